@@ -1,0 +1,1 @@
+//! A warp-level PTX simulator that finds what a card hides.

@@ -1,0 +1,3 @@
+//! The `parlab` command.
+
+fn main() {}
