@@ -1,1 +1,19 @@
 //! A warp-level PTX simulator that finds what a card hides.
+//!
+//! Parse a [`Module`], load it on a [`Machine`], allocate and fill buffers, and [`Machine::launch`].
+//! Look for faults in a `-G` build, since the optimiser deletes bugs, and count in a `-lineinfo` build.
+
+mod counters;
+mod error;
+mod finding;
+mod launch;
+pub mod limits;
+mod machine;
+mod module;
+
+pub use counters::{Counters, LineProfile, MemorySpace, WarpSample};
+pub use error::{Error, ParseError};
+pub use finding::{Finding, FindingKind};
+pub use launch::{DEFAULT_INSTRUCTION_BUDGET, Launch, Options, Outcome};
+pub use machine::{Allocation, Event, Machine, ModuleId, Stream, Transfer};
+pub use module::{Kernel, Module, Param, ParamKind};

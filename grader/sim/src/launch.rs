@@ -1,0 +1,63 @@
+//! What a launch is given and what it returns.
+
+use crate::{Counters, Finding, LineProfile, Stream};
+
+/// The default for [`Options::instruction_budget`].
+pub const DEFAULT_INSTRUCTION_BUDGET: u64 = 2_000_000_000;
+
+/// One kernel launch.
+#[derive(Clone, Debug, Default)]
+pub struct Launch<'a> {
+    /// The kernel's PTX name, or its name in the source if only one kernel has it.
+    pub kernel: &'a str,
+    /// Blocks in the grid.
+    pub grid: [u32; 3],
+    /// Threads in a block.
+    pub block: [u32; 3],
+    /// Bytes of `extern __shared__` memory for each block.
+    pub dynamic_shared_bytes: u32,
+    /// The little-endian bytes of each argument. A pointer is the 8 bytes of a device address.
+    pub args: &'a [Vec<u8>],
+    /// The parameters' names in the source, by position; may be short or empty. A finding names a buffer
+    /// after the parameter that points into it, and otherwise by its label.
+    pub arg_names: &'a [String],
+    /// The stream that the launch is queued on.
+    pub stream: Stream,
+    /// What to check and count.
+    pub options: Options,
+}
+
+/// What a launch checks and counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// Look for races, unset values and mismatched barriers. Bad addresses are always found.
+    pub checks: bool,
+    /// Fill in [`Outcome::totals`] and [`Outcome::lines`].
+    pub counters: bool,
+    /// Warp instructions that the whole launch may run.
+    pub instruction_budget: u64,
+}
+
+impl Default for Options {
+    /// Checks on, counters off, the default budget.
+    fn default() -> Self {
+        Self { checks: true, counters: false, instruction_budget: DEFAULT_INSTRUCTION_BUDGET }
+    }
+}
+
+/// What a launch did. It is the same on every run, whatever the number of cores.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Outcome {
+    /// The faults found, the earliest first; at most [`MAX_FINDINGS`](crate::limits::MAX_FINDINGS).
+    pub findings: Vec<Finding>,
+    /// True if a fault stopped the kernel before its end, so that its output is incomplete.
+    pub aborted: bool,
+    /// What the kernel printed; at most [`MAX_PRINTED_BYTES`](crate::limits::MAX_PRINTED_BYTES).
+    pub printed: String,
+    /// True if it printed more than that.
+    pub printed_truncated: bool,
+    /// Counters for the whole launch. With counters off, only `warp_instructions` is filled in.
+    pub totals: Counters,
+    /// Counters for each line of the user's file that ran, in order.
+    pub lines: Vec<LineProfile>,
+}

@@ -1,0 +1,28 @@
+//! The limits of the simulated card (compute capability 9.0) and of the simulator itself.
+
+/// The architecture to compile for.
+pub const ARCHITECTURE: u32 = 90;
+/// Threads in a block.
+pub const MAX_BLOCK_THREADS: u32 = 1024;
+/// Each dimension of a block.
+pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
+/// Each dimension of a grid.
+pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+/// Static and dynamic shared memory of a block, in bytes, without opting in to more.
+pub const MAX_SHARED_BYTES: u32 = 48 * 1024;
+/// All `__constant__` variables of a module, in bytes.
+pub const MAX_CONSTANT_BYTES: u64 = 64 * 1024;
+/// All parameters of a kernel, in bytes.
+pub const MAX_PARAM_BYTES: u32 = 32_764;
+/// Local memory of a thread, in bytes.
+pub const MAX_LOCAL_BYTES: u32 = 512 * 1024;
+/// Nested calls of a thread.
+pub const MAX_CALL_DEPTH: usize = 256;
+/// Global memory of [`Machine::default`](crate::Machine), in bytes.
+pub const DEFAULT_MEMORY_BYTES: u64 = 1 << 30;
+/// Findings that one launch reports.
+pub const MAX_FINDINGS: usize = 20;
+/// Bytes of `printf` output that one launch keeps.
+pub const MAX_PRINTED_BYTES: usize = 64 * 1024;
+/// Length of a PTX module, in bytes.
+pub const MAX_PTX_BYTES: usize = 64 << 20;
