@@ -1,1 +1,34 @@
 //! All that a parlab solution imports.
+//!
+//! A CPU solution needs nothing from here. A GPU solution drives the card, or the simulator, through [`gpu`].
+
+pub mod gpu;
+#[doc(hidden)]
+pub mod harness;
+#[doc(hidden)]
+pub mod wire;
+
+/// Returns `default`, unless `parlab bench` is trying other values for `name`.
+///
+/// ```
+/// let threads_per_block = parlab_api::tunable("block", 256);
+/// assert_eq!(threads_per_block, 256);
+/// ```
+pub fn tunable(name: &str, default: u32) -> u32 {
+    harness::tuned(name).unwrap_or(default)
+}
+
+/// This crate's files, as paths under `src/` with their text.
+#[cfg(feature = "source")]
+#[doc(hidden)]
+pub const SOURCE: &[(&str, &str)] = &[
+    ("lib.rs", include_str!("lib.rs")),
+    ("harness.rs", include_str!("harness.rs")),
+    ("gpu/mod.rs", include_str!("gpu/mod.rs")),
+    ("gpu/launch.rs", include_str!("gpu/launch.rs")),
+    ("gpu/link.rs", include_str!("gpu/link.rs")),
+    ("gpu/memory.rs", include_str!("gpu/memory.rs")),
+    ("gpu/stream.rs", include_str!("gpu/stream.rs")),
+    ("wire/mod.rs", include_str!("wire/mod.rs")),
+    ("wire/codec.rs", include_str!("wire/codec.rs")),
+];

@@ -1,0 +1,74 @@
+//! The one connection to the device process.
+
+use std::io::BufReader;
+use std::ops::Range;
+use std::os::unix::net::UnixStream;
+use std::panic::Location;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::{Error, Result};
+use crate::wire::{self, Answer, Operation, Request};
+
+struct Link {
+    channel: Option<BufReader<UnixStream>>,
+    /// The addresses of the memory that the device process has mapped too.
+    arena: Range<usize>,
+}
+
+static LINK: Mutex<Link> = Mutex::new(Link { channel: None, arena: 0..0 });
+
+fn link() -> MutexGuard<'static, Link> {
+    LINK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn connect(channel: UnixStream) {
+    link().channel = Some(BufReader::new(channel));
+}
+
+pub(crate) fn locate_arena(arena: &[u8]) {
+    let start = arena.as_ptr().addr();
+    link().arena = start..start + arena.len();
+}
+
+/// Where `bytes` lie in the arena, if they do. The device process can then copy them in place.
+pub(super) fn arena_offset(bytes: &[u8]) -> Option<u64> {
+    let (arena, start) = (link().arena.clone(), bytes.as_ptr().addr());
+    (arena.contains(&start) && start + bytes.len() <= arena.end).then(|| (start - arena.start) as u64)
+}
+
+/// A name for a new buffer or stream.
+pub(super) fn next_number() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+fn lost(_: std::io::Error) -> Error {
+    Error::new("the device process has ended")
+}
+
+impl Link {
+    #[track_caller]
+    fn send(&mut self, operation: Operation) -> Result<&mut BufReader<UnixStream>> {
+        let missing = || Error::new("GPU code runs under `parlab check --track gpu`, not by itself");
+        let channel = self.channel.as_mut().ok_or_else(missing)?;
+        wire::send(channel.get_ref(), &Request { line: Location::caller().line(), operation })
+            .map_err(lost)?;
+        Ok(channel)
+    }
+}
+
+/// Queues an operation.
+#[track_caller]
+pub(super) fn tell(operation: Operation) -> Result<()> {
+    link().send(operation).map(drop)
+}
+
+/// Queues an operation and waits for its answer.
+#[track_caller]
+pub(super) fn ask(operation: Operation) -> Result<(u32, Vec<u8>)> {
+    match wire::receive(link().send(operation)?).map_err(lost)? {
+        Answer::Done { number, data } => Ok((number, data.0)),
+        Answer::Failed { message } => Err(Error(message)),
+    }
+}

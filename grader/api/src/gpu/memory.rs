@@ -1,0 +1,97 @@
+//! Buffers on the device, and what may go in them.
+
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+
+use super::{Result, link};
+use crate::wire::{Operation, Region};
+
+/// A number, or an array of numbers such as `[f32; 4]` for CUDA's `float4`.
+pub trait DeviceRepr: bytemuck::Pod {
+    #[doc(hidden)]
+    const ELEMENT: &'static str;
+}
+
+impl<T: DeviceRepr, const N: usize> DeviceRepr for [T; N] {
+    const ELEMENT: &'static str = T::ELEMENT;
+}
+
+/// A buffer on the device, or a part of one.
+pub trait DeviceSlice<T> {
+    #[doc(hidden)]
+    fn region(&self) -> Region;
+}
+
+/// A buffer on the device, freed when it is dropped.
+#[derive(Debug)]
+pub struct CudaSlice<T>(CudaView<T>);
+
+/// A pointer into a buffer, with a length. Like a pointer in C, it does not keep the buffer alive.
+#[derive(Debug, Clone, Copy)]
+pub struct CudaView<T> {
+    buffer: u32,
+    start: usize,
+    len: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: DeviceRepr> CudaSlice<T> {
+    #[track_caller]
+    pub(super) fn alloc(len: usize) -> Result<Self> {
+        let buffer = link::next_number();
+        link::tell(Operation::Alloc { buffer, bytes: (len as u64).saturating_mul(size_of::<T>() as u64) })?;
+        Ok(Self(CudaView { buffer, start: 0, len, element: PhantomData }))
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    /// Some of the elements. Panics, as a Rust slice does, if they are out of range.
+    #[track_caller]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> CudaView<T> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before + 1,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last + 1,
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len(),
+        };
+        assert!(start <= end && end <= self.len(), "{start}..{end} is outside a buffer of {}", self.len());
+        CudaView { start, len: end - start, ..self.0 }
+    }
+
+    /// Gives up automatic freeing: pass the result to [`Gpu::free`](super::Gpu::free) yourself.
+    pub fn leak(self) -> CudaView<T> {
+        std::mem::ManuallyDrop::new(self).0
+    }
+}
+
+impl<T> Drop for CudaSlice<T> {
+    fn drop(&mut self) {
+        // If the device process has ended, so has the buffer.
+        let _ = link::tell(Operation::Free { buffer: self.0.buffer });
+    }
+}
+
+impl<T> DeviceSlice<T> for CudaView<T> {
+    fn region(&self) -> Region {
+        let bytes = |elements: usize| (elements as u64).saturating_mul(size_of::<T>() as u64);
+        Region { buffer: self.buffer, offset: bytes(self.start), bytes: bytes(self.len) }
+    }
+}
+
+impl<T> DeviceSlice<T> for CudaSlice<T> {
+    fn region(&self) -> Region {
+        self.0.region()
+    }
+}

@@ -1,0 +1,159 @@
+//! The main loop of the solution process. The grader generates a `main` that calls [`serve`].
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytemuck::Pod;
+use memmap2::MmapMut;
+
+use crate::gpu::{self, Gpu};
+use crate::wire::{self, Argument, Job, Status, Tunable};
+
+/// What a main thread gets on Linux and macOS; rayon's default is a quarter of it.
+const STACK_BYTES: usize = 8 << 20;
+const MAX_PANIC_CHARACTERS: usize = 2000;
+
+static TUNABLES: Mutex<Vec<Tunable>> = Mutex::new(Vec::new());
+
+pub(crate) fn tuned(name: &str) -> Option<u32> {
+    let tunables = TUNABLES.lock().unwrap_or_else(PoisonError::into_inner);
+    tunables.iter().find(|tunable| tunable.name == name).map(|tunable| tunable.value)
+}
+
+/// The arguments of one call, taken in the order of the solution's parameters.
+pub struct Call<'a> {
+    /// The size of `Real` in this call.
+    pub real_bytes: u8,
+    arrays: std::vec::IntoIter<&'a mut [u8]>,
+    counts: std::vec::IntoIter<u64>,
+    reals: std::vec::IntoIter<f64>,
+}
+
+impl<'a> Call<'a> {
+    fn new(arena: &'a mut [u8], arguments: &[Argument], real_bytes: u8) -> Self {
+        let (mut arrays, mut counts, mut reals) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut rest, mut used) = (arena, 0);
+        for argument in arguments {
+            match *argument {
+                Argument::Array { offset, bytes } => {
+                    let (array, after) = rest[(offset - used) as usize..].split_at_mut(bytes as usize);
+                    arrays.push(array);
+                    (rest, used) = (after, offset + bytes);
+                }
+                Argument::Count { value } => counts.push(value),
+                Argument::Real { value } => reals.push(value),
+            }
+        }
+        Self { real_bytes, arrays: arrays.into_iter(), counts: counts.into_iter(), reals: reals.into_iter() }
+    }
+
+    /// The next array.
+    pub fn array<T: Pod>(&mut self) -> &'a mut [T] {
+        bytemuck::cast_slice_mut(self.arrays.next().expect(MISMATCH))
+    }
+
+    /// The next whole number.
+    pub fn count(&mut self) -> usize {
+        self.counts.next().expect(MISMATCH) as usize
+    }
+
+    /// The next real number.
+    pub fn real(&mut self) -> f64 {
+        self.reals.next().expect(MISMATCH)
+    }
+}
+
+const MISMATCH: &str = "this program was built for another lab; build it again";
+
+/// The generated function that unpacks a [`Call`] and calls the solution.
+pub type Entry = fn(&mut Call<'_>) -> gpu::Result<()>;
+
+/// Answers the grader's jobs until it hangs up.
+pub fn serve(entry: Entry, uses_gpu: bool) {
+    if let Err(error) = serve_jobs(entry, uses_gpu) {
+        eprintln!("this program is started by parlab, and lost touch with it: {error}");
+        std::process::exit(3);
+    }
+}
+
+/// Takes a descriptor that the grader opened for this process.
+///
+/// # Safety
+/// The grader must have passed `descriptor`, and nothing else in the process may own it.
+pub unsafe fn inherit<T: From<OwnedFd>>(descriptor: RawFd) -> T {
+    // SAFETY: the caller's promise.
+    T::from(unsafe { OwnedFd::from_raw_fd(descriptor) })
+}
+
+/// Maps the arena anew if it has grown past `mapped`.
+pub fn map_arena<'a>(
+    file: &File,
+    mapped: &'a mut Option<MmapMut>,
+    bytes: u64,
+) -> io::Result<&'a mut MmapMut> {
+    let map = match mapped.take() {
+        Some(map) if map.len() as u64 >= bytes => map,
+        // SAFETY: the arena never shrinks. The grader touches it only while the solution is stopped, and
+        // the device process only while the solution waits for it.
+        _ => unsafe { MmapMut::map_mut(file)? },
+    };
+    Ok(mapped.insert(map))
+}
+
+fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
+    // SAFETY: the grader passes these descriptors to every solution, and this runs once.
+    let (control, file) =
+        unsafe { (inherit::<UnixStream>(wire::CONTROL_FD), inherit::<File>(wire::ARENA_FD)) };
+    if uses_gpu {
+        // SAFETY: as above, for every GPU solution.
+        gpu::connect(unsafe { inherit(wire::DEVICE_FD) });
+    }
+    let control = Arc::new(control);
+    report_panics(Arc::clone(&control));
+    wire::send(&*control, &Status::Ready)?;
+
+    let (mut mapped, mut pool) = (None, None::<rayon::ThreadPool>);
+    while let Ok(job) = wire::receive::<Job>(&*control) {
+        let arena = map_arena(&file, &mut mapped, job.arena_bytes)?;
+        gpu::locate_arena(arena);
+        TUNABLES.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.tunables);
+        let workers = match pool.take() {
+            Some(pool) if pool.current_num_threads() == job.threads as usize => pool,
+            _ => rayon::ThreadPoolBuilder::new()
+                .num_threads(job.threads as usize)
+                .stack_size(STACK_BYTES)
+                .build()
+                .map_err(io::Error::other)?,
+        };
+        let outcome = pool.insert(workers).install(|| {
+            job.calls.iter().try_for_each(|arguments| entry(&mut Call::new(arena, arguments, job.real_bytes)))
+        });
+        io::stdout().flush()?;
+        let status =
+            outcome.map_or_else(|error| Status::Failed { message: error.to_string() }, |()| Status::Done);
+        wire::send(&*control, &status)?;
+    }
+    Ok(())
+}
+
+/// The first panic on any thread ends the process, so that other threads cannot wait for it for ever.
+fn report_panics(control: Arc<UnixStream>) {
+    let first = Mutex::new(());
+    std::panic::set_hook(Box::new(move |panic| {
+        let _only_one = first.lock();
+        let message =
+            panic.payload_as_str().unwrap_or("no message").chars().take(MAX_PANIC_CHARACTERS).collect();
+        let (file, line) = panic.location().map_or(("", 0), |place| (place.file(), place.line()));
+        // If the grader has gone, nobody is left to tell.
+        let _ = wire::send(&*control, &Status::Panicked { message, file: file.to_owned(), line });
+        std::process::exit(101);
+    }));
+}
+
+/// The handle that a GPU solution is given.
+pub fn gpu() -> Gpu {
+    Gpu::existing()
+}

@@ -1,0 +1,123 @@
+//! What the grader, the solution process and the device process say to each other.
+//!
+//! Bundles hold solutions compiled against these messages. Add variants; never change or renumber one.
+
+mod codec;
+
+use codec::message;
+pub use codec::{Bytes, MAX_FRAME_BYTES, Wire, receive, send};
+
+/// The descriptor on which a child talks to the grader.
+pub const CONTROL_FD: i32 = 3;
+/// The descriptor of the shared memory that holds the arrays.
+pub const ARENA_FD: i32 = 4;
+/// The descriptor on which the solution and the device process talk.
+pub const DEVICE_FD: i32 = 5;
+/// Host data outside the arena travels in pieces of this size.
+pub const PIECE_BYTES: usize = 1 << 20;
+
+message! {
+    /// From the grader: call the solution once for each list of arguments.
+    struct Job { arena_bytes: u64, threads: u32, real_bytes: u8, tunables: Vec<Tunable>, calls: Vec<Vec<Argument>> }
+}
+
+message! {
+    /// A value for [`crate::tunable`].
+    struct Tunable { name: String, value: u32 }
+}
+
+message! {
+    /// One argument of the solution's function. Arrays come in the order of their offsets.
+    enum Argument {
+        0 => Array { offset: u64, bytes: u64 },
+        1 => Count { value: u64 },
+        2 => Real { value: f64 },
+    }
+}
+
+message! {
+    /// From the solution process to the grader.
+    enum Status {
+        0 => Ready,
+        1 => Done,
+        2 => Panicked { message: String, file: String, line: u32 },
+        /// The GPU solution returned an error.
+        3 => Failed { message: String },
+    }
+}
+
+message! {
+    /// A stretch of a device buffer.
+    struct Region { buffer: u32, offset: u64, bytes: u64 }
+}
+
+message! {
+    /// One argument of a kernel. `element` is a Rust type's name, such as `f32`.
+    enum KernelArgument {
+        0 => Pointer { region: Region, element: String },
+        1 => Scalar { bits: u64, element: String },
+    }
+}
+
+message! {
+    /// From the solution to the device process, with the line of `gpu.rs` that asked.
+    struct Request { line: u32, operation: Operation }
+}
+
+message! {
+    /// The solution numbers its own buffers and streams, so that most operations need no answer.
+    enum Operation {
+        /// Answered with the number of multiprocessors.
+        0 => Multiprocessors,
+        /// Answered with the kernel's number.
+        1 => LoadFunction { name: String },
+        2 => NewContext,
+        3 => NewStream { stream: u32 },
+        4 => Alloc { buffer: u32, bytes: u64 },
+        5 => Free { buffer: u32 },
+        6 => Zero { stream: u32, region: Region },
+        7 => Upload { stream: u32, to: Region, data: Bytes },
+        /// Answered.
+        8 => UploadFromArena { stream: u32, to: Region, offset: u64 },
+        /// Answered with the data.
+        9 => Download { stream: u32, from: Region },
+        /// Answered.
+        10 => DownloadToArena { stream: u32, from: Region, offset: u64 },
+        11 => Copy { stream: u32, from: Region, to: Region },
+        12 => WriteSymbol { stream: u32, name: String, data: Bytes },
+        13 => Launch {
+            stream: u32, kernel: u32, grid: [u32; 3], block: [u32; 3], shared_bytes: u32,
+            arguments: Vec<KernelArgument>
+        },
+        14 => Join { stream: u32, other: u32 },
+        /// Answered.
+        15 => SynchronizeStream { stream: u32 },
+        /// Answered.
+        16 => Synchronize,
+    }
+}
+
+impl Operation {
+    /// Whether the solution waits for an [`Answer`].
+    pub fn is_answered(&self) -> bool {
+        matches!(
+            self,
+            Self::Multiprocessors
+                | Self::LoadFunction { .. }
+                | Self::UploadFromArena { .. }
+                | Self::Download { .. }
+                | Self::DownloadToArena { .. }
+                | Self::SynchronizeStream { .. }
+                | Self::Synchronize
+        )
+    }
+}
+
+message! {
+    /// From the device process to the solution.
+    enum Answer {
+        0 => Done { number: u32, data: Bytes },
+        /// This operation failed, or an earlier one did.
+        1 => Failed { message: String },
+    }
+}
