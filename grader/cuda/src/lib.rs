@@ -1,1 +1,45 @@
-//! Compiles CUDA kernels and runs them on a card or on the simulator.
+//! Compiles CUDA kernels and runs them on a card or on the simulator, behind one [`Device`] trait.
+//!
+//! The grader finds a [`Toolchain`], which may fetch NVRTC, and hands it to the process that opens a device:
+//!
+//! ```no_run
+//! use parlab_cuda::*;
+//! # fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
+//! let toolchain = Toolchain::find(&Search::new("cache"), &mut |note| eprintln!("{note}"))?;
+//! let mut device = Simulated::open(&toolchain, Mode::Check)?;
+//! let text = "__global__ void ones(int* x) { x[threadIdx.x] = 1; }";
+//! let module = device.load(&Source::new("kernel.cu", text))?;
+//! let ones = device.find_kernel(module, "ones")?;
+//! let x = device.alloc("x", 32 * 4)?;
+//! device.launch(StreamId::DEFAULT, ones, &Shape::linear(1, 32), &[Arg::buffer(x, ScalarType::I32)])?;
+//! device.download(StreamId::DEFAULT, x.at(0), &mut [0; 32 * 4])?;
+//! assert!(device.take_trace()?.findings.is_empty());
+//! # Ok(()) }
+//! ```
+
+mod card;
+mod compile;
+mod device;
+mod error;
+mod info;
+mod limits;
+mod occupancy;
+mod signature;
+mod simulated;
+mod toolchain;
+mod trace;
+mod value;
+
+pub use card::{Card, JUNK_WORD, OpenError};
+pub use compile::{BuildFailure, Compiled, Compiler, Diagnostic, Real, Severity, Source, Target};
+pub use device::Device;
+pub use error::{DeviceError, Fault, Result};
+pub use info::{DeviceInfo, Limits, WARP_SIZE};
+pub use limits::check_launch;
+pub use occupancy::{Limiter, Occupancy};
+pub use parlab_sim::{Counters, Finding, FindingKind, LineProfile, MemorySpace, WarpSample};
+pub use signature::{Kernel, Parameter, ParameterKind, Resources};
+pub use simulated::{Mode, Simulated, SimulatorBounds};
+pub use toolchain::{Search, Toolchain, ToolchainError};
+pub use trace::{KernelProfile, Leak, Operation, OperationKind, Span, Total, Trace};
+pub use value::{Arg, BufferId, KernelId, ModuleId, Place, ScalarType, Shape, StreamId};

@@ -1,0 +1,284 @@
+//! A real card, through cudarc's bindings to the driver.
+
+mod clock;
+mod driver;
+mod open;
+
+use std::ffi::{CString, c_void};
+use std::ptr::null_mut;
+use std::rc::Rc;
+
+use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
+
+use crate::device::{Backend, Checked};
+use crate::{
+    Compiled, Compiler, Device, DeviceError, DeviceInfo, Kernel, Result, Shape, Span, StreamId, Target,
+    Toolchain, Trace,
+};
+use clock::Clock;
+use driver::{Status, call, fetch};
+pub use open::OpenError;
+
+/// What fresh memory on a card holds, over and over. It is a NaN both as one `f32` and as half of an `f64`.
+pub const JUNK_WORD: u32 = 0x7FF5_A5CD;
+
+struct Function {
+    handle: sys::CUfunction,
+    name: String,
+    /// The dynamic shared memory that the function is allowed so far.
+    shared_bytes: u32,
+    /// Whether it was launched since the card was last seen idle and well.
+    suspect: bool,
+}
+
+/// An NVIDIA card. Cards are numbered from 0 among those that `CUDA_VISIBLE_DEVICES` allows.
+pub struct Card {
+    device: sys::CUdevice,
+    context: sys::CUcontext,
+    /// Whether the card has a stream-ordered allocator; some virtual cards do not.
+    pooled: bool,
+    /// The stream for allocation and junk, so that neither lands between a kernel's events.
+    setup: sys::CUstream,
+    streams: Vec<sys::CUstream>,
+    /// The event through which one stream waits for another.
+    signal: sys::CUevent,
+    modules: Vec<sys::CUmodule>,
+    functions: Vec<Function>,
+    clock: Clock,
+}
+
+impl Card {
+    /// Describes the cards, without creating a context. A broken driver can hang, so call this in a child
+    /// process with a time limit.
+    pub fn probe() -> std::result::Result<Vec<DeviceInfo>, OpenError> {
+        (0..open::count_cards()?).map(|ordinal| open::describe(ordinal).map(|(_, info)| info)).collect()
+    }
+
+    /// The newest CUDA version that the installed driver supports, as (major, minor). This does not start
+    /// the driver, so it is quick and safe in any process. `None` means that there is no usable driver.
+    pub fn driver_version() -> Option<(u32, u32)> {
+        open::load_driver().ok()
+    }
+
+    /// Creates a context on a card.
+    pub fn open(toolchain: &Toolchain, ordinal: u32) -> std::result::Result<Box<dyn Device>, OpenError> {
+        let cards = open::count_cards()?;
+        if ordinal >= cards {
+            return Err(OpenError::NoSuchCard { ordinal, cards });
+        }
+        let (device, info) = open::describe(ordinal)?;
+        toolchain.check_suits(&info).map_err(OpenError::Compiler)?;
+        let compiler = Compiler::load(toolchain).map_err(|error| OpenError::Compiler(error.to_string()))?;
+        let card = Self::create_context(device).map_err(open::failure)?;
+        let target = Target::for_capability(info.capability);
+        Ok(Box::new(Checked::new(card, info, compiler, target)))
+    }
+
+    fn create_context(device: sys::CUdevice) -> Status<Self> {
+        let context = fetch!(cuDevicePrimaryCtxRetain(_, device))?;
+        call!(cuCtxSetCurrent(context))?;
+        Ok(Self {
+            device,
+            context,
+            pooled: keep_pool_memory(device).is_ok(),
+            setup: new_stream()?,
+            streams: vec![new_stream()?],
+            signal: fetch!(cuEventCreate(_, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?,
+            modules: Vec::new(),
+            functions: Vec::new(),
+            clock: Clock::new()?,
+        })
+    }
+
+    fn stream(&self, id: impl Into<Option<StreamId>>) -> sys::CUstream {
+        id.into().map_or(self.setup, |id| self.streams[id.0 as usize])
+    }
+
+    /// Puts a driver's status into words, naming the kernels that may have caused it.
+    fn explain<T>(&self, status: Status<T>) -> Result<T> {
+        status.map_err(|code| {
+            let suspects = self.functions.iter().filter(|function| function.suspect);
+            driver::explain(code, &suspects.map(|function| function.name.as_str()).collect::<Vec<_>>())
+        })
+    }
+
+    /// Looking a function up also loads its code, which the first launch would otherwise pay for.
+    fn load_function(module: sys::CUmodule, kernel: &mut Kernel) -> Status<Function> {
+        let symbol = CString::new(kernel.symbol.as_str()).map_err(|_| CUresult::CUDA_ERROR_NOT_FOUND)?;
+        let handle = fetch!(cuModuleGetFunction(_, module, symbol.as_ptr()))?;
+        let attribute = |which| fetch!(cuFuncGetAttribute(_, which, handle)).map(|value: i32| value as u32);
+        kernel.resources.registers = Some(attribute(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?);
+        kernel.resources.static_shared_bytes = attribute(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
+        let shared_bytes = attribute(Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)?;
+        Ok(Function { handle, name: kernel.name.clone(), shared_bytes, suspect: false })
+    }
+
+    fn alloc_junk(&self, bytes: usize) -> Status<u64> {
+        let words = bytes.div_ceil(4).max(1);
+        let address = if self.pooled {
+            fetch!(cuMemAllocAsync(_, words * 4, self.setup))?
+        } else {
+            fetch!(cuMemAlloc_v2(_, words * 4))?
+        };
+        call!(cuMemsetD32Async(address, JUNK_WORD, words, self.setup))?;
+        call!(cuStreamSynchronize(self.setup))?;
+        Ok(address)
+    }
+
+    fn queue(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Status<()> {
+        let stream = self.stream(stream);
+        let function = &mut self.functions[kernel];
+        if shape.shared_bytes > function.shared_bytes {
+            let most = Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+            call!(cuFuncSetAttribute(function.handle, most, shape.shared_bytes as i32))?;
+            function.shared_bytes = shape.shared_bytes;
+        }
+        // The driver reads each parameter's own size, at most 8 bytes, from the little-endian value.
+        let mut pointers: Vec<*mut c_void> =
+            values.iter().map(|value| std::ptr::from_ref(value).cast_mut().cast()).collect();
+        let Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = *shape;
+        let (handle, parameters) = (function.handle, pointers.as_mut_ptr());
+        call!(cuLaunchKernel(handle, gx, gy, gz, bx, by, bz, shared_bytes, stream, parameters, null_mut()))?;
+        function.suspect = true;
+        Ok(())
+    }
+
+    fn load_in_new_context(&self, cubin: &[u8]) -> Status<()> {
+        let context = fetch!(cuCtxCreate_v2(_, 0, self.device))?;
+        let loaded = load_module(cubin);
+        let destroyed = call!(cuCtxDestroy_v2(context));
+        call!(cuCtxSetCurrent(self.context))?;
+        loaded.and(destroyed)
+    }
+}
+
+impl Backend for Card {
+    fn load(&mut self, _: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
+        let module = self.explain(load_module(cubin(compiled)?))?;
+        let mut kernels = compiled.kernels.clone();
+        let functions = kernels.iter_mut().map(|kernel| Self::load_function(module, kernel));
+        let functions = self.explain(functions.collect::<Status<Vec<_>>>())?;
+        self.functions.extend(functions);
+        self.modules.push(module);
+        Ok(kernels)
+    }
+
+    fn variable(&mut self, module: usize, symbol: &str) -> Result<Option<(u64, usize)>> {
+        let Ok(symbol) = CString::new(symbol) else { return Ok(None) };
+        let mut bytes = 0;
+        match fetch!(cuModuleGetGlobal_v2(_, &raw mut bytes, self.modules[module], symbol.as_ptr())) {
+            Err(CUresult::CUDA_ERROR_NOT_FOUND) => Ok(None),
+            status => Ok(Some((self.explain(status)?, bytes))),
+        }
+    }
+
+    fn alloc(&mut self, _: &str, bytes: usize) -> Result<u64> {
+        self.explain(self.alloc_junk(bytes))
+    }
+
+    fn free(&mut self, address: u64) -> Result<()> {
+        self.explain(if self.pooled {
+            call!(cuMemFreeAsync(address, self.setup))
+        } else {
+            call!(cuMemFree_v2(address))
+        })
+    }
+
+    fn upload(&mut self, stream: StreamId, to: u64, bytes: &[u8]) -> Result<()> {
+        // The driver stages pageable memory before it returns, so the borrow need not outlive the call.
+        self.explain(call!(cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), self.stream(stream))))
+    }
+
+    fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64> {
+        let queue = self.stream(stream);
+        self.explain(call!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), from, bytes.len(), queue)))?;
+        self.synchronize(stream).map(|()| 0)
+    }
+
+    fn fill(&mut self, stream: StreamId, to: u64, bytes: usize, value: u8) -> Result<()> {
+        self.explain(call!(cuMemsetD8Async(to, value, bytes, self.stream(stream))))
+    }
+
+    fn copy(&mut self, stream: StreamId, to: u64, from: u64, bytes: usize) -> Result<()> {
+        self.explain(call!(cuMemcpyDtoDAsync_v2(to, from, bytes, self.stream(stream))))
+    }
+
+    fn create_stream(&mut self) -> Result<()> {
+        self.streams.push(self.explain(new_stream())?);
+        Ok(())
+    }
+
+    fn stream_wait(&mut self, waiter: StreamId, other: StreamId) -> Result<()> {
+        self.explain(call!(cuEventRecord(self.signal, self.stream(other))))?;
+        self.explain(call!(cuStreamWaitEvent(self.stream(waiter), self.signal, 0)))
+    }
+
+    fn synchronize(&mut self, stream: StreamId) -> Result<()> {
+        self.explain(call!(cuStreamSynchronize(self.stream(stream))))
+    }
+
+    fn synchronize_all(&mut self) -> Result<()> {
+        self.explain(call!(cuCtxSynchronize()))?;
+        self.functions.iter_mut().for_each(|function| function.suspect = false);
+        Ok(())
+    }
+
+    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Result<()> {
+        let status = self.queue(stream, kernel, shape, values);
+        self.explain(status)
+    }
+
+    fn pay_for_context(&mut self, compiled: &Compiled) -> Result<()> {
+        self.explain(self.load_in_new_context(cubin(compiled)?))
+    }
+
+    fn start_span(&mut self, stream: Option<StreamId>) -> Result<()> {
+        let status = self.clock.start(self.stream(stream), self.setup);
+        self.explain(status)
+    }
+
+    fn end_span(&mut self, stream: Option<StreamId>) -> Result<()> {
+        let status = self.clock.end(self.stream(stream));
+        self.explain(status)
+    }
+
+    fn next_span(&mut self) -> Result<Option<Span>> {
+        let status = self.clock.next_span();
+        self.explain(status)
+    }
+
+    fn finish_trace(&mut self, _: &mut Trace) {
+        self.clock.restart();
+    }
+}
+
+impl Drop for Card {
+    /// Releasing the last hold on the context destroys its streams, events and modules.
+    fn drop(&mut self) {
+        // After a crash this fails, and the process's end cleans up.
+        let _ = call!(cuDevicePrimaryCtxRelease_v2(self.device));
+    }
+}
+
+fn cubin(compiled: &Compiled) -> Result<&[u8]> {
+    compiled
+        .cubin
+        .as_deref()
+        .ok_or_else(|| DeviceError::Machine("the compiler made no code for the card".into()))
+}
+
+fn load_module(cubin: &[u8]) -> Status<sys::CUmodule> {
+    fetch!(cuModuleLoadData(_, cubin.as_ptr().cast()))
+}
+
+fn new_stream() -> Status<sys::CUstream> {
+    fetch!(cuStreamCreate(_, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))
+}
+
+/// Stops the card's pool from giving memory back at each synchronisation, which makes allocation cheap.
+fn keep_pool_memory(device: sys::CUdevice) -> Status<()> {
+    let pool = fetch!(cuDeviceGetDefaultMemPool(_, device))?;
+    let mut threshold = u64::MAX;
+    let attribute = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;
+    call!(cuMemPoolSetAttribute(pool, attribute, (&raw mut threshold).cast()))
+}

@@ -1,0 +1,94 @@
+//! clang as a CUDA compiler without a toolkit: the kit's headers stand in for NVIDIA's.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::{Build, BuildFailure, Job, Output, headers};
+use crate::{DeviceError, Result};
+
+/// The newest architecture that clang 14 knows. Its PTX is a subset of what the simulator runs.
+const ARCHITECTURE: &str = "sm_80";
+
+pub(super) struct Clang {
+    pub program: PathBuf,
+    pub version: u32,
+}
+
+impl Clang {
+    pub fn run(&self, job: &Job) -> Result<Output> {
+        let broken = |error: io::Error| {
+            DeviceError::Machine(format!("{} cannot be run: {error}", self.program.display()))
+        };
+        let folder = tempfile::Builder::new().prefix("parlab-clang").tempdir().map_err(broken)?;
+        write_files(folder.path(), job).map_err(broken)?;
+        let output = self.command(job).current_dir(folder.path()).output().map_err(broken)?;
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        match output.status.code() {
+            Some(0) => {
+                let ptx = String::from_utf8_lossy(&output.stdout).into_owned();
+                Ok(Output { ptx, cubin: None, log, instance_symbols: Vec::new() })
+            }
+            // The driver's own complaints, and its report of a crash, carry its name instead of a file's.
+            Some(1) if !log.lines().any(|line| line.starts_with("clang") && line.contains(": error:")) => {
+                Err(DeviceError::Build(BuildFailure::from_log(&log, &job.source.file_name)))
+            }
+            _ => Err(DeviceError::Machine(format!("clang failed ({}): {}", output.status, log.trim()))),
+        }
+    }
+
+    fn command(&self, job: &Job) -> Command {
+        let mut command = Command::new(&self.program);
+        command
+            .args([
+                "-x",
+                "cuda",
+                "--cuda-device-only",
+                "-nocudainc",
+                "-nocudalib",
+                "-nostdinc",
+                "-S",
+                "-o",
+                "-",
+            ])
+            .args(["-std=c++17", "-fno-color-diagnostics", "-fno-strict-aliasing", "-fno-crash-diagnostics"])
+            .args([
+                "-Wno-unknown-cuda-version",
+                "-Wno-c++11-narrowing",
+                "-Wuninitialized",
+                "--cuda-path=none",
+            ])
+            .arg(format!("--cuda-gpu-arch={ARCHITECTURE}"))
+            .args(["-isystem", "include", "-include", headers::CLANG_PRELUDE, "-include", headers::PRELUDE])
+            .args(headers::definitions(job.source));
+        // Without a toolkit clang assumes a version of PTX that is too old for the architecture.
+        match self.version {
+            ..15 => command.args(["-Xclang", "-target-feature", "-Xclang", "+ptx70"]),
+            _ => command.arg("--cuda-feature=+ptx70"),
+        };
+        match job.build {
+            Build::Optimised => command.args(["-O3", "-gline-tables-only", "--cuda-noopt-device-debug"]),
+            Build::Debug => command.args(["-O0", "-g"]),
+        };
+        command.arg(if job.source.fuse_multiply_add { "-ffp-contract=fast" } else { "-ffp-contract=off" });
+        if let Some(folder) = &job.source.include_folder {
+            command.arg("-I").arg(folder);
+        }
+        command.arg("source.cu").stdin(Stdio::null());
+        command
+    }
+}
+
+fn write_files(folder: &Path, job: &Job) -> io::Result<()> {
+    fs::create_dir_all(folder.join("include/cooperative_groups"))?;
+    for (name, text) in headers::all().chain(headers::for_clang()) {
+        fs::write(folder.join("include").join(name), text)?;
+    }
+    let name = job.source.file_name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " ");
+    let mut text = format!("#line 1 \"{name}\"\n{}\n", job.text);
+    for (index, instance) in job.source.instances.iter().enumerate() {
+        text += &format!("void* __parlab_instance_{index}() {{ return (void*)&{instance}; }}\n");
+    }
+    fs::write(folder.join("source.cu"), text)
+}

@@ -1,0 +1,201 @@
+//! Reading the logs of NVRTC, ptxas and clang.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// Errors after these are mostly consequences of them.
+const MAX_DIAGNOSTICS: usize = 20;
+/// Lines and characters kept of one message; a minified source or a deep template makes far more.
+const MAX_RENDERED_LINES: usize = 12;
+const MAX_LINE_CHARS: usize = 400;
+
+/// Plain advice for messages that speak the compiler's language, as (part of the message, advice).
+const HINTS: &[(&str, &str)] = &[
+    (
+        "is considered a host function",
+        "mark a helper `__device__` and a kernel `__global__`; host code such as `main` does not belong in this file",
+    ),
+    ("could not open source file", INCLUDE_HINT),
+    ("file not found", INCLUDE_HINT),
+    ("\"cudaM", HOST_HINT),
+    ("'cudaM", HOST_HINT),
+];
+const INCLUDE_HINT: &str =
+    "kernels can include the C headers, cuda_fp16.h and cooperative_groups.h, but no host library";
+const HOST_HINT: &str = "this file holds only kernels; allocating and copying is the host's job";
+
+/// How serious a [`Diagnostic`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Severity {
+    /// The source compiles.
+    Warning,
+    /// It does not.
+    Error,
+}
+
+/// One message of the compiler.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    /// Warning or error.
+    pub severity: Severity,
+    /// The line in the user's file, from 1. For a fault inside a header, the line that led there.
+    pub line: Option<u32>,
+    /// The column, from 1.
+    pub column: Option<u32>,
+    /// The message alone.
+    pub message: String,
+    /// The message with its place, the source line, a caret and any hint.
+    pub rendered: String,
+}
+
+/// Why a source does not compile. `Display` gives the rendered errors.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BuildFailure {
+    /// The errors, in order. There is at least one.
+    pub errors: Vec<Diagnostic>,
+}
+
+impl fmt::Display for BuildFailure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rendered: Vec<_> = self.errors.iter().map(|error| error.rendered.as_str()).collect();
+        f.write_str(&rendered.join("\n\n"))
+    }
+}
+
+impl BuildFailure {
+    /// A failure with no place in the source.
+    pub(crate) fn plain(message: String) -> Self {
+        let rendered = format!("error: {message}");
+        Self {
+            errors: vec![Diagnostic {
+                severity: Severity::Error,
+                line: None,
+                column: None,
+                message,
+                rendered,
+            }],
+        }
+    }
+
+    pub(crate) fn too_much_shared(kernel: &str, bytes: u64, most: u64) -> Self {
+        Self::plain(format!(
+            "the `__shared__` arrays of `{kernel}` take {bytes} bytes, and the limit is {most}; use a smaller \
+             tile, or `extern __shared__` with the size given at the launch"
+        ))
+    }
+
+    pub(super) fn from_log(log: &str, file_name: &str) -> Self {
+        let errors = parse(log, file_name, Severity::Error);
+        if !errors.is_empty() {
+            return Self { errors };
+        }
+        log.lines().find_map(assembler_error).unwrap_or_else(|| {
+            Self::plain(
+                log.trim().lines().take(MAX_RENDERED_LINES).map(shortened).collect::<Vec<_>>().join("\n"),
+            )
+        })
+    }
+}
+
+/// The warnings about the user's own file.
+pub(super) fn warnings(log: &str, file_name: &str) -> Vec<Diagnostic> {
+    parse(log, file_name, Severity::Warning).into_iter().filter(|warning| warning.line.is_some()).collect()
+}
+
+fn assembler_error(line: &str) -> Option<BuildFailure> {
+    let message = line.strip_prefix("ptxas")?.split_once("error")?.1.trim_start_matches([' ', ':']);
+    if let Some((kernel, sizes)) = message.split_once("' uses too much shared data (") {
+        let mut numbers =
+            sizes.split(' ').filter_map(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());
+        let kernel = super::ptx::plain_name(kernel.rsplit('\'').next()?);
+        return Some(BuildFailure::too_much_shared(&kernel, numbers.next()?, numbers.next()?));
+    }
+    Some(BuildFailure::plain(format!("the assembler refused the kernel: {}", shortened(message))))
+}
+
+/// The first line of a message: `file(3): error: text` from NVRTC, `file:3:7: error: text` from clang.
+struct Heading<'a> {
+    file: &'a str,
+    line: u32,
+    column: Option<u32>,
+    /// `None` for a note or a remark.
+    severity: Option<Severity>,
+    message: &'a str,
+}
+
+fn heading(text: &str) -> Option<Heading<'_>> {
+    if text.starts_with(' ') {
+        return None;
+    }
+    text.match_indices(": ").find_map(|(at, _)| {
+        let (label, message) = text[at + 2..].split_once(": ")?;
+        let severity = match label.split(" #").next()? {
+            "error" | "catastrophic error" | "fatal error" => Some(Severity::Error),
+            "warning" => Some(Severity::Warning),
+            "note" | "remark" => None,
+            _ => return None,
+        };
+        let (file, line, column) = place(&text[..at])?;
+        Some(Heading { file, line, column, severity, message })
+    })
+}
+
+fn place(text: &str) -> Option<(&str, u32, Option<u32>)> {
+    if let Some(text) = text.strip_suffix(')') {
+        let (file, line) = text.rsplit_once('(')?;
+        return Some((file, line.parse().ok()?, None));
+    }
+    let (rest, column) = text.rsplit_once(':')?;
+    let (file, line) = rest.rsplit_once(':')?;
+    Some((file, line.parse().ok()?, column.parse().ok()))
+}
+
+fn parse(log: &str, file_name: &str, severity: Severity) -> Vec<Diagnostic> {
+    let lines: Vec<_> = log.lines().collect();
+    let starts_message = |line: &&str| heading(line).is_some_and(|heading| heading.severity.is_some());
+    let is_summary = |line: &&str| line.is_empty() || line.ends_with(" generated when compiling for sm_80.");
+    let messages = lines.iter().enumerate().filter_map(|(index, line)| {
+        let heading = heading(line).filter(|heading| heading.severity == Some(severity))?;
+        let body =
+            lines[index + 1..].iter().copied().take_while(|line| !starts_message(line) && !is_summary(line));
+        Some(diagnostic(&heading, severity, &body.collect::<Vec<_>>(), file_name))
+    });
+    messages.take(MAX_DIAGNOSTICS).collect()
+}
+
+fn diagnostic(heading: &Heading, severity: Severity, body: &[&str], file_name: &str) -> Diagnostic {
+    let (line, column) = if heading.file == file_name {
+        // NVRTC gives no column, but it draws a caret under the line, indented by two.
+        let caret =
+            body.iter().find(|line| line.trim() == "^").and_then(|line| line.find('^')?.checked_sub(1));
+        (Some(heading.line), heading.column.or(caret.map(|column| column as u32)))
+    } else {
+        (body.iter().find_map(|line| mentioned_line(line, file_name)), None)
+    };
+    let label = if severity == Severity::Error { "error" } else { "warning" };
+    // NVRTC goes on to recommend one of its own flags, which the user cannot pass.
+    let message =
+        shortened(heading.message.split(", and host functions are not allowed").next().unwrap_or_default());
+    let mut rendered = vec![format!("{}:{}: {label}: {message}", heading.file, heading.line)];
+    rendered.extend(body.iter().take(MAX_RENDERED_LINES).map(|line| shortened(line)));
+    rendered.extend(
+        HINTS.iter().find(|(part, _)| message.contains(part)).map(|(_, hint)| format!("  hint: {hint}")),
+    );
+    Diagnostic { severity, line, column, message, rendered: rendered.join("\n") }
+}
+
+/// The user's line in a note on where a template was instantiated.
+fn mentioned_line(text: &str, file_name: &str) -> Option<u32> {
+    match heading(text) {
+        Some(note) => (note.file == file_name).then_some(note.line),
+        None => text.strip_suffix(file_name)?.strip_suffix(" of ")?.rsplit(' ').next()?.parse().ok(),
+    }
+}
+
+/// One line, cut to length and with no control character that a terminal would obey.
+fn shortened(line: &str) -> String {
+    let printable = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
+    line.trim_end().chars().take(MAX_LINE_CHARS).map(printable).collect()
+}

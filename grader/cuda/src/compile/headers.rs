@@ -1,0 +1,42 @@
+//! The headers that students habitually include. They are the kit's own, so a kernel compiles to the same
+//! code with or without a toolkit.
+
+use super::{Real, Source};
+
+/// Included before every source, as nvcc includes `cuda_runtime.h`.
+pub(super) const PRELUDE: &str = "parlab_prelude.h";
+/// Included before that under clang: what NVRTC has built in.
+pub(super) const CLANG_PRELUDE: &str = "parlab_clang.h";
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => { [$(($name, include_str!(concat!("../../include/", $name)))),*] };
+}
+
+/// Headers whose contents the prelude already has.
+const COVERED: &str = "assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring cuda.h \
+    cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h device_functions.h device_launch_parameters.h \
+    float.h inttypes.h limits.h math.h math_constants.h math_functions.h stdbool.h stddef.h stdint.h stdio.h \
+    stdlib.h string.h vector_functions.h vector_types.h algorithm";
+
+/// Every header that a source can include, as (name, text).
+pub(super) fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let written = files!["parlab_prelude.h", "parlab_std.h", "cuda_fp16.h", "cooperative_groups.h"];
+    let forwarded = [
+        ("cooperative_groups/reduce.h", "#include <cooperative_groups.h>\n"),
+        ("cooperative_groups/scan.h", "#include <cooperative_groups.h>\n"),
+        ("limits", "#include <parlab_std.h>\n"),
+        ("type_traits", "#include <parlab_std.h>\n"),
+        ("utility", "#include <parlab_std.h>\n"),
+    ];
+    written.into_iter().chain(forwarded).chain(COVERED.split_whitespace().map(|name| (name, "\n")))
+}
+
+/// The headers that only clang needs.
+pub(super) fn for_clang() -> [(&'static str, &'static str); 3] {
+    files!["parlab_clang.h", "parlab_clang_math.h", "parlab_clang_intrinsics.h"]
+}
+
+/// The `-D` options from which the prelude defines `Real`.
+pub(super) fn definitions(source: &Source) -> Option<String> {
+    source.real.map(|real| format!("-DREAL_IS_DOUBLE={}", u8::from(real == Real::F64)))
+}

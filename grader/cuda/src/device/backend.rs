@@ -1,0 +1,46 @@
+//! What the card and the simulator each provide.
+
+use std::rc::Rc;
+
+use crate::{Compiled, Kernel, Result, Shape, Span, StreamId, Trace};
+
+/// Raw operations on device addresses.
+///
+/// [`Checked`](super::Checked) has validated every handle, range and argument. Modules, kernels and streams
+/// are numbered in the order in which they were made.
+pub(crate) trait Backend {
+    /// Loads a module, and returns its kernels with their resources as this device sees them.
+    fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>>;
+    /// The address and size of a variable, if the module has it.
+    fn variable(&mut self, module: usize, symbol: &str) -> Result<Option<(u64, usize)>>;
+    fn alloc(&mut self, label: &str, bytes: usize) -> Result<u64>;
+    /// Frees a buffer that no stream uses any more.
+    fn free(&mut self, address: u64) -> Result<()>;
+    fn upload(&mut self, stream: StreamId, to: u64, bytes: &[u8]) -> Result<()>;
+    /// Waits for the copy, and returns how many bytes are known never to have been written.
+    fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64>;
+    fn fill(&mut self, stream: StreamId, to: u64, bytes: usize, value: u8) -> Result<()>;
+    fn copy(&mut self, stream: StreamId, to: u64, from: u64, bytes: usize) -> Result<()>;
+    fn create_stream(&mut self) -> Result<()>;
+    fn stream_wait(&mut self, waiter: StreamId, other: StreamId) -> Result<()>;
+    fn synchronize(&mut self, stream: StreamId) -> Result<()>;
+    fn synchronize_all(&mut self) -> Result<()>;
+    /// Each of `values` holds an argument in its low bytes.
+    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Result<()>;
+    fn pay_for_context(&mut self, compiled: &Compiled) -> Result<()>;
+
+    /// Marks the start of an operation on a stream, or of set-up.
+    fn start_span(&mut self, _stream: Option<StreamId>) -> Result<()> {
+        Ok(())
+    }
+    /// Marks its end.
+    fn end_span(&mut self, _stream: Option<StreamId>) -> Result<()> {
+        Ok(())
+    }
+    /// Waits for the oldest span that has not been asked for yet, and returns it.
+    fn next_span(&mut self) -> Result<Option<Span>> {
+        Ok(None)
+    }
+    /// Adds what only this back end knows to a trace, and starts afresh.
+    fn finish_trace(&mut self, trace: &mut Trace);
+}

@@ -1,0 +1,294 @@
+//! Validation and tracing, so that the card and the simulator refuse the same things in the same words.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::buffers::{Buffer, Buffers};
+use super::{Backend, Device};
+use crate::{
+    Arg, BufferId, Compiled, Compiler, DeviceError, DeviceInfo, Diagnostic, Fault, Kernel, KernelId, Leak,
+    ModuleId, Operation, OperationKind, Place, Result, Shape, Source, StreamId, Target, Trace, check_launch,
+};
+
+/// Operations whose times are not read yet. It is deeper than a card's own queue, so reading the oldest
+/// seldom waits, and it bounds the number of events.
+const MAX_UNSETTLED: usize = 2048;
+const MAX_STREAMS: u32 = 1024;
+
+struct Module {
+    source: Source,
+    compiled: Rc<Compiled>,
+    kernels: Range<usize>,
+}
+
+pub(crate) struct Checked<B> {
+    backend: B,
+    info: DeviceInfo,
+    compiler: Compiler,
+    target: Target,
+    modules: Vec<Module>,
+    kernels: Vec<Kernel>,
+    buffers: Buffers,
+    streams: u32,
+    unsettled: VecDeque<Operation>,
+    trace: Trace,
+}
+
+impl<B: Backend> Checked<B> {
+    pub fn new(backend: B, info: DeviceInfo, compiler: Compiler, target: Target) -> Self {
+        Self {
+            backend,
+            info,
+            compiler,
+            target,
+            modules: Vec::new(),
+            kernels: Vec::new(),
+            buffers: Buffers::default(),
+            streams: 1,
+            unsettled: VecDeque::new(),
+            trace: Trace::default(),
+        }
+    }
+
+    fn module(&self, id: ModuleId) -> Result<&Module> {
+        self.modules.get(id.0 as usize).ok_or_else(|| unknown("module", id.0))
+    }
+
+    fn check_stream(&self, stream: StreamId) -> Result<()> {
+        if stream.0 < self.streams { Ok(()) } else { Err(unknown("stream", stream.0)) }
+    }
+
+    /// Runs `work` between two marks on the operation's stream, and records it.
+    fn traced<T>(&mut self, operation: Operation, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        operation.stream.map_or(Ok(()), |stream| self.check_stream(stream))?;
+        if self.unsettled.len() >= MAX_UNSETTLED {
+            self.settle_oldest()?;
+        }
+        self.backend.start_span(operation.stream)?;
+        let value = work(self)?;
+        self.backend.end_span(operation.stream)?;
+        self.unsettled.push_back(operation);
+        Ok(value)
+    }
+
+    fn settle_oldest(&mut self) -> Result<()> {
+        if let Some(operation) = self.unsettled.pop_front() {
+            let span = self.backend.next_span()?;
+            self.trace.record(Operation { span, ..operation });
+        }
+        Ok(())
+    }
+
+    /// The address of a range of a buffer, and the operation that touches it.
+    fn access(
+        &self,
+        kind: OperationKind,
+        stream: StreamId,
+        place: Place,
+        bytes: usize,
+    ) -> Result<(u64, Operation)> {
+        let action = match kind {
+            OperationKind::Upload => "an upload",
+            OperationKind::Download => "a download",
+            OperationKind::Fill => "a fill",
+            _ => "a copy",
+        };
+        let address = self.buffers.address(place, bytes, action)?;
+        Ok((address, operation(kind, &self.buffers.get(place.buffer)?.label, Some(stream), bytes)))
+    }
+
+    fn compile_and_load(&mut self, source: &Source) -> Result<ModuleId> {
+        let compiled = match self.modules.iter().find(|module| module.source == *source) {
+            Some(module) => Rc::clone(&module.compiled),
+            None => Rc::new(self.compiler.compile(source, self.target)?),
+        };
+        let first = self.kernels.len();
+        self.kernels.extend(self.backend.load(&source.file_name, &compiled)?);
+        self.modules.push(Module { source: source.clone(), compiled, kernels: first..self.kernels.len() });
+        Ok(ModuleId(self.modules.len() as u32 - 1))
+    }
+
+    fn release(&mut self, id: BufferId) -> Result<Buffer> {
+        let buffer = self.buffers.remove(id)?;
+        self.backend.synchronize_all()?;
+        Ok(buffer)
+    }
+}
+
+impl<B: Backend> Device for Checked<B> {
+    fn info(&self) -> &DeviceInfo {
+        &self.info
+    }
+
+    fn load(&mut self, source: &Source) -> Result<ModuleId> {
+        let load = operation(OperationKind::Load, &source.file_name, None, 0);
+        self.traced(load, |this| this.compile_and_load(source))
+    }
+
+    fn warnings(&self, module: ModuleId) -> Result<&[Diagnostic]> {
+        Ok(&self.module(module)?.compiled.warnings)
+    }
+
+    fn find_kernel(&self, module: ModuleId, name: &str) -> Result<KernelId> {
+        let module = self.module(module)?;
+        let index = module.compiled.find_kernel(&module.source.file_name, name)?;
+        Ok(KernelId((module.kernels.start + index) as u32))
+    }
+
+    fn kernel(&self, kernel: KernelId) -> Result<&Kernel> {
+        self.kernels.get(kernel.0 as usize).ok_or_else(|| unknown("kernel", kernel.0))
+    }
+
+    fn alloc(&mut self, label: &str, bytes: usize) -> Result<BufferId> {
+        let alloc = operation(OperationKind::Alloc, label, None, bytes);
+        let allocated = if bytes as u64 > self.info.memory_bytes {
+            Err(Fault::OutOfMemory.error(""))
+        } else {
+            self.traced(alloc, |this| this.backend.alloc(label, bytes))
+        };
+        match allocated {
+            Ok(address) => Ok(self.buffers.insert(Buffer { label: label.to_owned(), address, bytes })),
+            Err(DeviceError::Solution { fault: Fault::OutOfMemory, .. }) => {
+                Err(out_of_memory(label, bytes as u64, self.buffers.live_bytes(), &self.info))
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    fn free(&mut self, buffer: BufferId) -> Result<()> {
+        let buffer = self.release(buffer)?;
+        let free = operation(OperationKind::Free, &buffer.label, None, buffer.bytes);
+        self.traced(free, |this| this.backend.free(buffer.address))
+    }
+
+    fn upload(&mut self, stream: StreamId, to: Place, bytes: &[u8]) -> Result<()> {
+        let (to, upload) = self.access(OperationKind::Upload, stream, to, bytes.len())?;
+        self.traced(upload, |this| this.backend.upload(stream, to, bytes))
+    }
+
+    fn download(&mut self, stream: StreamId, from: Place, bytes: &mut [u8]) -> Result<()> {
+        let (from, download) = self.access(OperationKind::Download, stream, from, bytes.len())?;
+        let unset_bytes = self.traced(download, |this| this.backend.download(stream, from, bytes))?;
+        if let Some(download) = self.unsettled.back_mut() {
+            download.unset_bytes = unset_bytes;
+        }
+        Ok(())
+    }
+
+    fn fill(&mut self, stream: StreamId, to: Place, bytes: usize, value: u8) -> Result<()> {
+        let (to, fill) = self.access(OperationKind::Fill, stream, to, bytes)?;
+        self.traced(fill, |this| this.backend.fill(stream, to, bytes, value))
+    }
+
+    fn copy(&mut self, stream: StreamId, to: Place, from: Place, bytes: usize) -> Result<()> {
+        let (source, _) = self.access(OperationKind::Copy, stream, from, bytes)?;
+        let (destination, copy) = self.access(OperationKind::Copy, stream, to, bytes)?;
+        if to.buffer == from.buffer && to.offset.abs_diff(from.offset) < bytes {
+            let message = format!("a copy within `{}` overlaps itself; copy to a second buffer", copy.name);
+            return Err(Fault::BadArguments.error(message));
+        }
+        self.traced(copy, |this| this.backend.copy(stream, destination, source, bytes))
+    }
+
+    fn write_constant(&mut self, stream: StreamId, module: ModuleId, name: &str, bytes: &[u8]) -> Result<()> {
+        let loaded = self.module(module)?;
+        let symbol = loaded.compiled.find_variable(&loaded.source.file_name, name)?.to_owned();
+        let (address, room) = self.backend.variable(module.0 as usize, &symbol)?.ok_or_else(|| {
+            Fault::UnknownName.error(format!("the host cannot reach `{name}`; declare it without `static`"))
+        })?;
+        if bytes.len() > room {
+            let message = format!("{} bytes are written to `{name}`, which has only {room}", bytes.len());
+            return Err(Fault::BadArguments.error(message));
+        }
+        let upload = operation(OperationKind::Upload, name, Some(stream), bytes.len());
+        self.traced(upload, |this| this.backend.upload(stream, address, bytes))
+    }
+
+    fn create_stream(&mut self) -> Result<StreamId> {
+        if self.streams == MAX_STREAMS {
+            let message = format!("{MAX_STREAMS} streams are the limit; create a few once, and reuse them");
+            return Err(Fault::BadArguments.error(message));
+        }
+        self.backend.create_stream()?;
+        self.streams += 1;
+        Ok(StreamId(self.streams - 1))
+    }
+
+    fn stream_wait(&mut self, waiter: StreamId, other: StreamId) -> Result<()> {
+        self.check_stream(waiter)?;
+        self.check_stream(other)?;
+        self.backend.stream_wait(waiter, other)
+    }
+
+    fn synchronize(&mut self, stream: StreamId) -> Result<()> {
+        self.check_stream(stream)?;
+        self.backend.synchronize(stream)
+    }
+
+    fn synchronize_all(&mut self) -> Result<()> {
+        self.backend.synchronize_all()
+    }
+
+    fn launch(&mut self, stream: StreamId, id: KernelId, shape: &Shape, args: &[Arg]) -> Result<()> {
+        let kernel = self.kernel(id)?;
+        kernel.check_arguments(args)?;
+        check_launch(kernel, shape, &self.info.limits)?;
+        let value = |arg: &Arg| match *arg {
+            Arg::Buffer { place, .. } => self.buffers.address(place, 0, "a kernel's argument"),
+            Arg::Scalar { bits, .. } => Ok(bits),
+        };
+        let values = args.iter().map(value).collect::<Result<Vec<_>>>()?;
+        let launch = operation(OperationKind::Launch, &kernel.name, Some(stream), 0);
+        self.traced(launch, |this| this.backend.launch(stream, id.0 as usize, shape, &values))
+    }
+
+    fn pay_for_context(&mut self, module: ModuleId) -> Result<()> {
+        let module = self.module(module)?;
+        let compiled = Rc::clone(&module.compiled);
+        let context = operation(OperationKind::Context, &module.source.file_name, None, 0);
+        self.traced(context, |this| this.backend.pay_for_context(&compiled))
+    }
+
+    fn take_trace(&mut self) -> Result<Trace> {
+        self.backend.synchronize_all()?;
+        while !self.unsettled.is_empty() {
+            self.settle_oldest()?;
+        }
+        let mut trace = std::mem::take(&mut self.trace);
+        self.backend.finish_trace(&mut trace);
+        Ok(trace)
+    }
+
+    fn release_leaks(&mut self) -> Result<Vec<Leak>> {
+        let mut leaks = Vec::new();
+        while let Some(id) = self.buffers.oldest() {
+            let buffer = self.release(id)?;
+            self.backend.free(buffer.address)?;
+            leaks.push(Leak { label: buffer.label, bytes: buffer.bytes as u64 });
+        }
+        Ok(leaks)
+    }
+}
+
+fn operation(kind: OperationKind, name: &str, stream: Option<StreamId>, bytes: usize) -> Operation {
+    Operation { kind, name: name.to_owned(), stream, bytes: bytes as u64, unset_bytes: 0, span: None }
+}
+
+fn unknown(what: &str, number: u32) -> DeviceError {
+    Fault::BadArguments.error(format!("this device has no {what} number {number}"))
+}
+
+/// Blames the solution, unless a card refused although the solution wants under half of it.
+fn out_of_memory(label: &str, asked: u64, held: u64, info: &DeviceInfo) -> DeviceError {
+    let facts = format!(
+        "there is no room for `{label}`: it needs {asked} bytes, and other buffers hold {held} of the {} that \
+         the {} has",
+        info.memory_bytes,
+        if info.simulated { "simulator" } else { "card" }
+    );
+    if !info.simulated && asked.saturating_add(held) < info.memory_bytes / 2 {
+        return DeviceError::Machine(format!("{facts}; other programs hold the rest, see `nvidia-smi`"));
+    }
+    Fault::OutOfMemory.error(format!("{facts}; check the size, and reuse or free buffers"))
+}

@@ -1,0 +1,72 @@
+//! What can go wrong on a device, sorted by whose fault it is.
+
+use serde::{Deserialize, Serialize};
+
+use crate::compile::BuildFailure;
+
+/// The result of an operation on a [`Device`](crate::Device).
+pub type Result<T> = std::result::Result<T, DeviceError>;
+
+/// Why an operation failed. `Display` gives a sentence that a student can act on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum DeviceError {
+    /// The solution's fault: its kernels do not compile.
+    #[error("{0}")]
+    Build(BuildFailure),
+    /// The solution's fault, at run time.
+    #[error("{message}")]
+    Solution {
+        /// Which rule was broken.
+        fault: Fault,
+        /// What happened and what to try.
+        message: String,
+        /// The line of the kernel source, where it is known.
+        line: Option<u32>,
+    },
+    /// Nobody's fault: the simulator lacks an instruction, so the work is skipped.
+    #[error("the simulator does not have `{instruction}`{}; run this kernel on a card", on_line(*.line))]
+    Unsupported {
+        /// The PTX instruction or function.
+        instruction: String,
+        /// The line of the kernel source that needs it.
+        line: Option<u32>,
+    },
+    /// The machine's fault: the driver, the card or the compiler.
+    #[error("{0}")]
+    Machine(String),
+}
+
+/// The ways in which a solution can misuse a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// No kernel or `__constant__` variable has the name asked for.
+    UnknownName,
+    /// Arguments that do not match the kernel, a copy past a buffer's end, or an unknown handle.
+    BadArguments,
+    /// A buffer was used, or freed again, after it was freed.
+    UseAfterFree,
+    /// The launch asks for more threads, registers or shared memory than a block can have.
+    LaunchLimit,
+    /// The card stopped a kernel: an illegal or misaligned address, a failed `assert` or a trap.
+    /// The device is unusable afterwards.
+    KernelCrashed,
+    /// An allocation does not fit.
+    OutOfMemory,
+    /// The kernel never ends: the simulator's budget or the card's watchdog ran out.
+    Endless,
+    /// The simulator stopped the kernel at a finding, which the [`Trace`](crate::Trace) holds.
+    Finding,
+}
+
+impl Fault {
+    /// An error of this kind, with no source line.
+    pub fn error(self, message: impl Into<String>) -> DeviceError {
+        DeviceError::Solution { fault: self, message: message.into(), line: None }
+    }
+}
+
+fn on_line(line: Option<u32>) -> String {
+    line.map(|line| format!(", which line {line} needs")).unwrap_or_default()
+}

@@ -1,0 +1,255 @@
+//! The simulator as a [`Device`].
+
+mod observed;
+
+use std::rc::Rc;
+
+use parlab_sim::{self as sim, Machine};
+use serde::{Deserialize, Serialize};
+
+use crate::device::{Backend, Checked};
+use crate::{
+    BuildFailure, Compiled, Compiler, Device, DeviceError, DeviceInfo, Fault, Finding, FindingKind, Kernel,
+    Limits, Result, Shape, StreamId, Target, Toolchain, Trace,
+};
+use observed::Observed;
+
+/// `__shared__` arrays of a block, on every card.
+const MAX_STATIC_SHARED_BYTES: u32 = 48 * 1024;
+
+/// What the simulator is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    /// Findings, from a debug build: the optimiser deletes bugs.
+    Check,
+    /// Counters, from the optimised build that a card would run. Bad addresses are still found.
+    Profile,
+    /// Only the results of the optimised build, as quickly as possible.
+    Plain,
+}
+
+/// How much the simulator may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SimulatorBounds {
+    /// Global memory.
+    pub memory_bytes: u64,
+    /// Warp instructions of one launch, after which it counts as endless.
+    pub instructions_per_launch: u64,
+}
+
+impl Default for SimulatorBounds {
+    fn default() -> Self {
+        Self {
+            memory_bytes: sim::limits::DEFAULT_MEMORY_BYTES,
+            instructions_per_launch: sim::DEFAULT_INSTRUCTION_BUDGET,
+        }
+    }
+}
+
+/// The PTX simulator, standing in for an H100.
+pub struct Simulated {
+    machine: Machine,
+    options: sim::Options,
+    mode: Mode,
+    modules: Vec<sim::ModuleId>,
+    kernels: Vec<(sim::ModuleId, Kernel)>,
+    streams: Vec<sim::Stream>,
+    observed: Observed,
+}
+
+impl Simulated {
+    /// Opens a simulator with the default bounds.
+    pub fn open(toolchain: &Toolchain, mode: Mode) -> Result<Box<dyn Device>> {
+        Self::open_within(toolchain, mode, SimulatorBounds::default())
+    }
+
+    /// Opens a simulator with the given bounds.
+    pub fn open_within(
+        toolchain: &Toolchain,
+        mode: Mode,
+        bounds: SimulatorBounds,
+    ) -> Result<Box<dyn Device>> {
+        let backend = Self {
+            machine: Machine::new(bounds.memory_bytes),
+            options: sim::Options {
+                checks: mode == Mode::Check,
+                counters: mode == Mode::Profile,
+                instruction_budget: bounds.instructions_per_launch,
+            },
+            mode,
+            modules: Vec::new(),
+            kernels: Vec::new(),
+            streams: vec![sim::Stream::DEFAULT],
+            observed: Observed::default(),
+        };
+        let info = DeviceInfo { memory_bytes: bounds.memory_bytes, ..Self::info() };
+        let target = Target::for_capability(info.capability);
+        Ok(Box::new(Checked::new(backend, info, Compiler::load(toolchain)?, target)))
+    }
+
+    /// The card that the simulator stands in for.
+    pub fn info() -> DeviceInfo {
+        DeviceInfo {
+            name: "simulator".to_owned(),
+            simulated: true,
+            capability: (sim::limits::ARCHITECTURE / 10, sim::limits::ARCHITECTURE % 10),
+            multiprocessors: 132,
+            memory_bytes: sim::limits::DEFAULT_MEMORY_BYTES,
+            driver_version: None,
+            limits: Limits::H100,
+        }
+    }
+
+    fn stream(&self, id: StreamId) -> sim::Stream {
+        self.streams[id.0 as usize]
+    }
+
+    fn note(&mut self, transfer: std::result::Result<sim::Transfer, sim::Error>) -> Result<u64> {
+        let transfer = transfer?;
+        self.observed.add_findings(transfer.findings);
+        Ok(transfer.unset_bytes)
+    }
+}
+
+impl Backend for Simulated {
+    fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
+        let parse = |ptx: &str| {
+            sim::Module::parse(ptx, file_name)
+                .map_err(|error| DeviceError::Unsupported { instruction: error.to_string(), line: None })
+        };
+        let module = parse(if self.mode == Mode::Check { &compiled.debug_ptx } else { &compiled.ptx })?;
+        let mut kernels = compiled.kernels.clone();
+        if compiled.cubin.is_none() {
+            measure_shared_memory(&mut kernels, &module)?;
+        }
+        let id = self.machine.load(&module)?;
+        self.modules.push(id);
+        self.kernels.extend(kernels.iter().map(|kernel| (id, kernel.clone())));
+        Ok(kernels)
+    }
+
+    fn variable(&mut self, module: usize, symbol: &str) -> Result<Option<(u64, usize)>> {
+        match self.machine.symbol(self.modules[module], symbol) {
+            Ok(variable) => Ok(Some((variable.address, variable.bytes as usize))),
+            Err(sim::Error::NoSuchSymbol { .. }) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn alloc(&mut self, label: &str, bytes: usize) -> Result<u64> {
+        Ok(self.machine.alloc(bytes as u64, label)?)
+    }
+
+    fn free(&mut self, address: u64) -> Result<()> {
+        let findings = self.machine.free(address)?;
+        self.observed.add_findings(findings);
+        Ok(())
+    }
+
+    fn upload(&mut self, stream: StreamId, to: u64, bytes: &[u8]) -> Result<()> {
+        let transfer = self.machine.write(self.stream(stream), to, bytes);
+        self.note(transfer).map(drop)
+    }
+
+    fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64> {
+        let transfer = self.machine.read(self.stream(stream), from, bytes);
+        self.synchronize(stream)?;
+        self.note(transfer)
+    }
+
+    fn fill(&mut self, stream: StreamId, to: u64, bytes: usize, value: u8) -> Result<()> {
+        let transfer = self.machine.fill(self.stream(stream), to, bytes as u64, value);
+        self.note(transfer).map(drop)
+    }
+
+    fn copy(&mut self, stream: StreamId, to: u64, from: u64, bytes: usize) -> Result<()> {
+        let transfer = self.machine.copy(self.stream(stream), to, from, bytes as u64);
+        self.note(transfer).map(drop)
+    }
+
+    fn create_stream(&mut self) -> Result<()> {
+        self.streams.push(self.machine.create_stream());
+        Ok(())
+    }
+
+    fn stream_wait(&mut self, waiter: StreamId, other: StreamId) -> Result<()> {
+        let event = self.machine.record(self.stream(other))?;
+        Ok(self.machine.wait(self.stream(waiter), &event)?)
+    }
+
+    fn synchronize(&mut self, stream: StreamId) -> Result<()> {
+        Ok(self.machine.synchronize(self.stream(stream))?)
+    }
+
+    fn synchronize_all(&mut self) -> Result<()> {
+        self.machine.synchronize_all();
+        Ok(())
+    }
+
+    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Result<()> {
+        let (module, kernel) = &self.kernels[kernel];
+        let pairs = kernel.parameters.iter().zip(values);
+        let args: Vec<_> =
+            pairs.map(|(parameter, value)| value.to_le_bytes()[..parameter.bytes].to_vec()).collect();
+        let names: Vec<_> = kernel.parameters.iter().map(|parameter| parameter.name.clone()).collect();
+        let launch = sim::Launch {
+            kernel: &kernel.symbol,
+            grid: shape.grid,
+            block: shape.block,
+            dynamic_shared_bytes: shape.shared_bytes,
+            args: &args,
+            arg_names: &names,
+            stream: self.stream(stream),
+            options: self.options,
+        };
+        let outcome = self.machine.launch(*module, &launch)?;
+        let stopped = outcome.findings.last().filter(|_| outcome.aborted).map(stopped_by);
+        if self.mode == Mode::Profile {
+            self.observed.add_counters(kernel, shape, &outcome);
+        }
+        self.observed.add_printed(&outcome);
+        self.observed.add_findings(outcome.findings);
+        stopped.map_or(Ok(()), Err)
+    }
+
+    fn pay_for_context(&mut self, _: &Compiled) -> Result<()> {
+        Ok(())
+    }
+
+    fn finish_trace(&mut self, trace: &mut Trace) {
+        std::mem::take(&mut self.observed).move_into(trace);
+    }
+}
+
+/// Without `ptxas` to count static shared memory and refuse too much, the simulator's count does both.
+fn measure_shared_memory(kernels: &mut [Kernel], module: &sim::Module) -> Result<()> {
+    for kernel in kernels {
+        let bytes = module.kernel(&kernel.symbol)?.static_shared_bytes;
+        if bytes > MAX_STATIC_SHARED_BYTES {
+            let failure =
+                BuildFailure::too_much_shared(&kernel.name, bytes.into(), MAX_STATIC_SHARED_BYTES.into());
+            return Err(DeviceError::Build(failure));
+        }
+        kernel.resources.static_shared_bytes = bytes;
+    }
+    Ok(())
+}
+
+fn stopped_by(finding: &Finding) -> DeviceError {
+    let fault = if finding.kind == FindingKind::EndlessLoop { Fault::Endless } else { Fault::Finding };
+    DeviceError::Solution { fault, message: finding.message.clone(), line: finding.line }
+}
+
+impl From<sim::Error> for DeviceError {
+    fn from(error: sim::Error) -> Self {
+        let fault = match error {
+            sim::Error::Unsupported { instruction, line } => return Self::Unsupported { instruction, line },
+            sim::Error::NoSuchKernel { .. } | sim::Error::NoSuchSymbol { .. } => Fault::UnknownName,
+            sim::Error::InvalidLaunch(_) => Fault::LaunchLimit,
+            sim::Error::OutOfMemory { .. } => Fault::OutOfMemory,
+            _ => Fault::BadArguments,
+        };
+        fault.error(error.to_string())
+    }
+}

@@ -1,0 +1,85 @@
+//! Findings, counters and prints, gathered over the launches of one trace.
+
+use parlab_sim::Outcome;
+use parlab_sim::limits::{MAX_FINDINGS, MAX_PRINTED_BYTES};
+
+use crate::{Counters, Finding, Kernel, KernelProfile, LineProfile, Shape, Trace, WarpSample};
+
+#[derive(Default)]
+pub(super) struct Observed {
+    findings: Vec<Finding>,
+    profiles: Vec<KernelProfile>,
+    printed: String,
+    printed_truncated: bool,
+}
+
+impl Observed {
+    /// Keeps the findings that are new: a kernel launched in a loop repeats its faults.
+    pub fn add_findings(&mut self, findings: Vec<Finding>) {
+        for finding in findings {
+            let repeats = |old: &Finding| {
+                (old.kind, old.line, old.other_line, &old.buffer)
+                    == (finding.kind, finding.line, finding.other_line, &finding.buffer)
+            };
+            if self.findings.len() < MAX_FINDINGS && !self.findings.iter().any(repeats) {
+                self.findings.push(finding);
+            }
+        }
+    }
+
+    pub fn add_printed(&mut self, outcome: &Outcome) {
+        if self.printed_truncated {
+            return;
+        }
+        let kept = outcome.printed.floor_char_boundary(MAX_PRINTED_BYTES - self.printed.len());
+        self.printed.push_str(&outcome.printed[..kept]);
+        self.printed_truncated = outcome.printed_truncated || kept < outcome.printed.len();
+    }
+
+    pub fn add_counters(&mut self, kernel: &Kernel, shape: &Shape, outcome: &Outcome) {
+        let index = self.profiles.iter().position(|profile| profile.kernel == *kernel).unwrap_or_else(|| {
+            let (kernel, totals) = (kernel.clone(), Counters::default());
+            self.profiles.push(KernelProfile {
+                kernel,
+                launches: 0,
+                shape: *shape,
+                totals,
+                lines: Vec::new(),
+            });
+            self.profiles.len() - 1
+        });
+        let profile = &mut self.profiles[index];
+        let threads = |shape: &Shape| shape.blocks().saturating_mul(shape.threads_per_block());
+        if threads(shape) > threads(&profile.shape) {
+            profile.shape = *shape;
+        }
+        profile.launches += 1;
+        profile.totals += &outcome.totals;
+        for line in &outcome.lines {
+            match profile.lines.binary_search_by_key(&line.line, |known| known.line) {
+                Ok(index) => merge_line(&mut profile.lines[index], line),
+                Err(index) => profile.lines.insert(index, line.clone()),
+            }
+        }
+    }
+
+    pub fn move_into(self, trace: &mut Trace) {
+        trace.findings = self.findings;
+        trace.profiles = self.profiles;
+        trace.printed = self.printed;
+        trace.printed_truncated = self.printed_truncated;
+    }
+}
+
+/// Adds the counters, and keeps the most wasteful sample of each space and direction.
+fn merge_line(known: &mut LineProfile, new: &LineProfile) {
+    known.counters += &new.counters;
+    let waste = |sample: &WarpSample| sample.cost.saturating_sub(sample.ideal_cost);
+    for sample in &new.samples {
+        match known.samples.iter_mut().find(|old| (old.space, old.store) == (sample.space, sample.store)) {
+            Some(old) if waste(sample) > waste(old) => *old = sample.clone(),
+            Some(_) => {}
+            None => known.samples.push(sample.clone()),
+        }
+    }
+}

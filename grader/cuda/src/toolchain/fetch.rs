@@ -1,0 +1,152 @@
+//! Fetching NVIDIA's own package of NVRTC through the user's pip or uv, so that their mirror settings apply.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use super::{Toolchain, ToolchainError, locate};
+
+/// A pinned package. The pin keeps the simulator's counters the same on every machine.
+pub(super) struct Package {
+    name: &'static str,
+    version: &'static str,
+    megabytes: u32,
+}
+
+pub(super) const NVRTC_13: Package = Package { name: "nvidia-cuda-nvrtc", version: "13.0.88", megabytes: 90 };
+pub(super) const NVRTC_12: Package =
+    Package { name: "nvidia-cuda-nvrtc-cu12", version: "12.9.86", megabytes: 90 };
+
+/// Each installer's program and the words that start its install command.
+const INSTALLERS: [(&str, &[&str]); 4] = [
+    ("python3", &["-m", "pip", "install", "--no-input", "--no-user", "--no-compile"]),
+    ("uv", &["pip", "install", "--link-mode=copy"]),
+    ("pip3", &["install", "--no-input", "--no-user", "--no-compile"]),
+    ("pip", &["install", "--no-input", "--no-user", "--no-compile"]),
+];
+
+/// Whether NVIDIA publishes the package for this system.
+pub(super) fn is_published() -> bool {
+    cfg!(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))
+}
+
+impl Package {
+    fn folder(&self, cache: &Path) -> PathBuf {
+        cache.join("nvrtc").join(self.version)
+    }
+
+    pub fn cached(&self, cache: &Path) -> Option<Toolchain> {
+        locate::in_packages(&self.folder(cache))
+    }
+
+    /// Installs the package beside its folder and renames it, under a lock that dies with its holder.
+    pub fn fetch(&self, cache: &Path, notify: &mut dyn FnMut(&str)) -> Result<Toolchain, ToolchainError> {
+        let folder = self.folder(cache);
+        let unwritable = |error: io::Error| {
+            ToolchainError(format!(
+                "NVRTC cannot be stored in {}: {error}; free some space or choose another cache",
+                folder.display()
+            ))
+        };
+        let _lock = lock(&cache.join("nvrtc"), notify).map_err(unwritable)?;
+        if let Some(toolchain) = self.cached(cache) {
+            return Ok(toolchain);
+        }
+        notify(&format!(
+            "Fetching NVIDIA's CUDA compiler, once: the Python package {} {} ({} MB, under NVIDIA's licence) into {}",
+            self.name,
+            self.version,
+            self.megabytes,
+            folder.display()
+        ));
+        let staging = cache.join("nvrtc").join("partial");
+        self.install(&staging)?;
+        remove_alternates(&staging);
+        remove_folder(&folder).and_then(|()| fs::rename(&staging, &folder)).map_err(unwritable)?;
+        self.cached(cache).ok_or_else(|| ToolchainError(format!("the package {} holds no NVRTC", self.name)))
+    }
+
+    /// Tries the installers until one works. One that ran and failed stands for the others of its kind.
+    fn install(&self, target: &Path) -> Result<(), ToolchainError> {
+        let mut failure = None;
+        for (name, words) in INSTALLERS {
+            let Some(program) = locate::on_path(name).next() else { continue };
+            if failure.is_some() && name != "uv" {
+                continue;
+            }
+            match self.run_installer(&program, words, target) {
+                Ok(()) => return Ok(()),
+                Err(reason) if reason.contains("No module named pip") => {}
+                Err(reason) => failure = failure.or(Some(reason)),
+            }
+        }
+        // A failed install has nothing worth keeping, and the next one clears the folder anyway.
+        let _ = remove_folder(target);
+        Err(ToolchainError(match failure {
+            Some(reason) => format!(
+                "fetching {} {} failed ({reason}); check the network and pip's settings, then run `parlab setup`",
+                self.name, self.version
+            ),
+            None => "NVRTC, the CUDA compiler, is fetched with pip or uv, and neither is installed; install \
+                     one (`apt install python3-pip`), then run `parlab setup`"
+                .to_owned(),
+        }))
+    }
+
+    /// On failure, returns the installer's last line.
+    fn run_installer(&self, program: &Path, words: &[&str], target: &Path) -> Result<(), String> {
+        remove_folder(target).and_then(|()| fs::create_dir(target)).map_err(|error| error.to_string())?;
+        let output = Command::new(program)
+            .args(words)
+            .args(["--quiet", "--no-deps", "--only-binary=:all:", "--target", "."])
+            .arg(format!("{}=={}", self.name, self.version))
+            // `python3 -m` imports from the current folder, which must not be a student's.
+            .current_dir(target)
+            .env("PIP_REQUIRE_VIRTUALENV", "0")
+            .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
+            .stdin(Stdio::null())
+            .output()
+            .map_err(|error| format!("{}: {error}", program.display()))?;
+        if output.status.success() {
+            return Ok(());
+        }
+        let errors = String::from_utf8_lossy(&output.stderr);
+        let last = errors.lines().map(str::trim).rfind(|line| !line.is_empty());
+        Err(last.map_or_else(|| output.status.to_string(), str::to_owned))
+    }
+}
+
+fn lock(folder: &Path, notify: &mut dyn FnMut(&str)) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let file = File::create(folder.join("lock"))?;
+    match file.try_lock() {
+        Ok(()) => {}
+        Err(TryLockError::WouldBlock) => {
+            notify("Waiting for another parlab, which is fetching the CUDA compiler");
+            file.lock()?;
+        }
+        Err(TryLockError::Error(error)) => return Err(error),
+    }
+    Ok(file)
+}
+
+fn remove_folder(folder: &Path) -> io::Result<()> {
+    match fs::remove_dir_all(folder) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
+}
+
+/// The package carries a second, unused build of each library (`libnvrtc.alt.so.13`): half of its size.
+fn remove_alternates(site: &Path) {
+    let Some(folder) = locate::in_packages(site).and_then(|found| found.readable_paths().pop()) else {
+        return;
+    };
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().contains(".alt.so") {
+            // Leaving it costs only space.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}

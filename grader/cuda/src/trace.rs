@@ -1,0 +1,156 @@
+//! The record of what a device did.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Counters, Finding, FindingKind, Kernel, LineProfile, Shape, StreamId};
+
+/// Everything that a device did since its trace was last taken.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// The first [`Trace::MAX_OPERATIONS`] operations, in the order of the calls.
+    pub operations: Vec<Operation>,
+    /// Sums over all operations, also those beyond that limit.
+    pub totals: BTreeMap<OperationKind, Total>,
+    /// What the simulator found, once for each kind, pair of lines and buffer.
+    pub findings: Vec<Finding>,
+    /// In [`Mode::Profile`](crate::Mode), each kernel's counters, in the order of first launch.
+    pub profiles: Vec<KernelProfile>,
+    /// What kernels printed on the simulator. On a card the driver writes it to the process's stdout.
+    pub printed: String,
+    /// Whether they printed more than was kept.
+    pub printed_truncated: bool,
+}
+
+impl Trace {
+    /// Operations that one trace lists.
+    pub const MAX_OPERATIONS: usize = 20_000;
+
+    /// The sum over the operations of one kind.
+    pub fn total(&self, kind: OperationKind) -> Total {
+        self.totals.get(&kind).copied().unwrap_or_default()
+    }
+
+    /// The counters of all kernels together.
+    pub fn counters(&self) -> Counters {
+        let mut sum = Counters::default();
+        self.profiles.iter().for_each(|profile| sum += &profile.totals);
+        sum
+    }
+
+    pub(crate) fn record(&mut self, operation: Operation) {
+        let total = self.totals.entry(operation.kind).or_default();
+        total.count += 1;
+        total.bytes += operation.bytes;
+        total.duration += operation.span.map_or(Duration::ZERO, |span| span.duration);
+        if self.operations.len() < Self::MAX_OPERATIONS {
+            self.operations.push(operation);
+        }
+    }
+}
+
+/// One copy, launch or piece of set-up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operation {
+    /// What was done.
+    pub kind: OperationKind,
+    /// The kernel's name, the buffer's label, the variable's name or the source's file name.
+    pub name: String,
+    /// The stream; `None` for set-up, which the host waits for.
+    pub stream: Option<StreamId>,
+    /// Bytes moved, allocated or freed.
+    pub bytes: u64,
+    /// Of a download on the simulator, the bytes that nothing had written.
+    pub unset_bytes: u64,
+    /// When it ran, by the card's own events. The simulator has no times.
+    pub span: Option<Span>,
+}
+
+/// The kinds of [`Operation`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OperationKind {
+    /// Compiling and loading a source.
+    Load,
+    /// Creating and destroying an extra context.
+    Context,
+    /// An allocation, with its junk fill.
+    Alloc,
+    /// A free.
+    Free,
+    /// A copy from the host, to a buffer or a `__constant__` variable.
+    Upload,
+    /// A copy to the host.
+    Download,
+    /// A fill.
+    Fill,
+    /// A copy within the device.
+    Copy,
+    /// A kernel.
+    Launch,
+}
+
+/// A stretch of the card's time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span {
+    /// From the trace's first operation.
+    pub start: Duration,
+    /// How long it took.
+    pub duration: Duration,
+}
+
+/// A sum over operations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Total {
+    /// How many there were.
+    pub count: u64,
+    /// Their bytes.
+    pub bytes: u64,
+    /// Their durations, added even where streams overlap. Zero on the simulator.
+    pub duration: Duration,
+}
+
+/// The counters of one kernel, summed over its launches.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct KernelProfile {
+    /// The kernel, with its registers and shared memory.
+    pub kernel: Kernel,
+    /// How often it was launched.
+    pub launches: u64,
+    /// The launch with the most threads.
+    pub shape: Shape,
+    /// Counters of the whole kernel.
+    pub totals: Counters,
+    /// Counters of each source line that ran, in order.
+    pub lines: Vec<LineProfile>,
+}
+
+/// A buffer that was never freed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leak {
+    /// The label that it was allocated with.
+    pub label: String,
+    /// Its size.
+    pub bytes: u64,
+}
+
+impl Leak {
+    /// The leak as a finding, to stand beside the simulator's.
+    pub fn finding(&self) -> Finding {
+        Finding {
+            kind: FindingKind::Leak,
+            line: None,
+            other_line: None,
+            kernel: None,
+            thread: None,
+            block: None,
+            buffer: Some(self.label.clone()),
+            message: format!(
+                "the buffer `{}` ({} bytes) was never freed; in a loop this fills the card's memory",
+                self.label, self.bytes
+            ),
+        }
+    }
+}
