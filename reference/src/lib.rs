@@ -1,1 +1,56 @@
 //! What is right in each parlab lab: inputs, oracles, float comparison and data formats.
+//!
+//! This crate starts no process, reads no clock and knows nothing of CUDA. The grader sees a lab only
+//! through the [`Lab`] trait.
+
+pub mod figure;
+mod float;
+pub mod formats;
+mod judgement;
+mod lab;
+pub mod nbody;
+mod rng;
+mod settings;
+pub mod sobel;
+mod values;
+
+pub use float::{Precision, ulps_between};
+pub use judgement::{Judgement, Tally, Tolerance, Worst};
+pub use lab::{Cause, Checkpoint, Dynamics, Exported, Imported, Lab, Observation, Probe, WorkUnit};
+pub use rng::Rng;
+pub use settings::{Setting, Settings, closest};
+pub use values::{Array, Element, Kind, Parameter, Role, Signature, Value, Values};
+
+/// The values that `kind` may take in a `lab.toml`.
+pub const KINDS: [&str; 2] = ["nbody", "sobel"];
+
+/// The lab of that kind.
+pub fn lab(kind: &str) -> Option<Box<dyn Lab>> {
+    match kind {
+        "nbody" => Some(Box::new(nbody::NBody)),
+        "sobel" => Some(Box::new(sobel::Sobel)),
+        _ => None,
+    }
+}
+
+/// Input that cannot be used, with the cause and the next step.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct BadInput {
+    /// A sentence for the user.
+    pub message: String,
+    /// The setting at fault, so that the caller can point at its line or flag.
+    pub setting: Option<String>,
+}
+
+impl BadInput {
+    /// A fault in a file's contents.
+    pub fn new(message: impl Into<String>) -> Self {
+        Self { message: message.into(), setting: None }
+    }
+
+    /// A fault in the setting called `name`.
+    pub fn in_setting(name: &str, message: impl Into<String>) -> Self {
+        Self { message: message.into(), setting: Some(name.to_owned()) }
+    }
+}

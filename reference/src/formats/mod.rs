@@ -1,0 +1,5 @@
+//! The files that users bring.
+
+pub mod bodies;
+pub mod image;
+pub mod text;

@@ -1,0 +1,157 @@
+//! The boundary between a lab and the grader.
+
+use serde::{Deserialize, Serialize};
+
+use crate::figure::Exhibit;
+use crate::{BadInput, Judgement, Precision, Settings, Signature, Tolerance, Values};
+
+/// A problem: named typed arrays and scalars in, named typed arrays out.
+///
+/// `inputs` always holds one value for each parameter of the signature, and `outputs` one array for each
+/// parameter that the solution writes.
+pub trait Lab: Send + Sync {
+    /// The function that a student writes.
+    fn signature(&self) -> Signature;
+
+    /// The sequential baseline as a `cpu.rs`, so that it is built and timed like any other solution.
+    fn baseline_source(&self) -> &str;
+
+    /// Refuses a recipe that [`Lab::generate`] would refuse, without generating anything.
+    fn validate(&self, recipe: &Settings) -> Result<(), BadInput>;
+
+    /// The inputs that a recipe and a seed stand for.
+    fn generate(&self, recipe: &Settings, precision: Precision, seed: u64) -> Result<Values, BadInput>;
+
+    /// The inputs that a user's file stands for.
+    fn import(&self, file: &[u8], options: &Settings, precision: Precision) -> Result<Imported, BadInput>;
+
+    /// The inputs in a few words: `257 bodies, 1 step`.
+    fn describe(&self, inputs: &Values) -> String;
+
+    /// Names element `index` of `array` in the lab's own words.
+    fn place(&self, inputs: &Values, array: &str, index: usize) -> String;
+
+    /// What size and work are counted in.
+    fn unit(&self) -> WorkUnit;
+
+    /// The size of the problem, for the axis of a plot.
+    fn size(&self, inputs: &Values) -> f64;
+
+    /// The work that the problem asks for, however a solution goes about it.
+    fn work(&self, inputs: &Values) -> f64;
+
+    /// Compares `outputs` with the oracle. Where only a sample is compared, `seed` picks it.
+    fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement;
+
+    /// The known mistakes that explain everything observed, likeliest first; none sooner than a guess.
+    fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str>;
+
+    /// Grids or pictures of a wrong output.
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit>;
+
+    /// Present if the lab advances a state through time steps.
+    fn dynamics(&self) -> Option<&dyn Dynamics> {
+        None
+    }
+}
+
+/// What a lab counts.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct WorkUnit {
+    /// What the size counts, in the plural: `bodies`.
+    pub size: String,
+    /// What the work counts, in the plural: `interactions`.
+    pub work: String,
+}
+
+/// One call of a solution that ran to its end.
+#[derive(Debug, Clone)]
+pub struct Observation {
+    /// What it was given.
+    pub inputs: Values,
+    /// What it left.
+    pub outputs: Values,
+    /// Whether the judge accepted it.
+    pub passed: bool,
+}
+
+/// Turns outputs, and the output file's extension, into that file.
+pub type Export = Box<dyn Fn(&Values, &str) -> Result<Exported, BadInput> + Send + Sync>;
+
+/// A user's file, read.
+pub struct Imported {
+    /// The solution's inputs.
+    pub inputs: Values,
+    /// The extensions that an output file may have; empty if any will do.
+    pub extensions: &'static [&'static str],
+    /// The way back, which undoes any change of units.
+    pub export: Export,
+}
+
+/// A result, ready to be written.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Exported {
+    /// The file.
+    pub bytes: Vec<u8>,
+    /// Figures worth printing, by their JSON names.
+    pub summary: Vec<(&'static str, f64)>,
+}
+
+/// A lab whose rounding errors grow from step to step.
+pub trait Dynamics {
+    /// The name of the whole-number parameter that counts the steps.
+    fn steps_parameter(&self) -> &'static str;
+
+    /// What [`Dynamics::distance`] measures, for the axis of a plot.
+    fn distance_name(&self) -> &'static str;
+
+    /// How far apart two outputs are. NaN if either holds one.
+    fn distance(&self, a: &Values, b: &Values) -> f64;
+
+    /// The oracle and the honest variants after each of `steps`, which ascend.
+    fn checkpoints(&self, inputs: &Values, steps: &[usize]) -> Vec<Checkpoint>;
+
+    /// The relative change in each conserved quantity, by name.
+    fn drifts(&self, inputs: &Values, outputs: &Values) -> Vec<(&'static str, f64)>;
+
+    /// Inputs on which only one cause of rounding differences can act.
+    fn probes(&self, precision: Precision) -> Vec<Probe>;
+}
+
+/// What is true after some steps, and how far from it honest solutions lie.
+#[derive(Debug, Clone)]
+pub struct Checkpoint {
+    /// The oracle's outputs.
+    pub truth: Values,
+    /// The smallest and the largest distance of an honest variant from them.
+    pub band: (f64, f64),
+}
+
+/// Why two right solutions differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// One is f32 and the other f64.
+    Precision,
+    /// One rounds `a * b + c` once and the other twice.
+    FusedMultiplyAdd,
+    /// They compute the root differently, as when one approximates it.
+    SquareRoot,
+    /// They add the same terms in different orders.
+    OrderOfSummation,
+    /// They group the products within a term differently.
+    OrderOfProducts,
+}
+
+/// An experiment: two solutions that differ on these inputs differ because of `cause`.
+#[derive(Debug, Clone)]
+pub struct Probe {
+    /// What it isolates.
+    pub cause: Cause,
+    /// How, in a few words.
+    pub method: &'static str,
+    /// Causes that act on these inputs too. If one of them was found, this probe shows nothing more.
+    pub masked_by: &'static [Cause],
+    /// The inputs.
+    pub inputs: Vec<Values>,
+}

@@ -1,0 +1,206 @@
+//! Names an n-body mistake from its output alone.
+//!
+//! A mistake is accepted only if it explains every short case, those that passed included. Mistakes with
+//! one definite outcome are simulated; races and lost precision are known by the shape of their errors.
+
+use super::slips::Slip;
+use super::system::{State, System, Vector, dot, largest, minus, norm, plus_scaled};
+use crate::{Observation, Precision};
+
+/// Longer or larger cases add nothing: chaos blurs the one, and the other costs time.
+const MAX_STEPS: usize = 10;
+const MAX_INTERACTIONS: usize = 1_200_000;
+/// A model must come this much closer to the output than the right answer does.
+const CLOSENESS: f64 = 0.01;
+
+/// Each diagnosis, with the slips that may explain a case. The first that fits is taken.
+const MODELS: &[(&str, &[Slip])] = &[
+    ("no-force", &[Slip::NoForce]),
+    ("wrong-sign", &[Slip::WrongSign]),
+    ("wrong-mass", &[Slip::OwnMass]),
+    ("wrong-mass", &[Slip::NoMass]),
+    ("wrong-mass", &[Slip::BothMasses]),
+    ("softening-not-squared", &[Slip::Softening(1)]),
+    ("no-softening", &[Slip::NoSoftening]),
+    ("softening-squared-twice", &[Slip::Softening(4)]),
+    ("wrong-power", &[Slip::Power(1)]),
+    ("wrong-power", &[Slip::Power(2)]),
+    ("wrong-power", &[Slip::Power(4)]),
+    ("wrong-power", &[Slip::Power(6)]),
+    ("position-before-velocity", &[Slip::OldVelocity]),
+    ("position-before-velocity", &[Slip::DriftFirst]),
+    ("other-integrator", &[Slip::Leapfrog]),
+    ("positions-not-updated", &[Slip::PositionsStay]),
+    ("step-too-few", &[Slip::ExtraSteps(-1)]),
+    ("step-too-few", &[Slip::ExtraSteps(-1), Slip::None]),
+    ("step-too-many", &[Slip::ExtraSteps(1)]),
+    ("one-step-only", &[Slip::OneStepOnly]),
+    ("missing-dt", &[Slip::KickWithoutDt]),
+    ("missing-dt", &[Slip::DriftWithoutDt]),
+    ("velocity-overwritten", &[Slip::VelocityReplaced]),
+    ("stale-forces", &[Slip::ForcesKept]),
+    ("forces-not-reset", &[Slip::ForcesPileUp]),
+    ("dropped-body", &[Slip::WithoutFirst]),
+    ("dropped-body", &[Slip::WithoutLast]),
+    ("half-the-pairs", &[Slip::OnlyLater]),
+    ("half-the-pairs", &[Slip::OnlyEarlier]),
+];
+/// A tile may differ between cases, as SIMD widths do between precisions.
+const TILES: [usize; 15] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 10, 50, 96, 100, 192];
+
+struct Case {
+    system: System,
+    got: State,
+    truth: State,
+    passed: bool,
+}
+
+impl Case {
+    /// The difference that rounding in `precision` could make.
+    fn noise(&self, precision: Precision) -> f64 {
+        let size = largest(self.got.position.iter().chain(&self.got.velocity).map(|&vector| norm(vector)));
+        64.0 * precision.unit_roundoff() * size * self.system.steps as f64
+    }
+
+    fn fits(&self, slip: Slip) -> bool {
+        let model = slip.simulate(&self.system);
+        self.got.gap(&model)
+            <= CLOSENESS * model.gap(&self.truth)
+                + if self.passed {
+                    self.noise(self.system.precision) + self.got.gap(&self.truth)
+                } else {
+                    0.0
+                }
+            || (!self.passed
+                && model.gap(&self.truth) > self.got.gap(&model)
+                && self.got.gap(&model) <= self.noise(self.system.precision))
+    }
+
+    /// The error in a body's velocity after one step, as a share of the size of all its kicks.
+    fn kick_error(&self, body: usize) -> f64 {
+        let rounding = 4.0 * self.system.precision.unit_roundoff() * norm(self.truth.velocity[body]);
+        let error = norm(minus(self.got.velocity[body], self.truth.velocity[body]));
+        if error <= rounding {
+            0.0
+        } else {
+            (error - rounding) / (self.system.total_pull(body) * self.system.dt)
+        }
+    }
+
+    fn worst_kick_error(&self) -> f64 {
+        largest((0..self.system.len()).map(|body| self.kick_error(body)))
+    }
+
+    /// Whether each body moved as its own new velocity says.
+    fn drifts_rightly(&self) -> bool {
+        let (System { start, dt, .. }, noise) = (&self.system, self.noise(Precision::F32));
+        let moved = |body: usize| plus_scaled(start.position[body], self.got.velocity[body], *dt);
+        (0..self.system.len()).all(|body| norm(minus(self.got.position[body], moved(body))) <= noise)
+    }
+}
+
+pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
+    let cases = observed.iter().map(|seen| (System::of(&seen.inputs), seen));
+    let cases: Vec<Case> = cases
+        .filter(|(system, _)| {
+            system.steps <= MAX_STEPS && system.len().pow(2) * system.steps <= MAX_INTERACTIONS
+        })
+        .map(|(system, seen)| Case {
+            truth: Slip::None.simulate(&system),
+            got: State::of(&seen.outputs),
+            passed: seen.passed,
+            system,
+        })
+        .collect();
+    let failed: Vec<&Case> = cases.iter().filter(|case| !case.passed).collect();
+    if failed.is_empty() {
+        return None;
+    }
+    if failed.iter().any(|case| !case.got.gap(&case.truth).is_finite()) {
+        return Some("not-a-number");
+    }
+    if cases.iter().all(|case| case.got == case.system.start) {
+        return Some("nothing-changed");
+    }
+    // One body feels no force, so it cannot tell the mistakes about forces apart.
+    if cases.iter().all(|case| case.system.len() < 2) {
+        return None;
+    }
+    let explains = |slips: &[Slip]| cases.iter().all(|case| slips.iter().any(|&slip| case.fits(slip)));
+    if let Some((name, _)) = MODELS.iter().find(|(_, slips)| explains(slips)) {
+        return Some(name);
+    }
+    if explains(&TILES.map(Slip::WholeTiles)) {
+        return Some("last-tile-dropped");
+    }
+    let one_step: Vec<&Case> = failed.iter().copied().filter(|case| case.system.steps == 1).collect();
+    let all = |pattern: fn(&Case) -> bool| !one_step.is_empty() && one_step.iter().all(|case| pattern(case));
+    if all(leaves_bodies_alone) {
+        Some("bodies-not-updated")
+    } else if failed.iter().all(|case| case.system.precision == Precision::F64)
+        && all(|case| case.got.gap(&case.truth) <= case.noise(Precision::F32))
+    {
+        Some("f32-in-f64")
+    } else if all(has_a_rough_root) && one_step.iter().any(|case| case.system.len() <= 3) {
+        Some("approximate-rsqrt")
+    } else if all(sees_moved_bodies) {
+        Some("positions-updated-in-place")
+    } else {
+        None
+    }
+}
+
+/// Whether every body is either right or still has its old velocity.
+fn leaves_bodies_alone(case: &Case) -> bool {
+    let untouched = |body: usize| case.got.velocity[body] == case.system.start.velocity[body];
+    let is_right = |body: usize| case.kick_error(body) < 1e-4;
+    (0..case.system.len()).all(|body| untouched(body) || is_right(body))
+        && (0..case.system.len()).any(|body| untouched(body) && !is_right(body))
+}
+
+/// Whether every pull has the right direction, and a size that is off as the cube of a 9- to 22-bit root would be.
+fn has_a_rough_root(case: &Case) -> bool {
+    let error = minus(case.got.velocity[0], case.truth.velocity[0]);
+    let along_the_line = |line: Vector| {
+        let across = plus_scaled(error, line, -dot(error, line) / dot(line, line));
+        norm(across) <= 0.05 * norm(error) + case.noise(case.system.precision)
+    };
+    let position = &case.system.start.position;
+    case.worst_kick_error() < 6e-3
+        && case.drifts_rightly()
+        && (position.len() != 2 || along_the_line(minus(position[1], position[0])))
+}
+
+/// Whether each body's kick is a sum of pulls from old places and from new ones, whichever it happened to read.
+fn sees_moved_bodies(case: &Case) -> bool {
+    let Case { system, got, .. } = case;
+    let explained = |body: usize| {
+        let here = system.start.position[body];
+        let change = |other: usize| {
+            let pull = |there| system.pull(here, there, system.mass[other] * system.dt);
+            minus(pull(got.position[other]), pull(system.start.position[other]))
+        };
+        let changes: Vec<Vector> = (0..system.len()).filter(|&other| other != body).map(change).collect();
+        let error = minus(got.velocity[body], case.truth.velocity[body]);
+        let slack = CLOSENESS * norm(error) + case.noise(system.precision);
+        if changes.len() <= 8 {
+            let subset =
+                |chosen: usize| changes.iter().enumerate().filter(move |(at, _)| chosen >> at & 1 == 1);
+            let rest = |chosen: usize| subset(chosen).fold(error, |rest, (_, &change)| minus(rest, change));
+            return (0..1 << changes.len()).any(|chosen| norm(rest(chosen)) <= slack);
+        }
+        // Too many subsets to try: the error must lie between the extremes that they can reach.
+        (0..3).all(|axis| {
+            let extreme =
+                |pick: fn(f64, f64) -> f64| changes.iter().map(|change| pick(change[axis], 0.0)).sum::<f64>();
+            (extreme(f64::min) - slack..=extreme(f64::max) + slack).contains(&error[axis])
+        })
+    };
+    // Those bounds are wide, so ask also for what no mistake in the formula leaves: whichever body went
+    // first saw nothing move and is right, and most of the others are not.
+    let right = (0..system.len()).filter(|&body| case.kick_error(body) < 1e-5).count();
+    case.drifts_rightly()
+        && right > 0
+        && (system.len() <= 9 || case.worst_kick_error() > 1e-3 && 2 * right <= system.len() + 512)
+        && (0..system.len()).all(explained)
+}

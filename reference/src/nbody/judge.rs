@@ -1,0 +1,131 @@
+//! Tells rounding from bugs. `docs/floats.md` gives the reasoning and the measured margins.
+
+use super::method::{oracle_and_variants, oracle_step};
+use super::place;
+use super::system::{State, System, Vector, farthest, largest, minus, norm};
+use crate::{Judgement, Precision, Rng, Tally, Tolerance};
+
+/// The limits where `lab.toml` gives none; the shipped `lab.toml` says where they come from.
+const DEFAULT_UNITS: f64 = 3.0;
+const DEFAULT_BAND: f64 = 16.0;
+/// Up to this many bodies, the oracle computes every one.
+const ALL_BODIES: usize = 1100;
+/// Beyond that, it computes the first and last few, where tails go wrong, and others that the seed picks.
+const END_BODIES: usize = 8;
+const SAMPLED_BODIES: usize = 48;
+/// A limit wider than this share of the system's size no longer tells one trajectory from another.
+const NARROW: f64 = 0.02;
+
+pub(super) fn judge(system: &System, got: &State, tolerance: &Tolerance, seed: u64) -> Judgement {
+    let mut judge = Judge { system, got, tolerance, tally: Tally::default() };
+    if got.position.len() == system.len() && got.velocity.len() == system.len() {
+        if system.steps == 1 { judge.one_step(seed) } else { judge.many_steps() }
+    }
+    judge.tally.finish()
+}
+
+struct Judge<'a> {
+    system: &'a System,
+    got: &'a State,
+    tolerance: &'a Tolerance,
+    tally: Tally,
+}
+
+impl Judge<'_> {
+    fn compare(&mut self, array: &str, index: usize, expected: f64, limit: f64) {
+        let vectors = if array == "position" { &self.got.position } else { &self.got.velocity };
+        let (got, precision) = (vectors.as_flattened()[index], self.system.precision);
+        let limit = self.tolerance.flat_limit(expected, precision).unwrap_or(limit);
+        self.tally.add((got - expected).abs(), limit, || {
+            [place(array, index), precision.show(expected), precision.show(got)]
+        });
+    }
+
+    fn one_step(&mut self, seed: u64) {
+        let System { start, dt, precision, .. } = self.system;
+        let (n, u) = (self.system.len(), precision.unit_roundoff());
+        let bodies = chosen_bodies(n, seed);
+        let truth = oracle_step(self.system, &bodies);
+        let share = self.tolerance.units.unwrap_or(DEFAULT_UNITS) * u * (16.0 + (n as f64).sqrt());
+        let position_rounding = |x: f64, v: f64| 8.0 * u * (x.abs() + (v * dt).abs());
+        for (row, &body) in bodies.iter().enumerate() {
+            let kick = self.system.total_pull(body) * dt.abs();
+            for axis in 0..3 {
+                // The old velocity counts as a term, since a solution may add each pull straight to it.
+                let limit = share * (kick + start.velocity[body][axis].abs());
+                let (index, v) = (3 * body + axis, truth.velocity[row][axis]);
+                self.compare("velocity", index, v, limit);
+                let limit = limit * dt.abs() + position_rounding(start.position[body][axis], v);
+                self.compare("position", index, truth.position[row][axis], limit);
+            }
+        }
+        // Every other body must at least have moved as its own new velocity says.
+        for body in (0..n).filter(|body| bodies.binary_search(body).is_err()) {
+            for axis in 0..3 {
+                let (x, v) = (start.position[body][axis], self.got.velocity[body][axis]);
+                let limit = position_rounding(x, v) + share * (norm(self.got.velocity[body]) * dt).abs();
+                self.compare(
+                    "position",
+                    3 * body + axis,
+                    x + v * dt,
+                    if limit.is_finite() { limit } else { 0.0 },
+                );
+            }
+        }
+    }
+
+    fn many_steps(&mut self) {
+        let system = self.system;
+        let (truth, variants) = oracle_and_variants(system, &[system.steps]);
+        let (truth, variants): (_, Vec<&State>) = (&truth[0], variants.iter().flatten().collect());
+        let factor = self.tolerance.band.unwrap_or(DEFAULT_BAND);
+        // With few bodies, every variant can be lucky at once; no limit is below a random walk of roundings.
+        let walk = system.precision.unit_roundoff() * (system.steps as f64).sqrt();
+        let limit = |of: fn(&State) -> &[Vector]| {
+            let size = largest(of(truth).iter().map(|&vector| norm(vector)));
+            let band = largest(variants.iter().map(|variant| farthest(of(variant), of(truth))));
+            (factor * band.max(walk * size), size)
+        };
+        let ((position_limit, size), (velocity_limit, speed)) =
+            (limit(|state| &state.position), limit(|state| &state.velocity));
+        let flat = self.tolerance.flat_limit(0.0, system.precision).is_some();
+        if !flat && (position_limit > NARROW * size || velocity_limit > NARROW * speed) {
+            return self.conservation(&variants, factor, walk);
+        }
+        for index in 0..3 * system.len() {
+            self.compare("velocity", index, truth.velocity.as_flattened()[index], velocity_limit);
+            self.compare("position", index, truth.position.as_flattened()[index], position_limit);
+        }
+    }
+
+    /// Chaos has had its way with the trajectory, and only energy and momentum are left to judge.
+    fn conservation(&mut self, variants: &[&State], factor: f64, walk: f64) {
+        let (system, show) = (self.system, |value| Precision::F64.show(value));
+        let (kinetic, potential) = system.energies(&system.start);
+        let (before, after) = (kinetic + potential, system.energy(self.got));
+        let band = largest(variants.iter().map(|variant| (system.energy(variant) - before).abs()));
+        let limit = factor * band.max(walk * (kinetic - potential));
+        self.tally
+            .add((after - before).abs(), limit, || ["total energy".to_owned(), show(before), show(after)]);
+
+        let before = system.momentum(&system.start);
+        let drift = |state: &State| norm(minus(system.momentum(state), before));
+        let floor = walk * largest(variants.iter().map(|variant| system.total_momentum(variant)));
+        let limit = factor * largest(variants.iter().map(|variant| drift(variant))).max(floor);
+        let drift = drift(self.got);
+        self.tally.add(drift, limit, || ["change in total momentum".to_owned(), show(0.0), show(drift)]);
+    }
+}
+
+/// The bodies that the oracle computes, ascending.
+fn chosen_bodies(n: usize, seed: u64) -> Vec<usize> {
+    if n <= ALL_BODIES {
+        return (0..n).collect();
+    }
+    let mut rng = Rng::named(seed, "bodies to judge");
+    let sampled = std::iter::repeat_with(|| rng.below(n)).take(SAMPLED_BODIES);
+    let mut bodies: Vec<usize> = (0..END_BODIES).chain(n - END_BODIES..n).chain(sampled).collect();
+    bodies.sort_unstable();
+    bodies.dedup();
+    bodies
+}
