@@ -1,1 +1,82 @@
+// What NVRTC has built in, for clang without a CUDA toolkit: qualifiers, vector types and thread indices.
 #pragma once
+
+#define __CUDACC__ 1
+#define __host__ __attribute__((host))
+#define __device__ __attribute__((device))
+#define __global__ __attribute__((global))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __grid_constant__
+#define __forceinline__ inline __attribute__((always_inline))
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#if __clang_major__ < 15
+#define __noinline__ __attribute__((noinline))
+#endif
+
+// Without debug information of its own, a built-in is reported on the line that calls it.
+#define PARLAB_BUILTIN __device__ inline __attribute__((always_inline, nodebug))
+
+typedef unsigned long size_t;
+typedef long ptrdiff_t;
+typedef long clock_t;
+
+#define PARLAB_VECTORS(NAME, T)                                                   \
+  struct NAME##1 { T x; };                                                        \
+  struct __align__(2 * sizeof(T)) NAME##2 { T x, y; };                            \
+  struct NAME##3 { T x, y, z; };                                                  \
+  struct __align__(sizeof(T) > 4 ? 16 : 4 * sizeof(T)) NAME##4 { T x, y, z, w; }; \
+  PARLAB_BUILTIN NAME##1 make_##NAME##1(T x) { return {x}; }                      \
+  PARLAB_BUILTIN NAME##2 make_##NAME##2(T x, T y) { return {x, y}; }              \
+  PARLAB_BUILTIN NAME##3 make_##NAME##3(T x, T y, T z) { return {x, y, z}; }      \
+  PARLAB_BUILTIN NAME##4 make_##NAME##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+PARLAB_VECTORS(char, signed char)
+PARLAB_VECTORS(uchar, unsigned char)
+PARLAB_VECTORS(short, short)
+PARLAB_VECTORS(ushort, unsigned short)
+PARLAB_VECTORS(int, int)
+PARLAB_VECTORS(uint, unsigned)
+PARLAB_VECTORS(long, long)
+PARLAB_VECTORS(ulong, unsigned long)
+PARLAB_VECTORS(longlong, long long)
+PARLAB_VECTORS(ulonglong, unsigned long long)
+PARLAB_VECTORS(float, float)
+PARLAB_VECTORS(double, double)
+
+struct dim3 {
+  unsigned x, y, z;
+  PARLAB_BUILTIN constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  PARLAB_BUILTIN constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+  PARLAB_BUILTIN constexpr operator uint3() const { return {x, y, z}; }
+};
+
+// Each member is a property, so reading it reads a special register and no memory.
+#define PARLAB_AXIS(REGISTER, AXIS)                                                                   \
+  static PARLAB_BUILTIN unsigned read_##AXIS() { return __nvvm_read_ptx_sreg_##REGISTER##_##AXIS(); } \
+  __declspec(property(get = read_##AXIS)) unsigned AXIS;
+#define PARLAB_INDEX(NAME, REGISTER)                                                 \
+  struct __parlab_##REGISTER {                                                       \
+    PARLAB_AXIS(REGISTER, x) PARLAB_AXIS(REGISTER, y) PARLAB_AXIS(REGISTER, z)       \
+    PARLAB_BUILTIN operator uint3() const { return {read_x(), read_y(), read_z()}; } \
+    PARLAB_BUILTIN operator dim3() const { return {read_x(), read_y(), read_z()}; }  \
+  };                                                                                 \
+  static const __device__ __attribute__((nodebug)) __parlab_##REGISTER NAME = {};
+PARLAB_INDEX(threadIdx, tid)
+PARLAB_INDEX(blockIdx, ctaid)
+PARLAB_INDEX(blockDim, ntid)
+PARLAB_INDEX(gridDim, nctaid)
+constexpr int warpSize = 32;
+
+extern "C" {
+__device__ int printf(const char* format, ...);
+__device__ void* malloc(size_t bytes);
+__device__ void free(void* block);
+__device__ void __assertfail(const char* test, const char* file, unsigned line, const char* function, size_t char_bytes);
+}
+#define assert(test) ((test) ? (void)0 : __assertfail(#test, __FILE__, __LINE__, __PRETTY_FUNCTION__, 1))
+PARLAB_BUILTIN void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
+PARLAB_BUILTIN void* memset(void* to, int value, size_t bytes) { return __builtin_memset(to, value, bytes); }
+
+#include <parlab_clang_math.h>
+#include <parlab_clang_intrinsics.h>

@@ -76,18 +76,17 @@ typedef unsigned long ulong;
 #define DBL_MANT_DIG 53
 
 // <math.h> and <math_constants.h>
-#ifndef INFINITY
+#ifdef __clang__
 #define INFINITY __builtin_huge_valf()
-#endif
-#ifndef NAN
 #define NAN __builtin_nanf("")
+#else
+// NVRTC lacks those built-ins, and takes these quotients as constants.
+#pragma nv_diag_suppress divide_by_zero
+#define INFINITY (1.0f / 0.0f)
+#define NAN (0.0f / 0.0f)
 #endif
-#ifndef HUGE_VALF
 #define HUGE_VALF INFINITY
-#endif
-#ifndef HUGE_VAL
 #define HUGE_VAL ((double)INFINITY)
-#endif
 #define M_E 2.7182818284590452354
 #define M_LOG2E 1.4426950408889634074
 #define M_LOG10E 0.43429448190325182765
@@ -107,6 +106,19 @@ typedef unsigned long ulong;
 #define CUDART_INF HUGE_VAL
 #define CUDART_NAN_F NAN
 #define CUDART_NAN ((double)NAN)
+
+// As in <cmath>, integers and mixed arguments are computed as doubles: `sqrt(gx * gx + gy * gy)`.
+#define PARLAB_PROMOTE_1(NAME) \
+  template <class A, class = decltype(A() % 1)> __device__ __forceinline__ double NAME(A x) { return NAME((double)x); }
+#define PARLAB_PROMOTE_2(NAME)                                   \
+  template <class A, class B, class = decltype(A() * 1.0 * B())> \
+  __device__ __forceinline__ double NAME(A x, B y) { return NAME((double)x, (double)y); }
+PARLAB_PROMOTE_1(sqrt) PARLAB_PROMOTE_1(rsqrt) PARLAB_PROMOTE_1(cbrt) PARLAB_PROMOTE_1(fabs)
+PARLAB_PROMOTE_1(floor) PARLAB_PROMOTE_1(ceil) PARLAB_PROMOTE_1(round) PARLAB_PROMOTE_1(rint)
+PARLAB_PROMOTE_1(exp) PARLAB_PROMOTE_1(exp2) PARLAB_PROMOTE_1(log) PARLAB_PROMOTE_1(log2) PARLAB_PROMOTE_1(log10)
+PARLAB_PROMOTE_1(sin) PARLAB_PROMOTE_1(cos) PARLAB_PROMOTE_1(tan) PARLAB_PROMOTE_1(atan)
+PARLAB_PROMOTE_2(pow) PARLAB_PROMOTE_2(hypot) PARLAB_PROMOTE_2(atan2) PARLAB_PROMOTE_2(fmod)
+PARLAB_PROMOTE_2(fmin) PARLAB_PROMOTE_2(fmax) PARLAB_PROMOTE_2(copysign)
 
 // <cmath>, <cstdint> and the parts of <algorithm> that make sense for one thread
 namespace std {

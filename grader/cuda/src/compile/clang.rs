@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Build, BuildFailure, Job, Output, headers};
+use super::{Build, Job, Output, diagnostics, headers};
 use crate::{DeviceError, Result};
 
 /// The newest architecture that clang 14 knows. Its PTX is a subset of what the simulator runs.
@@ -30,10 +30,7 @@ impl Clang {
                 let ptx = String::from_utf8_lossy(&output.stdout).into_owned();
                 Ok(Output { ptx, cubin: None, log, instance_symbols: Vec::new() })
             }
-            // The driver's own complaints, and its report of a crash, carry its name instead of a file's.
-            Some(1) if !log.lines().any(|line| line.starts_with("clang") && line.contains(": error:")) => {
-                Err(DeviceError::Build(BuildFailure::from_log(&log, &job.source.file_name)))
-            }
+            Some(1) => Err(diagnostics::failure(&log, &job.source.file_name)),
             _ => Err(DeviceError::Machine(format!("clang failed ({}): {}", output.status, log.trim()))),
         }
     }

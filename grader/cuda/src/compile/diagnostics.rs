@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::DeviceError;
+
 /// Errors after these are mostly consequences of them.
 const MAX_DIAGNOSTICS: usize = 20;
 /// Lines and characters kept of one message; a minified source or a deep template makes far more.
@@ -85,18 +87,21 @@ impl BuildFailure {
              tile, or `extern __shared__` with the size given at the launch"
         ))
     }
+}
 
-    pub(super) fn from_log(log: &str, file_name: &str) -> Self {
-        let errors = parse(log, file_name, Severity::Error);
-        if !errors.is_empty() {
-            return Self { errors };
-        }
-        log.lines().find_map(assembler_error).unwrap_or_else(|| {
-            Self::plain(
-                log.trim().lines().take(MAX_RENDERED_LINES).map(shortened).collect::<Vec<_>>().join("\n"),
-            )
-        })
+/// The error for a compilation that failed. A log that blames nothing in the source is the compiler's own
+/// fault.
+pub(super) fn failure(log: &str, file_name: &str) -> DeviceError {
+    let errors = parse(log, file_name, Severity::Error);
+    if !errors.is_empty() {
+        return DeviceError::Build(BuildFailure { errors });
     }
+    log.lines().find_map(assembler_error).map(DeviceError::Build).unwrap_or_else(|| {
+        let last = log.lines().rfind(|line| !line.trim().is_empty()).map(shortened).unwrap_or_default();
+        DeviceError::Machine(format!(
+            "the compiler broke down on {file_name} ({last}); `parlab setup --refetch` fetches a tested one"
+        ))
+    })
 }
 
 /// The warnings about the user's own file.
@@ -105,7 +110,10 @@ pub(super) fn warnings(log: &str, file_name: &str) -> Vec<Diagnostic> {
 }
 
 fn assembler_error(line: &str) -> Option<BuildFailure> {
-    let message = line.strip_prefix("ptxas")?.split_once("error")?.1.trim_start_matches([' ', ':']);
+    // NVVM, the stage before the assembler, refuses such things as oversized parameters.
+    let line = line.strip_prefix("ptxas").or_else(|| line.contains("): Error: ").then_some(line))?;
+    let (_, message) = ["error", "Error", "fatal"].iter().find_map(|label| line.split_once(label))?;
+    let message = message.trim_start_matches([' ', ':']);
     if let Some((kernel, sizes)) = message.split_once("' uses too much shared data (") {
         let mut numbers =
             sizes.split(' ').filter_map(|word| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok());

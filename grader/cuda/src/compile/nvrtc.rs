@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use libloading::Library;
 
-use super::{Build, BuildFailure, Job, Output, headers};
+use super::{Build, Job, Output, diagnostics, headers};
 use crate::{DeviceError, Result};
 
 type Handle = *mut c_void;
@@ -94,10 +94,13 @@ impl Nvrtc {
         match status {
             SUCCESS => {}
             ERROR_COMPILATION => {
-                return Err(DeviceError::Build(BuildFailure::from_log(&log, &job.source.file_name)));
+                return Err(diagnostics::failure(&log, &job.source.file_name));
             }
             _ => {
-                return Err(DeviceError::Machine(format!("NVRTC failed with error {status}: {}", log.trim())));
+                return Err(DeviceError::Machine(format!(
+                    "NVRTC failed with error {status}: {}",
+                    log.trim()
+                )));
             }
         }
         Ok(Output {

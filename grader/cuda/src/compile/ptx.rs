@@ -49,10 +49,12 @@ pub(super) fn variables(ptx: &str) -> Vec<&str> {
     });
     let symbols =
         declarations.filter_map(|line| line.split(['[', '=', ';']).next()?.split_whitespace().last());
-    let built_in = ["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
-    symbols
-        .filter(|symbol| !symbol.contains('$') && !symbol.starts_with("__") && !built_in.contains(symbol))
-        .collect()
+    symbols.filter(|symbol| !is_the_compilers(&plain_name(symbol))).collect()
+}
+
+fn is_the_compilers(name: &str) -> bool {
+    let indices = ["threadIdx", "blockIdx", "blockDim", "gridDim", "warpSize"];
+    name.contains('$') || name.starts_with("__") || name.starts_with("nv::") || indices.contains(&name)
 }
 
 /// The name in a mangled symbol, with its namespaces and without its template arguments or parameters.
