@@ -1,0 +1,58 @@
+//! Host code that packs the bodies before each step: see `kernel.cu`.
+
+use super::Real;
+use parlab_api::gpu::{Gpu, LaunchConfig, Result};
+
+/// Advances the system by `steps` steps of `dt`.
+pub fn simulate(
+    gpu: &Gpu,
+    mass: &[Real],
+    position: &mut [[Real; 3]],
+    velocity: &mut [[Real; 3]],
+    steps: usize,
+    dt: Real,
+    eps: Real,
+) -> Result<()> {
+    let n = mass.len();
+    let pack = gpu.load_function("pack")?;
+    let kick = gpu.load_function("kick")?;
+    let drift = gpu.load_function("drift")?;
+    let stream = gpu.default_stream();
+    let device_mass = stream.clone_htod(mass)?;
+    let mut device_position = stream.clone_htod(position)?;
+    let mut device_velocity = stream.clone_htod(velocity)?;
+    let mut bodies = stream.alloc::<[Real; 4]>(n)?;
+
+    let block = parlab_api::tunable("block", 256) as usize;
+    let config = LaunchConfig {
+        grid_dim: (n.div_ceil(block) as u32, 1, 1),
+        block_dim: (block as u32, 1, 1),
+        shared_mem_bytes: 0,
+    };
+    for _ in 0..steps {
+        stream
+            .launch_builder(&pack)
+            .arg(&device_mass)
+            .arg(&device_position)
+            .arg(&mut bodies)
+            .arg(n as i32)
+            .launch(config)?;
+        stream
+            .launch_builder(&kick)
+            .arg(&bodies)
+            .arg(&mut device_velocity)
+            .arg(n as i32)
+            .arg(dt)
+            .arg(eps)
+            .launch(config)?;
+        stream
+            .launch_builder(&drift)
+            .arg(&mut device_position)
+            .arg(&device_velocity)
+            .arg(n as i32)
+            .arg(dt)
+            .launch(config)?;
+    }
+    stream.memcpy_dtoh(&device_position, position)?;
+    stream.memcpy_dtoh(&device_velocity, velocity)
+}

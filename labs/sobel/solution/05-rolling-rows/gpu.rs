@@ -1,0 +1,33 @@
+//! Host code that picks a kernel by the image's width: see `kernel.cu`.
+
+use parlab_api::gpu::{Gpu, LaunchConfig, Result};
+
+/// The width and height of one thread's strip. `kernel.cu` has the same constants.
+const PIXELS: usize = 16;
+const ROWS: usize = 8;
+
+/// Writes the gradient magnitude of `input` to `output`.
+pub fn sobel(gpu: &Gpu, input: &[u8], output: &mut [u8], width: usize, height: usize) -> Result<()> {
+    let block = parlab_api::tunable("block", 64) as usize;
+    let (name, grid_dim, block_dim) = if width.is_multiple_of(PIXELS) {
+        (
+            "sobel_aligned",
+            ((width / PIXELS).div_ceil(block) as u32, height.div_ceil(ROWS) as u32, 1),
+            (block as u32, 1, 1),
+        )
+    } else {
+        ("sobel_pixels", (width.div_ceil(32) as u32, height.div_ceil(8) as u32, 1), (32, 8, 1))
+    };
+    let kernel = gpu.load_function(name)?;
+    let stream = gpu.default_stream();
+    let device_input = stream.clone_htod(input)?;
+    let mut device_output = stream.alloc::<u8>(output.len())?;
+    stream
+        .launch_builder(&kernel)
+        .arg(&device_input)
+        .arg(&mut device_output)
+        .arg(width as i32)
+        .arg(height as i32)
+        .launch(LaunchConfig { grid_dim, block_dim, shared_mem_bytes: 0 })?;
+    stream.memcpy_dtoh(&device_output, output)
+}
