@@ -66,7 +66,7 @@ impl Clang {
         };
         match job.build {
             Build::Optimised => command.args(["-O3", "-gline-tables-only", "--cuda-noopt-device-debug"]),
-            Build::Debug => command.args(["-O0", "-g"]),
+            Build::Debug => command.args(["-O0", "-g", "-fstandalone-debug"]),
         };
         command.arg(if job.source.fuse_multiply_add { "-ffp-contract=fast" } else { "-ffp-contract=off" });
         if let Some(folder) = &job.source.include_folder {

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Toolchain, ToolchainError, locate};
+use super::{INSTALL_CLANG, Search, Toolchain, ToolchainError, locate};
 
 /// A pinned package. The pin keeps the simulator's counters the same on every machine.
 pub(super) struct Package {
@@ -26,6 +26,13 @@ const INSTALLERS: [(&str, &[&str]); 4] = [
     ("pip", &["install", "--no-input", "--no-user", "--no-compile"]),
 ];
 
+/// What to do with a copy that is already in the cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Existing {
+    Keep,
+    Replace,
+}
+
 /// Whether NVIDIA publishes the package for this system.
 pub(super) fn is_published() -> bool {
     cfg!(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))
@@ -41,16 +48,23 @@ impl Package {
     }
 
     /// Installs the package beside its folder and renames it, under a lock that dies with its holder.
-    pub fn fetch(&self, cache: &Path, notify: &mut dyn FnMut(&str)) -> Result<Toolchain, ToolchainError> {
+    pub fn fetch(
+        &self,
+        search: &Search,
+        existing: Existing,
+        notify: &mut dyn FnMut(&str),
+    ) -> Result<Toolchain, ToolchainError> {
+        check_possible(search)?;
+        let cache = &search.cache;
         let folder = self.folder(cache);
         let unwritable = |error: io::Error| {
             ToolchainError(format!(
-                "NVRTC cannot be stored in {}: {error}; free some space or choose another cache",
+                "NVRTC cannot be stored in {}: {error}; free some space or set PARLAB_CACHE",
                 folder.display()
             ))
         };
         let _lock = lock(&cache.join("nvrtc"), notify).map_err(unwritable)?;
-        if let Some(toolchain) = self.cached(cache) {
+        if let Some(toolchain) = self.cached(cache).filter(|_| existing == Existing::Keep) {
             return Ok(toolchain);
         }
         notify(&format!(
@@ -115,6 +129,19 @@ impl Package {
         let last = errors.lines().map(str::trim).rfind(|line| !line.is_empty());
         Err(last.map_or_else(|| output.status.to_string(), str::to_owned))
     }
+}
+
+fn check_possible(search: &Search) -> Result<(), ToolchainError> {
+    if !is_published() {
+        return Err(ToolchainError(format!(
+            "NVIDIA makes no CUDA compiler for this system; {INSTALL_CLANG}"
+        )));
+    }
+    if search.offline {
+        let reason = "NVRTC, the CUDA compiler, must be fetched, and fetching is turned off";
+        return Err(ToolchainError(format!("{reason}; run `parlab setup` once with a network")));
+    }
+    Ok(())
 }
 
 fn lock(folder: &Path, notify: &mut dyn FnMut(&str)) -> io::Result<File> {

@@ -62,6 +62,21 @@ impl Search {
             choice: set(CHOICE_VARIABLE).map(PathBuf::from),
         }
     }
+
+    fn driver_version(&self) -> Option<(u32, u32)> {
+        self.card.as_ref().and_then(|card| card.driver_version).or_else(Card::driver_version)
+    }
+
+    fn capability(&self) -> Option<(u32, u32)> {
+        self.card.as_ref().map(|card| card.capability)
+    }
+
+    /// The pinned package that suits this machine.
+    fn package(&self) -> &'static fetch::Package {
+        let old_driver = self.driver_version().is_some_and(|(major, _)| major < 13);
+        let old_card = self.capability().is_some_and(|capability| capability < OLDEST_CARD_OF_13);
+        if old_driver || old_card { &fetch::NVRTC_12 } else { &fetch::NVRTC_13 }
+    }
 }
 
 /// Why there is no compiler: always the machine's fault. `Display` gives the cause and the next step.
@@ -94,25 +109,17 @@ impl Toolchain {
         }
     }
 
+    /// Fetches the pinned NVRTC into the cache, whatever is installed, and replaces any copy there.
+    pub fn refetch(search: &Search, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
+        search.package().fetch(search, fetch::Existing::Replace, notify)
+    }
+
     fn find_nvrtc(search: &Search, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
-        let driver = search.card.as_ref().and_then(|card| card.driver_version).or_else(Card::driver_version);
-        let capability = search.card.as_ref().map(|card| card.capability);
-        let suits = |toolchain: &Self| toolchain.mismatch(driver, capability).is_none();
-        let needs_12 = driver.is_some_and(|(major, _)| major < 13)
-            || capability.is_some_and(|capability| capability < OLDEST_CARD_OF_13);
-        let package = if needs_12 { &fetch::NVRTC_12 } else { &fetch::NVRTC_13 };
-        let installed = package.cached(&search.cache).or_else(|| locate::installed_nvrtc().find(suits));
-        match installed {
+        let (package, driver) = (search.package(), search.driver_version());
+        let suits = |toolchain: &Self| toolchain.mismatch(driver, search.capability()).is_none();
+        match package.cached(&search.cache).or_else(|| locate::installed_nvrtc().find(suits)) {
             Some(toolchain) => Ok(toolchain),
-            None if !fetch::is_published() => {
-                Err(ToolchainError(format!("NVIDIA makes no CUDA compiler for this system; {INSTALL_CLANG}")))
-            }
-            None if search.offline => Err(ToolchainError(
-                "NVRTC, the CUDA compiler, was not found, and fetching it is turned off; run `parlab setup` \
-                 once with a network"
-                    .to_owned(),
-            )),
-            None => package.fetch(&search.cache, notify),
+            None => package.fetch(search, fetch::Existing::Keep, notify),
         }
     }
 
