@@ -10,7 +10,7 @@ pub struct ParseError {
     pub reason: String,
 }
 
-/// A request that the machine refused. Apart from [`Error::Unsupported`], a card would refuse it too.
+/// A request that the machine refused. Apart from the first two kinds, a card would refuse it too.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// A thread reached an instruction or function that the simulator lacks. This is no fault of the program.
@@ -21,6 +21,12 @@ pub enum Error {
         /// The line in the user's file.
         line: Option<u32>,
     },
+    /// The launch as a whole is more work than its budget, though no block is stuck. This is no fault of
+    /// the program either.
+    #[error(
+        "the launch needs more than the {0} warp instructions that the simulator allows; use a smaller input or a card"
+    )]
+    OverBudget(u64),
     /// The module has no such kernel.
     #[error("there is no kernel `{name}`; the file has {}", listed(.known))]
     NoSuchKernel {

@@ -34,7 +34,8 @@ pub struct Options {
     pub checks: bool,
     /// Fill in [`Outcome::totals`] and [`Outcome::lines`].
     pub counters: bool,
-    /// Warp instructions that the whole launch may run.
+    /// Warp instructions that the whole launch may run. One block may use a tenth of this, or of the default
+    /// if that is more, with memory accesses weighing extra; beyond that it is taken for an endless loop.
     pub instruction_budget: u64,
 }
 

@@ -3,13 +3,19 @@
 //! Parse a [`Module`], load it on a [`Machine`], allocate and fill buffers, and [`Machine::launch`].
 //! Look for faults in a `-G` build, since the optimiser deletes bugs, and count in a `-lineinfo` build.
 
+mod alu;
 mod counters;
 mod error;
+mod exec;
 mod finding;
 mod launch;
 pub mod limits;
 mod machine;
+mod memory;
 mod module;
+mod program;
+mod ptx;
+mod race;
 
 pub use counters::{Counters, LineProfile, MemorySpace, WarpSample};
 pub use error::{Error, ParseError};

@@ -8,8 +8,18 @@ pub const MAX_BLOCK_THREADS: u32 = 1024;
 pub const MAX_BLOCK: [u32; 3] = [1024, 1024, 64];
 /// Each dimension of a grid.
 pub const MAX_GRID: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
-/// Static and dynamic shared memory of a block, in bytes, without opting in to more.
-pub const MAX_SHARED_BYTES: u32 = 48 * 1024;
+/// Static shared memory of a block, in bytes.
+pub const MAX_STATIC_SHARED_BYTES: u32 = 48 * 1024;
+/// Static and dynamic shared memory of a block, in bytes, for a kernel that has opted in to the most.
+pub const MAX_SHARED_BYTES: u32 = 227 * 1024;
+/// Multiprocessors. With the next two, this bounds how many blocks can wait for each other.
+pub const MULTIPROCESSORS: u32 = 132;
+/// Threads that one multiprocessor holds at once.
+pub const MAX_RESIDENT_THREADS: u32 = 2048;
+/// Blocks that one multiprocessor holds at once.
+pub const MAX_RESIDENT_BLOCKS: u32 = 32;
+/// What a kernel's `malloc` can hand out, in bytes.
+pub const HEAP_BYTES: u64 = 8 << 20;
 /// All `__constant__` variables of a module, in bytes.
 pub const MAX_CONSTANT_BYTES: u64 = 64 * 1024;
 /// All parameters of a kernel, in bytes.

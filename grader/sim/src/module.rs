@@ -1,11 +1,21 @@
 //! A parsed PTX module and the signatures of its kernels.
 
-use crate::ParseError;
+use std::sync::{Arc, OnceLock};
+
+use crate::program::{self, CallGraph, Program};
+use crate::ptx::{self, Unit};
+use crate::{Error, ParseError};
 
 /// A PTX module, ready to load. Cloning it is cheap.
-#[derive(Clone, Debug)]
-pub struct Module {
+#[derive(Clone)]
+pub struct Module(Arc<Parsed>);
+
+struct Parsed {
+    unit: Unit,
+    graph: CallGraph,
     kernels: Vec<Kernel>,
+    /// For each kernel, its function, and its translation once it has been launched.
+    programs: Vec<(usize, OnceLock<Program>)>,
 }
 
 /// A kernel's signature.
@@ -21,6 +31,8 @@ pub struct Kernel {
     pub static_shared_bytes: u32,
     /// The most threads in a block that its `__launch_bounds__` allow.
     pub max_threads: Option<u32>,
+    /// The one shape of block that it accepts, if it says so.
+    pub required_block: Option<[u32; 3]>,
 }
 
 /// One parameter of a kernel.
@@ -30,6 +42,8 @@ pub struct Param {
     pub kind: ParamKind,
     /// Its size in bytes.
     pub bytes: u32,
+    /// Where it lies among the kernel's arguments.
+    pub offset: u32,
 }
 
 /// What PTX keeps of a parameter's type.
@@ -48,18 +62,80 @@ pub enum ParamKind {
 impl Module {
     /// Reads PTX. Lines are reported in the file whose `.file` path ends in `source_name`, or failing
     /// that in the file that holds the first kernel. Unknown instructions are no error until they run.
-    pub fn parse(_ptx: &str, _source_name: &str) -> Result<Self, ParseError> {
-        Err(ParseError { ptx_line: 1, reason: "the parser is not written yet".into() })
+    pub fn parse(ptx: &str, source_name: &str) -> Result<Self, ParseError> {
+        let unit = ptx::parse(ptx, source_name)?;
+        let graph = CallGraph::new(&unit);
+        let entries = (0..unit.functions.len()).filter(|&index| unit.functions[index].kernel);
+        let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index)).collect();
+        let programs = entries.map(|index| (index, OnceLock::new())).collect();
+        Ok(Self(Arc::new(Parsed { unit, graph, kernels, programs })))
     }
 
     /// The kernels, in the order of the PTX.
     pub fn kernels(&self) -> &[Kernel] {
-        &self.kernels
+        &self.0.kernels
     }
 
     /// The kernel with this PTX name, or the only one with this source name.
-    pub fn kernel(&self, name: &str) -> Result<&Kernel, crate::Error> {
-        let known = self.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-        Err(crate::Error::NoSuchKernel { name: name.into(), known })
+    pub fn kernel(&self, name: &str) -> Result<&Kernel, Error> {
+        self.position(name).map(|index| &self.0.kernels[index])
+    }
+
+    fn position(&self, name: &str) -> Result<usize, Error> {
+        let kernels = self.kernels();
+        let namesakes: Vec<_> =
+            (0..kernels.len()).filter(|&index| kernels[index].source_name == name).collect();
+        let exact = kernels.iter().position(|kernel| kernel.name == name);
+        exact.or(namesakes.first().copied().filter(|_| namesakes.len() == 1)).ok_or_else(|| {
+            let shown = |kernel: &Kernel| {
+                if namesakes.is_empty() { kernel.source_name.clone() } else { kernel.name.clone() }
+            };
+            Error::NoSuchKernel { name: name.to_owned(), known: kernels.iter().map(shown).collect() }
+        })
+    }
+
+    pub(crate) fn program(&self, name: &str) -> Result<(&Kernel, &Program), Error> {
+        let (index, Parsed { unit, graph, kernels, programs }) = (self.position(name)?, &*self.0);
+        let (function, program) = &programs[index];
+        Ok((&kernels[index], program.get_or_init(|| program::translate(unit, graph, *function))))
+    }
+
+    pub(crate) fn variables(&self) -> &[ptx::Variable] {
+        &self.0.unit.variables
+    }
+
+    pub(crate) fn function_named(&self, name: &str) -> Option<usize> {
+        self.0.graph.by_name.get(name).copied()
+    }
+}
+
+impl std::fmt::Debug for Module {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Module").field("kernels", &self.0.kernels).finish_non_exhaustive()
+    }
+}
+
+impl Kernel {
+    fn new(unit: &Unit, graph: &CallGraph, index: usize) -> Self {
+        let function = &unit.functions[index];
+        let params =
+            function.params.iter().zip(program::parameter_offsets(unit, function)).map(|(&param, offset)| {
+                let param = &unit.variables[param];
+                let kind = match param {
+                    _ if param.array => ParamKind::Bytes,
+                    _ if param.pointer => ParamKind::Pointer,
+                    _ if param.ty.is_float() => ParamKind::Float,
+                    _ => ParamKind::Integer,
+                };
+                Param { kind, bytes: param.bytes, offset }
+            });
+        Self {
+            name: function.name.clone(),
+            source_name: ptx::source_name(&function.name).to_owned(),
+            params: params.collect(),
+            static_shared_bytes: program::shared_arrays(unit, &graph.reachable(index)).1,
+            max_threads: function.max_threads,
+            required_block: function.required_block,
+        }
     }
 }

@@ -1,0 +1,357 @@
+//! Loads and stores.
+
+use super::locate::Target;
+use super::registers::Origin;
+use super::report::Object;
+use super::step::{Core, Step};
+use super::unset::Decision;
+use crate::alu::{LANES, Row, first_lane, lanes, low_bits, merge_half};
+use crate::memory::{Effect, Request, Word};
+use crate::program::{Access, Register};
+use crate::race::{AccessKind, Probe, Touch};
+
+impl Target {
+    /// The offsets of one element of a vector.
+    #[inline]
+    fn element(&self, access: &Access, index: usize) -> [u32; LANES] {
+        self.offsets.map(|offset| offset.wrapping_add(index as u32 * access.ty.bytes()))
+    }
+
+    /// The lanes that must be checked for races when all read. Of those at one address, two stand for all.
+    #[inline]
+    fn readers(&self) -> u32 {
+        if self.uniform { 1 << first_lane(self.mask) | 1 << self.mask.ilog2() } else { self.mask }
+    }
+}
+
+impl Core<'_> {
+    pub(super) fn request(&self, target: &Target, size: u32, effect: Effect, kind: AccessKind) -> Request {
+        let buffer = if let Object::Buffer(buffer) = target.object { buffer as usize } else { 0 };
+        Request {
+            buffer,
+            warp: self.warp.index,
+            mask: target.mask,
+            size,
+            effect,
+            kind,
+            observes: false,
+            site: self.site(),
+        }
+    }
+
+    pub(super) fn load(&mut self, access: &Access) -> Step {
+        let polled = if access.strong { Some(self.begin_poll(access)?) } else { None };
+        let faulty = self.for_each_target(access, false, |core, target, first| {
+            core.count_request(access, target, false, first);
+            for (index, &to) in access.values.iter().enumerate() {
+                core.load_element(access, target, &target.element(access, index), to);
+            }
+        });
+        if faulty != 0 {
+            access.values.iter().for_each(|&to| self.warp.registers.write(to, &Row::default(), faulty, true));
+        }
+        match polled {
+            Some(address) => self.end_poll(address, false),
+            None => self.advance(),
+        }
+    }
+
+    #[inline]
+    fn load_element(&mut self, access: &Access, target: &Target, offsets: &[u32; LANES], to: Register) {
+        let size = access.ty.bytes();
+        let kind = match (access.strong, access.preview) {
+            (true, _) => AccessKind::VolatileRead,
+            (false, true) => AccessKind::Preview,
+            (false, false) => AccessKind::Read,
+        };
+        let request = Request { mask: target.readers(), ..self.request(target, size, Effect::Read, kind) };
+        let unset = match target.object {
+            Object::Buffer(_) => self.load_global(access, target, offsets, request),
+            Object::Shared(_) => {
+                lanes(request.mask)
+                    .for_each(|lane| self.check_shared(target, &request, lane, offsets[lane], false));
+                gather(&mut self.scratch, access, target, offsets, |_, offset| {
+                    self.shared.bytes.read(offset as usize, size)
+                })
+            }
+            Object::Local(_) if target.uniform && size == 4 && access.value_bits == 32 => {
+                return self.load_local_word(target, offsets[first_lane(target.mask)], to);
+            }
+            Object::Local(_) => {
+                let every = Target { uniform: false, ..*target };
+                gather(&mut self.scratch, access, &every, offsets, |lane, offset| {
+                    self.warp.read_local(lane, offset, size)
+                })
+            }
+            _ => gather(&mut self.scratch, access, target, offsets, |_, offset| {
+                self.setup.arguments.read(offset as usize, size)
+            }),
+        };
+        let mask = if target.mask == self.warp.live { u32::MAX } else { target.mask };
+        self.warp.registers.write(to, &self.scratch, mask, access.value_bits > 32);
+        if let Some(bits) = unset.filter(|_| self.setup.checks()) {
+            let lane = lanes(target.mask).find(|&lane| bits.get(lane) != 0).unwrap_or(0);
+            let origin = self.origin_at(target.object, offsets[lane], target.start);
+            self.warp.registers.mark_bits(to, target.mask, &bits, access.value_bits, origin);
+        }
+    }
+
+    #[inline]
+    fn load_global(
+        &mut self,
+        access: &Access,
+        target: &Target,
+        offsets: &[u32; LANES],
+        request: Request,
+    ) -> Option<Box<Row>> {
+        let (journal, global, Request { buffer, size, .. }) = (&mut self.block.journal, self.global, request);
+        if self.setup.watches_reads(buffer) {
+            journal.record(request, offsets, |_| [0; 2]);
+        }
+        if journal.has_written(buffer) {
+            journal.catch_up(global, |_, _| {});
+            return gather(&mut self.scratch, access, target, offsets, |_, offset| {
+                journal.read(global, buffer, offset, size)
+            });
+        }
+        let bytes = &global.buffers[buffer].bytes;
+        gather(&mut self.scratch, access, target, offsets, |_, offset| bytes.read(offset as usize, size))
+    }
+
+    /// Unoptimised code keeps every struct in local memory, so this case is a plain copy of a row.
+    #[inline]
+    fn load_local_word(&mut self, target: &Target, offset: u32, to: Register) {
+        let mask = if target.mask == self.warp.live { u32::MAX } else { target.mask };
+        self.warp.registers.write(to, self.warp.local.row(offset / 4), mask, false);
+        if self.warp.local.unset_lanes(offset / 4) & target.mask != 0 {
+            let mut marks = self.warp.local.marks(offset / 4, target.mask);
+            marks.origin = self.origin_at(target.object, offset, target.start);
+            self.warp.registers.apply_marks(to, marks);
+        }
+    }
+
+    /// Where the unset value at `offset` came from: wherever it was copied from, or else this very read.
+    fn origin_at(&self, object: Object, offset: u32, start: u32) -> Origin {
+        let (copied, object) = match object {
+            Object::Shared(_) => (self.shared.origins.get(&(offset / 4)).copied(), object),
+            Object::Local(array) => {
+                (Some(self.warp.local.origin(offset / 4)), self.local_variable(array, offset - start))
+            }
+            _ => (None, object),
+        };
+        copied.filter(|origin| origin.site != 0).unwrap_or(Origin {
+            site: self.site(),
+            object,
+            calculated: false,
+        })
+    }
+
+    /// The named variable at `offset` in a frame, or the array itself if it has a name already.
+    fn local_variable(&self, array: u32, offset: u32) -> Object {
+        let locals = &self.setup.program.locals[array as usize..];
+        let offset = offset + locals[0].start;
+        let mut named = (array..)
+            .zip(locals)
+            .skip(usize::from(locals[0].name.is_empty()))
+            .take_while(|(_, part)| !part.name.is_empty());
+        let part = named.find(|(_, part)| offset.wrapping_sub(part.start) < part.bytes.unwrap_or(0));
+        Object::Local(part.map_or(array, |(index, _)| index))
+    }
+
+    pub(super) fn store(&mut self, access: &Access) -> Step {
+        self.note_store();
+        let mut global = false;
+        self.for_each_target(access, true, |core, target, first| {
+            core.count_request(access, target, true, first);
+            let to_buffer = matches!(target.object, Object::Buffer(_));
+            let reported = to_buffer && core.check_stored_values(access, target.mask);
+            global |= to_buffer;
+            for (index, &from) in access.values.iter().enumerate() {
+                core.store_element(access, target, &target.element(access, index), from, reported);
+            }
+        });
+        if access.strong {
+            self.publish(global, false);
+            self.made_progress();
+        }
+        self.advance()
+    }
+
+    /// Remembers where each lane last did something, for telling a bypassed barrier from an early exit.
+    #[inline]
+    pub(super) fn note_store(&mut self) {
+        if self.setup.program.watches_bypasses() {
+            merge_half(&mut self.warp.last_store, &[self.path.kernel_pc() as u32 + 1; LANES], self.path.mask);
+        }
+    }
+
+    /// Reports unset values on their way to global memory, unless they are only the unused part of a
+    /// struct or vector. Returns true if it did.
+    fn check_stored_values(&mut self, access: &Access, mask: u32) -> bool {
+        let registers = &self.warp.registers;
+        if access.values.iter().all(|&from| registers.unset_lanes(from) & mask == 0) {
+            self.warp.unset_copy &= !mask;
+            return false;
+        }
+        let width = low_bits(access.ty.bits());
+        let having = |from: Register, test: &dyn Fn(u64) -> bool| {
+            lanes(mask)
+                .filter(|&lane| test(registers.unset_bits(from, lane) & width))
+                .fold(0, |found, lane| found | 1 << lane)
+        };
+        let calculated = access.values.iter().filter(|&&from| registers.origin(from).calculated);
+        let calculated =
+            calculated.map(|&from| (from, having(from, &|bits| bits != 0))).find(|&(_, spoilt)| spoilt != 0);
+        let so_far = if access.begins_copy { mask } else { self.warp.unset_copy & mask };
+        let wholly =
+            access.values.iter().fold(so_far, |wholly, &from| wholly & having(from, &|bits| bits == width));
+        self.warp.unset_copy = self.warp.unset_copy & !mask | wholly;
+        let culprit = calculated.or((access.ends_copy && wholly != 0).then_some((access.values[0], wholly)));
+        culprit
+            .inspect(|&(from, spoilt)| {
+                self.report_unset(self.warp.registers.origin(from), spoilt, Decision::Result)
+            })
+            .is_some()
+    }
+
+    /// A value that has been `reported` is stored as set, so that one mistake gives one finding.
+    #[inline]
+    fn store_element(
+        &mut self,
+        access: &Access,
+        target: &Target,
+        offsets: &[u32; LANES],
+        from: Register,
+        reported: bool,
+    ) {
+        let (size, warp) = (access.ty.bytes(), &mut *self.warp);
+        let (width, origin) = (low_bits(access.ty.bits()), warp.registers.origin(from));
+        if let Object::Local(_) = target.object {
+            if target.uniform && size == 4 {
+                let mask = if target.mask == warp.live { u32::MAX } else { target.mask };
+                return warp.local.copy_from(
+                    offsets[first_lane(target.mask)] / 4,
+                    &warp.registers,
+                    from,
+                    mask,
+                    false,
+                );
+            }
+            for lane in lanes(target.mask) {
+                let word = Word {
+                    value: warp.registers.row(from).get(lane),
+                    unset: warp.registers.unset_bits(from, lane),
+                };
+                warp.write_local(lane, offsets[lane], size, word, origin);
+            }
+            return;
+        }
+        let kind = if access.strong { AccessKind::VolatileWrite } else { AccessKind::Write };
+        let request = self.request(target, size, Effect::Write, kind);
+        let unset_width = if reported { 0 } else { width };
+        let operands = |registers: &super::registers::Registers, lane| {
+            [registers.row(from).get(lane) & width, registers.unset_bits(from, lane) & unset_width]
+        };
+        if let Object::Buffer(_) = target.object {
+            return self.block.journal.record(request, offsets, |lane| operands(&self.warp.registers, lane));
+        }
+        for lane in lanes(target.mask) {
+            let [value, unset] = operands(&self.warp.registers, lane);
+            let old = request.perform(&mut self.shared.bytes, offsets[lane], [value, unset], false);
+            self.check_shared(target, &request, lane, offsets[lane], old == Word { value, unset });
+            if unset != 0 {
+                self.shared.origins.insert(offsets[lane] / 4, origin);
+            }
+        }
+    }
+
+    /// Looks for a race with one lane's access to shared memory.
+    #[inline]
+    pub(super) fn check_shared(
+        &mut self,
+        target: &Target,
+        request: &Request,
+        lane: usize,
+        offset: u32,
+        silent: bool,
+    ) {
+        if !self.setup.checks() {
+            return;
+        }
+        let (order, thread) = (&self.block.order, self.thread(lane));
+        let touch = Touch::new(order.block, order.now, thread, request.kind, request.site);
+        let probe = Probe {
+            touch,
+            silent,
+            observes: request.observes,
+            distrusts_volatile: !self.setup.program.has_fence,
+        };
+        // The records outlive their block, since clearing them would take longer than ignoring them.
+        let follows = |earlier: Touch| earlier.block != order.block || order.follows(thread, earlier);
+        if let Some(earlier) = self.shared.shadow.access(offset, request.size, probe, follows) {
+            self.block.report.add_race(
+                self.setup,
+                self.global,
+                target.object,
+                offset - target.start,
+                [touch, earlier],
+            );
+        }
+    }
+}
+
+/// Fills `values` with what `read` finds for each lane, and returns their unset bits if there are any.
+#[inline(always)]
+fn gather(
+    values: &mut Row,
+    access: &Access,
+    target: &Target,
+    offsets: &[u32; LANES],
+    read: impl Fn(usize, u32) -> Word,
+) -> Option<Box<Row>> {
+    let ty = access.ty;
+    if target.uniform {
+        let lane = first_lane(target.mask);
+        let word = read(lane, offsets[lane]);
+        *values = Row::splat(ty.extend(word.value));
+        return (word.unset != 0).then(|| Box::new(Row::splat(ty.extend(word.unset))));
+    }
+    let mut unset: Option<Box<Row>> = None;
+    for lane in lanes(target.mask) {
+        let word = read(lane, offsets[lane]);
+        values.set(lane, ty.extend(word.value));
+        if word.unset != 0 {
+            unset.get_or_insert_default().set(lane, ty.extend(word.unset));
+        }
+    }
+    unset
+}
+
+impl super::warp::Warp {
+    #[inline]
+    pub(super) fn read_local(&self, lane: usize, offset: u32, size: u32) -> Word {
+        let (mut value, mut unset) = (0, 0);
+        for index in 0..size.div_ceil(4) {
+            let word = offset / 4 + index;
+            value |= u64::from(self.local.row(word).low[lane]) << (32 * index);
+            unset |= (self.local.unset_bits(word, lane) & low_bits(32)) << (32 * index);
+        }
+        let part = |bits: u64| bits >> (offset % 4 * 8) & low_bits(size * 8);
+        Word { value: part(value), unset: part(unset) }
+    }
+
+    #[inline]
+    fn write_local(&mut self, lane: usize, offset: u32, size: u32, new: Word, origin: Origin) {
+        let shift = offset % 4 * 8;
+        let replaced = low_bits(size.min(4) * 8) << shift;
+        for index in 0..size.div_ceil(4) {
+            let word = offset / 4 + index;
+            let blend = |old: u64, new: u64| old & !replaced | new >> (32 * index) << shift & replaced;
+            let unset = blend(self.local.unset_bits(word, lane), new.unset);
+            let origin = if new.unset == 0 { self.local.origin(word) } else { origin };
+            let value = &mut self.local.rows[word as usize].low[lane];
+            *value = blend((*value).into(), new.value) as u32;
+            self.local.mark_lane(word, lane, unset, 32, origin);
+        }
+    }
+}

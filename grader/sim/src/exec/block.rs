@@ -1,0 +1,205 @@
+//! One block: its warps, its shared memory, and what it has to report.
+
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+
+use super::Setup;
+use super::barrier::BARRIERS;
+use super::profile::Profile;
+use super::registers::Origin;
+use super::report::{Fault, Report};
+use super::step::Core;
+use super::warp::{Path, Warp};
+use crate::alu::{LANES, Row, low_bits};
+use crate::memory::{Bytes, Global, Journal};
+use crate::program::{Input, Site};
+use crate::race::{Order, Shadow, Sync};
+
+/// Why a block is not running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Stop {
+    NotStarted,
+    /// It must see what other blocks wrote, or commit its journal, so it goes on only while no other runs.
+    WantsTurn,
+    /// A warp is at `malloc` or `free`.
+    WantsHeap {
+        warp: usize,
+    },
+    /// Every warp that can run is polling memory in vain.
+    Spinning,
+    Finished,
+    /// A finding ends the kernel.
+    Aborted,
+    Unsupported {
+        pc: usize,
+        site: Site,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Shared {
+    pub bytes: Bytes,
+    /// Where the unset values that were copied here came from, by word.
+    pub origins: FxHashMap<u32, Origin>,
+    pub shadow: Shadow,
+}
+
+/// The bulky part of a block, which passes from a finished one to the next.
+pub(super) struct Storage {
+    pub warps: Vec<Warp>,
+    shared: Shared,
+}
+
+/// When to give up watching an endless loop, and the outermost loop seen so far with its rank.
+type Watch = (u64, (bool, usize, usize), Fault);
+
+#[derive(Default)]
+pub(super) struct BlockState {
+    pub number: u64,
+    pub has_turn: bool,
+    pub journal: Journal,
+    /// The order as its threads see it now, for shared memory.
+    pub order: Order,
+    pub report: Report,
+    pub profile: Profile,
+    pub printed: Vec<u8>,
+    pub instructions: u64,
+    /// The host's work beyond one unit an instruction.
+    pub extra_effort: u64,
+    /// Counts whatever could end another thread's wait.
+    pub progress: u64,
+    /// Threads that have passed `bar.arrive`, by barrier.
+    pub arrivals: [u32; BARRIERS],
+    /// The first thread seen polling in the latest sweep over the warps.
+    pub waiting: Option<Fault>,
+    pub watch: Option<Watch>,
+}
+
+pub(super) struct Block {
+    pub state: BlockState,
+    pub storage: Option<Storage>,
+    pub stop: Stop,
+    /// The order as far as the journal has been committed, for global memory.
+    pub committed_order: Order,
+    pub committed_instructions: u64,
+}
+
+/// Storage that no block is using.
+pub(super) type Pool = Mutex<Vec<Storage>>;
+
+impl BlockState {
+    #[inline]
+    pub fn effort(&self) -> u64 {
+        self.instructions + self.extra_effort
+    }
+
+    pub fn synchronize(&mut self, setup: &Setup, sync: Sync) {
+        if setup.checks() {
+            self.order.apply(sync);
+            self.journal.record_sync(sync);
+        }
+    }
+}
+
+impl Block {
+    pub fn new(setup: &Setup, number: u64) -> Self {
+        let order = || Order::new((number % u64::from(u32::MAX)) as u32 + 1, setup.warps());
+        let state =
+            BlockState { number, order: order(), profile: Profile::new(setup), ..BlockState::default() };
+        Self {
+            state,
+            storage: None,
+            stop: Stop::NotStarted,
+            committed_order: order(),
+            committed_instructions: 0,
+        }
+    }
+
+    /// Runs until the block ends or needs something from outside.
+    pub fn run(&mut self, setup: &Setup, global: &Global, pool: &Pool) {
+        let mut storage = self.storage.take().unwrap_or_else(|| {
+            let spare = pool.lock().ok().and_then(|mut spare| spare.pop());
+            spare.unwrap_or_else(|| Storage::new(setup)).reset(setup, self.state.number)
+        });
+        self.stop = loop {
+            if let Err(stop) = self.sweep(setup, global, &mut storage) {
+                break stop;
+            }
+        };
+        if self.stop != Stop::Finished {
+            self.storage = Some(storage);
+        } else if let Ok(mut spare) = pool.lock() {
+            spare.push(storage);
+        }
+    }
+
+    /// Runs each warp as far as it can go, then opens a barrier.
+    fn sweep(&mut self, setup: &Setup, global: &Global, storage: &mut Storage) -> Result<(), Stop> {
+        let (progress, block, mut spinning) = (self.state.progress, &mut self.state, false);
+        block.waiting = None;
+        for warp in &mut storage.warps {
+            let (shared, path, scratch) = (&mut storage.shared, Path::default(), Row::default());
+            match (Core { setup, global, block, shared, warp, path, scratch }).run_warp() {
+                Some(Stop::Spinning) => spinning = true,
+                Some(stop) => return Err(stop),
+                None => {}
+            }
+        }
+        let opened = block.open_barrier(setup, global, &mut storage.warps)?;
+        match (opened, spinning) {
+            (true, _) => Ok(()),
+            (false, true) if block.progress != progress => Ok(()),
+            (false, true) => Err(Stop::Spinning),
+            (false, false) => Err(block.report_deadlock(setup, global, &storage.warps)),
+        }
+    }
+}
+
+impl Storage {
+    fn new(setup: &Setup) -> Self {
+        let warps = (0..setup.warps() as u32).map(|index| {
+            let mut warp = Warp { index, ..Warp::default() };
+            warp.registers.resize(setup.program.register_count);
+            for (row, &input) in warp.registers.rows.iter_mut().zip(&setup.program.inputs) {
+                match input {
+                    Input::ThreadIndex(_) | Input::Lane | Input::LaneMask(_) => {
+                        (0..LANES)
+                            .for_each(|lane| row.set(lane, setup.input(input, 0, index * 32 + lane as u32)));
+                    }
+                    _ => *row = Row::splat(setup.input(input, 0, index * 32)),
+                }
+            }
+            warp
+        });
+        Self { warps: warps.collect(), shared: Shared::default() }
+    }
+
+    /// Readies it for a block. Nothing that the last block left may show, even in a faulty program.
+    fn reset(mut self, setup: &Setup, block: u64) -> Self {
+        let program = setup.program;
+        self.shared.bytes = Bytes::junk(setup.shared_bytes as usize);
+        self.shared.origins.clear();
+        for warp in &mut self.warps {
+            let live = low_bits((setup.threads - warp.index * 32).min(32)) as u32;
+            let (registers, mut local) =
+                (std::mem::take(&mut warp.registers), std::mem::take(&mut warp.local));
+            local.resize(0);
+            let paths = vec![Path { mask: live, ..Path::default() }];
+            *warp = Warp { index: warp.index, registers, local, paths, live, ..Warp::default() };
+            let rows = &mut warp.registers.rows;
+            for (row, &input) in rows
+                .iter_mut()
+                .zip(&program.inputs)
+                .filter(|(_, input)| matches!(input, Input::BlockIndex(_)))
+            {
+                *row = Row::splat(setup.input(input, block, 0));
+            }
+            for routine in &program.routines {
+                rows[routine.lasting.start as usize..routine.lasting.end as usize].fill(Row::default());
+            }
+            warp.enter(&program.routines[0], 0, u32::MAX, setup.checks());
+        }
+        self
+    }
+}

@@ -1,0 +1,93 @@
+//! Calls and returns.
+
+use std::sync::Arc;
+
+use super::report::Words;
+use super::step::{Core, Pause, Step};
+use super::warp::{Frame, Warp};
+use crate::program::{Call, Fate, OpKind, Routine};
+use crate::{FindingKind, limits};
+
+impl Warp {
+    /// Makes room for a routine's local memory, and marks it and the routine's variables as unset.
+    pub(super) fn enter(&mut self, routine: &Routine, stack_start: u32, mask: u32, checks: bool) {
+        let words = stack_start / 4..(stack_start + routine.frame_bytes) / 4;
+        if self.local.rows.len() < words.end as usize {
+            self.local.resize(words.end as usize);
+        }
+        if checks {
+            self.local.mark_all_unset(words, mask);
+            self.registers.mark_all_unset(routine.lasting.clone(), mask);
+        }
+    }
+}
+
+impl Core<'_> {
+    pub(super) fn call(&mut self, call: &Call) -> Step {
+        let routines = &self.setup.program.routines;
+        let (callee, frames) = (&routines[call.routine], &self.path.frames);
+        let (caller, caller_start) = frames.last().map_or((0, 0), |frame| (frame.routine, frame.stack_start));
+        let stack_start = caller_start + routines[caller].frame_bytes;
+        if frames.len() >= limits::MAX_CALL_DEPTH
+            || stack_start.saturating_add(callee.frame_bytes) > limits::MAX_LOCAL_BYTES
+        {
+            return self.abort(FindingKind::StackOverflow, |Words { who, .. }| {
+                format!("{who} runs out of stack. Check that the recursion ends, or turn it into a loop.")
+            });
+        }
+        let recursive = frames.iter().any(|frame| frame.routine == call.routine);
+        let saved = recursive.then(|| Arc::new(self.warp.registers.saved(callee.registers.clone())));
+        let args = recursive.then(|| self.warp.registers.saved(call.args.iter().copied()));
+        let (lanes, result_dropped) = (self.writable_lanes(), self.is_dropped(call.fate));
+        self.warp.enter(callee, stack_start, lanes, self.setup.checks());
+        match args {
+            Some(args) => self.warp.registers.restore(callee.params.iter().copied(), &args, lanes),
+            None => callee
+                .params
+                .iter()
+                .zip(&call.args)
+                .for_each(|(&to, &from)| self.warp.registers.copy(to, from, lanes, true)),
+        }
+        let moved = call.args.len() + if recursive { callee.registers.len() * 4 } else { 0 };
+        self.block.extra_effort +=
+            (moved + callee.lasting.len() / 8 + callee.frame_bytes as usize / 32) as u64;
+        let outcome = self.pace(callee.ops.start);
+        let (call_pc, site) = (self.path.pc, self.site());
+        self.path.frames.push(Frame {
+            call_pc,
+            routine: call.routine,
+            stack_start,
+            site,
+            result_dropped,
+            saved,
+        });
+        self.path.pc = callee.ops.start;
+        outcome
+    }
+
+    pub(super) fn is_dropped(&self, fate: Fate) -> bool {
+        match fate {
+            Fate::Returned => self.path.frames.last().is_some_and(|frame| frame.result_dropped),
+            fate => fate == Fate::Dropped,
+        }
+    }
+
+    pub(super) fn finish_call(&mut self) -> Step {
+        let (program, lanes) = (self.setup.program, self.writable_lanes());
+        let frame = self.path.frames.pop().ok_or(Pause::Exited)?;
+        let OpKind::Call(call) = &program.ops[frame.call_pc].kind else { return Err(Pause::Exited) };
+        let (callee, registers) = (&program.routines[frame.routine], &mut self.warp.registers);
+        if let Some(saved) = &frame.saved {
+            let results = registers.saved(callee.results.iter().copied());
+            registers.restore(callee.registers.clone(), saved, lanes);
+            registers.restore(call.results.iter().copied(), &results, lanes);
+        } else {
+            call.results
+                .iter()
+                .zip(&callee.results)
+                .for_each(|(&to, &from)| registers.copy(to, from, lanes, true));
+        }
+        self.path.pc = frame.call_pc + 1;
+        Ok(())
+    }
+}

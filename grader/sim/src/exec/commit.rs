@@ -1,0 +1,106 @@
+//! Applies journals to global memory, in one order, and looks for races in them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Setup;
+use super::block::Block;
+use super::report::{Fault, Object, Report, Words};
+use crate::FindingKind;
+use crate::memory::{BufferKind, Effect, Entry, Global, Request, Word};
+use crate::program::Site;
+use crate::race::{Footprint, Order, Probe, Releases, Shadow, Touch, Usage};
+
+#[derive(Default)]
+pub(super) struct Committer {
+    shadows: FxHashMap<usize, Shadow>,
+    releases: Releases,
+    /// For each buffer and usage, the bytes touched and the first line to touch them.
+    pub footprints: BTreeMap<(usize, Usage), (Footprint, Site)>,
+}
+
+/// A lane, its offset and its operands.
+type Part = (usize, u32, [u64; 2]);
+
+impl Committer {
+    pub fn commit(&mut self, setup: &Setup, global: &mut Global, block: &mut Block) {
+        let (state, order) = (&mut block.state, &mut block.committed_order);
+        for &entry in &state.journal.entries {
+            match entry {
+                Entry::Sync(sync) => self.releases.apply(order, sync),
+                Entry::Access { request, offsets, operands } => {
+                    let parts = || state.journal.parts(request, offsets, operands);
+                    if setup.tracks_footprints {
+                        self.add_footprint(request, parts());
+                    }
+                    self.apply(setup, global, &mut state.report, order, request, parts());
+                }
+            }
+        }
+        state.journal.clear();
+    }
+
+    fn add_footprint(&mut self, request: Request, parts: impl Iterator<Item = Part>) {
+        let usage = match request.effect {
+            Effect::Read => Usage::Read,
+            Effect::Write => Usage::Write,
+            Effect::Update(_) => Usage::Atomic,
+        };
+        let (footprint, _) =
+            self.footprints.entry((request.buffer, usage)).or_insert((Footprint::default(), request.site));
+        parts.for_each(|(_, offset, _)| footprint.add(offset, request.size));
+    }
+
+    fn apply(
+        &mut self,
+        setup: &Setup,
+        global: &mut Global,
+        report: &mut Report,
+        order: &Order,
+        request: Request,
+        parts: impl Iterator<Item = Part>,
+    ) {
+        let (object, site, block) =
+            (Object::Buffer(request.buffer as u32), request.site, u64::from(order.block - 1));
+        let fault = |kind, lane: usize| Fault {
+            kind,
+            site,
+            other_site: 0,
+            object,
+            block,
+            thread: request.warp * 32 + lane as u32,
+        };
+        if global.buffers[request.buffer].kind == BufferKind::Freed {
+            let fault = fault(FindingKind::UseAfterFree, crate::alu::first_lane(request.mask));
+            return report.add(setup, global, fault, |Words { who, name }| {
+                format!("{who} uses {name}, which another block frees.")
+            });
+        }
+        if matches!(request.effect, Effect::Read) && !setup.may_write(request.buffer) {
+            return;
+        }
+        let shadow = self.shadows.entry(request.buffer).or_default();
+        for (lane, offset, operands) in parts {
+            let old = request.perform(&mut global.buffers[request.buffer].bytes, offset, operands, true);
+            if !setup.checks() {
+                continue;
+            }
+            let thread = request.warp * 32 + lane as u32;
+            let touch = Touch::new(order.block, order.now, thread, request.kind, site);
+            let silent = old == Word { value: operands[0], unset: operands[1] };
+            let probe = Probe { touch, silent, observes: request.observes, distrusts_volatile: false };
+            if let Some(earlier) = shadow
+                .access(offset, request.size, probe, |earlier| self.releases.follows(order, thread, earlier))
+            {
+                report.add_race(setup, global, object, offset, [touch, earlier]);
+            }
+            if matches!(request.effect, Effect::Update(update) if update.unset_after(old.unset, operands[0]).is_none())
+            {
+                report.add(setup, global, fault(FindingKind::UnsetMemory, lane), |Words { who, name }| {
+                    format!("{who} atomically updates a part of {name} that nothing has written. New device memory holds junk, not zeros: clear it first.")
+                });
+            }
+        }
+    }
+}

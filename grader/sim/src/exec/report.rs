@@ -1,0 +1,190 @@
+//! Collects findings: one for each kind, place and buffer, with the words that name them.
+
+use super::Setup;
+use crate::memory::Global;
+use crate::program::Site;
+use crate::race::{AccessKind, Touch};
+use crate::{Finding, FindingKind, limits};
+
+/// What a finding is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Object {
+    /// A register, or no memory at all.
+    #[default]
+    Nothing,
+    Buffer(u32),
+    Shared(u32),
+    Local(u32),
+    Arguments,
+    /// The source of a shuffle that did not take part.
+    AbsentLane,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Fault {
+    pub kind: FindingKind,
+    pub site: Site,
+    pub other_site: Site,
+    pub object: Object,
+    pub block: u64,
+    pub thread: u32,
+}
+
+/// The names that a message is made from.
+pub(super) struct Words {
+    /// Such as "thread 3 of block (1, 2)".
+    pub who: String,
+    /// Such as "shared array `tile`".
+    pub name: String,
+}
+
+#[derive(Default)]
+pub(super) struct Report {
+    found: Vec<(Fault, Finding)>,
+}
+
+impl Fault {
+    fn repeats(&self, other: &Fault) -> bool {
+        let lines = |fault: &Fault| match fault.kind {
+            FindingKind::UnsetMemory | FindingKind::UnsetVariable => (fault.site, 0),
+            _ => (fault.site.min(fault.other_site), fault.site.max(fault.other_site)),
+        };
+        self.kind == other.kind && self.object == other.object && lines(self) == lines(other)
+    }
+}
+
+impl Report {
+    /// What stops a kernel is kept even when the report is full.
+    fn admits(&self, fault: &Fault) -> bool {
+        (self.found.len() < limits::MAX_FINDINGS || stops_kernel(fault.kind))
+            && !self.found.iter().any(|(known, _)| known.repeats(fault))
+    }
+
+    /// Adds a finding unless it repeats one. Only then is its message written.
+    pub fn add(
+        &mut self,
+        setup: &Setup,
+        global: &Global,
+        fault: Fault,
+        message: impl FnOnce(&Words) -> String,
+    ) {
+        if !self.admits(&fault) {
+            return;
+        }
+        let buffer = object_name(setup, global, fault.object);
+        let name = match (fault.object, &buffer) {
+            (Object::Shared(_), Some(name)) => format!("shared memory `{name}`"),
+            (_, Some(name)) => format!("`{name}`"),
+            (Object::Local(_), None) => "a local array or struct".to_owned(),
+            (Object::Arguments, None) => "the kernel's arguments".to_owned(),
+            (_, None) => "a variable".to_owned(),
+        };
+        let finding = Finding {
+            kind: fault.kind,
+            line: setup.program.line(fault.site),
+            other_line: setup.program.line(fault.other_site),
+            kernel: Some(setup.kernel.source_name.clone()),
+            thread: Some(setup.thread_index(fault.thread)),
+            block: Some(setup.block_index(fault.block)),
+            buffer,
+            message: message(&Words { who: who(setup, fault.block, fault.thread), name }),
+        };
+        self.found.push((fault, finding));
+    }
+
+    /// Adds a race at byte `offset` of `object` between `now` and `earlier`.
+    #[cold]
+    pub fn add_race(
+        &mut self,
+        setup: &Setup,
+        global: &Global,
+        object: Object,
+        offset: u32,
+        [now, earlier]: [Touch; 2],
+    ) {
+        let shared = matches!(object, Object::Shared(_));
+        let kind = if shared { FindingKind::SharedRace } else { FindingKind::GlobalRace };
+        let (block, other_block) = (u64::from(now.block - 1), u64::from(earlier.block - 1));
+        let fault =
+            Fault { kind, site: now.site(), other_site: earlier.site(), object, block, thread: now.thread() };
+        self.add(setup, global, fault, |Words { who: this, name }| {
+            let other = who(setup, other_block, earlier.thread());
+            let place = setup.program.line(earlier.site()).map(|line| format!(" on line {line}")).unwrap_or_default();
+            let advice = if block != other_block {
+                "Blocks run in any order and __syncthreads() does not join them: give each thread its own \
+                 element, use an atomic, or split the work into two kernels."
+            } else if now.site() == earlier.site() && now.kind().writes() && earlier.kind().writes() {
+                "Give each thread its own element, or use an atomic."
+            } else if now.thread() / 32 == earlier.thread() / 32 {
+                "Even the threads of one warp need not run in step: put __syncthreads() or __syncwarp() \
+                 between the two, or use an atomic if they update one value."
+            } else {
+                "Put __syncthreads() between the two, or use an atomic if they update one value."
+            };
+            let (does, did) = (verb(now.kind()), verb(earlier.kind()));
+            format!("{this} {does} byte {offset} of {name}, which {other} {did}{place}, and nothing decides which comes first. {advice}")
+        });
+    }
+
+    pub fn absorb(&mut self, other: &mut Report) {
+        for (fault, finding) in other.found.drain(..) {
+            if self.admits(&fault) {
+                self.found.push((fault, finding));
+            }
+        }
+    }
+
+    /// The findings. A read that came too early also finds its memory unset, but the race is the cause.
+    pub fn finish(self) -> Vec<Finding> {
+        let races = self.found.iter().map(|(fault, _)| *fault);
+        let races: Vec<_> = races
+            .filter(|fault| matches!(fault.kind, FindingKind::SharedRace | FindingKind::GlobalRace))
+            .collect();
+        let follows_from_race = |fault: &Fault| {
+            let same_read = |race: &Fault| {
+                race.object == fault.object && [race.site, race.other_site].contains(&fault.site)
+            };
+            fault.kind == FindingKind::UnsetMemory && races.iter().any(same_read)
+        };
+        let kept = self.found.into_iter().filter(|(fault, _)| !follows_from_race(fault));
+        let mut findings: Vec<_> = kept.map(|(_, finding)| finding).collect();
+        while findings.len() > limits::MAX_FINDINGS {
+            findings.remove(limits::MAX_FINDINGS - 1);
+        }
+        findings
+    }
+}
+
+fn stops_kernel(kind: FindingKind) -> bool {
+    use FindingKind::*;
+    matches!(kind, DivergentBarrier | WarpMask | EndlessLoop | AssertionFailed | Trap | StackOverflow)
+}
+
+fn verb(kind: AccessKind) -> &'static str {
+    match (kind.is_atomic(), kind.writes()) {
+        (true, _) => "atomically updates",
+        (false, true) => "writes",
+        (false, false) => "reads",
+    }
+}
+
+pub(super) fn object_name(setup: &Setup, global: &Global, object: Object) -> Option<String> {
+    let name = match object {
+        Object::Buffer(buffer) => setup.buffer_name(global, buffer as usize),
+        Object::Shared(array) => &setup.program.shared[array as usize].name,
+        Object::Local(array) => &setup.program.locals[array as usize].name,
+        _ => "",
+    };
+    (!name.is_empty()).then(|| name.to_owned())
+}
+
+/// A thread, with as many coordinates as the launch uses.
+pub(super) fn who(setup: &Setup, block: u64, thread: u32) -> String {
+    let show = |[x, y, z]: [u32; 3], extent: [u32; 3]| match extent {
+        [_, 1, 1] => x.to_string(),
+        [_, _, 1] => format!("({x}, {y})"),
+        _ => format!("({x}, {y}, {z})"),
+    };
+    let thread = show(setup.thread_index(thread), setup.launch.block);
+    format!("thread {thread} of block {}", show(setup.block_index(block), setup.launch.grid))
+}

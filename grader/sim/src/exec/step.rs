@@ -1,0 +1,299 @@
+//! Runs one warp, a path at a time, until it has to wait.
+
+use super::Setup;
+use super::block::{BlockState, Shared, Stop};
+use super::report::{Fault, Object, Words};
+use super::unset::Decision;
+use super::warp::{Join, Path, State, Warp};
+use crate::alu::{Function, Row, first_lane};
+use crate::memory::{Global, address};
+use crate::program::{Op, OpKind, Register, Sensed, Site};
+use crate::race::Sync;
+use crate::{Counters, FindingKind};
+
+/// How long a block over its limit is watched, in effort, to see which loop is the outermost still turning.
+const WATCH_EFFORT: u64 = 4_000_000;
+/// What `clock()` gains for each unit of effort: enough that a wait of seconds is not taken as endless.
+const CYCLES_PER_EFFORT: u64 = 64;
+
+/// One warp with all that it can reach.
+pub(super) struct Core<'a> {
+    pub setup: &'a Setup<'a>,
+    pub global: &'a Global,
+    pub block: &'a mut BlockState,
+    pub shared: &'a mut Shared,
+    pub warp: &'a mut Warp,
+    /// The path being run, which is out of the warp's list meanwhile.
+    pub path: Path,
+    pub scratch: Row,
+}
+
+/// Why a path cannot go on for now.
+pub(super) enum Pause {
+    Exited,
+    Wait(State),
+    /// It is polling memory in vain, so others should run.
+    Yield,
+    /// The block stops before this operation, and will try it again.
+    Before(Stop),
+    /// The block stops after it.
+    After(Stop),
+}
+
+/// An operation's outcome. One that is carried out moves the pc itself.
+pub(super) type Step = Result<(), Pause>;
+
+impl Core<'_> {
+    /// Returns `None` once every lane has exited or waits at a barrier.
+    pub fn run_warp(&mut self) -> Option<Stop> {
+        let mut yields = 0;
+        loop {
+            let Some(path) = self.warp.take_ready() else {
+                if self.unblock() {
+                    continue;
+                }
+                return self.stuck_collective();
+            };
+            self.path = path;
+            let pause = if self.setup.launch.options.counters {
+                self.run_path::<true>()
+            } else {
+                self.run_path::<false>()
+            };
+            let path = std::mem::take(&mut self.path);
+            match pause {
+                Pause::Exited => {
+                    self.warp.live &= !path.mask;
+                    self.block.progress += 1;
+                }
+                Pause::Wait(state) => self.warp.paths.push(Path { state, ..path }),
+                Pause::Yield => {
+                    self.warp.paths.push(path);
+                    yields += usize::from(!self.unblock());
+                    if yields >= self.warp.paths.len() {
+                        return Some(Stop::Spinning);
+                    }
+                }
+                Pause::Before(stop) | Pause::After(stop) => {
+                    self.warp.paths.insert(0, path);
+                    return Some(stop);
+                }
+            }
+        }
+    }
+
+    fn unblock(&mut self) -> bool {
+        self.warp.complete_joins() || self.complete_collectives() || self.warp.abandon_join()
+    }
+
+    fn run_path<const COUNT: bool>(&mut self) -> Pause {
+        let ops = &self.setup.program.ops[..];
+        let (mut join_pc, mut lanes) = (self.path.join_pc(), self.writable_lanes());
+        loop {
+            if self.path.pc == join_pc {
+                return Pause::Wait(State::AtJoin);
+            }
+            let op = &ops[self.path.pc];
+            let (site, mask) = if COUNT { (self.path.resolve(op.site), self.path.mask) } else { (0, 0) };
+            let step = match &op.kind {
+                OpKind::Move { to, from, wide } => {
+                    self.warp.registers.copy(*to, *from, lanes, *wide);
+                    self.advance()
+                }
+                OpKind::Compute { to, from, function } => self.compute(*to, *from, function, lanes),
+                _ => {
+                    let step = self.other(op);
+                    (join_pc, lanes) = (self.path.join_pc(), self.writable_lanes());
+                    step
+                }
+            };
+            if op.counted && !matches!(step, Err(Pause::Before(_))) {
+                self.block.instructions += 1;
+                if COUNT {
+                    let counters = self.block.profile.at(site);
+                    counters.warp_instructions += 1;
+                    counters.thread_instructions += u64::from(mask.count_ones());
+                }
+            }
+            if let Err(pause) = step {
+                return pause;
+            }
+        }
+    }
+
+    /// The active lanes, or all 32 if no others are live: writing a whole row is quicker.
+    #[inline(always)]
+    pub(super) fn writable_lanes(&self) -> u32 {
+        if self.path.mask == self.warp.live { u32::MAX } else { self.path.mask }
+    }
+
+    #[inline(always)]
+    pub(super) fn advance(&mut self) -> Step {
+        self.path.pc += 1;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn compute(&mut self, to: Register, from: [Register; 3], function: &Function, lanes: u32) -> Step {
+        let (registers, [a, b, c], mask) = (&mut self.warp.registers, from, self.path.mask);
+        (function.compute.run)(&mut self.scratch, registers.row(a), registers.row(b), registers.row(c), mask);
+        self.block.extra_effort += u64::from(function.compute.effort - 1);
+        match (registers.unset_lanes(a) | registers.unset_lanes(b) | registers.unset_lanes(c)) & mask {
+            0 => registers.write(to, &self.scratch, lanes, function.result_bits > 32),
+            spoilt => self.write_spoilt(to, from, function, spoilt),
+        }
+        self.advance()
+    }
+
+    #[inline(never)]
+    fn other(&mut self, op: &Op) -> Step {
+        match &op.kind {
+            OpKind::Load(access) => self.load(access),
+            OpKind::Store(access) => self.store(access),
+            OpKind::Atomic(atomic) => self.atomic(atomic),
+            OpKind::Sense { to, what } => self.sense(*to, *what),
+            OpKind::Jump { target } => self.jump(*target),
+            &OpKind::Branch { condition, when, target, join } => self.branch(op.counted, condition, when, target, join),
+            OpKind::Call(call) => self.call(call),
+            OpKind::Return => self.finish_call(),
+            OpKind::Exit => Err(Pause::Exited),
+            OpKind::Barrier(barrier) => self.arrive(barrier),
+            OpKind::Collective(collective) => self.collective(collective),
+            &OpKind::Fence { device_wide } => {
+                self.block.synchronize(self.setup, Sync::Fence { device_wide });
+                self.advance()
+            }
+            OpKind::Service { service, args, result } => self.service(*service, args, *result),
+            OpKind::Trap => self.abort(FindingKind::Trap, |Words { who, .. }| {
+                format!("{who} stops the kernel: it calls __trap(), or calls through a pointer that is no function.")
+            }),
+            _ => Err(Pause::Before(Stop::Unsupported { pc: self.path.pc, site: self.site() })),
+        }
+    }
+
+    fn sense(&mut self, to: Register, what: Sensed) -> Step {
+        let value = match what {
+            Sensed::ActiveLanes => self.path.mask.into(),
+            Sensed::Clock => self.block.effort() * CYCLES_PER_EFFORT,
+            Sensed::LocalAddress(lowest) => {
+                address::in_frame(lowest, self.path.frames.last().map_or(0, |frame| frame.stack_start))
+            }
+        };
+        let lanes = self.writable_lanes();
+        self.warp.registers.write(to, &Row::splat(value), lanes, true);
+        self.advance()
+    }
+
+    #[inline]
+    fn jump(&mut self, target: usize) -> Step {
+        let outcome = if target <= self.path.pc { self.pace(target) } else { Ok(()) };
+        self.path.pc = target;
+        outcome
+    }
+
+    #[inline]
+    fn branch(
+        &mut self,
+        counted: bool,
+        condition: Register,
+        when: bool,
+        target: usize,
+        join: Option<usize>,
+    ) -> Step {
+        self.require_set(condition, Decision::Branch);
+        let holds = self.warp.registers.row(condition).true_lanes();
+        let taken = self.path.mask & if when { holds } else { !holds };
+        let divergent = taken != 0 && taken != self.path.mask;
+        if let Some(counters) = self.counters().filter(|_| counted) {
+            counters.branches += 1;
+            counters.divergent_branches += u64::from(divergent);
+        }
+        if divergent {
+            self.split(taken, join);
+        }
+        if taken == 0 { self.advance() } else { self.jump(target) }
+    }
+
+    /// Leaves the lanes that are not `taken` to run later, from the next operation.
+    fn split(&mut self, taken: u32, join: Option<usize>) {
+        let path = &mut self.path;
+        if let Some(pc) = join.filter(|&pc| pc != path.join_pc()) {
+            path.joins.push(Join { pc, depth: path.frames.len(), mask: path.mask });
+        }
+        self.warp.paths.push(Path { pc: path.pc + 1, mask: path.mask & !taken, ..path.clone() });
+        path.mask = taken;
+        self.block.extra_effort += 8;
+    }
+
+    /// Runs at each backward jump and call, which every long computation passes through.
+    #[inline]
+    pub(super) fn pace(&mut self, target: usize) -> Step {
+        let over_budget = self.block.instructions > self.setup.launch.options.instruction_budget;
+        if over_budget || self.block.effort() > self.setup.effort_limit {
+            self.watch_loop(target)?;
+        }
+        if self.block.journal.is_full() { Err(Pause::After(Stop::WantsTurn)) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn watch_loop(&mut self, target: usize) -> Step {
+        let is_call = matches!(self.setup.program.ops[self.path.pc].kind, OpKind::Call(_));
+        let rank = (is_call, self.path.frames.len(), target);
+        let fault = self.fault(FindingKind::EndlessLoop, first_lane(self.path.mask), Object::Nothing);
+        let effort = self.block.effort();
+        let watch = self.block.watch.get_or_insert((effort + WATCH_EFFORT, rank, fault));
+        if rank < watch.1 {
+            (watch.1, watch.2) = (rank, fault);
+        }
+        let (until, _, fault) = *watch;
+        if effort < until {
+            return Ok(());
+        }
+        let millions = self.block.instructions / 1_000_000;
+        self.report(fault, |Words { who, .. }| {
+            format!(
+                "{who} is still in this loop after its block has run {millions} million instructions. Check \
+                 that the loop's variable moves towards its end and cannot wrap round. If the loop is just \
+                 that long, use a smaller input."
+            )
+        });
+        Err(Pause::After(Stop::Aborted))
+    }
+
+    /// The user's line for the current operation.
+    #[inline]
+    pub(super) fn site(&self) -> Site {
+        self.path.resolve(self.setup.program.ops[self.path.pc].site)
+    }
+
+    /// The current line's counters, if counting is on.
+    #[inline]
+    pub(super) fn counters(&mut self) -> Option<&mut Counters> {
+        self.setup.launch.options.counters.then(|| self.site()).map(|site| self.block.profile.at(site))
+    }
+
+    pub(super) fn thread(&self, lane: usize) -> u32 {
+        self.warp.index * 32 + lane as u32
+    }
+
+    pub(super) fn fault(&self, kind: FindingKind, lane: usize, object: Object) -> Fault {
+        Fault {
+            kind,
+            site: self.site(),
+            other_site: 0,
+            object,
+            block: self.block.number,
+            thread: self.thread(lane),
+        }
+    }
+
+    pub(super) fn report(&mut self, fault: Fault, message: impl FnOnce(&Words) -> String) {
+        self.block.report.add(self.setup, self.global, fault, message);
+    }
+
+    /// Reports a fault of the first active lane, and stops the kernel.
+    pub(super) fn abort(&mut self, kind: FindingKind, message: impl FnOnce(&Words) -> String) -> Step {
+        self.report(self.fault(kind, first_lane(self.path.mask), Object::Nothing), message);
+        Err(Pause::Before(Stop::Aborted))
+    }
+}

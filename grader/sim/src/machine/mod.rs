@@ -1,0 +1,211 @@
+//! The simulated card: its memory, modules and streams.
+
+mod symbols;
+mod transfers;
+
+use crate::exec::{self, Setup};
+use crate::memory::{BufferKind, Global, address};
+use crate::race::{Clock, Streams, Usage, Use};
+use crate::{Error, Finding, FindingKind, Launch, Module, Outcome, limits};
+
+/// A queue of work. No stream waits for another unless told to, not even the default one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stream(pub(crate) u32);
+
+impl Stream {
+    /// The stream that every machine starts with.
+    pub const DEFAULT: Stream = Stream(0);
+}
+
+/// A point in a stream that other streams, or the host, can wait for.
+#[derive(Clone, Debug, Default)]
+pub struct Event(Clock);
+
+/// A module loaded on a machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ModuleId(pub(crate) u32);
+
+/// A live buffer.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Allocation {
+    /// Its device address.
+    pub address: u64,
+    /// Its size.
+    pub bytes: u64,
+    /// The label that it was allocated with.
+    pub label: String,
+}
+
+/// What a copy or fill found.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Transfer {
+    /// Races with other streams, and use after free.
+    pub findings: Vec<Finding>,
+    /// How many of the bytes read had never been set. They read as junk. This alone is no finding.
+    pub unset_bytes: u64,
+    /// The offset of the first of those from the start of the copy.
+    pub first_unset: Option<u64>,
+}
+
+/// A simulated card. Work runs at once, in the order of the calls; streams decide only what is a race.
+#[derive(Debug)]
+pub struct Machine {
+    global: Global,
+    /// Each module, with the buffer of each of its variables.
+    modules: Vec<(Module, Vec<Option<usize>>)>,
+    streams: Streams,
+}
+
+impl Default for Machine {
+    fn default() -> Self {
+        Self::new(limits::DEFAULT_MEMORY_BYTES)
+    }
+}
+
+impl Machine {
+    /// A machine with this much global memory.
+    pub fn new(memory_limit_bytes: u64) -> Self {
+        Self { global: Global::new(memory_limit_bytes), modules: Vec::new(), streams: Streams::new() }
+    }
+
+    /// Allocates unset memory and returns its device address, which is never used again.
+    pub fn alloc(&mut self, bytes: u64, label: &str) -> Result<u64, Error> {
+        self.global.allocate(bytes, label, BufferKind::Host).map(address::of_buffer)
+    }
+
+    /// Frees a buffer. Like `cudaFree`, this waits for every stream. A second free is a finding.
+    pub fn free(&mut self, address: u64) -> Result<Vec<Finding>, Error> {
+        let start = self.global.find(address).filter(|&(_, offset)| offset == 0);
+        match start.map(|(index, _)| (index, &self.global.buffers[index])) {
+            Some((index, buffer)) if buffer.kind == BufferKind::Host => {
+                self.synchronize_all();
+                self.global.free(index);
+                Ok(Vec::new())
+            }
+            Some((_, buffer)) if buffer.kind == BufferKind::Freed => {
+                let message = format!("`{}` is freed a second time.", buffer.label);
+                Ok(vec![Finding::new(FindingKind::UseAfterFree, Some(&buffer.label), message)])
+            }
+            _ => Err(Error::InvalidAddress(format!("cannot free {address:#x}: no allocation starts there"))),
+        }
+    }
+
+    /// The buffers from `alloc` that are not yet freed, oldest first.
+    pub fn live_allocations(&self) -> Vec<Allocation> {
+        let buffers = &self.global.buffers;
+        (0..buffers.len())
+            .filter(|&index| buffers[index].kind == BufferKind::Host)
+            .map(|index| self.allocation(index))
+            .collect()
+    }
+
+    fn allocation(&self, index: usize) -> Allocation {
+        let buffer = &self.global.buffers[index];
+        Allocation {
+            address: address::of_buffer(index),
+            bytes: buffer.bytes.len() as u64,
+            label: buffer.label.clone(),
+        }
+    }
+
+    /// A [`FindingKind::Leak`] for each of those, and one for all that kernels took with `malloc` and kept.
+    pub fn leaks(&self) -> Vec<Finding> {
+        let of_host = self.live_allocations().into_iter().map(|Allocation { bytes, label, .. }| {
+            Finding::new(
+                FindingKind::Leak,
+                Some(&label),
+                format!("`{label}` ({bytes} bytes) is never freed."),
+            )
+        });
+        of_host.take(limits::MAX_FINDINGS).chain(self.heap_leak()).collect()
+    }
+
+    /// A [`FindingKind::Leak`] if kernels hold memory from `malloc` that they have not freed.
+    pub fn heap_leak(&self) -> Option<Finding> {
+        let kept = self.global.buffers.iter().filter(|buffer| buffer.kind == BufferKind::Heap);
+        let bytes = kept.map(|buffer| buffer.bytes.len()).reduce(|total, bytes| total + bytes)?;
+        Some(Finding::new(
+            FindingKind::Leak,
+            None,
+            format!("kernels took {bytes} bytes with malloc and never freed them."),
+        ))
+    }
+
+    /// A new stream, ordered after whatever the host has waited for. The first one is also ordered after
+    /// all work so far.
+    pub fn create_stream(&mut self) -> Stream {
+        Stream(self.streams.create() as u32)
+    }
+
+    fn stream_index(&self, stream: Stream) -> Result<usize, Error> {
+        Some(stream.0 as usize)
+            .filter(|&index| index < self.streams.count())
+            .ok_or(Error::InvalidHandle("stream"))
+    }
+
+    /// Marks the work queued on `stream` so far.
+    pub fn record(&mut self, stream: Stream) -> Result<Event, Error> {
+        Ok(Event(self.streams.clock(self.stream_index(stream)?).clone()))
+    }
+
+    /// Orders later work on `stream` after `event`.
+    pub fn wait(&mut self, stream: Stream, event: &Event) -> Result<(), Error> {
+        self.stream_index(stream).map(|stream| self.streams.wait(stream, &event.0))
+    }
+
+    /// The host waits for `event`: all later work, on any stream, is ordered after it.
+    pub fn synchronize_event(&mut self, event: &Event) {
+        self.streams.host_wait(&event.0);
+    }
+
+    /// The host waits for `stream`.
+    pub fn synchronize(&mut self, stream: Stream) -> Result<(), Error> {
+        self.record(stream).map(|event| self.synchronize_event(&event))
+    }
+
+    /// The host waits for every stream.
+    pub fn synchronize_all(&mut self) {
+        self.streams.host_wait_for_all();
+    }
+
+    /// Runs a kernel to its end, on the current rayon pool.
+    pub fn launch(&mut self, module: ModuleId, launch: &Launch) -> Result<Outcome, Error> {
+        let stream = self.stream_index(launch.stream)?;
+        let (module, variables) =
+            self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
+        let (kernel, program) = module.program(launch.kernel)?;
+        let mut setup = Setup::new(program, kernel, launch, variables, &self.global)?;
+        setup.tracks_footprints = launch.options.checks && self.streams.count() > 1;
+        let (mut outcome, uses) = exec::run(&setup, &mut self.global)?;
+        self.streams.begin(stream);
+        for (buffer, usage) in uses {
+            let race = stream_race(
+                &mut self.streams,
+                stream,
+                buffer,
+                setup.buffer_name(&self.global, buffer),
+                usage,
+            );
+            outcome
+                .findings
+                .extend(race.map(|race| Finding { kernel: Some(kernel.source_name.clone()), ..race }));
+        }
+        outcome.findings.truncate(limits::MAX_FINDINGS);
+        Ok(outcome)
+    }
+}
+
+/// Records a use of a buffer by the operation just begun, and describes the race that it makes, if any.
+fn stream_race(streams: &mut Streams, stream: usize, buffer: usize, name: &str, new: Use) -> Option<Finding> {
+    let verb = |usage| if usage == Usage::Read { "reads" } else { "writes" };
+    let (this, does, line) = (new.what.clone(), verb(new.usage), new.line);
+    let (old, other_stream, byte) = streams.record(stream, buffer, new)?;
+    let message = format!(
+        "{this} on stream {stream} {does} byte {byte} of `{name}` while {} on stream {other_stream}, which {} it, \
+         may still be running. Make one stream wait for the other, or queue both on the same stream.",
+        old.what,
+        verb(old.usage),
+    );
+    let (line, other_line) = if line.is_some() { (line, old.line) } else { (old.line, None) };
+    Some(Finding { line, other_line, ..Finding::new(FindingKind::StreamRace, Some(name), message) })
+}

@@ -1,0 +1,84 @@
+//! Loading a module: its `__device__` and `__constant__` variables.
+
+use super::{Allocation, Machine, ModuleId};
+use crate::memory::{BufferKind, Word, address};
+use crate::ptx::{Initial, Space, source_name};
+use crate::{Error, Module, limits};
+
+impl Machine {
+    /// Loads a module, giving it its own `__constant__` and `__device__` variables.
+    pub fn load(&mut self, module: &Module) -> Result<ModuleId, Error> {
+        let constants = module.variables().iter().filter(|variable| variable.space == Space::Const);
+        let (bytes, limit) =
+            (constants.map(|variable| u64::from(variable.bytes)).sum::<u64>(), limits::MAX_CONSTANT_BYTES);
+        if bytes > limit {
+            let reason =
+                format!("the file has {bytes} bytes of __constant__ variables, but a card allows {limit}");
+            return Err(Error::InvalidLaunch(reason));
+        }
+        let buffers = module.variables().iter().map(|variable| {
+            let kind = match variable.space {
+                Space::Global => BufferKind::Variable,
+                Space::Const => BufferKind::Constant,
+                _ => return Ok(None),
+            };
+            self.global.allocate(variable.bytes.into(), source_name(&variable.name), kind).map(Some)
+        });
+        let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+        self.initialize(module, &buffers);
+        self.modules.push((module.clone(), buffers));
+        Ok(ModuleId(self.modules.len() as u32 - 1))
+    }
+
+    fn initialize(&mut self, module: &Module, buffers: &[Option<usize>]) {
+        let placed = || {
+            module
+                .variables()
+                .iter()
+                .zip(buffers)
+                .filter_map(|(variable, buffer)| Some((variable, (*buffer)?)))
+        };
+        let address_of = |name: &str| {
+            let variable = placed()
+                .find(|(variable, _)| variable.name == name)
+                .map(|(_, buffer)| address::of_buffer(buffer));
+            variable.or(module.function_named(name).map(address::of_function)).unwrap_or(0)
+        };
+        for (variable, buffer) in placed() {
+            let offsets = (0..variable.bytes as usize).step_by(variable.ty.bytes() as usize);
+            for (offset, initial) in offsets.zip(&variable.init) {
+                let value = match initial {
+                    Initial::Number(number) => number.bits(variable.ty),
+                    Initial::Address { name, offset, byte } => {
+                        address_of(name).wrapping_add_signed(*offset) >> (8 * byte.unwrap_or(0))
+                    }
+                };
+                self.global.buffers[buffer].bytes.write(
+                    offset,
+                    variable.ty.bytes(),
+                    Word { value, unset: 0 },
+                );
+            }
+        }
+    }
+
+    /// The address and size of a `__constant__` or `__device__` variable, for `write` and `read`.
+    pub fn symbol(&self, module: ModuleId, name: &str) -> Result<Allocation, Error> {
+        let (module, buffers) = self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
+        let placed = || {
+            module
+                .variables()
+                .iter()
+                .zip(buffers)
+                .filter_map(|(variable, buffer)| Some((&variable.name, (*buffer)?)))
+        };
+        let found = placed()
+            .find(|(symbol, _)| *symbol == name)
+            .or_else(|| placed().find(|(symbol, _)| source_name(symbol) == name));
+        found.map(|(_, buffer)| self.allocation(buffer)).ok_or_else(|| {
+            let names = placed().map(|(symbol, _)| source_name(symbol));
+            let of_user = names.filter(|name| !name.starts_with(['$', '_']));
+            Error::NoSuchSymbol { name: name.to_owned(), known: of_user.map(str::to_owned).collect() }
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! Device memory: every buffer that a machine has allocated, freed ones included.
+
+use super::Bytes;
+use super::address::{self, Pointee};
+use crate::Error;
+use crate::limits::HEAP_BYTES;
+
+/// Offsets in a buffer are held in 32 bits.
+const MAX_BUFFER_BYTES: u64 = u32::MAX as u64 - 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BufferKind {
+    /// Allocated by the host.
+    Host,
+    /// Allocated by a kernel's `malloc`.
+    Heap,
+    /// A `__device__` variable.
+    Variable,
+    /// A `__constant__` variable.
+    Constant,
+    Freed,
+}
+
+#[derive(Debug)]
+pub(crate) struct Buffer {
+    pub label: String,
+    pub kind: BufferKind,
+    pub bytes: Bytes,
+}
+
+#[derive(Debug)]
+pub(crate) struct Global {
+    pub buffers: Vec<Buffer>,
+    limit: u64,
+    used: u64,
+    heap_used: u64,
+}
+
+impl Global {
+    pub fn new(limit: u64) -> Self {
+        Self { buffers: Vec::new(), limit, used: 0, heap_used: 0 }
+    }
+
+    /// Returns the new buffer's number. Variables start as zero, and all else as unset.
+    pub fn allocate(&mut self, size: u64, label: &str, kind: BufferKind) -> Result<usize, Error> {
+        let room = if self.buffers.len() < address::MAX_BUFFERS { MAX_BUFFER_BYTES } else { 0 };
+        let available = (self.limit - self.used).min(room);
+        if size > available || room == 0 {
+            return Err(Error::OutOfMemory { requested: size, available, limit: self.limit });
+        }
+        self.used += size;
+        let variable = matches!(kind, BufferKind::Variable | BufferKind::Constant);
+        let bytes = if variable { Bytes::zeroed(size as usize) } else { Bytes::junk(size as usize) };
+        self.buffers.push(Buffer { label: label.to_owned(), kind, bytes });
+        Ok(self.buffers.len() - 1)
+    }
+
+    /// A kernel's `malloc`: the address, or null.
+    pub fn malloc(&mut self, size: u64) -> u64 {
+        if size > HEAP_BYTES - self.heap_used {
+            return 0;
+        }
+        let Ok(buffer) = self.allocate(size, "memory from malloc", BufferKind::Heap) else { return 0 };
+        self.heap_used += size;
+        address::of_buffer(buffer)
+    }
+
+    pub fn free(&mut self, buffer: usize) {
+        let buffer = &mut self.buffers[buffer];
+        let size = std::mem::take(&mut buffer.bytes).len() as u64;
+        self.used -= size;
+        self.heap_used -= if buffer.kind == BufferKind::Heap { size } else { 0 };
+        buffer.kind = BufferKind::Freed;
+    }
+
+    /// The buffer that an address came from, and its offset there, which may be out of bounds.
+    pub fn find(&self, address: u64) -> Option<(usize, i64)> {
+        match address::decode(address) {
+            (Pointee::Buffer(buffer), offset) if buffer < self.buffers.len() => Some((buffer, offset)),
+            _ => None,
+        }
+    }
+}
