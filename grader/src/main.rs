@@ -1,3 +1,29 @@
-//! The `parlab` command.
+//! The `parlab` command. Data flows one way: course -> build -> run -> judge and timing -> score -> report.
 
-fn main() {}
+mod build;
+mod commands;
+mod context;
+mod course;
+mod error;
+mod files;
+mod grade;
+mod judge;
+mod os;
+mod report;
+mod run;
+mod score;
+mod terminal;
+mod timing;
+mod words;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let exit = commands::Cli::parse().run().unwrap_or_else(|error| {
+        terminal::print_error(&error.message);
+        error.exit
+    });
+    ExitCode::from(exit as u8)
+}

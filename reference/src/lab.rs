@@ -73,6 +73,8 @@ pub struct Observation {
     pub outputs: Values,
     /// Whether the judge accepted it.
     pub passed: bool,
+    /// The bytes, repeating, that an output holds where the solution wrote nothing.
+    pub junk: [u8; 4],
 }
 
 /// Turns outputs, and the output file's extension, into that file.

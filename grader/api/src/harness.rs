@@ -103,7 +103,22 @@ pub fn map_arena<'a>(
     Ok(mapped.insert(map))
 }
 
+/// Ends this process soon after the grader's, so that an endless loop does not outlive a Ctrl-C.
+/// On Linux the kernel sees to that.
+pub fn exit_with_parent() {
+    if !cfg!(target_os = "linux") {
+        let parent = std::os::unix::process::parent_id();
+        std::thread::spawn(move || {
+            while std::os::unix::process::parent_id() == parent {
+                std::thread::sleep(std::time::Duration::from_secs(1));
+            }
+            std::process::exit(3);
+        });
+    }
+}
+
 fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
+    exit_with_parent();
     // SAFETY: the grader passes these descriptors to every solution, and this runs once.
     let (control, file) =
         unsafe { (inherit::<UnixStream>(wire::CONTROL_FD), inherit::<File>(wire::ARENA_FD)) };

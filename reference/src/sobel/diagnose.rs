@@ -6,9 +6,7 @@
 
 use super::Image;
 use super::oracle::rounded_root;
-use crate::{Element, Observation};
-
-const JUNK: u8 = Element::U8.junk();
+use crate::Observation;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Border {
@@ -95,6 +93,18 @@ const RIGHT: Model = Model { border: Border::Clamp, formula: Formula::Exact, sto
 struct Case<'a> {
     image: Image<'a>,
     got: &'a [u8],
+    junk: [u8; 4],
+}
+
+impl Case<'_> {
+    fn holds(&self, pattern: [u8; 4], at: usize) -> bool {
+        self.got[at] == pattern[at % 4]
+    }
+
+    /// Whether it has enough of an interior to show a pattern.
+    fn is_roomy(&self) -> bool {
+        self.image.width.min(self.image.height) >= 5
+    }
 }
 
 impl Model {
@@ -118,7 +128,7 @@ impl Model {
         image.pixels.get(index as usize).map_or(0, |&pixel| pixel.into())
     }
 
-    fn pixel(self, image: Image, index: usize) -> u8 {
+    fn pixel(self, Case { image, junk, .. }: Case, index: usize) -> u8 {
         let centre = ((index % image.width) as isize, (index / image.width) as isize);
         let at = |dx, dy| self.sample(image, centre, (dx, dy));
         let middle = if self.formula == Formula::FlatWeights { 1 } else { 2 };
@@ -139,50 +149,56 @@ impl Model {
         match self.store {
             Store::Saturate => magnitude.min(255) as u8,
             Store::Wrap => magnitude as u8,
-            Store::AddWrapping => JUNK.wrapping_add(magnitude.min(255) as u8),
-            Store::AddSaturating => JUNK.saturating_add(magnitude.min(255) as u8),
+            Store::AddWrapping => junk[index % 4].wrapping_add(magnitude.min(255) as u8),
+            Store::AddSaturating => junk[index % 4].saturating_add(magnitude.min(255) as u8),
         }
     }
 
-    fn gives_rim(self, Case { image, got }: Case) -> bool {
+    fn gives_rim(self, case: Case) -> bool {
+        let Case { image, got, junk } = case;
         let rim = || (0..got.len()).filter(|&index| image.on_rim(index));
         match self.border {
             Border::Any => true,
             Border::Skipped => {
-                rim().all(|at| got[at] == got[0]) || rim().all(|at| got[at] == image.pixels[at])
+                [junk, [got[0]; 4]].into_iter().any(|pattern| rim().all(|at| case.holds(pattern, at)))
+                    || rim().all(|at| got[at] == image.pixels[at])
             }
-            _ => rim().all(|at| got[at] == self.pixel(image, at)),
+            _ => rim().all(|at| got[at] == self.pixel(case, at)),
         }
     }
 
-    fn gives_interior(self, Case { image, got }: Case) -> bool {
-        (0..got.len()).all(|at| image.on_rim(at) || got[at] == self.pixel(image, at))
+    fn gives_interior(self, case: Case) -> bool {
+        (0..case.got.len()).all(|at| case.image.on_rim(at) || case.got[at] == self.pixel(case, at))
     }
 }
 
 pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
-    let cases = observed
+    let mut cases: Vec<Case> = observed
         .iter()
-        .map(|seen| Case { image: Image::of(&seen.inputs), got: seen.outputs.array("output").bytes() });
-    let cases: Vec<Case> = cases.collect();
-    // On a few pixels, any number of mistakes give the same values.
-    if !cases.iter().any(|case| case.image.width.min(case.image.height) >= 5) {
-        return Vec::new();
-    }
-    if cases.iter().all(|case| case.got.iter().all(|&pixel| pixel == JUNK)) {
-        return vec!["nothing-written"];
-    }
-    let swap = |case: &Case<'_>| -> (usize, usize) { (case.image.height, case.image.width) };
-    let swapped: Vec<Case> = cases
-        .iter()
-        .map(|case| Case {
-            image: Image { width: swap(case).0, height: swap(case).1, ..case.image },
-            ..*case
+        .map(|seen| Case {
+            image: Image::of(&seen.inputs),
+            got: seen.outputs.array("output").bytes(),
+            junk: seen.junk,
         })
         .collect();
+    // On a few pixels, any number of mistakes give the same values.
+    if !cases.iter().any(Case::is_roomy) {
+        return Vec::new();
+    }
+    if cases.iter().all(|case| {
+        [case.junk, [0; 4]].into_iter().any(|blank| (0..case.got.len()).all(|at| case.holds(blank, at)))
+    }) {
+        return vec!["nothing-written"];
+    }
+    if let Some(mistakes) = fit(&cases) {
+        return mistakes;
+    }
+    let by_pattern = pattern(&cases);
+    for Case { image, .. } in &mut cases {
+        std::mem::swap(&mut image.width, &mut image.height);
+    }
     fit(&cases)
-        .or_else(|| fit(&swapped).map(|others| [vec!["swapped-dimensions"], others].concat()))
-        .unwrap_or_else(|| pattern(&cases).into_iter().collect())
+        .map_or(by_pattern.into_iter().collect(), |others| [vec!["swapped-dimensions"], others].concat())
 }
 
 /// The mistakes of the first model that gives every case.
@@ -191,14 +207,13 @@ fn fit(cases: &[Case]) -> Option<Vec<&'static str>> {
     let ((formula, formula_name), (store, store_name)) = interiors.find(|&((formula, _), (store, _))| {
         cases.iter().all(|&case| Model { formula, store, ..RIGHT }.gives_interior(case))
     })?;
-    let &(border, border_name) = BORDERS
-        .iter()
-        .find(|&&(border, _)| cases.iter().all(|&case| Model { border, formula, store }.gives_rim(case)))?;
-    // A last row or column that was never written lies on the rim too, but is no border rule.
-    let border_name = if border == Border::Any {
-        unwritten(&wrong_pixels(cases, Model { border, formula, store })).unwrap_or(border_name)
-    } else {
-        border_name
+    let fits = |border| cases.iter().all(|&case| Model { border, formula, store }.gives_rim(case));
+    let border_name = match *BORDERS.iter().find(|&&(border, _)| fits(border))? {
+        // A last row or column that was never written lies on the rim too, but is no border rule.
+        (Border::Any, name) => {
+            unwritten(&wrong_pixels(cases, Model { formula, store, ..RIGHT })).unwrap_or(name)
+        }
+        (_, name) => name,
     };
     let mut names: Vec<_> =
         [border_name, formula_name, store_name].into_iter().filter(|name| !name.is_empty()).collect();
@@ -208,68 +223,51 @@ fn fit(cases: &[Case]) -> Option<Vec<&'static str>> {
 
 /// Each failing case, with the indices at which it differs from `model`.
 fn wrong_pixels<'a>(cases: &[Case<'a>], model: Model) -> Vec<(Case<'a>, Vec<usize>)> {
-    let wrong = |case: &Case| {
-        (0..case.got.len()).filter(|&at| case.got[at] != model.pixel(case.image, at)).collect::<Vec<_>>()
+    let wrong = |case: Case| {
+        (0..case.got.len()).filter(|&at| case.got[at] != model.pixel(case, at)).collect::<Vec<_>>()
     };
-    cases.iter().map(|case| (*case, wrong(case))).filter(|(_, wrong)| !wrong.is_empty()).collect()
+    cases.iter().map(|&case| (case, wrong(case))).filter(|(_, wrong)| !wrong.is_empty()).collect()
 }
 
 fn pattern(cases: &[Case]) -> Option<&'static str> {
     let failures = wrong_pixels(cases, RIGHT);
     let (largest, wrong) = failures.iter().max_by_key(|(case, _)| case.image.width.min(case.image.height))?;
     let is_square = |case: &Case| case.image.width == case.image.height;
-    let square_passes = cases.iter().any(|case| is_square(case) && case.image.width >= 5);
-    let oblongs =
-        cases.iter().filter(|case| !is_square(case) && case.image.width.min(case.image.height) >= 5);
-    let oblongs_are_scrambled = oblongs.clone().count() > 0
-        && failures
-            .iter()
-            .filter(|(case, wrong)| {
-                case.image.width.min(case.image.height) >= 5 && 2 * wrong.len() > case.got.len()
-            })
-            .count()
-            == oblongs.count();
-    if square_passes && oblongs_are_scrambled && !failures.iter().any(|(case, _)| is_square(case)) {
+    // One stride or bound taken from the other dimension: squares are right, and nothing else is.
+    let only_oblongs_fail = cases.iter().filter(|case| case.is_roomy() && is_square(case)).count() >= 2
+        && cases.iter().filter(|case| case.is_roomy() && !is_square(case)).count()
+            == failures.iter().filter(|(case, _)| case.is_roomy()).count()
+        && !failures.iter().any(|(case, _)| is_square(case));
+    if only_oblongs_fail {
         return Some("swapped-dimensions");
     }
-    unwritten(&failures).or_else(|| has_seams(largest.image, wrong).then_some("seams"))
+    match unwritten(&failures) {
+        None | Some("unwritten-pixels") if has_seams(largest.image, wrong) => Some("seams"),
+        other => other,
+    }
 }
 
-/// Whether every wrong pixel still holds what the buffer held before: junk, or the zeros of a buffer of the
+/// Whether every wrong pixel still holds what its buffer held before: junk, or the zeros of a buffer of the
 /// solution's own.
 fn unwritten(failures: &[(Case, Vec<usize>)]) -> Option<&'static str> {
-    let holds_one_value =
-        |(case, wrong): &(Case, Vec<usize>)| wrong.iter().all(|&at| case.got[at] == case.got[wrong[0]]);
-    let mut values: Vec<u8> = failures.iter().map(|(case, wrong)| case.got[wrong[0]]).collect();
-    values.dedup();
-    if !failures.iter().all(holds_one_value)
-        || values.len() != 1
-        || failures.iter().all(|(_, wrong)| wrong.len() < 8)
-    {
-        return None;
-    }
-    // In a tail, everything to the right of a wrong pixel holds that value too, or everything below it does.
+    let junk = failures.iter().find(|(_, wrong)| wrong.len() >= 4)?.0.junk;
+    let all_hold =
+        |blank: &[u8; 4]| failures.iter().all(|(case, wrong)| wrong.iter().all(|&at| case.holds(*blank, at)));
+    let blank = [junk, [0; 4]].into_iter().find(all_hold)?;
+    // In a tail, everything to the right of a wrong pixel is blank too, or everything below it is.
     let is_tail = |(case, wrong): &(Case, Vec<usize>)| {
         let Image { width, height, .. } = case.image;
-        let holds = |x: usize, y: usize| case.got[y * width + x] == values[0];
-        let (mut full_columns, mut full_rows) = (vec![0; width], vec![0; height]);
-        for (x, start) in full_columns.iter_mut().enumerate() {
-            *start = (0..height).rfind(|&y| !holds(x, y)).map_or(0, |y| y + 1);
-        }
-        for (y, start) in full_rows.iter_mut().enumerate() {
-            *start = (0..width).rfind(|&x| !holds(x, y)).map_or(0, |x| x + 1);
-        }
-        wrong.iter().all(|at| at % width >= full_rows[at / width] || at / width >= full_columns[at % width])
+        let written = |x: usize, y: usize| !case.holds(blank, y * width + x);
+        let last_in_row: Vec<_> = (0..height).map(|y| (0..width).rfind(|&x| written(x, y))).collect();
+        let last_in_column: Vec<_> = (0..width).map(|x| (0..height).rfind(|&y| written(x, y))).collect();
+        wrong.iter().all(|at| {
+            Some(at % width) > last_in_row[at / width] || Some(at / width) > last_in_column[at % width]
+        })
     };
-    if failures.iter().all(|(case, _)| case.got.iter().all(|&pixel| pixel == values[0]))
-        && failures.iter().any(|(case, _)| case.got.len() > 1 << 16)
-    {
-        return Some("nothing-written");
-    }
     if failures.iter().all(is_tail) {
         Some("unwritten-tail")
     } else {
-        (values[0] == JUNK).then_some("unwritten-pixels")
+        (blank == junk).then_some("unwritten-pixels")
     }
 }
 

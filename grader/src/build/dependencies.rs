@@ -1,0 +1,155 @@
+//! Finds the Rust toolchain, and builds the crates that solutions use, once, into the cache.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use serde::Deserialize;
+
+use super::api;
+use crate::error::{Error, OrMachine, Result};
+use crate::{files, terminal};
+
+/// Pins those crates to the versions that the kit was tested with.
+const LOCK_FILE: &str = include_str!("../../../Cargo.lock");
+
+/// The compiler, and the libraries to hand it.
+#[derive(Debug)]
+pub struct Dependencies {
+    /// The compiler itself, not rustup's stand-in for it.
+    pub rustc: PathBuf,
+    /// Changes with the compiler and with any of the crates.
+    pub key: String,
+    /// Each crate's library file, by its name in Rust.
+    pub libraries: BTreeMap<String, PathBuf>,
+}
+
+fn ask(rustc: &Path, arguments: &[&str]) -> Result<String> {
+    match Command::new(rustc).args(arguments).output() {
+        Ok(output) if output.status.success() => {
+            Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+        }
+        Ok(output) => Err(Error::machine(format!(
+            "rustc does not work here: {}",
+            String::from_utf8_lossy(&output.stderr).trim()
+        ))),
+        Err(_) => Err(Error::machine(
+            "rustc was not found; install Rust with rustup, or run `parlab build` where Rust is and bring its file here with --bundle",
+        )),
+    }
+}
+
+impl Dependencies {
+    pub fn prepare(cache: &Path, offline: bool) -> Result<Self> {
+        let on_path = PathBuf::from(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+        let in_sysroot = Path::new(&ask(&on_path, &["--print", "sysroot"])?).join("bin/rustc");
+        let rustc = if in_sysroot.is_file() { in_sysroot } else { on_path };
+        let (version, manifest) =
+            (ask(&rustc, &["-vV"])?, api::solution_manifest("solution-crates", "api") + "\n[workspace]\n");
+        let sources = parlab_api::SOURCE.iter().map(|&(_, text)| text);
+        let key = files::key(
+            &[&version, &manifest, api::API_MANIFEST].into_iter().chain(sources).collect::<Vec<_>>(),
+        );
+
+        let folder = cache.join("crates").join(&key);
+        let unusable = |error| {
+            Error::machine(format!(
+                "cannot use the cache {}: {error}; set PARLAB_CACHE to a folder that you can write",
+                cache.display()
+            ))
+        };
+        let listing = folder.join("libraries.json");
+        let listed = || {
+            let libraries: BTreeMap<String, PathBuf> =
+                serde_json::from_slice(&std::fs::read(&listing).ok()?).ok()?;
+            libraries.values().all(|library| library.is_file()).then_some(libraries)
+        };
+        if let Some(libraries) = listed() {
+            return Ok(Self { rustc, key, libraries });
+        }
+        std::fs::create_dir_all(&folder).map_err(unusable)?;
+        let lock = File::create(folder.join("lock")).map_err(unusable)?;
+        lock.lock().map_err(unusable)?;
+        let libraries = listed().map_or_else(|| build(&folder, &manifest, &rustc, offline), Ok)?;
+        files::write(&listing, serde_json::to_vec(&libraries).or_machine("list the libraries")?)?;
+        Ok(Self { rustc, key, libraries })
+    }
+
+    /// The instruction-set extensions that code for `target_cpu` may use.
+    pub fn extensions(&self, target_cpu: &str) -> Result<Vec<String>> {
+        let known = ask(&self.rustc, &["--print", "target-cpus"])?;
+        if !known.lines().any(|line| line.split_whitespace().next() == Some(target_cpu)) {
+            return Err(Error::usage(format!(
+                "rustc knows no processor `{target_cpu}`; `rustc --print target-cpus` lists them"
+            )));
+        }
+        let settings = ask(&self.rustc, &["--print", "cfg", &format!("-Ctarget-cpu={target_cpu}")])?;
+        Ok(settings
+            .lines()
+            .filter_map(|line| line.strip_prefix("target_feature="))
+            .map(|name| name.trim_matches('"').to_owned())
+            .collect())
+    }
+}
+
+fn build(folder: &Path, manifest: &str, rustc: &Path, offline: bool) -> Result<BTreeMap<String, PathBuf>> {
+    terminal::note("Building the crates that solutions use. This happens once, and takes under a minute.");
+    api::write_crate(&folder.join("api"))?;
+    for (name, text) in [("Cargo.toml", manifest), ("Cargo.lock", LOCK_FILE), ("lib.rs", "")] {
+        files::write(&folder.join(name), text)?;
+    }
+    let beside_rustc = rustc.with_file_name("cargo");
+    let cargo = |flags: &[&str]| -> Result<Output> {
+        let mut command =
+            Command::new(if beside_rustc.is_file() { &beside_rustc } else { Path::new("cargo") });
+        command
+            .args(["build", "--release", "--target-dir=target", "--message-format=json-render-diagnostics"])
+            .args(flags);
+        // The user's own flags and wrappers could make libraries that a plain rustc cannot link.
+        command
+            .env("RUSTC", rustc)
+            .env("CARGO_ENCODED_RUSTFLAGS", "")
+            .env("RUSTC_WRAPPER", "")
+            .env("RUSTC_WORKSPACE_WRAPPER", "");
+        command
+            .current_dir(folder)
+            .output()
+            .or_machine("run cargo, which builds the crates that solutions use")
+    };
+    // Whoever built parlab here has these crates already.
+    let mut output = cargo(&["--offline"])?;
+    if !output.status.success() && !offline {
+        output = cargo(&[])?;
+    }
+    if !output.status.success() {
+        let log = String::from_utf8_lossy(&output.stderr);
+        return Err(Error::machine(format!(
+            "cannot build the crates that solutions use; run `parlab setup` once with a network. Cargo said:\n{}",
+            log.trim()
+        )));
+    }
+
+    #[derive(Deserialize)]
+    struct Artifact {
+        target: Target,
+        filenames: Vec<PathBuf>,
+    }
+    #[derive(Deserialize)]
+    struct Target {
+        name: String,
+    }
+    let is_offered =
+        |name: &str| name == "parlab_api" || api::CRATES.iter().any(|&(offered, _)| offered == name);
+    let artifacts = output
+        .stdout
+        .split(|&byte| byte == b'\n')
+        .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
+    let library = |Artifact { target, filenames }| {
+        Some((
+            target.name,
+            filenames.into_iter().find(|file| file.extension().is_some_and(|end| end == "rlib"))?,
+        ))
+    };
+    Ok(artifacts.filter(|artifact| is_offered(&artifact.target.name)).filter_map(library).collect())
+}

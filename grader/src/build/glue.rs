@@ -1,0 +1,73 @@
+//! Writes the `main` that stands between the harness and a solution, from the lab's signature.
+
+use parlab_reference::{Element, Kind, Role, Signature};
+
+use crate::course::Track;
+
+/// The generated crate root. No lab can list a file of this name.
+pub const MAIN: &str = "_main.rs";
+
+fn element_type(element: Element, lanes: usize) -> String {
+    let name = match element {
+        Element::U8 => "u8",
+        Element::I32 => "i32",
+        Element::Real => "Real",
+    };
+    if lanes == 1 { name.to_owned() } else { format!("[{name}; {lanes}]") }
+}
+
+/// Each parameter's name, its type, and the expression that fetches it.
+fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)> {
+    let gpu =
+        (track == Track::Gpu).then(|| ("gpu", "&Gpu".to_owned(), "&parlab_api::harness::gpu()".to_owned()));
+    let own = signature.parameters.iter().map(|parameter| {
+        let (kind, fetch) = match parameter.kind {
+            Kind::Array { element, lanes, role } => {
+                let (element, access) =
+                    (element_type(element, lanes), if role == Role::In { "&" } else { "&mut " });
+                (format!("{access}[{element}]"), format!("call.array::<{element}>()"))
+            }
+            Kind::Count => ("usize".to_owned(), "call.count()".to_owned()),
+            Kind::Real => ("Real".to_owned(), "call.real() as Real".to_owned()),
+        };
+        (parameter.name.as_str(), kind, fetch)
+    });
+    gpu.into_iter().chain(own).collect()
+}
+
+/// The declaration that a solution must have.
+pub fn declaration(signature: &Signature, track: Track) -> String {
+    let parameters: Vec<_> =
+        parameters(signature, track).iter().map(|(name, kind, _)| format!("{name}: {kind}")).collect();
+    let result = if track == Track::Gpu { " -> Result<()>" } else { "" };
+    format!("pub fn {}({}){result}", signature.function, parameters.join(", "))
+}
+
+/// The generated files, by name. The solution's file becomes a module once for each precision.
+pub fn files(signature: &Signature, track: Track) -> Vec<(String, String)> {
+    let arguments: Vec<_> = parameters(signature, track).into_iter().map(|(_, _, fetch)| fetch).collect();
+    let call = format!("solution::{}({})", signature.function, arguments.join(", "));
+    let body = if track == Track::Gpu { call } else { format!("let (): () = {call}; Ok(())") };
+    let module = |real: &str| {
+        let text = format!(
+            "#[allow(dead_code)] type Real = {real};\n#[path = \"{}\"] mod solution;\n\
+             pub fn call(call: &mut parlab_api::harness::Call<'_>) -> parlab_api::gpu::Result<()> {{ {body} }}\n",
+            track.rust_file()
+        );
+        (format!("_{real}.rs"), text)
+    };
+    let uses_gpu = track == Track::Gpu;
+    let (modules, entry, mut files) = match signature.has_real() {
+        true => (
+            "mod _f32; mod _f64;",
+            "|call| if call.real_bytes == 4 { _f32::call(call) } else { _f64::call(call) }",
+            vec![module("f32"), module("f64")],
+        ),
+        false => ("mod _f64;", "_f64::call", vec![module("f64")]),
+    };
+    files.push((
+        MAIN.to_owned(),
+        format!("{modules}\nfn main() {{ parlab_api::harness::serve({entry}, {uses_gpu}) }}\n"),
+    ));
+    files
+}

@@ -1,0 +1,99 @@
+//! From a submission's Rust files to a program: by rustc here, or out of a bundle built elsewhere.
+
+pub mod api;
+pub mod bundle;
+mod dependencies;
+mod glue;
+mod messages;
+mod rustc;
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use bundle::Bundle;
+use parlab_reference::Signature;
+pub use rustc::Rustc;
+
+use crate::course::{Assignment, Submission, Track};
+use crate::error::Result;
+use crate::report::CompilerMessage;
+use crate::{files, os};
+
+/// Where programs come from.
+#[derive(Debug)]
+pub enum Builder {
+    Local(Rustc),
+    Bundle(Bundle),
+}
+
+/// What came of a build that the machine was able to try.
+#[derive(Debug)]
+pub enum Built {
+    Program { path: PathBuf, warnings: Vec<CompilerMessage> },
+    Errors(Vec<CompilerMessage>),
+}
+
+/// One track's Rust code, and how it is called.
+pub struct Unit<'a> {
+    signature: Signature,
+    track: Track,
+    files: Vec<(&'a str, &'a str)>,
+    time_limit: Duration,
+}
+
+impl<'a> Unit<'a> {
+    fn new(assignment: &'a Assignment, submission: &'a Submission, track: Track) -> Self {
+        let mut files: Vec<_> =
+            submission.sources(assignment, track).filter(|(name, _)| name.ends_with(".rs")).collect();
+        files.sort_by_key(|(name, _)| *name != track.rust_file());
+        Self {
+            signature: assignment.lab.signature(),
+            track,
+            files,
+            time_limit: assignment.manifest.limits.build(),
+        }
+    }
+
+    /// Bundles store programs under this key, so it must not change between releases.
+    fn key(&self) -> String {
+        let declaration = glue::declaration(&self.signature, self.track);
+        let sources = self.files.iter().flat_map(|&(name, text)| [name, text]);
+        files::key(&sources.chain([declaration.as_str()]).collect::<Vec<_>>())
+    }
+}
+
+impl Builder {
+    pub fn build(&self, assignment: &Assignment, submission: &Submission, track: Track) -> Result<Built> {
+        let unit = Unit::new(assignment, submission, track);
+        match self {
+            Self::Local(rustc) => rustc.build(&unit),
+            Self::Bundle(bundle) => bundle.find(&unit),
+        }
+    }
+
+    pub fn bundle(&self) -> Option<&Bundle> {
+        match self {
+            Self::Local(_) => None,
+            Self::Bundle(bundle) => Some(bundle),
+        }
+    }
+}
+
+/// Maps over `items` on a thread for each core. These threads wait for child processes, which rayon's must not.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = AtomicUsize::new(0);
+    let worker = || {
+        let claim = || Some(next.fetch_add(1, Ordering::Relaxed)).filter(|&index| index < items.len());
+        std::iter::from_fn(claim).map(|index| (index, work(&items[index]))).collect::<Vec<_>>()
+    };
+    let mut results: Vec<_> = std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..os::cores().min(items.len())).map(|_| scope.spawn(worker)).collect();
+        threads
+            .into_iter()
+            .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    });
+    results.sort_by_key(|&(index, _)| index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,144 @@
+//! Builds a solution with one call of rustc, and keeps the programs in the cache.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use super::dependencies::Dependencies;
+use super::messages::{self, Subject};
+use super::{Built, Unit, glue};
+use crate::error::{Error, OrMachine, Result};
+use crate::report::CompilerMessage;
+use crate::run::child::{self, Ended};
+use crate::{files, os};
+
+/// Every solution gets these, so that comparisons are fair. One codegen unit makes them repeatable.
+const FLAGS: [&str; 6] = [
+    "--edition=2024",
+    "--crate-name=solution",
+    "-Copt-level=3",
+    "-Ccodegen-units=1",
+    "-Cstrip=symbols",
+    "--error-format=json",
+];
+/// Programs that the cache keeps, at about half a megabyte each.
+const KEPT_PROGRAMS: usize = 400;
+const COMPILER_MEMORY_BYTES: u64 = 4 << 30;
+
+#[derive(Debug)]
+pub struct Rustc {
+    cache: PathBuf,
+    offline: bool,
+    pub target_cpu: String,
+    dependencies: OnceLock<Result<Dependencies>>,
+}
+
+impl Rustc {
+    pub fn new(cache: &Path, offline: bool, target_cpu: &str) -> Self {
+        Self {
+            cache: cache.to_owned(),
+            offline,
+            target_cpu: target_cpu.to_owned(),
+            dependencies: OnceLock::new(),
+        }
+    }
+
+    pub fn dependencies(&self) -> Result<&Dependencies> {
+        self.dependencies
+            .get_or_init(|| Dependencies::prepare(&self.cache, self.offline))
+            .as_ref()
+            .map_err(Error::clone)
+    }
+
+    pub fn build(&self, unit: &Unit) -> Result<Built> {
+        let dependencies = self.dependencies()?;
+        let glue = glue::files(&unit.signature, unit.track);
+        // A cluster's nodes share a home folder but not a processor, so `native` does not name the target.
+        let machine = format!("{} {:?} {:?}", self.target_cpu, os::processor_name(), os::extensions());
+        let key =
+            files::key(&[&dependencies.key, &unit.key(), &machine, &FLAGS.concat(), &format!("{glue:?}")]);
+        let programs = self.cache.join("programs");
+        let (program, log) = (programs.join(&key).join("solution"), programs.join(&key).join("log"));
+        let declaration = glue::declaration(&unit.signature, unit.track);
+        let subject =
+            Subject { files: &unit.files, function: &unit.signature.function, declaration: &declaration };
+        let built = |log: &str| Built::Program {
+            path: program.clone(),
+            warnings: messages::read(log, "warning", &subject),
+        };
+        if program.is_file() {
+            let _ =
+                fs::File::open(programs.join(&key)).and_then(|folder| folder.set_modified(SystemTime::now()));
+            return Ok(built(&fs::read_to_string(&log).unwrap_or_default()));
+        }
+
+        fs::create_dir_all(&programs)
+            .or_machine("write to the cache; set PARLAB_CACHE to a folder that you can write")?;
+        let scratch = tempfile::tempdir_in(&programs).or_machine("write to the cache")?;
+        let generated = glue.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+        for (name, text) in generated.chain(unit.files.iter().copied()) {
+            fs::write(scratch.path().join(name), text).or_machine("write to the cache")?;
+        }
+        let (ended, log) = child::run_to_end(
+            self.command(dependencies, scratch.path()),
+            unit.time_limit,
+            COMPILER_MEMORY_BYTES,
+        )?;
+        if !matches!(ended, Ended::Exited(status) if status.success()) {
+            return failure(ended, &log, &subject);
+        }
+        fs::write(scratch.path().join("log"), &log).or_machine("write to the cache")?;
+        // This fails if another process has just built the same program, which then serves.
+        let _ = fs::rename(scratch.path(), programs.join(&key));
+        forget_oldest(&programs);
+        Ok(built(&log))
+    }
+
+    fn command(&self, dependencies: &Dependencies, folder: &Path) -> Command {
+        let mut command = Command::new(&dependencies.rustc);
+        command.current_dir(folder).args(FLAGS).arg(format!("-Ctarget-cpu={}", self.target_cpu));
+        for (name, library) in &dependencies.libraries {
+            command.arg(format!("--extern={name}={}", library.display()));
+            command.args(library.parent().map(|folder| format!("-Ldependency={}", folder.display())));
+        }
+        command.args([glue::MAIN, "-o", "solution"]);
+        command
+    }
+}
+
+fn failure(ended: Ended, log: &str, subject: &Subject) -> Result<Built> {
+    let whole_file = |message: String, detail: &str| {
+        let file = subject.files.first().map_or("", |(name, _)| name).to_owned();
+        Ok(Built::Errors(vec![CompilerMessage {
+            file,
+            line: None,
+            rendered: format!("error: {message}\n{detail}"),
+            message,
+        }]))
+    };
+    let (errors, other) = (messages::read(log, "error", subject), messages::placeless(log));
+    match ended {
+        _ if !errors.is_empty() => Ok(Built::Errors(errors)),
+        Ended::OutOfTime => whole_file("the build did not finish in time; look for a constant or a macro that takes very long to work out".to_owned(), ""),
+        Ended::OutOfMemory | Ended::Flooded => whole_file("the build outgrew its limits; look for a huge constant or macro".to_owned(), ""),
+        Ended::Exited(_) if other.contains("linker `") && other.contains("not found") => {
+            Err(Error::machine("rustc has no linker; install a C compiler (`apt install build-essential`, or `xcode-select --install` on a Mac)"))
+        }
+        Ended::Exited(_) if other.contains("No space left") || other.contains("quota exceeded") => {
+            Err(Error::machine("the disk that holds the cache is full; free some space, or set PARLAB_CACHE"))
+        }
+        Ended::Exited(_) => whole_file("the program could not be built".to_owned(), &other),
+    }
+}
+
+fn forget_oldest(programs: &Path) {
+    let entries = fs::read_dir(programs).into_iter().flatten().flatten();
+    let mut used: Vec<_> =
+        entries.filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()))).collect();
+    used.sort();
+    for (_, folder) in used.iter().rev().skip(KEPT_PROGRAMS) {
+        let _ = fs::remove_dir_all(folder);
+    }
+}

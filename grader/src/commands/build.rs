@@ -1,0 +1,70 @@
+//! `parlab build`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::options::SolutionOptions;
+use crate::build::{Rustc, bundle};
+use crate::error::{Exit, Result};
+use crate::terminal::{self, Text};
+use crate::{files, os, words};
+
+/// What nearly every compute node of this architecture can run: on x86-64, AVX2 and FMA.
+const PORTABLE_CPU: &str = if cfg!(target_arch = "x86_64") { "x86-64-v3" } else { "generic" };
+
+/// Build solutions into one file, to run with --bundle on a machine without Rust
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Example:\n  parlab build nbody -o nbody.bundle       # on the login node\n  parlab grade --bundle nbody.bundle       # on the compute node"
+)]
+pub struct Build {
+    /// Built-in names or paths of labs' folders [default: every lab in the folder]
+    #[arg(value_name = "LAB")]
+    labs: Vec<String>,
+    #[command(flatten)]
+    solution: SolutionOptions,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE", default_value = "parlab.bundle")]
+    out: PathBuf,
+    /// Add the stub, the variants and the mistakes, which `selftest` needs
+    #[arg(long)]
+    all: bool,
+    /// The processor to build for, as rustc names it
+    #[arg(long, value_name = "CPU", default_value = PORTABLE_CPU)]
+    target_cpu: String,
+    /// Fetch nothing from the network
+    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
+    offline: bool,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Build {
+    pub fn run(self) -> Result<Exit> {
+        let chosen = self.solution.choose(None, &self.labs)?;
+        super::options::refuse_to_replace_source(&self.out)?;
+        files::check_writable(&self.out)?;
+        let rustc = Rustc::new(&os::cache_folder(), self.offline, &self.target_cpu);
+        rustc.dependencies()?.extensions(&self.target_cpu)?;
+        let (bytes, errors) = bundle::pack(&rustc, &chosen, self.all)?;
+        files::write(&self.out, bytes)?;
+        terminal::clear_progress();
+        if self.json {
+            let labs: Vec<_> = chosen.iter().map(|(assignment, _)| &assignment.name).collect();
+            let (bundle, target_cpu) = (self.out.to_string_lossy(), &self.target_cpu);
+            terminal::print_json(
+                &serde_json::json!({ "format": 1, "bundle": bundle, "target_cpu": target_cpu, "labs": labs, "errors": errors }),
+            )?;
+        } else {
+            errors.iter().for_each(|error| Text::default().quote("", &error.rendered).blank().print());
+            let file = words::shell_word(&self.out);
+            terminal::say(&format!(
+                "Wrote {file}, for {}. Copy it with this parlab, and run: parlab grade --bundle {file}",
+                self.target_cpu
+            ));
+        }
+        Ok(if errors.is_empty() { Exit::Passed } else { Exit::FellShort })
+    }
+}

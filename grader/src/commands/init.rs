@@ -1,0 +1,60 @@
+//! `parlab init`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::options;
+use crate::course::student;
+use crate::error::{Error, Exit, Result};
+use crate::{terminal, words};
+
+/// Make a student's folder, with a handout and a stub for each lab
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Run it again on the same folder to add labs or bring back deleted files. It never changes your work."
+)]
+pub struct Init {
+    /// The folder to make
+    dir: PathBuf,
+    /// Built-in names or paths of labs' folders [default: every built-in lab]
+    #[arg(value_name = "LAB")]
+    labs: Vec<String>,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Init {
+    pub fn run(self) -> Result<Exit> {
+        let assignments = options::open_labs(None, &self.labs)?;
+        if self.dir.exists() && !self.dir.is_dir() {
+            return Err(Error::in_file(&self.dir, "this is a file; name a new folder"));
+        }
+        if self.dir.join("Cargo.toml").exists() && !student::is_root(&self.dir) {
+            return Err(Error::in_file(&self.dir, "this is another Cargo project; name a new folder"));
+        }
+        let (written, kept) = student::create(&self.dir, &assignments)?;
+        if self.json {
+            return terminal::print_json(
+                &serde_json::json!({ "format": 1, "written": written, "kept": kept }),
+            )
+            .map(|()| Exit::Passed);
+        }
+        let (folder, names) = (
+            words::shell_word(&self.dir),
+            assignments.iter().map(|assignment| &assignment.name).collect::<Vec<_>>(),
+        );
+        terminal::say(&match kept.len() {
+            0 => format!("{folder} now holds {}.", words::listed(&names)),
+            kept => format!(
+                "Added {} to {folder}, and left the {kept} that were there alone.",
+                words::counted(written.len(), "file", "files")
+            ),
+        });
+        terminal::say(&format!(
+            "Each lab's README.md is its handout. Next:\n\n  cd {folder}\n  parlab check"
+        ));
+        Ok(Exit::Passed)
+    }
+}

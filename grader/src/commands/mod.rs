@@ -1,0 +1,57 @@
+//! The command line. Each command has a file of its own.
+
+mod build;
+mod check;
+mod init;
+mod list;
+pub mod options;
+mod run;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::{Error, Exit, Result};
+use crate::run::device;
+
+const ABOUT_EXIT_CODES: &str = "\
+Start with:
+  parlab init my-labs && cd my-labs && parlab check
+
+Exit codes: 0 all passed; 1 the work fell short; 2 a wrong call or unreadable input; 3 the machine is at fault.";
+
+/// A lab kit for parallel computing courses: rayon on the CPU, CUDA on a card or a simulator.
+#[derive(Debug, Parser)]
+#[command(version, after_help = ABOUT_EXIT_CODES, max_term_width = 110)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    Init(init::Init),
+    List(list::List),
+    Check(check::Check),
+    Grade(check::Grade),
+    Run(run::Run),
+    Build(build::Build),
+    #[command(name = device::COMMAND, hide = true)]
+    Device,
+}
+
+impl Cli {
+    pub fn run(self) -> Result<Exit> {
+        let exit = match self.command {
+            Command::Init(command) => command.run(),
+            Command::List(command) => command.run(),
+            Command::Check(command) => command.run(),
+            Command::Grade(command) => command.run(),
+            Command::Run(command) => command.run(),
+            Command::Build(command) => command.run(),
+            Command::Device => device::server::main()
+                .map(|()| Exit::Passed)
+                .map_err(|error| Error::machine(error.to_string())),
+        };
+        crate::terminal::clear_progress();
+        exit
+    }
+}

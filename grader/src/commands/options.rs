@@ -1,0 +1,197 @@
+//! Flags that several commands share, and what they select.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use parlab_reference::{Imported, Precision, Settings};
+
+use crate::build::bundle::Bundle;
+use crate::build::{Builder, Rustc};
+use crate::context::Context;
+use crate::course::student::StudentFolder;
+use crate::course::{Assignment, Folder, Origin, Submission, Track};
+use crate::error::{Error, OrMachine, Result};
+use crate::run::device::DeviceChoice;
+use crate::{files, os};
+
+/// Where and with what to run.
+#[derive(Debug, Clone, Default, Args)]
+pub struct MachineOptions {
+    /// Where gpu tracks run
+    #[arg(long, value_enum, default_value_t)]
+    pub device: DeviceChoice,
+    /// Take the programs from this file of `parlab build`, and need no Rust here
+    #[arg(long, value_name = "FILE")]
+    pub bundle: Option<PathBuf>,
+    /// Fetch nothing from the network
+    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
+    pub offline: bool,
+}
+
+impl MachineOptions {
+    pub fn context(&self) -> Result<Context> {
+        let cache = os::cache_folder();
+        let builder = match &self.bundle {
+            Some(path) => Builder::Bundle(Bundle::open(path, &cache)?),
+            None => Builder::Local(Rustc::new(&cache, self.offline, "native")),
+        };
+        Ok(Context::new(cache, self.offline, builder, self.device))
+    }
+}
+
+/// Whose solution.
+#[derive(Debug, Clone, Default, Args)]
+pub struct SolutionOptions {
+    /// A student's folder [default: the current one]
+    #[arg(long, conflicts_with = "solution")]
+    pub dir: Option<PathBuf>,
+    /// One of the lab's own solutions, such as `reference`; `parlab list LAB` names them
+    #[arg(long, value_name = "NAME")]
+    pub solution: Option<String>,
+}
+
+/// A lab by its name or path; with a bundle, as the bundle holds it.
+pub fn open_lab(bundle: Option<&Bundle>, lab: &str) -> Result<Assignment> {
+    bundle.map_or_else(|| Assignment::open(lab), |bundle| bundle.assignment(lab))
+}
+
+/// The labs that were named, each once, or else all of the bundle's or the kit's.
+pub fn open_labs(bundle: Option<&Bundle>, named: &[String]) -> Result<Vec<Assignment>> {
+    let all = || bundle.map_or_else(Folder::built_in_names, |bundle| bundle.labs().to_vec());
+    let mut labs: Vec<Assignment> = Vec::new();
+    for lab in if named.is_empty() { all() } else { named.to_vec() } {
+        let assignment = open_lab(bundle, &lab)?;
+        match labs.iter().find(|earlier| earlier.name == assignment.name) {
+            None => labs.push(assignment),
+            Some(earlier) if earlier.argument == assignment.argument => {}
+            Some(_) => {
+                return Err(Error::usage(format!(
+                    "two labs are called {}; rename one's folder",
+                    assignment.name
+                )));
+            }
+        }
+    }
+    Ok(labs)
+}
+
+impl SolutionOptions {
+    pub fn is_given(&self) -> bool {
+        self.dir.is_some() || self.solution.is_some()
+    }
+
+    pub fn submission(&self, bundle: Option<&Bundle>, assignment: &Assignment) -> Result<Submission> {
+        match (&self.solution, bundle) {
+            (Some(name), _) => assignment.shipped(name),
+            (None, Some(bundle)) if self.dir.is_none() => bundle.submission(assignment),
+            (None, _) => {
+                let folder = StudentFolder::open(self.dir.as_deref())?;
+                let submission = assignment.student_submission(&folder.lab_folder(assignment))?;
+                if submission.files.is_empty()
+                    && self.dir.is_none()
+                    && !crate::course::student::is_root(&folder.root())
+                {
+                    return Err(no_work());
+                }
+                Ok(submission)
+            }
+        }
+    }
+
+    /// Each lab with its solution. With none named, the labs are those that have work in the student's folder.
+    pub fn choose(&self, bundle: Option<&Bundle>, named: &[String]) -> Result<Vec<(Assignment, Submission)>> {
+        let mut named = named.to_vec();
+        if named.is_empty() && self.solution.is_none() && (bundle.is_none() || self.dir.is_some()) {
+            named = StudentFolder::open(self.dir.as_deref())?.labs();
+            if named.is_empty() {
+                return Err(no_work());
+            }
+        }
+        let pair = |assignment: Assignment| {
+            self.submission(bundle, &assignment).map(|submission| (assignment, submission))
+        };
+        open_labs(bundle, &named)?.into_iter().map(pair).collect()
+    }
+}
+
+fn no_work() -> Error {
+    Error::usage(
+        "no lab's folder is here; run `parlab init DIR` and work inside DIR, or pass --dir DIR, or try --solution reference",
+    )
+}
+
+/// The track that was asked for, or else all of a student's tracks, or all that a shipped solution has.
+pub fn tracks(assignment: &Assignment, submission: &Submission, asked: Option<Track>) -> Result<Vec<Track>> {
+    let offers =
+        |track: Track| matches!(submission.origin, Origin::Student(_)) || submission.has(assignment, track);
+    match asked {
+        None => Ok(assignment.tracks().filter(|&track| offers(track)).collect()),
+        Some(track) if assignment.plan(track).map(|_| offers(track))? => Ok(vec![track]),
+        Some(track) => Err(Error::usage(format!(
+            "{} has no {track} solution called {}; see `parlab list {0}`",
+            assignment.name,
+            submission.label()
+        ))),
+    }
+}
+
+/// A seed that no solution can foresee, and that JSON readers keep exactly.
+pub fn random_seed() -> Result<u64> {
+    getrandom::u64().map(|bits| bits >> 11).or_machine("draw a random seed; pass --seed")
+}
+
+/// An output's name may be a slip for a student's source file, which is never replaced.
+pub fn refuse_to_replace_source(output: &Path) -> Result<()> {
+    let is_source = output
+        .extension()
+        .is_some_and(|extension| extension == "rs" || extension == "cu" || extension == "toml");
+    if is_source && output.exists() {
+        Err(Error::in_file(output, "this is a source file; choose another name for the output"))
+    } else {
+        Ok(())
+    }
+}
+
+/// The options of a user's own file. A lab refuses those that mean nothing to it.
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "For a table of bodies")]
+pub struct DataOptions {
+    /// How many steps to take
+    #[arg(long, value_name = "N")]
+    pub steps: Option<u64>,
+    /// The length of a step, in the file's units
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    dt: Option<f64>,
+    /// The softening length eps [default: none]
+    #[arg(long, value_name = "X", allow_hyphen_values = true)]
+    softening: Option<f64>,
+    /// The gravitational constant in the file's units, such as 6.674e-11 for SI [default: 1]
+    #[arg(long, value_name = "G", allow_hyphen_values = true)]
+    gravity: Option<f64>,
+}
+
+impl DataOptions {
+    pub fn settings(&self) -> Settings {
+        let named = [
+            ("steps", self.steps.map(|steps| steps as f64)),
+            ("dt", self.dt),
+            ("softening", self.softening),
+            ("gravity", self.gravity),
+        ];
+        named.into_iter().fold(Settings::default(), |settings, (name, value)| {
+            value.into_iter().fold(settings, |settings, value| settings.with(name, value))
+        })
+    }
+
+    /// Reads `file` as the lab's input. An error names the flag or the file.
+    pub fn import(&self, assignment: &Assignment, file: &Path, precision: Precision) -> Result<Imported> {
+        let bytes = files::read(file, files::MAX_DATA_BYTES)?;
+        assignment.lab.import(&bytes, &self.settings(), precision).map_err(|error| match &error.setting {
+            Some(name) if error.message.starts_with("unknown") => {
+                Error::usage(format!("--{name} means nothing to {}; leave it out", assignment.name))
+            }
+            Some(name) => Error::usage(error.message.replace(&format!("`{name}`"), &format!("--{name}"))),
+            None => Error::in_file(file, error),
+        })
+    }
+}

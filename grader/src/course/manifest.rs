@@ -1,0 +1,334 @@
+//! `lab.toml`. `docs/lab-toml.md` describes every key.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::time::Duration;
+
+use parlab_reference::{BadInput, Lab, Precision, Setting, Settings, Tolerance};
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+
+use super::{Folder, KERNEL_FILE, Track};
+use crate::words;
+
+pub const FILE: &str = "lab.toml";
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Manifest {
+    #[serde(rename = "format")]
+    _format: u32,
+    /// Which implementation of [`Lab`] knows the answers.
+    pub kind: Spanned<String>,
+    pub title: String,
+    #[serde(default)]
+    pub tolerance: Tolerance,
+    #[serde(default)]
+    pub limits: Limits,
+    pub tracks: BTreeMap<Track, TrackPlan>,
+    #[serde(rename = "case")]
+    pub cases: Vec<Case>,
+    /// The case of the trajectory plot, and the default of `parlab diverge`.
+    pub diverge_case: Option<Spanned<String>>,
+    #[serde(default, rename = "diagnosis")]
+    pub diagnoses: BTreeMap<String, Diagnosis>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Limits {
+    case_seconds: f64,
+    simulator_seconds: f64,
+    build_seconds: f64,
+    pub memory_mb: u32,
+    pub output_kb: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            case_seconds: 10.0,
+            simulator_seconds: 60.0,
+            build_seconds: 120.0,
+            memory_mb: 2048,
+            output_kb: 1024,
+        }
+    }
+}
+
+impl Limits {
+    pub fn case(&self, simulated: bool) -> Duration {
+        Duration::from_secs_f64(if simulated { self.simulator_seconds } else { self.case_seconds })
+    }
+
+    pub fn build(&self) -> Duration {
+        Duration::from_secs_f64(self.build_seconds)
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TrackPlan {
+    /// All that is taken from a submission.
+    pub files: Spanned<Vec<String>>,
+    pub points: Points,
+    pub timing: Option<TimingPlan>,
+    pub counters: Option<CounterPlan>,
+    /// For a student who has not begun, gentlest first.
+    #[serde(default)]
+    pub hints: Vec<String>,
+    /// For one whose solution is right.
+    #[serde(default)]
+    pub speed_hints: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Points {
+    pub correct: f64,
+    pub speed: f64,
+    pub counters: f64,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TimingPlan {
+    /// The rung whose speed earns full points.
+    pub par: Spanned<String>,
+    /// The input at which speed is judged, in the lab's first precision.
+    pub scored: Recipe,
+    /// The other inputs of the throughput plot.
+    #[serde(default)]
+    pub sizes: Vec<Recipe>,
+    /// One of those is left out for a solution that would take longer than this on it.
+    pub sample_seconds: f64,
+}
+
+/// The most that the simulator's counters may show on `case`, for the counter points.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CounterPlan {
+    pub case: Spanned<String>,
+    pub sectors_over_ideal: Option<f64>,
+    pub conflicts_per_request: Option<f64>,
+    pub divergent_share: Option<f64>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Case {
+    name: Spanned<String>,
+    /// A recipe for the lab's generator; with `file`, the options for reading it.
+    #[serde(default)]
+    pub input: Recipe,
+    pub file: Option<Spanned<String>>,
+    /// The only precision in which it runs.
+    pub precision: Option<Precision>,
+    /// How often it runs, each time on a fresh input and another number of threads.
+    #[serde(default = "once")]
+    pub rounds: usize,
+    /// A large case is left out on the simulator, and after a smaller one has failed.
+    #[serde(default)]
+    pub large: bool,
+}
+
+fn once() -> usize {
+    1
+}
+
+impl Case {
+    pub fn name(&self) -> &str {
+        self.name.get_ref()
+    }
+}
+
+/// Settings that remember their lines.
+#[derive(Debug, Clone, Default, Deserialize)]
+pub struct Recipe(BTreeMap<Spanned<String>, Setting>);
+
+impl Recipe {
+    pub fn settings(&self) -> Settings {
+        Settings(self.0.iter().map(|(name, setting)| (name.get_ref().clone(), setting.clone())).collect())
+    }
+
+    fn blame(&self, error: BadInput, otherwise: Range<usize>) -> Fault {
+        let named = self.0.keys().find(|name| Some(name.get_ref()) == error.setting.as_ref());
+        (named.or(self.0.keys().next()).map_or(otherwise, Spanned::span), error.message)
+    }
+}
+
+/// What a student is told of a named mistake.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Diagnosis {
+    pub cause: String,
+    /// Gentlest first. `check` shows the first, and `parlab hint` the rest.
+    #[serde(default)]
+    pub hints: Vec<String>,
+}
+
+/// Where in the text, and what is wrong there.
+type Fault = (Range<usize>, String);
+
+/// Whether `name` is safe as a file name and as a word of a command.
+pub fn is_plain_name(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+}
+
+/// Parses a TOML file whose `format` key may be at most `newest`. An error starts with its line.
+pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str, newest: u32) -> Result<T, String> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: Option<Spanned<u32>>,
+    }
+    let explain =
+        |error: toml::de::Error| locate(text, (error.span().unwrap_or_default(), error.message().to_owned()));
+    match toml::from_str::<Versioned>(text).map_err(explain)?.format {
+        Some(format) if !(1..=newest).contains(format.get_ref()) => Err(locate(
+            text,
+            (
+                format.span(),
+                format!("this parlab reads formats 1 to {newest}; for a later one, update parlab"),
+            ),
+        )),
+        _ => toml::from_str(text).map_err(explain),
+    }
+}
+
+fn locate(text: &str, (span, message): Fault) -> String {
+    let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
+    let source: String = text.lines().nth(line).unwrap_or_default().trim().chars().take(120).collect();
+    format!("line {}: {message}\n  | {source}", line + 1)
+}
+
+impl Manifest {
+    pub fn parse(text: &str, folder: &Folder) -> Result<(Self, Box<dyn Lab>), String> {
+        let manifest: Self = parse_toml(text, FORMAT)?;
+        let kind = manifest.kind.get_ref();
+        let lab = parlab_reference::lab(kind).ok_or_else(|| {
+            locate(
+                text,
+                (
+                    manifest.kind.span(),
+                    format!("unknown kind `{kind}`; {}", words::suggestion(kind, &parlab_reference::KINDS)),
+                ),
+            )
+        })?;
+        let checks = || {
+            manifest.check_numbers(text)?;
+            manifest.check_cases(&*lab, folder)?;
+            manifest.tracks.iter().try_for_each(|(&track, plan)| manifest.check_track(track, plan, &*lab))
+        };
+        checks().map_err(|fault| locate(text, fault))?;
+        Ok((manifest, lab))
+    }
+
+    /// No limit, tolerance or number of points may be negative, infinite or NaN.
+    fn check_numbers(&self, text: &str) -> Result<(), Fault> {
+        let (Tolerance { units, band, abs, rel, ulps }, limits) = (self.tolerance.clone(), self.limits);
+        let mut numbers = vec![("units", units), ("band", band), ("abs", abs), ("rel", rel), ("ulps", ulps)];
+        numbers.push(("case_seconds", Some(limits.case_seconds)));
+        numbers.push(("simulator_seconds", Some(limits.simulator_seconds)));
+        numbers.push(("build_seconds", Some(limits.build_seconds)));
+        for TrackPlan { points, timing, .. } in self.tracks.values() {
+            numbers.extend(
+                [("correct", points.correct), ("speed", points.speed), ("counters", points.counters)]
+                    .map(|(key, points)| (key, Some(points))),
+            );
+            numbers.push(("sample_seconds", timing.as_ref().map(|timing| timing.sample_seconds)));
+        }
+        let Some((key, _)) =
+            numbers.iter().find(|(_, number)| number.is_some_and(|number| !(0.0..=1e9).contains(&number)))
+        else {
+            return Ok(());
+        };
+        let is_assigned = |&(at, _): &(usize, &str)| text[at + key.len()..].trim_start().starts_with('=');
+        let at = text.match_indices(key).find(is_assigned).map_or(0, |(at, _)| at);
+        Err((at..at, format!("`{key}` must be a number from 0 to 1e9")))
+    }
+
+    fn check_cases(&self, lab: &dyn Lab, folder: &Folder) -> Result<(), Fault> {
+        if self.tracks.is_empty() || self.cases.iter().all(|case| case.large) {
+            return Err((0..0, "a lab needs a track, and a [[case]] that is not large".to_owned()));
+        }
+        for (number, case) in self.cases.iter().enumerate() {
+            let refuse = |why: &str| Err((case.name.span(), why.to_owned()));
+            if !is_plain_name(case.name())
+                || self.cases[..number].iter().any(|earlier| earlier.name() == case.name())
+            {
+                return refuse("each case needs a name of its own, of letters, digits, `-` and `_`");
+            }
+            if !(1..=1000).contains(&case.rounds) {
+                return refuse("`rounds` must be from 1 to 1000");
+            }
+            if case.precision.is_some() && !lab.signature().has_real() {
+                return refuse("this lab has no real numbers, so a case cannot have a `precision`");
+            }
+            let Some(file) = &case.file else {
+                lab.validate(&case.input.settings())
+                    .map_err(|error| case.input.blame(error, case.name.span()))?;
+                continue;
+            };
+            let inside = std::path::Path::new(file.get_ref())
+                .components()
+                .all(|part| matches!(part, std::path::Component::Normal(_)));
+            if !inside || !folder.has_data(file.get_ref()) {
+                return Err((
+                    file.span(),
+                    "this file is neither in the lab's folder nor a dataset of the kit".to_owned(),
+                ));
+            }
+            // A lab reads its options before its file, so an empty file is enough to try them.
+            if let Err(error @ BadInput { setting: Some(_), .. }) =
+                lab.import(&[], &case.input.settings(), Precision::F64)
+            {
+                return Err(case.input.blame(error, case.name.span()));
+            }
+        }
+        self.diverge_case.iter().try_for_each(|case| self.check_case_exists(case))
+    }
+
+    fn check_case_exists(&self, name: &Spanned<String>) -> Result<(), Fault> {
+        let names: Vec<_> = self.cases.iter().map(Case::name).collect();
+        if names.contains(&name.get_ref().as_str()) {
+            return Ok(());
+        }
+        Err((name.span(), format!("there is no such case; {}", words::suggestion(name.get_ref(), &names))))
+    }
+
+    fn check_track(&self, track: Track, plan: &TrackPlan, lab: &dyn Lab) -> Result<(), Fault> {
+        let refuse = |why: String| Err((plan.files.span(), why));
+        let needed = match track {
+            Track::Cpu => vec![track.rust_file()],
+            Track::Gpu => vec![track.rust_file(), KERNEL_FILE.to_owned()],
+            Track::Mpi => return refuse("this parlab has no mpi track".to_owned()),
+        };
+        let files = plan.files.get_ref();
+        let is_plain = |file: &String| file.split('.').all(is_plain_name);
+        if !needed.iter().all(|file| files.contains(file)) || !files.iter().all(is_plain) {
+            return refuse(format!(
+                "`files` must list plain file names, {} among them",
+                words::listed(&needed)
+            ));
+        }
+        if plan.points.speed > 0.0 && plan.timing.is_none() {
+            return refuse(format!("points for speed need a [tracks.{track}.timing] table"));
+        }
+        if (plan.points.counters > 0.0 && plan.counters.is_none())
+            || (plan.counters.is_some() && track != Track::Gpu)
+        {
+            return refuse(
+                "points for counters need a [tracks.gpu.counters] table, and no other track has one"
+                    .to_owned(),
+            );
+        }
+        for timing in plan.timing.iter() {
+            for recipe in timing.sizes.iter().chain([&timing.scored]) {
+                lab.validate(&recipe.settings()).map_err(|error| recipe.blame(error, timing.par.span()))?;
+            }
+        }
+        plan.counters.iter().try_for_each(|counters| self.check_case_exists(&counters.case))
+    }
+}

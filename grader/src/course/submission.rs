@@ -1,0 +1,182 @@
+//! A solution's source files, from a student or from the lab's own folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Assignment, KERNEL_FILE, Track};
+use crate::error::{Error, Result};
+use crate::{files, words};
+
+/// The top rung.
+pub const REFERENCE: &str = "reference";
+/// The sequential solution that speedups are measured against.
+pub const BASELINE: &str = "baseline";
+/// What a student receives.
+pub const STUB: &str = "stub";
+/// The folders of a lab that hold a solution in each of their own folders.
+const GROUPS: [&str; 3] = ["solution", "variants", "mistakes"];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    /// One of the lab's own, by name.
+    Shipped(String),
+    /// The folder that holds a student's files.
+    Student(PathBuf),
+}
+
+/// The files that `lab.toml` lists, and nothing else.
+#[derive(Debug, Clone)]
+pub struct Submission {
+    pub origin: Origin,
+    pub files: BTreeMap<String, String>,
+}
+
+impl Submission {
+    /// What reports call it.
+    pub fn label(&self) -> &str {
+        match &self.origin {
+            Origin::Shipped(name) => name,
+            Origin::Student(_) => "yours",
+        }
+    }
+
+    /// The flags that select it on a command line, after a space.
+    pub fn flags(&self) -> String {
+        match &self.origin {
+            Origin::Shipped(name) => format!(" --solution {}", words::shell_word(name)),
+            Origin::Student(folder)
+                if folder == Path::new("")
+                    || folder.parent() == Some(Path::new("")) && super::student::is_root(Path::new(".")) =>
+            {
+                String::new()
+            }
+            Origin::Student(folder) => format!(" --dir {}", words::shell_word(folder)),
+        }
+    }
+
+    /// The path by which the reader knows `file`.
+    pub fn path(&self, file: &str) -> String {
+        match &self.origin {
+            Origin::Shipped(_) => file.to_owned(),
+            Origin::Student(folder) => folder.join(file).display().to_string(),
+        }
+    }
+
+    /// The files of `track` that it holds.
+    pub fn sources<'a>(
+        &'a self,
+        assignment: &'a Assignment,
+        track: Track,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let listed = assignment.manifest.tracks.get(&track).into_iter().flat_map(|plan| plan.files.get_ref());
+        listed.filter_map(|name| Some((name.as_str(), self.files.get(name)?.as_str())))
+    }
+
+    /// The files of `track` that it lacks.
+    pub fn missing<'a>(&self, assignment: &'a Assignment, track: Track) -> Vec<&'a str> {
+        let listed = assignment.manifest.tracks.get(&track).into_iter().flat_map(|plan| plan.files.get_ref());
+        listed.filter(|name| !self.files.contains_key(*name)).map(String::as_str).collect()
+    }
+
+    pub fn has(&self, assignment: &Assignment, track: Track) -> bool {
+        self.sources(assignment, track).next().is_some()
+    }
+
+    pub fn kernel(&self) -> Option<&str> {
+        self.files.get(KERNEL_FILE).map(String::as_str)
+    }
+
+    /// Whether `track` holds the same code as in `other`, line comments and white space aside.
+    pub fn same_code(&self, other: &Self, assignment: &Assignment, track: Track) -> bool {
+        let code = |(_, text): (&str, &str)| -> String {
+            text.lines()
+                .flat_map(|line| line.split("//").next().unwrap_or_default().split_whitespace())
+                .collect()
+        };
+        self.sources(assignment, track).map(code).eq(other.sources(assignment, track).map(code))
+    }
+}
+
+/// A rung's name without its rank: `plain` for `01-plain`.
+fn without_rank(name: &str) -> &str {
+    name.split_once('-')
+        .filter(|(rank, _)| rank.bytes().all(|byte| byte.is_ascii_digit()))
+        .map_or(name, |(_, rest)| rest)
+}
+
+impl Assignment {
+    /// Every file that any track takes.
+    pub fn listed_files(&self) -> impl Iterator<Item = &String> {
+        self.manifest.tracks.values().flat_map(|plan| plan.files.get_ref())
+    }
+
+    /// A student's files for this lab, which lie in `folder`.
+    pub fn student_submission(&self, folder: &Path) -> Result<Submission> {
+        let present = self.listed_files().filter(|name| folder.join(name).is_file());
+        let files = present.map(|name| Ok((name.clone(), files::read_text(&folder.join(name))?)));
+        Ok(Submission { origin: Origin::Student(folder.to_owned()), files: files.collect::<Result<_>>()? })
+    }
+
+    /// The rungs of `track`, lowest first.
+    pub fn ladder(&self, track: Track) -> Result<Vec<Submission>> {
+        Ok(self.group("solution")?.into_iter().filter(|rung| rung.has(self, track)).collect())
+    }
+
+    /// Every solution in `solution`, `variants` or `mistakes`. Ranks sort before `reference`.
+    pub fn group(&self, group: &str) -> Result<Vec<Submission>> {
+        self.folder
+            .folders(group)
+            .iter()
+            .map(|name| self.shipped_at(name, &format!("{group}/{name}")))
+            .collect()
+    }
+
+    /// One of the lab's own solutions. A rung may be named without its rank, and any solution with its folder.
+    pub fn shipped(&self, name: &str) -> Result<Submission> {
+        if name == BASELINE && !self.folder.has(&format!("{BASELINE}/cpu.rs")) {
+            let files = [(Track::Cpu.rust_file(), self.lab.baseline_source().to_owned())].into();
+            return Ok(Submission { origin: Origin::Shipped(name.to_owned()), files });
+        }
+        if name == STUB || name == BASELINE {
+            return self.shipped_at(name, name);
+        }
+        let all: Vec<_> = GROUPS
+            .iter()
+            .flat_map(|group| {
+                self.folder
+                    .folders(group)
+                    .into_iter()
+                    .map(move |folder| (format!("{group}/{folder}"), folder))
+            })
+            .collect();
+        let exact = all.iter().find(|(path, folder)| folder == name || path == name.trim_end_matches('/'));
+        match exact.or_else(|| all.iter().find(|(_, folder)| without_rank(folder) == name)) {
+            Some((path, folder)) => self.shipped_at(folder, path),
+            None => {
+                let close =
+                    parlab_reference::closest(name, all.iter().map(|(_, folder)| without_rank(folder)));
+                let advice = close.map_or_else(
+                    || format!("`parlab list {}` names them", words::shell_word(&self.argument)),
+                    |meant| format!("did you mean `{meant}`?"),
+                );
+                Err(Error::usage(format!("{} has no solution `{name}`; {advice}", self.name)))
+            }
+        }
+    }
+
+    /// A folder holds only the files that it changes: a track that has one file takes the rest from the stub.
+    fn shipped_at(&self, name: &str, path: &str) -> Result<Submission> {
+        let mut files = BTreeMap::new();
+        for listed in self.manifest.tracks.values().map(|plan| plan.files.get_ref()) {
+            if !listed.iter().any(|file| self.folder.has(&format!("{path}/{file}"))) {
+                continue;
+            }
+            for file in listed {
+                let own = self.folder.text(&format!("{path}/{file}"))?;
+                let text = if own.is_some() { own } else { self.folder.text(&format!("{STUB}/{file}"))? };
+                files.extend(text.map(|text| (file.clone(), text)));
+            }
+        }
+        Ok(Submission { origin: Origin::Shipped(name.to_owned()), files })
+    }
+}

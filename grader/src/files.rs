@@ -1,0 +1,129 @@
+//! Reading within a limit, writing atomically, and hashing.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Result};
+
+/// The longest source file or `lab.toml`.
+pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
+/// The longest image or table.
+pub const MAX_DATA_BYTES: u64 = 4 << 30;
+
+/// Reads a file of at most `limit` bytes.
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let unreadable = |error: io::Error| {
+        let advice = match error.kind() {
+            ErrorKind::NotFound => "there is no such file; check the name".to_owned(),
+            ErrorKind::IsADirectory => "this is a folder; name a file".to_owned(),
+            _ => format!("cannot be read: {error}"),
+        };
+        Error::in_file(path, advice)
+    };
+    let too_long = || Error::in_file(path, format!("the file is over the limit of {} MiB", limit >> 20));
+    let (file, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
+    if file.metadata().is_ok_and(|about| about.len() > limit) {
+        return Err(too_long());
+    }
+    file.take(limit + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    if bytes.len() as u64 > limit { Err(too_long()) } else { Ok(bytes) }
+}
+
+/// Reads text in any common encoding, with plain line ends.
+pub fn read_text(path: &Path) -> Result<String> {
+    read(path, MAX_SOURCE_BYTES).map(|bytes| parlab_reference::formats::text::decode(&bytes))
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Error {
+    match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Error::machine(format!(
+            "cannot write {}: {error}; free some space and run this again",
+            path.display()
+        )),
+        _ => Error::usage(format!("cannot write {}: {error}; choose another place", path.display())),
+    }
+}
+
+/// Creates a folder and its parents.
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|error| unwritable(path, &error))
+}
+
+fn beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+    if path.is_dir() {
+        return Err(Error::in_file(path, "this is a folder; name a file"));
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    create_folder(folder)?;
+    // The umask narrows these, as it does for any new file.
+    let permissions = fs::Permissions::from_mode(0o666);
+    let file = tempfile::Builder::new().prefix(".parlab").permissions(permissions).tempfile_in(folder);
+    file.map_err(|error| unwritable(path, &error))
+}
+
+/// Says now, before any long work, whether `path` can be written.
+pub fn check_writable(path: &Path) -> Result<()> {
+    if is_special(path) { Ok(()) } else { beside(path).map(drop) }
+}
+
+/// Whether `path` is a pipe or a device such as `/dev/null`, which must be written to and not replaced.
+fn is_special(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|about| !about.is_file() && !about.is_dir())
+}
+
+/// Replaces `path` in one step, so that a reader sees the old file or the new one and never a part.
+pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    if is_special(path) {
+        return fs::write(path, bytes).map_err(|error| unwritable(path, &error));
+    }
+    let mut file = beside(path)?;
+    file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))?;
+    file.persist(path).map(drop).map_err(|error| unwritable(path, &error.error))
+}
+
+/// As [`write`], but leaves an existing file alone. Returns whether it wrote.
+pub fn write_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
+    let mut file = beside(path)?;
+    file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))?;
+    match file.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(error) if error.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(unwritable(path, &error.error)),
+    }
+}
+
+/// A zip archive of named files.
+pub fn zip<N: AsRef<str>, B: AsRef<[u8]>>(entries: impl IntoIterator<Item = (N, B)>) -> Result<Vec<u8>> {
+    let pack = || -> zip::result::ZipResult<Vec<u8>> {
+        let mut archive = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        for (name, bytes) in entries {
+            archive.start_file(name.as_ref(), zip::write::SimpleFileOptions::default())?;
+            archive.write_all(bytes.as_ref())?;
+        }
+        Ok(archive.finish()?.into_inner())
+    };
+    pack().map_err(|error| Error::machine(format!("cannot make the archive: {error}")))
+}
+
+/// The SHA-256 of `bytes`, in hexadecimal.
+pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:x}", Sha256::digest(bytes))
+}
+
+/// A short name that changes whenever any of `parts` does.
+pub fn key(parts: &[&str]) -> String {
+    let joined: String = parts.iter().map(|part| format!("{}:{part}", part.len())).collect();
+    sha256(joined)[..32].to_owned()
+}
+
+/// The seed for one use of `seed`. It is a hash, so that an input reveals nothing of the other inputs.
+pub fn derive_seed(seed: u64, purpose: &str) -> u64 {
+    Sha256::digest(format!("{seed}/{purpose}"))
+        .iter()
+        .take(8)
+        .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}

@@ -1,0 +1,201 @@
+//! The pipeline for one submission: build, judge, count, time and score each track.
+
+use parlab_cuda::{Counters, Mode, Trace};
+
+use crate::context::Context;
+use crate::course::manifest::{Case, CounterPlan, TimingPlan};
+use crate::course::{Assignment, Origin, STUB, Submission, Track};
+use crate::error::Result;
+use crate::judge::{self, Selection};
+use crate::report::{CounterReport, LabReport, Measure, SOLUTION, Score, TrackReport, Verdict};
+use crate::run::{Call, Outcome, Runner};
+use crate::{files, score, terminal, timing, words};
+
+/// How far to go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// The cases alone.
+    Check,
+    /// And the simulator's counters, and a score with the points for speed withheld.
+    Correctness,
+    /// And the times.
+    Speed,
+}
+
+pub fn lab(
+    context: &Context,
+    assignment: &Assignment,
+    submission: &Submission,
+    tracks: &[Track],
+    selection: &Selection,
+    depth: Depth,
+) -> Result<LabReport> {
+    let tracks: Vec<_> = tracks
+        .iter()
+        .map(|&one| track(context, assignment, submission, one, selection, depth))
+        .collect::<Result<_>>()?;
+    Ok(LabReport {
+        lab: assignment.name.clone(),
+        title: assignment.manifest.title.clone(),
+        solution: submission.label().to_owned(),
+        unit: assignment.lab.unit(),
+        score: Score::sum(tracks.iter().map(|track| &track.score)),
+        tracks,
+    })
+}
+
+pub fn track(
+    context: &Context,
+    assignment: &Assignment,
+    submission: &Submission,
+    track: Track,
+    selection: &Selection,
+    depth: Depth,
+) -> Result<TrackReport> {
+    let (plan, mut report) = (assignment.plan(track)?, TrackReport::new(track));
+    report.sources = submission
+        .sources(assignment, track)
+        .map(|(name, text)| (name.to_owned(), files::sha256(text)))
+        .collect();
+    let is_stub = submission.same_code(&assignment.shipped(STUB)?, assignment, track);
+    terminal::progress(&format!("{} {track}: building", assignment.name));
+    // A student's untouched track needs no compiler. The lab's own stub is run, to prove that it builds and fails.
+    if !(is_stub && matches!(submission.origin, Origin::Student(_))) {
+        match Runner::prepare(context, assignment, submission, track)? {
+            Ok(runner) => examine(context, runner, selection, depth, &mut report)?,
+            Err(failure) => report.fail(*failure),
+        }
+    }
+    if is_stub && matches!(report.verdict, Verdict::Wrong | Verdict::NotStarted) {
+        let files: Vec<_> = plan.files.get_ref().iter().map(|file| submission.path(file)).collect();
+        let message = format!(
+            "Nothing has changed in {} yet. Begin with {}.",
+            files.join(" or "),
+            submission.path("README.md")
+        );
+        report = TrackReport { message, sources: report.sources, ..TrackReport::new(track) };
+    }
+    if depth > Depth::Check {
+        report.score = Some(score::score(&report, &plan.points));
+    }
+    Ok(report)
+}
+
+fn examine(
+    context: &Context,
+    mut runner: Runner,
+    selection: &Selection,
+    depth: Depth,
+    report: &mut TrackReport,
+) -> Result<()> {
+    let plan = runner.assignment.plan(runner.track)?;
+    if let Some(trouble) =
+        (runner.track == Track::Gpu).then(|| context.gpus().ok()?.trouble.as_ref()).flatten()
+    {
+        report.notes.push(format!("The simulator was used, because {}.", trouble.trim_end_matches('.')));
+    }
+    judge::check(&mut runner, selection, report)?;
+    if report.verdict != Verdict::Passed || depth == Depth::Check {
+        return Ok(());
+    }
+    if let Some(counters) = &plan.counters {
+        count(context, &runner, counters, selection.seed, report)?;
+    }
+    match &plan.timing {
+        Some(timing) if depth == Depth::Speed && !runner.is_simulated() => {
+            time(context, runner, timing, selection.seed, report)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What the simulator counts while a gpu solution runs `case`, in the lab's first precision.
+pub fn profile(runner: &Runner, case: &Case, seed: u64) -> Result<Outcome<Trace>> {
+    let (assignment, mut counting) =
+        (runner.assignment, runner.with_device(|device| device.simulate(Mode::Profile)));
+    terminal::progress(&format!("{} {}: counting on the simulator", assignment.name, runner.track));
+    let inputs = assignment.inputs(case, case.precision.or(assignment.precisions()[0]), seed, 0)?;
+    Ok(counting
+        .call(&[inputs], &Call::within(counting.case_limit()))
+        .map(|run| run.trace.unwrap_or_default()))
+}
+
+fn count(
+    context: &Context,
+    runner: &Runner,
+    plan: &CounterPlan,
+    seed: u64,
+    report: &mut TrackReport,
+) -> Result<()> {
+    let case = runner.assignment.case(plan.case.get_ref())?;
+    match (profile(runner, case, seed)?, context.gpus()) {
+        (Ok(trace), Ok(gpus)) => {
+            let (compiler, comparable) = (gpus.toolchain.to_string(), gpus.toolchain.is_nvrtc());
+            let (measures, kernel_source) = (
+                measures(&trace.counters(), plan),
+                runner.submission.kernel().unwrap_or_default().to_owned(),
+            );
+            report.counters = Some(CounterReport {
+                case: case.name().to_owned(),
+                compiler,
+                comparable,
+                measures,
+                profiles: trace.profiles,
+                kernel_source,
+            });
+        }
+        (Err(failure), _) => report
+            .notes
+            .push(format!("The counters could not be read: {}", words::sentence(&failure.message))),
+        (_, Err(_)) => {}
+    }
+    Ok(())
+}
+
+fn measures(counters: &Counters, plan: &CounterPlan) -> Vec<Measure> {
+    let measure = |name: &str, count: u64, out_of: u64, limit: Option<f64>| {
+        Some(Measure { name: name.to_owned(), value: count as f64 / out_of.max(1) as f64, limit: limit? })
+    };
+    let sectors = counters.global_load_sectors + counters.global_store_sectors;
+    let ideal = counters.global_load_ideal_sectors + counters.global_store_ideal_sectors;
+    let conflicts = counters.shared_load_bank_conflicts + counters.shared_store_bank_conflicts;
+    let all = [
+        measure("sectors_over_ideal", sectors, ideal, plan.sectors_over_ideal),
+        measure(
+            "conflicts_per_request",
+            conflicts,
+            counters.shared_load_requests + counters.shared_store_requests,
+            plan.conflicts_per_request,
+        ),
+        measure("divergent_share", counters.divergent_branches, counters.branches, plan.divergent_share),
+    ];
+    all.into_iter().flatten().collect()
+}
+
+fn time(
+    context: &Context,
+    runner: Runner,
+    plan: &TimingPlan,
+    seed: u64,
+    report: &mut TrackReport,
+) -> Result<()> {
+    terminal::stage(&format!("{} {}: every case passed; timing", runner.assignment.name, runner.track));
+    match timing::measure(context, runner, plan, seed)? {
+        (_, Ok(timing)) => {
+            report.advice.extend(timing::advice::from_timing(&timing));
+            report.summary = timing.summary();
+            report.timing = Some(timing);
+        }
+        (mut runner, Err(upset)) if upset.name == SOLUTION => {
+            report.reproduce = Some(judge::command("grade", &runner, seed));
+            upset.miss.explain(&mut runner, &[], report);
+        }
+        // One of the lab's own solutions failed, which is not the student's doing: speed is withheld.
+        (runner, Err(upset)) => report.notes.push(format!(
+            "Timing stopped, because {} failed. {}.",
+            upset.name,
+            upset.miss.describe(runner.assignment)
+        )),
+    }
+    Ok(())
+}

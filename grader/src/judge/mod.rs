@@ -1,0 +1,218 @@
+//! Runs a lab's cases, smallest first, and gives a track its verdict.
+
+mod causes;
+mod explain;
+
+pub use causes::diagnosis;
+pub use explain::{Miss, Trial};
+use parlab_cuda::{Mode, OperationKind};
+use parlab_reference::{Observation, Precision};
+
+use crate::course::Assignment;
+use crate::course::manifest::Case;
+use crate::error::{Error, Result};
+use crate::report::{CaseReport, TrackReport, Verdict};
+use crate::run::{Call, Failure, Run, Runner};
+use crate::timing::advice;
+use crate::{files, terminal, words};
+
+/// The threads of a case's rounds. They do not depend on the machine, so that verdicts do not either;
+/// the odd ones leave a remainder when work is split by hand.
+const THREADS: [usize; 3] = [4, 3, 7];
+
+/// Which cases to run.
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub seed: u64,
+    pub case: Option<String>,
+    pub precision: Option<Precision>,
+}
+
+impl Selection {
+    /// Refuses a case that the lab does not have, or does not have in this precision.
+    pub fn validate(&self, assignment: &Assignment) -> Result<()> {
+        let case = self.case.as_deref().map(|name| assignment.case(name)).transpose()?;
+        match (case.and_then(|case| case.precision), self.precision) {
+            (Some(only), Some(asked)) if only != asked => {
+                Err(Error::usage(format!("this case runs only in {only}; leave --precision out")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What one device made of the cases.
+#[derive(Default)]
+struct Pass {
+    cases: Vec<CaseReport>,
+    observed: Vec<Observation>,
+    /// The failure that decides the verdict, with the flags that select its case.
+    first: Option<(Miss, String)>,
+    advice: Vec<crate::report::Advice>,
+}
+
+/// Judges one built solution.
+pub fn check(runner: &mut Runner, selection: &Selection, report: &mut TrackReport) -> Result<()> {
+    let mut on_simulator = Vec::new();
+    if runner.device_name().is_some() && !runner.is_simulated() {
+        // The simulator goes first: it finds what the card hides, and keeps a wild kernel off the card.
+        let mut simulated = runner.with_device(|device| device.simulate(Mode::Check));
+        let pass = run_cases(&mut simulated, selection)?;
+        match pass.first.as_ref().and_then(|(miss, _)| miss.failure()) {
+            Some(failure) if !failure.findings.is_empty() || failure.verdict == Verdict::BuildFailed => {
+                conclude(&mut simulated, pass, selection, report);
+                return Ok(());
+            }
+            Some(failure) if !failure.verdict.is_judged() => report
+                .notes
+                .push(format!("The simulator's checks were left out: {}", words::sentence(&failure.message))),
+            _ => {}
+        }
+        on_simulator = pass.cases.into_iter().filter(|case| case.verdict == Verdict::Passed).collect();
+    }
+    let pass = run_cases(runner, selection)?;
+    conclude(runner, pass, selection, report);
+    report.simulator_cases = on_simulator;
+    Ok(())
+}
+
+fn conclude(runner: &mut Runner, pass: Pass, selection: &Selection, report: &mut TrackReport) {
+    (report.device, report.simulated) = (runner.device_name().map(str::to_owned), runner.is_simulated());
+    (report.cases, report.advice) = (pass.cases, pass.advice);
+    report.warnings = runner.warnings.clone();
+    match pass.first {
+        None if report.cases.is_empty() => {
+            (report.verdict, report.message) =
+                (Verdict::Skipped, "The case is too large for the simulator; run it on a card.".to_owned());
+        }
+        None => report.verdict = Verdict::Passed,
+        Some((miss, flags)) => {
+            report.reproduce = Some(command("check", runner, selection.seed) + &flags);
+            miss.explain(runner, &pass.observed, report);
+        }
+    }
+}
+
+/// The command that repeats this run of `runner`.
+pub fn command(verb: &str, runner: &Runner, seed: u64) -> String {
+    let device = if runner.is_simulated() { " --device sim" } else { "" };
+    let (lab, solution) = (words::shell_word(&runner.assignment.argument), runner.submission.flags());
+    format!("parlab {verb} {lab}{solution} --track {}{device} --seed {seed}", runner.track)
+}
+
+fn run_cases(runner: &mut Runner, selection: &Selection) -> Result<Pass> {
+    let (assignment, mut pass) = (runner.assignment, Pass::default());
+    let chosen = selection.case.as_deref().map(|name| assignment.case(name)).transpose()?;
+    for case in chosen.map_or_else(|| assignment.manifest.cases.iter().collect(), |case| vec![case]) {
+        let wanted = |precision: &Option<Precision>| {
+            [case.precision, selection.precision]
+                .iter()
+                .all(|only| only.is_none() || precision.is_none() || only == precision)
+        };
+        for precision in assignment.precisions().into_iter().filter(wanted) {
+            for round in 0..case.rounds {
+                // After a failure, the small cases still run: together they tell one mistake from another.
+                if case.large && (runner.is_simulated() || pass.first.is_some()) {
+                    continue;
+                }
+                if !pass.run(runner, case, precision, selection.seed, round)? {
+                    return Ok(pass);
+                }
+            }
+        }
+    }
+    Ok(pass)
+}
+
+impl Pass {
+    /// Runs one round of a case, and says whether more can be learned by going on.
+    fn run(
+        &mut self,
+        runner: &mut Runner,
+        case: &Case,
+        precision: Option<Precision>,
+        seed: u64,
+        round: usize,
+    ) -> Result<bool> {
+        let (assignment, name) = (runner.assignment, case.name());
+        terminal::progress(&format!("{} {}: case {name}", assignment.name, runner.track));
+        let trial = Trial {
+            name: format!("case {name}"),
+            inputs: assignment.inputs(case, precision, seed, round)?,
+            call: Call { threads: THREADS[round % THREADS.len()], ..Call::within(runner.case_limit()) },
+            seed: files::derive_seed(seed, &format!("judge {name}/{round}")),
+        };
+        let input = assignment.lab.describe(&trial.inputs);
+        let mut record = CaseReport {
+            name: name.to_owned(),
+            precision,
+            input,
+            verdict: Verdict::Passed,
+            judgement: None,
+            printed: String::new(),
+        };
+        let mut go_on = true;
+        let miss = match runner.call(std::slice::from_ref(&trial.inputs), &trial.call) {
+            Err(failure) => {
+                record.printed.clone_from(&failure.printed);
+                go_on = failure.verdict == Verdict::Crashed && runner.device_name().is_none();
+                Some(Miss::Failed(trial, failure))
+            }
+            Ok(run) => self.judge(runner, case, trial, run, &mut record),
+        };
+        if let Some(miss) = miss {
+            record.verdict = miss.failure().map_or(Verdict::Wrong, |failure| failure.verdict);
+            let flags = format!(" --case {name}")
+                + &precision.map(|precision| format!(" --precision {precision}")).unwrap_or_default();
+            self.first.get_or_insert((miss, flags));
+        }
+        self.cases.push(record);
+        Ok(go_on)
+    }
+
+    fn judge(
+        &mut self,
+        runner: &Runner,
+        case: &Case,
+        trial: Trial,
+        mut run: Run,
+        record: &mut CaseReport,
+    ) -> Option<Miss> {
+        let outputs = run.outputs.pop().unwrap_or_default();
+        let judgement = trial.judge(runner.assignment, &outputs);
+        (record.printed, record.judgement) = (run.printed, Some(judgement.clone()));
+        if !case.large || !judgement.passed() {
+            let (inputs, outputs) = (trial.inputs.clone(), outputs.clone());
+            self.observed.push(Observation {
+                inputs,
+                outputs,
+                passed: judgement.passed(),
+                junk: runner.junk(),
+            });
+        }
+        if let Some(trace) = run.trace {
+            for advice in advice::from_trace(&*runner.assignment.lab, &trial.inputs, &trace) {
+                if !self.advice.iter().any(|known| known.id == advice.id) {
+                    self.advice.push(advice);
+                }
+            }
+            if let Some(first) = trace.findings.first() {
+                let failure = Failure { findings: trace.findings.clone(), ..*Failure::found(first) };
+                return Some(Miss::Failed(trial, Box::new(failure)));
+            }
+            // The very smallest problems may fairly be done on the host.
+            if judgement.passed() && judgement.checked > 100 && trace.total(OperationKind::Launch).count == 0
+            {
+                return Some(Miss::Failed(
+                    trial,
+                    Failure::new(
+                        Verdict::Wrong,
+                        "no-kernel",
+                        "the numbers are right, but no kernel was launched",
+                    ),
+                ));
+            }
+        }
+        (!judgement.passed()).then_some(Miss::Wrong(trial, outputs, judgement))
+    }
+}

@@ -1,0 +1,125 @@
+//! All that differs between operating systems. Where one lacks a measurement, it is `None`.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use rustix::process::{Resource, Rlimit};
+
+/// The user's cache folder for this kit.
+pub fn cache_folder() -> PathBuf {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let below_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+    let folder = variable("PARLAB_CACHE").unwrap_or_else(|| {
+        let caches = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(below_home)));
+        caches.unwrap_or_else(std::env::temp_dir).join("parlab")
+    });
+    std::path::absolute(&folder).unwrap_or(folder)
+}
+
+/// The cores that this process may use, quotas and affinity counted.
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Starts `command` in a process group of its own, with no core dumps, to die with the thread that starts it.
+pub fn tether(command: &mut Command) {
+    let prepare = || {
+        rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+        #[cfg(target_os = "linux")]
+        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+        Ok(())
+    };
+    // SAFETY: between fork and exec, the closure only makes system calls; it neither allocates nor locks.
+    unsafe { command.process_group(0).pre_exec(prepare) };
+}
+
+#[cfg(target_os = "linux")]
+mod this {
+    use super::*;
+
+    fn field(path: &str, name: &str) -> Option<String> {
+        let text = std::fs::read_to_string(path).ok()?;
+        Some(text.lines().find(|line| line.starts_with(name))?.split_once(':')?.1.trim().to_owned())
+    }
+
+    /// A file with no name, in memory, that processes can share.
+    pub fn shared_memory() -> io::Result<File> {
+        Ok(rustix::fs::memfd_create("parlab-arrays", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+    }
+
+    /// The memory that a process has touched, without the arrays that it shares with the grader.
+    pub fn private_bytes(pid: u32) -> Option<u64> {
+        let kilobytes: u64 =
+            field(&format!("/proc/{pid}/status"), "RssAnon")?.trim_end_matches(" kB").parse().ok()?;
+        Some(kilobytes << 10)
+    }
+
+    /// The processor time of all of a process's threads.
+    pub fn cpu_time(pid: u32) -> Option<Duration> {
+        let (mut clock, mut time) = (0, libc::timespec { tv_sec: 0, tv_nsec: 0 });
+        // SAFETY: each call writes only through its pointer, to a live local of the right type.
+        let read = unsafe {
+            libc::clock_getcpuclockid(pid as i32, &mut clock) == 0
+                && libc::clock_gettime(clock, &mut time) == 0
+        };
+        read.then(|| Duration::new(time.tv_sec as u64, time.tv_nsec as u32))
+    }
+
+    pub fn processor_name() -> Option<String> {
+        field("/proc/cpuinfo", "model name")
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod this {
+    use super::*;
+
+    pub fn shared_memory() -> io::Result<File> {
+        tempfile::tempfile()
+    }
+
+    pub fn private_bytes(_: u32) -> Option<u64> {
+        None
+    }
+
+    pub fn cpu_time(_: u32) -> Option<Duration> {
+        None
+    }
+
+    pub fn processor_name() -> Option<String> {
+        let output = Command::new("sysctl").args(["-n", "machdep.cpu.brand_string"]).output().ok()?;
+        output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+}
+
+pub use this::{cpu_time, private_bytes, processor_name, shared_memory};
+
+/// The instruction-set extensions that matter to a solution, by rustc's names, and whether this processor has each.
+pub fn extensions() -> Vec<(&'static str, bool)> {
+    #[cfg(target_arch = "x86_64")]
+    return vec![
+        ("sse4.2", is_x86_feature_detected!("sse4.2")),
+        ("avx", is_x86_feature_detected!("avx")),
+        ("fma", is_x86_feature_detected!("fma")),
+        ("avx2", is_x86_feature_detected!("avx2")),
+        ("avx512f", is_x86_feature_detected!("avx512f")),
+    ];
+    #[cfg(not(target_arch = "x86_64"))]
+    vec![("neon", cfg!(target_arch = "aarch64"))]
+}
+
+/// The widest SIMD that this processor has.
+pub fn simd() -> &'static str {
+    match extensions().into_iter().rfind(|&(_, present)| present).map(|(name, _)| name) {
+        Some("avx512f") => "AVX-512",
+        Some("avx2") => "AVX2",
+        Some("avx" | "fma") => "AVX",
+        Some("sse4.2") => "SSE4",
+        Some("neon") => "NEON",
+        _ => "basic SIMD",
+    }
+}

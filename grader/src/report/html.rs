@@ -1,0 +1,48 @@
+//! The report as one page that needs no other file and no network.
+
+use minijinja::{Environment, Value, context};
+
+use super::terminal::{speed_sentence, speedup};
+use super::{LabReport, Report, TrackReport};
+use crate::error::{OrMachine, Result};
+use crate::run::describe_finding;
+use crate::words;
+
+/// Renders a template that extends `page.html`. Every value is escaped unless it is marked safe.
+pub fn render(template: &str, values: Value) -> Result<String> {
+    let mut environment = Environment::new();
+    environment.set_trim_blocks(true);
+    environment.set_lstrip_blocks(true);
+    environment.add_filter("figure", words::figure);
+    environment.add_filter("trimmed", words::trimmed);
+    environment
+        .add_template("page.html", include_str!("page.html"))
+        .or_machine("read the page's template")?;
+    environment.render_named_str("content.html", template, values).or_machine("write the page")
+}
+
+fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
+    context! {
+        report => track,
+        verdict => track.verdict.words(),
+        tally => track.tally(),
+        points => track.score.as_ref().map(ToString::to_string),
+        speedup => track.summary.as_ref().map(speedup),
+        speed => speed_sentence(lab, track),
+        findings => track.findings.iter().map(describe_finding).collect::<Vec<_>>(),
+    }
+}
+
+/// `svgs` holds each lab's charts.
+pub fn page(report: &Report, svgs: &[Vec<String>]) -> Result<String> {
+    let lab_values = |(lab, svgs): (&LabReport, &Vec<String>)| {
+        let tracks: Vec<_> = lab.tracks.iter().map(|track| track_values(lab, track)).collect();
+        context! { name => lab.lab, title => lab.title, solution => lab.solution, tracks, svgs }
+    };
+    let labs: Vec<_> = report.labs.iter().zip(svgs).map(lab_values).collect();
+    let (machine, score) = (report.machine.to_string(), report.score.as_ref().map(ToString::to_string));
+    render(
+        include_str!("report.html"),
+        context! { labs, machine, score, seed => report.seed, version => report.parlab },
+    )
+}

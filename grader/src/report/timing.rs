@@ -1,0 +1,153 @@
+//! Raw times, and what is read from them.
+
+use parlab_reference::Precision;
+use serde::{Deserialize, Serialize};
+
+use crate::course::BASELINE;
+use crate::score::FULL_SHARE;
+use crate::timing::stats;
+
+/// What the measurements of the solution being graded are filed under.
+pub const SOLUTION: &str = "solution";
+
+/// One call, or the mean over a batch of calls.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Sample {
+    /// By the grader's clock.
+    pub seconds: f64,
+    /// The processor time of the solution's threads.
+    pub cpu_seconds: Option<f64>,
+    /// By the card's own events, as are the copies.
+    pub kernel_seconds: Option<f64>,
+    pub copy_in_seconds: Option<f64>,
+    pub copy_out_seconds: Option<f64>,
+}
+
+/// One solution on one input.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Measurement {
+    /// `solution`, `baseline`, or a rung's name.
+    pub solution: String,
+    pub precision: Option<Precision>,
+    pub input: String,
+    pub size: f64,
+    pub work: f64,
+    pub threads: usize,
+    pub calls_per_sample: usize,
+    /// Whether the samples were scaled from a smaller input, and not measured.
+    pub estimate: bool,
+    pub samples: Vec<Sample>,
+}
+
+impl Measurement {
+    pub fn median(&self, of: fn(&Sample) -> Option<f64>) -> Option<f64> {
+        let values: Vec<f64> = self.samples.iter().filter_map(of).collect();
+        (!values.is_empty()).then(|| stats::median(&values))
+    }
+
+    /// The median time of a whole call.
+    pub fn seconds(&self) -> f64 {
+        self.median(|sample| Some(sample.seconds)).unwrap_or(f64::NAN)
+    }
+
+    /// The times that speed is judged by: the kernels' on a card, and otherwise the whole call's.
+    pub fn judged_times(&self) -> Vec<f64> {
+        self.samples
+            .iter()
+            .map(|sample| sample.kernel_seconds.filter(|&seconds| seconds > 0.0).unwrap_or(sample.seconds))
+            .collect()
+    }
+
+    pub fn judged_seconds(&self) -> f64 {
+        stats::median(&self.judged_times())
+    }
+
+    /// How many cores were at work, on average.
+    pub fn busy_cores(&self) -> Option<f64> {
+        self.median(|sample| Some(sample.cpu_seconds? / sample.seconds))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct GpuSetUp {
+    /// Loading the driver and the compiler, and creating a context.
+    pub start_seconds: f64,
+    pub compile_seconds: f64,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Timing {
+    pub cores: usize,
+    /// The input at which speed is judged.
+    pub scored_input: String,
+    pub scored_precision: Option<Precision>,
+    /// The rung that earns full points.
+    pub par: String,
+    /// The ladder, lowest first.
+    pub rungs: Vec<String>,
+    /// The rung that the solution is, if it is one.
+    pub same_as: Option<String>,
+    /// Present on a card.
+    pub set_up: Option<GpuSetUp>,
+    pub measurements: Vec<Measurement>,
+}
+
+/// The solution's speed at the scored input.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SpeedSummary {
+    /// The median: of the kernels on a card, and otherwise of the whole call.
+    pub seconds: f64,
+    pub spread: f64,
+    pub work_per_second: f64,
+    /// Against the sequential baseline.
+    pub speedup: f64,
+    /// Whether either side of the speedup was scaled from a smaller input.
+    pub speedup_is_estimate: bool,
+    /// The highest rung whose speed it matches.
+    pub rung: Option<String>,
+}
+
+impl Timing {
+    /// All the measurements of a solution, by a rung's name or as [`SOLUTION`].
+    pub fn of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Measurement> {
+        let name = if Some(name) == self.same_as.as_deref() { SOLUTION } else { name };
+        self.measurements.iter().filter(move |measurement| measurement.solution == name)
+    }
+
+    fn at_scored_input<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Measurement> {
+        self.of(name).filter(|measurement| {
+            measurement.input == self.scored_input && measurement.precision == self.scored_precision
+        })
+    }
+
+    /// At the scored input, on every core.
+    pub fn scored<'a>(&'a self, name: &'a str) -> Option<&'a Measurement> {
+        self.at_scored_input(name).find(|measurement| measurement.threads == self.cores)
+    }
+
+    /// Threads and seconds at the scored input, from one thread up; empty unless one thread was timed.
+    pub fn scaling(&self, name: &str) -> Vec<(f64, f64)> {
+        let mut points: Vec<_> = self
+            .at_scored_input(name)
+            .map(|measurement| (measurement.threads as f64, measurement.seconds()))
+            .collect();
+        points.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if points.first().is_some_and(|&(threads, _)| threads == 1.0) { points } else { Vec::new() }
+    }
+
+    pub fn summary(&self) -> Option<SpeedSummary> {
+        let (own, baseline) = (self.scored(SOLUTION)?, self.scored(BASELINE)?);
+        let seconds = own.judged_seconds();
+        let is_matched = |rung: &&String| {
+            self.scored(rung).is_some_and(|rung| rung.judged_seconds() >= FULL_SHARE * seconds)
+        };
+        Some(SpeedSummary {
+            seconds,
+            spread: stats::spread(&own.judged_times()),
+            work_per_second: own.work / seconds,
+            speedup: baseline.seconds() / seconds,
+            speedup_is_estimate: own.estimate || baseline.estimate,
+            rung: self.same_as.clone().or_else(|| self.rungs.iter().rfind(is_matched).cloned()),
+        })
+    }
+}

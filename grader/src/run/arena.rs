@@ -1,0 +1,110 @@
+//! The shared memory in which arrays reach a solution and come back.
+//!
+//! The grader reads and writes it as a file, so that nothing a solution does to it can crash the grader.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
+
+use parlab_api::wire::Argument;
+use parlab_reference::{Array, Kind, Precision, Role, Signature, Value, Values};
+
+use crate::os;
+
+/// Arrays start on a cache line, and this far apart, so that a short overrun spoils no other array.
+const GAP_BYTES: u64 = 256;
+const ALIGNMENT: u64 = 64;
+const JUNK_PIECE_BYTES: u64 = 1 << 18;
+
+pub struct Arena {
+    file: File,
+    bytes: u64,
+}
+
+impl Arena {
+    pub fn new() -> io::Result<Self> {
+        Ok(Self { file: os::shared_memory()?, bytes: 0 })
+    }
+
+    pub fn descriptor(&self) -> io::Result<OwnedFd> {
+        self.file.try_clone().map(File::into)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// Writes the inputs of each call, fills its outputs with junk, and returns its arguments.
+    pub fn load(
+        &mut self,
+        signature: &Signature,
+        precision: Precision,
+        calls: &[Values],
+    ) -> io::Result<Vec<Vec<Argument>>> {
+        let (mut end, mut all) = (0, Vec::new());
+        for inputs in calls {
+            let mut arguments = Vec::new();
+            for parameter in &signature.parameters {
+                let offset = (end + GAP_BYTES).next_multiple_of(ALIGNMENT);
+                let argument = match (inputs.get(&parameter.name), parameter.kind) {
+                    (Some(Value::Array(array)), _) => {
+                        self.file.write_all_at(array.bytes(), offset)?;
+                        Argument::Array { offset, bytes: array.bytes().len() as u64 }
+                    }
+                    (Some(&Value::Blank(len)), Kind::Array { element, .. }) => {
+                        let bytes = (len * element.bytes(precision)) as u64;
+                        self.fill(offset, bytes, element.junk())?;
+                        Argument::Array { offset, bytes }
+                    }
+                    (Some(&Value::Count(count)), _) => Argument::Count { value: count as u64 },
+                    (Some(&Value::Real(value)), _) => Argument::Real { value },
+                    _ => {
+                        return Err(io::Error::other(format!(
+                            "the lab gave no value for `{}`",
+                            parameter.name
+                        )));
+                    }
+                };
+                if let Argument::Array { bytes, .. } = argument {
+                    end = offset + bytes;
+                }
+                arguments.push(argument);
+            }
+            all.push(arguments);
+        }
+        self.bytes = self.bytes.max(end + GAP_BYTES);
+        self.file.set_len(self.bytes)?;
+        Ok(all)
+    }
+
+    fn fill(&self, offset: u64, bytes: u64, junk: u8) -> io::Result<()> {
+        let piece = vec![junk; bytes.min(JUNK_PIECE_BYTES) as usize];
+        let mut starts = (0..bytes).step_by(JUNK_PIECE_BYTES as usize);
+        starts.try_for_each(|start| {
+            self.file.write_all_at(&piece[..piece.len().min((bytes - start) as usize)], offset + start)
+        })
+    }
+
+    /// Copies out the arrays that one call was to write.
+    pub fn outputs(
+        &self,
+        signature: &Signature,
+        precision: Precision,
+        arguments: &[Argument],
+    ) -> io::Result<Values> {
+        let mut outputs = Values::default();
+        for (parameter, argument) in signature.parameters.iter().zip(arguments) {
+            if let (
+                Kind::Array { element, role: Role::Out | Role::InOut, .. },
+                &Argument::Array { offset, bytes },
+            ) = (parameter.kind, argument)
+            {
+                let mut array = Array::zeros(element, precision, bytes as usize / element.bytes(precision));
+                self.file.read_exact_at(array.bytes_mut(), offset)?;
+                outputs = outputs.with(&parameter.name, Value::Array(array));
+            }
+        }
+        Ok(outputs)
+    }
+}

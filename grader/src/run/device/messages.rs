@@ -1,0 +1,61 @@
+//! What the grader and a device process say to each other, as length-prefixed JSON.
+
+use std::io::{self, Read, Write};
+use std::time::Duration;
+
+use parlab_cuda::{DeviceError, DeviceInfo, Diagnostic, OpenError, Real, Trace};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::DeviceSpec;
+
+pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// The first message to a device process.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Task {
+    /// Describe the cards, and exit. Answered with a [`Probed`].
+    Probe,
+    /// Open a device for a solution. Answered with an [`Opened`].
+    Serve { spec: DeviceSpec, kernel: String },
+}
+
+pub type Probed = Result<Vec<DeviceInfo>, OpenError>;
+/// How long opening took, or why it failed.
+pub type Opened = Result<Duration, String>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Order {
+    /// The solution is about to be called. Answered with a [`Begun`].
+    Begin { arena_bytes: u64, real: Option<Real> },
+    /// It has returned. Answered with `()` once every stream is idle, and then with a [`Finished`].
+    Finish,
+}
+
+/// `None` if the kernels were already compiled for this precision.
+pub type Begun = Result<Option<Compiled>, DeviceError>;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Compiled {
+    pub took: Duration,
+    pub warnings: Vec<Diagnostic>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Finished {
+    pub trace: Trace,
+    /// The first error, with the line of `gpu.rs` that met it, or 0.
+    pub error: Option<(DeviceError, u32)>,
+}
+
+pub fn send(mut channel: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let body = serde_json::to_vec(message)?;
+    channel.write_all(&[&(body.len() as u32).to_le_bytes(), body.as_slice()].concat())
+}
+
+pub fn receive<T: DeserializeOwned>(mut channel: impl Read) -> io::Result<T> {
+    let (mut length, mut body) = ([0; 4], Vec::new());
+    channel.read_exact(&mut length)?;
+    channel.take(u32::from_le_bytes(length).into()).read_to_end(&mut body)?;
+    Ok(serde_json::from_slice(&body)?)
+}

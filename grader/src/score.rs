@@ -1,0 +1,157 @@
+//! Points, as a pure function of a track's stored findings and its rubric.
+
+use crate::course::manifest::Points;
+use crate::report::{CounterReport, Measurement, Part, SOLUTION, Score, Timing, TrackReport, Verdict};
+use crate::timing::stats;
+use crate::words::figure;
+
+/// This share of par's speed earns full points, so that an equal solution never loses any to noise.
+pub const FULL_SHARE: f64 = 0.9;
+/// Beyond this spread in par's own times, or below this use of the cores by par, the machine is too busy.
+const MAX_SPREAD: f64 = 0.25;
+const MIN_BUSY_SHARE: f64 = 0.65;
+
+/// The share of a part's points, or `None` to withhold them, and why.
+type Award = (Option<f64>, String);
+
+pub fn score(track: &TrackReport, points: &Points) -> Score {
+    let passed = track.verdict == Verdict::Passed;
+    let part = |name: &str, possible: f64, award: &dyn Fn() -> Award| {
+        let (share, reason) = if passed {
+            award()
+        } else {
+            (track.verdict.is_judged().then_some(0.0), format!("the verdict is {}", track.verdict.words()))
+        };
+        let earned = share.map(|share| (share * possible * 100.0).round() / 100.0);
+        Part { name: name.to_owned(), earned, possible, reason }
+    };
+    let parts = [
+        part("correct", points.correct, &|| (Some(1.0), "every case passed".to_owned())),
+        part("speed", points.speed, &|| match &track.timing {
+            Some(timing) => speed(timing),
+            None if track.simulated => (None, "the simulator has no times; speed needs a card".to_owned()),
+            None => (None, "nothing was timed".to_owned()),
+        }),
+        part("counters", points.counters, &|| {
+            track
+                .counters
+                .as_ref()
+                .map_or((None, "the simulator's counters were not read".to_owned()), counters)
+        }),
+    ];
+    Score::of(parts.into_iter().filter(|part| part.possible > 0.0).collect())
+}
+
+fn speed(timing: &Timing) -> Award {
+    let (Some(own), Some(par)) = (timing.scored(SOLUTION), timing.scored(&timing.par)) else {
+        return (None, format!("{} could not be timed", timing.par));
+    };
+    let on_gpu = timing.set_up.is_some();
+    if !on_gpu && timing.cores < 2 {
+        return (None, "one core cannot show a parallel speedup".to_owned());
+    }
+    // Kernel time alone would reward doing the work on the host, so host time well beyond par's counts too.
+    let host = |measurement: &Measurement| measurement.median(|sample| sample.cpu_seconds).unwrap_or(0.0);
+    let on_host = if on_gpu { (host(own) - 3.0 * host(par) - 1e-3).max(0.0) } else { 0.0 };
+    let (own_times, par_times) = (own.judged_times(), par.judged_times());
+    let best = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);
+    // Noise only ever slows a run, so the solution gets the better of two comparisons.
+    let ratio = (stats::median(&par_times) / (stats::median(&own_times) + on_host))
+        .max(best(&par_times) / (best(&own_times) + on_host));
+    let is_starved =
+        !on_gpu && par.busy_cores().is_some_and(|busy| busy < MIN_BUSY_SHARE * timing.cores as f64);
+    if ratio < FULL_SHARE && (stats::spread(&par_times) > MAX_SPREAD || is_starved) {
+        return (
+            None,
+            "the times are unreliable, because the machine is busy; close other programs and grade again"
+                .to_owned(),
+        );
+    }
+    let estimate = if own.estimate { "an estimated " } else { "" };
+    (
+        Some((ratio / FULL_SHARE).min(1.0)),
+        format!(
+            "{estimate}{} times the speed of {}; {FULL_SHARE} earns full points",
+            figure(ratio),
+            timing.par
+        ),
+    )
+}
+
+fn counters(counters: &CounterReport) -> Award {
+    if !counters.comparable {
+        return (None, format!("the limits are for NVRTC's code, and this is {}'s", counters.compiler));
+    }
+    let over: Vec<_> = counters.measures.iter().filter(|measure| measure.value > measure.limit).collect();
+    let reasons: Vec<_> = over
+        .iter()
+        .map(|measure| {
+            format!("{} is {}, over the limit of {}", measure.name, figure(measure.value), measure.limit)
+        })
+        .collect();
+    let reason = if over.is_empty() {
+        "every counter is within its limit".to_owned()
+    } else {
+        reasons.join("; ") + "; see `parlab profile`"
+    };
+    (Some(1.0 - over.len() as f64 / counters.measures.len().max(1) as f64), reason)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::course::Track;
+    use crate::report::Sample;
+
+    const POINTS: Points = Points { correct: 6.0, speed: 4.0, counters: 0.0 };
+
+    /// A passed track whose samples took these times on two cores, of which par kept `busy` busy.
+    fn timed(own: &[f64], par: &[f64], busy: f64) -> TrackReport {
+        let measurement = |name: &str, times: &[f64]| Measurement {
+            solution: name.to_owned(),
+            threads: 2,
+            samples: times
+                .iter()
+                .map(|&seconds| Sample { seconds, cpu_seconds: Some(seconds * busy), ..Sample::default() })
+                .collect(),
+            ..Measurement::default()
+        };
+        let measurements = vec![measurement(SOLUTION, own), measurement("par", par)];
+        let timing = Timing { cores: 2, par: "par".to_owned(), measurements, ..Timing::default() };
+        TrackReport { verdict: Verdict::Passed, timing: Some(timing), ..TrackReport::new(Track::Cpu) }
+    }
+
+    fn totals(track: &TrackReport) -> (f64, f64) {
+        let score = score(track, &POINTS);
+        (score.earned, score.withheld)
+    }
+
+    #[test]
+    fn speed_earns_its_share_of_par() {
+        assert_eq!(totals(&timed(&[1.05; 3], &[1.0; 3], 2.0)), (10.0, 0.0));
+        assert_eq!(totals(&timed(&[2.0; 3], &[0.9; 3], 2.0)), (8.0, 0.0));
+    }
+
+    #[test]
+    fn noise_gives_full_points_or_withholds_them_and_never_a_low_mark() {
+        assert_eq!(totals(&timed(&[35e-6, 45e-3, 45e-3], &[35e-6, 35e-6, 45e-3], 2.0)), (10.0, 0.0));
+        assert_eq!(totals(&timed(&[3.0, 4.0, 5.0], &[1.0, 2.0, 3.0], 2.0)), (6.0, 4.0));
+        assert_eq!(totals(&timed(&[2.0; 3], &[1.0; 3], 1.0)), (6.0, 4.0));
+    }
+
+    #[test]
+    fn a_solutions_own_jitter_does_not_get_its_points_withheld() {
+        assert_eq!(totals(&timed(&[2.0, 20.0, 200.0], &[0.9; 3], 2.0)), (8.0, 0.0));
+    }
+
+    #[test]
+    fn a_skip_or_a_machine_fault_is_neither_a_pass_nor_a_zero() {
+        for (verdict, expected) in [
+            (Verdict::Skipped, (0.0, 10.0)),
+            (Verdict::MachineFault, (0.0, 10.0)),
+            (Verdict::Wrong, (0.0, 0.0)),
+        ] {
+            assert_eq!(totals(&TrackReport { verdict, ..timed(&[1.0], &[1.0], 2.0) }), expected);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Why a right solution is slow, where that can be measured.
+
+use parlab_cuda::{OperationKind, Trace};
+use parlab_reference::{Lab, Values};
+
+use super::stats;
+use crate::course::{BASELINE, REFERENCE};
+use crate::report::{Advice, Measurement, SOLUTION, Timing};
+use crate::words::{duration, figure};
+
+/// With fewer steps than this, a solution's set-up copies could pass for copies in the loop.
+const TELLING_STEPS: u64 = 10;
+
+fn advice(id: &str, text: String) -> Advice {
+    Advice { id: id.to_owned(), text }
+}
+
+/// What a device's record shows, with or without a clock.
+pub fn from_trace(lab: &dyn Lab, inputs: &Values, trace: &Trace) -> Vec<Advice> {
+    let count = |kind| trace.total(kind).count;
+    let mut found = Vec::new();
+    if count(OperationKind::Context) > 0 {
+        let text = "`Gpu::new()` sets up a context and loads the kernels again, which takes a card a large part of a second each time. Use the `Gpu` that your function is given.";
+        found.push(advice("context-in-loop", text.to_owned()));
+    }
+    let steps = lab.dynamics().map_or(0, |dynamics| inputs.count(dynamics.steps_parameter()) as u64);
+    let (copies, allocations) =
+        (count(OperationKind::Upload).max(count(OperationKind::Download)), count(OperationKind::Alloc));
+    if steps >= TELLING_STEPS && copies >= steps {
+        let all = count(OperationKind::Upload) + count(OperationKind::Download);
+        found.push(advice("copies-in-loop", format!("{steps} steps made {all} copies between host and device. Copy in once, keep the data on the device, and copy out at the end.")));
+    } else if steps >= TELLING_STEPS && allocations >= steps {
+        found.push(advice("allocation-in-loop", format!("{steps} steps made {allocations} allocations on the device. Allocate before the loop, and reuse the buffers.")));
+    }
+    found
+}
+
+/// What the times at the scored size show, for a solution that falls short of par.
+pub fn from_timing(timing: &Timing) -> Vec<Advice> {
+    let (Some(own), Some(par)) = (timing.scored(SOLUTION), timing.scored(&timing.par)) else {
+        return Vec::new();
+    };
+    if own.judged_seconds() <= 1.25 * par.judged_seconds() {
+        return Vec::new();
+    }
+    let found = if timing.set_up.is_some() { Some(on_gpu(own, par)) } else { on_cpu(timing, own, par) };
+    found.into_iter().collect()
+}
+
+fn on_gpu(own: &Measurement, par: &Measurement) -> Advice {
+    let (kernels, rival) = (duration(own.judged_seconds()), duration(par.judged_seconds()));
+    advice(
+        "slow-kernels",
+        format!(
+            "Your kernels take {kernels}, and those of {} take {rival}. `parlab profile` shows which lines cost the most.",
+            par.solution
+        ),
+    )
+}
+
+fn on_cpu(timing: &Timing, own: &Measurement, par: &Measurement) -> Option<Advice> {
+    let cores = timing.cores as f64;
+    let gain = |name: &str| Some(timing.scaling(name).first()?.1 / timing.scored(name)?.seconds());
+    let one_core_busy = match (own.busy_cores(), par.busy_cores()) {
+        (Some(own), Some(par)) => own < 1.15 && par > 1.5,
+        _ => gain(SOLUTION) < Some(1.1) && gain(REFERENCE) > Some(1.5),
+    };
+    if one_core_busy {
+        return Some(advice(
+            "one-core-busy",
+            format!(
+                "Only one of the {cores} cores was busy. Is the loop that does the work a parallel one (`par_iter`, `par_chunks_mut`)?"
+            ),
+        ));
+    }
+    let (own_gain, best_gain) = (gain(SOLUTION)?, gain(REFERENCE).unwrap_or(cores).min(cores));
+    if own_gain < 0.65 * best_gain {
+        let serial = 100.0 * stats::serial_share(&timing.scaling(SOLUTION))?;
+        let text = format!(
+            "{cores} threads make it {} times as fast as one, where the reference gains {}. By Amdahl's law, {serial:.0}% of it runs on one thread at a time. Look for a lock, a shared counter, a sequential copy, or tasks that are too small.",
+            figure(own_gain),
+            figure(best_gain)
+        );
+        return Some(advice("poor-scaling", text));
+    }
+    let alone = timing.scored(BASELINE)?.seconds() / timing.scaling(SOLUTION).first()?.1;
+    let text = format!(
+        "It uses the cores well, but on one thread it runs at {} times the baseline's speed. The rest of the gap is inside each core: look at the inner loop, and at whether it can use SIMD.",
+        figure(alone)
+    );
+    Some(advice("slow-inner-loop", text))
+}

@@ -1,0 +1,3 @@
+//! Behaviour, through the real binary. Each module is one command or one concern.
+
+mod support;
