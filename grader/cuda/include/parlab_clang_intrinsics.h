@@ -1,14 +1,24 @@
 // CUDA's barriers, atomics, shuffles and integer intrinsics for clang.
 #pragma once
 
-// Barriers and fences. `__syncthreads` is clang's own.
-PARLAB_BUILTIN int __syncthreads_count(int test) { return __nvvm_bar0_popc(test); }
-PARLAB_BUILTIN int __syncthreads_and(int test) { return __nvvm_bar0_and(test); }
-PARLAB_BUILTIN int __syncthreads_or(int test) { return __nvvm_bar0_or(test); }
-PARLAB_BUILTIN void __syncwarp(unsigned mask = ~0u) { __nvvm_bar_warp_sync(mask); }
-PARLAB_BUILTIN void __threadfence_block() { __nvvm_membar_cta(); }
-PARLAB_BUILTIN void __threadfence() { __nvvm_membar_gl(); }
-PARLAB_BUILTIN void __threadfence_system() { __nvvm_membar_sys(); }
+// Barriers and fences. clang 14 moves a load of a `__shared__` variable across its own built-in barriers,
+// so these are assembly that it must take to touch all memory.
+#define __syncthreads __parlab_syncthreads
+PARLAB_BUILTIN void __syncthreads() { asm volatile("bar.sync 0;" : : : "memory"); }
+PARLAB_BUILTIN void __syncwarp(unsigned mask = ~0u) { asm volatile("bar.warp.sync %0;" : : "r"(mask) : "memory"); }
+PARLAB_BUILTIN void __threadfence_block() { asm volatile("membar.cta;" : : : "memory"); }
+PARLAB_BUILTIN void __threadfence() { asm volatile("membar.gl;" : : : "memory"); }
+PARLAB_BUILTIN void __threadfence_system() { asm volatile("membar.sys;" : : : "memory"); }
+#define PARLAB_VOTING_BARRIER(NAME, BUILTIN) \
+  PARLAB_BUILTIN int NAME(int test) {        \
+    asm volatile("" : : : "memory");         \
+    int result = BUILTIN(test);              \
+    asm volatile("" : : : "memory");         \
+    return result;                           \
+  }
+PARLAB_VOTING_BARRIER(__syncthreads_count, __nvvm_bar0_popc)
+PARLAB_VOTING_BARRIER(__syncthreads_and, __nvvm_bar0_and)
+PARLAB_VOTING_BARRIER(__syncthreads_or, __nvvm_bar0_or)
 PARLAB_BUILTIN void __trap() { asm volatile("trap;"); }
 PARLAB_BUILTIN void __nanosleep(unsigned time) { asm volatile("nanosleep.u32 %0;" : : "r"(time)); }
 PARLAB_BUILTIN clock_t clock() { return __nvvm_read_ptx_sreg_clock(); }
