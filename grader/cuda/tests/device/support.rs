@@ -1,0 +1,79 @@
+//! Compilers and devices for the tests.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use parlab_cuda::*;
+
+pub const STREAM: StreamId = StreamId::DEFAULT;
+
+fn find(choice: &str) -> Option<Toolchain> {
+    let search =
+        Search { choice: Some(choice.into()), ..Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache")) };
+    Toolchain::find(&search, &mut |_| {}).inspect_err(|error| skipped(choice, error)).ok()
+}
+
+/// Writes past the test harness's capture, so that a skip is always seen.
+fn skipped(what: &str, reason: &dyn std::fmt::Display) {
+    let line = format!("SKIPPED: the tests that need {what}: {reason}\n");
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
+
+pub static NVRTC: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("nvrtc"));
+pub static CLANG: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("clang"));
+
+/// Every compiler on this machine, NVRTC first.
+pub fn toolchains() -> Vec<&'static Toolchain> {
+    let found: Vec<_> = NVRTC.iter().chain(&*CLANG).collect();
+    assert!(!found.is_empty(), "these tests need NVRTC or clang");
+    found
+}
+
+pub fn simulator(mode: Mode) -> Box<dyn Device> {
+    Simulated::open(toolchains()[0], mode).unwrap()
+}
+
+pub fn card() -> Option<Box<dyn Device>> {
+    static PRESENT: LazyLock<bool> =
+        LazyLock::new(|| Card::probe().inspect_err(|why| skipped("a card", why)).is_ok());
+    PRESENT.then(|| Card::open(toolchains()[0], 0).unwrap())
+}
+
+/// The simulator, and the card if there is one.
+pub fn devices() -> impl Iterator<Item = Box<dyn Device>> {
+    [simulator(Mode::Check)].into_iter().chain(card())
+}
+
+pub fn load_kernel(device: &mut dyn Device, text: &str, name: &str) -> KernelId {
+    let module = device.load(&Source::new("kernel.cu", text)).unwrap_or_else(|error| panic!("{error}"));
+    device.find_kernel(module, name).unwrap()
+}
+
+pub fn bytes_of(values: impl IntoIterator<Item = i32>) -> Vec<u8> {
+    values.into_iter().flat_map(i32::to_le_bytes).collect()
+}
+
+pub fn buffer_of(device: &mut dyn Device, label: &str, values: impl IntoIterator<Item = i32>) -> BufferId {
+    let bytes = bytes_of(values);
+    let buffer = device.alloc(label, bytes.len()).unwrap();
+    device.upload(STREAM, buffer.at(0), &bytes).unwrap();
+    buffer
+}
+
+pub fn read(device: &mut dyn Device, buffer: BufferId, count: usize) -> Vec<i32> {
+    let mut bytes = vec![0; count * 4];
+    device.download(STREAM, buffer.at(0), &mut bytes).unwrap();
+    bytes.as_chunks().0.iter().map(|word| i32::from_le_bytes(*word)).collect()
+}
+
+pub fn ints(buffer: BufferId) -> Arg {
+    Arg::buffer(buffer, ScalarType::I32)
+}
+
+/// The sentence of an error that must be the solution's fault, of this kind.
+pub fn refusal<T: std::fmt::Debug>(result: Result<T>, expected: Fault) -> String {
+    match result {
+        Err(DeviceError::Solution { fault, message, .. }) if fault == expected => message,
+        other => panic!("expected {expected:?}, got {other:?}"),
+    }
+}
