@@ -9,6 +9,7 @@ mod files;
 mod grade;
 mod judge;
 mod os;
+mod profile;
 mod report;
 mod run;
 mod score;

@@ -2,10 +2,13 @@
 
 mod build;
 mod check;
+mod cuda_run;
 mod init;
 mod list;
 pub mod options;
+mod profile;
 mod run;
+mod setup;
 
 use clap::{Parser, Subcommand};
 
@@ -33,7 +36,11 @@ enum Command {
     Check(check::Check),
     Grade(check::Grade),
     Run(run::Run),
+    Profile(profile::Profile),
+    #[command(subcommand)]
+    Cuda(cuda_run::Cuda),
     Build(build::Build),
+    Setup(setup::Setup),
     #[command(name = device::COMMAND, hide = true)]
     Device,
 }
@@ -46,7 +53,10 @@ impl Cli {
             Command::Check(command) => command.run(),
             Command::Grade(command) => command.run(),
             Command::Run(command) => command.run(),
+            Command::Profile(command) => command.run(),
+            Command::Cuda(command) => command.run(),
             Command::Build(command) => command.run(),
+            Command::Setup(command) => command.run(),
             Command::Device => device::server::main()
                 .map(|()| Exit::Passed)
                 .map_err(|error| Error::machine(error.to_string())),

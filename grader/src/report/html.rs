@@ -3,8 +3,10 @@
 use minijinja::{Environment, Value, context};
 
 use super::terminal::{speed_sentence, speedup};
-use super::{LabReport, Report, TrackReport};
+use super::{CounterReport, LabReport, Report, TrackReport};
+use crate::course::KERNEL_FILE;
 use crate::error::{OrMachine, Result};
+use crate::profile::Profile;
 use crate::run::describe_finding;
 use crate::words;
 
@@ -22,8 +24,12 @@ pub fn render(template: &str, values: Value) -> Result<String> {
 }
 
 fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
+    let profile = |counted: &CounterReport| {
+        Profile::new(KERNEL_FILE, &counted.kernel_source, &counted.compiler, counted.profiles.clone()).html()
+    };
     context! {
         report => track,
+        profile => track.counters.as_ref().map(profile),
         verdict => track.verdict.words(),
         tally => track.tally(),
         points => track.score.as_ref().map(ToString::to_string),

@@ -97,11 +97,7 @@ impl Failure {
     }
 
     /// `host_line` is the place in `gpu.rs` whose request met the error.
-    pub(super) fn on_device(
-        error: DeviceError,
-        host_line: Option<String>,
-        findings: &[Finding],
-    ) -> Box<Self> {
+    pub fn on_device(error: DeviceError, host_line: Option<String>, findings: &[Finding]) -> Box<Self> {
         let (fault, message) = match error {
             DeviceError::Build(failure) => {
                 return Self::build(failure.errors.iter().map(kernel_message).collect());

@@ -104,7 +104,7 @@ impl Gpus {
 }
 
 /// Asks in a child process, because a broken driver can hang or crash whoever starts it.
-fn probe() -> Result<DeviceInfo, NoGpu> {
+pub fn probe() -> Result<DeviceInfo, NoGpu> {
     let in_child = || -> Outcome<Probed> {
         let mut printed = Printed::new(1 << 20).map_err(Failure::machine)?;
         let mut process = DeviceProcess::spawn(&Task::Probe, &printed, Vec::new())?;

@@ -1,0 +1,182 @@
+//! `parlab profile`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::check::CHECK_SEED;
+use super::options::{self, MachineOptions, SolutionOptions};
+use crate::context::Context;
+use crate::course::manifest::Case;
+use crate::course::{Assignment, KERNEL_FILE, Submission, Track};
+use crate::error::{Error, Exit, Result};
+use crate::grade::{self, Depth};
+use crate::judge::Selection;
+use crate::report::Verdict;
+use crate::run::Runner;
+use crate::run::device::DeviceChoice;
+use crate::terminal::{self, BAD, BOLD, PLAIN, Text, WARN};
+use crate::{files, profile, words};
+
+/// Show what each line of a lab's kernels costs, and the one change most worth making
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  parlab profile sobel\n  parlab profile nbody --solution reference --html profile.html"
+)]
+pub struct Profile {
+    /// Built-in names or paths of labs' folders [default: every lab in the folder]
+    #[arg(value_name = "LAB")]
+    labs: Vec<String>,
+    #[command(flatten)]
+    solution: SolutionOptions,
+    /// The case to count on [default: the one that the lab's points for counters use]
+    #[arg(long, value_name = "NAME")]
+    case: Option<String>,
+    /// Also write a page, with pictures of the addresses that a warp touched
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Only a gpu track has kernels
+    #[arg(long, value_parser = ["gpu"], hide = true)]
+    track: Option<String>,
+    #[command(flatten)]
+    machine: MachineOptions,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+/// One lab's entry in the JSON document.
+#[derive(serde::Serialize)]
+struct LabProfile {
+    lab: String,
+    solution: String,
+    case: String,
+    /// Of that case alone. Only a kernel that passes it is profiled.
+    verdict: Verdict,
+    message: String,
+    profile: Option<profile::Profile>,
+}
+
+impl Profile {
+    pub fn run(self) -> Result<Exit> {
+        if self.machine.device == DeviceChoice::Cuda {
+            return Err(Error::usage(
+                "the counters come from the simulator; for times on a card, run `parlab grade`",
+            ));
+        }
+        let context = MachineOptions { device: DeviceChoice::Sim, ..self.machine.clone() }.context()?;
+        let work = self.choose(&context)?;
+        if let Some(page) = &self.html {
+            options::refuse_to_replace_source(page)?;
+            files::check_writable(page)?;
+        }
+        let profile = |(assignment, submission): &(_, _)| self.profile(&context, assignment, submission);
+        let labs = work.iter().map(profile).collect::<Result<Vec<_>>>()?;
+        terminal::clear_progress();
+        if self.json {
+            terminal::print_json(&serde_json::json!({ "format": 1, "labs": labs }))?;
+        } else {
+            render(&labs).print();
+        }
+        let titled: Vec<_> =
+            labs.iter().filter_map(|lab| Some((lab.title(), lab.profile.as_ref()?))).collect();
+        if let Some(page) = self.html.as_ref().filter(|_| !titled.is_empty()) {
+            files::write(page, profile::page(&titled))?;
+            terminal::note(&format!("Wrote {}.", page.display()));
+        }
+        Ok(labs.iter().map(LabProfile::exit).max().unwrap_or(Exit::Passed))
+    }
+
+    /// The labs to profile. Every wrong flag is refused before anything is built.
+    fn choose(&self, context: &Context) -> Result<Vec<(Assignment, Submission)>> {
+        let mut work = self.solution.choose(context.builder.bundle(), &self.labs)?;
+        if self.labs.is_empty() {
+            work.retain(|(assignment, _)| assignment.plan(Track::Gpu).is_ok());
+        }
+        for (assignment, submission) in &work {
+            options::tracks(assignment, submission, Some(Track::Gpu))?;
+            self.case(assignment)?;
+        }
+        if work.is_empty() {
+            Err(Error::usage("no lab here has a gpu track; name one that does"))
+        } else {
+            Ok(work)
+        }
+    }
+
+    fn case<'a>(&self, assignment: &'a Assignment) -> Result<&'a Case> {
+        let scored = assignment.plan(Track::Gpu)?.counters.as_ref().map(|plan| plan.case.get_ref());
+        let case = match self.case.as_ref().or(scored) {
+            Some(name) => Some(assignment.case(name)?),
+            None => assignment.manifest.cases.iter().rfind(|case| !case.large),
+        };
+        case.filter(|case| !case.large).ok_or_else(|| {
+            Error::usage(format!(
+                "that case is too large for the simulator; `parlab list {}` names others",
+                assignment.argument
+            ))
+        })
+    }
+
+    fn profile(
+        &self,
+        context: &Context,
+        assignment: &Assignment,
+        submission: &Submission,
+    ) -> Result<LabProfile> {
+        let case = self.case(assignment)?;
+        let precision = case.precision.or(assignment.precisions()[0]);
+        let selection = Selection { seed: CHECK_SEED, case: Some(case.name().to_owned()), precision };
+        let checked = grade::track(context, assignment, submission, Track::Gpu, &selection, Depth::Check)?;
+        let mut lab = LabProfile {
+            lab: assignment.name.clone(),
+            solution: submission.label().to_owned(),
+            case: case.name().to_owned(),
+            verdict: checked.verdict,
+            message: checked.message,
+            profile: None,
+        };
+        if let (Verdict::Passed, Ok(gpus)) = (lab.verdict, context.gpus()) {
+            let runner = Runner::require(context, assignment, submission, Track::Gpu)?;
+            let trace =
+                grade::profile(&runner, case, CHECK_SEED)?.map_err(|failure| failure.into_error(&lab.lab))?;
+            let (source, compiler) = (submission.kernel().unwrap_or_default(), gpus.toolchain.to_string());
+            lab.profile = Some(profile::Profile::new(KERNEL_FILE, source, &compiler, trace.profiles));
+        }
+        Ok(lab)
+    }
+}
+
+impl LabProfile {
+    fn title(&self) -> String {
+        format!("{} ({}), case {}", self.lab, self.solution, self.case)
+    }
+
+    fn exit(&self) -> Exit {
+        match self.verdict {
+            Verdict::Passed => Exit::Passed,
+            verdict if verdict.is_judged() => Exit::FellShort,
+            _ => Exit::Machine,
+        }
+    }
+}
+
+fn render(labs: &[LabProfile]) -> Text {
+    let mut text = Text::default();
+    for (index, lab) in labs.iter().enumerate() {
+        if index > 0 {
+            text.blank();
+        }
+        text.push(BOLD, &lab.title());
+        if let Some(profile) = &lab.profile {
+            profile.write_listing(text.blank().blank());
+            continue;
+        }
+        text.push(PLAIN, ": ").line(if lab.verdict.is_judged() { BAD } else { WARN }, lab.verdict.words());
+        text.paragraph("", &words::sentence(&lab.message));
+        if lab.verdict.is_judged() {
+            text.paragraph("Next", "Only a kernel that is right is profiled; `parlab check` says more.");
+        }
+    }
+    text
+}

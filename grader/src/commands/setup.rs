@@ -1,0 +1,97 @@
+//! `parlab setup`.
+
+use clap::Args;
+use parlab_cuda::{Arg, Mode, ScalarType, Search, Shape, Simulated, Source, StreamId, Toolchain};
+
+use super::options::MachineOptions;
+use crate::build::Rustc;
+use crate::error::{Error, Exit, Result};
+use crate::run::device::{self, Gpus};
+use crate::terminal;
+
+/// Fetch the CUDA compiler and the crates that solutions use, so that nothing needs a network later
+#[derive(Debug, Args)]
+pub struct Setup {
+    /// Fetch NVIDIA's compiler again, even if one is installed, and prefer it from now on
+    #[arg(long)]
+    refetch: bool,
+    /// Leave the crates out, as on a machine that has no Rust and runs bundles
+    #[arg(long)]
+    cuda_only: bool,
+    /// Fetch nothing; only say whether all is here
+    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
+    offline: bool,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Setup {
+    pub fn run(self) -> Result<Exit> {
+        let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
+        if self.refetch {
+            let search =
+                Search { card: device::probe().ok(), offline: self.offline, ..Search::new(&context.cache) };
+            Toolchain::refetch(&search, &mut terminal::note).map_err(|error| Error::machine(error.0))?;
+        }
+        let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
+        match run_known_kernel(&gpus.toolchain) {
+            Ok(true) => {}
+            Ok(false) => {
+                return Err(Error::machine(format!(
+                    "a test kernel from {} gave a wrong answer",
+                    gpus.toolchain
+                )));
+            }
+            Err(error) => return Err(Error::machine(error.to_string())),
+        }
+        if !self.json {
+            describe(gpus);
+        }
+        if !self.cuda_only {
+            Rustc::new(&context.cache, self.offline, "native").dependencies()?;
+        }
+        if self.json {
+            terminal::print_json(&document(gpus))?;
+        } else if !self.cuda_only {
+            terminal::say("The crates that solutions use are built. Nothing more needs a network.");
+        }
+        Ok(Exit::Passed)
+    }
+}
+
+/// Whether a small kernel compiles and gives its known answer on the simulator.
+fn run_known_kernel(toolchain: &Toolchain) -> parlab_cuda::Result<bool> {
+    let text = "__global__ void squares(unsigned char* x) { x[threadIdx.x] = threadIdx.x * threadIdx.x; }";
+    let mut device = Simulated::open(toolchain, Mode::Plain)?;
+    let module = device.load(&Source::new("setup.cu", text))?;
+    let (kernel, x, mut squares) = (device.find_kernel(module, "squares")?, device.alloc("x", 4)?, [0; 4]);
+    device.launch(StreamId::DEFAULT, kernel, &Shape::linear(1, 4), &[Arg::buffer(x, ScalarType::U8)])?;
+    device.download(StreamId::DEFAULT, x.at(0), &mut squares)?;
+    Ok(squares == [0, 1, 4, 9])
+}
+
+fn describe(gpus: &Gpus) {
+    terminal::say(&format!(
+        "The CUDA compiler is {}, at {}.",
+        gpus.toolchain,
+        gpus.toolchain.path().display()
+    ));
+    terminal::say(&match (&gpus.card, &gpus.trouble) {
+        (Some(card), _) => format!("The gpu tracks will run on the {}.", card.name),
+        (None, Some(trouble)) => format!("The gpu tracks will run on the simulator, because {trouble}."),
+        (None, None) => {
+            "The gpu tracks will run on the simulator, since there is no NVIDIA card here.".to_owned()
+        }
+    });
+}
+
+fn document(gpus: &Gpus) -> serde_json::Value {
+    serde_json::json!({
+        "format": 1,
+        "compiler": gpus.toolchain.to_string(),
+        "path": gpus.toolchain.path().to_string_lossy(),
+        "card": gpus.card.as_ref().map(|card| &card.name),
+        "trouble": gpus.trouble,
+    })
+}
