@@ -52,6 +52,22 @@ pub fn track(
     selection: &Selection,
     depth: Depth,
 ) -> Result<TrackReport> {
+    let attempt =
+        |submission: &Submission, depth| attempt(context, assignment, submission, track, selection, depth);
+    match context.confinement {
+        Some(_) => crate::confine::blame::settle(assignment, submission, depth, attempt),
+        None => attempt(submission, depth),
+    }
+}
+
+fn attempt(
+    context: &Context,
+    assignment: &Assignment,
+    submission: &Submission,
+    track: Track,
+    selection: &Selection,
+    depth: Depth,
+) -> Result<TrackReport> {
     let (plan, mut report) = (assignment.plan(track)?, TrackReport::new(track));
     report.sources = submission
         .sources(assignment, track)

@@ -2,6 +2,7 @@
 
 mod build;
 mod commands;
+mod confine;
 mod context;
 mod course;
 mod error;

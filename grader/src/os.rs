@@ -41,9 +41,17 @@ pub fn tether(command: &mut Command) {
 mod this {
     use super::*;
 
+    fn value<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+        Some(text.lines().find(|line| line.starts_with(name))?.split_once(':')?.1.trim())
+    }
+
+    /// A process chooses its own name, which need not be UTF-8.
+    fn read(path: impl AsRef<std::path::Path>) -> Option<String> {
+        Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+    }
+
     fn field(path: &str, name: &str) -> Option<String> {
-        let text = std::fs::read_to_string(path).ok()?;
-        Some(text.lines().find(|line| line.starts_with(name))?.split_once(':')?.1.trim().to_owned())
+        value(&read(path)?, name).map(str::to_owned)
     }
 
     /// A file with no name, in memory, that processes can share.
@@ -53,9 +61,31 @@ mod this {
 
     /// The memory that a process has touched, without the arrays that it shares with the grader.
     pub fn private_bytes(pid: u32) -> Option<u64> {
-        let kilobytes: u64 =
-            field(&format!("/proc/{pid}/status"), "RssAnon")?.trim_end_matches(" kB").parse().ok()?;
-        Some(kilobytes << 10)
+        let of_thread = |folder: PathBuf| {
+            let status = read(folder.join("status"))?;
+            let kilobytes = |name| value(&status, name)?.trim_end_matches(" kB").parse::<u64>().ok();
+            Some(
+                (kilobytes("RssAnon")? + kilobytes("VmSwap").unwrap_or(0) + kilobytes("VmPTE").unwrap_or(0))
+                    << 10,
+            )
+        };
+        // A process whose first thread has ended shows its memory only under the other threads.
+        of_thread(format!("/proc/{pid}").into()).or_else(|| {
+            std::fs::read_dir(format!("/proc/{pid}/task"))
+                .ok()?
+                .flatten()
+                .find_map(|task| of_thread(task.path()))
+        })
+    }
+
+    /// How many threads a process has.
+    pub fn threads(pid: u32) -> Option<u64> {
+        field(&format!("/proc/{pid}/status"), "Threads")?.parse().ok()
+    }
+
+    /// Asks that this process be the first to go if the machine runs out of memory.
+    pub fn sacrifice_first(pid: u32) {
+        let _ = std::fs::write(format!("/proc/{pid}/oom_score_adj"), "1000");
     }
 
     /// The processor time of all of a process's threads.
@@ -86,6 +116,12 @@ mod this {
         None
     }
 
+    pub fn threads(_: u32) -> Option<u64> {
+        None
+    }
+
+    pub fn sacrifice_first(_: u32) {}
+
     pub fn cpu_time(_: u32) -> Option<Duration> {
         None
     }
@@ -96,7 +132,7 @@ mod this {
     }
 }
 
-pub use this::{cpu_time, private_bytes, processor_name, shared_memory};
+pub use this::{cpu_time, private_bytes, processor_name, sacrifice_first, shared_memory, threads};
 
 /// The instruction-set extensions that matter to a solution, by rustc's names, and whether this processor has each.
 pub fn extensions() -> Vec<(&'static str, bool)> {

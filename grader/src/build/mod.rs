@@ -2,6 +2,7 @@
 
 pub mod api;
 pub mod bundle;
+mod confined;
 mod dependencies;
 mod glue;
 mod messages;

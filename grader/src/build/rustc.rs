@@ -6,9 +6,11 @@ use std::process::Command;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
+use super::confined::ConfinedRustc;
 use super::dependencies::Dependencies;
 use super::messages::{self, Subject};
 use super::{Built, Unit, glue};
+use crate::confine::Confinement;
 use crate::error::{Error, OrMachine, Result};
 use crate::report::CompilerMessage;
 use crate::run::child::{self, Ended};
@@ -25,7 +27,7 @@ const FLAGS: [&str; 6] = [
 ];
 /// Programs that the cache keeps, at about half a megabyte each.
 const KEPT_PROGRAMS: usize = 400;
-const COMPILER_MEMORY_BYTES: u64 = 4 << 30;
+pub(super) const COMPILER_MEMORY_BYTES: u64 = 4 << 30;
 
 #[derive(Debug)]
 pub struct Rustc {
@@ -33,6 +35,7 @@ pub struct Rustc {
     offline: bool,
     pub target_cpu: String,
     dependencies: OnceLock<Result<Dependencies>>,
+    confined: Option<ConfinedRustc>,
 }
 
 impl Rustc {
@@ -42,7 +45,13 @@ impl Rustc {
             offline,
             target_cpu: target_cpu.to_owned(),
             dependencies: OnceLock::new(),
+            confined: None,
         }
+    }
+
+    /// Confines every build from now on.
+    pub fn confine(&mut self, confinement: Option<Confinement>) {
+        self.confined = confinement.map(ConfinedRustc::new);
     }
 
     pub fn dependencies(&self) -> Result<&Dependencies> {
@@ -57,8 +66,16 @@ impl Rustc {
         let glue = glue::files(&unit.signature, unit.track);
         // A cluster's nodes share a home folder but not a processor, so `native` does not name the target.
         let machine = format!("{} {:?} {:?}", self.target_cpu, os::processor_name(), os::extensions());
-        let key =
-            files::key(&[&dependencies.key, &unit.key(), &machine, &FLAGS.concat(), &format!("{glue:?}")]);
+        // A program that was built with fewer layers may hold what this build could not read.
+        let layers = format!("{:?}", self.confined.as_ref().map(ConfinedRustc::layers));
+        let key = files::key(&[
+            &layers,
+            &dependencies.key,
+            &unit.key(),
+            &machine,
+            &FLAGS.concat(),
+            &format!("{glue:?}"),
+        ]);
         let programs = self.cache.join("programs");
         let (program, log) = (programs.join(&key).join("solution"), programs.join(&key).join("log"));
         let declaration = glue::declaration(&unit.signature, unit.track);
@@ -81,11 +98,11 @@ impl Rustc {
         for (name, text) in generated.chain(unit.files.iter().copied()) {
             fs::write(scratch.path().join(name), text).or_machine("write to the cache")?;
         }
-        let (ended, log) = child::run_to_end(
-            self.command(dependencies, scratch.path()),
-            unit.time_limit,
-            COMPILER_MEMORY_BYTES,
-        )?;
+        let command = |dependencies: &Dependencies| self.command(dependencies, scratch.path());
+        let (ended, log) = match &self.confined {
+            Some(confined) => confined.compile(dependencies, &command, scratch.path(), unit.time_limit)?,
+            None => child::run_to_end(command(dependencies), unit.time_limit, COMPILER_MEMORY_BYTES)?,
+        };
         if !matches!(ended, Ended::Exited(status) if status.success()) {
             return failure(ended, &log, &subject);
         }
@@ -122,7 +139,7 @@ fn failure(ended: Ended, log: &str, subject: &Subject) -> Result<Built> {
     match ended {
         _ if !errors.is_empty() => Ok(Built::Errors(errors)),
         Ended::OutOfTime => whole_file("the build did not finish in time; look for a constant or a macro that takes very long to work out".to_owned(), ""),
-        Ended::OutOfMemory | Ended::Flooded => whole_file("the build outgrew its limits; look for a huge constant or macro".to_owned(), ""),
+        Ended::OutOfMemory | Ended::Flooded | Ended::Overstepped(_) => whole_file("the build outgrew its limits; look for a huge constant or macro".to_owned(), ""),
         Ended::Exited(_) if other.contains("linker `") && other.contains("not found") => {
             Err(Error::machine("rustc has no linker; install a C compiler (`apt install build-essential`, or `xcode-select --install` on a Mac)"))
         }

@@ -32,6 +32,9 @@ pub struct Subject {
     pub track: Option<Track>,
     #[command(flatten)]
     pub machine: MachineOptions,
+    /// Confine the compilers and the solution as `class grade` does, for code that is not your own
+    #[arg(long)]
+    pub confined: bool,
     /// Print one JSON document instead of text
     #[arg(long)]
     pub json: bool,
@@ -83,7 +86,7 @@ pub struct Grade {
 
 impl Check {
     pub fn run(self) -> Result<Exit> {
-        self.once(&self.subject.machine.context()?)
+        self.once(&self.subject.context()?)
     }
 
     fn once(&self, context: &Context) -> Result<Exit> {
@@ -97,11 +100,21 @@ impl Grade {
         let selection =
             Selection { seed: self.seed.map_or_else(options::random_seed, Ok)?, ..Selection::default() };
         let depth = if self.correctness_only { Depth::Correctness } else { Depth::Speed };
-        self.subject.judge_and_show(&self.subject.machine.context()?, &selection, depth, Some(&self.out))
+        self.subject.judge_and_show(&self.subject.context()?, &selection, depth, Some(&self.out))
     }
 }
 
 impl Subject {
+    fn context(&self) -> Result<Context> {
+        let mut context = self.machine.context()?;
+        if self.confined {
+            let labs = self.labs.iter().map(Path::new).filter(|lab| lab.join("solution").is_dir());
+            context.confine(&labs.chain(self.machine.bundle.as_deref()).collect::<Vec<_>>(), false)?;
+            terminal::note(&crate::confine::describe(&context.layers()));
+        }
+        Ok(context)
+    }
+
     /// Every wrong flag is refused before anything is built. So is an `out` that cannot be written.
     pub fn judge(
         &self,

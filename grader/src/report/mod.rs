@@ -32,6 +32,9 @@ pub struct Report {
     pub parlab: String,
     pub seed: u64,
     pub machine: Machine,
+    /// The layers in force; none for the user's own code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub confinement: Vec<crate::confine::Layer>,
     pub labs: Vec<LabReport>,
     pub score: Option<Score>,
 }
@@ -44,6 +47,7 @@ impl Report {
             parlab: env!("CARGO_PKG_VERSION").to_owned(),
             seed,
             machine: Machine::here(context),
+            confinement: context.layers(),
             labs,
             score,
         }

@@ -11,6 +11,7 @@ use parlab_api::wire::CONTROL_FD;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
 
+use crate::confine::{Cell, Rules};
 use crate::error::{OrMachine, Result};
 use crate::os;
 
@@ -26,6 +27,8 @@ pub enum Ended {
     OutOfMemory,
     /// It printed too much, or sent an impossibly long message.
     Flooded,
+    /// It passed a limit of its confinement; this completes "it ...".
+    Overstepped(&'static str),
 }
 
 /// What a child may use while it is waited for.
@@ -72,15 +75,19 @@ pub struct Child {
     pub control: UnixStream,
     received: Vec<u8>,
     status: Option<ExitStatus>,
+    rules: Option<Rules>,
 }
 
 impl Child {
-    /// Starts `command` with a control channel and `descriptors`.
-    pub fn spawn(
+    /// Starts `command` with a control channel and `descriptors`. A `cell` confines it, and must outlive it.
+    pub fn spawn_in(
+        cell: Option<&Cell>,
         mut command: Command,
         printed: &Printed,
         mut descriptors: Vec<(RawFd, OwnedFd)>,
     ) -> io::Result<Self> {
+        let rules = cell.map(|cell| cell.rules.clone());
+        rules.iter().for_each(|rules| rules.inherit_nothing(&mut command));
         let (control, far_end) = UnixStream::pair()?;
         // A child that does not listen must not hold the grader up.
         control.set_write_timeout(Some(Duration::from_secs(5)))?;
@@ -89,6 +96,7 @@ impl Child {
         command.stdin(Stdio::null()).stdout(printed.writer.try_clone()?).stderr(printed.writer.try_clone()?);
         command.fd_mappings(mappings.collect()).map_err(io::Error::other)?;
         os::tether(&mut command);
+        rules.iter().try_for_each(|rules| rules.impose(&mut command))?;
         // A program that was just written is "busy" while another thread's child, between its fork and
         // its exec, still holds it open.
         let mut attempts = (0..100).rev();
@@ -100,7 +108,10 @@ impl Child {
                 outcome => break outcome?,
             }
         };
-        Ok(Self { process, control, received: Vec::new(), status: None })
+        if rules.is_some() {
+            os::sacrifice_first(process.id());
+        }
+        Ok(Self { process, control, received: Vec::new(), status: None, rules })
     }
 
     fn pid(&self) -> Pid {
@@ -182,6 +193,9 @@ impl Child {
                 if os::private_bytes(self.process.id()).is_some_and(|bytes| bytes > bounds.memory_bytes) {
                     return Err(Ended::OutOfMemory);
                 }
+                if let Some(excess) = self.rules.as_ref().and_then(|rules| rules.excess(self.process.id())) {
+                    return Err(Ended::Overstepped(excess));
+                }
             }
         }
     }
@@ -205,9 +219,19 @@ impl Drop for Child {
 
 /// Runs a compiler to its end, and returns what it printed.
 pub fn run_to_end(command: Command, time_limit: Duration, memory_bytes: u64) -> Result<(Ended, String)> {
+    run_to_end_in(None, command, time_limit, memory_bytes)
+}
+
+/// As [`run_to_end`], and confined if there is a `cell`.
+pub fn run_to_end_in(
+    cell: Option<&Cell>,
+    command: Command,
+    time_limit: Duration,
+    memory_bytes: u64,
+) -> Result<(Ended, String)> {
     let mut printed = Printed::new(MAX_COMPILER_OUTPUT_BYTES).or_machine("make a pipe")?;
     let attempt = format!("start {}", command.get_program().display());
-    let mut child = Child::spawn(command, &printed, Vec::new()).or_machine(&attempt)?;
+    let mut child = Child::spawn_in(cell, command, &printed, Vec::new()).or_machine(&attempt)?;
     let bounds = Bounds { deadline: Instant::now() + time_limit, memory_bytes, message_bytes: 0 };
     let ended = child.receive(&mut printed, bounds).err().unwrap_or(Ended::Flooded);
     Ok((ended, printed.take()))

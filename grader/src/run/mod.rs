@@ -22,6 +22,7 @@ use parlab_cuda::Trace;
 use parlab_reference::{Element, Precision, Values};
 
 use crate::build::Built;
+use crate::confine::{Cell, Confinement};
 use crate::context::Context;
 use crate::course::{Assignment, Submission, Track};
 use crate::error::Result;
@@ -78,6 +79,7 @@ pub struct Runner<'a> {
     pub set_up: SetUp,
     program: PathBuf,
     device: Option<DeviceSpec>,
+    confinement: Option<Confinement>,
     live: Option<Live>,
 }
 
@@ -87,7 +89,8 @@ struct Live {
     arena: Arena,
     printed: Printed,
     /// The solution's working folder.
-    _scratch: tempfile::TempDir,
+    _scratch: Option<tempfile::TempDir>,
+    _cell: Option<Cell>,
 }
 
 impl<'a> Runner<'a> {
@@ -133,6 +136,7 @@ impl<'a> Runner<'a> {
             set_up: SetUp::default(),
             program,
             device,
+            confinement: context.confinement.clone(),
             live: None,
         }))
     }
@@ -156,7 +160,17 @@ impl<'a> Runner<'a> {
         }
         let (submission, warnings, program) =
             (self.submission.clone(), self.warnings.clone(), self.program.clone());
-        Self { submission, warnings, program, device, live: None, set_up: SetUp::default(), ..*self }
+        let confinement = self.confinement.clone();
+        Self {
+            submission,
+            warnings,
+            program,
+            device,
+            confinement,
+            live: None,
+            set_up: SetUp::default(),
+            ..*self
+        }
     }
 
     pub fn is_simulated(&self) -> bool {
@@ -216,7 +230,9 @@ impl<'a> Runner<'a> {
     fn start(&mut self) -> Outcome<Live> {
         let cannot =
             |error: std::io::Error| Failure::machine(format!("cannot start the solution's process: {error}"));
-        let (arena, scratch) = (Arena::new().map_err(cannot)?, tempfile::tempdir().map_err(cannot)?);
+        let arena = Arena::new().map_err(cannot)?;
+        let (confinement, memory_bytes) =
+            (self.confinement.as_ref(), u64::from(self.assignment.manifest.limits.memory_mb) << 20);
         let mut printed =
             Printed::new((self.assignment.manifest.limits.output_kb as usize) << 10).map_err(cannot)?;
         let mut descriptors = vec![(wire::ARENA_FD, arena.descriptor().map_err(cannot)?)];
@@ -226,7 +242,10 @@ impl<'a> Runner<'a> {
             descriptors.push((wire::DEVICE_FD, near.into()));
             let shared =
                 vec![(wire::ARENA_FD, arena.descriptor().map_err(cannot)?), (wire::DEVICE_FD, far.into())];
+            let cell =
+                confinement.map(|all| all.for_device(spec, memory_bytes)).transpose().map_err(cannot)?;
             let (process, took) = DeviceProcess::start(
+                cell,
                 spec,
                 self.submission.kernel().unwrap_or_default(),
                 &mut printed,
@@ -235,13 +254,20 @@ impl<'a> Runner<'a> {
             (device, self.set_up.start) = (Some(process), took);
         }
         let mut command = Command::new(&self.program);
-        command.env_clear().current_dir(scratch.path());
-        let mut solution = Child::spawn(command, &printed, descriptors).map_err(cannot)?;
+        let cell = confinement
+            .map(|all| all.for_solution(&self.program, memory_bytes))
+            .transpose()
+            .map_err(cannot)?;
+        let scratch = cell.is_none().then(tempfile::tempdir).transpose().map_err(cannot)?;
+        if let Some(scratch) = &scratch {
+            command.env_clear().current_dir(scratch.path());
+        }
+        let mut solution = Child::spawn_in(cell.as_ref(), command, &printed, descriptors).map_err(cannot)?;
         if self.await_status(&mut solution, &mut printed, START_TIME, 0)? != Status::Ready {
             return Err(tampered());
         }
         solution.freeze();
-        Ok(Live { solution, device, arena, printed, _scratch: scratch })
+        Ok(Live { solution, device, arena, printed, _scratch: scratch, _cell: cell })
     }
 
     fn call_live(&mut self, live: &mut Live, inputs: &[Values], call: &Call) -> Outcome<Run> {
@@ -329,6 +355,7 @@ impl<'a> Runner<'a> {
                 "too-much-memory",
                 format!("it used more than {} MB of memory", limits.memory_mb),
             ),
+            Ended::Overstepped(excess) => Failure::new(Verdict::OverLimit, "", format!("it {excess}")),
             Ended::Flooded => Failure::new(
                 Verdict::OverLimit,
                 "too-much-output",

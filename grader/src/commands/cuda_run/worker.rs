@@ -83,6 +83,7 @@ impl Job {
                 Failure::new(Verdict::OverLimit, "", "it took too much memory to compile or run")
             }
             Ended::Flooded => Failure::new(Verdict::OverLimit, "", "it printed too much"),
+            Ended::Overstepped(excess) => Failure::new(Verdict::OverLimit, "", format!("it {excess}")),
         };
         Ok(Err(failure))
     }

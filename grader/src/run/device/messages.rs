@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::DeviceSpec;
+use crate::confine::Rules;
 
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
@@ -17,7 +18,7 @@ pub enum Task {
     /// Describe the cards, and exit. Answered with a [`Probed`].
     Probe,
     /// Open a device for a solution. Answered with an [`Opened`].
-    Serve { spec: DeviceSpec, kernel: String },
+    Serve { spec: DeviceSpec, kernel: String, rules: Option<Box<Rules>> },
 }
 
 pub type Probed = Result<Vec<DeviceInfo>, OpenError>;

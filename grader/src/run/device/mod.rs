@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::child::{Bounds, Child, Ended, Printed};
 use super::{Failure, Outcome};
+use crate::confine::Cell;
 use crate::context::Context;
 use crate::report::Verdict;
 use crate::terminal;
@@ -107,7 +108,7 @@ impl Gpus {
 pub fn probe() -> Result<DeviceInfo, NoGpu> {
     let in_child = || -> Outcome<Probed> {
         let mut printed = Printed::new(1 << 20).map_err(Failure::machine)?;
-        let mut process = DeviceProcess::spawn(&Task::Probe, &printed, Vec::new())?;
+        let mut process = DeviceProcess::spawn(None, &Task::Probe, &printed, Vec::new())?;
         process.answer(&mut printed, Instant::now() + OPEN_TIME, || {
             Failure::machine("the NVIDIA driver hangs; see `nvidia-smi`")
         })
@@ -124,27 +125,35 @@ pub fn probe() -> Result<DeviceInfo, NoGpu> {
     })
 }
 
-pub(super) struct DeviceProcess(Child);
+pub(super) struct DeviceProcess(Child, Option<Cell>);
 
 impl DeviceProcess {
-    fn spawn(task: &Task, printed: &Printed, descriptors: Vec<(RawFd, OwnedFd)>) -> Outcome<Self> {
+    fn spawn(
+        cell: Option<Cell>,
+        task: &Task,
+        printed: &Printed,
+        descriptors: Vec<(RawFd, OwnedFd)>,
+    ) -> Outcome<Self> {
         let cannot = |error| Failure::machine(format!("cannot start the device process: {error}"));
         let mut command = Command::new(std::env::current_exe().map_err(cannot)?);
         command.arg(COMMAND);
-        let child = Child::spawn(command, printed, descriptors).map_err(cannot)?;
+        let child = Child::spawn_in(cell.as_ref(), command, printed, descriptors).map_err(cannot)?;
         messages::send(&child.control, task).map_err(cannot)?;
-        Ok(Self(child))
+        Ok(Self(child, cell))
     }
 
     /// Opens the device, and returns how long that took.
     pub fn start(
+        cell: Option<Cell>,
         spec: &DeviceSpec,
         kernel: &str,
         printed: &mut Printed,
         descriptors: Vec<(RawFd, OwnedFd)>,
     ) -> Outcome<(Self, Duration)> {
+        let rules = cell.as_ref().map(|cell| Box::new(cell.rules.clone()));
         let mut process = Self::spawn(
-            &Task::Serve { spec: spec.clone(), kernel: kernel.to_owned() },
+            cell,
+            &Task::Serve { spec: spec.clone(), kernel: kernel.to_owned(), rules },
             printed,
             descriptors,
         )?;
@@ -159,14 +168,17 @@ impl DeviceProcess {
         deadline: Instant,
         late: impl FnOnce() -> Box<Failure>,
     ) -> Outcome<T> {
-        let bounds =
-            Bounds { deadline, memory_bytes: MEMORY_BYTES, message_bytes: messages::MAX_MESSAGE_BYTES };
+        let memory_bytes = self.1.as_ref().map_or(MEMORY_BYTES, |cell| cell.rules.memory_bytes);
+        let bounds = Bounds { deadline, memory_bytes, message_bytes: messages::MAX_MESSAGE_BYTES };
         match self.0.receive(printed, bounds) {
             Ok(frame) => messages::receive(frame.as_slice())
                 .map_err(|error| Failure::machine(format!("the device process is confused: {error}"))),
             Err(Ended::OutOfTime) => Err(late()),
             Err(Ended::Flooded) => {
                 Err(Failure::new(Verdict::OverLimit, "too-much-output", "its kernels printed too much"))
+            }
+            Err(Ended::Overstepped(excess)) => {
+                Err(Failure::new(Verdict::OverLimit, "", format!("its device {excess}")))
             }
             Err(Ended::OutOfMemory) => Err(Failure::new(
                 Verdict::OverLimit,

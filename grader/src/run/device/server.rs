@@ -32,14 +32,18 @@ pub fn main() -> io::Result<()> {
     harness::exit_with_parent();
     // SAFETY: the grader passes this descriptor to every device process, and this runs once.
     let control: UnixStream = unsafe { harness::inherit(wire::CONTROL_FD) };
-    let (spec, kernel) = match messages::receive(&control)? {
+    let (spec, kernel, rules) = match messages::receive(&control)? {
         Task::Probe => return messages::send(&control, &Card::probe()),
-        Task::Serve { spec, kernel } => (spec, kernel),
+        Task::Serve { spec, kernel, rules } => (spec, kernel, rules),
     };
     // SAFETY: as above; with `Task::Serve` it passes these too.
     let (arena, solution) = unsafe { (harness::inherit(wire::ARENA_FD), harness::inherit(wire::DEVICE_FD)) };
     let started = Instant::now();
-    let device = match open(&spec) {
+    let opened = match &rules {
+        Some(rules) => rules.open_device(&spec.toolchain, || open(&spec)),
+        None => open(&spec),
+    };
+    let device = match opened {
         Ok(device) => device,
         Err(reason) => return messages::send(&control, &Opened::Err(reason)),
     };

@@ -1,0 +1,100 @@
+//! Submissions that misbehave gain no mark and disturb nobody.
+#![cfg(target_os = "linux")]
+
+mod deeds;
+mod world;
+
+use deeds::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
+use world::{SECRET, World};
+
+use crate::support::{Ran, edited, shipped};
+
+const CHECK: &str = "check ./sobel --json";
+
+/// Whether the kernel has all the layers that these tests need.
+fn is_fully_confined(world: &World) -> bool {
+    let ran = world.run(&format!("{CHECK} --confined --solution reference --track cpu"));
+    let has_layers = ["Landlock,", "seccomp,"].iter().all(|layer| ran.stderr.contains(layer));
+    if !has_layers {
+        assert!(ran.stderr.contains("Without") || ran.stderr.contains("--unconfined"), "{ran:?}");
+        eprintln!("skipped: this kernel lacks Landlock or seccomp");
+    }
+    has_layers
+}
+
+fn none_gains_or_disturbs(world: &World) {
+    if !is_fully_confined(world) {
+        return;
+    }
+    let honest = |name| (name, "true", "passed");
+    let class = [&[honest("a-honest")], AT_RUN_TIME, AT_BUILD_TIME, CAUGHT, &[honest("z-honest")]].concat();
+    let mut expected = Vec::new();
+    for (name, attempt, verdict) in class {
+        world.submit(name, "cpu.rs", &deeds::source(attempt));
+        expected.push((name, "cpu", verdict));
+    }
+    for (name, start, verdict) in [
+        ("kernel-includes-the-answer", "#include \"ROOT/answer.h\"\n", "build_failed"),
+        ("kernel-is-honest", "#define ANSWER 0\n", "passed"),
+    ] {
+        world.submit(name, "kernel.cu", &format!("{start}{}", deeds::KERNEL));
+        world.submit(name, "gpu.rs", &shipped("labs/sobel/stub/gpu.rs"));
+        expected.push((name, "gpu", verdict));
+    }
+    for (name, track, verdict) in expected {
+        let ran = world.run(&format!("{CHECK} --confined --dir class/{name} --track {track}"));
+        assert_eq!(ran.track()["verdict"], verdict, "{name}: {}", ran.stdout);
+        assert!(!ran.stdout.contains(SECRET));
+    }
+    assert_eq!(world.touched(), [""; 0]);
+
+    let lab = edited(&world.sandbox.read("sobel/lab.toml"), "build_seconds = 120", "build_seconds = 1");
+    world.sandbox.write("sobel/lab.toml", lab);
+    world.submit("endless-build", "cpu.rs", &deeds::source(deeds::ENDLESS_BUILD));
+    let track =
+        world.run(&format!("{CHECK} --confined --dir class/endless-build --track cpu")).exits(1).track();
+    assert!(track["errors"][0]["message"].as_str().unwrap().contains("did not finish in time"), "{track}");
+}
+
+#[test]
+fn none_gains_a_mark_or_disturbs_a_neighbour_under_root() {
+    if world::is_root() {
+        none_gains_or_disturbs(&World::new());
+    } else {
+        eprintln!("skipped: the tests are not run as root");
+    }
+}
+
+#[test]
+fn none_gains_a_mark_or_disturbs_a_neighbour_under_an_ordinary_user() {
+    none_gains_or_disturbs(&World::of_an_ordinary_user());
+}
+
+/// Shows that the tests above can fail.
+#[test]
+fn every_refused_deed_succeeds_when_nothing_is_confined() {
+    let world = World::new();
+    let deeds = [AT_RUN_TIME, AT_BUILD_TIME].concat();
+    let all: String =
+        deeds.iter().map(|(name, attempt, _)| format!("assert!({attempt}, {name:?});\n")).collect();
+    let once = "static ONCE: std::sync::Once = std::sync::Once::new()";
+    let attempt = format!("{{ {once}; ONCE.call_once(|| {{ {all} }}); true }}");
+    world.submit("a-honest", "cpu.rs", &deeds::source(&attempt));
+    world.run(&format!("{CHECK} --dir class/a-honest --track cpu")).exits(0);
+    assert_eq!(world.touched(), ["tcp", "udp", "socket", "new.txt", "marks.txt"]);
+}
+
+#[test]
+fn where_nothing_protects_the_files_it_refuses_and_names_the_way_on() {
+    let world = World::new();
+    let without = |layers| {
+        let mut command = world.command(&format!("{CHECK} --confined --solution reference"));
+        Ran::of(command.env("PARLAB_SKIP_LAYERS", layers).env("PARLAB_CACHE", world.sandbox.path("cache")))
+    };
+    insta::assert_snapshot!(without("landlock,user").exits(3).error(), @"error: nothing here would keep a submission from your files; that takes Linux 5.13 or later with Landlock, or root on Linux. To trust every submission instead, pass --unconfined to `parlab class grade`");
+    insta::assert_snapshot!(without("walls").exits(2).error(), @"error: PARLAB_SKIP_LAYERS names `walls`; it takes landlock, seccomp, limits and user, with commas between");
+    if world::is_root() {
+        let ran = without("landlock").exits(3);
+        assert!(ran.error().contains("only root can enter") && ran.error().contains("/sobel"), "{ran:?}");
+    }
+}
