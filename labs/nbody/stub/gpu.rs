@@ -29,8 +29,8 @@ pub fn simulate(
         shared_mem_bytes: 0,
     };
     for _ in 0..steps {
-        stream.launch_builder(&kick).arg(&m).arg(&x).arg(&mut v).arg(&n).arg(&dt).arg(&eps).launch(config)?;
-        stream.launch_builder(&drift).arg(&mut x).arg(&v).arg(&n).arg(&dt).launch(config)?;
+        stream.launch_builder(&kick).arg(&m).arg(&x).arg(&mut v).arg(n).arg(dt).arg(eps).launch(config)?;
+        stream.launch_builder(&drift).arg(&mut x).arg(&v).arg(n).arg(dt).launch(config)?;
     }
 
     stream.memcpy_dtoh(&x, position)?;

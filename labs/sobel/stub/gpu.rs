@@ -20,8 +20,8 @@ pub fn sobel(gpu: &Gpu, input: &[u8], output: &mut [u8], width: usize, height: u
         .launch_builder(&kernel)
         .arg(&input_on_gpu)
         .arg(&mut output_on_gpu)
-        .arg(&(width as i32))
-        .arg(&(height as i32))
+        .arg(width as i32)
+        .arg(height as i32)
         .launch(config)?;
 
     stream.memcpy_dtoh(&output_on_gpu, output)
