@@ -1,0 +1,17 @@
+//! The image is treated as a torus.
+//!
+//! Diagnosis: wrapped-border
+
+pub fn sobel(input: &[u8], output: &mut [u8], width: usize, height: usize) {
+    let at = |x: isize, y: isize| {
+        i32::from(
+            input[y.rem_euclid(height as isize) as usize * width + x.rem_euclid(width as isize) as usize],
+        )
+    };
+    for (index, pixel) in output.iter_mut().enumerate() {
+        let (x, y) = ((index % width) as isize, (index / width) as isize);
+        let gx: i32 = [-1, 0, 0, 1].iter().map(|d| at(x + 1, y + d) - at(x - 1, y + d)).sum();
+        let gy: i32 = [-1, 0, 0, 1].iter().map(|d| at(x + d, y + 1) - at(x + d, y - 1)).sum();
+        *pixel = f64::from(gx * gx + gy * gy).sqrt().round() as u8;
+    }
+}
