@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::judge::{self, Selection};
 use crate::report::{CounterReport, LabReport, Measure, SOLUTION, Score, TrackReport, Verdict};
 use crate::run::{Call, Outcome, Runner};
-use crate::{files, score, terminal, timing, words};
+use crate::{score, terminal, timing, words};
 
 /// How far to go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +41,7 @@ pub fn lab(
         unit: assignment.lab.unit(),
         score: Score::sum(tracks.iter().map(|track| &track.score)),
         tracks,
+        trajectory: None,
     })
 }
 
@@ -69,10 +70,7 @@ fn attempt(
     depth: Depth,
 ) -> Result<TrackReport> {
     let (plan, mut report) = (assignment.plan(track)?, TrackReport::new(track));
-    report.sources = submission
-        .sources(assignment, track)
-        .map(|(name, text)| (name.to_owned(), files::sha256(text)))
-        .collect();
+    report.sources = submission.hashes(assignment, track);
     let is_stub = submission.same_code(&assignment.shipped(STUB)?, assignment, track);
     terminal::progress(&format!("{} {track}: building", assignment.name));
     // A student's untouched track needs no compiler. The lab's own stub is run, to prove that it builds and fails.

@@ -141,7 +141,7 @@ pub enum Cause {
     SquareRoot,
     /// They add the same terms in different orders.
     OrderOfSummation,
-    /// They group the products within a term differently.
+    /// They group or fuse the products within a term differently.
     OrderOfProducts,
 }
 
@@ -156,4 +156,6 @@ pub struct Probe {
     pub masked_by: &'static [Cause],
     /// The inputs.
     pub inputs: Vec<Values>,
+    /// What is compared of each output.
+    pub fingerprint: fn(&Values) -> Vec<f64>,
 }

@@ -227,6 +227,19 @@ impl Values {
         self.arrays().find_map(|(_, array)| array.precision())
     }
 
+    /// The same values, with every floating-point array and number rounded to `precision`.
+    #[must_use]
+    pub fn in_precision(&self, precision: Precision) -> Self {
+        let convert = |value: &Value| match value {
+            Value::Array(array) if array.precision().is_some() => {
+                Value::Array(Array::of_reals(&array.to_f64(), precision))
+            }
+            &Value::Real(real) => Value::Real(precision.round(real)),
+            other => other.clone(),
+        };
+        Self(self.0.iter().map(|(name, value)| (name.clone(), convert(value))).collect())
+    }
+
     /// The bytes in all arrays.
     pub fn size_bytes(&self) -> usize {
         self.arrays().map(|(_, array)| array.bytes().len()).sum()

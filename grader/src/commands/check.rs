@@ -8,13 +8,13 @@ use parlab_reference::figure::Exhibit;
 
 use super::options::{self, MachineOptions, SolutionOptions};
 use crate::context::Context;
-use crate::course::Track;
+use crate::course::{Assignment, Submission, Track};
 use crate::error::{Exit, Result};
 use crate::grade::{self, Depth};
 use crate::judge::Selection;
-use crate::report::{self, Report, Verdict};
+use crate::report::{self, Report};
 use crate::run::device::DeviceChoice;
-use crate::{files, terminal};
+use crate::{diverge, files, terminal};
 
 /// So that the cases stay the same from one edit to the next.
 pub const CHECK_SEED: u64 = 1;
@@ -60,6 +60,9 @@ pub struct Check {
     /// Also write a report, with pictures of what is wrong, into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Check again whenever a file is saved
+    #[arg(long, conflicts_with_all = ["solution", "bundle", "json"])]
+    watch: bool,
     /// Changes nothing: `check` never times
     #[arg(long, hide = true)]
     correctness_only: bool,
@@ -86,12 +89,13 @@ pub struct Grade {
 
 impl Check {
     pub fn run(self) -> Result<Exit> {
-        self.once(&self.subject.context()?)
-    }
-
-    fn once(&self, context: &Context) -> Result<Exit> {
-        let selection = Selection { seed: self.seed, case: self.case.clone(), precision: self.precision };
-        self.subject.judge_and_show(context, &selection, Depth::Check, self.out.as_deref())
+        let context = self.subject.context()?;
+        let selection =
+            Selection { seed: self.seed, case: self.case, precision: self.precision, ..Selection::default() };
+        if self.watch {
+            return super::watch::watch(&self.subject, &context, &selection, self.out.as_deref());
+        }
+        self.subject.judge_and_show(&context, &selection, Depth::Check, self.out.as_deref())
     }
 }
 
@@ -105,7 +109,7 @@ impl Grade {
 }
 
 impl Subject {
-    fn context(&self) -> Result<Context> {
+    pub fn context(&self) -> Result<Context> {
         let mut context = self.machine.context()?;
         if self.confined {
             let labs = self.labs.iter().map(Path::new).filter(|lab| lab.join("solution").is_dir());
@@ -115,7 +119,21 @@ impl Subject {
         Ok(context)
     }
 
-    /// Every wrong flag is refused before anything is built. So is an `out` that cannot be written.
+    /// Each lab with its solution and tracks. A wrong flag is refused here, before anything is built.
+    pub fn work(
+        &self,
+        context: &Context,
+        selection: &Selection,
+    ) -> Result<Vec<(Assignment, Submission, Vec<Track>)>> {
+        let with_tracks = |(assignment, submission)| {
+            selection.validate(&assignment)?;
+            options::tracks(&assignment, &submission, self.track)
+                .map(|tracks| (assignment, submission, tracks))
+        };
+        self.solution.choose(context.builder.bundle(), &self.labs)?.into_iter().map(with_tracks).collect()
+    }
+
+    /// With `out`, the report gets what only its page shows.
     pub fn judge(
         &self,
         context: &Context,
@@ -123,16 +141,17 @@ impl Subject {
         depth: Depth,
         out: Option<&Path>,
     ) -> Result<Report> {
-        let mut work = Vec::new();
-        for (assignment, submission) in self.solution.choose(context.builder.bundle(), &self.labs)? {
-            selection.validate(&assignment)?;
-            work.push((options::tracks(&assignment, &submission, self.track)?, assignment, submission));
-        }
+        let (work, mut labs) = (self.work(context, selection)?, Vec::new());
         out.map(|folder| files::check_writable(&folder.join("report.json"))).transpose()?;
-        let labs = work.iter().map(|(tracks, assignment, submission)| {
-            grade::lab(context, assignment, submission, tracks, selection, depth)
-        });
-        Ok(Report::new(context, selection.seed, labs.collect::<Result<_>>()?))
+        for (assignment, submission, tracks) in &work {
+            let mut lab = grade::lab(context, assignment, submission, tracks, selection, depth)?;
+            if out.is_some() {
+                lab.trajectory =
+                    diverge::for_report(context, assignment, submission, &lab.tracks, selection.seed)?;
+            }
+            labs.push(lab);
+        }
+        Ok(Report::new(context, selection.seed, labs))
     }
 
     fn judge_and_show(
@@ -142,12 +161,16 @@ impl Subject {
         depth: Depth,
         out: Option<&Path>,
     ) -> Result<Exit> {
-        let report = self.judge(context, selection, depth, out)?;
+        self.show(&self.judge(context, selection, depth, out)?, out)
+    }
+
+    /// Prints `report`, and writes it into `out`.
+    pub fn show(&self, report: &Report, out: Option<&Path>) -> Result<Exit> {
         terminal::clear_progress();
         if self.json {
-            terminal::print_json(&report)?
+            terminal::print_json(report)?
         } else {
-            report::terminal::render(&report).print()
+            report::terminal::render(report).print()
         }
         let has_pictures = report
             .tracks()
@@ -155,24 +178,17 @@ impl Subject {
             .any(|exhibit| matches!(exhibit, Exhibit::Picture { .. }));
         let say = if self.json { terminal::note } else { terminal::say };
         match out {
-            Some(folder) => say(&format!("Report: {}", report::write(&report, folder)?.display())),
+            Some(folder) => say(&format!("Report: {}", report::write(report, folder)?.display())),
             None if has_pictures && !self.json => say(
                 "\nFor pictures of the difference, add `--out parlab-report` and open parlab-report/report.html.",
             ),
             None => {}
         }
-        Ok(self.exit(&report))
+        Ok(self.exit(report))
     }
 
-    /// A skip counts against the machine only if its track or device was asked for by name.
     pub fn exit(&self, report: &Report) -> Exit {
         let by_name = self.track.is_some() || self.machine.device != DeviceChoice::Auto;
-        let exit = |verdict| match verdict {
-            Verdict::Passed => Exit::Passed,
-            Verdict::Skipped if !by_name => Exit::Passed,
-            Verdict::Skipped | Verdict::MachineFault => Exit::Machine,
-            _ => Exit::FellShort,
-        };
-        report.tracks().map(|(_, track)| exit(track.verdict)).max().unwrap_or(Exit::Passed)
+        report.tracks().map(|(_, track)| track.verdict.exit(by_name)).max().unwrap_or(Exit::Passed)
     }
 }

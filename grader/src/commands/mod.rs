@@ -3,12 +3,18 @@
 mod build;
 mod check;
 mod cuda_run;
+mod diverge;
+mod hint;
 mod init;
 mod list;
 pub mod options;
 mod profile;
+mod reset;
 mod run;
+mod selftest;
 mod setup;
+mod submit;
+mod watch;
 
 use clap::{Parser, Subcommand};
 
@@ -34,12 +40,17 @@ enum Command {
     Init(init::Init),
     List(list::List),
     Check(check::Check),
+    Hint(hint::Hint),
     Grade(check::Grade),
+    Diverge(diverge::Diverge),
+    Reset(reset::Reset),
+    Submit(submit::Submit),
     Run(run::Run),
     Profile(profile::Profile),
     #[command(subcommand)]
     Cuda(cuda_run::Cuda),
     Build(build::Build),
+    Selftest(selftest::Selftest),
     Setup(setup::Setup),
     #[command(name = device::COMMAND, hide = true)]
     Device,
@@ -52,6 +63,11 @@ impl Cli {
             Command::List(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Grade(command) => command.run(),
+            Command::Hint(command) => command.run(),
+            Command::Diverge(command) => command.run(),
+            Command::Reset(command) => command.run(),
+            Command::Submit(command) => command.run(),
+            Command::Selftest(command) => command.run(),
             Command::Run(command) => command.run(),
             Command::Profile(command) => command.run(),
             Command::Cuda(command) => command.run(),

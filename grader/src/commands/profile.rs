@@ -126,7 +126,12 @@ impl Profile {
     ) -> Result<LabProfile> {
         let case = self.case(assignment)?;
         let precision = case.precision.or(assignment.precisions()[0]);
-        let selection = Selection { seed: CHECK_SEED, case: Some(case.name().to_owned()), precision };
+        let selection = Selection {
+            seed: CHECK_SEED,
+            case: Some(case.name().to_owned()),
+            precision,
+            ..Selection::default()
+        };
         let checked = grade::track(context, assignment, submission, Track::Gpu, &selection, Depth::Check)?;
         let mut lab = LabProfile {
             lab: assignment.name.clone(),

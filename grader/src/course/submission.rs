@@ -72,6 +72,11 @@ impl Submission {
         listed.filter_map(|name| Some((name.as_str(), self.files.get(name)?.as_str())))
     }
 
+    /// The SHA-256 of each of those.
+    pub fn hashes(&self, assignment: &Assignment, track: Track) -> BTreeMap<String, String> {
+        self.sources(assignment, track).map(|(name, text)| (name.to_owned(), files::sha256(text))).collect()
+    }
+
     /// The files of `track` that it lacks.
     pub fn missing<'a>(&self, assignment: &'a Assignment, track: Track) -> Vec<&'a str> {
         let listed = assignment.manifest.tracks.get(&track).into_iter().flat_map(|plan| plan.files.get_ref());

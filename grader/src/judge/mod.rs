@@ -26,6 +26,8 @@ pub struct Selection {
     pub seed: u64,
     pub case: Option<String>,
     pub precision: Option<Precision>,
+    /// Leave out the cases that are read from files, which no seed changes.
+    pub generated_only: bool,
 }
 
 impl Selection {
@@ -100,10 +102,19 @@ pub fn command(verb: &str, runner: &Runner, seed: u64) -> String {
     format!("parlab {verb} {lab}{solution} --track {}{device} --seed {seed}", runner.track)
 }
 
+/// Runs the cases on `runner`'s own device, and explains nothing. Returns them, and the first failure in words.
+pub fn try_cases(runner: &mut Runner, selection: &Selection) -> Result<(Vec<CaseReport>, Option<String>)> {
+    let pass = run_cases(runner, selection)?;
+    Ok((pass.cases, pass.first.map(|(miss, _)| miss.describe(runner.assignment))))
+}
+
 fn run_cases(runner: &mut Runner, selection: &Selection) -> Result<Pass> {
     let (assignment, mut pass) = (runner.assignment, Pass::default());
     let chosen = selection.case.as_deref().map(|name| assignment.case(name)).transpose()?;
     for case in chosen.map_or_else(|| assignment.manifest.cases.iter().collect(), |case| vec![case]) {
+        if selection.generated_only && case.file.is_some() {
+            continue;
+        }
         let wanted = |precision: &Option<Precision>| {
             [case.precision, selection.precision]
                 .iter()

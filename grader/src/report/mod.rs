@@ -16,10 +16,12 @@ use parlab_reference::figure::Exhibit;
 use parlab_reference::{Judgement, Precision, WorkUnit};
 use serde::{Deserialize, Serialize};
 pub use timing::{GpuSetUp, Measurement, SOLUTION, Sample, SpeedSummary, Timing};
-pub use write::{csv_cell, write};
+pub use write::write;
 
 use crate::context::Context;
 use crate::course::{Submission, Track};
+use crate::diverge::Trajectory;
+use crate::error::Exit;
 use crate::run::Failure;
 use crate::{os, words};
 
@@ -101,6 +103,8 @@ pub struct LabReport {
     pub solution: String,
     pub unit: WorkUnit,
     pub tracks: Vec<TrackReport>,
+    /// In a lab with time steps, how each track's error grows.
+    pub trajectory: Option<Trajectory>,
     pub score: Option<Score>,
 }
 
@@ -123,6 +127,16 @@ impl Verdict {
     /// Whether it says something of the work. A skip or a machine's fault is never a pass and never a zero.
     pub fn is_judged(self) -> bool {
         !matches!(self, Self::Skipped | Self::MachineFault)
+    }
+
+    /// A skip counts against the machine only if its track or device was asked for by name.
+    pub fn exit(self, asked_by_name: bool) -> Exit {
+        match self {
+            Self::Passed => Exit::Passed,
+            Self::Skipped if !asked_by_name => Exit::Passed,
+            Self::Skipped | Self::MachineFault => Exit::Machine,
+            _ => Exit::FellShort,
+        }
     }
 
     pub fn words(self) -> &'static str {

@@ -30,6 +30,7 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
         });
         charts.extend(plotter.ladder(track, timing));
     }
+    charts.extend(lab.trajectory.iter().map(|trajectory| trajectory.error_chart(&lab.lab)));
     charts
 }
 

@@ -20,6 +20,9 @@ use crate::run::Runner;
 /// A solution that would take longer than this at the scored size is scaled from a smaller one.
 const SCORED_SECONDS: f64 = 3.0;
 
+/// A heat, who runs in it, and how many seconds a call may be expected to take.
+type Fixture<'a> = (Heat, Box<dyn Fn(&str) -> bool + 'a>, f64);
+
 struct Field<'a> {
     contestants: Vec<Contestant<'a>>,
     measurements: Vec<Measurement>,
@@ -94,8 +97,7 @@ impl Field<'_> {
     ) -> Result<Result<(), Box<Upset>>> {
         let Runner { assignment, track, .. } = self.contestants[0].runner;
         let is_plotted = |name: &str| [SOLUTION, REFERENCE, BASELINE].contains(&name);
-        // Each heat, with who runs in it and how long a call may be expected to take.
-        let mut heats: Vec<(Heat, Box<dyn Fn(&str) -> bool>, f64)> = Vec::new();
+        let mut heats: Vec<Fixture> = Vec::new();
         for precision in assignment.precisions() {
             let recipes = plan.sizes.iter().chain((precision != scored.precision).then_some(&plan.scored));
             for recipe in recipes {

@@ -64,16 +64,14 @@ impl Case {
 
     fn fits(&self, slip: Slip) -> bool {
         let model = slip.simulate(&self.system);
-        self.got.gap(&model)
-            <= CLOSENESS * model.gap(&self.truth)
-                + if self.passed {
-                    self.noise(self.system.precision) + self.got.gap(&self.truth)
-                } else {
-                    0.0
-                }
-            || (!self.passed
-                && model.gap(&self.truth) > self.got.gap(&model)
-                && self.got.gap(&model) <= self.noise(self.system.precision))
+        let (miss, effect) = (self.got.gap(&model), model.gap(&self.truth));
+        let noise = self.noise(self.system.precision);
+        if self.passed {
+            // The slip must have been too slight to show here.
+            miss <= CLOSENESS * effect + noise + self.got.gap(&self.truth)
+        } else {
+            miss <= CLOSENESS * effect || (miss < effect && miss <= noise)
+        }
     }
 
     /// The error in a body's velocity after one step, as a share of the size of all its kicks.

@@ -14,7 +14,7 @@ const NATURAL_MASS: std::ops::RangeInclusive<f64> = 1e-6..=1e9;
 
 /// Stands in for no softening. It is as large as it is so that solutions may form `eps^6` in f32,
 /// or seed an f64 root from an f32 one.
-fn least_softening(precision: Precision) -> f64 {
+pub(super) fn least_softening(precision: Precision) -> f64 {
     match precision {
         Precision::F32 => 2f64.powi(-20),
         Precision::F64 => 2f64.powi(-60),

@@ -25,7 +25,7 @@ impl LaunchConfig {
     }
 }
 
-/// What a kernel can be passed: a reference to a number, a buffer or a view.
+/// What a kernel can be passed: a number, a buffer or a view, or a reference to one.
 pub trait KernelArg {
     #[doc(hidden)]
     fn argument(&self) -> KernelArgument;

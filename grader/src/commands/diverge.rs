@@ -1,0 +1,170 @@
+//! `parlab diverge`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use parlab_reference::{Precision, Value, Values};
+
+use super::check::CHECK_SEED;
+use super::options::{self, DataOptions, MachineOptions, SolutionOptions};
+use crate::context::Context;
+use crate::course::{Assignment, Origin, STUB, Submission, Track};
+use crate::diverge::{self, Conclusion, Side, SideSpec};
+use crate::error::{Error, Exit, Result};
+use crate::run::Runner;
+use crate::{files, terminal, words};
+
+/// The oracle and the honest variants repeat the whole run, so it may hold this much work: about a minute's.
+const MAX_WORK: f64 = 3e8;
+
+const EXAMPLES: &str = "\
+A side is a solution, a track and a precision, joined by colons; leave out any that you like. The solution is
+`yours`, one of the lab's own, or a folder. `no-fma` compiles a side's kernels without fused multiply-add.
+
+Examples:
+  parlab diverge nbody                              # cpu against gpu
+  parlab diverge nbody plain:cpu:f64 plain:gpu:f64
+  parlab diverge nbody yours reference --case jovian
+  parlab diverge nbody f32 f64 --input bodies.txt --steps 3000 --dt 0.001";
+
+/// Run two solutions side by side, and find out whether they differ by rounding or by a bug
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Diverge {
+    /// A built-in name or the path of a lab's folder
+    lab: String,
+    /// The first side
+    #[arg(default_value = "cpu")]
+    a: SideSpec,
+    /// The second side
+    #[arg(default_value = "gpu")]
+    b: SideSpec,
+    #[command(flatten)]
+    solution: SolutionOptions,
+    /// For a side that names no precision
+    #[arg(long, value_name = "f32|f64", default_value = "f64")]
+    precision: Precision,
+    /// The lab's case to run [default: the one that the lab suggests]
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["input", "dt", "softening", "gravity"])]
+    case: Option<String>,
+    /// Your own file, in place of a case
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// The seed of a generated case
+    #[arg(long, default_value_t = CHECK_SEED)]
+    seed: u64,
+    /// The folder for diverge.html, diverge.json and the plots
+    #[arg(long, value_name = "DIR", default_value = "parlab-report")]
+    out: PathBuf,
+    #[command(flatten)]
+    machine: MachineOptions,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    data: DataOptions,
+}
+
+impl Diverge {
+    pub fn run(self) -> Result<Exit> {
+        let context = self.machine.context()?;
+        let assignment = options::open_lab(context.builder.bundle(), &self.lab)?;
+        let precision = |spec: &SideSpec| spec.precision.unwrap_or(self.precision);
+        let (inputs, steps) = self.inputs(&assignment, precision(&self.a).min(precision(&self.b)))?;
+        files::check_writable(&self.out.join("diverge.json"))?;
+        let side = |spec: &SideSpec| -> Result<Side> {
+            let submission = self.submission(&context, &assignment, spec)?;
+            let track =
+                options::tracks(&assignment, &submission, spec.track)?.first().copied().unwrap_or(Track::Cpu);
+            terminal::progress(&format!("{} {track}: building", assignment.name));
+            Ok(Side::new(
+                &Runner::require(&context, &assignment, &submission, track)?,
+                precision(spec),
+                !spec.no_fma,
+            ))
+        };
+        let divergence =
+            diverge::compare(&context, [side(&self.a)?, side(&self.b)?], &inputs, steps, self.seed)?;
+        let page = divergence.write(&self.out)?;
+        terminal::clear_progress();
+        if self.json {
+            terminal::print_json(&divergence)?;
+        } else {
+            divergence.text().blank().line(terminal::PLAIN, &format!("Plots: {}", page.display())).print();
+        }
+        Ok(if divergence.verdict == Conclusion::Bug { Exit::FellShort } else { Exit::Passed })
+    }
+
+    /// Where no solution is named and no student's work is at hand, the first rung serves.
+    fn submission(&self, context: &Context, assignment: &Assignment, spec: &SideSpec) -> Result<Submission> {
+        let (bundle, dir) = (context.builder.bundle(), self.solution.dir.clone());
+        match spec.solution.as_deref() {
+            Some("yours") => SolutionOptions { dir, solution: None }.submission(bundle, assignment),
+            Some(name) => assignment.shipped(name).or_else(|error| {
+                if Path::new(name).is_dir() {
+                    SolutionOptions { dir: Some(name.into()), solution: None }.submission(bundle, assignment)
+                } else {
+                    Err(error)
+                }
+            }),
+            None if self.solution.is_given() => self.solution.submission(bundle, assignment),
+            None => {
+                let stub = assignment.shipped(STUB)?;
+                let is_begun = |own: &Submission| {
+                    assignment
+                        .tracks()
+                        .any(|track| own.has(assignment, track) && !own.same_code(&stub, assignment, track))
+                };
+                let own = self
+                    .solution
+                    .submission(bundle, assignment)
+                    .ok()
+                    .filter(|own| matches!(own.origin, Origin::Student(_)) && is_begun(own));
+                own.or(assignment.group("solution")?.into_iter().next())
+                    .ok_or_else(|| Error::usage("name a solution for each side"))
+            }
+        }
+    }
+
+    /// The inputs, and how many steps to take.
+    fn inputs(&self, assignment: &Assignment, precision: Precision) -> Result<(Values, usize)> {
+        let (lab, manifest) = (&assignment.lab, &assignment.manifest);
+        let inputs = match &self.input {
+            Some(file) => self.data.import(assignment, file, precision)?.inputs,
+            None if self.data.settings().0.keys().any(|name| name != "steps") => {
+                return Err(Error::usage(
+                    "--dt, --softening and --gravity describe your own file; name it with --input",
+                ));
+            }
+            None => {
+                let largest = manifest.cases.iter().rfind(|case| !case.large).map(|case| case.name());
+                let name = self
+                    .case
+                    .as_deref()
+                    .or(manifest.diverge_case.as_ref().map(|name| name.get_ref().as_str()))
+                    .or(largest);
+                assignment.inputs(
+                    assignment.case(name.unwrap_or_default())?,
+                    Some(precision),
+                    self.seed,
+                    0,
+                )?
+            }
+        };
+        let Some(parameter) = lab.dynamics().map(|dynamics| dynamics.steps_parameter()) else {
+            return Ok((inputs, 1));
+        };
+        let steps = self.data.steps.map_or(inputs.count(parameter), |steps| steps as usize);
+        match (MAX_WORK / lab.work(&inputs.clone().with(parameter, Value::Count(1))).max(100.0)) as usize {
+            0 => Err(Error::usage(format!(
+                "{} is too much for the oracle to follow; try a smaller input",
+                lab.describe(&inputs)
+            ))),
+            most if (1..=most).contains(&steps) => Ok((inputs, steps)),
+            most => Err(Error::usage(format!(
+                "the oracle can follow this input for 1 to {} steps; pass --steps",
+                words::grouped(most as u64)
+            ))),
+        }
+    }
+}

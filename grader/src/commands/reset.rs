@@ -1,0 +1,94 @@
+//! `parlab reset`.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::options::SolutionOptions;
+use crate::course::student::{KIT_FOLDER, StudentFolder};
+use crate::course::{Assignment, STUB, Track};
+use crate::error::{Error, Exit, Result};
+use crate::{files, terminal, words};
+
+/// Put a lab's files back as they were handed out, and keep a backup of yours
+#[derive(Debug, Args)]
+#[command(after_help = "Example:\n  parlab reset sobel --track gpu")]
+pub struct Reset {
+    /// A built-in name or the path of a lab's folder
+    lab: String,
+    /// Only this track's files
+    #[arg(long, value_enum)]
+    track: Option<Track>,
+    /// A student's folder [default: the current one]
+    #[arg(long)]
+    dir: Option<PathBuf>,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Reset {
+    pub fn run(self) -> Result<Exit> {
+        let (assignment, student) = (Assignment::open(&self.lab)?, StudentFolder::open(self.dir.as_deref())?);
+        let (stub, folder) = (assignment.shipped(STUB)?, student.lab_folder(&assignment));
+        if !Path::new(".").join(&folder).is_dir() {
+            // For its error, which says how to make a folder.
+            SolutionOptions { dir: self.dir.clone(), solution: None }.submission(None, &assignment)?;
+        }
+        self.track.map(|track| assignment.plan(track)).transpose()?;
+        let tracks = assignment.tracks().filter(|&track| self.track.is_none_or(|only| only == track));
+        let mut changed = Vec::new();
+        for (name, fresh) in tracks.flat_map(|track| stub.sources(&assignment, track)) {
+            let path = folder.join(name);
+            let old = path.exists().then(|| files::read(&path, files::MAX_DATA_BYTES)).transpose()?;
+            if old.as_deref() != Some(fresh.as_bytes()) {
+                changed.push((name, fresh, old));
+            }
+        }
+
+        // Every backup is on disk before the first file is replaced.
+        let has_work = changed.iter().any(|(.., old)| old.is_some());
+        let backup = has_work.then(|| new_backup_folder(&student.root(), &assignment.name)).transpose()?;
+        for (name, _, old) in &changed {
+            backup.iter().zip(old).try_for_each(|(backup, old)| files::write(&backup.join(name), old))?;
+        }
+        changed.iter().try_for_each(|(name, fresh, _)| files::write(&folder.join(name), fresh))?;
+
+        let names: Vec<_> =
+            changed.iter().map(|(name, ..)| folder.join(name).display().to_string()).collect();
+        let backup = backup.map(|backup| backup.display().to_string());
+        match (self.json, &backup) {
+            (true, _) => {
+                terminal::print_json(&serde_json::json!({ "format": 1, "reset": names, "backup": backup }))?
+            }
+            _ if names.is_empty() => terminal::say("These files are already as they were handed out."),
+            (_, Some(backup)) => {
+                terminal::say(&format!("Reset {}. Your work is in {backup}.", words::listed(&names)))
+            }
+            (_, None) => terminal::say(&format!("Brought back {}.", words::listed(&names))),
+        }
+        Ok(Exit::Passed)
+    }
+}
+
+/// A folder that no earlier reset has used.
+fn new_backup_folder(root: &Path, lab: &str) -> Result<PathBuf> {
+    let (backups, mut number) = (root.join(KIT_FOLDER).join("backups"), 0);
+    files::create_folder(&backups)?;
+    loop {
+        number += 1;
+        let folder = backups.join(format!("{lab}-{number}"));
+        match fs::create_dir(&folder) {
+            Ok(()) => return Ok(folder),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            Err(error) => {
+                return Err(Error::in_file(
+                    &folder,
+                    format!("cannot keep a backup ({error}), so nothing was reset"),
+                ));
+            }
+        }
+    }
+}

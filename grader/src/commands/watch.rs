@@ -1,0 +1,96 @@
+//! `parlab check --watch`.
+//!
+//! It compares the files' contents several times a second. Unlike change notices, that works on a cluster's
+//! network drive and on a Windows drive under WSL, and a save made during a check cannot be lost.
+
+use std::collections::BTreeMap;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use super::check::Subject;
+use crate::context::Context;
+use crate::course::{Assignment, Origin, Submission, Track};
+use crate::error::{Exit, Result};
+use crate::grade::{self, Depth};
+use crate::judge::Selection;
+use crate::report::{LabReport, Report, TrackReport};
+use crate::terminal::{self, DIM, Text};
+
+/// Files must stay the same for this long, since an editor may save in several steps.
+const SETTLE: Duration = Duration::from_millis(150);
+
+type Work = (Assignment, Submission, Vec<Track>);
+/// Each lab's files, or why they cannot be read.
+type Snapshot = Result<Vec<BTreeMap<String, String>>, String>;
+
+fn snapshot(work: &[Work]) -> Snapshot {
+    let read = |(assignment, submission, _): &Work| match &submission.origin {
+        Origin::Student(folder) => assignment.student_submission(folder).map(|now| now.files),
+        Origin::Shipped(_) => Ok(submission.files.clone()),
+    };
+    work.iter().map(read).collect::<Result<_>>().map_err(|error| error.message)
+}
+
+/// Runs until it is interrupted.
+pub fn watch(
+    subject: &Subject,
+    context: &Context,
+    selection: &Selection,
+    out: Option<&Path>,
+) -> Result<Exit> {
+    let mut work = subject.work(context, selection)?;
+    let (mut shown, mut seen, mut known) = (None, snapshot(&work), Vec::new());
+    loop {
+        std::thread::sleep(SETTLE);
+        let earlier = std::mem::replace(&mut seen, snapshot(&work));
+        if seen != earlier || Some(&seen) == shown.as_ref() {
+            continue;
+        }
+        if std::io::stdout().is_terminal() {
+            let _ = write!(std::io::stdout(), "\x1b[2J\x1b[H").and_then(|()| std::io::stdout().flush());
+        }
+        match shown.insert(earlier) {
+            Err(message) => terminal::print_error(message),
+            Ok(files) => {
+                work.iter_mut()
+                    .zip(files.clone())
+                    .for_each(|((_, submission, _), files)| submission.files = files);
+                known = work
+                    .iter()
+                    .enumerate()
+                    .map(|(index, work)| check(context, work, selection, known.get(index), out))
+                    .collect::<Result<_>>()?;
+                subject.show(&Report::new(context, selection.seed, known.clone()), out)?;
+            }
+        }
+        Text::default()
+            .blank()
+            .line(DIM, "Watching. Save a file to check it again; press Ctrl-C to stop.")
+            .print();
+    }
+}
+
+/// Checks the tracks whose files have changed since `before`.
+fn check(
+    context: &Context,
+    (assignment, submission, tracks): &Work,
+    selection: &Selection,
+    before: Option<&LabReport>,
+    out: Option<&Path>,
+) -> Result<LabReport> {
+    let is_current = |known: &&TrackReport| {
+        known.verdict.is_judged() && known.sources == submission.hashes(assignment, known.track)
+    };
+    let kept: Vec<_> = before.iter().flat_map(|lab| &lab.tracks).filter(is_current).cloned().collect();
+    let changed: Vec<_> =
+        tracks.iter().copied().filter(|&track| kept.iter().all(|known| known.track != track)).collect();
+    let mut lab = grade::lab(context, assignment, submission, &changed, selection, Depth::Check)?;
+    lab.tracks.extend(kept);
+    lab.tracks.sort_by_key(|report| report.track);
+    if out.is_some() {
+        lab.trajectory =
+            crate::diverge::for_report(context, assignment, submission, &lab.tracks, selection.seed)?;
+    }
+    Ok(lab)
+}

@@ -1,0 +1,233 @@
+//! Proves a lab from both sides: every honest solution passes, and every mistake fails as it says it will.
+
+use serde::Serialize;
+
+use crate::build::in_parallel;
+use crate::context::Context;
+use crate::course::{Assignment, BASELINE, STUB, Submission, Track};
+use crate::error::Result;
+use crate::grade::{self, Depth};
+use crate::judge::{self, Selection};
+use crate::report::{CaseReport, TrackReport, Verdict};
+use crate::run::Runner;
+
+/// A mistake's file states its diagnosis in a comment, after this.
+const STATEMENT: &str = "Diagnosis:";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Stub,
+    Rung,
+    Variant,
+    Mistake,
+}
+
+/// How far a solution's worst value lay from the truth.
+#[derive(Debug, Clone, Serialize)]
+pub struct Extreme {
+    pub solution: String,
+    pub case: String,
+    pub seed: u64,
+    /// `None` where the answer must be exact.
+    pub times_over_limit: Option<f64>,
+    pub error: f64,
+}
+
+impl Extreme {
+    fn size(&self) -> f64 {
+        self.times_over_limit.unwrap_or(self.error)
+    }
+
+    /// The worst finite error in `cases`. NaNs are left out, since no tolerance could let one through.
+    fn worst<'a>(solution: &str, seed: u64, cases: impl Iterator<Item = &'a CaseReport>) -> Option<Self> {
+        let extreme = |case: &CaseReport| {
+            let worst = case.judgement.as_ref()?.worst.as_ref()?;
+            Some(Self {
+                solution: solution.to_owned(),
+                case: case.label(),
+                seed,
+                times_over_limit: worst.times_over_limit,
+                error: worst.error?,
+            })
+        };
+        largest(cases.filter_map(extreme))
+    }
+
+    /// A mistake counts in the precision that hides it best, among those in which it fails at all.
+    fn of(solution: &str, role: Role, seed: u64, cases: &[CaseReport]) -> Option<Self> {
+        if role != Role::Mistake {
+            return Self::worst(solution, seed, cases.iter());
+        }
+        let failed = || cases.iter().filter(|case| case.verdict != Verdict::Passed);
+        let beside = |one: &CaseReport| {
+            Self::worst(solution, seed, failed().filter(|case| case.precision == one.precision))
+        };
+        smallest(failed().filter_map(beside))
+    }
+}
+
+fn largest(extremes: impl Iterator<Item = Extreme>) -> Option<Extreme> {
+    extremes.max_by(|a, b| a.size().total_cmp(&b.size()))
+}
+
+fn smallest(extremes: impl Iterator<Item = Extreme>) -> Option<Extreme> {
+    extremes.min_by(|a, b| a.size().total_cmp(&b.size()))
+}
+
+/// One track of one solution.
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    pub solution: String,
+    pub track: Track,
+    pub role: Role,
+    pub verdict: Verdict,
+    pub diagnosis: Option<String>,
+    /// What was not as it should be; for a skip or a machine's fault, the reason.
+    pub problem: Option<String>,
+    /// An honest solution's worst error on any seed; a mistake's on the seed and precision kindest to it.
+    pub extreme: Option<Extreme>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Proof {
+    pub lab: String,
+    pub seeds: u64,
+    pub solutions: Vec<Entry>,
+    /// `None` if every honest answer was exact.
+    pub worst_honest: Option<Extreme>,
+    pub mildest_mistake: Option<Extreme>,
+    /// The mildest mistake's error over the worst honest one.
+    pub margin: Option<f64>,
+}
+
+/// Tries seeds 1 to `seeds`. Diagnoses are checked on the first.
+pub fn prove(context: &Context, assignment: &Assignment, only: Option<Track>, seeds: u64) -> Result<Proof> {
+    let groups = [
+        (Role::Stub, vec![assignment.shipped(STUB)?]),
+        (Role::Rung, [vec![assignment.shipped(BASELINE)?], assignment.group("solution")?].concat()),
+        (Role::Variant, assignment.group("variants")?),
+        (Role::Mistake, assignment.group("mistakes")?),
+    ];
+    let mut jobs = Vec::new();
+    for (role, solution) in
+        groups.iter().flat_map(|(role, solutions)| solutions.iter().map(move |solution| (*role, solution)))
+    {
+        let is_wanted = |&track: &Track| {
+            only.is_none_or(|only| only == track) && (role == Role::Stub || solution.has(assignment, track))
+        };
+        jobs.extend(assignment.tracks().filter(is_wanted).map(|track| (role, solution, track)));
+    }
+    let solutions = in_parallel(&jobs, |&(role, solution, track)| {
+        examine(context, assignment, solution, track, role, seeds)
+    });
+    let solutions: Vec<Entry> = solutions.into_iter().collect::<Result<_>>()?;
+    let extremes = |roles: &'static [Role]| {
+        solutions.iter().filter(|entry| roles.contains(&entry.role)).filter_map(|entry| entry.extreme.clone())
+    };
+    let (worst_honest, mildest_mistake) =
+        (largest(extremes(&[Role::Rung, Role::Variant])), smallest(extremes(&[Role::Mistake])));
+    let margin = mildest_mistake
+        .as_ref()
+        .zip(worst_honest.as_ref())
+        .map(|(mistake, honest)| mistake.size() / honest.size());
+    Ok(Proof { lab: assignment.name.clone(), seeds, solutions, worst_honest, mildest_mistake, margin })
+}
+
+fn examine(
+    context: &Context,
+    assignment: &Assignment,
+    solution: &Submission,
+    track: Track,
+    role: Role,
+    seeds: u64,
+) -> Result<Entry> {
+    let name = solution.label();
+    let report = grade::track(
+        context,
+        assignment,
+        solution,
+        track,
+        &Selection { seed: 1, ..Selection::default() },
+        Depth::Check,
+    )?;
+    let mut problem = problem(assignment, solution, role, &report);
+    // A mistake that the simulator catches in the act owes nothing to the tolerance.
+    let is_numeric =
+        role != Role::Mistake || (report.verdict == Verdict::Wrong && report.findings.is_empty());
+    let mut extremes = Vec::from_iter(Extreme::of(name, role, 1, &report.cases));
+    if problem.is_none() && role != Role::Stub && seeds > 1 {
+        let mut runner = Runner::require(context, assignment, solution, track)?;
+        if report.simulated {
+            runner = runner.with_device(|device| device.simulate(parlab_cuda::Mode::Check));
+        }
+        for seed in 2..=seeds {
+            // What a mistake keeps from call to call must not carry over from seed to seed.
+            if role == Role::Mistake && track == Track::Cpu {
+                runner.stop();
+            }
+            let (cases, failure) = judge::try_cases(
+                &mut runner,
+                &Selection { seed, generated_only: true, ..Selection::default() },
+            )?;
+            extremes.extend(Extreme::of(name, role, seed, &cases));
+            if failure.is_some() != (role == Role::Mistake) {
+                problem = Some(failure.map_or(format!("It passes with seed {seed}."), |failure| {
+                    format!("It fails with seed {seed}. {failure}.")
+                }));
+                break;
+            }
+        }
+    }
+    let extreme = if role == Role::Mistake {
+        smallest(extremes.into_iter()).filter(|_| is_numeric)
+    } else {
+        largest(extremes.into_iter())
+    };
+    Ok(Entry {
+        solution: name.to_owned(),
+        track,
+        role,
+        verdict: report.verdict,
+        diagnosis: report.diagnosis,
+        problem,
+        extreme,
+    })
+}
+
+fn problem(
+    assignment: &Assignment,
+    solution: &Submission,
+    role: Role,
+    report: &TrackReport,
+) -> Option<String> {
+    let found = format!(
+        "{}{}",
+        report.verdict.words(),
+        report.diagnosis.as_ref().map(|name| format!(" ({name})")).unwrap_or_default()
+    );
+    let instead = |wanted: &str| {
+        Some(format!("It should be {wanted}, but it is {found}. {}", report.message).trim_end().to_owned())
+    };
+    match (role, report.verdict) {
+        (_, Verdict::Skipped | Verdict::MachineFault) => Some(report.message.clone()),
+        (Role::Stub, Verdict::NotStarted) | (Role::Rung | Role::Variant, Verdict::Passed) => None,
+        (Role::Stub, _) => instead("not started"),
+        (Role::Rung | Role::Variant, _) => instead("passed"),
+        (Role::Mistake, _) => {
+            let lines = solution.sources(assignment, report.track).flat_map(|(_, text)| text.lines());
+            match lines.filter_map(|line| line.split_once(STATEMENT)?.1.split_whitespace().next()).next() {
+                None => Some(format!(
+                    "It states no diagnosis; add a comment `// {STATEMENT} NAME`. It is {found}."
+                )),
+                Some(stated) if report.diagnosis.as_deref() != Some(stated) => {
+                    instead(&format!("diagnosed as {stated}"))
+                }
+                Some(stated) if report.causes.is_empty() => {
+                    Some(format!("lab.toml has no [diagnosis.{stated}] to show a student."))
+                }
+                Some(_) => None,
+            }
+        }
+    }
+}
