@@ -24,7 +24,7 @@ pub enum FindingKind {
     UnsetMemory,
     /// A variable that was never given a value decided a result, a branch or an address.
     UnsetVariable,
-    /// An access to a buffer that was freed, or a second free.
+    /// An access to a buffer that was freed or to a returned function's variable, or a second free.
     UseAfterFree,
     /// A buffer that was never freed.
     Leak,

@@ -389,3 +389,35 @@ __global__ void barrier_skipped_by_warps_that_go_on_working(const int* in, int* 
   if (t < 64) __syncthreads();  // finds divergent_barrier
   out[i] = in[i];
 }
+
+__device__ int* filled_with(int value) {
+  int four[4] = {value, value, value, value};
+  int* start = four;
+  return start;
+}
+
+__global__ void array_of_a_function_that_returned(const int* in, int* out, int n) {
+  INDICES;
+  out[i] = filled_with(t)[in[i] % 4];  // finds use_after_free
+}
+
+__global__ void maximum_without_an_atomic(const int* in, int* out, int n) {
+  INDICES;
+  if (in[i] > out[0]) out[0] = in[i];  // finds global_race
+}
+
+__global__ void fence_taken_for_a_barrier(const int* in, int* out, int n) {
+  INDICES;
+  __shared__ int s[256];
+  s[t] = in[i];  // finds shared_race
+  __threadfence_block();
+  out[i] = s[255 - t];  // finds shared_race
+}
+
+__global__ void private_value_declared_shared(const int* in, int* out, int n) {
+  INDICES;
+  __shared__ int mine;
+  mine = in[i];  // finds shared_race
+  __syncthreads();
+  out[i] = mine;
+}

@@ -24,6 +24,7 @@ pub(crate) fn convert(name: &mut Mnemonic, register_bits: u32) -> Option<Functio
             return Some(Function::new(Spread::Bytes, &[from, from], 32, compute));
         }
         (Some(Format::DOUBLE), Some(Format::SINGLE)) if name.is_spent() => unary(|a: f32| f64::from(a)),
+        (Some(Format::SINGLE), Some(Format::BRAIN)) if name.is_spent() => unary(|a: u16| u32::from(a) << 16),
         (Some(format), Some(source)) => {
             let one = between_floats(name, format, source);
             scalar(move |a, _, _| one(a))

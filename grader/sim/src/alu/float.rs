@@ -64,7 +64,7 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<Function> {
         None if approximate => {
             elementwise(format, finish, paired, approximation(name.opcode, format, finish)?)
         }
-        None => elementwise(format, finish, paired, exact(name, format, rounding)?),
+        None => elementwise(format, finish, paired, exact(name, format, rounding, finish.flush)?),
     };
     Some(Function::uniform(if paired { Spread::Bytes } else { Spread::Whole }, ty, arity, compute))
 }
@@ -111,11 +111,13 @@ fn native(opcode: &str, ty: Type, finish: Finish) -> Option<Compute> {
     })
 }
 
-fn exact(name: &mut Mnemonic, format: Format, rounding: Rounding) -> Option<Element> {
+fn exact(name: &mut Mnemonic, format: Format, rounding: Rounding, flush: bool) -> Option<Element> {
     let sign = format.sign_bit();
     let rounded = |operation: fn(Exact, Exact, Exact, Rounding) -> Exact| -> Element {
         Box::new(move |a, b, c| {
-            format.round(operation(format.unpack(a), format.unpack(b), format.unpack(c), rounding), rounding)
+            let value = operation(format.unpack(a), format.unpack(b), format.unpack(c), rounding);
+            let bits = format.round(value, rounding);
+            if flush && format.underflows(value, rounding) { bits & sign } else { bits }
         })
     };
     let signed = move |a: u64, result: u64| if format.is_nan(a) { quiet(format, a) } else { result };

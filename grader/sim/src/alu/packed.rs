@@ -77,7 +77,9 @@ pub(super) fn video(name: &mut Mnemonic) -> Option<Function> {
         _ => return None,
     };
     let [result, left, right] = [result, left, right].map(|ty| resized(ty, bits));
-    let (saturate, accumulate) = (name.take("sat"), name.take("add"));
+    // On a card a sum of whole unsigned words wraps, `.sat` or not.
+    let wraps = stem == "add" && [result, left, right] == [Type::Unsigned(32); 3];
+    let (saturate, accumulate) = (name.take("sat") && !wraps, name.take("add"));
     let compute = scalar(move |a, b, c| {
         let value = |index| {
             let exact = operation(element(left, a, index), element(right, b, index));

@@ -131,6 +131,12 @@ impl Format {
         magnitude | if negative { self.sign_bit() } else { 0 }
     }
 
+    /// Whether `value`, rounded to full precision, is below the normal numbers. Rounding it as a subnormal
+    /// number could lift it to the least of them, which `.ftz` on a card does not do.
+    pub fn underflows(self, value: Exact, rounding: Rounding) -> bool {
+        self.magnitude(self.round(value.times(Exact::from_integer(2)), rounding)) < 2 << self.fraction_bits
+    }
+
     fn round_finite(self, negative: bool, digits: u128, exponent: i32, rounding: Rounding) -> u64 {
         let unit = (exponent + digits.ilog2() as i32 - self.fraction_bits as i32).max(self.least_exponent());
         // Two extra bits: the half, and whether anything lies below it.

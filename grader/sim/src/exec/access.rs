@@ -280,12 +280,8 @@ impl Core<'_> {
         }
         let (order, thread) = (&self.block.order, self.thread(lane));
         let touch = Touch::new(order.block, order.now, thread, request.kind, request.site);
-        let probe = Probe {
-            touch,
-            silent,
-            observes: request.observes,
-            distrusts_volatile: !self.setup.program.has_fence,
-        };
+        let probe =
+            Probe { touch, silent, observes: false, distrusts_volatile: !self.setup.program.has_fence };
         // The records outlive their block, since clearing them would take longer than ignoring them.
         let follows = |earlier: Touch| earlier.block != order.block || order.follows(thread, earlier);
         if let Some(earlier) = self.shared.shadow.access(offset, request.size, probe, follows) {

@@ -23,11 +23,16 @@ impl Warp {
 }
 
 impl Core<'_> {
+    /// Where the local memory of the routine in hand ends.
+    pub(super) fn stack_end(&self) -> u32 {
+        let (routine, start) =
+            self.path.frames.last().map_or((0, 0), |frame| (frame.routine, frame.stack_start));
+        start + self.setup.program.routines[routine].frame_bytes
+    }
+
     pub(super) fn call(&mut self, call: &Call) -> Step {
-        let routines = &self.setup.program.routines;
-        let (callee, frames) = (&routines[call.routine], &self.path.frames);
-        let (caller, caller_start) = frames.last().map_or((0, 0), |frame| (frame.routine, frame.stack_start));
-        let stack_start = caller_start + routines[caller].frame_bytes;
+        let (callee, frames) = (&self.setup.program.routines[call.routine], &self.path.frames);
+        let stack_start = self.stack_end();
         if frames.len() >= limits::MAX_CALL_DEPTH
             || stack_start.saturating_add(callee.frame_bytes) > limits::MAX_LOCAL_BYTES
         {

@@ -142,8 +142,7 @@ impl Grid<'_> {
             return Ok(matches!(block.stop, Stop::Spinning | Stop::Finished));
         }
         self.idle_effort += block.state.effort() - effort;
-        let Some(fault) = block.state.waiting.filter(|_| self.idle_effort > self.setup.effort_limit / 4)
-        else {
+        let Some(fault) = block.state.waiting.filter(|_| self.idle_effort > self.setup.idle_limit()) else {
             return Ok(true);
         };
         self.report.add(self.setup, self.global, fault, |Words { who, .. }| {

@@ -137,9 +137,7 @@ impl Core<'_> {
             Object::Buffer(buffer) => {
                 !writes || self.global.buffers[buffer as usize].kind != BufferKind::Constant
             }
-            Object::Local(_) => {
-                u64::from(place.start) + u64::from(place.bytes) <= self.warp.local.rows.len() as u64 * 4
-            }
+            Object::Local(_) => u64::from(place.start) + u64::from(place.bytes) <= self.stack_end().into(),
             _ => !writes || place.object != Object::Arguments,
         }
     }
@@ -185,11 +183,15 @@ impl Core<'_> {
             _ if freed => FindingKind::UseAfterFree,
             _ if !place.holds(size.into()) => FindingKind::OutOfBounds,
             _ if !address.is_multiple_of(size.into()) => FindingKind::Misaligned,
-            _ if !self.permits(&place, writes) => FindingKind::Trap,
-            _ => return Some(place),
+            _ if self.permits(&place, writes) => return Some(place),
+            Place { object: Object::Local(_), .. } => FindingKind::UseAfterFree,
+            _ => FindingKind::Trap,
         };
         let dynamic = matches!(place.object, Object::Shared(array) if self.setup.program.shared[array as usize].bytes.is_none());
         self.report(self.fault(kind, lane, place.object), |Words { who, name }| match kind {
+            FindingKind::UseAfterFree if !freed => format!(
+                "{who} {verb} {name} after its function returned. Let the caller own it, and pass a pointer in."
+            ),
             FindingKind::UseAfterFree => format!("{who} {verb} {name} after it was freed. Free it only once no kernel needs it."),
             FindingKind::OutOfBounds => format!("{who} {verb} {}", overrun(&place, size, name, dynamic)),
             FindingKind::Misaligned => format!(
@@ -207,11 +209,7 @@ fn overrun(place: &Place, size: u32, name: &str, dynamic: bool) -> String {
     let (offset, bytes) = (place.offset, place.bytes);
     let side = if offset < 0 { "before the start" } else { "past the end" };
     let place = if offset % i64::from(size) == 0 && bytes.is_multiple_of(size) {
-        format!(
-            "element {} of {}, counting {size}-byte elements from 0",
-            offset / i64::from(size),
-            bytes / size
-        )
+        format!("index {}, where it has {} elements of {size} bytes", offset / i64::from(size), bytes / size)
     } else {
         format!("{size} bytes at byte {offset} of {bytes}")
     };

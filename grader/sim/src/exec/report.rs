@@ -115,6 +115,9 @@ impl Report {
                  element, use an atomic, or split the work into two kernels."
             } else if now.site() == earlier.site() && now.kind().writes() && earlier.kind().writes() {
                 "Give each thread its own element, or use an atomic."
+            } else if now.site() == earlier.site() {
+                "If several threads update one value, use an atomic. If one needs what another writes, put \
+                 __syncthreads() between the write and the read."
             } else if now.thread() / 32 == earlier.thread() / 32 {
                 "Even the threads of one warp need not run in step: put __syncthreads() or __syncwarp() \
                  between the two, or use an atomic if they update one value."

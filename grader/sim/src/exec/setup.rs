@@ -62,6 +62,11 @@ impl<'a> Setup<'a> {
         self.launch.options.checks
     }
 
+    /// The effort that blocks may spend waiting, with nothing changing, before they are taken to be stuck.
+    pub fn idle_limit(&self) -> u64 {
+        (self.effort_limit / 4).min(self.launch.options.instruction_budget)
+    }
+
     pub fn warps(&self) -> usize {
         (self.threads as usize).div_ceil(LANES)
     }

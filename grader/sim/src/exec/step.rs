@@ -241,7 +241,11 @@ impl Core<'_> {
         let rank = (is_call, self.path.frames.len(), target);
         let fault = self.fault(FindingKind::EndlessLoop, first_lane(self.path.mask), Object::Nothing);
         let effort = self.block.effort();
-        let watch = self.block.watch.get_or_insert((effort + WATCH_EFFORT, rank, fault));
+        let watch = self.block.watch.get_or_insert((
+            effort + WATCH_EFFORT.min(self.setup.launch.options.instruction_budget),
+            rank,
+            fault,
+        ));
         if rank < watch.1 {
             (watch.1, watch.2) = (rank, fault);
         }

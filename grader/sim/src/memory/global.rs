@@ -60,7 +60,7 @@ impl Global {
         if size > HEAP_BYTES - self.heap_used {
             return 0;
         }
-        let Ok(buffer) = self.allocate(size, "memory from malloc", BufferKind::Heap) else { return 0 };
+        let Ok(buffer) = self.allocate(size, &format!("malloc({size})"), BufferKind::Heap) else { return 0 };
         self.heap_used += size;
         address::of_buffer(buffer)
     }

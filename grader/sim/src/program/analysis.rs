@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::builder::Owner;
 use super::flow::{self, flood};
-use super::{Fate, Op, OpKind, Program, Register, Role};
+use super::{Fate, Input, Op, OpKind, Program, Register, Role, Site};
 
-pub(super) fn annotate(program: &mut Program, register_count: usize, unoptimised: bool) {
+pub(super) fn annotate(program: &mut Program, owners: &[Owner], unoptimised: bool) {
     program.has_fence = program.ops.iter().any(|op| matches!(op.kind, OpKind::Fence { .. }));
     let barriers = doing(program, |kind| matches!(kind, OpKind::Barrier(_)));
     if unoptimised && barriers.contains(&true) {
@@ -13,9 +14,9 @@ pub(super) fn annotate(program: &mut Program, register_count: usize, unoptimised
         program.post_dominators = Some(flow::kernel_post_dominators(kernel));
     }
     mark_previews(program, &barriers);
-    mark_copies(&mut program.ops);
-    mark_fates(program, register_count);
-    program.written_inputs = pointers_stored_through(program, register_count);
+    mark_copies(&mut program.ops, owners);
+    mark_fates(program, owners.len());
+    program.written_inputs = pointers_stored_through(program, owners.len());
 }
 
 /// The operations that are `wanted`, or that call a routine in which one is.
@@ -48,23 +49,33 @@ fn mark_previews(program: &mut Program, barriers: &[bool]) {
     }
 }
 
-/// Finds the runs of stores that copy one struct: one line, one base address, one basic block. A block
-/// that loops to itself and stores bytes is a `memcpy`, whose run never ends.
-fn mark_copies(ops: &mut [Op]) {
+/// Finds the runs of stores that copy one struct: one line, one basic block, and one address but for
+/// constant offsets. A block that loops to itself is a `memcpy`, whose run never ends.
+fn mark_copies(ops: &mut [Op], owners: &[Owner]) {
     let blocks = flow::basic_blocks(ops);
     let mut loops = vec![false; ops.len() + 1];
-    let mut latest: HashMap<(usize, Register, u32), usize> = HashMap::new();
     for (pc, op) in ops.iter().enumerate() {
         if let OpKind::Branch { target, .. } = op.kind {
             loops[blocks[pc]] = blocks[target] == blocks[pc];
         }
     }
+    let is_literal = |register: Register| matches!(owners[register as usize], Owner::Input(Input::Value(_)));
+    let mut roots: Vec<Register> = (0..owners.len() as Register).collect();
+    let mut latest: HashMap<(usize, Register, Site), usize> = HashMap::new();
     for pc in 0..ops.len() {
-        let site = ops[pc].site;
-        let OpKind::Store(access) = &mut ops[pc].kind else { continue };
-        let earlier = latest.insert((blocks[pc], access.base, site), pc);
-        access.begins_copy = earlier.is_none();
-        access.ends_copy = !loops[blocks[pc]];
+        let Op { kind, site, .. } = &mut ops[pc];
+        let earlier = match kind {
+            OpKind::Compute { to, from, .. } if is_literal(from[1]) => {
+                roots[*to as usize] = roots[from[0] as usize];
+                continue;
+            }
+            OpKind::Store(access) => {
+                let earlier = latest.insert((blocks[pc], roots[access.base as usize], *site), pc);
+                (access.begins_copy, access.ends_copy) = (earlier.is_none(), !loops[blocks[pc]]);
+                earlier
+            }
+            _ => continue,
+        };
         if let Some(OpKind::Store(earlier)) = earlier.map(|earlier| &mut ops[earlier].kind) {
             earlier.ends_copy = false;
         }

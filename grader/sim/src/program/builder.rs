@@ -72,7 +72,7 @@ pub(crate) fn translate(unit: &Unit, graph: &CallGraph, kernel: usize) -> Progra
     (0..builder.functions.len()).for_each(|routine| builder.define(routine));
     let Builder { mut program, owners, .. } = builder;
     flow::set_joins(&mut program);
-    analysis::annotate(&mut program, owners.len(), unit.debug);
+    analysis::annotate(&mut program, &owners, unit.debug);
     allocate::allot_rows(&mut program, &owners);
     program
 }

@@ -87,7 +87,8 @@ pub(crate) struct Probe {
     pub touch: Touch,
     /// A store of the value that is already there. Threads that all set one flag do no harm.
     pub silent: bool,
-    /// An atomic whose result is looked at: its thread has seen the atomics before it.
+    /// A global atomic whose result is looked at. Its thread has seen the atomics before it, so the block
+    /// that draws the last ticket may reset the counter.
     pub observes: bool,
     /// Whether `volatile` alone, within a warp, counts as a race. It did not before Volta.
     pub distrusts_volatile: bool,
