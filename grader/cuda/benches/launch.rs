@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let args = [Arg::buffer(card.alloc("x", 4)?, ScalarType::I32), 1.into()];
     println!("compile and load: {:.1?}", card.take_trace()?.total(OperationKind::Load).duration);
 
-    for launches in [1, 200, 200, 20_000] {
+    for launches in [1, 200, 200, 10_000, 10_000] {
         let start = Instant::now();
         for _ in 0..launches {
             card.launch(StreamId::DEFAULT, bump, &Shape::linear(1, 1), &args)?;

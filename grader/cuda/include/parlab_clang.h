@@ -7,6 +7,7 @@
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))
 #define __constant__ __attribute__((constant))
+#define __managed__ __device__
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(bytes) __attribute__((aligned(bytes)))
@@ -74,6 +75,12 @@ __device__ void* malloc(size_t bytes);
 __device__ void free(void* block);
 __device__ void __assertfail(const char* test, const char* file, unsigned line, const char* function, size_t char_bytes);
 }
+PARLAB_BUILTIN void* operator new(size_t bytes) { return malloc(bytes); }
+PARLAB_BUILTIN void* operator new[](size_t bytes) { return malloc(bytes); }
+PARLAB_BUILTIN void operator delete(void* block) noexcept { free(block); }
+PARLAB_BUILTIN void operator delete[](void* block) noexcept { free(block); }
+PARLAB_BUILTIN void operator delete(void* block, size_t) noexcept { free(block); }
+PARLAB_BUILTIN void operator delete[](void* block, size_t) noexcept { free(block); }
 #define assert(test) ((test) ? (void)0 : __assertfail(#test, __FILE__, __LINE__, __PRETTY_FUNCTION__, 1))
 PARLAB_BUILTIN void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
 PARLAB_BUILTIN void* memset(void* to, int value, size_t bytes) { return __builtin_memset(to, value, bytes); }

@@ -34,9 +34,12 @@ PARLAB_LIBRARY_1(asin) PARLAB_LIBRARY_1(acos) PARLAB_LIBRARY_1(atan)
 PARLAB_LIBRARY_1(sinh) PARLAB_LIBRARY_1(cosh) PARLAB_LIBRARY_1(tanh)
 PARLAB_LIBRARY_1(asinh) PARLAB_LIBRARY_1(acosh) PARLAB_LIBRARY_1(atanh)
 PARLAB_LIBRARY_1(erf) PARLAB_LIBRARY_1(erfc) PARLAB_LIBRARY_1(tgamma) PARLAB_LIBRARY_1(lgamma)
+PARLAB_LIBRARY_1(logb) PARLAB_LIBRARY_1(j0) PARLAB_LIBRARY_1(j1)
 PARLAB_LIBRARY_2(pow) PARLAB_LIBRARY_2(atan2) PARLAB_LIBRARY_2(hypot)
 PARLAB_LIBRARY_2(fmod) PARLAB_LIBRARY_2(remainder) PARLAB_LIBRARY_2(fdim) PARLAB_LIBRARY_2(nextafter)
 
+extern "C" __device__ float __nv_frexpf(float, int*);
+extern "C" __device__ double __nv_frexp(double, int*);
 extern "C" __device__ float __nv_ldexpf(float, int);
 extern "C" __device__ double __nv_ldexp(double, int);
 
@@ -44,6 +47,7 @@ extern "C" __device__ double __nv_ldexp(double, int);
 #define PARLAB_DERIVED(T, F)                                                            \
   PARLAB_BUILTIN T fma##F(T x, T y, T z) { return __builtin_fma##F(x, y, z); }          \
   PARLAB_BUILTIN T ldexp##F(T x, int power) { return __nv_ldexp##F(x, power); }         \
+  PARLAB_BUILTIN T frexp##F(T x, int* power) { return __nv_frexp##F(x, power); }        \
   PARLAB_BUILTIN T scalbn##F(T x, int power) { return __nv_ldexp##F(x, power); }        \
   PARLAB_BUILTIN T modf##F(T x, T* whole) { return x - (*whole = trunc(x)); }           \
   PARLAB_BUILTIN void sincos##F(T x, T* s, T* c) { *s = sin(x), *c = cos(x); }          \

@@ -1,7 +1,20 @@
-// The parts of <limits> and <type_traits> that kernels written over a `Real` type use.
+// The parts of <array>, <limits> and <type_traits> that kernels use.
 #pragma once
 
 namespace std {
+template <class T, size_t N> struct array {
+  T elements[N];
+  __device__ constexpr T& operator[](size_t index) { return elements[index]; }
+  __device__ constexpr const T& operator[](size_t index) const { return elements[index]; }
+  __device__ constexpr T* data() { return elements; }
+  __device__ constexpr T* begin() { return elements; }
+  __device__ constexpr T* end() { return elements + N; }
+  __device__ constexpr const T* data() const { return elements; }
+  __device__ constexpr const T* begin() const { return elements; }
+  __device__ constexpr const T* end() const { return elements + N; }
+  __device__ constexpr size_t size() const { return N; }
+};
+
 template <class T> struct numeric_limits;
 
 #define PARLAB_LIMITS(T, LOWEST, MIN, MAX, EPSILON, INF, QUIET_NAN) \

@@ -78,9 +78,10 @@ impl Clang {
 }
 
 fn write_files(folder: &Path, job: &Job) -> io::Result<()> {
-    fs::create_dir_all(folder.join("include/cooperative_groups"))?;
     for (name, text) in headers::all().chain(headers::for_clang()) {
-        fs::write(folder.join("include").join(name), text)?;
+        let path = folder.join("include").join(name);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, text)?;
     }
     let name = job.source.file_name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " ");
     let mut text = format!("#line 1 \"{name}\"\n{}\n", job.text);

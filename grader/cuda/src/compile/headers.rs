@@ -16,7 +16,12 @@ macro_rules! files {
 const COVERED: &str = "assert.h cassert cfloat climits cmath cstddef cstdint cstdio cstdlib cstring cuda.h \
     cuda_runtime.h cuda_runtime_api.h device_atomic_functions.h device_functions.h device_launch_parameters.h \
     float.h inttypes.h limits.h math.h math_constants.h math_functions.h stdbool.h stddef.h stdint.h stdio.h \
-    stdlib.h string.h vector_functions.h vector_types.h algorithm";
+    stdlib.h string.h vector_functions.h vector_types.h";
+/// Headers that give `std` more than the prelude does.
+const STANDARD: &str = "algorithm array limits numeric type_traits utility";
+/// Headers of host code, which is left out of the build. Many files include them and use nothing.
+const OF_THE_HOST: &str = "chrono ctime cuda_profiler_api.h fstream iomanip iostream memory omp.h random sstream \
+    string sys/time.h time.h unistd.h vector";
 
 /// Every header that a source can include, as (name, text).
 pub(super) fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -24,11 +29,11 @@ pub(super) fn all() -> impl Iterator<Item = (&'static str, &'static str)> {
     let forwarded = [
         ("cooperative_groups/reduce.h", "#include <cooperative_groups.h>\n"),
         ("cooperative_groups/scan.h", "#include <cooperative_groups.h>\n"),
-        ("limits", "#include <parlab_std.h>\n"),
-        ("type_traits", "#include <parlab_std.h>\n"),
-        ("utility", "#include <parlab_std.h>\n"),
     ];
-    written.into_iter().chain(forwarded).chain(COVERED.split_whitespace().map(|name| (name, "\n")))
+    let groups = [(COVERED, "\n"), (STANDARD, "#include <parlab_std.h>\n"), (OF_THE_HOST, "\n")];
+    let grouped =
+        groups.into_iter().flat_map(|(names, text)| names.split_whitespace().map(move |name| (name, text)));
+    written.into_iter().chain(forwarded).chain(grouped)
 }
 
 /// The headers that only clang needs.

@@ -4,6 +4,7 @@ mod clang;
 mod diagnostics;
 mod dwarf;
 mod headers;
+mod host_code;
 mod nvrtc;
 mod ptx;
 mod signatures;
@@ -208,7 +209,7 @@ impl Compiler {
     /// The optimised build is the gate, since only machine code shows whether a kernel fits a card. The debug
     /// build also gives the names and types of the parameters.
     pub fn compile(&self, source: &Source, target: Target) -> Result<Compiled> {
-        let text = &source.clean_text()?;
+        let text = &host_code::remove(&source.clean_text()?);
         let run = |build| {
             let job = Job { source, text, target, build };
             match &self.0 {

@@ -11,9 +11,9 @@ use crate::{
     ModuleId, Operation, OperationKind, Place, Result, Shape, Source, StreamId, Target, Trace, check_launch,
 };
 
-/// Operations whose times are not read yet. It is deeper than a card's own queue, so reading the oldest
-/// seldom waits, and it bounds the number of events.
-const MAX_UNSETTLED: usize = 2048;
+/// Operations whose times are not read yet. Reading one costs as much as a launch, so it is put off until the
+/// trace is taken; this only bounds the number of events.
+const MAX_UNSETTLED: usize = Trace::MAX_OPERATIONS;
 const MAX_STREAMS: u32 = 1024;
 
 struct Module {

@@ -86,7 +86,8 @@ fn an_error_inside_a_header_points_at_the_line_that_led_there() {
 fn common_build_errors_come_with_advice() {
     let Some(nvrtc) = &*NVRTC else { return };
     let texts = [
-        "#include <iostream>\n",
+        "#include <thrust/sort.h>\n",
+        "__global__ void k(int* x) { x[0] = __shfl_down(x[1], 1); }",
         "int square(int x) { return x * x; }\n",
         "__global__ void k() { asm(\"bogus.op;\"); }",
         "__global__ void k() {}\0",
