@@ -1,4 +1,7 @@
 //! Behaviour, through the real binary. Each module is one command or one concern.
 
+mod cuda_run;
 mod misbehaving;
+mod profile;
+mod setup;
 mod support;

@@ -51,6 +51,8 @@ pub enum Topic {
     NarrowAccess,
     /// Too few warps fit a multiprocessor.
     Occupancy,
+    /// Other kernels do nearly all the work.
+    MinorKernel,
     /// Nothing is wasted; what is left is the arithmetic itself.
     Arithmetic,
 }
@@ -58,7 +60,12 @@ pub enum Topic {
 /// A piece of advice and the share of the kernel's work that it could save.
 type Candidate = Option<(f64, Advice)>;
 
-pub(super) fn advise(profile: &KernelProfile, occupancy: &Occupancy, source: &str) -> Advice {
+/// `all` holds the counters of this kernel and of the others that ran with it.
+pub(super) fn advise(profile: &KernelProfile, all: &Counters, occupancy: &Occupancy, source: &str) -> Advice {
+    if (work(&profile.totals) as f64) < WORTH_MENTIONING * work(all) as f64 {
+        let text = "Nothing yet: this kernel does under a tenth of the work.".to_owned();
+        return Advice { topic: Topic::MinorKernel, line: None, text };
+    }
     let candidates = [
         coalescing(profile),
         bank_conflicts(profile),
@@ -88,10 +95,10 @@ fn conflicts(counters: &Counters) -> u64 {
 /// The share of the kernel's work that `wasted_passes` accounts for, and the line that wastes most.
 fn worst_line(
     profile: &KernelProfile,
-    wasted_passes: impl Fn(&Counters) -> u64,
+    wasted_passes: impl Fn(&LineProfile) -> u64,
 ) -> Option<(f64, &LineProfile)> {
-    let line = profile.lines.iter().rev().max_by_key(|line| wasted_passes(&line.counters))?;
-    let wasted: u64 = profile.lines.iter().map(|line| wasted_passes(&line.counters)).sum();
+    let line = profile.lines.iter().rev().max_by_key(|line| wasted_passes(line))?;
+    let wasted: u64 = profile.lines.iter().map(wasted_passes).sum();
     (wasted > 0).then(|| (ratio(INSTRUCTIONS_PER_PASS * wasted, work(&profile.totals)), line))
 }
 
@@ -116,10 +123,24 @@ fn on(line: &LineProfile, topic: Topic, text: String) -> Advice {
     Advice { topic, line: Some(line.line), text }
 }
 
+/// Whether a line only picks from sectors that a wide load of the same buffer brings into the cache anyway,
+/// as when each thread takes 16 pixels and then one more from either side.
+fn rereads_wide_load(profile: &KernelProfile, line: &LineProfile) -> bool {
+    let Some(narrow) = worst_sample(line, MemorySpace::Global).filter(|sample| !sample.store) else {
+        return false;
+    };
+    profile.lines.iter().flat_map(|line| &line.samples).any(|wide| {
+        let covers =
+            wide.bytes_per_lane > narrow.bytes_per_lane && stride(narrow) == Some(wide.bytes_per_lane.into());
+        covers && !wide.store && wide.buffer == narrow.buffer
+    })
+}
+
 fn coalescing(profile: &KernelProfile) -> Candidate {
-    let (share, line) = worst_line(profile, |counters| {
-        (counters.global_load_sectors + counters.global_store_sectors)
-            .saturating_sub(counters.global_load_ideal_sectors + counters.global_store_ideal_sectors)
+    let (share, line) = worst_line(profile, |line| {
+        let moved = line.counters.global_load_sectors + line.counters.global_store_sectors;
+        let ideal = line.counters.global_load_ideal_sectors + line.counters.global_store_ideal_sectors;
+        if rereads_wide_load(profile, line) { 0 } else { moved.saturating_sub(ideal) }
     })?;
     let sample = worst_sample(line, MemorySpace::Global)?;
     let (pattern, remedy) = match stride(sample) {
@@ -154,7 +175,7 @@ fn coalescing(profile: &KernelProfile) -> Candidate {
 }
 
 fn bank_conflicts(profile: &KernelProfile) -> Candidate {
-    let (share, line) = worst_line(profile, conflicts)?;
+    let (share, line) = worst_line(profile, |line| conflicts(&line.counters))?;
     let sample = worst_sample(line, MemorySpace::Shared)?;
     let remedy = match stride(sample) {
         Some(step) if step >= 64 => "If they walk down a column, make each row one element longer",
@@ -173,7 +194,7 @@ fn bank_conflicts(profile: &KernelProfile) -> Candidate {
 }
 
 fn atomic_contention(profile: &KernelProfile) -> Candidate {
-    let (share, line) = worst_line(profile, |counters| counters.atomic_conflicts)?;
+    let (share, line) = worst_line(profile, |line| line.counters.atomic_conflicts)?;
     let text = format!(
         "On line {}, {} threads of a warp queue behind another for the same address. Combine their values first, \
          with shuffles or in shared memory, and let one thread do the atomic.",
@@ -194,7 +215,7 @@ fn local_memory(profile: &KernelProfile) -> Candidate {
         );
         return Some((2.0 * WORTH_MENTIONING, Advice { topic: Topic::LocalMemory, line: None, text }));
     }
-    let (share, line) = worst_line(profile, |counters| counters.local_requests)?;
+    let (share, line) = worst_line(profile, |line| line.counters.local_requests)?;
     let text = format!(
         "Line {} uses an array that lives in local memory, which is as far away as global memory. An array stays \
          in registers only if every index is known when compiling: give its loops fixed bounds and `#pragma unroll`.",
@@ -213,16 +234,16 @@ fn divergence(profile: &KernelProfile) -> Candidate {
     let totals = &profile.totals;
     let line = profile.lines.iter().rev().max_by_key(|line| line.counters.divergent_branches)?;
     // A guard that splits one warp at the end of the data is as it should be.
-    if ratio(line.counters.divergent_branches, line.counters.branches) < 0.25 {
+    let warps = profile.shape.blocks() * profile.shape.threads_per_block().div_ceil(WARP_SIZE.into());
+    if ratio(line.counters.divergent_branches, line.counters.branches.min(warps * profile.launches)) < 0.25 {
         return None;
     }
     let busy = ratio(totals.thread_instructions, totals.warp_instructions * u64::from(WARP_SIZE));
     let share = (filled_share(profile) - busy) * ratio(totals.warp_instructions, work(totals));
     let text = format!(
-        "The threads of a warp disagree at the branch on line {} in {} of cases, so the warp runs both paths, and \
+        "The threads of a warp disagree at a branch on line {}, so the warp runs both paths, and \
          over the kernel only {} of its 32 threads are at work. Give neighbouring threads the same path.",
         line.line,
-        percent(ratio(line.counters.divergent_branches, line.counters.branches)),
         average(totals.thread_instructions, totals.warp_instructions)
     );
     Some((share, on(line, Topic::Divergence, text)))
@@ -241,7 +262,9 @@ fn block_size(profile: &KernelProfile) -> Candidate {
 
 fn narrow_access(profile: &KernelProfile) -> Candidate {
     let is_narrow = |sample: &&WarpSample| {
-        sample.space == MemorySpace::Global && sample.bytes_per_lane < 4 && stride(sample) != Some(0)
+        sample.space == MemorySpace::Global
+            && sample.bytes_per_lane < 4
+            && stride(sample) == Some(sample.bytes_per_lane.into())
     };
     let requests =
         |line: &LineProfile| line.counters.global_load_requests + line.counters.global_store_requests;

@@ -43,10 +43,14 @@ impl Profile {
     /// Interprets the counters of a source's kernels.
     pub fn new(file_name: &str, source: &str, compiler: &str, counted: Vec<KernelProfile>) -> Self {
         let mut totals = Counters::default();
+        counted.iter().for_each(|kernel| totals += &kernel.totals);
         let interpret = |counted: KernelProfile| {
-            totals += &counted.totals;
             let occupancy = Occupancy::of(&counted.kernel.resources, &counted.shape, &Limits::H100);
-            ProfiledKernel { advice: advice::advise(&counted, &occupancy, source), occupancy, counted }
+            ProfiledKernel {
+                advice: advice::advise(&counted, &totals, &occupancy, source),
+                occupancy,
+                counted,
+            }
         };
         let mut kernels: Vec<_> = counted.into_iter().map(interpret).collect();
         kernels.sort_by_key(|kernel| std::cmp::Reverse(kernel.counted.totals.warp_instructions));

@@ -49,7 +49,7 @@ pub enum Cuda {
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Run {
-    /// A file of kernels, with no host code
+    /// A CUDA source file; its host code, such as `main`, is left out
     #[arg(value_name = "FILE.cu")]
     file: PathBuf,
     /// The kernel's name in the source; a template with its arguments, as in 'tile<32>'

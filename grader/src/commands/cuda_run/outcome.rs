@@ -32,7 +32,7 @@ pub struct Outcome {
     /// `null` unless the simulator ran the kernel to its end.
     totals: Option<Counters>,
     pub profile: Option<Profile>,
-    /// The one launch on a card, by the card's clock.
+    /// The one launch on a card, by the card's clock. It includes the driver's work on a first launch.
     kernel_seconds: Option<f64>,
     pub buffers: Vec<BufferAfter>,
     printed: String,
@@ -192,9 +192,9 @@ impl Outcome {
                 parts.push(format!("{} on the simulator", words::counted(count, "finding", "findings")))
             }
         }
-        parts.extend(
-            self.kernel_seconds.map(|seconds| format!("{} on the {}", words::duration(seconds), self.device)),
-        );
+        parts.extend(self.kernel_seconds.map(|seconds| {
+            format!("{} on the {}, for a first launch", words::duration(seconds), self.device)
+        }));
         text.push(style, self.verdict.words()).line(PLAIN, &format!(": {}", parts.join("; ")));
     }
 }
