@@ -14,16 +14,26 @@ pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
 /// The longest image or table.
 pub const MAX_DATA_BYTES: u64 = 4 << 30;
 
+fn unreadable(path: &Path, error: &io::Error) -> Error {
+    let advice = match error.kind() {
+        ErrorKind::NotFound => "there is no such file; check the name".to_owned(),
+        ErrorKind::IsADirectory => "this is a folder; name a file".to_owned(),
+        _ => format!("cannot be read: {error}"),
+    };
+    Error::in_file(path, advice)
+}
+
+/// Opens a file that is too large to read at once.
+pub fn open(path: &Path) -> Result<File> {
+    if path.is_dir() {
+        return Err(unreadable(path, &ErrorKind::IsADirectory.into()));
+    }
+    File::open(path).map_err(|error| unreadable(path, &error))
+}
+
 /// Reads a file of at most `limit` bytes.
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let unreadable = |error: io::Error| {
-        let advice = match error.kind() {
-            ErrorKind::NotFound => "there is no such file; check the name".to_owned(),
-            ErrorKind::IsADirectory => "this is a folder; name a file".to_owned(),
-            _ => format!("cannot be read: {error}"),
-        };
-        Error::in_file(path, advice)
-    };
+    let unreadable = |error: io::Error| unreadable(path, &error);
     let too_long = || Error::in_file(path, format!("the file is over the limit of {} MiB", limit >> 20));
     let (file, mut bytes) = (File::open(path).map_err(unreadable)?, Vec::new());
     if file.metadata().is_ok_and(|about| about.len() > limit) {
@@ -82,6 +92,19 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     }
     let mut file = beside(path)?;
     file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))?;
+    file.persist(path).map(drop).map_err(|error| unwritable(path, &error.error))
+}
+
+/// As [`write`], and the bytes are on the disk before the file has its name, so that a power cut leaves no part.
+pub fn write_durably(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_with(path, |file| file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error)))
+}
+
+/// As [`write_durably`], for a file that is too large to hold in memory.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    let mut file = beside(path)?;
+    fill(file.as_file_mut())?;
+    file.as_file().sync_data().map_err(|error| unwritable(path, &error))?;
     file.persist(path).map(drop).map_err(|error| unwritable(path, &error.error))
 }
 

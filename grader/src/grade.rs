@@ -117,7 +117,11 @@ fn examine(
     }
     match &plan.timing {
         Some(timing) if depth == Depth::Speed && !runner.is_simulated() => {
-            time(context, runner, timing, selection.seed, report)
+            terminal::stage(&format!(
+                "{} {}: every case passed; timing",
+                runner.assignment.name, runner.track
+            ));
+            time(context, runner, timing, selection.seed, timing::Extent::Plots, report)
         }
         _ => Ok(()),
     }
@@ -186,15 +190,16 @@ fn measures(counters: &Counters, plan: &CounterPlan) -> Vec<Measure> {
     all.into_iter().flatten().collect()
 }
 
-fn time(
+/// Times a solution that has passed its cases. It may yet fail on a timed input.
+pub fn time(
     context: &Context,
     runner: Runner,
     plan: &TimingPlan,
     seed: u64,
+    extent: timing::Extent,
     report: &mut TrackReport,
 ) -> Result<()> {
-    terminal::stage(&format!("{} {}: every case passed; timing", runner.assignment.name, runner.track));
-    match timing::measure(context, runner, plan, seed)? {
+    match timing::measure(context, runner, plan, seed, extent)? {
         (_, Ok(timing)) => {
             report.advice.extend(timing::advice::from_timing(&timing));
             report.summary = timing.summary();

@@ -1,6 +1,7 @@
 //! The `parlab` command. Data flows one way: course -> build -> run -> judge and timing -> score -> report.
 
 mod build;
+mod class;
 mod commands;
 mod confine;
 mod context;

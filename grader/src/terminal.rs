@@ -121,7 +121,7 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
 fn spinner() -> &'static ProgressBar {
     static SPINNER: OnceLock<ProgressBar> = OnceLock::new();
     let style = || {
-        ProgressStyle::with_template("{spinner} {wide_msg}")
+        ProgressStyle::with_template("{spinner} {prefix}{wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner())
     };
     SPINNER.get_or_init(|| ProgressBar::new_spinner().with_style(style()))
@@ -136,6 +136,11 @@ pub fn progress(doing: &str) {
         spinner().enable_steady_tick(Duration::from_millis(120));
         spinner().set_message(printable(doing));
     }
+}
+
+/// What stands before every line of [`progress`], such as a count over many pieces of work.
+pub fn progress_prefix(prefix: &str) {
+    spinner().set_prefix(printable(prefix));
 }
 
 /// A step long enough to deserve a line in a log too.

@@ -1,11 +1,14 @@
 //! A bundle: labs, sources and built programs in one zip file, for a machine without Rust.
 
+mod many;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+pub use many::write_many;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, Rustc, Unit};
@@ -31,6 +34,9 @@ struct Index {
     solution: Option<String>,
     /// The compiler's errors for each unit that has no program.
     errors: BTreeMap<String, Vec<CompilerMessage>>,
+    /// The version of rustc.
+    #[serde(default)]
+    compiler: String,
 }
 
 fn platform() -> String {
@@ -52,9 +58,8 @@ impl Bundle {
                 format!("this is not a whole bundle ({cause}); make one with `parlab build`"),
             )
         };
-        let bytes = files::read(path, files::MAX_DATA_BYTES)?;
-        let mut archive =
-            zip::ZipArchive::new(std::io::Cursor::new(bytes)).map_err(|error| damaged(&error))?;
+        let mut archive = zip::ZipArchive::new(std::io::BufReader::new(files::open(path)?))
+            .map_err(|error| damaged(&error))?;
         let index: serde_json::Value =
             serde_json::from_reader(archive.by_name(INDEX).map_err(|error| damaged(&error))?)
                 .map_err(|error| damaged(&error))?;
@@ -81,6 +86,10 @@ impl Bundle {
                 .or_machine("unpack the bundle")?;
         }
         Ok(Self { folder, index })
+    }
+
+    pub fn compiler(&self) -> &str {
+        &self.index.compiler
     }
 
     pub fn labs(&self) -> &[String] {
@@ -212,6 +221,7 @@ pub fn pack(
             if let Origin::Shipped(name) = &submission.origin { Some(name.clone()) } else { None }
         }),
         errors,
+        compiler: rustc.dependencies()?.version.clone(),
     };
     entries
         .insert(INDEX.to_owned(), serde_json::to_vec_pretty(&index).or_machine("write the bundle's index")?);

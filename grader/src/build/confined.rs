@@ -116,7 +116,12 @@ impl ConfinedRustc {
                 .values_mut()
                 .for_each(|library| *library = lent.join(library.file_name().unwrap_or_default()));
         }
-        Ok(Dependencies { rustc, key: dependencies.key.clone(), libraries })
+        Ok(Dependencies {
+            rustc,
+            version: dependencies.version.clone(),
+            key: dependencies.key.clone(),
+            libraries,
+        })
     }
 }
 

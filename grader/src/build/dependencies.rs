@@ -19,6 +19,8 @@ const LOCK_FILE: &str = include_str!("../../../Cargo.lock");
 pub struct Dependencies {
     /// The compiler itself, not rustup's stand-in for it.
     pub rustc: PathBuf,
+    /// Such as `rustc 1.91.0 (f8297e351 2025-10-28)`.
+    pub version: String,
     /// Changes with the compiler and with any of the crates.
     pub key: String,
     /// Each crate's library file, by its name in Rust.
@@ -52,6 +54,7 @@ impl Dependencies {
             &[&version, &manifest, api::API_MANIFEST].into_iter().chain(sources).collect::<Vec<_>>(),
         );
 
+        let version = version.lines().next().unwrap_or_default().to_owned();
         let folder = cache.join("crates").join(&key);
         let unusable = |error| {
             Error::machine(format!(
@@ -66,14 +69,14 @@ impl Dependencies {
             libraries.values().all(|library| library.is_file()).then_some(libraries)
         };
         if let Some(libraries) = listed() {
-            return Ok(Self { rustc, key, libraries });
+            return Ok(Self { rustc, version, key, libraries });
         }
         std::fs::create_dir_all(&folder).map_err(unusable)?;
         let lock = File::create(folder.join("lock")).map_err(unusable)?;
         lock.lock().map_err(unusable)?;
         let libraries = listed().map_or_else(|| build(&folder, &manifest, &rustc, offline), Ok)?;
         files::write(&listing, serde_json::to_vec(&libraries).or_machine("list the libraries")?)?;
-        Ok(Self { rustc, key, libraries })
+        Ok(Self { rustc, version, key, libraries })
     }
 
     /// The instruction-set extensions that code for `target_cpu` may use.

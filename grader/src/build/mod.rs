@@ -73,6 +73,24 @@ impl Builder {
         }
     }
 
+    /// The version of the rustc that made the programs, if there is one.
+    pub fn compiler(&self) -> Option<&str> {
+        match self {
+            Self::Local(rustc) => Some(&rustc.dependencies().ok()?.version),
+            Self::Bundle(bundle) => Some(bundle.compiler()),
+        }
+    }
+
+    /// The compiler, for a command that makes a bundle and so cannot start from one.
+    pub fn rustc(&self) -> Result<&Rustc> {
+        match self {
+            Self::Local(rustc) => Ok(rustc),
+            Self::Bundle(_) => {
+                Err(crate::error::Error::usage("this builds its own programs; leave --bundle out"))
+            }
+        }
+    }
+
     pub fn bundle(&self) -> Option<&Bundle> {
         match self {
             Self::Local(_) => None,

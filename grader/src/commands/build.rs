@@ -11,7 +11,7 @@ use crate::terminal::{self, Text};
 use crate::{files, os, words};
 
 /// What nearly every compute node of this architecture can run: on x86-64, AVX2 and FMA.
-const PORTABLE_CPU: &str = if cfg!(target_arch = "x86_64") { "x86-64-v3" } else { "generic" };
+pub const PORTABLE_CPU: &str = if cfg!(target_arch = "x86_64") { "x86-64-v3" } else { "generic" };
 
 /// Build solutions into one file, to run with --bundle on a machine without Rust
 #[derive(Debug, Args)]

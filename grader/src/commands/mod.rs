@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod class;
 mod cuda_run;
 mod diverge;
 mod hint;
@@ -49,6 +50,8 @@ enum Command {
     Profile(profile::Profile),
     #[command(subcommand)]
     Cuda(cuda_run::Cuda),
+    #[command(subcommand)]
+    Class(class::Class),
     Build(build::Build),
     Selftest(selftest::Selftest),
     Setup(setup::Setup),
@@ -71,6 +74,7 @@ impl Cli {
             Command::Run(command) => command.run(),
             Command::Profile(command) => command.run(),
             Command::Cuda(command) => command.run(),
+            Command::Class(command) => command.run(),
             Command::Build(command) => command.run(),
             Command::Setup(command) => command.run(),
             Command::Device => device::server::main()

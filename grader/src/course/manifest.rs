@@ -131,6 +131,9 @@ pub struct Case {
     /// A large case is left out on the simulator, and after a smaller one has failed.
     #[serde(default)]
     pub large: bool,
+    /// Where `file` lies, if not in the lab's folder.
+    #[serde(skip)]
+    pub folder: Option<Folder>,
 }
 
 fn once() -> usize {
@@ -169,7 +172,7 @@ pub struct Diagnosis {
 }
 
 /// Where in the text, and what is wrong there.
-type Fault = (Range<usize>, String);
+pub type Fault = (Range<usize>, String);
 
 /// Whether `name` is safe as a file name and as a word of a command.
 pub fn is_plain_name(name: &str) -> bool {
@@ -197,7 +200,8 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str, newest: u32) -> Re
     }
 }
 
-fn locate(text: &str, (span, message): Fault) -> String {
+/// A fault with its line's number and text.
+pub fn locate(text: &str, (span, message): Fault) -> String {
     let line = text.bytes().take(span.start).filter(|&byte| byte == b'\n').count();
     let source: String = text.lines().nth(line).unwrap_or_default().trim().chars().take(120).collect();
     format!("line {}: {message}\n  | {source}", line + 1)
@@ -218,6 +222,9 @@ impl Manifest {
         })?;
         let checks = || {
             manifest.check_numbers(text)?;
+            if manifest.tracks.is_empty() || manifest.cases.iter().all(|case| case.large) {
+                return Err((0..0, "a lab needs a track, and a [[case]] that is not large".to_owned()));
+            }
             manifest.check_cases(&*lab, folder)?;
             manifest.tracks.iter().try_for_each(|(&track, plan)| manifest.check_track(track, plan, &*lab))
         };
@@ -249,10 +256,8 @@ impl Manifest {
         Err((at..at, format!("`{key}` must be a number from 0 to 1e9")))
     }
 
-    fn check_cases(&self, lab: &dyn Lab, folder: &Folder) -> Result<(), Fault> {
-        if self.tracks.is_empty() || self.cases.iter().all(|case| case.large) {
-            return Err((0..0, "a lab needs a track, and a [[case]] that is not large".to_owned()));
-        }
+    /// Refuses a case that the lab cannot run. Its file, if it has one, is looked for in `folder`.
+    pub fn check_cases(&self, lab: &dyn Lab, folder: &Folder) -> Result<(), Fault> {
         for (number, case) in self.cases.iter().enumerate() {
             let refuse = |why: &str| Err((case.name.span(), why.to_owned()));
             if !is_plain_name(case.name())

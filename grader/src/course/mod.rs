@@ -93,6 +93,11 @@ impl Assignment {
         Self::from_folder(&name, &path.to_string_lossy(), Folder::Disk(path.to_owned()))
     }
 
+    /// The same lab, for a caller that will change its manifest.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::from_folder(&self.name, &self.argument, self.folder.clone())
+    }
+
     fn from_folder(name: &str, argument: &str, folder: Folder) -> Result<Self> {
         let text = folder.text(manifest::FILE)?.unwrap_or_default();
         let (manifest, lab) = Manifest::parse(&text, &folder)
@@ -139,7 +144,11 @@ impl Assignment {
         let inputs = match &case.file {
             Some(file) => self
                 .lab
-                .import(&self.folder.data(file.get_ref())?, &recipe, precision)
+                .import(
+                    &case.folder.as_ref().unwrap_or(&self.folder).data(file.get_ref())?,
+                    &recipe,
+                    precision,
+                )
                 .map(|imported| imported.inputs),
             None => self.lab.generate(
                 &recipe,

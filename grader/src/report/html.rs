@@ -20,6 +20,9 @@ pub fn render(template: &str, values: Value) -> Result<String> {
     environment
         .add_template("page.html", include_str!("page.html"))
         .or_machine("read the page's template")?;
+    environment
+        .add_template("report.html", include_str!("report.html"))
+        .or_machine("read the page's template")?;
     environment.render_named_str("content.html", template, values).or_machine("write the page")
 }
 
@@ -41,14 +44,16 @@ fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
 
 /// `svgs` holds each lab's charts.
 pub fn page(report: &Report, svgs: &[Vec<String>]) -> Result<String> {
+    render(include_str!("report.html"), values(report, svgs))
+}
+
+/// What `report.html` shows, and any template that extends it.
+pub fn values(report: &Report, svgs: &[Vec<String>]) -> Value {
     let lab_values = |(lab, svgs): (&LabReport, &Vec<String>)| {
         let tracks: Vec<_> = lab.tracks.iter().map(|track| track_values(lab, track)).collect();
         context! { name => lab.lab, title => lab.title, solution => lab.solution, tracks, svgs }
     };
     let labs: Vec<_> = report.labs.iter().zip(svgs).map(lab_values).collect();
     let (machine, score) = (report.machine.to_string(), report.score.as_ref().map(ToString::to_string));
-    render(
-        include_str!("report.html"),
-        context! { labs, machine, score, seed => report.seed, version => report.parlab },
-    )
+    context! { labs, machine, score, seed => report.seed, version => report.parlab }
 }

@@ -16,7 +16,7 @@ use parlab_reference::figure::Exhibit;
 use parlab_reference::{Judgement, Precision, WorkUnit};
 use serde::{Deserialize, Serialize};
 pub use timing::{GpuSetUp, Measurement, SOLUTION, Sample, SpeedSummary, Timing};
-pub use write::write;
+pub use write::{csv_cell, write};
 
 use crate::context::Context;
 use crate::course::{Submission, Track};
@@ -27,7 +27,7 @@ use crate::{os, words};
 
 pub const FORMAT: u32 = 1;
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Report {
     pub format: u32,
     /// The version that made it.
@@ -60,7 +60,7 @@ impl Report {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Machine {
     pub processor: String,
     pub cores: usize,

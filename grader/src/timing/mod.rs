@@ -23,7 +23,17 @@ const SCORED_SECONDS: f64 = 3.0;
 /// A heat, who runs in it, and how many seconds a call may be expected to take.
 type Fixture<'a> = (Heat, Box<dyn Fn(&str) -> bool + 'a>, f64);
 
+/// How much to time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Every size, precision, thread count and rung that a report plots.
+    Plots,
+    /// Only what the points need: the scored input beside par and the reference, and the way up to it.
+    Score,
+}
+
 struct Field<'a> {
+    extent: Extent,
     contestants: Vec<Contestant<'a>>,
     measurements: Vec<Measurement>,
 }
@@ -34,6 +44,7 @@ pub fn measure<'a>(
     runner: Runner<'a>,
     plan: &TimingPlan,
     seed: u64,
+    extent: Extent,
 ) -> Result<(Runner<'a>, Result<Timing, Box<Upset>>)> {
     let (assignment, track) = (runner.assignment, runner.track);
     let par = assignment.shipped(plan.par.get_ref())?.label().to_owned();
@@ -53,6 +64,7 @@ pub fn measure<'a>(
     let mut rivals: Vec<_> = ladder
         .into_iter()
         .filter(|rung| Some(rung.label()) != same_as.as_deref())
+        .filter(|rung| extent == Extent::Plots || [REFERENCE, &par].contains(&rung.label()))
         .map(|rung| (rung, track))
         .collect();
     rivals.push((assignment.shipped(BASELINE)?, Track::Cpu));
@@ -61,7 +73,7 @@ pub fn measure<'a>(
         rivals.iter().zip(built).map(|((rival, _), runner)| Ok(Contestant::new(rival.label(), runner?)));
     let contestants =
         std::iter::once(Ok(Contestant::new(SOLUTION, runner))).chain(rivals).collect::<Result<_>>()?;
-    let mut field = Field { contestants, measurements: Vec::new() };
+    let mut field = Field { extent, contestants, measurements: Vec::new() };
 
     let scored = Heat {
         samples: MANY_SAMPLES,
@@ -98,30 +110,36 @@ impl Field<'_> {
         let Runner { assignment, track, .. } = self.contestants[0].runner;
         let is_plotted = |name: &str| [SOLUTION, REFERENCE, BASELINE].contains(&name);
         let mut heats: Vec<Fixture> = Vec::new();
-        for precision in assignment.precisions() {
+        let for_plots = self.extent == Extent::Plots;
+        for precision in
+            assignment.precisions().into_iter().filter(|&one| for_plots || one == scored.precision)
+        {
             let recipes = plan.sizes.iter().chain((precision != scored.precision).then_some(&plan.scored));
             for recipe in recipes {
                 heats.push((
                     Heat::new(assignment, recipe.settings(), precision, seed)?,
-                    Box::new(is_plotted),
+                    Box::new(move |name| is_plotted(name) && (for_plots || name != REFERENCE)),
                     plan.sample_seconds,
                 ));
             }
         }
-        heats.retain(|(heat, ..)| heat.blank != scored.blank);
+        heats.retain(|(heat, ..)| {
+            heat.blank != scored.blank && (for_plots || heat.blank.work < scored.blank.work)
+        });
         heats.push((
             scored.clone(),
             Box::new(|name| name == SOLUTION || name == REFERENCE || name == par),
             SCORED_SECONDS,
         ));
         // A baseline that is far slower than a card is not worth waiting for.
-        let baseline_seconds = if track == Track::Cpu { SCORED_SECONDS } else { plan.sample_seconds };
+        let baseline_seconds =
+            if for_plots && track == Track::Cpu { SCORED_SECONDS } else { plan.sample_seconds };
         let few = Heat { samples: race::FEW_SAMPLES, ..scored.clone() };
         heats.push((few.clone(), Box::new(|name| name == BASELINE), baseline_seconds));
         heats.sort_by(|(a, ..), (b, ..)| {
             a.precision.cmp(&b.precision).then(a.blank.work.total_cmp(&b.blank.work))
         });
-        for threads in thread_counts(os::cores()).into_iter().filter(|_| track == Track::Cpu) {
+        for threads in thread_counts(os::cores()).into_iter().filter(|_| for_plots && track == Track::Cpu) {
             heats.push((
                 Heat { threads, ..few.clone() },
                 Box::new(|name| name == SOLUTION || name == REFERENCE),

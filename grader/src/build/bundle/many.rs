@@ -1,0 +1,74 @@
+//! A bundle of many submissions to one lab. It goes to the disk as it is built, so that memory stays flat.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use super::{FORMAT, INDEX, Index, add_sources, platform};
+use crate::build::{Built, Rustc, Unit, in_parallel};
+use crate::course::{Assignment, BASELINE, REFERENCE, STUB, Submission, Track};
+use crate::error::{OrMachine, Result};
+use crate::{files, os, terminal};
+
+/// Few enough that the cache still holds every program of a batch when it is packed.
+const MAX_BATCH: usize = 128;
+
+/// Builds each of `work` and the lab's ladder for `tracks` into the file `path`. Returns how many did not compile.
+pub fn write_many(
+    rustc: &Rustc,
+    assignment: &Assignment,
+    tracks: &[Track],
+    work: impl Iterator<Item = Result<(Submission, Track)>>,
+    path: &Path,
+) -> Result<usize> {
+    let mut own = vec![(assignment.shipped(BASELINE)?, Track::Cpu)];
+    for &track in tracks {
+        own.extend(assignment.ladder(track)?.into_iter().map(|rung| (rung, track)));
+    }
+    let (mut work, mut sources) = (own.into_iter().map(Ok).chain(work).peekable(), BTreeMap::new());
+    add_sources(&mut sources, assignment, &assignment.shipped(STUB)?)?;
+    let mut index = Index {
+        format: FORMAT,
+        parlab: env!("CARGO_PKG_VERSION").to_owned(),
+        platform: platform(),
+        target_cpu: rustc.target_cpu.clone(),
+        extensions: rustc.dependencies()?.extensions(&rustc.target_cpu)?,
+        labs: vec![assignment.name.clone()],
+        solution: Some(REFERENCE.to_owned()),
+        errors: BTreeMap::new(),
+        compiler: rustc.dependencies()?.version.clone(),
+    };
+    let attempt = format!("write {}", path.display());
+    files::write_with(path, |file| {
+        let (mut archive, mut packed) = (zip::ZipWriter::new(BufWriter::new(file)), BTreeSet::new());
+        let mut add = |name: &str, bytes: &[u8]| {
+            let options = zip::write::SimpleFileOptions::default().compression_level(Some(1));
+            archive.start_file(name, options).or_machine(&attempt)?;
+            archive.write_all(bytes).or_machine(&attempt)
+        };
+        sources.iter().try_for_each(|(name, bytes)| add(name, bytes))?;
+        while work.peek().is_some() {
+            let batch: Vec<_> =
+                work.by_ref().take((8 * os::cores()).min(MAX_BATCH)).collect::<Result<_>>()?;
+            let units = batch.iter().map(|(submission, track)| Unit::new(assignment, submission, *track));
+            let units: Vec<_> = units.filter(|unit| packed.insert(unit.key())).collect();
+            terminal::progress(&format!("building program {}", packed.len()));
+            for (unit, built) in units.iter().zip(in_parallel(&units, |unit| rustc.build(unit))) {
+                // An error without a line may be the load's doing, so that build is repeated alone.
+                let is_sure = |built: &Built| !matches!(built, Built::Errors(errors) if errors.iter().all(|error| error.line.is_none()));
+                match built.ok().filter(is_sure).map_or_else(|| rustc.build(unit), Ok)? {
+                    Built::Program { path, .. } => {
+                        add(
+                            &format!("programs/{}", unit.key()),
+                            &std::fs::read(path).or_machine("read a built program")?,
+                        )?;
+                    }
+                    Built::Errors(errors) => drop(index.errors.insert(unit.key(), errors)),
+                }
+            }
+        }
+        add(INDEX, &serde_json::to_vec(&index).or_machine("write the bundle's index")?)?;
+        archive.finish().or_machine(&attempt)?.flush().or_machine(&attempt)
+    })?;
+    Ok(index.errors.len())
+}

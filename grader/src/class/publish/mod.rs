@@ -1,0 +1,44 @@
+//! Writes all that people read and import, from the store alone.
+
+mod copies;
+mod exports;
+mod feedback;
+mod overview;
+mod review;
+mod summary;
+
+pub use summary::summary;
+
+use super::Exam;
+use super::ledger::Ledger;
+use super::lists::Lists;
+use super::marks::Marks;
+use super::store::Store;
+use crate::error::{OrMachine, Result};
+use crate::{files, terminal};
+
+/// What is written at the top of a results folder, and what each is for.
+pub const OUTPUTS: [(&str, &str); 7] = [
+    ("review.html", "for you: what needs a look, and every student"),
+    ("class.html", "for the lecture: marks, commonest mistakes, leaderboard; no names"),
+    ("canvas.csv", "to import into Canvas"),
+    ("moodle.csv", "to upload to Moodle as the grading worksheet"),
+    ("grades.csv", "every mark and verdict"),
+    ("class.json", "the same, for scripts"),
+    ("feedback", "a page for each student"),
+];
+
+pub fn publish(store: &Store, ledger: Ledger, exam: &Exam, lists: &Lists) -> Result<Marks> {
+    terminal::progress("writing the marks and pages");
+    let mut marks = Marks::gather(store, ledger, exam, lists)?;
+    copies::flag(&mut marks, store, exam)?;
+    exports::write(&mut marks, &store.root, exam, lists)?;
+    marks.students.iter().try_for_each(|row| feedback::write(store, exam, &marks, row))?;
+    files::write(&store.root.join("class.html"), overview::page(exam, &marks)?)?;
+    files::write(&store.root.join("review.html"), review::page(exam, &marks)?)?;
+    files::write(
+        &store.root.join("class.json"),
+        serde_json::to_string_pretty(&marks).or_machine("write JSON")? + "\n",
+    )?;
+    Ok(marks)
+}

@@ -1,0 +1,136 @@
+//! `parlab class init` and `parlab class build`: what may come before grading.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::session::lab_folder;
+use crate::build::{Builder, Rustc, bundle};
+use crate::class::examine::Job;
+use crate::class::intake::Intake;
+use crate::class::store::Store;
+use crate::class::{Course, course_file};
+use crate::commands::build::PORTABLE_CPU;
+use crate::commands::options;
+use crate::context::Context;
+use crate::course::{Assignment, Track};
+use crate::error::{Error, Exit, OrMachine, Result};
+use crate::run::device::DeviceChoice;
+use crate::{confine, files, os, terminal, words};
+
+/// Write a course file with the lab's rubric and a fresh secret seed
+#[derive(Debug, Args)]
+pub struct Init {
+    /// The file to write
+    #[arg(value_name = "FILE", default_value = course_file::FILE)]
+    file: PathBuf,
+    /// A built-in name, or the path of a lab's folder
+    #[arg(long)]
+    lab: String,
+}
+
+/// Build every submission into one file, to grade with --bundle on a machine without Rust
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Example:\n  parlab class build submissions.zip --lab nbody -o class.bundle\n  parlab class grade submissions.zip --lab nbody --out results --bundle class.bundle    # elsewhere"
+)]
+pub struct Build {
+    /// As for `class grade`
+    #[arg(value_name = "ZIP|FOLDER")]
+    download: PathBuf,
+    /// A built-in name, or the path of a lab's folder
+    #[arg(long)]
+    lab: String,
+    /// The file to write
+    #[arg(short, long, value_name = "FILE", default_value = "class.bundle")]
+    out: PathBuf,
+    /// The course file, for its tracks and its choices of files
+    #[arg(long, value_name = "FILE")]
+    course: Option<PathBuf>,
+    /// Only this track
+    #[arg(long, value_enum)]
+    track: Option<Track>,
+    /// The processor to build for, as rustc names it
+    #[arg(long, value_name = "CPU", default_value = PORTABLE_CPU)]
+    target_cpu: String,
+    /// Fetch nothing from the network
+    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
+    offline: bool,
+    /// Go on even if nothing on this machine keeps a submission from reading your files
+    #[arg(long)]
+    unconfined: bool,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Init {
+    pub fn run(self) -> Result<Exit> {
+        if !course_file::write_new(&self.file, &Assignment::open(&self.lab)?, options::random_seed()?)? {
+            return Err(Error::in_file(
+                &self.file,
+                "this file exists, and was left alone; choose another name",
+            ));
+        }
+        let file = words::shell_word(&self.file);
+        terminal::say(&format!(
+            "Wrote {file}. Edit it, keep it from students, and grade with --course {file}"
+        ));
+        Ok(Exit::Passed)
+    }
+}
+
+impl Build {
+    pub fn run(self) -> Result<Exit> {
+        let assignment = Assignment::open(&self.lab)?;
+        self.track.map(|track| assignment.plan(track)).transpose()?;
+        let course =
+            self.course.as_ref().map(|path| Course::read(path, &assignment)).transpose()?.unwrap_or_default();
+        let mut intake = Intake::open(&self.download, &self.out, &assignment)?;
+        options::refuse_to_replace_source(&self.out)?;
+        if self.out.canonicalize().ok() == self.download.canonicalize().ok() {
+            return Err(Error::in_file(
+                &self.out,
+                "this is the download; choose another name for the bundle",
+            ));
+        }
+        files::check_writable(&self.out)?;
+        let scratch = tempfile::tempdir().or_machine("make a temporary folder")?;
+        let store = Store::create(&scratch.path().join("class"))?;
+
+        let cache = os::cache_folder();
+        let builder = Builder::Local(Rustc::new(&cache, self.offline, &self.target_cpu));
+        let mut context = Context::new(cache, self.offline, builder, DeviceChoice::Sim);
+        let secrets = [
+            Some(self.download.as_path()),
+            Some(&store.root),
+            self.course.as_deref(),
+            lab_folder(&assignment),
+        ];
+        context.confine(&secrets.into_iter().flatten().collect::<Vec<&Path>>(), self.unconfined)?;
+        terminal::note(&confine::describe(&context.layers()));
+
+        let students = intake.read(&assignment, &course, &store)?;
+        let tracks = self.track.map_or_else(|| course.tracks(&assignment), |track| vec![track]);
+        let jobs = Job::all(&students, &tracks);
+        let work = jobs.iter().map(|job| Ok((store.work(&job.work)?, job.track)));
+        let failed = bundle::write_many(context.builder.rustc()?, &assignment, &tracks, work, &self.out)?;
+        terminal::clear_progress();
+        if self.json {
+            let (bundle, students) = (self.out.to_string_lossy(), students.len());
+            let document = serde_json::json!({ "format": 1, "bundle": bundle, "target_cpu": self.target_cpu, "students": students, "build_failures": failed });
+            terminal::print_json(&document)?;
+        } else {
+            let (file, students) =
+                (words::shell_word(&self.out), words::counted(students.len(), "student", "students"));
+            terminal::say(&format!(
+                "Wrote {file}, for {}: the work of {students}; {failed} did not compile.",
+                self.target_cpu
+            ));
+            terminal::say(&format!(
+                "Copy it with the download and this parlab, and add --bundle {file} to `parlab class grade`."
+            ));
+        }
+        Ok(Exit::Passed)
+    }
+}

@@ -1,0 +1,152 @@
+//! The steps that the `class` commands share, on one results folder.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use crate::class::examine::{Examiner, Job};
+use crate::class::ledger::Ledger;
+use crate::class::lists::Lists;
+use crate::class::marks::TrackRow;
+use crate::class::store::Store;
+use crate::class::{Course, Exam, course_file, publish};
+use crate::commands::options::{self, MachineOptions};
+use crate::context::Context;
+use crate::course::{Assignment, Folder, Track};
+use crate::error::{Error, Exit, Result};
+use crate::report::Verdict;
+use crate::run::device::DeviceChoice;
+use crate::{confine, os, terminal};
+
+/// The instructor's own files. The results folder remembers each.
+#[derive(Debug, Args)]
+pub struct Papers {
+    /// The rubric, deadline, hidden cases and seed [default: course.toml in the results folder, made if need be]
+    #[arg(long, value_name = "FILE")]
+    course: Option<PathBuf>,
+    /// A CSV file of everyone enrolled, which shows who is missing
+    #[arg(long, value_name = "FILE")]
+    roster: Option<PathBuf>,
+    /// Moodle's offline grading worksheet, to be filled in as moodle.csv
+    #[arg(long, value_name = "FILE")]
+    worksheet: Option<PathBuf>,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Debug, Args)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub machine: MachineOptions,
+    /// How many submissions to check side by side [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Go on even if nothing on this machine keeps a submission from reading and changing your files
+    #[arg(long)]
+    unconfined: bool,
+}
+
+impl RunOptions {
+    pub fn names_device(&self) -> bool {
+        self.machine.device != DeviceChoice::Auto
+    }
+}
+
+pub struct Session {
+    pub store: Store,
+    pub ledger: Ledger,
+    pub exam: Exam,
+    pub lists: Lists,
+}
+
+/// The folder of a lab that is not built in.
+pub fn lab_folder(assignment: &Assignment) -> Option<&Path> {
+    match &assignment.folder {
+        Folder::Disk(folder) => Some(folder),
+        Folder::Embedded(_) => None,
+    }
+}
+
+impl Session {
+    /// Reads all of the instructor's files, so that a fault in one shows before anything runs.
+    pub fn open(store: Store, mut ledger: Ledger, assignment: Assignment, papers: &Papers) -> Result<Self> {
+        if ledger.lab != assignment.name {
+            let cause = format!(
+                "this folder holds the results of {}; choose another for {}",
+                ledger.lab, assignment.name
+            );
+            return Err(Error::in_file(&store.root, cause));
+        }
+        // A bundle's copy of a lab is gone when the command ends.
+        let lasting = lab_folder(&assignment)
+            .filter(|folder| **folder == *assignment.argument)
+            .and_then(|folder| folder.canonicalize().ok());
+        ledger.lab_argument =
+            lasting.map_or_else(|| assignment.name.clone(), |folder| folder.to_string_lossy().into_owned());
+        let (seed, own) = (store.seed(options::random_seed()?)?, store.root.join(course_file::FILE));
+        if let Some(named) = &papers.course {
+            let whole = |path: &Path| path.canonicalize().ok();
+            ledger.course = Some(whole(named).unwrap_or_else(|| named.clone()))
+                .filter(|path| Some(path) != whole(&own).as_ref());
+        }
+        if ledger.course.is_none() && !own.exists() {
+            course_file::write_new(&own, &assignment, seed)?;
+        }
+        let course =
+            Course::read(papers.course.as_ref().or(ledger.course.as_ref()).unwrap_or(&own), &assignment)?;
+        let lists = Lists::load(&store, papers.roster.as_deref(), papers.worksheet.as_deref(), &course)?;
+        Ok(Self { exam: Exam::new(assignment, course, seed)?, store, ledger, lists })
+    }
+
+    pub fn tracks(&self) -> Vec<Track> {
+        self.ledger.track.map_or_else(|| self.exam.tracks(), |track| vec![track])
+    }
+
+    /// Turns confinement on, and says what it consists of.
+    pub fn confine(
+        &self,
+        context: &mut Context,
+        run: &RunOptions,
+        papers: &Papers,
+        download: Option<&Path>,
+    ) -> Result<()> {
+        let beside_course = self.ledger.course.as_deref().and_then(Path::parent).unwrap_or(&self.store.root);
+        let hidden: Vec<_> =
+            self.exam.course.hidden_files().iter().map(|file| beside_course.join(file)).collect();
+        let named = [&self.ledger.course, &papers.roster, &papers.worksheet, &run.machine.bundle]
+            .map(Option::as_deref);
+        let others = [Some(self.store.root.as_path()), download, lab_folder(&self.exam.assignment)];
+        let secrets: Vec<&Path> =
+            named.into_iter().chain(others).flatten().chain(hidden.iter().map(PathBuf::as_path)).collect();
+        context.confine(&secrets, run.unconfined)?;
+        terminal::note(&confine::describe(&context.layers()));
+        Ok(())
+    }
+
+    pub fn examine(&self, context: &Context, run: &RunOptions, jobs: &[Job], timed: bool) -> Result<()> {
+        let threads = run.jobs.map_or_else(os::cores, usize::from);
+        Examiner { context, exam: &self.exam, store: &self.store, timed, threads }.run(jobs)
+    }
+
+    /// Work that the machine skipped counts against it only if its track or device was asked for `by_name`.
+    pub fn publish(self, papers: &Papers, by_name: bool) -> Result<Exit> {
+        let marks = publish::publish(&self.store, self.ledger, &self.exam, &self.lists)?;
+        terminal::clear_progress();
+        if papers.json {
+            terminal::print_json(&marks)?;
+        } else {
+            publish::summary(&marks, &self.store.root).print();
+        }
+        let lacks_result = |row: &TrackRow| {
+            row.verdict == Verdict::MachineFault
+                || (by_name && row.verdict == Verdict::Skipped && row.work.is_some())
+        };
+        Ok(if marks.students.iter().flat_map(|row| &row.tracks).any(lacks_result) {
+            Exit::Machine
+        } else {
+            Exit::Passed
+        })
+    }
+}

@@ -1,0 +1,153 @@
+//! Kills, a full disk, two runs at once, regrading and rescoring.
+
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use parlab_reference::Rng;
+
+use super::*;
+
+fn results(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
+    let entries = fs::read_dir(sandbox.path("out/private/results")).into_iter().flatten().flatten();
+    let read =
+        entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap()));
+    read.filter(|(name, _)| name.ends_with(".json"))
+        .collect::<std::collections::BTreeMap<_, _>>()
+        .into_iter()
+        .collect()
+}
+
+#[test]
+fn twenty_kills_at_random_moments_give_the_marks_of_one_clean_run() {
+    let sandbox = classroom();
+    let expected = five_students(&sandbox);
+    sandbox.write("course.toml", "format = 1\nseed = 5\n");
+    let grade = format!("{GRADE} --course course.toml");
+    assert_eq!(verdicts(&graded(&sandbox, &grade)), expected);
+    let clean = sandbox.read("out/grades.csv");
+    fs::remove_dir_all(sandbox.path("out")).unwrap();
+    let started = Instant::now();
+    graded(&sandbox, &grade);
+    let (mut length, mut rng, mut kills) = (started.elapsed(), Rng::new(20), 0);
+    fs::remove_dir_all(sandbox.path("out")).unwrap();
+    while kills < 20 {
+        let mut command = sandbox.command();
+        let mut run =
+            command.args(grade.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(length.mul_f64(rng.between(0.0, 1.0)));
+        run.kill().unwrap();
+        match run.wait().unwrap().code() {
+            None => kills += 1,
+            // It got to its end, so the next one starts afresh, and is killed sooner.
+            Some(code) => {
+                assert_eq!((code, sandbox.read("out/grades.csv")), (0, clean.clone()));
+                fs::remove_dir_all(sandbox.path("out")).unwrap();
+                length = length.mul_f64(0.8);
+            }
+        }
+    }
+    graded(&sandbox, &grade);
+    assert_eq!(sandbox.read("out/grades.csv"), clean);
+}
+
+#[test]
+fn after_a_full_disk_the_same_command_carries_on() {
+    let sandbox = classroom();
+    let expected = five_students(&sandbox);
+    fs::create_dir(sandbox.path("out")).unwrap();
+    let in_namespace = |script: &str| {
+        let parlab = sandbox.command();
+        let mut command = Command::new("unshare");
+        command
+            .args(["--map-root-user", "--mount", "sh", "-c", script])
+            .arg(parlab.get_program())
+            .current_dir(sandbox.path(""));
+        command.envs(parlab.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command
+    };
+    let mount = "mount -t tmpfs -o size=4k tmpfs out";
+    if !in_namespace(mount).output().is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped: this machine cannot mount a small disk in a namespace");
+    }
+    // The disk grows by two pages after each failure, so that it fills at every stage of the run.
+    let script = format!(
+        "{mount}; for size in $(seq 4 8 600); do mount -o remount,size=${{size}}k out; \"$0\" {GRADE} --unconfined --json; code=$?; [ $code = 3 ] || exit $code; done; exit 9"
+    );
+    let ran = Ran::of(&mut in_namespace(&script)).exits(0);
+    assert_eq!(verdicts(&ran.json()), expected);
+    let errors: Vec<_> = ran.stderr.lines().filter(|line| line.starts_with("error: ")).collect();
+    assert!(errors.iter().all(|error| error.ends_with("free some space and run this again")), "{errors:?}");
+    for stage in ["private/work", "private/results", "feedback"] {
+        assert!(errors.iter().any(|error| error.contains(stage)), "the disk never filled in {stage}");
+    }
+}
+
+#[test]
+fn of_two_runs_on_one_folder_the_second_is_turned_away() {
+    let sandbox = classroom();
+    let expected = five_students(&sandbox);
+    let start = || {
+        sandbox
+            .command()
+            .args(GRADE.split(' '))
+            .arg("--json")
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
+    for output in [start(), start()].map(|run| run.wait_with_output().unwrap()) {
+        match output.status.code() {
+            Some(0) => assert_eq!(verdicts(&serde_json::from_slice(&output.stdout).unwrap()), expected),
+            code => assert!(
+                code == Some(2) && String::from_utf8_lossy(&output.stderr).contains("another `parlab class`")
+            ),
+        }
+    }
+    let (before, lock) = (results(&sandbox), fs::File::open(sandbox.path("out/private/lock")).unwrap());
+    lock.lock().unwrap();
+    assert!(
+        sandbox.run("class regrade out --all").exits(2).error().contains("another `parlab class` is working")
+    );
+    assert_eq!((before.len(), &before), (5, &results(&sandbox)));
+}
+
+#[test]
+fn a_result_holds_its_origin_and_only_what_changed_is_run_again() {
+    let sandbox = classroom();
+    five_students(&sandbox);
+    let class = graded(&sandbox, GRADE);
+    let (stored, before) = (record(&sandbox, &class, "ada"), results(&sandbox));
+    assert_eq!(stored["report"]["sources"]["cpu.rs"].as_str().unwrap().len(), 64);
+    assert!(sandbox.read("out/course.toml").contains(&format!("seed = {}\n", stored["seed"])));
+    assert!(
+        stored["compilers"][0].as_str().unwrap().starts_with("rustc ") && stored["machine"]["cores"].is_u64()
+    );
+    assert!(stored["confinement"].as_array().unwrap().contains(&"watchdog".into()));
+
+    assert_eq!(without_rust(&sandbox, &format!("{GRADE} --json")).exits(0).json(), class);
+    sandbox
+        .write("out/course.toml", edited(&sandbox.read("out/course.toml"), "correct = 30", "correct = 7.5"));
+    let rescored = without_rust(&sandbox, "class rescore out --json").exits(0).json();
+    assert_eq!(student(&rescored, "ada")["mark"], 7.5);
+    assert_eq!(results(&sandbox), before);
+
+    let regraded = sandbox.run("class regrade out bo").exits(0);
+    assert!(regraded.stderr.contains("Checked 1 of 1"), "{regraded:?}");
+    assert_eq!(fs::read_dir(sandbox.path("out/private/earlier")).unwrap().count(), 1);
+    assert!(sandbox.run("class regrade out adda").exits(2).error().contains("did you mean `ada`?"));
+
+    sandbox
+        .write(&format!("out/{}", student(&class, "cy")["tracks"][0]["result"].as_str().unwrap()), "{\"form");
+    sandbox.write("class/bo/cpu.rs", right());
+    let mended = sandbox.run(&format!("{GRADE} --json")).exits(0);
+    assert!(mended.stderr.contains("is damaged") && mended.stderr.contains("Checked 1 of 1"), "{mended:?}");
+    assert_eq!(verdicts(&mended.json())[1..3], ["bo passed", "cy crashed"]);
+
+    sandbox.write("out/course.toml", "format = 1\nseed = 1\n");
+    assert!(sandbox.run("class regrade out bo").exits(2).error().contains("pass --all"));
+    assert!(
+        graded(&sandbox, "class rescore out")["notices"][0].as_str().unwrap().contains("from the old ones")
+    );
+}
