@@ -45,6 +45,13 @@ const MODELS: &[(&str, &[Slip])] = &[
     ("half-the-pairs", &[Slip::OnlyLater]),
     ("half-the-pairs", &[Slip::OnlyEarlier]),
 ];
+type TileSlip = fn(usize) -> Slip;
+const TILED_MODELS: [(&str, TileSlip); 4] = [
+    ("last-tile-dropped", Slip::WholeTiles),
+    ("tile-tail", Slip::StaleTail),
+    ("tile-tail", Slip::RepeatedTail),
+    ("wrong-mass", Slip::MassInTile),
+];
 /// A tile may differ between cases, as SIMD widths do between precisions.
 const TILES: [usize; 15] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 10, 50, 96, 100, 192];
 
@@ -128,8 +135,10 @@ pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
     if let Some((name, _)) = MODELS.iter().find(|(_, slips)| explains(slips)) {
         return Some(name);
     }
-    if explains(&TILES.map(Slip::WholeTiles)) {
-        return Some("last-tile-dropped");
+    // A solution may keep a plain loop for systems too small to tile.
+    let tiled = |slip: TileSlip| [[Slip::None].as_slice(), &TILES.map(slip)].concat();
+    if let Some((name, _)) = TILED_MODELS.iter().find(|&&(_, slip)| explains(&tiled(slip))) {
+        return Some(name);
     }
     let one_step: Vec<&Case> = failed.iter().copied().filter(|case| case.system.steps == 1).collect();
     let all = |pattern: fn(&Case) -> bool| !one_step.is_empty() && one_step.iter().all(|case| pattern(case));

@@ -9,6 +9,8 @@ pub(super) enum Slip {
     NoForce,
     WrongSign,
     OwnMass,
+    /// The masses are indexed by the place in a tile of this many.
+    MassInTile(usize),
     NoMass,
     /// A force where an acceleration was wanted.
     BothMasses,
@@ -33,6 +35,10 @@ pub(super) enum Slip {
     ForcesPileUp,
     /// Only whole tiles of this many bodies pull.
     WholeTiles(usize),
+    /// The last tile of this many is read to its end, where the tile before it still lies.
+    StaleTail(usize),
+    /// The last tile of this many is padded with copies of the last body, mass and all.
+    RepeatedTail(usize),
     WithoutFirst,
     WithoutLast,
     /// Each pair pulls on only one of its bodies.
@@ -57,10 +63,16 @@ impl Slip {
             Self::NoSoftening => 0.0,
             _ => system.eps * system.eps,
         };
-        others.filter(|&j| j != i).fold([0.0; 3], |sum, j| {
+        let tail = match self {
+            Self::StaleTail(tile) if n > tile => n - tile..n.next_multiple_of(tile) - tile,
+            Self::RepeatedTail(tile) => n..n.next_multiple_of(tile),
+            _ => 0..0,
+        };
+        others.chain(tail.map(|j| j.min(n - 1))).filter(|&j| j != i).fold([0.0; 3], |sum, j| {
             let mass = match self {
                 Self::WrongSign => -system.mass[j],
                 Self::OwnMass => system.mass[i],
+                Self::MassInTile(tile) => system.mass[j % tile],
                 Self::NoMass => 1.0,
                 Self::BothMasses => system.mass[i] * system.mass[j],
                 _ => system.mass[j],

@@ -33,6 +33,12 @@ enum Formula {
     SumOfMagnitudes,
     OnlyX,
     OnlyY,
+    /// One gradient stands for both.
+    TwiceX,
+    TwiceY,
+    /// One gradient, with its negative values lost.
+    PositiveX,
+    PositiveY,
     NoRoot,
     /// The middle weights are 1, as in Prewitt's filter.
     FlatWeights,
@@ -61,13 +67,17 @@ const BORDERS: [(Border, &str); 9] = [
     (Border::Skipped, "skipped-border"),
     (Border::Any, "other-border"),
 ];
-const FORMULAS: [(Formula, &str); 10] = [
+const FORMULAS: [(Formula, &str); 14] = [
     (Formula::Exact, ""),
     (Formula::Truncated, "truncation"),
     (Formula::RoundedUp, "rounded-up"),
     (Formula::SumOfMagnitudes, "sum-of-magnitudes"),
     (Formula::OnlyX, "one-gradient"),
     (Formula::OnlyY, "one-gradient"),
+    (Formula::TwiceX, "one-gradient"),
+    (Formula::TwiceY, "one-gradient"),
+    (Formula::PositiveX, "one-gradient"),
+    (Formula::PositiveY, "one-gradient"),
     (Formula::NoRoot, "no-square-root"),
     (Formula::FlatWeights, "wrong-weights"),
     (Formula::SquaresWrap, "overflow"),
@@ -142,6 +152,10 @@ impl Model {
             Formula::SumOfMagnitudes => gx.abs() + gy.abs(),
             Formula::OnlyX => gx.abs(),
             Formula::OnlyY => gy.abs(),
+            Formula::TwiceX => rounded_root(2 * gx * gx),
+            Formula::TwiceY => rounded_root(2 * gy * gy),
+            Formula::PositiveX => gx.max(0),
+            Formula::PositiveY => gy.max(0),
             Formula::NoRoot => squares,
             Formula::SquaresWrap => rounded_root(i32::from(squares as i16).max(0)),
             Formula::NegativesLost => rounded_root(gx.max(0).pow(2) + gy.max(0).pow(2)),
@@ -241,6 +255,11 @@ fn pattern(cases: &[Case]) -> Option<&'static str> {
     if only_oblongs_fail {
         return Some("swapped-dimensions");
     }
+    let only_strong_edges_fail =
+        failures.iter().all(|(case, wrong)| wrong.iter().all(|&at| RIGHT.pixel(*case, at) == 255));
+    if only_strong_edges_fail && wrong.len() >= 20 && wrong.iter().any(|&at| largest.got[at] < 200) {
+        return Some(unwritten(&failures).unwrap_or("overflow"));
+    }
     match unwritten(&failures) {
         None | Some("unwritten-pixels") if has_seams(largest.image, wrong) => Some("seams"),
         other => other,
@@ -254,15 +273,11 @@ fn unwritten(failures: &[(Case, Vec<usize>)]) -> Option<&'static str> {
     let all_hold =
         |blank: &[u8; 4]| failures.iter().all(|(case, wrong)| wrong.iter().all(|&at| case.holds(*blank, at)));
     let blank = [junk, [0; 4]].into_iter().find(all_hold)?;
-    // In a tail, everything to the right of a wrong pixel is blank too, or everything below it is.
+    // A tail lies to the right of everything that was written, or after it.
     let is_tail = |(case, wrong): &(Case, Vec<usize>)| {
-        let Image { width, height, .. } = case.image;
-        let written = |x: usize, y: usize| !case.holds(blank, y * width + x);
-        let last_in_row: Vec<_> = (0..height).map(|y| (0..width).rfind(|&x| written(x, y))).collect();
-        let last_in_column: Vec<_> = (0..width).map(|x| (0..height).rfind(|&y| written(x, y))).collect();
-        wrong.iter().all(|at| {
-            Some(at % width) > last_in_row[at / width] || Some(at / width) > last_in_column[at % width]
-        })
+        let (width, written) = (case.image.width, (0..case.got.len()).filter(|&at| !case.holds(blank, at)));
+        let (last, rightmost) = (written.clone().max(), written.map(|at| at % width).max());
+        wrong.iter().all(|&at| Some(at) > last || Some(at % width) > rightmost)
     };
     if failures.iter().all(is_tail) {
         Some("unwritten-tail")
