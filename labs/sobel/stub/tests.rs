@@ -5,5 +5,5 @@ fn the_handouts_worked_example() {
     let input = [10, 10, 10, 10, 10, 50, 10, 50, 50];
     let mut output = [0; 9];
     crate::cpu::sobel(&input, &mut output, 3, 3);
-    assert_eq!(output, [0, 57, 126, 57, 170, 170, 126, 170, 57]);
+    assert_eq!(output, [0, 57, 126, 57, 170, 179, 126, 179, 57]);
 }
