@@ -73,6 +73,7 @@ pub enum Stroke {
 
 #[derive(Debug, Clone)]
 pub struct Series {
+    /// Empty for a series that an earlier one's entry in the legend stands for.
     pub label: String,
     pub colour: RGBColor,
     pub stroke: Stroke,
@@ -96,7 +97,10 @@ fn font(size: u32, colour: &RGBColor, horizontal: HPos) -> TextStyle<'_> {
 impl Chart {
     pub fn svg(&self) -> Result<String> {
         let body_height = match &self.body {
-            Body::Lines { series, .. } => PLOT_HEIGHT + series.len().div_ceil(2) as u32 * LEGEND_ROW_HEIGHT,
+            Body::Lines { series, .. } => {
+                let entries = series.iter().filter(|series| !series.label.is_empty()).count();
+                PLOT_HEIGHT + entries.div_ceil(2) as u32 * LEGEND_ROW_HEIGHT
+            }
             Body::Bars(bars) => bars.len() as u32 * BAR_HEIGHT,
         };
         let mut svg = String::new();
@@ -230,34 +234,45 @@ fn draw_lines(area: &Area, x: &Axis, y: &Axis, series: &[Series]) -> Drawn {
         .label_style(text(15))
         .axis_desc_style(text(16));
     mesh.x_desc(&x.label).y_desc(&y.label).draw()?;
-    for (number, (Series { label, colour, stroke, .. }, points)) in series.iter().zip(shown).enumerate() {
+    for (Series { colour, stroke, .. }, points) in series.iter().zip(shown) {
+        match stroke {
+            Stroke::Dots => chart.draw_series(LineSeries::new(points.clone(), colour.stroke_width(3)))?,
+            Stroke::Rings | Stroke::Dashed => {
+                chart.draw_series(DashedLineSeries::new(points.clone(), 7, 5, colour.stroke_width(2)))?
+            }
+            Stroke::Filled => chart.draw_series([Polygon::new(points.clone(), colour.mix(0.3))])?,
+        };
+        for (radius, colour) in marks(*stroke, *colour) {
+            chart.draw_series(points.iter().map(|&point| Circle::new(point, radius, colour.filled())))?;
+        }
+    }
+    draw_legend(&legend, series)
+}
+
+/// The circles that mark a point, by radius.
+fn marks(stroke: Stroke, colour: RGBColor) -> Vec<(i32, RGBColor)> {
+    match stroke {
+        Stroke::Dots => vec![(5, colour)],
+        Stroke::Rings => vec![(5, colour), (3, WHITE)],
+        Stroke::Dashed | Stroke::Filled => Vec::new(),
+    }
+}
+
+fn draw_legend(area: &Area, series: &[Series]) -> Drawn {
+    let entries = series.iter().filter(|series| !series.label.is_empty());
+    for (number, Series { label, colour, stroke, .. }) in entries.enumerate() {
         let corner = (96 + 430 * (number as i32 % 2), (number as u32 / 2 * LEGEND_ROW_HEIGHT + 14) as i32);
         let at = |right: i32, down: i32| (corner.0 + right, corner.1 + down);
-        legend.draw_text(label, &font(15, &INK, HPos::Left), at(46, 0))?;
+        area.draw_text(label, &font(15, &INK, HPos::Left), at(46, 0))?;
         match stroke {
-            Stroke::Dots => {
-                chart.draw_series(LineSeries::new(points.clone(), colour.stroke_width(3)))?;
-                legend.draw(&PathElement::new([at(0, 0), at(36, 0)], colour.stroke_width(3)))?;
-            }
-            Stroke::Rings | Stroke::Dashed => {
-                chart.draw_series(DashedLineSeries::new(points.clone(), 7, 5, colour.stroke_width(2)))?;
-                [0, 14, 28].into_iter().try_for_each(|start| {
-                    legend.draw(&PathElement::new([at(start, 0), at(start + 8, 0)], colour.stroke_width(2)))
-                })?;
-            }
-            Stroke::Filled => {
-                chart.draw_series([Polygon::new(points.clone(), colour.mix(0.3))])?;
-                legend.draw(&Rectangle::new([at(0, -7), at(36, 7)], colour.mix(0.3).filled()))?;
-            }
+            Stroke::Dots => area.draw(&PathElement::new([at(0, 0), at(36, 0)], colour.stroke_width(3)))?,
+            Stroke::Rings | Stroke::Dashed => [0, 14, 28].into_iter().try_for_each(|start| {
+                area.draw(&PathElement::new([at(start, 0), at(start + 8, 0)], colour.stroke_width(2)))
+            })?,
+            Stroke::Filled => area.draw(&Rectangle::new([at(0, -7), at(36, 7)], colour.mix(0.3).filled()))?,
         }
-        let marks: &[(i32, RGBColor)] = match stroke {
-            Stroke::Dots => &[(5, *colour)],
-            Stroke::Rings => &[(5, *colour), (3, WHITE)],
-            Stroke::Dashed | Stroke::Filled => &[],
-        };
-        for &(radius, colour) in marks {
-            chart.draw_series(points.iter().map(|&point| Circle::new(point, radius, colour.filled())))?;
-            legend.draw(&Circle::new(at(18, 0), radius, colour.filled()))?;
+        for (radius, colour) in marks(*stroke, *colour) {
+            area.draw(&Circle::new(at(18, 0), radius, colour.filled()))?;
         }
     }
     Ok(())

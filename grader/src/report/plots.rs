@@ -121,7 +121,7 @@ impl Plotter<'_> {
                 .map(|threads| (threads, speedup(threads)))
                 .collect()
         };
-        let (mut series, mut ticks) = (Vec::new(), Vec::new());
+        let (mut series, mut ideals, mut ticks) = (Vec::new(), Vec::new(), Vec::new());
         for (name, label, colour) in self.rivals(timing, [BLUE, ORANGE]) {
             let times = timing.scaling(name);
             let points: Vec<_> =
@@ -129,11 +129,14 @@ impl Plotter<'_> {
             let Some((&(_, alone), &(_, top))) = points.first().zip(points.last()) else { continue };
             ticks.extend(points.iter().map(|point| point.0));
             series.push(Series {
-                label: format!("{label}: {} times at the end", figure(top)),
+                label: format!("{label}: {}x on one thread, {}x on {cores}", figure(alone), figure(top)),
                 colour,
                 stroke: Stroke::Dots,
                 points,
             });
+            let label = if ideals.is_empty() { "ideal: every thread as fast as the first" } else { "" };
+            let points = curve(&|threads| alone * threads);
+            ideals.push(Series { label: label.to_owned(), colour: GRAY, stroke: Stroke::Dashed, points });
             if let Some(serial) = stats::serial_share(&times) {
                 let label = format!("Amdahl fit: {:.1}% serial", 100.0 * serial);
                 series.push(Series {
@@ -144,12 +147,7 @@ impl Plotter<'_> {
                 });
             }
         }
-        series.push(Series {
-            label: "ideal: the baseline on every thread".to_owned(),
-            colour: GRAY,
-            stroke: Stroke::Dashed,
-            points: curve(&|threads| threads),
-        });
+        series.extend(ideals);
         ticks.sort_by(f64::total_cmp);
         ticks.dedup();
         let y = Axis::logarithmic(if baseline.estimate {

@@ -188,7 +188,7 @@ fn grids(text: &mut Text, exhibits: &[Exhibit]) {
         .max()
         .unwrap_or(0);
     let width = |&(title, rows): &(&str, &[Vec<Cell>])| {
-        title.len().max(rows.first().map_or(0, Vec::len) * (cell_width + 1)) + 3
+        title.len().max(rows.first().map_or(0, Vec::len) * (cell_width + 2)) + 3
     };
     let together = if grids.iter().map(width).sum::<usize>() <= 96 { grids.len().max(1) } else { 1 };
     for band in grids.chunks(together) {
@@ -205,9 +205,9 @@ fn grids(text: &mut Text, exhibits: &[Exhibit]) {
                     } else {
                         text.push(PLAIN, &cell.text)
                     };
-                    gap = usize::from(!cell.marked);
+                    gap = 1 + usize::from(!cell.marked);
                 }
-                gap += width(grid) - cells.len() * (cell_width + 1);
+                gap += width(grid) - cells.len() * (cell_width + 2);
             }
             text.blank();
         }
