@@ -1,8 +1,18 @@
 //! Behaviour, through the real binary. Each module is one command or one concern.
 
+mod answers;
+mod bundle;
 mod cuda_run;
 mod class;
+mod diverge;
+mod failures;
+mod grade;
+mod lab_toml;
+mod misbehaving;
 mod misbehaving;
 mod profile;
+mod run;
+mod selftest;
 mod setup;
+mod student;
 mod support;

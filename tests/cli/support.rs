@@ -44,6 +44,20 @@ impl Sandbox {
         sandbox
     }
 
+    /// A student's folder for one lab, in which `file` is the plain rung's with one edit.
+    #[track_caller]
+    pub fn plain_but(lab: &str, file: &str, from: &str, to: &str) -> Self {
+        let sandbox = Self::new();
+        sandbox.run(&format!("init . {lab}")).exits(0);
+        sandbox.copy(&format!("labs/{lab}/solution/01-plain"), lab).edit(&format!("{lab}/{file}"), from, to);
+        sandbox
+    }
+
+    #[track_caller]
+    pub fn edit(&self, path: &str, from: &str, to: &str) -> &Self {
+        self.write(path, edited(&self.read(path), from, to))
+    }
+
     pub fn path(&self, path: &str) -> PathBuf {
         self.0.path().join(path)
     }
@@ -112,6 +126,15 @@ impl Ran {
     #[track_caller]
     pub fn track(&self) -> Value {
         self.json()["labs"][0]["tracks"][0].clone()
+    }
+
+    /// That track's verdict and diagnosis, as `wrong: seams`, or the verdict alone.
+    #[track_caller]
+    pub fn outcome(&self) -> String {
+        let track = self.track();
+        let words: Vec<_> =
+            ["verdict", "diagnosis"].iter().filter_map(|field| track[field].as_str()).collect();
+        words.join(": ")
     }
 
     /// The error that ended the command, without any progress before it.

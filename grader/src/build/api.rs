@@ -43,3 +43,18 @@ pub fn solution_manifest(name: &str, api_path: &str) -> String {
          # The grader offers these crates and no others.\n[dependencies]\n{crates}parlab-api = {{ path = \"{api_path}\" }}\n"
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_handed_out_manifest_has_the_api_crates_own_dependencies() {
+        let names = |manifest: &str| -> Vec<String> {
+            let manifest: toml::Table = manifest.parse().unwrap();
+            manifest["dependencies"].as_table().unwrap().keys().cloned().collect()
+        };
+        let own = Path::new(env!("CARGO_MANIFEST_DIR")).join("grader/api/Cargo.toml");
+        assert_eq!(names(API_MANIFEST), names(&std::fs::read_to_string(own).unwrap()));
+    }
+}

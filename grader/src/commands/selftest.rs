@@ -92,13 +92,13 @@ fn render(proof: &Proof) -> Text {
 
     let count =
         |role| proof.solutions.iter().filter(|entry| entry.role == role && entry.problem.is_none()).count();
-    let (rungs, variants, mistakes, seeds) = (
-        count(Role::Rung),
-        count(Role::Variant),
-        count(Role::Mistake),
-        words::counted(proof.seeds as usize, "seed", "seeds"),
-    );
-    text.blank().line(BOLD, &format!("{}: {rungs} rungs and {variants} variants pass, and {mistakes} mistakes fail as stated, on {seeds}.", proof.lab));
+    let rungs = words::counted(count(Role::Rung), "rung", "rungs");
+    let variants = words::counted(count(Role::Variant), "variant", "variants");
+    let mistakes = words::counted(count(Role::Mistake), "mistake fails", "mistakes fail");
+    let seeds = words::counted(proof.seeds as usize, "seed", "seeds");
+    let summary =
+        format!("{}: {rungs} and {variants} pass, and {mistakes} as stated, on {seeds}.", proof.lab);
+    text.blank().line(BOLD, &summary);
     for entry in &proof.solutions {
         entry
             .problem

@@ -1,0 +1,48 @@
+//! `parlab diverge`.
+
+use serde_json::json;
+
+use crate::support::Sandbox;
+
+#[track_caller]
+fn finds(sides: &str, verdict: &str, causes: &[&str]) {
+    let found = Sandbox::new().run(&format!("diverge nbody {sides} --steps 20 --json")).exits(0).json();
+    assert_eq!((&found["verdict"], &found["causes"]), (&json!(verdict), &json!(causes)), "{sides}");
+}
+
+#[test]
+fn plain_cpu_and_gpu_doubles_differ_by_fused_multiply_add_alone() {
+    let sandbox = Sandbox::new();
+    insta::assert_snapshot!(
+        sandbox.run("diverge nbody plain:cpu:f64 plain:gpu:f64 --steps 20").exits(0).stdout
+    );
+    assert_eq!(sandbox.read("parlab-report/diverge.html").matches("<svg").count(), 3);
+    finds("plain:cpu plain:gpu:no-fma", "identical", &[]);
+}
+
+#[test]
+fn each_other_cause_is_isolated() {
+    finds("plain:f32 plain:f64", "rounding", &["precision"]);
+    let reversed = Sandbox::plain_but("nbody", "cpu.rs", "zip(mass) {", "zip(mass).rev() {");
+    let found = reversed.run("diverge nbody yours plain --steps 20 --json").exits(0).json();
+    assert_eq!(found["causes"], json!(["order-of-summation"]));
+    let rsqrt = Sandbox::plain_but("nbody", "kernel.cu", "/ (r2 * sqrt(r2))", "* rsqrt(r2 * r2 * r2)");
+    let found = rsqrt.run("diverge nbody cpu gpu:no-fma --precision f32 --steps 20 --json").exits(0).json();
+    assert_eq!(found["causes"], json!(["square-root"]));
+}
+
+#[test]
+fn a_bug_is_not_called_rounding() {
+    let ran = Sandbox::new().run("diverge nbody plain softening-not-squared --steps 20").exits(1);
+    insta::assert_snapshot!(ran.stdout);
+}
+
+#[test]
+fn it_runs_on_the_users_own_file_and_on_a_lab_without_steps() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("datasets/nbody/figure-eight.txt", "eight.txt");
+    let own =
+        sandbox.run("diverge nbody f32 f64 --input eight.txt --steps 500 --dt 0.01 --json").exits(0).json();
+    assert_eq!((&own["input"], &own["first_difference"]["step"]), (&json!("3 bodies, 500 steps"), &json!(1)));
+    assert_eq!(sandbox.run("diverge sobel plain truncation --json").exits(1).json()["verdict"], "bug");
+}

@@ -1,0 +1,48 @@
+//! A lab's own `lab.toml`.
+
+use crate::support::{Sandbox, edited, shipped};
+
+#[test]
+fn a_fault_is_reported_with_its_line() {
+    let edits = [
+        ("case_seconds", "case_secs"),
+        ("format = 1", "format = 2"),
+        ("kind = \"sobel\"", "kind = \"sobol\""),
+        ("abs = 0", "abs = nan"),
+        ("width = 17,", "widht = 17,"),
+        ("width = 17,", "width = 0,"),
+        ("name = \"tall\"", "name = \"wide\""),
+        ("photos/camera.png", "../camera.png"),
+        ("case = \"camera\"", "case = \"camra\""),
+        ("files = [\"cpu.rs\"]", "files = [\"../cpu.rs\"]"),
+        ("title = \"Edge", "title = Edge"),
+    ];
+    let (sandbox, text) = (Sandbox::new(), shipped("labs/sobel/lab.toml"));
+    let told = edits.map(|(from, to)| {
+        let broken = edited(&text, from, to);
+        let error = sandbox.write("lab/lab.toml", &broken).run("list lab").exits(2).error().to_owned();
+        let line: usize = error.split("line ").nth(1).unwrap().split(':').next().unwrap().parse().unwrap();
+        assert!(broken.lines().nth(line - 1).unwrap().contains(to), "{error}");
+        error.replacen(&format!("line {line}"), "line N", 1)
+    });
+    insta::assert_snapshot!(told.concat());
+}
+
+#[test]
+fn a_file_saved_on_windows_reads_like_a_clean_one() {
+    let (sandbox, text) = (Sandbox::new(), shipped("labs/nbody/lab.toml"));
+    let clean = sandbox.write("lab/lab.toml", &text).run("list lab --json").exits(0).json();
+    let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [windows.into_bytes(), wide] {
+        assert_eq!(sandbox.write("lab/lab.toml", bytes).run("list lab --json").exits(0).json(), clean);
+    }
+}
+
+#[test]
+fn a_flat_tolerance_replaces_the_labs_own() {
+    let sandbox = Sandbox::new();
+    sandbox.copy("labs/sobel", "lenient").edit("lenient/lab.toml", "abs = 0", "abs = 1");
+    sandbox.run("check lenient --solution truncation").exits(0);
+    sandbox.run("check lenient --solution sum-of-magnitudes").exits(1);
+}

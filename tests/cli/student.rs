@@ -1,0 +1,176 @@
+//! The student's loop: `init`, `list`, `check --watch`, `hint`, `reset` and `submit`.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use crate::support::{Ran, Sandbox, shipped};
+
+#[test]
+fn a_new_folder_holds_stubs_that_are_not_started_and_no_solution() {
+    let sandbox = Sandbox::new();
+    let made = sandbox.run("init labs nbody sobel").exits(0).stdout;
+    insta::assert_snapshot!(made + &sandbox.run("check --dir labs").exits(1).stdout);
+    let mut files: Vec<_> =
+        sandbox.path("labs/sobel").read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
+    files.sort();
+    assert_eq!(files, ["Cargo.toml", "README.md", "cpu.rs", "gpu.rs", "kernel.cu", "lib.rs", "tests.rs"]);
+}
+
+#[test]
+fn init_again_brings_back_what_is_missing_and_changes_no_work() {
+    let sandbox = Sandbox::student();
+    std::fs::remove_file(sandbox.write("sobel/cpu.rs", "mine").path("sobel/kernel.cu")).unwrap();
+    assert_eq!(
+        sandbox.run("init . --json").exits(0).json()["written"],
+        serde_json::json!(["sobel/kernel.cu"])
+    );
+    assert_eq!(sandbox.read("sobel/cpu.rs"), "mine");
+}
+
+#[test]
+fn the_folder_is_a_cargo_project_whose_test_is_the_worked_example() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init . nbody sobel").exits(0);
+    let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("student");
+    sandbox.write("Cargo.lock", shipped("Cargo.lock"));
+    let test = || {
+        let mut cargo = Command::new(env!("CARGO"));
+        Ran::of(
+            cargo.args(["test", "--offline"]).env("CARGO_TARGET_DIR", &target).current_dir(sandbox.path("")),
+        )
+    };
+    let stubs = test().exits(101);
+    assert!(stubs.stdout.contains("not yet implemented") && !stubs.stderr.contains("warning"), "{stubs:?}");
+    sandbox.copy("labs/nbody/solution/01-plain", "nbody").copy("labs/sobel/solution/01-plain", "sobel");
+    assert_eq!(test().exits(0).stdout.matches("the_handouts_worked_example ... ok").count(), 2);
+}
+
+#[test]
+fn list_names_a_labs_cases_and_solutions() {
+    let listed = Sandbox::new().run("list sobel --json").exits(0).json();
+    let lab = &listed["labs"][0];
+    assert_eq!((&lab["cases"][0], &lab["tracks"][1]["rungs"][0]), (&"one-pixel".into(), &"01-plain".into()));
+}
+
+#[test]
+fn sources_saved_on_windows_pass_and_commands_work_inside_a_labs_folder() {
+    let sandbox = Sandbox::student();
+    for file in ["cpu.rs", "kernel.cu"] {
+        let text = format!(
+            "\u{feff}{}",
+            shipped(&format!("labs/sobel/solution/01-plain/{file}")).replace('\n', "\r\n")
+        );
+        sandbox.write(
+            &format!("sobel/{file}"),
+            text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+        );
+    }
+    let ran = Ran::of(
+        sandbox.command().current_dir(sandbox.path("sobel")).args(["check", "--case", "primes", "--json"]),
+    );
+    assert_eq!(ran.exits(0).json()["labs"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn prints_appear_with_their_case_as_text_and_colour_respects_pipes() {
+    let print = "    if width == 17 { println!(\"seen \\x1b[2J{height}\"); }\n    output.par_chunks_mut";
+    let sandbox = Sandbox::plain_but("sobel", "cpu.rs", "    output.par_chunks_mut", print);
+    sandbox.edit(
+        "sobel/kernel.cu",
+        "    int left",
+        "    if (width == 33 && x + y == 0) printf(\"%d rows\\n\", height);\n    int left",
+    );
+    insta::assert_snapshot!(sandbox.run("check").exits(0).stdout);
+    let coloured = |no_colour: &str| {
+        let mut command = sandbox.command();
+        command
+            .env("CLICOLOR_FORCE", "1")
+            .env("NO_COLOR", no_colour)
+            .args(["check", "--track", "cpu", "--case", "primes"]);
+        Ran::of(&mut command).stdout.contains('\x1b')
+    };
+    assert_eq!((coloured(""), coloured("1")), (true, false));
+}
+
+#[test]
+fn watch_loses_no_save_not_even_one_made_during_a_check() {
+    let sandbox = Sandbox::new();
+    // This solution says that it is running, and then waits until it is let go.
+    let (running, go) = (sandbox.path("running"), sandbox.path("go"));
+    let waiting = format!(
+        "pub fn sobel(_: &[u8], _: &mut [u8], _: usize, _: usize) {{
+            std::fs::write({running:?}, \"\").unwrap();
+            while !std::path::Path::new({go:?}).exists() {{ std::thread::yield_now() }}
+        }}"
+    );
+    let mut command = sandbox.write("sobel/cpu.rs", waiting).command();
+    command.args(["check", "--watch", "--track", "cpu", "--case", "primes"]).stdout(Stdio::piped());
+    let mut watcher = command.spawn().unwrap();
+    let lines = BufReader::new(watcher.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut verdicts =
+        lines.filter_map(|line| Some(line.strip_prefix("sobel  cpu")?.split_whitespace().next()?.to_owned()));
+    while !running.exists() && watcher.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    sandbox.copy("labs/sobel/solution/01-plain/cpu.rs", "sobel/cpu.rs").write("go", "");
+    let mut seen = vec![verdicts.next(), verdicts.next()];
+    // As many editors save: to another name, and then a rename.
+    std::fs::rename(sandbox.write("new", "fn").path("new"), sandbox.path("sobel/cpu.rs")).unwrap();
+    seen.push(verdicts.next());
+    watcher.kill().unwrap();
+    watcher.wait().unwrap();
+    assert_eq!(seen.into_iter().flatten().collect::<Vec<_>>(), ["wrong", "passed", "build"]);
+}
+
+#[test]
+fn hints_fit_the_work_and_grow_stronger() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init . sobel").exits(0);
+    let mut told = vec![sandbox.run("hint").exits(0).stdout, sandbox.run("hint").stdout];
+    told.push(sandbox.copy("labs/sobel/mistakes/zero-border", "sobel").run("hint").stdout);
+    told.push(sandbox.copy("labs/sobel/solution/01-plain", "sobel").run("hint sobel --track cpu").stdout);
+    insta::assert_snapshot!(told.join("--\n"));
+}
+
+#[test]
+fn every_reset_keeps_a_backup_of_its_own() {
+    let sandbox = Sandbox::student();
+    sandbox.write("sobel/kernel.cu", "kept");
+    for (number, work) in [(1, "first"), (2, "second")] {
+        sandbox.write("sobel/cpu.rs", work).run("reset sobel --track cpu").exits(0);
+        assert_eq!(sandbox.read(&format!(".parlab/backups/sobel-{number}/cpu.rs")), work);
+    }
+    assert_eq!(sandbox.read(".parlab/backups/sobel-1/cpu.rs"), "first");
+    assert_eq!(
+        (sandbox.read("sobel/cpu.rs"), sandbox.read("sobel/kernel.cu")),
+        (shipped("labs/sobel/stub/cpu.rs"), "kept".into())
+    );
+}
+
+#[test]
+fn submit_packs_only_the_graded_files_and_previews_the_score() {
+    let sandbox = Sandbox::student();
+    sandbox.copy("labs/sobel/solution/01-plain/cpu.rs", "sobel/cpu.rs").write("sobel/notes.txt", "private");
+    let ran = sandbox.run("submit sobel --correctness-only").exits(1);
+    insta::assert_snapshot!(
+        ran.stderr[ran.stderr.find("Packed").unwrap()..].lines().next().unwrap().to_owned()
+            + "\n"
+            + &ran.stdout
+    );
+    let archive = zip::ZipArchive::new(std::fs::File::open(sandbox.path("sobel.zip")).unwrap()).unwrap();
+    let names: Vec<_> = archive.file_names().collect();
+    assert_eq!(names, ["parlab-submission.json", "sobel/cpu.rs", "sobel/gpu.rs", "sobel/kernel.cu"]);
+}
+
+#[test]
+fn a_folder_from_a_later_release_is_refused() {
+    let sandbox = Sandbox::student();
+    assert!(
+        sandbox
+            .write(".parlab/folder.toml", "format = 99")
+            .run("check")
+            .exits(2)
+            .error()
+            .contains("update parlab")
+    );
+}
