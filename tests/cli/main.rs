@@ -2,13 +2,12 @@
 
 mod answers;
 mod bundle;
-mod cuda_run;
 mod class;
+mod cuda_run;
 mod diverge;
 mod failures;
 mod grade;
 mod lab_toml;
-mod misbehaving;
 mod misbehaving;
 mod profile;
 mod run;
