@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use crate::build::Builder;
 use crate::confine::{Confinement, Layer};
 use crate::error::Result;
+use crate::run::device::cards::Cards;
 use crate::run::device::{DeviceChoice, Gpus, NoGpu};
 
 pub struct Context {
@@ -46,6 +47,11 @@ impl Context {
     /// The compiler and the card, looked for on first need.
     pub fn gpus(&self) -> Result<&Gpus, &NoGpu> {
         self.gpus.get_or_init(|| Gpus::find(self)).as_ref()
+    }
+
+    /// The cards, if they have been looked for.
+    pub fn cards(&self) -> Option<&Cards> {
+        Some(&self.gpus.get()?.as_ref().ok()?.cards)
     }
 
     /// The card's name, if one has been found.

@@ -8,6 +8,7 @@ use crate::course::{Assignment, Origin, STUB, Submission, Track};
 use crate::error::Result;
 use crate::judge::{self, Selection};
 use crate::report::{CounterReport, LabReport, Measure, SOLUTION, Score, TrackReport, Verdict};
+use crate::run::device::cards;
 use crate::run::{Call, Outcome, Runner};
 use crate::{score, terminal, timing, words};
 
@@ -53,12 +54,33 @@ pub fn track(
     selection: &Selection,
     depth: Depth,
 ) -> Result<TrackReport> {
-    let attempt =
-        |submission: &Submission, depth| attempt(context, assignment, submission, track, selection, depth);
+    let attempt = |submission: &Submission, depth| {
+        on_a_sound_card(context, depth, || attempt(context, assignment, submission, track, selection, depth))
+    };
     match context.confinement {
         Some(_) => crate::confine::blame::settle(assignment, submission, depth, attempt),
         None => attempt(submission, depth),
     }
+}
+
+/// Grades again whenever the card, and not the work, turns out to have failed.
+fn on_a_sound_card(
+    context: &Context,
+    depth: Depth,
+    attempt: impl Fn() -> Result<TrackReport>,
+) -> Result<TrackReport> {
+    let is_suspect = |report: &TrackReport| {
+        report.verdict != Verdict::Passed || depth == Depth::Speed && report.timing.is_none()
+    };
+    let cards::Trusted { outcome: mut report, card, notes } = cards::on_a_sound_card(attempt, is_suspect)?;
+    if report.simulated
+        && notes.is_empty()
+        && let Some(cards) = context.cards().filter(|cards| !cards.any_left())
+    {
+        report.notes.extend(cards.failures().into_iter().map(str::to_owned));
+    }
+    report.notes.extend(notes);
+    Ok(TrackReport { card, ..report })
 }
 
 fn attempt(

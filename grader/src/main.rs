@@ -7,6 +7,7 @@ mod confine;
 mod context;
 mod course;
 mod diverge;
+mod doctor;
 mod error;
 mod files;
 mod grade;

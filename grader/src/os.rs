@@ -25,6 +25,45 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
+/// The cores that the machine has.
+pub fn cores_online() -> usize {
+    // SAFETY: this only reads a number.
+    unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }.max(1) as usize
+}
+
+/// The machine's memory, or the allowance of this container or job if that is less.
+pub fn memory_bytes() -> Option<u64> {
+    // SAFETY: these only read numbers.
+    let (pages, size) = unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
+    let allowances = group_settings("memory.max").into_iter().filter_map(|bytes| bytes.trim().parse().ok());
+    allowances.chain(u64::try_from(pages * size).ok()).min()
+}
+
+/// The processor time that this container or job may use, in cores.
+pub fn cpu_quota() -> Option<f64> {
+    let cores = |setting: String| {
+        let (quota, period) = setting.trim().split_once(' ')?;
+        Some(quota.parse::<f64>().ok()? / period.parse::<f64>().ok()?)
+    };
+    let read =
+        |name| std::fs::read_to_string(format!("/sys/fs/cgroup/cpu/cpu.cfs_{name}_us")).unwrap_or_default();
+    let of_version_1 = format!("{} {}", read("quota").trim(), read("period"));
+    let quotas = group_settings("cpu.max").into_iter().chain([of_version_1]).filter_map(cores);
+    quotas.filter(|&cores| cores > 0.0).min_by(f64::total_cmp)
+}
+
+/// A setting of this process's control group and of those above it. Only Linux has any.
+fn group_settings(name: &str) -> Vec<String> {
+    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let own = PathBuf::from(groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default());
+    let read = |group| std::fs::read_to_string(PathBuf::from("/sys/fs/cgroup").join(group).join(name)).ok();
+    own.ancestors().filter_map(read).collect()
+}
+
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into_owned()
+}
+
 /// Starts `command` in a process group of its own, with no core dumps, to die with the thread that starts it.
 pub fn tether(command: &mut Command) {
     let prepare = || {

@@ -8,8 +8,8 @@ use crate::words::figure;
 /// This share of par's speed earns full points, so that an equal solution never loses any to noise.
 pub const FULL_SHARE: f64 = 0.9;
 /// Beyond this spread in par's own times, or below this use of the cores by par, the machine is too busy.
-const MAX_SPREAD: f64 = 0.25;
-const MIN_BUSY_SHARE: f64 = 0.65;
+pub const MAX_SPREAD: f64 = 0.25;
+pub const MIN_BUSY_SHARE: f64 = 0.65;
 
 /// The share of a part's points, or `None` to withhold them, and why.
 type Award = (Option<f64>, String);

@@ -2,6 +2,7 @@
 
 mod answers;
 mod bundle;
+mod cards;
 mod class;
 mod cuda_run;
 mod diverge;

@@ -10,6 +10,8 @@ pub const WARP_SIZE: u32 = 32;
 pub struct DeviceInfo {
     /// The card's product name, or "simulator".
     pub name: String,
+    /// A card's UUID as `nvidia-smi` writes it, which is the same in every process and job.
+    pub uuid: Option<String>,
     /// Whether this is the simulator, which has counters and no times.
     pub simulated: bool,
     /// Compute capability as (major, minor).

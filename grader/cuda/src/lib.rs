@@ -22,6 +22,7 @@ mod compile;
 mod device;
 mod error;
 mod info;
+mod known_answer;
 mod limits;
 mod occupancy;
 mod signature;
@@ -35,6 +36,7 @@ pub use compile::{BuildFailure, Compiled, Compiler, Diagnostic, Real, Severity, 
 pub use device::Device;
 pub use error::{DeviceError, Fault, Result};
 pub use info::{DeviceInfo, Limits, WARP_SIZE};
+pub use known_answer::count_wrong_answers;
 pub use limits::check_launch;
 pub use occupancy::{Limiter, Occupancy};
 pub use parlab_sim::{Counters, Finding, FindingKind, LineProfile, MemorySpace, WarpSample};

@@ -14,6 +14,7 @@ use crate::course::Track;
 use crate::course::manifest::Points;
 use crate::error::{Error, Result};
 use crate::report::{TrackReport, Verdict};
+use crate::run::device::cards;
 use crate::{score, terminal, words};
 
 /// How often one run tries a piece of work that the machine failed, or timed unreliably.
@@ -94,13 +95,33 @@ impl Examiner<'_> {
         let first = self.lacking(&open, &[Need::Check])?;
         let threads = self.threads.min(first.len());
         each("Checked", &first, threads, |job| self.check(job, threads == 1))?;
+        loop {
+            self.complete(&open)?;
+            let touched =
+                self.select(&open, |record| record.is_some_and(|record| self.may_be_spoilt(record)))?;
+            if touched.is_empty() {
+                return Ok(());
+            }
+            each("Checked again, after a card failed,", &touched, 1, |job| self.check(job, true))?;
+        }
+    }
+
+    /// Whether its failure or its times come from a card that has failed since. A right answer stands.
+    fn may_be_spoilt(&self, record: &Record) -> bool {
+        let (report, Some(cards)) = (record.deciding(), self.context.cards()) else { return false };
+        report.card.as_ref().is_some_and(|uuid| cards.has_failed(uuid))
+            && (report.verdict != Verdict::Passed || report.timing.is_some() && cards.any_left())
+    }
+
+    /// Settles the doubtful checks, and then times what has passed.
+    fn complete(&self, open: &[Job]) -> Result<()> {
         for _ in 1..ATTEMPTS {
-            let again = self.select(&open, |record| record.is_some_and(Record::is_in_doubt))?;
+            let again = self.select(open, |record| record.is_some_and(Record::is_in_doubt))?;
             each("Checked again, alone,", &again, 1, |job| self.check(job, true))?;
         }
         for attempt in 0..ATTEMPTS {
             let verb = if attempt == 0 { "Timed" } else { "Timed again" };
-            each(verb, &self.lacking(&open, &[Need::Time])?, 1, |job| self.time(job))?;
+            each(verb, &self.lacking(open, &[Need::Time])?, 1, |job| self.time(job))?;
         }
         Ok(())
     }
@@ -169,10 +190,18 @@ impl Examiner<'_> {
     fn time(&self, job: &Job) -> Result<()> {
         let path = job.path(self.exam);
         let Some(checked) = self.store.record(&path)? else { return Ok(()) };
-        let timed = self
-            .store
-            .work(&job.work)
-            .and_then(|submission| self.exam.time(self.context, &submission, &checked));
+        let attempt = || self.exam.time(self.context, &self.store.work(&job.work)?, &checked);
+        let is_suspect = |timed: &Result<Record, String>| {
+            !timed.as_ref().is_ok_and(|record| record.report.verdict == Verdict::Passed)
+        };
+        let timed =
+            cards::on_a_sound_card(attempt, is_suspect).map(|cards::Trusted { mut outcome, card, notes }| {
+                if let Ok(record) = &mut outcome {
+                    record.report.card = card;
+                    record.report.notes.extend(notes);
+                }
+                outcome
+            });
         match timed.unwrap_or_else(|error| Err(words::sentence(&error.message))) {
             Ok(record) => self.store.save_record(&path, &record),
             Err(why) => {

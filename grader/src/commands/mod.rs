@@ -5,6 +5,7 @@ mod check;
 mod class;
 mod cuda_run;
 mod diverge;
+mod doctor;
 mod hint;
 mod init;
 mod list;
@@ -55,6 +56,7 @@ enum Command {
     Build(build::Build),
     Selftest(selftest::Selftest),
     Setup(setup::Setup),
+    Doctor(doctor::Doctor),
     #[command(name = device::COMMAND, hide = true)]
     Device,
 }
@@ -77,6 +79,7 @@ impl Cli {
             Command::Class(command) => command.run(),
             Command::Build(command) => command.run(),
             Command::Setup(command) => command.run(),
+            Command::Doctor(command) => command.run(),
             Command::Device => device::server::main()
                 .map(|()| Exit::Passed)
                 .map_err(|error| Error::machine(error.to_string())),

@@ -1,7 +1,7 @@
 //! `parlab setup`.
 
 use clap::Args;
-use parlab_cuda::{Arg, Mode, ScalarType, Search, Shape, Simulated, Source, StreamId, Toolchain};
+use parlab_cuda::{Mode, Search, Simulated, Toolchain, count_wrong_answers};
 
 use super::options::MachineOptions;
 use crate::build::Rustc;
@@ -30,14 +30,18 @@ impl Setup {
     pub fn run(self) -> Result<Exit> {
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
         if self.refetch {
-            let search =
-                Search { card: device::probe().ok(), offline: self.offline, ..Search::new(&context.cache) };
+            let search = Search {
+                card: device::probe().ok().map(|mut cards| cards.swap_remove(0).1),
+                offline: self.offline,
+                ..Search::new(&context.cache)
+            };
             Toolchain::refetch(&search, &mut terminal::note).map_err(|error| Error::machine(error.0))?;
         }
         let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
-        match run_known_kernel(&gpus.toolchain) {
-            Ok(true) => {}
-            Ok(false) => {
+        let simulator = Simulated::open(&gpus.toolchain, Mode::Plain);
+        match simulator.and_then(|mut device| count_wrong_answers(&mut *device)) {
+            Ok((0, _)) => {}
+            Ok(_) => {
                 return Err(Error::machine(format!(
                     "a test kernel from {} gave a wrong answer",
                     gpus.toolchain
@@ -58,17 +62,6 @@ impl Setup {
         }
         Ok(Exit::Passed)
     }
-}
-
-/// Whether a small kernel compiles and gives its known answer on the simulator.
-fn run_known_kernel(toolchain: &Toolchain) -> parlab_cuda::Result<bool> {
-    let text = "__global__ void squares(unsigned char* x) { x[threadIdx.x] = threadIdx.x * threadIdx.x; }";
-    let mut device = Simulated::open(toolchain, Mode::Plain)?;
-    let module = device.load(&Source::new("setup.cu", text))?;
-    let (kernel, x, mut squares) = (device.find_kernel(module, "squares")?, device.alloc("x", 4)?, [0; 4]);
-    device.launch(StreamId::DEFAULT, kernel, &Shape::linear(1, 4), &[Arg::buffer(x, ScalarType::U8)])?;
-    device.download(StreamId::DEFAULT, x.at(0), &mut squares)?;
-    Ok(squares == [0, 1, 4, 9])
 }
 
 fn describe(gpus: &Gpus) {

@@ -168,6 +168,9 @@ pub struct TrackReport {
     /// A command that shows the failure again.
     pub reproduce: Option<String>,
     pub device: Option<String>,
+    /// The UUID of the card that it ran on.
+    #[serde(default)]
+    pub card: Option<String>,
     pub simulated: bool,
     /// The SHA-256 of each file, as text with plain line ends.
     pub sources: BTreeMap<String, String>,
@@ -198,6 +201,7 @@ impl TrackReport {
             causes: Vec::new(),
             reproduce: None,
             device: None,
+            card: None,
             simulated: false,
             sources: BTreeMap::new(),
             errors: Vec::new(),

@@ -17,6 +17,7 @@ use crate::os;
 
 /// How often a child's memory and life are looked at.
 const TICK: Duration = Duration::from_millis(25);
+const DYING_TIME: Duration = Duration::from_secs(20);
 const MAX_COMPILER_OUTPUT_BYTES: usize = 8 << 20;
 
 /// Why a child gave no answer.
@@ -156,7 +157,13 @@ impl Child {
     /// Kills whatever is left of the group, and returns how the child ended.
     pub fn end(&mut self) -> ExitStatus {
         self.signal(Signal::KILL);
-        *self.status.get_or_insert_with(|| self.process.wait().unwrap_or_default())
+        // A process that is stuck in a hung driver does not die, and is left behind.
+        let (deadline, mut pause) = (Instant::now() + DYING_TIME, Duration::from_micros(50));
+        while !self.has_exited() && Instant::now() < deadline {
+            std::thread::sleep(pause);
+            pause = (pause + pause / 4).min(TICK);
+        }
+        *self.status.get_or_insert_with(|| self.process.try_wait().ok().flatten().unwrap_or_default())
     }
 
     /// Waits for one length-prefixed message, and returns it with its prefix.

@@ -228,6 +228,7 @@ impl<'a> Runner<'a> {
     }
 
     fn start(&mut self) -> Outcome<Live> {
+        self.device.iter_mut().try_for_each(DeviceSpec::lease)?;
         let cannot =
             |error: std::io::Error| Failure::machine(format!("cannot start the solution's process: {error}"));
         let arena = Arena::new().map_err(cannot)?;

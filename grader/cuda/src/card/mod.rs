@@ -3,6 +3,7 @@
 mod clock;
 mod driver;
 mod open;
+mod system;
 
 use std::ffi::{CString, c_void};
 use std::ptr::null_mut;
@@ -48,10 +49,22 @@ pub struct Card {
 }
 
 impl Card {
-    /// Describes the cards, without creating a context. A broken driver can hang, so call this in a child
+    /// Describes each card, without creating a context. A broken driver can hang, so call this in a child
     /// process with a time limit.
-    pub fn probe() -> std::result::Result<Vec<DeviceInfo>, OpenError> {
-        (0..open::count_cards()?).map(|ordinal| open::describe(ordinal).map(|(_, info)| info)).collect()
+    pub fn probe() -> std::result::Result<Vec<std::result::Result<DeviceInfo, OpenError>>, OpenError> {
+        Ok((0..open::count_cards()?).map(|ordinal| open::describe(ordinal).map(|(_, info)| info)).collect())
+    }
+
+    /// The cards that are plugged in, whether or not a driver sees them.
+    pub fn count_on_bus() -> u32 {
+        system::cards_on_bus()
+    }
+
+    /// The free memory of the card that this thread has open.
+    pub fn free_bytes() -> Option<u64> {
+        open::load_driver().ok()?;
+        let mut total = 0;
+        fetch!(cuMemGetInfo_v2(_, &raw mut total)).ok().map(|free: usize| free as u64)
     }
 
     /// The newest CUDA version that the installed driver supports, as (major, minor). This does not start

@@ -1,11 +1,10 @@
 //! Finding the driver and its cards, and saying what is missing.
 
-use std::path::Path;
-
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 use serde::{Deserialize, Serialize};
 
 use super::driver::{self, SYMBOLS, Status, call, fetch};
+use super::system::{self, device_file_problem};
 use crate::{DeviceInfo, Limits};
 
 /// NVRTC 12 makes code for drivers from this version on.
@@ -21,11 +20,13 @@ pub enum OpenError {
     )]
     NoDriver,
     /// The kernel module is loaded, but its library was not found.
-    #[error(
-        "the NVIDIA driver is running, but libcuda.so.1 is not on the library search path; add its folder \
-         to LD_LIBRARY_PATH, or in a container pass the card in (`--gpus all`)"
-    )]
-    LibraryNotFound,
+    #[error("the NVIDIA driver is running, but libcuda.so.1 is not in {searched}; {}", library_fix(found.as_deref()))]
+    LibraryNotFound {
+        /// Where the loader looked.
+        searched: String,
+        /// A folder that has it.
+        found: Option<String>,
+    },
     /// The library is older than CUDA 12, or lacks a function.
     #[error("the NVIDIA driver is too old ({0}); install version 525 or newer")]
     OldDriver(String),
@@ -66,13 +67,51 @@ pub enum OpenError {
     /// Any other failure of the driver.
     #[error("the NVIDIA driver failed: {0}; see whether `nvidia-smi` works")]
     Failed(String),
+    /// The driver did not answer in time. Only whoever watches the process can tell.
+    #[error(
+        "the NVIDIA driver hangs; an administrator should look for `Xid` in `dmesg`, and may have to reboot"
+    )]
+    Hangs,
+}
+
+impl OpenError {
+    /// A name for the cause that scripts can rely on.
+    pub fn diagnosis(&self) -> &'static str {
+        match self {
+            Self::NoDriver => "no-driver",
+            Self::LibraryNotFound { .. } => "library-not-found",
+            Self::OldDriver(_) => "old-driver",
+            Self::StubLibrary => "stub-library",
+            Self::DriverMismatch => "driver-mismatch",
+            Self::NoCard => "no-card",
+            Self::Hidden(_) => "cards-hidden",
+            Self::NoDeviceFile(_) => "no-device-file",
+            Self::NoPermission(_) => "no-permission",
+            Self::NoSuchCard { .. } => "card-missing",
+            Self::Busy(_) => "card-busy",
+            Self::Compiler(_) => "compiler-does-not-suit-card",
+            Self::Failed(_) => "driver-fails",
+            Self::Hangs => "driver-hangs",
+        }
+    }
+}
+
+fn library_fix(found: Option<&str>) -> String {
+    match found {
+        Some(folder) => format!("add {folder}, which has it, to LD_LIBRARY_PATH, in jobs too"),
+        None => "add its folder to LD_LIBRARY_PATH, in jobs too, or in a container pass the card in (`--gpus all`)".to_owned(),
+    }
 }
 
 /// Loads the library, makes sure that no later call can panic, and returns the driver's CUDA version.
 pub(super) fn load_driver() -> Result<(u32, u32), OpenError> {
     // SAFETY: this loads the system's CUDA driver, whose initialisers are safe to run at any time.
     if !unsafe { sys::is_culib_present() } {
-        return Err(if kernel_module_loaded() { OpenError::LibraryNotFound } else { OpenError::NoDriver });
+        return Err(if system::driver_is_running() {
+            system::library_not_found()
+        } else {
+            OpenError::NoDriver
+        });
     }
     // SAFETY: as above; and the library is there, so this does not panic.
     let library = unsafe { sys::culib() };
@@ -113,6 +152,7 @@ fn read_info(device: sys::CUdevice, driver_version: (u32, u32)) -> Status<Device
     let memory_bytes: usize = fetch!(cuDeviceTotalMem_v2(_, device))?;
     Ok(DeviceInfo {
         name: String::from_utf8_lossy(&name[..length]).into_owned(),
+        uuid: Some(read_uuid(device)?),
         simulated: false,
         capability: (
             get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
@@ -160,20 +200,9 @@ pub(super) fn failure(code: CUresult) -> OpenError {
     }
 }
 
-/// This file exists only on Linux with NVIDIA's module; elsewhere the checks that use it find nothing.
-fn kernel_module_loaded() -> bool {
-    Path::new("/proc/driver/nvidia/version").exists()
-}
-
-fn device_file_problem() -> Option<OpenError> {
-    if !kernel_module_loaded() {
-        return None;
-    }
-    ["/dev/nvidiactl", "/dev/nvidia-uvm"].into_iter().find_map(|path| {
-        match std::fs::File::options().read(true).write(true).open(path).err()?.kind() {
-            std::io::ErrorKind::NotFound => Some(OpenError::NoDeviceFile(path.to_owned())),
-            std::io::ErrorKind::PermissionDenied => Some(OpenError::NoPermission(path.to_owned())),
-            _ => None,
-        }
-    })
+fn read_uuid(device: sys::CUdevice) -> Status<String> {
+    let mut uuid = sys::CUuuid { bytes: [0; 16] };
+    call!(cuDeviceGetUuid_v2(&raw mut uuid, device))?;
+    let hex: String = uuid.bytes.iter().map(|byte| format!("{byte:02x}")).collect();
+    Ok(format!("GPU-{}-{}-{}-{}-{}", &hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]))
 }

@@ -16,6 +16,9 @@ use serde::{Deserialize, Serialize};
 use crate::{DeviceError, Fault, Kernel, Result, Toolchain};
 pub use diagnostics::{BuildFailure, Diagnostic, Severity};
 
+/// NVRTC recurses deeply, and expects a main thread's stack.
+const STACK_BYTES: usize = 8 << 20;
+
 /// A CUDA source file and how to compile it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Source {
@@ -217,8 +220,15 @@ impl Compiler {
                 Engine::Clang(clang) => clang.run(&job),
             }
         };
-        let optimised = run(Build::Optimised)?;
-        let debug = run(Build::Debug)?;
+        let (optimised, debug) = std::thread::scope(|scope| {
+            let beside =
+                std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || run(Build::Debug));
+            let optimised = run(Build::Optimised);
+            let debug =
+                beside.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| run(Build::Debug));
+            (optimised, debug)
+        });
+        let (optimised, debug) = (optimised?, debug?);
         let (mut kernels, variables) = signatures::read(&optimised, &debug.ptx);
         for (name, symbol) in source.instances.iter().zip(&optimised.instance_symbols) {
             kernels

@@ -92,6 +92,7 @@ impl Simulated {
     pub fn info() -> DeviceInfo {
         DeviceInfo {
             name: "simulator".to_owned(),
+            uuid: None,
             simulated: true,
             capability: (sim::limits::ARCHITECTURE / 10, sim::limits::ARCHITECTURE % 10),
             multiprocessors: 132,

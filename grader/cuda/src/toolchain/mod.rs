@@ -114,6 +114,12 @@ impl Toolchain {
         search.package().fetch(search, fetch::Existing::Replace, notify)
     }
 
+    /// An NVRTC that is on this machine, whether or not it suits the driver.
+    pub fn any_nvrtc(cache: &Path) -> Option<Self> {
+        let cached = [fetch::NVRTC_13, fetch::NVRTC_12].iter().find_map(|package| package.cached(cache));
+        cached.or_else(|| locate::installed_nvrtc().next())
+    }
+
     fn find_nvrtc(search: &Search, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
         let (package, driver) = (search.package(), search.driver_version());
         let suits = |toolchain: &Self| toolchain.mismatch(driver, search.capability()).is_none();

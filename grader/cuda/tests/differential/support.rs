@@ -13,7 +13,9 @@ fn find(choice: &str) -> Option<Toolchain> {
     let found = Toolchain::find(&Search { choice: Some(choice.into()), ..Search::new(cache) }, &mut |_| {});
     // Written past the harness's capture, so that a skip is always seen.
     let skip = |error: &ToolchainError| {
-        writeln!(std::io::stderr(), "SKIPPED: the tests that need {choice}: {error}").unwrap()
+        std::io::stderr()
+            .write_all(format!("SKIPPED: the tests that need {choice}: {error}\n").as_bytes())
+            .unwrap()
     };
     found.inspect_err(skip).ok()
 }

@@ -14,7 +14,7 @@ use parlab_reference::Precision;
 use super::options::{self, MachineOptions};
 use crate::error::{Error, Exit, OrMachine, Result};
 use crate::report::Verdict;
-use crate::run::device::{DeviceChoice, Gpus};
+use crate::run::device::{DeviceChoice, Gpus, cards};
 use crate::{files, profile, terminal};
 use outcome::Outcome;
 use spec::{BufferSpec, Spec};
@@ -122,6 +122,7 @@ impl Run {
         let job = Job {
             toolchain: gpus.toolchain.clone(),
             simulator: None,
+            ordinal: 0,
             source,
             kernel: self.kernel.clone(),
             shape: Shape { grid: self.grid, block: self.block, shared_bytes: self.shared },
@@ -130,7 +131,10 @@ impl Run {
             seed: self.seed,
             dump: staging.as_ref().map(|folder| folder.path().to_owned()),
         };
-        let mut outcome = self.launch_everywhere(&job, gpus)?;
+        let is_suspect = |outcome: &Outcome| outcome.verdict != Verdict::Passed;
+        let cards::Trusted { mut outcome, notes, .. } =
+            cards::on_a_sound_card(|| self.launch_everywhere(&job, gpus), is_suspect)?;
+        outcome.notes.extend(notes);
         self.write_outputs(&job, &mut outcome)?;
         terminal::clear_progress();
         if self.json {
@@ -194,10 +198,11 @@ impl Run {
     fn launch_everywhere(&self, job: &Job, gpus: &Gpus) -> Result<Outcome> {
         let mut outcome = Outcome::new(job);
         outcome.notes.extend(gpus.trouble.iter().map(|trouble| format!("the card was not used: {trouble}")));
-        let Some(card) = &gpus.card else {
+        let mut card = gpus.best();
+        if card.simulator.is_some() {
             self.simulate(job, &mut outcome)?;
             return Ok(outcome);
-        };
+        }
         match self.device {
             DeviceChoice::Auto if self.is_small(job) => self.simulate(job, &mut outcome)?,
             DeviceChoice::Auto => {
@@ -209,7 +214,12 @@ impl Run {
             outcome.excuse_simulator();
         }
         if outcome.verdict == Verdict::Passed {
-            self.launch(job, &card.name, &mut outcome)?;
+            match card.lease() {
+                Ok(()) => {
+                    self.launch(&Job { ordinal: card.ordinal, ..job.clone() }, &card.name, &mut outcome)?
+                }
+                Err(failure) => outcome.absorb(job, &card.name, Err(failure))?,
+            }
         }
         if outcome.verdict == Verdict::Crashed && outcome.findings.is_empty() && self.is_small(job) {
             // The card says only that the kernel crashed; the simulator says where.

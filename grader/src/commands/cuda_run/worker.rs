@@ -28,6 +28,8 @@ pub struct Job {
     pub toolchain: Toolchain,
     /// `None` for the card.
     pub simulator: Option<Mode>,
+    /// The card's number.
+    pub ordinal: u32,
     pub source: Source,
     pub kernel: String,
     pub shape: Shape,
@@ -91,7 +93,8 @@ impl Job {
     fn open(&self) -> parlab_cuda::Result<Box<dyn Device>> {
         match self.simulator {
             Some(mode) => Simulated::open(&self.toolchain, mode),
-            None => Card::open(&self.toolchain, 0).map_err(|error| DeviceError::Machine(error.to_string())),
+            None => Card::open(&self.toolchain, self.ordinal)
+                .map_err(|error| DeviceError::Machine(error.to_string())),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
-use parlab_cuda::{DeviceError, DeviceInfo, Diagnostic, OpenError, Real, Trace};
+use parlab_cuda::{DeviceError, DeviceInfo, Diagnostic, OpenError, Real, Toolchain, Trace};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +17,13 @@ pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
 pub enum Task {
     /// Describe the cards, and exit. Answered with a [`Probed`].
     Probe,
+    /// Run the known-answer kernel, and exit. Answered with a `Result<Sound, Ailment>`.
+    Examine { toolchain: Toolchain, ordinal: Option<u32>, rules: Option<Box<Rules>> },
     /// Open a device for a solution. Answered with an [`Opened`].
     Serve { spec: DeviceSpec, kernel: String, rules: Option<Box<Rules>> },
 }
 
-pub type Probed = Result<Vec<DeviceInfo>, OpenError>;
+pub type Probed = Result<Vec<Result<DeviceInfo, OpenError>>, OpenError>;
 /// How long opening took, or why it failed.
 pub type Opened = Result<Duration, String>;
 

@@ -1,14 +1,19 @@
 //! The grader's side of the device process, which holds one CUDA context or one simulator.
 
+pub mod cards;
+pub mod examine;
+pub mod lock;
 mod messages;
 pub mod server;
 
 use std::os::fd::{OwnedFd, RawFd};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use messages::{Begun, Compiled, Finished, Opened, Order, Probed, Task};
-use parlab_cuda::{Card, DeviceInfo, Mode, OpenError, Real, Search, Toolchain, Trace};
+use cards::{Cards, Seat};
+use messages::{Begun, Compiled, Finished, Opened, Order, Task};
+use parlab_cuda::{DeviceInfo, Mode, OpenError, Real, Search, Toolchain, Trace};
 use parlab_reference::Precision;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -49,9 +54,38 @@ pub struct DeviceSpec {
     /// `None` for the card.
     pub simulator: Option<Mode>,
     pub fuse_multiply_add: bool,
+    /// The card's number, once it is leased.
+    pub ordinal: u32,
+    #[serde(skip)]
+    cards: Option<Arc<Cards>>,
+    #[serde(skip)]
+    seat: Option<Arc<Seat>>,
 }
 
 impl DeviceSpec {
+    pub fn card(name: &str, toolchain: &Toolchain) -> Self {
+        let (name, toolchain) = (name.to_owned(), toolchain.clone());
+        Self {
+            name,
+            toolchain,
+            simulator: None,
+            fuse_multiply_add: true,
+            ordinal: 0,
+            cards: None,
+            seat: None,
+        }
+    }
+
+    /// Waits for a card unless this is the simulator, and holds it for as long as this value lives.
+    pub fn lease(&mut self) -> Outcome<()> {
+        let Some(cards) = self.cards.as_ref().filter(|_| self.simulator.is_none()) else { return Ok(()) };
+        let slot = self.seat.get_or_insert_with(Seat::current).card(cards);
+        let slot =
+            slot.ok_or_else(|| Failure::machine(format!("no card is left. {}", cards.failures().join(" "))))?;
+        (self.ordinal, self.name) = (slot.ordinal, slot.info.name.clone());
+        Ok(())
+    }
+
     pub fn simulate(&mut self, mode: Mode) {
         (self.name, self.simulator) = (SIMULATOR.to_owned(), Some(mode));
     }
@@ -61,7 +95,11 @@ impl DeviceSpec {
 #[derive(Debug)]
 pub struct Gpus {
     pub toolchain: Toolchain,
+    /// The first of `cards`.
     pub card: Option<DeviceInfo>,
+    pub cards: Arc<Cards>,
+    /// Whether the simulator may not stand in for cards that have failed.
+    needs_card: bool,
     /// Why a card that seems to be here is not used.
     pub trouble: Option<String>,
 }
@@ -76,47 +114,61 @@ pub struct NoGpu {
 impl Gpus {
     pub fn find(context: &Context) -> Result<Self, NoGpu> {
         let needs_card = context.device == DeviceChoice::Cuda;
-        let (mut card, mut trouble) = (None, None);
+        let (mut cards, mut trouble) = (Vec::new(), None);
         match (context.device != DeviceChoice::Sim).then(probe) {
             None => {}
-            Some(Ok(found)) => card = Some(found),
+            Some(Ok(found)) => cards = found,
             Some(Err(none)) if needs_card => return Err(none),
             Some(Err(none)) => trouble = (none.verdict == Verdict::MachineFault).then_some(none.reason),
         }
+        let first = |cards: &[(u32, DeviceInfo)]| cards.first().map(|(_, card)| card.clone());
         let search = Search::new(&context.cache);
-        let search = Search { offline: search.offline || context.offline, card: card.clone(), ..search };
+        let search = Search { offline: search.offline || context.offline, card: first(&cards), ..search };
         let toolchain = Toolchain::find(&search, &mut terminal::note)
             .map_err(|error| NoGpu { verdict: Verdict::Skipped, reason: error.0 })?;
-        if let Some(Err(reason)) = card.as_ref().map(|card| toolchain.check_suits(card)) {
+        let unsuited = cards.iter().find_map(|(_, card)| toolchain.check_suits(card).err());
+        cards.retain(|(_, card)| toolchain.check_suits(card).is_ok());
+        if let Some(reason) = unsuited.filter(|_| cards.is_empty()) {
             if needs_card {
                 return Err(NoGpu { verdict: Verdict::MachineFault, reason });
             }
-            (card, trouble) = (None, Some(reason));
+            trouble = Some(reason);
         }
-        Ok(Self { toolchain, card, trouble })
+        Ok(Self {
+            card: first(&cards),
+            cards: Arc::new(Cards::new(toolchain.clone(), cards)),
+            needs_card,
+            toolchain,
+            trouble,
+        })
     }
 
-    /// The card if there is one, and otherwise the simulator with every check on.
+    /// A card if one is left, and otherwise the simulator with every check on.
     pub fn best(&self) -> DeviceSpec {
-        let name = self.card.as_ref().map_or(SIMULATOR, |card| &card.name).to_owned();
-        let simulator = self.card.is_none().then_some(Mode::Check);
-        DeviceSpec { name, toolchain: self.toolchain.clone(), simulator, fuse_multiply_add: true }
+        let name = self.card.as_ref().map_or(SIMULATOR, |card| &card.name);
+        let mut spec =
+            DeviceSpec { cards: Some(Arc::clone(&self.cards)), ..DeviceSpec::card(name, &self.toolchain) };
+        if !(self.needs_card || self.cards.any_left()) || Seat::current().is_barred {
+            spec.simulate(Mode::Check);
+        }
+        spec
     }
 }
 
-/// Asks in a child process, because a broken driver can hang or crash whoever starts it.
-pub fn probe() -> Result<DeviceInfo, NoGpu> {
-    let in_child = || -> Outcome<Probed> {
-        let mut printed = Printed::new(1 << 20).map_err(Failure::machine)?;
-        let mut process = DeviceProcess::spawn(None, &Task::Probe, &printed, Vec::new())?;
-        process.answer(&mut printed, Instant::now() + OPEN_TIME, || {
-            Failure::machine("the NVIDIA driver hangs; see `nvidia-smi`")
-        })
-    };
-    let probed = if Card::driver_version().is_some() { in_child() } else { Ok(Card::probe()) };
-    let probed =
-        probed.map_err(|failure| NoGpu { verdict: Verdict::MachineFault, reason: failure.message })?;
-    probed.and_then(|cards| cards.into_iter().next().ok_or(OpenError::NoCard)).map_err(|error| {
+/// The cards that the driver can describe, with their numbers. There is at least one.
+pub fn probe() -> Result<Vec<(u32, DeviceInfo)>, NoGpu> {
+    let usable = examine::list_cards(OPEN_TIME).and_then(|cards| {
+        if cards.iter().all(Result::is_err) {
+            return Err(cards.into_iter().find_map(Result::err).unwrap_or(OpenError::NoCard));
+        }
+        let usable = (0..).zip(cards).filter_map(|(number, card)| {
+            let card =
+                card.inspect_err(|error| terminal::note(&format!("Card {number} is left out: {error}.")));
+            Some((number, card.ok()?))
+        });
+        Ok(usable.collect())
+    });
+    usable.map_err(|error| {
         let absent = matches!(error, OpenError::NoDriver | OpenError::NoCard | OpenError::Hidden(_));
         NoGpu {
             verdict: if absent { Verdict::Skipped } else { Verdict::MachineFault },

@@ -34,6 +34,9 @@ pub fn main() -> io::Result<()> {
     let control: UnixStream = unsafe { harness::inherit(wire::CONTROL_FD) };
     let (spec, kernel, rules) = match messages::receive(&control)? {
         Task::Probe => return messages::send(&control, &Card::probe()),
+        Task::Examine { toolchain, ordinal, rules } => {
+            return messages::send(&control, &super::examine::serve(&toolchain, ordinal, rules.as_deref()));
+        }
         Task::Serve { spec, kernel, rules } => (spec, kernel, rules),
     };
     // SAFETY: as above; with `Task::Serve` it passes these too.
@@ -67,7 +70,7 @@ pub fn main() -> io::Result<()> {
 fn open(spec: &DeviceSpec) -> Result<Box<dyn Device>, String> {
     match spec.simulator {
         Some(mode) => Simulated::open(&spec.toolchain, mode).map_err(|error| error.to_string()),
-        None => Card::open(&spec.toolchain, 0).map_err(|error| error.to_string()),
+        None => Card::open(&spec.toolchain, spec.ordinal).map_err(|error| error.to_string()),
     }
 }
 

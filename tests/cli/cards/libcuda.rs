@@ -1,0 +1,168 @@
+//! A stand-in for NVIDIA's driver library. It knows two kernels by name, and runs them on the host.
+//!
+//! Beside it, `libcuda.plan` holds words such as `cards=2 card0=wrong after=3`, and `libcuda.log` gets the number
+//! of the card each time that a context is made.
+#![allow(dead_code, non_snake_case, clippy::too_many_arguments)]
+
+use std::ffi::{CStr, c_char};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+const MEMORY_BYTES: usize = 16 << 30;
+const KNOWN_ANSWER: usize = 1;
+const SOBEL: usize = 2;
+
+/// What is wrong with this process's card, and how many contexts that card had had before.
+static CARD: OnceLock<(String, i32)> = OnceLock::new();
+
+fn beside(name: &str) -> PathBuf {
+    PathBuf::from(std::env::var_os("LD_LIBRARY_PATH").unwrap()).join(name)
+}
+
+fn setting(key: &str) -> String {
+    static PLAN: OnceLock<String> = OnceLock::new();
+    let plan = PLAN.get_or_init(|| std::fs::read_to_string(beside("libcuda.plan")).unwrap());
+    plan.split(' ').find_map(|pair| pair.strip_prefix(key)?.strip_prefix('=')).unwrap_or_default().to_owned()
+}
+
+fn number(key: &str, default: i32) -> i32 {
+    setting(key).parse().unwrap_or(default)
+}
+
+fn visible() -> Vec<i32> {
+    match std::env::var("CUDA_VISIBLE_DEVICES") {
+        Ok(list) => list.split(',').map_while(|card| card.parse().ok()).collect(),
+        Err(_) => (0..number("cards", 1)).collect(),
+    }
+}
+
+fn hang_if(wanted: bool) {
+    if wanted {
+        std::thread::sleep(std::time::Duration::from_secs(120));
+    }
+}
+
+/// Defines functions of the driver. Each returns 0 unless its body returns an error's code.
+macro_rules! driver {
+    ($(fn $name:ident($($parameter:tt)*) $body:block)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name($($parameter)*) -> i32 {
+            $body;
+            0
+        }
+    )*};
+}
+
+macro_rules! doing_nothing {
+    ($($name:ident)*) => { driver! { $(fn $name() {})* } };
+}
+
+doing_nothing! {
+    cuCtxCreate_v2 cuCtxDestroy_v2 cuCtxSetCurrent cuCtxSynchronize cuDevicePrimaryCtxRelease_v2 cuEventCreate
+    cuEventRecord cuEventSynchronize cuFuncSetAttribute cuGetErrorString cuMemAllocAsync cuMemFreeAsync cuMemFree_v2
+    cuMemPoolSetAttribute cuMemcpyDtoDAsync_v2 cuMemsetD32Async cuMemsetD8Async cuModuleGetGlobal_v2 cuModuleLoadData
+    cuStreamCreate cuStreamSynchronize cuStreamWaitEvent
+}
+
+driver! {
+    fn cuDriverGetVersion(version: &mut i32) { *version = number("version", 13000) }
+    fn cuInit() {
+        hang_if(setting("init") == "hang");
+        if number("init", 0) != 0 {
+            return number("init", 0);
+        }
+    }
+    fn cuDeviceGetCount(count: &mut i32) { *count = visible().len() as i32 }
+    fn cuDeviceGet(card: &mut i32, ordinal: i32) {
+        *card = visible()[ordinal as usize];
+        if setting(&format!("card{card}")) == "lost" {
+            return 999;
+        }
+    }
+    fn cuDeviceGetName(name: &mut [u8; 8]) { *name = *b"Stand-in" }
+    fn cuDeviceGetUuid_v2(uuid: &mut [u8; 16], card: i32) { uuid[15] = card as u8 }
+    fn cuDeviceTotalMem_v2(bytes: &mut usize) { *bytes = MEMORY_BYTES }
+    fn cuMemGetInfo_v2(free: &mut usize) { *free = MEMORY_BYTES - (1 << 30) }
+    fn cuDeviceGetAttribute(value: &mut i32, attribute: i32) {
+        *value = match attribute {
+            1..=4 => 1024, // the limits of a block
+            16 => 2,       // multiprocessors
+            75 => number("capability", 9),
+            76 => 0,
+            _ => 65_536,
+        }
+    }
+    fn cuDeviceGetDefaultMemPool() { if CARD.get().is_some() { return 801 } }
+    fn cuDevicePrimaryCtxRetain(_context: usize, card: i32) {
+        let log = std::fs::read_to_string(beside("libcuda.log")).unwrap_or_default();
+        let earlier = log.matches(&card.to_string()).count() as i32;
+        let log = std::fs::File::options().append(true).create(true).open(beside("libcuda.log"));
+        let logged = log.and_then(|mut log| log.write_all(card.to_string().as_bytes()));
+        match CARD.get_or_init(|| (setting(&format!("card{card}")), earlier)).0.as_str() {
+            "busy" => return 46,
+            "needs-its-log" if logged.is_err() => return 304,
+            _ => {}
+        }
+    }
+    fn cuEventElapsedTime(milliseconds: &mut f32) { *milliseconds = 1.0 }
+    fn cuFuncGetAttribute(value: &mut i32) { *value = 16 }
+    fn cuMemAlloc_v2(address: &mut *mut u32, bytes: usize) { *address = vec![0u32; bytes / 4].leak().as_mut_ptr() }
+    fn cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { copy(to, from, bytes) }
+    fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { copy(to, from, bytes) }
+    fn cuModuleGetFunction(kernel: &mut usize, _module: usize, name: *const c_char) {
+        // SAFETY: the caller passes a string that ends in NUL.
+        let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
+        *kernel = if name.contains("known_answer") { KNOWN_ANSWER } else if name == "sobel" { SOBEL } else { 3 };
+    }
+    fn cuLaunchKernel(
+        kernel: usize, blocks: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: usize, arguments: *const &u64
+    ) {
+        let (fault, earlier) = CARD.get().unwrap();
+        // A card may spoil students' work for a while before it fails the test too.
+        let from = if kernel == KNOWN_ANSWER { number("test_after", number("after", 0)) } else { number("after", 0) };
+        match if *earlier >= from { fault.as_str() } else { "" } {
+            "hang" => hang_if(true),
+            "crash" => return 700,
+            "ecc" => return 214,
+            "abort" => std::process::abort(),
+            // SAFETY: the caller passes the kernel's arguments, and buffers of the sizes that they state.
+            fault => unsafe { launch(kernel, blocks as usize, arguments, fault == "wrong") },
+        }
+    }
+}
+
+fn copy(to: *mut u8, from: *const u8, bytes: usize) {
+    // SAFETY: both are ranges of that length, and the card's memory is the host's.
+    unsafe { std::ptr::copy(from, to, bytes) }
+}
+
+/// Any kernel but the two writes nothing.
+unsafe fn launch(kernel: usize, blocks: usize, arguments: *const &u64, flips_a_bit: bool) {
+    // SAFETY: the caller vouches for the arguments.
+    unsafe {
+        let [input, output] = [0, 1].map(|index| **arguments.add(index) as *mut u8);
+        if kernel == KNOWN_ANSWER {
+            for index in 0..blocks * 256 {
+                let x = *input.cast::<u32>().add(index ^ 255);
+                *output.cast::<u32>().add(index) =
+                    x.wrapping_mul(2_654_435_761).wrapping_add(x % 4096 * 3 + 1);
+            }
+        } else if kernel == SOBEL {
+            let [width, height] = [2, 3].map(|index| **arguments.add(index) as i32);
+            for index in 0..width * height {
+                let at = |right: i32, down: i32| {
+                    let (x, y) = (
+                        (index % width + right).clamp(0, width - 1),
+                        (index / width + down).clamp(0, height - 1),
+                    );
+                    f32::from(*input.add((y * width + x) as usize))
+                };
+                let weigh = |step: &dyn Fn(i32) -> f32| step(-1) + 2.0 * step(0) + step(1);
+                let (gx, gy) = (weigh(&|y| at(1, y) - at(-1, y)), weigh(&|x| at(x, 1) - at(x, -1)));
+                *output.add(index as usize) = (gx * gx + gy * gy).sqrt().round() as u8;
+            }
+        }
+        *output ^= u8::from(flips_a_bit);
+    }
+}
