@@ -18,6 +18,7 @@ mod report;
 mod run;
 mod score;
 mod selftest;
+mod slurm;
 mod terminal;
 mod timing;
 mod words;

@@ -4,6 +4,7 @@ mod answers;
 mod bundle;
 mod cards;
 mod class;
+mod cluster;
 mod cuda_run;
 mod diverge;
 mod failures;

@@ -88,8 +88,8 @@ impl Bundle {
         Ok(Self { folder, index })
     }
 
-    pub fn compiler(&self) -> &str {
-        &self.index.compiler
+    pub fn compiler(&self) -> String {
+        format!("{} for {}", self.index.compiler, self.index.target_cpu)
     }
 
     pub fn labs(&self) -> &[String] {

@@ -73,11 +73,20 @@ impl Builder {
         }
     }
 
-    /// The version of the rustc that made the programs, if there is one.
-    pub fn compiler(&self) -> Option<&str> {
+    /// The version of the rustc that made the programs, and their target, if there is one.
+    pub fn compiler(&self) -> Option<String> {
         match self {
-            Self::Local(rustc) => Some(&rustc.dependencies().ok()?.version),
+            Self::Local(rustc) => {
+                Some(format!("{} for {}", rustc.dependencies().ok()?.version, rustc.target_cpu))
+            }
             Self::Bundle(bundle) => Some(bundle.compiler()),
+        }
+    }
+
+    /// Builds for another processor from now on.
+    pub fn aim_at(&mut self, target_cpu: &str) {
+        if let Self::Local(rustc) = self {
+            target_cpu.clone_into(&mut rustc.target_cpu);
         }
     }
 

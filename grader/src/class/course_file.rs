@@ -44,6 +44,8 @@ pub struct Course {
     pub students: BTreeMap<String, Exception>,
     #[serde(default)]
     pub moodle: WorksheetColumns,
+    #[serde(default)]
+    pub slurm: crate::slurm::Settings,
     /// Where hidden cases' files lie.
     #[serde(skip)]
     folder: PathBuf,

@@ -87,7 +87,7 @@ impl Exam {
         Record {
             format: record::FORMAT,
             parlab: env!("CARGO_PKG_VERSION").to_owned(),
-            compilers: context.builder.compiler().map(str::to_owned).into_iter().chain(kernels).collect(),
+            compilers: context.builder.compiler().into_iter().chain(kernels).collect(),
             lab: self.assignment.name.clone(),
             seed: self.seed,
             machine: Machine::here(context),

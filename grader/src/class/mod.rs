@@ -3,6 +3,7 @@
 //! Only `examine` runs anything. All that follows it is a function of the store and the course file.
 
 mod ceiling;
+pub mod cluster;
 pub mod course_file;
 mod exam;
 pub mod examine;

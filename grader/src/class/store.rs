@@ -75,11 +75,26 @@ impl Store {
 
     /// Opens a folder that has been graded into.
     pub fn open(root: &Path) -> Result<(Self, Ledger)> {
-        let none = || Error::in_file(root, "no class is here; name the --out folder of `parlab class grade`");
-        let store =
-            if root.join(PRIVATE).join(LEDGER).is_file() { Self::lock(root)? } else { return Err(none()) };
-        let ledger = store.ledger()?.ok_or_else(none)?;
-        Ok((store, ledger))
+        Self::beside_its_owner(root).class()?;
+        let store = Self::lock(root)?;
+        store.class().map(|ledger| (store, ledger))
+    }
+
+    /// The ledger, which must be there.
+    pub fn class(&self) -> Result<Ledger> {
+        let none =
+            || Error::in_file(&self.root, "no class is here; name the --out folder of `parlab class grade`");
+        if self.root.is_dir() { self.ledger()?.ok_or_else(none) } else { Err(none()) }
+    }
+
+    /// The folder without its lock, for a cluster's task. That adds only results, each whole and under its own name.
+    pub fn beside_its_owner(root: &Path) -> Self {
+        Self { root: root.to_owned(), _lock: None }
+    }
+
+    /// The folder of a cluster's tasks.
+    pub fn tasks(&self) -> PathBuf {
+        self.private("slurm")
     }
 
     fn lock(root: &Path) -> Result<Self> {
@@ -110,6 +125,10 @@ impl Store {
 
     /// Removes the half-written files of a run that was killed.
     fn sweep(&self) {
+        // A cluster's tasks outlive their run, and may be writing now.
+        if self.tasks().exists() {
+            return;
+        }
         let folders =
             [self.root.clone(), self.root.join("feedback"), self.private(""), self.private("results")];
         for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {

@@ -85,6 +85,8 @@ pub struct Grade {
     /// The seed of the generated inputs [default: a random one]
     #[arg(long)]
     seed: Option<u64>,
+    #[command(flatten)]
+    cluster: crate::slurm::SlurmOptions,
 }
 
 impl Check {
@@ -101,6 +103,12 @@ impl Check {
 
 impl Grade {
     pub fn run(self) -> Result<Exit> {
+        if self.cluster.slurm {
+            let depth = self.correctness_only.then(|| "--correctness-only".to_owned());
+            let flags: Vec<_> =
+                self.seed.map(|seed| format!("--seed={seed}")).into_iter().chain(depth).collect();
+            return super::on_node::grade(&self.subject, &self.cluster, &self.out, &flags);
+        }
         let selection =
             Selection { seed: self.seed.map_or_else(options::random_seed, Ok)?, ..Selection::default() };
         let depth = if self.correctness_only { Depth::Correctness } else { Depth::Speed };

@@ -9,6 +9,7 @@ mod doctor;
 mod hint;
 mod init;
 mod list;
+mod on_node;
 pub mod options;
 mod profile;
 mod reset;
@@ -59,6 +60,8 @@ enum Command {
     Doctor(doctor::Doctor),
     #[command(name = device::COMMAND, hide = true)]
     Device,
+    #[command(name = crate::slurm::CPU_COMMAND, hide = true)]
+    Cpu,
 }
 
 impl Cli {
@@ -80,6 +83,10 @@ impl Cli {
             Command::Build(command) => command.run(),
             Command::Setup(command) => command.run(),
             Command::Doctor(command) => command.run(),
+            Command::Cpu => {
+                crate::terminal::say(crate::slurm::node_cpu());
+                Ok(Exit::Passed)
+            }
             Command::Device => device::server::main()
                 .map(|()| Exit::Passed)
                 .map_err(|error| Error::machine(error.to_string())),

@@ -3,11 +3,12 @@
 mod prepare;
 mod session;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use session::{Papers, RunOptions, Session};
 
+use crate::class::cluster::{TaskFiles, Watch};
 use crate::class::examine::Job;
 use crate::class::intake::Intake;
 use crate::class::ledger::{self, Ledger, Student};
@@ -25,6 +26,16 @@ pub enum Class {
     Rescore(Rescore),
     Init(prepare::Init),
     Build(prepare::Build),
+    /// Cancel the Slurm jobs of one results folder, and no others
+    Cancel {
+        /// The results folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
+    #[command(name = "__task", hide = true)]
+    Task {
+        stem: PathBuf,
+    },
 }
 
 /// Grade every submission; after any interruption, the same command carries on
@@ -100,6 +111,8 @@ impl Class {
             Self::Rescore(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Build(command) => command.run(),
+            Self::Cancel { folder } => cancel(&folder),
+            Self::Task { stem } => TaskFiles(stem).run().map(|()| Exit::Passed),
         }
     }
 }
@@ -138,7 +151,7 @@ impl Grade {
             (exam.key.clone(), self.track, ledger.timed || !self.correctness_only);
         store.save_ledger(ledger)?;
         let jobs = Job::all(&session.ledger.students, &session.tracks());
-        session.examine(&context, &self.run, &jobs, !self.correctness_only)?;
+        session.examine(&mut context, &self.run, &jobs, !self.correctness_only)?;
         let by_name = self.run.names_device() || self.track.is_some();
         session.publish(&self.papers, by_name)
     }
@@ -163,7 +176,7 @@ impl Regrade {
         session.ledger.exam.clone_from(&session.exam.key);
         session.store.save_ledger(&session.ledger)?;
         jobs.iter().try_for_each(|job| session.store.retire(&job.path(&session.exam)))?;
-        session.examine(&context, &self.run, &jobs, session.ledger.timed)?;
+        session.examine(&mut context, &self.run, &jobs, session.ledger.timed)?;
         session.publish(&self.papers, self.run.names_device())
     }
 }
@@ -207,4 +220,15 @@ impl Rescore {
         }
         session.publish(&self.papers, false)
     }
+}
+
+/// It takes no lock, since the run that it ends may hold that.
+fn cancel(folder: &Path) -> Result<Exit> {
+    let store = Store::beside_its_owner(folder);
+    store.class()?;
+    let tasks = words::counted(Watch::new(&store)?.cancel()?, "task", "tasks");
+    terminal::say(&format!(
+        "Cancelled {tasks}. What was graded is kept, and `parlab class grade` carries on."
+    ));
+    Ok(Exit::Passed)
 }

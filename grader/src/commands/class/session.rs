@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
+use crate::class::cluster::{self, Dispatcher, Orders, Watch};
 use crate::class::examine::{Examiner, Job};
 use crate::class::ledger::Ledger;
 use crate::class::lists::Lists;
@@ -17,6 +18,7 @@ use crate::course::{Assignment, Folder, Track};
 use crate::error::{Error, Exit, Result};
 use crate::report::Verdict;
 use crate::run::device::DeviceChoice;
+use crate::slurm::SlurmOptions;
 use crate::{confine, os, terminal};
 
 /// The instructor's own files. The results folder remembers each.
@@ -46,6 +48,8 @@ pub struct RunOptions {
     /// Go on even if nothing on this machine keeps a submission from reading and changing your files
     #[arg(long)]
     unconfined: bool,
+    #[command(flatten)]
+    cluster: SlurmOptions,
 }
 
 impl RunOptions {
@@ -59,6 +63,8 @@ pub struct Session {
     pub ledger: Ledger,
     pub exam: Exam,
     pub lists: Lists,
+    /// What no submission may read.
+    secrets: Vec<PathBuf>,
 }
 
 /// The folder of a lab that is not built in.
@@ -67,6 +73,11 @@ pub fn lab_folder(assignment: &Assignment) -> Option<&Path> {
         Folder::Disk(folder) => Some(folder),
         Folder::Embedded(_) => None,
     }
+}
+
+/// A path that means the same in any working folder.
+fn whole(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 impl Session {
@@ -87,9 +98,7 @@ impl Session {
             lasting.map_or_else(|| assignment.name.clone(), |folder| folder.to_string_lossy().into_owned());
         let (seed, own) = (store.seed(options::random_seed()?)?, store.root.join(course_file::FILE));
         if let Some(named) = &papers.course {
-            let whole = |path: &Path| path.canonicalize().ok();
-            ledger.course = Some(whole(named).unwrap_or_else(|| named.clone()))
-                .filter(|path| Some(path) != whole(&own).as_ref());
+            ledger.course = Some(whole(named)).filter(|path| *path != whole(&own));
         }
         if ledger.course.is_none() && !own.exists() {
             course_file::write_new(&own, &assignment, seed)?;
@@ -97,37 +106,63 @@ impl Session {
         let course =
             Course::read(papers.course.as_ref().or(ledger.course.as_ref()).unwrap_or(&own), &assignment)?;
         let lists = Lists::load(&store, papers.roster.as_deref(), papers.worksheet.as_deref(), &course)?;
-        Ok(Self { exam: Exam::new(assignment, course, seed)?, store, ledger, lists })
+        Ok(Self { exam: Exam::new(assignment, course, seed)?, store, ledger, lists, secrets: Vec::new() })
     }
 
     pub fn tracks(&self) -> Vec<Track> {
         self.ledger.track.map_or_else(|| self.exam.tracks(), |track| vec![track])
     }
 
+    fn course_path(&self) -> PathBuf {
+        self.ledger.course.clone().unwrap_or_else(|| self.store.root.join(course_file::FILE))
+    }
+
     /// Turns confinement on, and says what it consists of.
     pub fn confine(
-        &self,
+        &mut self,
         context: &mut Context,
         run: &RunOptions,
         papers: &Papers,
         download: Option<&Path>,
     ) -> Result<()> {
-        let beside_course = self.ledger.course.as_deref().and_then(Path::parent).unwrap_or(&self.store.root);
-        let hidden: Vec<_> =
-            self.exam.course.hidden_files().iter().map(|file| beside_course.join(file)).collect();
-        let named = [&self.ledger.course, &papers.roster, &papers.worksheet, &run.machine.bundle]
-            .map(Option::as_deref);
-        let others = [Some(self.store.root.as_path()), download, lab_folder(&self.exam.assignment)];
-        let secrets: Vec<&Path> =
-            named.into_iter().chain(others).flatten().chain(hidden.iter().map(PathBuf::as_path)).collect();
-        context.confine(&secrets, run.unconfined)?;
+        let course = self.course_path();
+        let hidden = self.exam.course.hidden_files().into_iter().map(|file| course.with_file_name(file));
+        let named = [&papers.roster, &papers.worksheet, &run.machine.bundle].map(Option::as_deref);
+        let others =
+            [Some(course.as_path()), Some(&self.store.root), download, lab_folder(&self.exam.assignment)];
+        self.secrets = named
+            .into_iter()
+            .chain(others)
+            .flatten()
+            .map(whole)
+            .chain(hidden.map(|file| whole(&file)))
+            .collect();
+        context.confine(&self.secrets.iter().map(PathBuf::as_path).collect::<Vec<_>>(), run.unconfined)?;
         terminal::note(&confine::describe(&context.layers()));
         Ok(())
     }
 
-    pub fn examine(&self, context: &Context, run: &RunOptions, jobs: &[Job], timed: bool) -> Result<()> {
-        let threads = run.jobs.map_or_else(os::cores, usize::from);
-        Examiner { context, exam: &self.exam, store: &self.store, timed, threads }.run(jobs)
+    pub fn examine(&self, context: &mut Context, run: &RunOptions, jobs: &[Job], timed: bool) -> Result<()> {
+        let (exam, store, threads) = (&self.exam, &self.store, run.jobs.map(usize::from));
+        if !run.cluster.slurm {
+            return Examiner { context, exam, store, timed, threads: threads.unwrap_or_else(os::cores) }
+                .run(jobs);
+        }
+        let orders = Orders {
+            format: cluster::FORMAT,
+            root: whole(&store.root),
+            course: whole(&self.course_path()),
+            lab: exam.assignment.name.clone(),
+            exam: exam.key.clone(),
+            secrets: self.secrets.clone(),
+            unconfined: run.unconfined,
+            timed,
+            device: run.machine.device,
+            offline: run.machine.offline,
+            threads,
+        };
+        let settings = run.cluster.over(exam.course.slurm.clone());
+        Dispatcher { context, exam, store, settings, orders, watch: Watch::new(store)? }.run(jobs)
     }
 
     /// Work that the machine skipped counts against it only if its track or device was asked for `by_name`.

@@ -35,7 +35,8 @@ const GRACE: Duration = Duration::from_secs(1);
 const MEMORY_BYTES: u64 = 12 << 30;
 const SIMULATOR: &str = "simulator";
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub enum DeviceChoice {
     /// A card if there is one, and otherwise the simulator
     #[default]

@@ -1,0 +1,92 @@
+#!/usr/bin/env bash
+# A real Slurm with one node and two pretend cards, on loopback, for the tests. It needs no root and no systemd.
+#
+#   .ci/slurm.sh start DIR    then: export PARLAB_TEST_SLURM=DIR/slurm.conf
+#   .ci/slurm.sh stop DIR
+set -euo pipefail
+PATH=$PATH:/usr/sbin
+
+if (($# != 2)) || [[ $1 != start && $1 != stop ]]; then
+    echo "usage: $0 start|stop DIR" >&2
+    exit 2
+fi
+folder=$(realpath -m "$2")
+export SLURM_CONF=$folder/slurm.conf
+
+# Ends the jobs and the daemons of this folder, and no others.
+stop() {
+    [[ -f $folder/pids ]] || return 0
+    timeout 5 scancel --partition=lab 2>/dev/null || true
+    xargs kill <"$folder/pids" 2>/dev/null || true
+    rm "$folder/pids"
+}
+
+daemon() {
+    "$@" </dev/null >"$folder/$1.log" 2>&1 &
+    echo $! >>"$folder/pids"
+}
+
+# Waits up to 30 s for a command to succeed.
+await() {
+    for _ in $(seq 150); do
+        "$@" && return
+        sleep 0.2
+    done
+    tail "$folder"/*.log >&2
+    stop
+    echo "Slurm did not start; its logs are above" >&2
+    exit 1
+}
+
+is_idle() {
+    [[ $(sinfo --noheader --format=%T 2>/dev/null) == idle ]]
+}
+
+start() {
+    local user port
+    user=$(id -un)
+    # Below the range from which the kernel picks ports, and seldom the same for two runs.
+    port=$((20000 + RANDOM % 5000 * 2))
+    mkdir -p "$folder"/{state,spool}
+    (umask 077 && head -c 128 /dev/urandom >"$folder/munge.key")
+    ln -sf /dev/null "$folder/gpu0"
+    ln -sf /dev/zero "$folder/gpu1"
+    echo "Name=gpu File=$folder/gpu[0-1] Flags=nvidia_gpu_env" >"$folder/gres.conf"
+    cat >"$SLURM_CONF" <<END
+ClusterName=lab
+SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmctldPort=$port
+SlurmdPort=$((port + 1))
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=$user
+SlurmdUser=$user
+AuthType=auth/munge
+AuthInfo=socket=$folder/munge.sock
+StateSaveLocation=$folder/state
+SlurmdSpoolDir=$folder/spool
+SlurmctldPidFile=$folder/ctld.pid
+SlurmdPidFile=$folder/d.pid
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+MpiDefault=none
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SlurmdParameters=config_overrides
+ReturnToService=2
+KillWait=2
+GresTypes=gpu
+NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4 RealMemory=4000 Gres=gpu:2
+PartitionName=lab Nodes=ALL Default=YES MaxTime=30 State=UP
+END
+    daemon munged --foreground --force --key-file="$folder/munge.key" --socket="$folder/munge.sock" \
+        --pid-file="$folder/munge.pid" --seed-file="$folder/munge.seed"
+    await test -S "$folder/munge.sock"
+    daemon slurmctld -D -c
+    daemon slurmd -D
+    await is_idle
+}
+
+stop
+[[ $1 == stop ]] || start

@@ -1,0 +1,229 @@
+//! `--slurm`, on the Slurm that `.ci/slurm.sh` starts. No other cluster is ever used.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use crate::class::{GRADE, classroom, five_students, graded, record, right, right_after, verdicts};
+use crate::support::{Ran, Sandbox, shipped};
+
+/// Quotes, and whatever else a shell or Slurm would read as its own.
+const AWKWARD: &str = "it's a \"test\" $HOME 100%a\\;`x`";
+
+/// The tests' Slurm. They take turns, so that each knows what is in the queue.
+pub struct Slurm {
+    configuration: PathBuf,
+    _turn: MutexGuard<'static, ()>,
+}
+
+impl Slurm {
+    pub fn find() -> Option<Self> {
+        static TURN: Mutex<()> = Mutex::new(());
+        let Some(configuration) = std::env::var_os("PARLAB_TEST_SLURM") else {
+            eprintln!("skipped: PARLAB_TEST_SLURM is not set; see .ci/slurm.sh");
+            return None;
+        };
+        Some(Self {
+            configuration: configuration.into(),
+            _turn: TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner()),
+        })
+    }
+
+    /// The binary, with `arguments` split at spaces.
+    pub fn parlab(&self, sandbox: &Sandbox, arguments: &str) -> Command {
+        let mut command = sandbox.command();
+        command.env("SLURM_CONF", &self.configuration).args(arguments.split_whitespace());
+        command
+    }
+
+    fn ask(&self, line: &str) -> String {
+        let mut words = line.split_whitespace();
+        let mut command = Command::new(words.next().unwrap());
+        Ran::of(command.args(words).env("SLURM_CONF", &self.configuration)).exits(0).stdout.trim().to_owned()
+    }
+
+    /// The ids of the tasks that any class has in the queue.
+    fn tasks(&self) -> Vec<String> {
+        let listing = self.ask("squeue --array --noheader --format=%j,%i");
+        listing
+            .lines()
+            .filter(|line| line.starts_with("parlab-"))
+            .map(|line| line.split_once(',').unwrap().1.to_owned())
+            .collect()
+    }
+}
+
+fn start(command: &mut Command) -> Child {
+    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+fn finish(run: Child) -> Ran {
+    let (output, text) = (run.wait_with_output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
+    Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+#[track_caller]
+fn await_that(holds: impl Fn() -> bool) {
+    let started = Instant::now();
+    while !holds() {
+        assert!(started.elapsed() < Duration::from_secs(180), "it never happened");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+fn results(folder: PathBuf) -> usize {
+    let entries = fs::read_dir(folder.join("private/results")).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.path().extension().is_some()).count()
+}
+
+#[test]
+fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cancelled_midway() {
+    let Some(slurm) = Slurm::find() else { return };
+    let sandbox = classroom();
+    five_students(&sandbox);
+    // Each of these takes long enough for its task to be caught at work.
+    for name in ["slow", "slower"] {
+        sandbox.write(
+            &format!("class/{name}/cpu.rs"),
+            right_after("std::thread::sleep(std::time::Duration::from_millis(500));") + "// " + name,
+        );
+    }
+    let (course, out) = (format!("{AWKWARD}/course.toml"), format!("{AWKWARD}/out"));
+    sandbox.write(&course, "format = 1\nseed = 5\n[slurm]\npartition = \"lab\"\naccount = \"cs\"\nexclusive = true\nper_task = 7\n");
+    let local = Ran::of(slurm.parlab(&sandbox, GRADE).args(["--course", &course, "--json"])).exits(0).json();
+
+    let grade = "class grade class --lab ./sobel --track cpu --correctness-only --slurm --jobs 1 --json";
+    let run = start(slurm.parlab(&sandbox, grade).args(["--course", &course, "--out", &out]));
+    await_that(|| results(sandbox.path(&out)) > 0);
+    let task = slurm.tasks().remove(0);
+    let asked = slurm.ask(&format!("scontrol show job {task}"));
+    slurm.ask(&format!("scancel {task}"));
+    let ran = finish(run).exits(0);
+    assert!(
+        asked.contains("Account=cs")
+            && asked.contains("OverSubscribe=NO")
+            && asked.contains("TimeLimit=00:30:00"),
+        "{asked}"
+    );
+    assert!(ran.stderr.contains("1 task was cancelled, pre-empted or lost"), "{}", ran.stderr);
+    assert_eq!(verdicts(&ran.json()), verdicts(&local));
+    assert_eq!(sandbox.read(&format!("{out}/grades.csv")), sandbox.read("out/grades.csv"));
+}
+
+#[test]
+fn both_tracks_go_out_in_chunks_and_are_built_for_the_node_and_timed_there() {
+    let Some(slurm) = Slurm::find() else { return };
+    let sandbox = classroom();
+    five_students(&sandbox);
+    sandbox.write("class/ada/kernel.cu", shipped("labs/sobel/solution/01-plain/kernel.cu"));
+    sandbox.write("course.toml", "format = 1\n[slurm]\nper_task = 2\narray_size = 2\ncpus = 2\n");
+    let grade = "class grade class --lab ./sobel --out out --course course.toml --slurm --device sim --json";
+    let ran = Ran::of(&mut slurm.parlab(&sandbox, grade)).exits(0);
+    assert!(ran.stderr.contains("Sending 5 submissions of the cpu track as 3 tasks"), "{}", ran.stderr);
+    assert_eq!(verdicts(&ran.json())[..2], ["ada passed passed", "bo wrong missing"]);
+    let (stored, cpu) = (record(&sandbox, &ran.json(), "ada"), sandbox.run("__cpu").stdout);
+    assert!(stored["compilers"][0].as_str().unwrap().ends_with(&format!(" for {}", cpu.trim())));
+    assert!(
+        stored["report"]["timing"]["measurements"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|one| one["solution"] == "reference")
+    );
+    let left = fs::read_dir(sandbox.path("out/private/slurm")).unwrap().map(|entry| entry.unwrap().path());
+    assert!(left.into_iter().all(|path| path.extension().unwrap() == "log"));
+}
+
+#[test]
+fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
+    let Some(slurm) = Slurm::find() else { return };
+    let sandbox = classroom();
+    let expected = five_students(&sandbox);
+    sandbox.write(
+        "course.toml",
+        format!(
+            "format = 1\n[slurm]\nper_task = 3\ntarget_cpu = \"{}\"\n",
+            sandbox.run("__cpu").stdout.trim()
+        ),
+    );
+    let other = slurm.ask("sbatch --parsable --hold --job-name=parlab --output=/dev/null --wrap=true");
+    let grade = format!("{GRADE} --course course.toml --slurm --json");
+    let held = || {
+        let run = start(&mut slurm.parlab(&sandbox, &format!("{grade} --slurm-option=--hold")));
+        await_that(|| slurm.tasks().len() == 2);
+        run
+    };
+
+    let run = held();
+    assert!(
+        Ran::of(&mut slurm.parlab(&sandbox, "class cancel out")).exits(0).stdout.starts_with("Cancelled ")
+    );
+    assert!(finish(run).exits(3).error().contains("ended this run"));
+    assert_eq!(
+        (slurm.tasks().len(), slurm.ask(&format!("squeue --noheader --format=%T --jobs={other}"))),
+        (0, "PENDING".to_owned())
+    );
+    slurm.ask(&format!("scancel {other}"));
+
+    let mut run = held();
+    run.kill().and_then(|()| run.wait()).unwrap();
+    let log = sandbox.path("log");
+    let mut again = slurm.parlab(&sandbox, &grade);
+    let again = again.stdout(Stdio::piped()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
+    await_that(|| sandbox.read("log").contains("Taking up 2 tasks"));
+    slurm.ask(&format!("scontrol release {}", slurm.tasks().join(",")));
+    assert_eq!(verdicts(&finish(again).exits(0).json()), expected);
+    assert!(!sandbox.read("log").contains("Sending"), "nothing is graded twice");
+}
+
+#[test]
+fn nodes_that_cannot_grade_cost_nobody_a_mark() {
+    let Some(slurm) = Slurm::find() else { return };
+    let sandbox = classroom();
+    sandbox.write("class/ada/cpu.rs", right());
+    let grade =
+        |flags: &str| Ran::of(&mut slurm.parlab(&sandbox, &format!("{GRADE} --slurm --json {flags}")));
+    assert!(grade("--partition labs").exits(2).error().contains("did you mean `lab`?"));
+    assert!(grade("--slurm-option=--mem=9T").exits(3).error().contains("change [slurm]"));
+    let ran = grade("--slurm-option=--export=ALL,PARLAB_SKIP_LAYERS=none-such").exits(3);
+    assert!(
+        ran.stderr.contains("3 rounds of jobs brought no result. On ") && ran.stderr.contains("none-such"),
+        "{}",
+        ran.stderr
+    );
+    assert!(ran.json()["students"][0]["mark"].is_null());
+    assert_eq!(verdicts(&graded(&sandbox, GRADE)), ["ada passed"]);
+}
+
+#[test]
+fn a_student_gets_one_run_on_a_gpu_node_and_its_exit_code() {
+    let Some(slurm) = Slurm::find() else { return };
+    let sandbox = classroom();
+    sandbox
+        .write("mine/sobel/cpu.rs", right())
+        .copy("labs/sobel/stub/gpu.rs", "mine/sobel/gpu.rs")
+        .copy("labs/sobel/stub/kernel.cu", "mine/sobel/kernel.cu");
+    let ran = Ran::of(
+        slurm
+            .parlab(&sandbox, "grade ./sobel --dir mine --slurm --correctness-only --seed 7 --json --out")
+            .arg(AWKWARD),
+    )
+    .exits(1);
+    let tracks = &ran.json()["labs"][0]["tracks"];
+    assert_eq!([&tracks[0]["verdict"], &tracks[1]["verdict"]], ["passed", "not_started"]);
+    assert!(ran.stderr.contains("--gres=gpu:1") && ran.json()["seed"] == 7, "{}", ran.stderr);
+    assert!(sandbox.path(AWKWARD).join("report.html").is_file());
+}
+
+#[test]
+fn without_slurm_the_flag_says_where_to_run() {
+    let sandbox = classroom();
+    let mut command = sandbox.command();
+    let ran = Ran::of(
+        command.args("grade ./sobel --solution plain --slurm".split(' ')).env("PATH", sandbox.path("none")),
+    )
+    .exits(3);
+    assert!(ran.error().contains("run this on the cluster's login node"));
+}
