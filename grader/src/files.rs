@@ -80,6 +80,17 @@ pub fn check_writable(path: &Path) -> Result<()> {
     if is_special(path) { Ok(()) } else { beside(path).map(drop) }
 }
 
+/// Says whether the cache and the temporary folder have room, by trying: a quota shows in no count of free space.
+pub fn check_room_to_build(cache: &Path) -> Result<()> {
+    /// Several times what an honest build writes.
+    const BYTES: u64 = 32 << 20;
+    [cache, &std::env::temp_dir()].into_iter().try_for_each(|folder| {
+        let mut file = beside(&folder.join("room"))?;
+        let filled = io::copy(&mut io::repeat(0xa5).take(BYTES), &mut file);
+        filled.and_then(|_| file.as_file().sync_data()).map_err(|error| unwritable(folder, &error))
+    })
+}
+
 /// Whether `path` is a pipe or a device such as `/dev/null`, which must be written to and not replaced.
 fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|about| !about.is_file() && !about.is_dir())

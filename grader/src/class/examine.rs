@@ -15,7 +15,7 @@ use crate::course::manifest::Points;
 use crate::error::{Error, Result};
 use crate::report::{TrackReport, Verdict};
 use crate::run::device::cards;
-use crate::{score, terminal, words};
+use crate::{files, score, terminal, words};
 
 /// How often one run tries a piece of work that the machine failed, or timed unreliably.
 const ATTEMPTS: usize = 3;
@@ -183,6 +183,10 @@ impl Examiner<'_> {
             let (verdict, message) = (Verdict::MachineFault, words::sentence(&error.message));
             self.exam.record(self.context, TrackReport { verdict, message, ..TrackReport::new(job.track) })
         });
+        if record.may_be_a_full_disk() {
+            // A result is far smaller than a program, so a disk may take the one and not the other.
+            files::check_room_to_build(&self.context.cache)?;
+        }
         self.store.save_record(&job.path(self.exam), &Record { checked_alone: alone, ..record })
     }
 

@@ -23,7 +23,7 @@ pub struct Ledger {
     pub exam: String,
     /// The one track that the last run was asked for.
     pub track: Option<Track>,
-    /// Whether any run was asked to time.
+    /// Whether the last run was asked to time.
     pub timed: bool,
     /// What was wrong with the last download.
     pub notices: Vec<String>,

@@ -211,6 +211,7 @@ impl Marks {
             };
             marks.students.push(row);
         }
+        marks.note_empty_tracks();
         marks.leave_out(timed);
         marks.add_up(exam);
         Ok(marks)
@@ -255,6 +256,15 @@ impl Marks {
         Ok(TrackRow { sources: Some(store::work_path(work)), work: Some(work.clone()), ..row })
     }
 
+    fn note_empty_tracks(&mut self) {
+        let is_untouched = |row: &TrackRow| matches!(row.verdict, Verdict::Missing | Verdict::NotStarted);
+        for (column, track) in self.tracks.iter().enumerate() {
+            if self.tracks.len() > 1 && self.students.iter().all(|row| is_untouched(&row.tracks[column])) {
+                self.notices.push(format!("Nobody has begun the {track} track, and it counts as 0. If it was not set, list the others as `tracks` in the course file, and rescore."));
+            }
+        }
+    }
+
     fn note_machine(&mut self, record: &Record) {
         if self.machines.is_empty() {
             self.confinement.clone_from(&record.confinement);
@@ -274,7 +284,7 @@ impl Marks {
             }
         }
         for row in rows().filter(|row| !timed && row.score.parts.iter().any(|part| part.name == "speed")) {
-            reasons.insert((row.track, "speed"), Some("nothing was timed"));
+            reasons.insert((row.track, "speed"), Some("only correctness was graded"));
         }
         let left_out = |((track, part), reason): ((Track, &str), Option<&str>)| {
             Some(LeftOut { track, part: part.to_owned(), reason: reason?.to_owned() })

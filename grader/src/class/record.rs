@@ -48,6 +48,17 @@ impl Record {
         report.verdict == Verdict::MachineFault || (may_be_load && !self.checked_alone)
     }
 
+    /// Whether a tool failed in a way that points at no line of the work.
+    pub fn may_be_a_full_disk(&self) -> bool {
+        let report = self.deciding();
+        match report.verdict {
+            Verdict::BuildFailed => report.errors.iter().all(|error| error.line.is_none()),
+            verdict => {
+                verdict == Verdict::MachineFault || report.diagnosis.as_deref() == Some("broke-the-tools")
+            }
+        }
+    }
+
     /// What the student may see. Of a hidden case that is only its verdict, and the lab's own words for the
     /// diagnosis: a message, a print or a picture could carry its input.
     pub fn into_public(self) -> TrackReport {

@@ -39,6 +39,7 @@ pub fn speed_sentence(lab: &LabReport, track: &TrackReport) -> Option<String> {
         (duration(summary.seconds), if timing.set_up.is_some() { " of kernel time" } else { "" });
     let rung = match (&summary.rung, &timing.same_as) {
         (_, Some(_)) => String::new(),
+        _ if timing.rungs.is_empty() => String::new(),
         (Some(rung), _) => format!(
             " Rung reached: {rung}, number {} of {}.",
             timing.rungs.iter().take_while(|lower| *lower != rung).count() + 1,

@@ -91,7 +91,8 @@ pub fn measure<'a>(
         scored_input,
         scored_precision,
         par,
-        rungs,
+        // No rung can be called reached unless all were timed.
+        rungs: if extent == Extent::Plots { rungs } else { Vec::new() },
         same_as,
         set_up,
         measurements: field.measurements,

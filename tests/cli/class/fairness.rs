@@ -74,6 +74,7 @@ fn those_who_pass_are_timed_beside_the_reference_and_ranked_without_names() {
         (sandbox.read("out/class.html"), student(&class, "lovelace")["pseudonym"].as_str().unwrap());
     assert!(page.contains(pseudonym) && page.contains("<td>reference") && !page.contains("lovelace"));
     assert!(sandbox.read("out/feedback/lovelace.html").contains(pseudonym));
+    assert!(!sandbox.read("out/feedback/lovelace.html").contains("ung reached"), "most rungs were not timed");
     assert!(!sandbox.read("out/feedback/babbage.html").contains("--seed"));
 
     // No honest program passes the ceiling, so the stored one is lowered.

@@ -51,30 +51,58 @@ fn twenty_kills_at_random_moments_give_the_marks_of_one_clean_run() {
     assert_eq!(sandbox.read("out/grades.csv"), clean);
 }
 
+/// Runs `script`, in which `$0` is the binary, where it may mount disks that nobody else sees.
+fn in_namespace(sandbox: &Sandbox, script: &str) -> Command {
+    let (parlab, mut command) = (sandbox.command(), Command::new("unshare"));
+    command
+        .args(["--map-root-user", "--mount", "sh", "-c", script])
+        .arg(parlab.get_program())
+        .current_dir(sandbox.path(""));
+    command.envs(parlab.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    command
+}
+
+fn can_mount(sandbox: &Sandbox) -> bool {
+    let can = in_namespace(sandbox, "mount -t tmpfs tmpfs class")
+        .output()
+        .is_ok_and(|output| output.status.success());
+    if !can {
+        eprintln!("skipped: this machine cannot mount a small disk in a namespace");
+    }
+    can
+}
+
+#[test]
+fn a_disk_with_room_for_results_and_none_for_programs_costs_nobody_a_mark() {
+    let sandbox = classroom();
+    sandbox.write("class/ada/cpu.rs", right()).write("tmp/.keep", "");
+    graded(&sandbox, GRADE);
+    if !can_mount(&sandbox) {
+        return;
+    }
+    // The lab's own solution is in the cache and still works. This one has never been built.
+    sandbox.write("class/bo/cpu.rs", format!("{}// {:?}", right(), sandbox.path("")));
+    let script =
+        format!("mount -t tmpfs -o size=128k tmpfs tmp; TMPDIR=$PWD/tmp \"$0\" {GRADE} --unconfined");
+    let ran = Ran::of(&mut in_namespace(&sandbox, &script)).exits(3);
+    assert!(ran.error().contains("free some space"), "{ran:?}");
+    assert_eq!(verdicts(&graded(&sandbox, GRADE)), ["ada passed", "bo passed"]);
+}
+
 #[test]
 fn after_a_full_disk_the_same_command_carries_on() {
     let sandbox = classroom();
     let expected = five_students(&sandbox);
     fs::create_dir(sandbox.path("out")).unwrap();
-    let in_namespace = |script: &str| {
-        let parlab = sandbox.command();
-        let mut command = Command::new("unshare");
-        command
-            .args(["--map-root-user", "--mount", "sh", "-c", script])
-            .arg(parlab.get_program())
-            .current_dir(sandbox.path(""));
-        command.envs(parlab.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        command
-    };
     let mount = "mount -t tmpfs -o size=4k tmpfs out";
-    if !in_namespace(mount).output().is_ok_and(|output| output.status.success()) {
-        return eprintln!("skipped: this machine cannot mount a small disk in a namespace");
+    if !can_mount(&sandbox) {
+        return;
     }
     // The disk grows by two pages after each failure, so that it fills at every stage of the run.
     let script = format!(
         "{mount}; for size in $(seq 4 8 600); do mount -o remount,size=${{size}}k out; \"$0\" {GRADE} --unconfined --json; code=$?; [ $code = 3 ] || exit $code; done; exit 9"
     );
-    let ran = Ran::of(&mut in_namespace(&script)).exits(0);
+    let ran = Ran::of(&mut in_namespace(&sandbox, &script)).exits(0);
     assert_eq!(verdicts(&ran.json()), expected);
     let errors: Vec<_> = ran.stderr.lines().filter(|line| line.starts_with("error: ")).collect();
     assert!(errors.iter().all(|error| error.ends_with("free some space and run this again")), "{errors:?}");

@@ -63,7 +63,12 @@ pub fn write_many(
                             &std::fs::read(path).or_machine("read a built program")?,
                         )?;
                     }
-                    Built::Errors(errors) => drop(index.errors.insert(unit.key(), errors)),
+                    Built::Errors(errors) => {
+                        if errors.iter().all(|error| error.line.is_none()) {
+                            files::check_room_to_build(&os::cache_folder())?;
+                        }
+                        index.errors.insert(unit.key(), errors);
+                    }
                 }
             }
         }

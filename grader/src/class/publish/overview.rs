@@ -10,7 +10,6 @@ use crate::course::REFERENCE;
 use crate::error::Result;
 use crate::judge;
 use crate::report::chart::{BLUE, Bar, Body, Chart, GRAY, GREEN, ORANGE};
-use crate::report::terminal::speedup;
 use crate::report::{Verdict, html};
 use crate::timing::stats;
 use crate::words::{self, counted};
@@ -53,16 +52,13 @@ fn distribution(marks: &Marks) -> Result<Option<String>> {
     if given.is_empty() || marks.out_of <= 0.0 {
         return Ok(None);
     }
-    let (mut counts, edge) = ([0; BINS + 1], |bin: usize| number(marks.out_of * bin as f64 / BINS as f64));
+    let mut counts = [0; BINS + 1];
     given
         .iter()
         .for_each(|mark| counts[((mark * BINS as f64 / marks.out_of + 1e-9) as usize).min(BINS)] += 1);
+    let percent = |bin: usize| 100 * bin / BINS;
     let label = |bin| {
-        if bin == BINS {
-            format!("all {}", edge(BINS))
-        } else {
-            format!("{} to under {}", edge(bin), edge(bin + 1))
-        }
+        if bin == BINS { "100%".to_owned() } else { format!("{} to {}%", percent(bin), percent(bin + 1) - 1) }
     };
     let mean = given.iter().sum::<f64>() / given.len() as f64;
     let subtitle = format!(
@@ -94,7 +90,6 @@ fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
             name,
             percent => words::figure(100.0 * share),
             width => 100.0 * share / best,
-            speedup => track.speed.as_ref().map(speedup),
             unconfirmed => track.flags.iter().any(|flag| flag.kind == FlagKind::TooFast),
             leads => place < LEADERS,
         }
@@ -102,7 +97,7 @@ fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
     let mut rows: Vec<_> = timed.iter().enumerate().map(place).collect();
     let speedups: Vec<_> =
         timed.iter().filter_map(|(share, _, track)| Some(track.speed.as_ref()?.speedup / share)).collect();
-    let speedup = format!("{}x", words::figure(stats::median(&speedups)));
+    let speedup = words::figure(stats::median(&speedups));
     let reference =
         context! { name => REFERENCE, percent => "100", width => 100.0 / best, speedup, leads => true };
     rows.insert(timed.partition_point(|(share, ..)| *share > 1.0), reference);

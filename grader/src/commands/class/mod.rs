@@ -147,8 +147,7 @@ impl Grade {
             );
             ledger.notices.push(format!("{count} not in the last one, and kept as before."));
         }
-        (ledger.exam, ledger.track, ledger.timed) =
-            (exam.key.clone(), self.track, ledger.timed || !self.correctness_only);
+        (ledger.exam, ledger.track, ledger.timed) = (exam.key.clone(), self.track, !self.correctness_only);
         store.save_ledger(ledger)?;
         let jobs = Job::all(&session.ledger.students, &session.tracks());
         session.examine(&mut context, &self.run, &jobs, !self.correctness_only)?;
