@@ -1,5 +1,6 @@
 //! The `parlab` command. Data flows one way: course -> build -> run -> judge and timing -> score -> report.
 
+mod bench;
 mod build;
 mod class;
 mod commands;

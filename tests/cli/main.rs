@@ -16,4 +16,5 @@ mod run;
 mod selftest;
 mod setup;
 mod student;
+mod bench;
 mod support;

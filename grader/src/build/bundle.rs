@@ -15,7 +15,7 @@ use super::{Built, Rustc, Unit};
 use crate::course::{Assignment, BASELINE, Origin, STUB, Submission, manifest};
 use crate::error::{Error, OrMachine, Result};
 use crate::report::CompilerMessage;
-use crate::{files, os, terminal};
+use crate::{bench, files, os, terminal};
 
 const FORMAT: u32 = 1;
 const INDEX: &str = "bundle.json";
@@ -210,6 +210,7 @@ pub fn pack(
             }
         }
     }
+    add_probes(&mut entries, rustc)?;
     let index = Index {
         format: FORMAT,
         parlab: env!("CARGO_PKG_VERSION").to_owned(),
@@ -228,6 +229,20 @@ pub fn pack(
     Ok((files::zip(entries)?, chosen_errors))
 }
 
+/// The programs with which `parlab bench` measures a machine's ceilings.
+fn add_probes(entries: &mut BTreeMap<String, Vec<u8>>, rustc: &Rustc) -> Result<()> {
+    let (assignment, probes) = bench::probes::solution()?;
+    for unit in assignment.tracks().map(|track| Unit::new(&assignment, &probes, track)) {
+        if let Built::Program { path, .. } = rustc.build(&unit)? {
+            entries.insert(
+                format!("programs/{}", unit.key()),
+                fs::read(path).or_machine("read a built program")?,
+            );
+        }
+    }
+    Ok(())
+}
+
 /// The whole lab goes along, so that a later parlab runs the bundle against the lab that it was built for.
 fn add_sources(
     entries: &mut BTreeMap<String, Vec<u8>>,
@@ -238,7 +253,7 @@ fn add_sources(
     let solutions = ["solution", "variants", "mistakes"].into_iter().flat_map(|group| {
         folder.folders(group).into_iter().map(move |solution| format!("{group}/{solution}"))
     });
-    let sources = solutions.chain([STUB.to_owned()]).flat_map(|solution| {
+    let sources = solutions.chain([STUB, bench::plan::FOLDER].map(str::to_owned)).flat_map(|solution| {
         folder.files(&solution).into_iter().map(move |file| format!("{solution}/{file}"))
     });
     let data = assignment

@@ -12,7 +12,7 @@ use crate::course::{Assignment, Submission, Track};
 use crate::error::{Exit, Result};
 use crate::grade::{self, Depth};
 use crate::judge::Selection;
-use crate::report::{self, Report};
+use crate::report::{self, Report, Verdict};
 use crate::run::device::DeviceChoice;
 use crate::{diverge, files, terminal};
 
@@ -196,7 +196,12 @@ impl Subject {
     }
 
     pub fn exit(&self, report: &Report) -> Exit {
+        self.exit_of(report.tracks().map(|(_, track)| track.verdict))
+    }
+
+    /// A skip counts against the machine only if its track or device was asked for by name.
+    pub fn exit_of(&self, verdicts: impl Iterator<Item = Verdict>) -> Exit {
         let by_name = self.track.is_some() || self.machine.device != DeviceChoice::Auto;
-        report.tracks().map(|(_, track)| track.verdict.exit(by_name)).max().unwrap_or(Exit::Passed)
+        verdicts.map(|verdict| verdict.exit(by_name)).max().unwrap_or(Exit::Passed)
     }
 }

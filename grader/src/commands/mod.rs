@@ -1,5 +1,6 @@
 //! The command line. Each command has a file of its own.
 
+mod bench;
 mod build;
 mod check;
 mod class;
@@ -58,6 +59,7 @@ enum Command {
     Selftest(selftest::Selftest),
     Setup(setup::Setup),
     Doctor(doctor::Doctor),
+    Bench(bench::Bench),
     #[command(name = device::COMMAND, hide = true)]
     Device,
     #[command(name = crate::slurm::CPU_COMMAND, hide = true)]
@@ -87,6 +89,7 @@ impl Cli {
                 crate::terminal::say(crate::slurm::node_cpu());
                 Ok(Exit::Passed)
             }
+            Command::Bench(command) => command.run(),
             Command::Device => device::server::main()
                 .map(|()| Exit::Passed)
                 .map_err(|error| Error::machine(error.to_string())),

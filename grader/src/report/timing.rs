@@ -23,6 +23,13 @@ pub struct Sample {
     pub copy_out_seconds: Option<f64>,
 }
 
+impl Sample {
+    /// The time that speed is judged by: the kernels' on a card, and otherwise the whole call's.
+    pub fn judged_seconds(&self) -> f64 {
+        self.kernel_seconds.filter(|&seconds| seconds > 0.0).unwrap_or(self.seconds)
+    }
+}
+
 /// One solution on one input.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
@@ -50,12 +57,8 @@ impl Measurement {
         self.median(|sample| Some(sample.seconds)).unwrap_or(f64::NAN)
     }
 
-    /// The times that speed is judged by: the kernels' on a card, and otherwise the whole call's.
     pub fn judged_times(&self) -> Vec<f64> {
-        self.samples
-            .iter()
-            .map(|sample| sample.kernel_seconds.filter(|&seconds| seconds > 0.0).unwrap_or(sample.seconds))
-            .collect()
+        self.samples.iter().map(Sample::judged_seconds).collect()
     }
 
     pub fn judged_seconds(&self) -> f64 {

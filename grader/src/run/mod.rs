@@ -3,7 +3,7 @@
 //! The grader keeps the clock. A solution's process is frozen except between "go" and "done", so it can
 //! neither start on an input early nor finish after it has answered, and it never disturbs a rival's timing.
 
-mod arena;
+pub mod arena;
 pub mod child;
 pub mod device;
 mod failure;

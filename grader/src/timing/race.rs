@@ -59,7 +59,7 @@ impl<'a> Contestant<'a> {
     }
 
     /// Times `calls` calls as one.
-    fn sample(&mut self, heat: &Heat, calls: usize, turn: &str) -> Result<Result<Sample, Box<Upset>>> {
+    pub fn sample(&mut self, heat: &Heat, calls: usize, turn: &str) -> Result<Result<Sample, Box<Upset>>> {
         let assignment = self.runner.assignment;
         let seed = |call: usize, purpose: &str| {
             files::derive_seed(
@@ -96,7 +96,7 @@ impl<'a> Contestant<'a> {
 
     /// Runs until the size of a batch has settled, which also touches its memory, and returns that size
     /// and the time of a call.
-    fn warm_up(&mut self, heat: &Heat) -> Result<Result<(usize, f64), Box<Upset>>> {
+    pub fn warm_up(&mut self, heat: &Heat) -> Result<Result<(usize, f64), Box<Upset>>> {
         let most = (BATCH_BYTES_PER_CORE * os::cores() / heat.input_bytes.max(1)).clamp(1, MAX_BATCH_CALLS);
         let (mut calls, mut round) = (1, 0);
         loop {

@@ -1,0 +1,119 @@
+//! `bench/bench.toml`: a lab's workloads and peers. `docs/performance.md` describes the keys.
+
+use std::path::Path;
+
+use parlab_reference::{Precision, Values};
+use serde::Deserialize;
+
+use crate::course::manifest::{self, Recipe};
+use crate::course::{Assignment, Track};
+use crate::error::{Error, Result};
+
+/// The folder of a lab that holds the plan and the peers' sources.
+pub const FOLDER: &str = "bench";
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Plan {
+    #[serde(rename = "format")]
+    _format: u32,
+    /// Without it there is no roofline.
+    pub flops_per_work: Option<f64>,
+    #[serde(default, rename = "workload")]
+    workloads: Vec<Workload>,
+    #[serde(default, rename = "peer")]
+    pub peers: Vec<PeerPlan>,
+}
+
+/// An input on which every contender is timed.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Workload {
+    track: Track,
+    pub input: Recipe,
+    precision: Option<Precision>,
+    /// It runs under `--large`, and only then.
+    #[serde(default)]
+    large: bool,
+}
+
+/// Somebody else's way of doing the lab's work.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PeerPlan {
+    pub name: String,
+    pub track: Track,
+    pub file: String,
+    /// For its compiler.
+    #[serde(default)]
+    pub flags: Vec<String>,
+    /// It is left out on a processor without this extension.
+    pub needs: Option<String>,
+}
+
+impl Plan {
+    /// A lab without the file has an empty plan.
+    pub fn of(assignment: &Assignment) -> Result<Self> {
+        let file = format!("{FOLDER}/bench.toml");
+        let Some(text) = assignment.folder.text(&file)? else { return Ok(Self::default()) };
+        let checked =
+            manifest::parse_toml(&text, FORMAT).and_then(|plan: Self| plan.check(assignment).map(|()| plan));
+        checked.map_err(|cause| Error::in_file(&Path::new(&assignment.argument).join(file), cause))
+    }
+
+    fn check(&self, assignment: &Assignment) -> Result<(), String> {
+        if self.flops_per_work.is_some_and(|flops| !(1e-9..=1e9).contains(&flops)) {
+            return Err("`flops_per_work` must be a number from 1e-9 to 1e9".to_owned());
+        }
+        for (number, workload) in (1..).zip(&self.workloads) {
+            assignment
+                .lab
+                .validate(&workload.input.settings())
+                .map_err(|cause| format!("workload {number}: {cause}"))?;
+        }
+        let is_source = |file: &str| {
+            file.split('.').all(manifest::is_plain_name) && assignment.folder.has(&format!("{FOLDER}/{file}"))
+        };
+        match self.peers.iter().find(|peer| !is_source(&peer.file)) {
+            Some(peer) => {
+                Err(format!("peer `{}`: there is no file `{}` beside this one", peer.name, peer.file))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The workloads of `track`. If it lists none of that size, those of the other size; if none at all, the input
+    /// that speed is scored on.
+    pub fn workloads(&self, assignment: &Assignment, track: Track, large: bool) -> Vec<Workload> {
+        let sized = |large| {
+            self.workloads
+                .iter()
+                .filter(|listed| listed.track == track && listed.large == large)
+                .cloned()
+                .collect()
+        };
+        let timing = assignment.manifest.tracks.get(&track).and_then(|plan| plan.timing.as_ref());
+        let scored = timing.map(|timing| Workload {
+            track,
+            input: timing.scored.clone(),
+            precision: None,
+            large: false,
+        });
+        let choices: [Vec<_>; 3] = [sized(large), sized(!large), scored.into_iter().collect()];
+        choices.into_iter().find(|workloads| !workloads.is_empty()).unwrap_or_default()
+    }
+}
+
+impl Workload {
+    /// `None` if the lab has no real numbers.
+    pub fn precision(&self, assignment: &Assignment) -> Option<Precision> {
+        assignment.lab.signature().has_real().then(|| self.precision.unwrap_or(Precision::F32))
+    }
+
+    pub fn generate(&self, assignment: &Assignment, seed: u64) -> Result<Values> {
+        let precision = self.precision(assignment).unwrap_or(Precision::F64);
+        let inputs = assignment.lab.generate(&self.input.settings(), precision, seed);
+        inputs.map_err(|cause| Error::usage(format!("{}: {cause}", assignment.name)))
+    }
+}

@@ -1,0 +1,162 @@
+//! Measures the machine's ceilings.
+//!
+//! The probes in `probe/` have the signature of a Sobel filter, bytes in and bytes out, so that they are built,
+//! bundled, given their memory and timed exactly as the solutions that are held against them.
+
+use parlab_api::wire::Tunable;
+use parlab_cuda::OperationKind;
+use parlab_reference::{Array, Value, Values};
+
+use super::results::Ceilings;
+use crate::context::Context;
+use crate::course::{Assignment, KERNEL_FILE, Origin, Submission, Track};
+use crate::error::{Error, Result};
+use crate::run::{Call, Run, Runner};
+use crate::timing::stats::median;
+use crate::{os, words};
+
+/// The built-in lab whose signature the probes borrow.
+const HOST_LAB: &str = "sobel";
+const COPY_ROW_BYTES: usize = 1 << 20;
+/// What `probe/cpu.rs` does for each row, and each block of `probe/kernel.cu`.
+const CPU_ROW_FLOPS: f64 = (2 * (12 << 20)) as f64;
+const GPU_BLOCK_FLOPS: f64 = (2 * (256 << 14)) as f64;
+const CPU_ROWS_PER_CORE: usize = 64;
+const GPU_BLOCKS: usize = 1 << 16;
+const LAUNCHES: usize = 10_000;
+
+/// The numbers by which the probes know these.
+#[derive(Debug, Clone, Copy)]
+enum Probe {
+    Nothing = 0,
+    Copy = 1,
+    MultiplyAddF32 = 2,
+    MultiplyAddF64 = 3,
+    Launches = 4,
+}
+
+/// The probes as a solution, with the lab that they are built for.
+pub fn solution() -> Result<(Assignment, Submission)> {
+    let files = [
+        (Track::Cpu.rust_file(), include_str!("probe/cpu.rs")),
+        (Track::Gpu.rust_file(), include_str!("probe/gpu.rs")),
+        (KERNEL_FILE.to_owned(), include_str!("probe/kernel.cu")),
+    ];
+    let files = files.into_iter().map(|(name, text)| (name, text.to_owned())).collect();
+    Ok((Assignment::open(HOST_LAB)?, Submission { origin: Origin::Shipped("the probes".to_owned()), files }))
+}
+
+pub struct Probes<'a> {
+    runner: Runner<'a>,
+}
+
+impl<'a> Probes<'a> {
+    pub fn new(
+        context: &Context,
+        (assignment, submission): &'a (Assignment, Submission),
+        track: Track,
+    ) -> Result<Self> {
+        Ok(Self { runner: Runner::require(context, assignment, submission, track)? })
+    }
+
+    /// A ceiling is the best of its samples; a cost of the harness is their median.
+    pub fn ceilings(&mut self, copied_bytes: usize, samples: usize) -> Result<Ceilings> {
+        let cores = os::cores();
+        let processor = || {
+            format!(
+                "{}, {}, {}",
+                os::processor_name().unwrap_or_default(),
+                words::counted(cores, "core", "cores"),
+                os::simd()
+            )
+        };
+        let hardware = self.runner.device_name().map_or_else(processor, str::to_owned);
+        let (rows, flops) = self.arithmetic();
+        let copy_rows = copied_bytes.div_ceil(COPY_ROW_BYTES);
+        let mut best = |probe, size| -> Result<f64> {
+            Ok(self.repeat(probe, size, samples, work_seconds)?.into_iter().fold(f64::INFINITY, f64::min))
+        };
+        let (f32_seconds, f64_seconds) =
+            (best(Probe::MultiplyAddF32, (1, rows))?, best(Probe::MultiplyAddF64, (1, rows))?);
+        let copy_seconds = best(Probe::Copy, (COPY_ROW_BYTES, copy_rows))?;
+        self.runner.stop();
+
+        let on_card = self.runner.track == Track::Gpu;
+        let mut typical = |probe, height, samples| -> Result<f64> {
+            Ok(median(&self.repeat(probe, (1, height), samples, |run| run.elapsed.as_secs_f64())?)
+                / height as f64)
+        };
+        Ok(Ceilings {
+            hardware,
+            copied_bytes: copy_rows * COPY_ROW_BYTES,
+            copy_bytes_per_second: (2 * copy_rows * COPY_ROW_BYTES) as f64 / copy_seconds,
+            f32_flops_per_second: flops / f32_seconds,
+            f64_flops_per_second: flops / f64_seconds,
+            empty_call_seconds: typical(Probe::Nothing, 1, 10 * samples)?,
+            launch_seconds: on_card.then(|| typical(Probe::Launches, LAUNCHES, samples)).transpose()?,
+        })
+    }
+
+    /// The time of a fixed amount of arithmetic that shares nothing.
+    pub fn control_seconds(&mut self, threads: usize) -> Result<f64> {
+        let (rows, _) = self.arithmetic();
+        // This starts the threads.
+        self.run(Probe::MultiplyAddF32, &image((1, threads)), threads)?;
+        Ok(self.run(Probe::MultiplyAddF32, &image((1, rows)), threads)?.elapsed.as_secs_f64())
+    }
+
+    /// The height that the multiply-add probes are given, and their operations at that height.
+    fn arithmetic(&self) -> (usize, f64) {
+        let (rows, flops) = match self.runner.track {
+            Track::Gpu => (GPU_BLOCKS, GPU_BLOCK_FLOPS),
+            _ => (CPU_ROWS_PER_CORE * os::cores(), CPU_ROW_FLOPS),
+        };
+        (rows, rows as f64 * flops)
+    }
+
+    fn repeat(
+        &mut self,
+        probe: Probe,
+        size: (usize, usize),
+        samples: usize,
+        clock: fn(&Run) -> f64,
+    ) -> Result<Vec<f64>> {
+        let inputs = image(size);
+        self.run(probe, &inputs, os::cores())?;
+        (0..samples).map(|_| Ok(clock(&self.run(probe, &inputs, os::cores())?))).collect()
+    }
+
+    /// Runs a probe, and makes sure that it did its work.
+    fn run(&mut self, probe: Probe, inputs: &Values, threads: usize) -> Result<Run> {
+        let tunables = vec![Tunable { name: "probe".to_owned(), value: probe as u32 }];
+        let call = Call { threads, time_limit: self.runner.case_limit(), tunables };
+        let failed = |why: &str| Error::machine(format!("cannot measure this machine's ceilings: {why}"));
+        let run = self
+            .runner
+            .call(std::slice::from_ref(inputs), &call)
+            .map_err(|failure| failed(&failure.message))?;
+        let worked = match probe {
+            Probe::Nothing => true,
+            Probe::Launches => run
+                .trace
+                .as_ref()
+                .is_some_and(|trace| trace.total(OperationKind::Launch).count == LAUNCHES as u64),
+            // The input is all ones, which is also where the multiply-adds settle.
+            _ => run.outputs.iter().all(|outputs| outputs.array("output") == inputs.array("input")),
+        };
+        if worked { Ok(run) } else { Err(failed(&format!("the probe {probe:?} gave a wrong answer"))) }
+    }
+}
+
+/// On a card the time of the kernel, and otherwise that of the whole call.
+fn work_seconds(run: &Run) -> f64 {
+    run.trace.as_ref().map_or(run.elapsed, |trace| trace.total(OperationKind::Launch).duration).as_secs_f64()
+}
+
+fn image((width, height): (usize, usize)) -> Values {
+    Values::default()
+        .with("input", Value::Array(Array::U8(vec![1; width * height])))
+        .with("output", Value::Blank(width * height))
+        .with("width", Value::Count(width))
+        .with("height", Value::Count(height))
+}

@@ -1,0 +1,110 @@
+//! `parlab bench`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::check::Subject;
+use super::options;
+use crate::bench::plan::Plan;
+use crate::bench::results::{FORMAT, Results};
+use crate::bench::{self, Scope};
+use crate::context::Context;
+use crate::course::student::StudentFolder;
+use crate::course::{Assignment, Submission};
+use crate::error::{Exit, OrMachine, Result};
+use crate::{files, terminal};
+
+/// Measure this machine's ceilings, and race each lab's ladder and your solution against them
+#[derive(Debug, Args)]
+#[command(
+    after_help = "Examples:\n  parlab bench sobel --track cpu\n  parlab bench --large --peers\n  parlab bench --bundle labs.bundle --out results"
+)]
+pub struct Bench {
+    #[command(flatten)]
+    subject: Subject,
+    /// Also race C with OpenMP, OpenCV and NPP, where they are installed
+    #[arg(long)]
+    peers: bool,
+    /// Use the labs' large workloads, which take minutes and up to 8 GB
+    #[arg(long)]
+    large: bool,
+    /// Leave out the sweeps over threads and block sizes
+    #[arg(long)]
+    no_sweeps: bool,
+    /// How often each solution is timed
+    #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    samples: u16,
+    /// The folder for bench.json and the plots
+    #[arg(long, value_name = "DIR", default_value = "parlab-report/bench")]
+    out: PathBuf,
+    /// The seed of the generated inputs [default: a random one]
+    #[arg(long)]
+    seed: Option<u64>,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<Exit> {
+        let context = self.subject.machine.context()?;
+        let benches = self
+            .choose(&context)?
+            .into_iter()
+            .map(|(assignment, challenger)| self.prepare(assignment, challenger));
+        let benches: Vec<_> = benches.collect::<Result<_>>()?;
+        let json_file = self.out.join("bench.json");
+        files::check_writable(&json_file)?;
+        let seed = self.seed.map_or_else(options::random_seed, Ok)?;
+        let scope = Scope {
+            large: self.large,
+            peers: self.peers,
+            sweeps: !self.no_sweeps,
+            samples: self.samples.into(),
+            seed,
+        };
+
+        let mut results = Results { format: FORMAT, seed, labs: Vec::new() };
+        for bench in benches {
+            let lab = bench.run(&context, scope)?;
+            terminal::clear_progress();
+            if !self.subject.json {
+                bench::table::render(&lab).print();
+            }
+            for chart in bench::plots::charts(&lab) {
+                files::write(&self.out.join(format!("{}.svg", chart.name)), chart.svg()?)?;
+            }
+            results.labs.push(lab);
+            files::write(
+                &json_file,
+                serde_json::to_string_pretty(&results).or_machine("write JSON")? + "\n",
+            )?;
+        }
+        if self.subject.json {
+            terminal::print_json(&results)?;
+        } else {
+            terminal::say(&format!("Plots and every sample: {}", self.out.display()));
+        }
+        Ok(self.subject.exit_of(results.labs.iter().flat_map(|lab| &lab.tracks).map(|track| track.verdict)))
+    }
+
+    /// Outside a student's folder, and with no solution named, the ladders run alone.
+    fn choose(&self, context: &Context) -> Result<Vec<(Assignment, Option<Submission>)>> {
+        let (bundle, Subject { solution, labs, .. }) = (context.builder.bundle(), &self.subject);
+        if solution.is_given() || bundle.is_some() || !StudentFolder::open(None)?.labs().is_empty() {
+            return Ok(solution
+                .choose(bundle, labs)?
+                .into_iter()
+                .map(|(assignment, submission)| (assignment, Some(submission)))
+                .collect());
+        }
+        Ok(options::open_labs(None, labs)?.into_iter().map(|assignment| (assignment, None)).collect())
+    }
+
+    fn prepare(&self, assignment: Assignment, challenger: Option<Submission>) -> Result<bench::Bench> {
+        let tracks = match (&challenger, self.subject.track) {
+            (Some(challenger), asked) => options::tracks(&assignment, challenger, asked)?,
+            (None, Some(asked)) => assignment.plan(asked).map(|_| vec![asked])?,
+            (None, None) => assignment.tracks().collect(),
+        };
+        Ok(bench::Bench { plan: Plan::of(&assignment)?, assignment, challenger, tracks })
+    }
+}
