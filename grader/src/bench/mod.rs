@@ -13,6 +13,7 @@ use probes::Probes;
 use race::{Meeting, Solution};
 use results::{LabResults, Race, Role, Sweep, TrackResults};
 
+use crate::build::bundle::Bundle;
 use crate::build::in_parallel;
 use crate::context::Context;
 use crate::course::{Assignment, REFERENCE, Submission, Track};
@@ -81,13 +82,8 @@ impl Bench {
         let probe = probes::solution()?;
         let mut probes = Probes::new(context, &probe, track)?;
 
-        let is_present = |extension: &String| os::extensions().contains(&(extension.as_str(), true));
-        let peers = self
-            .plan
-            .peers
-            .iter()
-            .filter(|peer| scope.peers && peer.track == track && peer.needs.iter().all(is_present));
-        let peers: Vec<_> = peers.collect();
+        let avx2_only = context.builder.bundle().is_some_and(Bundle::forgoes_avx512);
+        let peers = if scope.peers { self.plan.peers(track, avx2_only) } else { Vec::new() };
         let meeting = Meeting { assignment, seed: scope.seed, samples: scope.samples };
         let workloads = self.plan.workloads(assignment, track, scope.large);
         terminal::stage(&format!("{} {track}: timing the ladder", assignment.name));
@@ -98,8 +94,8 @@ impl Bench {
 
         terminal::stage(&format!("{} {track}: measuring the ceilings", assignment.name));
         let moved = races.iter().map(|race| race.least_bytes / 2.0).fold(0.0, f64::max);
-        let ceilings =
-            probes.ceilings(moved.clamp(COPIED_BYTES.0, COPIED_BYTES.1) as usize, scope.samples)?;
+        let copied_bytes = moved.clamp(COPIED_BYTES.0, COPIED_BYTES.1) as usize;
+        let ceilings = probes.ceilings(copied_bytes, scope.samples, avx2_only)?;
 
         let sweep = match track {
             _ if !scope.sweeps => None,

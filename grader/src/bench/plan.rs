@@ -5,9 +5,11 @@ use std::path::Path;
 use parlab_reference::{Precision, Values};
 use serde::Deserialize;
 
+use crate::build::bundle::AVX512;
 use crate::course::manifest::{self, Recipe};
 use crate::course::{Assignment, Track};
 use crate::error::{Error, Result};
+use crate::os;
 
 /// The folder of a lab that holds the plan and the peers' sources.
 pub const FOLDER: &str = "bench";
@@ -23,7 +25,7 @@ pub struct Plan {
     #[serde(default, rename = "workload")]
     workloads: Vec<Workload>,
     #[serde(default, rename = "peer")]
-    pub peers: Vec<PeerPlan>,
+    peers: Vec<PeerPlan>,
 }
 
 /// An input on which every contender is timed.
@@ -81,6 +83,21 @@ impl Plan {
             }
             None => Ok(()),
         }
+    }
+
+    /// The peers of `track` that this processor can run. With `avx2_only`, those in C are held to AVX2 as the
+    /// solutions are, and the others, which cannot be, are left out.
+    pub fn peers(&self, track: Track, avx2_only: bool) -> Vec<PeerPlan> {
+        let is_usable = |extension: &String| {
+            os::extensions().contains(&(extension.as_str(), true)) && !(avx2_only && extension == AVX512)
+        };
+        let mut peers = self.peers.clone();
+        peers.retain(|peer| peer.track == track && peer.needs.iter().all(is_usable));
+        if avx2_only && track == Track::Cpu {
+            peers.retain(|peer| peer.file.ends_with(".c"));
+            peers.iter_mut().for_each(|peer| peer.flags.push(format!("-mno-{AVX512}")));
+        }
+        peers
     }
 
     /// The workloads of `track`. If it lists none of that size, those of the other size; if none at all, the input

@@ -60,14 +60,14 @@ impl<'a> Probes<'a> {
     }
 
     /// A ceiling is the best of its samples; a cost of the harness is their median.
-    pub fn ceilings(&mut self, copied_bytes: usize, samples: usize) -> Result<Ceilings> {
+    pub fn ceilings(&mut self, copied_bytes: usize, samples: usize, avx2_only: bool) -> Result<Ceilings> {
         let cores = os::cores();
         let processor = || {
             format!(
                 "{}, {}, {}",
                 os::processor_name().unwrap_or_default(),
                 words::counted(cores, "core", "cores"),
-                os::simd()
+                if avx2_only { "held to AVX2" } else { os::simd() }
             )
         };
         let hardware = self.runner.device_name().map_or_else(processor, str::to_owned);

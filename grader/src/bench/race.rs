@@ -54,11 +54,11 @@ impl Entry {
 
 impl Meeting<'_> {
     /// Round 0 warms up. All take turns within a round, so that a change in the machine's load hits all alike.
-    pub fn race(&self, workload: &Workload, solutions: &mut [Solution], peers: &[&PeerPlan]) -> Result<Race> {
+    pub fn race(&self, workload: &Workload, solutions: &mut [Solution], peers: &[PeerPlan]) -> Result<Race> {
         let heat = self.heat(workload, 0)?;
         let mut entries: Vec<_> =
             solutions.iter().map(|solution| Entry::new(&solution.name, solution.role)).collect();
-        let start = |plan: &&PeerPlan| {
+        let start = |plan: &PeerPlan| {
             terminal::progress(&format!("{}: building {}", self.assignment.name, plan.name));
             (
                 Entry::new(&plan.name, Role::Peer),

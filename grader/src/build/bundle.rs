@@ -18,6 +18,8 @@ use crate::report::CompilerMessage;
 use crate::{bench, files, os, terminal};
 
 const FORMAT: u32 = 1;
+/// As [`os::extensions`] names it.
+pub const AVX512: &str = "avx512f";
 const INDEX: &str = "bundle.json";
 const MAX_UNPACKED_BYTES: u64 = 4 << 30;
 
@@ -29,6 +31,8 @@ struct Index {
     platform: String,
     target_cpu: String,
     extensions: Vec<String>,
+    #[serde(default)]
+    no_avx512: bool,
     labs: Vec<String>,
     /// The solution that `build` was asked for; `None` for a student's, which lies in `work/`.
     solution: Option<String>,
@@ -94,6 +98,11 @@ impl Bundle {
 
     pub fn labs(&self) -> &[String] {
         &self.index.labs
+    }
+
+    /// Whether its programs leave unused the AVX-512 that this processor has.
+    pub fn forgoes_avx512(&self) -> bool {
+        self.index.no_avx512 && os::extensions().contains(&(AVX512, true))
     }
 
     /// A lab as it was when the bundle was built.
@@ -217,6 +226,7 @@ pub fn pack(
         platform: platform(),
         target_cpu: rustc.target_cpu.clone(),
         extensions: rustc.dependencies()?.extensions(&rustc.target_cpu)?,
+        no_avx512: rustc.no_avx512,
         labs: chosen.iter().map(|(assignment, _)| assignment.name.clone()).collect(),
         solution: chosen.iter().find_map(|(_, submission)| {
             if let Origin::Shipped(name) = &submission.origin { Some(name.clone()) } else { None }

@@ -14,6 +14,9 @@ use crate::{files, terminal};
 /// Pins those crates to the versions that the kit was tested with.
 const LOCK_FILE: &str = include_str!("../../../Cargo.lock");
 
+/// With this, `fearless_simd` never chooses AVX-512, whatever the processor has.
+const NO_AVX512: &str = "--cfg=disable_dispatch_avx512";
+
 /// The compiler, and the libraries to hand it.
 #[derive(Debug)]
 pub struct Dependencies {
@@ -43,16 +46,16 @@ fn ask(rustc: &Path, arguments: &[&str]) -> Result<String> {
 }
 
 impl Dependencies {
-    pub fn prepare(cache: &Path, offline: bool) -> Result<Self> {
+    pub fn prepare(cache: &Path, offline: bool, no_avx512: bool) -> Result<Self> {
+        let flag = if no_avx512 { NO_AVX512 } else { "" };
         let on_path = PathBuf::from(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
         let in_sysroot = Path::new(&ask(&on_path, &["--print", "sysroot"])?).join("bin/rustc");
         let rustc = if in_sysroot.is_file() { in_sysroot } else { on_path };
         let (version, manifest) =
             (ask(&rustc, &["-vV"])?, api::solution_manifest("solution-crates", "api") + "\n[workspace]\n");
         let sources = parlab_api::SOURCE.iter().map(|&(_, text)| text);
-        let key = files::key(
-            &[&version, &manifest, api::API_MANIFEST].into_iter().chain(sources).collect::<Vec<_>>(),
-        );
+        let parts = [&version, &manifest, api::API_MANIFEST].into_iter().chain(sources);
+        let key = files::key(&parts.chain(no_avx512.then_some(flag)).collect::<Vec<_>>());
 
         let version = version.lines().next().unwrap_or_default().to_owned();
         let folder = cache.join("crates").join(&key);
@@ -74,7 +77,7 @@ impl Dependencies {
         std::fs::create_dir_all(&folder).map_err(unusable)?;
         let lock = File::create(folder.join("lock")).map_err(unusable)?;
         lock.lock().map_err(unusable)?;
-        let libraries = listed().map_or_else(|| build(&folder, &manifest, &rustc, offline), Ok)?;
+        let libraries = listed().map_or_else(|| build(&folder, &manifest, &rustc, flag, offline), Ok)?;
         files::write(&listing, serde_json::to_vec(&libraries).or_machine("list the libraries")?)?;
         Ok(Self { rustc, version, key, libraries })
     }
@@ -96,7 +99,13 @@ impl Dependencies {
     }
 }
 
-fn build(folder: &Path, manifest: &str, rustc: &Path, offline: bool) -> Result<BTreeMap<String, PathBuf>> {
+fn build(
+    folder: &Path,
+    manifest: &str,
+    rustc: &Path,
+    rust_flag: &str,
+    offline: bool,
+) -> Result<BTreeMap<String, PathBuf>> {
     terminal::note("Building the crates that solutions use. This happens once, and takes under a minute.");
     api::write_crate(&folder.join("api"))?;
     for (name, text) in [("Cargo.toml", manifest), ("Cargo.lock", LOCK_FILE), ("lib.rs", "")] {
@@ -112,7 +121,7 @@ fn build(folder: &Path, manifest: &str, rustc: &Path, offline: bool) -> Result<B
         // The user's own flags and wrappers could make libraries that a plain rustc cannot link.
         command
             .env("RUSTC", rustc)
-            .env("CARGO_ENCODED_RUSTFLAGS", "")
+            .env("CARGO_ENCODED_RUSTFLAGS", rust_flag)
             .env("RUSTC_WRAPPER", "")
             .env("RUSTC_WORKSPACE_WRAPPER", "");
         command

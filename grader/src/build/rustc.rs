@@ -34,6 +34,8 @@ pub struct Rustc {
     cache: PathBuf,
     offline: bool,
     pub target_cpu: String,
+    /// Keeps solutions that choose their SIMD at run time to AVX2. Set it before the first build.
+    pub no_avx512: bool,
     dependencies: OnceLock<Result<Dependencies>>,
     confined: Option<ConfinedRustc>,
 }
@@ -44,6 +46,7 @@ impl Rustc {
             cache: cache.to_owned(),
             offline,
             target_cpu: target_cpu.to_owned(),
+            no_avx512: false,
             dependencies: OnceLock::new(),
             confined: None,
         }
@@ -56,7 +59,7 @@ impl Rustc {
 
     pub fn dependencies(&self) -> Result<&Dependencies> {
         self.dependencies
-            .get_or_init(|| Dependencies::prepare(&self.cache, self.offline))
+            .get_or_init(|| Dependencies::prepare(&self.cache, self.offline, self.no_avx512))
             .as_ref()
             .map_err(Error::clone)
     }

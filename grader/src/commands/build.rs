@@ -33,6 +33,9 @@ pub struct Build {
     /// The processor to build for, as rustc names it
     #[arg(long, value_name = "CPU", default_value = PORTABLE_CPU)]
     target_cpu: String,
+    /// Keep to AVX2 even where there is AVX-512, to see the speeds of a processor without it
+    #[arg(long, conflicts_with = "target_cpu")]
+    no_avx512: bool,
     /// Fetch nothing from the network
     #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
     offline: bool,
@@ -46,7 +49,8 @@ impl Build {
         let chosen = self.solution.choose(None, &self.labs)?;
         super::options::refuse_to_replace_source(&self.out)?;
         files::check_writable(&self.out)?;
-        let rustc = Rustc::new(&os::cache_folder(), self.offline, &self.target_cpu);
+        let mut rustc = Rustc::new(&os::cache_folder(), self.offline, &self.target_cpu);
+        rustc.no_avx512 = self.no_avx512;
         rustc.dependencies()?.extensions(&self.target_cpu)?;
         let (bytes, errors) = bundle::pack(&rustc, &chosen, self.all)?;
         files::write(&self.out, bytes)?;

@@ -33,6 +33,7 @@ pub fn write_many(
         platform: platform(),
         target_cpu: rustc.target_cpu.clone(),
         extensions: rustc.dependencies()?.extensions(&rustc.target_cpu)?,
+        no_avx512: rustc.no_avx512,
         labs: vec![assignment.name.clone()],
         solution: Some(REFERENCE.to_owned()),
         errors: BTreeMap::new(),
