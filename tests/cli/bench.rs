@@ -127,6 +127,7 @@ fn a_faulty_plan_is_refused_with_its_cause() {
     let faults = [
         ("flops_per_work", "flop_per_work", "line 3: unknown field `flop_per_work`"),
         ("= 18", "= nan", "`flops_per_work` must be a number"),
+        ("= 18", "= 18\nreals_per_work = { plain = 2 }", "`plain` must be a rung"),
         ("width = 301", "width = 0", "workload 1: "),
         ("openmp.c", "../lab.toml", "peer `C`: there is no file"),
     ];

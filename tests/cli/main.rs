@@ -17,4 +17,5 @@ mod selftest;
 mod setup;
 mod student;
 mod bench;
+mod misbehaving;
 mod support;

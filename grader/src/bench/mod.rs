@@ -84,7 +84,7 @@ impl Bench {
 
         let avx2_only = context.builder.bundle().is_some_and(Bundle::forgoes_avx512);
         let peers = if scope.peers { self.plan.peers(track, avx2_only) } else { Vec::new() };
-        let meeting = Meeting { assignment, seed: scope.seed, samples: scope.samples };
+        let meeting = Meeting { assignment, plan: &self.plan, seed: scope.seed, samples: scope.samples };
         let workloads = self.plan.workloads(assignment, track, scope.large);
         terminal::stage(&format!("{} {track}: timing the ladder", assignment.name));
         let races: Vec<_> = workloads

@@ -44,8 +44,8 @@ impl Peer {
         let (arena, printed) = (Arena::new().map_err(text)?, Printed::new(PRINTED_BYTES).map_err(text)?);
         let descriptors = vec![(wire::ARENA_FD, arena.descriptor().map_err(text)?)];
         let cannot = format!("cannot start {}", command.get_program().display());
-        let process =
-            Child::spawn(command, &printed, descriptors).map_err(|error| format!("{cannot}: {error}"))?;
+        let process = Child::spawn_in(None, command, &printed, descriptors)
+            .map_err(|error| format!("{cannot}: {error}"))?;
         Ok(Self {
             process,
             printed,

@@ -1,5 +1,6 @@
 //! `bench/bench.toml`: a lab's workloads and peers. `docs/performance.md` describes the keys.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use parlab_reference::{Precision, Values};
@@ -22,6 +23,9 @@ pub struct Plan {
     _format: u32,
     /// Without it there is no roofline.
     pub flops_per_work: Option<f64>,
+    /// For a lab whose rungs differ in their traffic: the numbers that each moves to and from memory.
+    #[serde(default)]
+    pub reals_per_work: BTreeMap<String, f64>,
     #[serde(default, rename = "workload")]
     workloads: Vec<Workload>,
     #[serde(default, rename = "peer")]
@@ -67,6 +71,14 @@ impl Plan {
     fn check(&self, assignment: &Assignment) -> Result<(), String> {
         if self.flops_per_work.is_some_and(|flops| !(1e-9..=1e9).contains(&flops)) {
             return Err("`flops_per_work` must be a number from 1e-9 to 1e9".to_owned());
+        }
+        let rungs = assignment.folder.folders("solution");
+        for (rung, reals) in &self.reals_per_work {
+            if !rungs.contains(rung) || !(1e-9..=1e9).contains(reals) {
+                return Err(format!(
+                    "in `reals_per_work`, `{rung}` must be a rung, with a number from 1e-9 to 1e9"
+                ));
+            }
         }
         for (number, workload) in (1..).zip(&self.workloads) {
             assignment

@@ -5,7 +5,7 @@ use plotters::style::RGBColor;
 use super::results::{Ceilings, Entry, Knob, LabResults, Race, Role, Sweep, TrackResults};
 use crate::course::REFERENCE;
 use crate::report::chart::{Axis, BLUE, Bar, Body, Chart, GRAY, GREEN, ORANGE, RED, Series, Stroke};
-use crate::words::{duration, figure};
+use crate::words::{duration, figure, trimmed};
 
 const SKY: RGBColor = RGBColor(86, 180, 233);
 const PINK: RGBColor = RGBColor(204, 121, 167);
@@ -72,8 +72,10 @@ impl Plotter<'_> {
         };
         let roof = self.lab.flops_per_work.map(|flops| {
             let (value, by_memory) = race.roof(self.ceilings, flops);
-            let label =
-                if by_memory { "copy speed".to_owned() } else { format!("peak at {flops} flops each") };
+            let label = match by_memory {
+                true => format!("copy at {} bytes each", trimmed(race.plain_bytes() / race.work)),
+                false => format!("peak at {flops} flops each"),
+            };
             Bar { label, value, text: figure(value / 1e9), colour: PALE }
         });
         let name = if number == 0 { "ladder".to_owned() } else { format!("ladder-{}", number + 1) };
@@ -85,15 +87,16 @@ impl Plotter<'_> {
         )
     }
 
-    /// Every solution stands above the same intensity, that of the problem: how much it must compute for each byte
-    /// that it must move.
+    /// A rung whose traffic the lab has counted stands above its own intensity. The others stand above that of the
+    /// plainest such rung, or else of the problem: how much it must compute for each byte that it must move.
     fn roofline(&self, race: &Race) -> Option<Chart> {
         let flops = self.lab.flops_per_work?;
-        let intensity = race.work * flops / race.least_bytes;
+        let intensity = |entry: &Entry| race.work * flops / entry.bytes.unwrap_or(race.plain_bytes());
         let (peak, bandwidth) =
             (self.ceilings.flops_per_second(race.precision) / 1e9, self.ceilings.copy_bytes_per_second / 1e9);
         let ridge = peak / bandwidth;
-        let (left, right) = (intensity.min(ridge) / 10.0, intensity.max(ridge) * 5.0);
+        let all = race.entries.iter().map(intensity);
+        let (left, right) = (all.clone().fold(ridge, f64::min) / 4.0, all.fold(ridge, f64::max) * 4.0);
         let roof = Series {
             label: format!("roof: {} GB/s, {} GFLOP/s", figure(bandwidth), figure(peak)),
             colour: GRAY,
@@ -104,10 +107,10 @@ impl Plotter<'_> {
             label: format!("{}: {}", entry.name, figure(rate * flops / 1e9)),
             colour: self.colour(&entry.name),
             stroke: Stroke::Dots,
-            points: vec![(intensity, rate * flops / 1e9)],
+            points: vec![(intensity(entry), rate * flops / 1e9)],
         });
         let (x, y) =
-            (Axis::logarithmic("flops for each byte that must be moved"), Axis::logarithmic("GFLOP/s"));
+            (Axis::logarithmic("flops for each byte to or from memory"), Axis::logarithmic("GFLOP/s"));
         Some(self.chart(
             "roofline",
             "roofline",

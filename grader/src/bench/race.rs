@@ -4,7 +4,7 @@ use parlab_api::wire::Tunable;
 use parlab_reference::{Judgement, Kind, Precision, Value, Values};
 
 use super::peer::Peer;
-use super::plan::{PeerPlan, Workload};
+use super::plan::{PeerPlan, Plan, Workload};
 use super::probes::Probes;
 use super::results::{Curve, Entry, Knob, Point, Race, Role, Sweep};
 use crate::course::{Assignment, Track};
@@ -30,6 +30,7 @@ pub struct Solution<'a> {
 /// What all races of one lab share.
 pub struct Meeting<'a> {
     pub assignment: &'a Assignment,
+    pub plan: &'a Plan,
     pub seed: u64,
     pub samples: usize,
 }
@@ -41,6 +42,7 @@ impl Entry {
             role,
             verdict: Verdict::Passed,
             remark: None,
+            bytes: None,
             calls_per_sample: 1,
             seconds: Vec::new(),
         }
@@ -56,8 +58,12 @@ impl Meeting<'_> {
     /// Round 0 warms up. All take turns within a round, so that a change in the machine's load hits all alike.
     pub fn race(&self, workload: &Workload, solutions: &mut [Solution], peers: &[PeerPlan]) -> Result<Race> {
         let heat = self.heat(workload, 0)?;
-        let mut entries: Vec<_> =
-            solutions.iter().map(|solution| Entry::new(&solution.name, solution.role)).collect();
+        let bytes = |reals: &f64| reals * heat.blank.work * heat.precision.map_or(1, Precision::bytes) as f64;
+        let entry = |Solution { name, role, .. }: &Solution| Entry {
+            bytes: self.plan.reals_per_work.get(name).map(bytes),
+            ..Entry::new(name, *role)
+        };
+        let mut entries: Vec<_> = solutions.iter().map(entry).collect();
         let start = |plan: &PeerPlan| {
             terminal::progress(&format!("{}: building {}", self.assignment.name, plan.name));
             (
@@ -79,6 +85,9 @@ impl Meeting<'_> {
                     Ok(contestant) => self.solution_turn(&heat, round, contestant, entry)?,
                     Err(failure) => entry.fail(failure.verdict, failure.message.clone()),
                 }
+            }
+            if peers.is_empty() && round > 0 {
+                continue;
             }
             let inputs = workload
                 .generate(self.assignment, files::derive_seed(self.seed, &format!("peers {round}")))?;

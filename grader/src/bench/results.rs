@@ -79,6 +79,8 @@ pub struct Entry {
     pub verdict: Verdict,
     /// Why it has no time; for a peer, also how its answers differ from the lab's.
     pub remark: Option<String>,
+    /// What it moves to and from memory in a call, where the lab has counted that.
+    pub bytes: Option<f64>,
     /// Quick calls are timed in batches.
     pub calls_per_sample: usize,
     /// The time of a call in each sample. On a card, the time of the kernels alone.
@@ -165,9 +167,14 @@ impl Race {
         self.entries.iter().filter_map(|entry| Some((entry, self.work / entry.median()?)))
     }
 
+    /// The traffic of the plainest rung that was counted, or else the least that the problem allows.
+    pub fn plain_bytes(&self) -> f64 {
+        self.entries.iter().find_map(|entry| entry.bytes).unwrap_or(self.least_bytes)
+    }
+
     /// The roofline's limit on work a second, and whether it is memory that sets it.
     pub fn roof(&self, ceilings: &Ceilings, flops_per_work: f64) -> (f64, bool) {
-        let by_memory = self.work / self.least_bytes * ceilings.copy_bytes_per_second;
+        let by_memory = self.work / self.plain_bytes() * ceilings.copy_bytes_per_second;
         let by_arithmetic = ceilings.flops_per_second(self.precision) / flops_per_work;
         (by_memory.min(by_arithmetic), by_memory < by_arithmetic)
     }
@@ -192,6 +199,7 @@ mod tests {
             role,
             verdict: Verdict::Passed,
             remark: None,
+            bytes: None,
             calls_per_sample: 1,
             seconds: vec![seconds; 3],
         };
