@@ -86,11 +86,7 @@ impl Bench {
         let peers = if scope.peers { self.plan.peers(track, avx2_only) } else { Vec::new() };
         let meeting = Meeting { assignment, plan: &self.plan, seed: scope.seed, samples: scope.samples };
         let workloads = self.plan.workloads(assignment, track, scope.large);
-        terminal::stage(&format!("{} {track}: timing the ladder", assignment.name));
-        let races: Vec<_> = workloads
-            .iter()
-            .map(|workload| meeting.race(workload, &mut solutions, &peers))
-            .collect::<Result<_>>()?;
+        let races = meeting.races(&workloads, &mut solutions, &peers)?;
 
         terminal::stage(&format!("{} {track}: measuring the ceilings", assignment.name));
         let moved = races.iter().map(|race| race.least_bytes / 2.0).fold(0.0, f64::max);

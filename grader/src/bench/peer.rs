@@ -3,6 +3,7 @@
 //! A peer gets the same inputs in the same kind of memory as a solution, and is frozen between calls like one. It
 //! reads its own clock, so it is spared the harness's cost.
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::Path;
 use std::process::Command;
@@ -28,18 +29,33 @@ pub struct Peer {
     arena: Arena,
     signature: Signature,
     precision: Precision,
-    _folder: tempfile::TempDir,
 }
 
-impl Peer {
-    /// Builds and starts it. An error says why it cannot take part, most often a tool that is not installed.
-    pub fn start(assignment: &Assignment, plan: &PeerPlan, precision: Precision) -> Result<Self, String> {
+/// A peer that is ready to start.
+pub struct Program {
+    folder: tempfile::TempDir,
+    /// The program, and its arguments.
+    words: Vec<OsString>,
+    precision: Precision,
+}
+
+impl Program {
+    /// An error says why the peer cannot take part, most often a tool that is not installed.
+    pub fn build(assignment: &Assignment, plan: &PeerPlan, precision: Precision) -> Result<Self, String> {
         let folder = tempfile::tempdir().map_err(text)?;
         let source = assignment.folder.data(&format!("{FOLDER}/{}", plan.file)).map_err(text)?;
         files::write(&folder.path().join(&plan.file), source).map_err(text)?;
         files::write(&folder.path().join("peer.h"), include_str!("peer.h")).map_err(text)?;
-        let mut command = build(folder.path(), plan, precision)?;
-        command.env("OMP_NUM_THREADS", os::cores().to_string()).current_dir(folder.path());
+        Ok(Self { words: compile(folder.path(), plan, precision)?, folder, precision })
+    }
+}
+
+impl Peer {
+    /// One process serves inputs of one size.
+    pub fn start(assignment: &Assignment, program: &Program) -> Result<Self, String> {
+        let mut command = Command::new(&program.words[0]);
+        command.args(&program.words[1..]).current_dir(program.folder.path());
+        command.env("OMP_NUM_THREADS", os::cores().to_string());
 
         let (arena, printed) = (Arena::new().map_err(text)?, Printed::new(PRINTED_BYTES).map_err(text)?);
         let descriptors = vec![(wire::ARENA_FD, arena.descriptor().map_err(text)?)];
@@ -51,8 +67,7 @@ impl Peer {
             printed,
             arena,
             signature: assignment.lab.signature(),
-            precision,
-            _folder: folder,
+            precision: program.precision,
         })
     }
 
@@ -91,20 +106,14 @@ impl Peer {
 }
 
 /// Compiles the peer if its language needs that, and returns the command that runs it.
-fn build(folder: &Path, plan: &PeerPlan, precision: Precision) -> Result<Command, String> {
+fn compile(folder: &Path, plan: &PeerPlan, precision: Precision) -> Result<Vec<OsString>, String> {
     let tool = |variable, usual: &str| {
-        Command::new(
-            std::env::var_os(variable).filter(|name| !name.is_empty()).unwrap_or_else(|| usual.into()),
-        )
+        std::env::var_os(variable).filter(|name| !name.is_empty()).unwrap_or_else(|| usual.into())
     };
     let mut command = match Path::new(&plan.file).extension().and_then(|extension| extension.to_str()) {
-        Some("c") => tool("CC", "cc"),
-        Some("cu") => tool("NVCC", "nvcc"),
-        Some("py") => {
-            let mut python = tool("PYTHON", "python3");
-            python.arg(folder.join(&plan.file));
-            return Ok(python);
-        }
+        Some("c") => Command::new(tool("CC", "cc")),
+        Some("cu") => Command::new(tool("NVCC", "nvcc")),
+        Some("py") => return Ok(vec![tool("PYTHON", "python3"), folder.join(&plan.file).into()]),
         _ => return Err("a peer is a .c, .cu or .py file".to_owned()),
     };
     let real = if precision == Precision::F32 { "-DReal=float" } else { "-DReal=double" };
@@ -117,7 +126,7 @@ fn build(folder: &Path, plan: &PeerPlan, precision: Precision) -> Result<Command
         .arg(&program)
         .args(&plan.flags);
     match child::run_to_end(command, TIME_LIMIT, MEMORY_BYTES).map_err(text)? {
-        (Ended::Exited(status), _) if status.success() => Ok(Command::new(program)),
+        (Ended::Exited(status), _) if status.success() => Ok(vec![program.into()]),
         (ended, printed) => {
             let first_error = printed.lines().find(|line| line.contains("error"));
             Err(format!("it does not build here: {}", explain(ended, first_error.or(printed.lines().next()))))

@@ -33,6 +33,9 @@ enum Probe {
     MultiplyAddF32 = 2,
     MultiplyAddF64 = 3,
     Launches = 4,
+    /// On the processor, `memcpy` is not always the quickest way.
+    CopyWithPrefetch = 5,
+    CopyPastTheCache = 6,
 }
 
 /// The probes as a solution, with the lab that they are built for.
@@ -61,7 +64,7 @@ impl<'a> Probes<'a> {
 
     /// A ceiling is the best of its samples; a cost of the harness is their median.
     pub fn ceilings(&mut self, copied_bytes: usize, samples: usize, avx2_only: bool) -> Result<Ceilings> {
-        let cores = os::cores();
+        let (cores, on_card) = (os::cores(), self.runner.track == Track::Gpu);
         let processor = || {
             format!(
                 "{}, {}, {}",
@@ -78,10 +81,11 @@ impl<'a> Probes<'a> {
         };
         let (f32_seconds, f64_seconds) =
             (best(Probe::MultiplyAddF32, (1, rows))?, best(Probe::MultiplyAddF64, (1, rows))?);
-        let copy_seconds = best(Probe::Copy, (COPY_ROW_BYTES, copy_rows))?;
-        self.runner.stop();
+        let mut copy_seconds = best(Probe::Copy, (COPY_ROW_BYTES, copy_rows))?;
+        for probe in [Probe::CopyWithPrefetch, Probe::CopyPastTheCache].into_iter().filter(|_| !on_card) {
+            copy_seconds = copy_seconds.min(best(probe, (COPY_ROW_BYTES, copy_rows))?);
+        }
 
-        let on_card = self.runner.track == Track::Gpu;
         let mut typical = |probe, height, samples| -> Result<f64> {
             Ok(median(&self.repeat(probe, (1, height), samples, |run| run.elapsed.as_secs_f64())?)
                 / height as f64)

@@ -1,12 +1,15 @@
 //! Races the ladder, a challenger and the peers on one workload, and sweeps one setting.
 
+use std::collections::BTreeMap;
+
 use parlab_api::wire::Tunable;
 use parlab_reference::{Judgement, Kind, Precision, Value, Values};
 
-use super::peer::Peer;
+use super::peer::{Peer, Program};
 use super::plan::{PeerPlan, Plan, Workload};
 use super::probes::Probes;
 use super::results::{Curve, Entry, Knob, Point, Race, Role, Sweep};
+use crate::build::in_parallel;
 use crate::course::{Assignment, Track};
 use crate::error::Result;
 use crate::report::Verdict;
@@ -26,6 +29,9 @@ pub struct Solution<'a> {
     pub role: Role,
     pub contestant: Outcome<Contestant<'a>>,
 }
+
+/// A peer's name, and its program or why it has none.
+type Guest = (String, Result<Program, String>);
 
 /// What all races of one lab share.
 pub struct Meeting<'a> {
@@ -55,21 +61,43 @@ impl Entry {
 }
 
 impl Meeting<'_> {
+    /// A race on each workload. Starting a context is slow, so the solutions keep theirs until the last has ended.
+    pub fn races(
+        &self,
+        workloads: &[Workload],
+        solutions: &mut [Solution],
+        peers: &[PeerPlan],
+    ) -> Result<Vec<Race>> {
+        let mut programs = BTreeMap::new();
+        let race = |workload: &Workload| {
+            let precision = workload.precision(self.assignment).unwrap_or(Precision::F64);
+            let built = programs.entry(precision).or_insert_with(|| {
+                terminal::progress(&format!("{}: building the peers", self.assignment.name));
+                in_parallel(peers, |plan| {
+                    (plan.name.clone(), Program::build(self.assignment, plan, precision))
+                })
+            });
+            self.race(workload, solutions, built)
+        };
+        let races = workloads.iter().map(race).collect();
+        let contestants = solutions.iter_mut().flat_map(|solution| &mut solution.contestant);
+        contestants.for_each(|contestant| contestant.runner.stop());
+        races
+    }
+
     /// Round 0 warms up. All take turns within a round, so that a change in the machine's load hits all alike.
-    pub fn race(&self, workload: &Workload, solutions: &mut [Solution], peers: &[PeerPlan]) -> Result<Race> {
+    fn race(&self, workload: &Workload, solutions: &mut [Solution], peers: &[Guest]) -> Result<Race> {
         let heat = self.heat(workload, 0)?;
+        terminal::stage(&format!("{}: timing the ladder on {}", self.assignment.name, heat.blank.input));
         let bytes = |reals: &f64| reals * heat.blank.work * heat.precision.map_or(1, Precision::bytes) as f64;
         let entry = |Solution { name, role, .. }: &Solution| Entry {
             bytes: self.plan.reals_per_work.get(name).map(bytes),
             ..Entry::new(name, *role)
         };
         let mut entries: Vec<_> = solutions.iter().map(entry).collect();
-        let start = |plan: &PeerPlan| {
-            terminal::progress(&format!("{}: building {}", self.assignment.name, plan.name));
-            (
-                Entry::new(&plan.name, Role::Peer),
-                Peer::start(self.assignment, plan, heat.precision.unwrap_or(Precision::F64)),
-            )
+        let start = |(name, program): &Guest| {
+            let program = program.as_ref().map_err(String::clone);
+            (Entry::new(name, Role::Peer), program.and_then(|program| Peer::start(self.assignment, program)))
         };
         let mut peers: Vec<_> = peers.iter().map(start).collect();
         let mut least_bytes = 0.0;
@@ -109,10 +137,6 @@ impl Meeting<'_> {
                 }
             }
         }
-        solutions
-            .iter_mut()
-            .flat_map(|solution| &mut solution.contestant)
-            .for_each(|contestant| contestant.runner.stop());
         entries.extend(peers.into_iter().map(|(entry, _)| entry));
         Ok(Race {
             input: heat.blank.input,

@@ -9,6 +9,7 @@ use std::os::unix::fs::FileExt;
 
 use parlab_api::wire::Argument;
 use parlab_reference::{Array, Kind, Precision, Role, Signature, Value, Values};
+use rayon::prelude::*;
 
 use crate::os;
 
@@ -16,6 +17,7 @@ use crate::os;
 const GAP_BYTES: u64 = 256;
 const ALIGNMENT: u64 = 64;
 const JUNK_PIECE_BYTES: u64 = 1 << 18;
+const READ_PIECE_BYTES: usize = 4 << 20;
 
 pub struct Arena {
     file: File,
@@ -101,7 +103,10 @@ impl Arena {
             ) = (parameter.kind, argument)
             {
                 let mut array = Array::zeros(element, precision, bytes as usize / element.bytes(precision));
-                self.file.read_exact_at(array.bytes_mut(), offset)?;
+                // Most of the time goes in touching fresh pages, which threads can share.
+                array.bytes_mut().par_chunks_mut(READ_PIECE_BYTES).enumerate().try_for_each(
+                    |(at, piece)| self.file.read_exact_at(piece, offset + (at * READ_PIECE_BYTES) as u64),
+                )?;
                 outputs = outputs.with(&parameter.name, Value::Array(array));
             }
         }

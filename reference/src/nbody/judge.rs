@@ -1,5 +1,7 @@
 //! Tells rounding from bugs. `docs/floats.md` gives the reasoning and the measured margins.
 
+use rayon::prelude::*;
+
 use super::method::{oracle_and_variants, oracle_step};
 use super::place;
 use super::system::{State, System, Vector, farthest, largest, minus, norm};
@@ -48,8 +50,9 @@ impl Judge<'_> {
         let truth = oracle_step(self.system, &bodies);
         let share = self.tolerance.units.unwrap_or(DEFAULT_UNITS) * u * (16.0 + (n as f64).sqrt());
         let position_rounding = |x: f64, v: f64| 8.0 * u * (x.abs() + (v * dt).abs());
-        for (row, &body) in bodies.iter().enumerate() {
-            let kick = self.system.total_pull(body) * dt.abs();
+        let kicks: Vec<f64> =
+            bodies.par_iter().map(|&body| self.system.total_pull(body) * dt.abs()).collect();
+        for (row, (&body, kick)) in bodies.iter().zip(kicks).enumerate() {
             for axis in 0..3 {
                 // The old velocity counts as a term, since a solution may add each pull straight to it.
                 let limit = share * (kick + start.velocity[body][axis].abs());
