@@ -12,7 +12,8 @@
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffff;
 constexpr int BODIES_PER_LANE = REAL_IS_DOUBLE ? 8 : 13; // as many as the registers hold
-constexpr int GROUP = WARP * BODIES_PER_LANE;            // gpu.rs has the same constant
+constexpr int GROUP = WARP * BODIES_PER_LANE;            // gpu.rs has the same constant,
+constexpr int PARTS = 4;                                 // and this one
 constexpr int WARPS_PER_MULTIPROCESSOR = REAL_IS_DOUBLE ? 12 : 16;
 constexpr int UNROLL = REAL_IS_DOUBLE ? 2 : 8;
 
@@ -77,6 +78,33 @@ __device__ __forceinline__ void visit(const Body& a, const Body& b, Real eps2, S
     on_b.z = fma(towards_a, dz, on_b.z);
 }
 
+// Starts the sums with the pulls within each group, which `sum_pairs` leaves out because they include a body's pull
+// on itself. A block takes 32 bodies, and PARTS threads share each of them, so that a small system fills the card.
+extern "C" __global__ void __launch_bounds__(PARTS * WARP)
+    sum_within(const Real* mass, const Real* position, TileSums* sums, int n, Real eps2) {
+    __shared__ Body group[GROUP];
+    int first = blockIdx.x * WARP / GROUP * GROUP, count = min(GROUP, n - first);
+    for (int j = threadIdx.x; j < count; j += PARTS * WARP) group[j] = load_body(mass, position, first + j);
+    __syncthreads();
+
+    int body = threadIdx.x / PARTS, part = threadIdx.x % PARTS;
+    int own = min((int)blockIdx.x * WARP + body, n - 1) - first;
+    Body mine = group[own];
+    Sum on_mine{0, 0, 0}, unused{0, 0, 0};
+#pragma unroll 4
+    for (int j = part; j < count; j += PARTS) {
+        // Any softening will do for the body itself, at distance 0, so long as the weight cannot overflow.
+        visit(mine, group[j], j == own ? 1 : eps2, on_mine, unused);
+    }
+
+    Real sum[3] = {on_mine.x, on_mine.y, on_mine.z};
+#pragma unroll
+    for (int axis = 0; axis < 3; axis++) {
+        for (int apart = PARTS / 2; apart > 0; apart /= 2) sum[axis] += __shfl_xor_sync(ALL_LANES, sum[axis], apart);
+        if (part == 0) sums[blockIdx.x].axis[axis][body] = sum[axis];
+    }
+}
+
 // One warp a block. Block (x, y) pairs group y with the `span` bodies from x * span on, as far as they come
 // after the group. `span` is a multiple of 32.
 extern "C" __global__ void __launch_bounds__(WARP, WARPS_PER_MULTIPROCESSOR)
@@ -123,32 +151,10 @@ extern "C" __global__ void __launch_bounds__(WARP, WARPS_PER_MULTIPROCESSOR)
     for (int k = 0; k < BODIES_PER_LANE; k++) add_sum(sums[group / WARP + k], lane, on_mine[k]);
 }
 
-// One block a group, one thread a body. Adds the pulls within the group, which `sum_pairs` leaves out because
-// they include a body's pull on itself, then takes the step and leaves `sums` at zero for the next one.
-extern "C" __global__ void __launch_bounds__(GROUP)
-    finish_step(const Real* mass, Real* position, Real* velocity, TileSums* sums, int n, Real dt, Real eps2) {
-    __shared__ Body group[GROUP];
-    int first = blockIdx.x * GROUP;
-    int i = first + threadIdx.x;
-    Body mine = i < n ? load_body(mass, position, i) : Body{};
-    group[threadIdx.x] = mine;
-    __syncthreads();
+// One thread for each coordinate.
+extern "C" __global__ void finish_step(Real* position, Real* velocity, const TileSums* sums, int n, Real dt) {
+    int k = blockIdx.x * blockDim.x + threadIdx.x, i = k / 3;
     if (i >= n) return;
-
-    Sum on_mine{0, 0, 0}, unused{0, 0, 0};
-    int count = min(GROUP, n - first);
-#pragma unroll 8
-    for (int j = 0; j < count; j++) {
-        // Any softening will do for the body itself, at distance 0, so long as the weight cannot overflow.
-        visit(mine, group[j], first + j == i ? 1 : eps2, on_mine, unused);
-    }
-
-    Real within[3] = {on_mine.x, on_mine.y, on_mine.z};
-#pragma unroll
-    for (int axis = 0; axis < 3; axis++) {
-        Real& between = sums[i / WARP].axis[axis][i % WARP];
-        velocity[3 * i + axis] += (between + within[axis]) * SCALE * dt;
-        position[3 * i + axis] += velocity[3 * i + axis] * dt;
-        between = 0;
-    }
+    velocity[k] += sums[i / WARP].axis[k % 3][i % WARP] * SCALE * dt;
+    position[k] += velocity[k] * dt;
 }
