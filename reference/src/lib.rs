@@ -3,6 +3,7 @@
 //! This crate starts no process, reads no clock and knows nothing of CUDA. The grader sees a lab only
 //! through the [`Lab`] trait.
 
+pub mod fdtd;
 pub mod figure;
 mod float;
 pub mod formats;
@@ -22,11 +23,12 @@ pub use settings::{Setting, Settings, closest};
 pub use values::{Array, Element, Kind, Parameter, Role, Signature, Value, Values};
 
 /// The values that `kind` may take in a `lab.toml`.
-pub const KINDS: [&str; 2] = ["nbody", "sobel"];
+pub const KINDS: [&str; 3] = ["fdtd", "nbody", "sobel"];
 
 /// The lab of that kind.
 pub fn lab(kind: &str) -> Option<Box<dyn Lab>> {
     match kind {
+        "fdtd" => Some(Box::new(fdtd::Fdtd)),
         "nbody" => Some(Box::new(nbody::NBody)),
         "sobel" => Some(Box::new(sobel::Sobel)),
         _ => None,

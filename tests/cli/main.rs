@@ -1,6 +1,7 @@
 //! Behaviour, through the real binary. Each module is one command or one concern.
 
 mod answers;
+mod bench;
 mod bundle;
 mod cards;
 mod class;
@@ -8,6 +9,7 @@ mod cluster;
 mod cuda_run;
 mod diverge;
 mod failures;
+mod fdtd;
 mod grade;
 mod lab_toml;
 mod misbehaving;
@@ -16,6 +18,4 @@ mod run;
 mod selftest;
 mod setup;
 mod student;
-mod bench;
-mod misbehaving;
 mod support;

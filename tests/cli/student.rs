@@ -21,7 +21,7 @@ fn init_again_brings_back_what_is_missing_and_changes_no_work() {
     let sandbox = Sandbox::student();
     std::fs::remove_file(sandbox.write("sobel/cpu.rs", "mine").path("sobel/kernel.cu")).unwrap();
     assert_eq!(
-        sandbox.run("init . --json").exits(0).json()["written"],
+        sandbox.run("init . nbody sobel --json").exits(0).json()["written"],
         serde_json::json!(["sobel/kernel.cu"])
     );
     assert_eq!(sandbox.read("sobel/cpu.rs"), "mine");

@@ -37,10 +37,10 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
-    /// A sandbox that is a student's folder.
+    /// A sandbox that is a student's folder for the two core labs.
     pub fn student() -> Self {
         let sandbox = Self::new();
-        sandbox.run("init .").exits(0);
+        sandbox.run("init . nbody sobel").exits(0);
         sandbox
     }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use parlab_reference::{Imported, Precision, Settings};
+use parlab_reference::{Imported, Precision, Setting, Settings};
 
 use crate::build::bundle::Bundle;
 use crate::build::{Builder, Rustc};
@@ -154,20 +154,29 @@ pub fn refuse_to_replace_source(output: &Path) -> Result<()> {
 
 /// The options of a user's own file. A lab refuses those that mean nothing to it.
 #[derive(Debug, Clone, Args)]
-#[command(next_help_heading = "For a table of bodies")]
+#[command(next_help_heading = "For the lab")]
 pub struct DataOptions {
     /// How many steps to take
     #[arg(long, value_name = "N")]
     pub steps: Option<u64>,
-    /// The length of a step, in the file's units
+    /// nbody: the length of a step, in the file's units
     #[arg(long, value_name = "X", allow_hyphen_values = true)]
     dt: Option<f64>,
-    /// The softening length eps [default: none]
+    /// nbody: the softening length eps [default: none]
     #[arg(long, value_name = "X", allow_hyphen_values = true)]
     softening: Option<f64>,
-    /// The gravitational constant in the file's units, such as 6.674e-11 for SI [default: 1]
+    /// nbody: the gravitational constant in the file's units, such as 6.674e-11 for SI [default: 1]
     #[arg(long, value_name = "G", allow_hyphen_values = true)]
     gravity: Option<f64>,
+    /// Any other of the lab's options, such as fdtd's source_x=40; repeat it for more
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_setting)]
+    set: Vec<(String, Setting)>,
+}
+
+fn parse_setting(text: &str) -> Result<(String, Setting), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as period=40")?;
+    let value = value.trim().parse().map_or_else(|_| Setting::Text(value.to_owned()), Setting::Number);
+    Ok((name.trim().replace('-', "_"), value))
 }
 
 impl DataOptions {
@@ -178,7 +187,7 @@ impl DataOptions {
             ("softening", self.softening),
             ("gravity", self.gravity),
         ];
-        named.into_iter().fold(Settings::default(), |settings, (name, value)| {
+        named.into_iter().fold(Settings(self.set.iter().cloned().collect()), |settings, (name, value)| {
             value.into_iter().fold(settings, |settings, value| settings.with(name, value))
         })
     }
@@ -187,6 +196,9 @@ impl DataOptions {
     pub fn import(&self, assignment: &Assignment, file: &Path, precision: Precision) -> Result<Imported> {
         let bytes = files::read(file, files::MAX_DATA_BYTES)?;
         assignment.lab.import(&bytes, &self.settings(), precision).map_err(|error| match &error.setting {
+            Some(name) if self.set.iter().any(|(set, _)| set == name) => {
+                Error::usage(format!("--set: {error}"))
+            }
             Some(name) if error.message.starts_with("unknown") => {
                 Error::usage(format!("--{name} means nothing to {}; leave it out", assignment.name))
             }

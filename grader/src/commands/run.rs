@@ -20,12 +20,12 @@ const TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
 /// Run a solution on your own data; by default the reference, on the CPU
 #[derive(Debug, Args)]
 #[command(
-    after_help = "Examples:\n  parlab run sobel photo.jpg -o edges.png\n  parlab run nbody bodies.txt -o later.txt --steps 1000 --dt 0.01"
+    after_help = "Examples:\n  parlab run sobel photo.jpg -o edges.png\n  parlab run nbody bodies.txt -o later.txt --steps 1000 --dt 0.01\n  parlab run fdtd drawing.png -o waves.png --steps 800 --set period=40"
 )]
 pub struct Run {
     /// A built-in name or the path of a lab's folder
     lab: String,
-    /// For sobel a PNG, JPEG or PGM image; for nbody a table of `mass x y z vx vy vz`
+    /// For sobel a PNG, JPEG or PGM image; for nbody a table of `mass x y z vx vy vz`; for fdtd a drawing or a .npy file
     input: PathBuf,
     /// The file to write
     #[arg(short, long, value_name = "FILE", alias = "output")]

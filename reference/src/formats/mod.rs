@@ -2,4 +2,5 @@
 
 pub mod bodies;
 pub mod image;
+pub mod npy;
 pub mod text;

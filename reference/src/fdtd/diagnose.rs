@@ -1,0 +1,172 @@
+//! Names an FDTD mistake from its output alone.
+//!
+//! Mistakes with one definite outcome are simulated, and must explain every short case, those that passed included.
+//! The others are known by where their errors lie: an error travels only one cell a step.
+
+use super::grid::{Fields, Grid, Window, fields_of, gap, peak};
+use super::slips::Slip;
+use crate::{Observation, Precision};
+
+/// Longer or larger cases add nothing, and cost time.
+const MAX_UPDATES: usize = 100_000;
+/// A difference below this share of the largest value may be rounding in f32.
+const NOISE: f64 = 1e-5;
+/// The steps that a tile may take at once.
+const DEPTHS: [usize; 8] = [2, 3, 4, 5, 6, 8, 10, 16];
+
+/// Each diagnosis with its slips. The first that fits is taken.
+fn models() -> impl Iterator<Item = (&'static str, Slip)> {
+    let single = [
+        ("e-before-h", Slip::EFirst),
+        ("stale-h", Slip::OldH),
+        ("stale-h", Slip::OldNeighbours),
+        ("swapped-axes", Slip::SwappedAxes),
+        ("wrong-neighbour", Slip::OtherSide(true, false)),
+        ("wrong-neighbour", Slip::OtherSide(false, true)),
+        ("wrong-neighbour", Slip::OtherSide(true, true)),
+        ("rows-run-on", Slip::RowsRunOn),
+        ("wrong-materials", Slip::NoKeep),
+        ("wrong-materials", Slip::KeepAll),
+        ("wrong-materials", Slip::SwappedMaterials),
+        ("no-source", Slip::NoSource),
+        ("hard-source", Slip::HardSource),
+        ("source-too-early", Slip::SourceFirst),
+        ("source-too-early", Slip::SourceBetween),
+        ("wave-out-of-step", Slip::WaveAhead(1)),
+        ("wave-out-of-step", Slip::WaveRestarts(1)),
+        ("step-too-few", Slip::ExtraSteps(-1)),
+        ("step-too-many", Slip::ExtraSteps(1)),
+        ("one-step-only", Slip::OneStepOnly),
+    ];
+    let signs = (1..16).map(|bits| ("wrong-sign", Slip::Signs([0, 1, 2, 3].map(|bit| bits >> bit & 1 == 1))));
+    let tiled = DEPTHS.into_iter().flat_map(|depth| {
+        [
+            ("wave-out-of-step", Slip::WaveRestarts(depth)),
+            (if depth == 2 { "odd-step-lost" } else { "leftover-steps" }, Slip::FewerSteps(depth)),
+            ("leftover-steps", Slip::MoreSteps(depth)),
+        ]
+    });
+    single.into_iter().chain(signs).chain(tiled)
+}
+
+struct Case {
+    grid: Grid,
+    height: usize,
+    steps: usize,
+    precision: Precision,
+    got: Fields,
+    truth: Fields,
+    noise: f64,
+    passed: bool,
+}
+
+impl Case {
+    fn new(seen: &Observation) -> Self {
+        let (whole, steps) = (Window::whole(&seen.inputs), seen.inputs.count("steps"));
+        let grid = Grid::of(&seen.inputs, &whole);
+        let truth = Slip::None.simulate(&grid, steps);
+        let noise = NOISE * peak(truth.iter().chain(&grid.fields).flatten().copied());
+        let (got, precision) = (fields_of(&seen.outputs), seen.inputs.precision().unwrap_or(Precision::F64));
+        Self { grid, height: whole.rows.end, steps, precision, got, truth, noise, passed: seen.passed }
+    }
+
+    /// Many slips make the fields grow, and their rounding errors with them.
+    fn resembles(&self, model: &Fields, field: usize) -> bool {
+        gap(&self.got[field], &model[field]) <= self.noise + NOISE * peak(model.iter().flatten().copied())
+    }
+
+    fn fits(&self, slip: Slip) -> bool {
+        let model = slip.simulate(&self.grid, self.steps);
+        (0..3).all(|field| self.resembles(&model, field))
+    }
+
+    fn is_wrong(&self, field: usize, i: usize) -> bool {
+        !(0.0..=self.noise).contains(&(self.got[field][i] - self.truth[field][i]).abs())
+    }
+
+    /// The x and y of each cell with a wrong value.
+    fn wrong_cells(&self) -> impl Iterator<Item = (usize, usize)> {
+        let wrong = (0..self.grid.keep.len()).filter(|&i| (0..3).any(|field| self.is_wrong(field, i)));
+        wrong.map(|i| (i % self.grid.width, i / self.grid.width))
+    }
+
+    /// Whether it has cells that neither an edge nor the source can have reached.
+    fn has_an_inside(&self) -> bool {
+        self.grid.width.min(self.height) > 4 * self.steps + 2
+    }
+
+    fn is_wrong_only_near_edges(&self) -> bool {
+        let from_edge =
+            |(x, y): (usize, usize)| x.min(y).min(self.grid.width - 1 - x).min(self.height - 1 - y);
+        self.wrong_cells().all(|cell| from_edge(cell) <= self.steps)
+    }
+
+    fn is_wrong_only_near_the_source(&self) -> bool {
+        let (source, width) = (self.grid.source.unwrap_or(0), self.grid.width);
+        self.wrong_cells().all(|(x, y)| x.abs_diff(source % width) + y.abs_diff(source / width) <= self.steps)
+    }
+
+    /// Whether every wrong cell still holds what it held before.
+    fn leaves_cells_alone(&self) -> bool {
+        let is_untouched = |i: usize| (0..3).all(|field| self.got[field][i] == self.grid.fields[field][i]);
+        self.wrong_cells().all(|(x, y)| is_untouched(y * self.grid.width + x))
+    }
+
+    /// Whether nearly all the wrong cells make up rows or columns, and many others are right.
+    fn is_wrong_along_lines(&self) -> bool {
+        let (width, height) = (self.grid.width, self.height);
+        let (mut in_column, mut in_row) = (vec![0; width], vec![0; height]);
+        for (x, y) in self.wrong_cells() {
+            in_column[x] += 1;
+            in_row[y] += 1;
+        }
+        let astray = self.wrong_cells().filter(|&(x, y)| 2 * in_column[x] < height && 2 * in_row[y] < width);
+        let wrong: usize = in_row.iter().sum();
+        width.min(height) > 8 && 10 * astray.count() < wrong && 10 * wrong < 7 * width * height
+    }
+}
+
+pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
+    let is_short =
+        |seen: &&Observation| seen.inputs.array("ez").len() * seen.inputs.count("steps") <= MAX_UPDATES;
+    let cases: Vec<Case> = observed.iter().filter(is_short).map(Case::new).collect();
+    let failed: Vec<&Case> = cases.iter().filter(|case| !case.passed).collect();
+    let all_failed = |pattern: fn(&Case) -> bool| failed.iter().all(|case| pattern(case));
+    if failed.is_empty() {
+        return None;
+    }
+    if failed.iter().any(|case| !peak(case.got.iter().flatten().copied()).is_finite()) {
+        return Some("not-a-number");
+    }
+    if cases.iter().all(|case| case.got == case.grid.fields) {
+        return Some("nothing-changed");
+    }
+    if all_failed(|case| case.wrong_cells().next().is_none()) {
+        return all_failed(|case| case.precision == Precision::F64).then_some("f32-in-f64");
+    }
+    // A single row or column cannot tell most mistakes apart.
+    if cases.iter().all(|case| case.grid.width.min(case.height) < 2) {
+        return None;
+    }
+    if all_failed(|case| case.resembles(&case.truth, 0) && case.got[1..] == case.grid.fields[1..]) {
+        return Some("h-not-returned");
+    }
+    if let Some((name, _)) = models().find(|&(_, slip)| cases.iter().all(|case| case.fits(slip))) {
+        return Some(name);
+    }
+    let roomy = failed.iter().any(|case| case.has_an_inside());
+    // Errors spread, so their pattern is clearest in the fewest steps, and then on the most cells.
+    let wide = failed.iter().filter(|case| case.grid.width.min(case.height) > 8);
+    let clearest = wide.min_by_key(|case| (case.steps, std::cmp::Reverse(case.grid.keep.len())))?;
+    if roomy && all_failed(Case::is_wrong_only_near_the_source) {
+        Some("wrong-at-the-source")
+    } else if roomy && all_failed(Case::is_wrong_only_near_edges) {
+        Some("wrong-edges")
+    } else if clearest.steps == 1 && clearest.leaves_cells_alone() {
+        Some("cells-not-updated")
+    } else if clearest.is_wrong_along_lines() {
+        Some("seams")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,105 @@
+//! Tells rounding from bugs. The method is linear and stable, so rounding errors only add up, as a random walk:
+//! every value may be off by `units * u * sqrt(steps + 3)` times the largest value in the problem.
+
+use rayon::prelude::*;
+
+use super::grid::{FIELDS, Fields, Window, element, peak, truth};
+use super::place;
+use crate::{Array, Judgement, Precision, Rng, Tally, Tolerance, Values};
+
+/// The limit where `lab.toml` gives none; the shipped `lab.toml` says where it comes from.
+const DEFAULT_UNITS: f64 = 12.0;
+/// Up to this many updates, the oracle computes every cell.
+const ALL_UPDATES: usize = 4 << 20;
+/// Beyond that it computes patches that reach this far from a cell, and a row and a column.
+const PATCH_REACH: usize = 8;
+const RANDOM_PATCHES: usize = 4;
+
+pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement {
+    let (whole, steps) = (Window::whole(inputs), inputs.count("steps"));
+    if FIELDS.iter().any(|name| outputs.array(name).len() != whole.cells()) {
+        return Judgement::default();
+    }
+    let solve = |window: Window| {
+        let grown = window.grown(steps, &whole);
+        (truth(inputs, &grown), grown, window)
+    };
+    let solved: Vec<_> = windows(inputs, seed).into_par_iter().map(solve).collect();
+    let limit = derived_limit(inputs, solved.iter().map(|(truth, ..)| truth), tolerance);
+    let (width, precision) = (whole.columns.end, inputs.precision().unwrap_or(Precision::F64));
+
+    let mut tally = Tally::default();
+    for (field, name) in FIELDS.into_iter().enumerate() {
+        let array = outputs.array(name);
+        let mut compare = |x: usize, y: usize, expected: f64| {
+            let got = element(array, y * width + x);
+            tally.add(
+                (got - expected).abs(),
+                tolerance.flat_limit(expected, precision).unwrap_or(limit),
+                || [place(name, x, y), precision.show(expected), precision.show(got)],
+            );
+        };
+        for (truth, grown, window) in &solved {
+            for (x, y) in window.rows.clone().flat_map(|y| window.columns.clone().map(move |x| (x, y))) {
+                compare(x, y, grown.index(x, y).map_or(f64::NAN, |at| truth[field][at]));
+            }
+        }
+        // Every other cell must at least hold a number.
+        if solved[0].2 != whole && !largest(array).is_finite() {
+            let at = (0..array.len()).find(|&at| !element(array, at).is_finite()).unwrap_or(0);
+            let (x, y) = (at % width, at / width);
+            let (truth, grown, _) = solve(around(x, y, 0, &whole));
+            compare(x, y, grown.index(x, y).map_or(f64::NAN, |at| truth[field][at]));
+        }
+    }
+    tally.finish()
+}
+
+/// The largest error allowed in any value, unless `tolerance` is a flat one.
+pub(super) fn derived_limit<'a>(
+    inputs: &Values,
+    truths: impl IntoIterator<Item = &'a Fields>,
+    tolerance: &Tolerance,
+) -> f64 {
+    let given = FIELDS.into_iter().chain(["wave"]).map(|name| largest(inputs.array(name)));
+    let size = peak(given.chain(truths.into_iter().flatten().flatten().copied()));
+    let roundoff = inputs.precision().unwrap_or(Precision::F64).unit_roundoff();
+    tolerance.units.unwrap_or(DEFAULT_UNITS) * roundoff * (inputs.count("steps") as f64 + 3.0).sqrt() * size
+}
+
+/// As [`peak`], and quick on a large array: floats without their signs are in the order of their bits, NaN last.
+fn largest(array: &Array) -> f64 {
+    const PIECE: usize = 1 << 18;
+    match array {
+        Array::F32(numbers) => {
+            let bits = |piece: &[f32]| piece.iter().fold(0, |most, number| number.abs().to_bits().max(most));
+            f32::from_bits(numbers.par_chunks(PIECE).map(bits).max().unwrap_or(0)).into()
+        }
+        Array::F64(numbers) => {
+            let bits = |piece: &[f64]| piece.iter().fold(0, |most, number| number.abs().to_bits().max(most));
+            f64::from_bits(numbers.par_chunks(PIECE).map(bits).max().unwrap_or(0))
+        }
+        _ => f64::NAN,
+    }
+}
+
+fn around(x: usize, y: usize, reach: usize, whole: &Window) -> Window {
+    Window { columns: x..x + 1, rows: y..y + 1 }.grown(reach, whole)
+}
+
+/// The cells to judge: all of them if that is cheap. Otherwise the corners, the source, and what the seed picks: a
+/// whole row and a whole column, which cross every seam between bands or tiles, and some patches.
+fn windows(inputs: &Values, seed: u64) -> Vec<Window> {
+    let (whole, steps, source) = (Window::whole(inputs), inputs.count("steps"), inputs.count("source"));
+    let (width, height) = (whole.columns.end, whole.rows.end);
+    let mut rng = Rng::named(seed, "cells to judge");
+    let mut anywhere = || (rng.below(width), rng.below(height));
+    let (x, y) = anywhere();
+    let lines = [Window { rows: y..y + 1, ..whole.clone() }, Window { columns: x..x + 1, ..whole.clone() }];
+    let (right, bottom) = (width - 1, height - 1);
+    let telling = [(0, 0), (right, 0), (0, bottom), (right, bottom), (source % width, source / width)];
+    let centres = telling.into_iter().chain(std::iter::repeat_with(anywhere).take(RANDOM_PATCHES));
+    let sample: Vec<_> = centres.map(|(x, y)| around(x, y, PATCH_REACH, &whole)).chain(lines).collect();
+    let sample_cells: usize = sample.iter().map(|window| window.grown(steps, &whole).cells()).sum();
+    if whole.cells() * steps <= ALL_UPDATES || whole.cells() <= sample_cells { vec![whole] } else { sample }
+}
