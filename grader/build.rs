@@ -7,6 +7,7 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=labs");
     println!("cargo::rerun-if-changed=datasets");
+    println!("cargo::rerun-if-changed=grader/templates");
     let labs = Path::new(env!("CARGO_MANIFEST_DIR")).join("labs");
     let mut files = Vec::new();
     collect(&labs, &mut files)?;

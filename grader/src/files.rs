@@ -130,6 +130,28 @@ pub fn write_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
     }
 }
 
+/// Fills a new folder through `fill`, and moves it to `path` in one step. Only an empty folder may be there.
+pub fn write_new_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if path.exists() && !fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()) {
+        return Err(Error::in_file(path, "this exists already; name a new folder"));
+    }
+    let whole = std::path::absolute(path).map_err(|error| unwritable(path, &error))?;
+    let above = whole.parent().unwrap_or(&whole);
+    create_folder(above)?;
+    let draft = tempfile::Builder::new().prefix(".parlab").tempdir_in(above);
+    let draft = draft.map_err(|error| unwritable(path, &error))?;
+    let filled = draft.path().join("new");
+    fill(&filled)?;
+    // A folder that is there may be a shell's current one, so it stays and gets the contents.
+    let move_in = || match fs::read_dir(&filled) {
+        Ok(entries) if path.exists() => {
+            entries.flatten().try_for_each(|entry| fs::rename(entry.path(), path.join(entry.file_name())))
+        }
+        _ => fs::rename(&filled, path),
+    };
+    move_in().map_err(|error| unwritable(path, &error))
+}
+
 /// A zip archive of named files.
 pub fn zip<N: AsRef<str>, B: AsRef<[u8]>>(entries: impl IntoIterator<Item = (N, B)>) -> Result<Vec<u8>> {
     let pack = || -> zip::result::ZipResult<Vec<u8>> {

@@ -10,7 +10,7 @@ use crate::judge::{self, Selection};
 use crate::report::{CounterReport, LabReport, Measure, SOLUTION, Score, TrackReport, Verdict};
 use crate::run::device::cards;
 use crate::run::{Call, Outcome, Runner};
-use crate::{score, terminal, timing, words};
+use crate::{custom, score, terminal, timing, words};
 
 /// How far to go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -102,6 +102,7 @@ fn attempt(
             Err(failure) => report.fail(*failure),
         }
     }
+    custom::vouch(assignment)?;
     if is_stub && matches!(report.verdict, Verdict::Wrong | Verdict::NotStarted) {
         let files: Vec<_> = plan.files.get_ref().iter().map(|file| submission.path(file)).collect();
         let message = format!(
@@ -130,7 +131,9 @@ fn examine(
     {
         report.notes.push(format!("The simulator was used, because {}.", trouble.trim_end_matches('.')));
     }
-    judge::check(&mut runner, selection, report)?;
+    let observed = judge::check(&mut runner, selection, report)?;
+    custom::refine(context, runner.assignment, &observed, report)?;
+    drop(observed);
     if report.verdict != Verdict::Passed || depth == Depth::Check {
         return Ok(());
     }
@@ -138,6 +141,12 @@ fn examine(
         count(context, &runner, counters, selection.seed, report)?;
     }
     match &plan.timing {
+        Some(_) if depth == Depth::Speed && custom::has_only_stored_answers(runner.assignment) => {
+            report.notes.push(
+                "This lab was handed out without its baseline, so only your course can time it.".to_owned(),
+            );
+            Ok(())
+        }
         Some(timing) if depth == Depth::Speed && !runner.is_simulated() => {
             terminal::stage(&format!(
                 "{} {}: every case passed; timing",
@@ -221,6 +230,7 @@ pub fn time(
     extent: timing::Extent,
     report: &mut TrackReport,
 ) -> Result<()> {
+    let assignment = runner.assignment;
     match timing::measure(context, runner, plan, seed, extent)? {
         (_, Ok(timing)) => {
             report.advice.extend(timing::advice::from_timing(&timing));
@@ -238,5 +248,5 @@ pub fn time(
             upset.miss.describe(runner.assignment)
         )),
     }
-    Ok(())
+    custom::vouch(assignment)
 }

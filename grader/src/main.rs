@@ -1,5 +1,6 @@
 //! The `parlab` command. Data flows one way: course -> build -> run -> judge and timing -> score -> report.
 
+mod autograder;
 mod bench;
 mod build;
 mod class;
@@ -7,6 +8,7 @@ mod commands;
 mod confine;
 mod context;
 mod course;
+mod custom;
 mod diverge;
 mod doctor;
 mod error;

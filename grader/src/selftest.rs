@@ -4,15 +4,14 @@ use serde::Serialize;
 
 use crate::build::in_parallel;
 use crate::context::Context;
-use crate::course::{Assignment, BASELINE, STUB, Submission, Track};
+use crate::course::{Assignment, BASELINE, STATEMENT, STUB, Submission, Track};
+use crate::custom::proposal::{self, Proposal};
+use crate::custom::{self, Custom};
 use crate::error::Result;
 use crate::grade::{self, Depth};
 use crate::judge::{self, Selection};
 use crate::report::{CaseReport, TrackReport, Verdict};
 use crate::run::Runner;
-
-/// A mistake's file states its diagnosis in a comment, after this.
-const STATEMENT: &str = "Diagnosis:";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,7 +34,7 @@ pub struct Extreme {
 }
 
 impl Extreme {
-    fn size(&self) -> f64 {
+    pub fn size(&self) -> f64 {
         self.times_over_limit.unwrap_or(self.error)
     }
 
@@ -56,10 +55,10 @@ impl Extreme {
 
     /// A mistake counts in the precision that hides it best, among those in which it fails at all.
     fn of(solution: &str, role: Role, seed: u64, cases: &[CaseReport]) -> Option<Self> {
-        if role != Role::Mistake {
+        let failed = || cases.iter().filter(|case| case.verdict != Verdict::Passed);
+        if role != Role::Mistake || failed().next().is_none() {
             return Self::worst(solution, seed, cases.iter());
         }
-        let failed = || cases.iter().filter(|case| case.verdict != Verdict::Passed);
         let beside = |one: &CaseReport| {
             Self::worst(solution, seed, failed().filter(|case| case.precision == one.precision))
         };
@@ -99,6 +98,8 @@ pub struct Proof {
     pub mildest_mistake: Option<Extreme>,
     /// The mildest mistake's error over the worst honest one.
     pub margin: Option<f64>,
+    /// For a lab of one's own, the tolerance that these figures suggest.
+    pub proposal: Option<Proposal>,
 }
 
 /// Tries seeds 1 to `seeds`. Diagnoses are checked on the first.
@@ -131,7 +132,12 @@ pub fn prove(context: &Context, assignment: &Assignment, only: Option<Track>, se
         .as_ref()
         .zip(worst_honest.as_ref())
         .map(|(mistake, honest)| mistake.size() / honest.size());
-    Ok(Proof { lab: assignment.name.clone(), seeds, solutions, worst_honest, mildest_mistake, margin })
+    let lab = assignment.name.clone();
+    let mut proof = Proof { lab, seeds, solutions, worst_honest, mildest_mistake, margin, proposal: None };
+    custom::vouch(assignment)?;
+    proof.proposal =
+        Custom::of(assignment).map(|_| proposal::propose(&assignment.manifest.tolerance, &proof));
+    Ok(proof)
 }
 
 fn examine(
@@ -153,8 +159,8 @@ fn examine(
     )?;
     let mut problem = problem(assignment, solution, role, &report);
     // A mistake that the simulator catches in the act owes nothing to the tolerance.
-    let is_numeric =
-        role != Role::Mistake || (report.verdict == Verdict::Wrong && report.findings.is_empty());
+    let is_numeric = role != Role::Mistake
+        || (matches!(report.verdict, Verdict::Wrong | Verdict::Passed) && report.findings.is_empty());
     let mut extremes = Vec::from_iter(Extreme::of(name, role, 1, &report.cases));
     if problem.is_none() && role != Role::Stub && seeds > 1 {
         let mut runner = Runner::require(context, assignment, solution, track)?;
@@ -214,20 +220,17 @@ fn problem(
         (Role::Stub, Verdict::NotStarted) | (Role::Rung | Role::Variant, Verdict::Passed) => None,
         (Role::Stub, _) => instead("not started"),
         (Role::Rung | Role::Variant, _) => instead("passed"),
-        (Role::Mistake, _) => {
-            let lines = solution.sources(assignment, report.track).flat_map(|(_, text)| text.lines());
-            match lines.filter_map(|line| line.split_once(STATEMENT)?.1.split_whitespace().next()).next() {
-                None => Some(format!(
-                    "It states no diagnosis; add a comment `// {STATEMENT} NAME`. It is {found}."
-                )),
-                Some(stated) if report.diagnosis.as_deref() != Some(stated) => {
-                    instead(&format!("diagnosed as {stated}"))
-                }
-                Some(stated) if report.causes.is_empty() => {
-                    Some(format!("lab.toml has no [diagnosis.{stated}] to show a student."))
-                }
-                Some(_) => None,
+        (Role::Mistake, _) => match solution.stated_diagnosis(assignment, report.track) {
+            None => {
+                Some(format!("It states no diagnosis; add a comment `// {STATEMENT} NAME`. It is {found}."))
             }
-        }
+            Some(stated) if report.diagnosis.as_deref() != Some(stated) => {
+                instead(&format!("diagnosed as {stated}"))
+            }
+            Some(stated) if report.causes.is_empty() => {
+                Some(format!("lab.toml has no [diagnosis.{stated}] to show a student."))
+            }
+            Some(_) => None,
+        },
     }
 }

@@ -86,6 +86,11 @@ impl Text {
         self
     }
 
+    /// Without colours, for a file.
+    pub fn plain(&self) -> String {
+        anstream::adapter::strip_str(&self.0).to_string()
+    }
+
     pub fn print(&self) {
         spinner().suspend(|| drop(anstream::stdout().write_all(self.0.as_bytes())));
     }

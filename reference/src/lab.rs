@@ -9,7 +9,7 @@ use crate::{BadInput, Judgement, Precision, Settings, Signature, Tolerance, Valu
 ///
 /// `inputs` always holds one value for each parameter of the signature, and `outputs` one array for each
 /// parameter that the solution writes.
-pub trait Lab: Send + Sync {
+pub trait Lab: std::any::Any + Send + Sync {
     /// The function that a student writes.
     fn signature(&self) -> Signature;
 

@@ -52,13 +52,16 @@ pub struct Signature {
     pub function: String,
     /// Its parameters, in order.
     pub parameters: Vec<Parameter>,
+    /// What `Real` stands for in turn, if the function has it.
+    pub precisions: Vec<Precision>,
 }
 
 impl Signature {
-    /// A signature from its parts.
+    /// A signature from its parts, for both precisions.
     pub fn new(function: &str, parameters: &[(&str, Kind)]) -> Self {
         let parameters = parameters.iter().map(|&(name, kind)| Parameter { name: name.to_owned(), kind });
-        Self { function: function.to_owned(), parameters: parameters.collect() }
+        let precisions = vec![Precision::F32, Precision::F64];
+        Self { function: function.to_owned(), parameters: parameters.collect(), precisions }
     }
 
     /// Whether the function is built once for each precision.
@@ -196,6 +199,11 @@ impl Values {
     /// The value called `name`.
     pub fn get(&self, name: &str) -> Option<&Value> {
         self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value)
+    }
+
+    /// Every value, in the order in which they were first set.
+    pub fn iter(&self) -> impl Iterator<Item = &Value> {
+        self.0.iter().map(|(_, value)| value)
     }
 
     /// Every array, with its name.

@@ -1,6 +1,7 @@
 //! Behaviour, through the real binary. Each module is one command or one concern.
 
 mod answers;
+mod autograders;
 mod bench;
 mod bundle;
 mod cards;
@@ -13,6 +14,7 @@ mod fdtd;
 mod grade;
 mod lab_toml;
 mod misbehaving;
+mod own_lab;
 mod profile;
 mod run;
 mod selftest;

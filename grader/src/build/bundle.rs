@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Built, Rustc, Unit};
 use crate::course::{Assignment, BASELINE, Origin, STUB, Submission, manifest};
+use crate::custom::{self, Custom};
 use crate::error::{Error, OrMachine, Result};
 use crate::report::CompilerMessage;
 use crate::{bench, files, os, terminal};
@@ -176,6 +177,18 @@ pub fn pack(
     for (assignment, submission) in chosen {
         add_sources(&mut entries, assignment, submission)?;
         let mut others = [assignment.group("solution")?, vec![assignment.shipped(BASELINE)?]].concat();
+        if Custom::of(assignment).is_some() {
+            others.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| mistake));
+            let baseline = assignment.shipped(BASELINE)?;
+            let oracle = Unit::oracle(assignment, &baseline);
+            match rustc.build(&oracle)? {
+                Built::Program { path, .. } => {
+                    let program = fs::read(path).or_machine("read a built program")?;
+                    entries.insert(format!("programs/{}", oracle.key()), program);
+                }
+                Built::Errors(messages) => drop(errors.insert(oracle.key(), messages)),
+            }
+        }
         if all {
             others.extend(
                 [

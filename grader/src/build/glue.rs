@@ -1,6 +1,6 @@
 //! Writes the `main` that stands between the harness and a solution, from the lab's signature.
 
-use parlab_reference::{Element, Kind, Role, Signature};
+use parlab_reference::{Element, Kind, Precision, Role, Signature};
 
 use crate::course::Track;
 
@@ -57,13 +57,14 @@ pub fn files(signature: &Signature, track: Track) -> Vec<(String, String)> {
         (format!("_{real}.rs"), text)
     };
     let uses_gpu = track == Track::Gpu;
-    let (modules, entry, mut files) = match signature.has_real() {
-        true => (
+    let (modules, entry, mut files) = match (signature.has_real(), &signature.precisions[..]) {
+        (true, [Precision::F32]) => ("mod _f32;", "_f32::call", vec![module("f32")]),
+        (true, [_, _]) => (
             "mod _f32; mod _f64;",
             "|call| if call.real_bytes == 4 { _f32::call(call) } else { _f64::call(call) }",
             vec![module("f32"), module("f64")],
         ),
-        false => ("mod _f64;", "_f64::call", vec![module("f64")]),
+        _ => ("mod _f64;", "_f64::call", vec![module("f64")]),
     };
     files.push((
         MAIN.to_owned(),

@@ -13,10 +13,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use bundle::Bundle;
-use parlab_reference::Signature;
+pub use glue::declaration;
+use parlab_reference::{Precision, Signature};
 pub use rustc::Rustc;
 
-use crate::course::{Assignment, Submission, Track};
+use crate::course::{Assignment, BASELINE, Submission, Track};
 use crate::error::Result;
 use crate::report::CompilerMessage;
 use crate::{files, os};
@@ -56,6 +57,15 @@ impl<'a> Unit<'a> {
         }
     }
 
+    /// The baseline, built with `Real` as f64 whatever the lab's precisions.
+    fn oracle(assignment: &'a Assignment, baseline: &'a Submission) -> Self {
+        let mut unit = Self::new(assignment, baseline, Track::Cpu);
+        unit.signature.precisions = vec![Precision::F64];
+        // This file only gives it a key of its own.
+        unit.files.push(("_oracle.rs", ""));
+        unit
+    }
+
     /// Bundles store programs under this key, so it must not change between releases.
     fn key(&self) -> String {
         let declaration = glue::declaration(&self.signature, self.track);
@@ -66,10 +76,17 @@ impl<'a> Unit<'a> {
 
 impl Builder {
     pub fn build(&self, assignment: &Assignment, submission: &Submission, track: Track) -> Result<Built> {
-        let unit = Unit::new(assignment, submission, track);
+        self.build_unit(&Unit::new(assignment, submission, track))
+    }
+
+    pub fn build_oracle(&self, assignment: &Assignment) -> Result<Built> {
+        self.build_unit(&Unit::oracle(assignment, &assignment.shipped(BASELINE)?))
+    }
+
+    fn build_unit(&self, unit: &Unit) -> Result<Built> {
         match self {
-            Self::Local(rustc) => rustc.build(&unit),
-            Self::Bundle(bundle) => bundle.find(&unit),
+            Self::Local(rustc) => rustc.build(unit),
+            Self::Bundle(bundle) => bundle.find(unit),
         }
     }
 

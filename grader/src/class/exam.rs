@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::record::{self, Record};
 use super::{Course, ceiling};
 use crate::context::Context;
-use crate::course::{Assignment, Submission, Track, manifest};
+use crate::course::{Assignment, BASELINE, Submission, Track, manifest};
 use crate::error::{OrMachine, Result};
 use crate::grade::{self, Depth};
 use crate::judge::Selection;
@@ -41,6 +41,10 @@ fn lab_key(assignment: &Assignment) -> Result<String> {
     let data = assignment.manifest.cases.iter().filter_map(|case| case.file.as_ref());
     let data: String =
         data.map(|file| assignment.folder.data(file.get_ref()).map(files::sha256)).collect::<Result<_>>()?;
+    // In a lab of one's own, the baseline decides what is right.
+    let oracle = assignment.manifest.problem.as_ref().map(|_| assignment.shipped(BASELINE)).transpose()?;
+    let data =
+        oracle.iter().flat_map(|oracle| oracle.files.values()).fold(data, |data, source| data + source);
     Ok(files::key(&[&assignment.name, &serde_json::to_string(&lab).or_machine("write JSON")?, &data]))
 }
 

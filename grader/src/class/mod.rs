@@ -8,7 +8,7 @@ pub mod course_file;
 mod exam;
 pub mod examine;
 pub mod intake;
-mod lateness;
+pub mod lateness;
 pub mod ledger;
 pub mod lists;
 pub mod marks;

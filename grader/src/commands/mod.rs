@@ -7,11 +7,14 @@ mod class;
 mod cuda_run;
 mod diverge;
 mod doctor;
+mod handout;
 mod hint;
 mod init;
+mod lab;
 mod list;
 mod on_node;
 pub mod options;
+mod package;
 mod profile;
 mod reset;
 mod run;
@@ -55,11 +58,17 @@ enum Command {
     Cuda(cuda_run::Cuda),
     #[command(subcommand)]
     Class(class::Class),
+    #[command(subcommand)]
+    Lab(lab::Lab),
+    Handout(handout::Handout),
+    Package(package::Package),
     Build(build::Build),
     Selftest(selftest::Selftest),
     Setup(setup::Setup),
     Doctor(doctor::Doctor),
     Bench(bench::Bench),
+    #[command(name = crate::autograder::COMMAND, hide = true)]
+    Autograde(package::Autograde),
     #[command(name = device::COMMAND, hide = true)]
     Device,
     #[command(name = crate::slurm::CPU_COMMAND, hide = true)]
@@ -82,6 +91,10 @@ impl Cli {
             Command::Profile(command) => command.run(),
             Command::Cuda(command) => command.run(),
             Command::Class(command) => command.run(),
+            Command::Lab(command) => command.run(),
+            Command::Handout(command) => command.run(),
+            Command::Package(command) => command.run(),
+            Command::Autograde(command) => command.run(),
             Command::Build(command) => command.run(),
             Command::Setup(command) => command.run(),
             Command::Doctor(command) => command.run(),

@@ -107,6 +107,10 @@ impl SolutionOptions {
                 return Err(no_work());
             }
         }
+        if bundle.is_none() && self.dir.is_some() {
+            let folder = StudentFolder::open(self.dir.as_deref())?;
+            named = named.iter().map(|lab| folder.argument(lab)).collect();
+        }
         let pair = |assignment: Assignment| {
             self.submission(bundle, &assignment).map(|submission| (assignment, submission))
         };

@@ -31,7 +31,8 @@ pub struct Reset {
 
 impl Reset {
     pub fn run(self) -> Result<Exit> {
-        let (assignment, student) = (Assignment::open(&self.lab)?, StudentFolder::open(self.dir.as_deref())?);
+        let student = StudentFolder::open(self.dir.as_deref())?;
+        let assignment = Assignment::open(&student.argument(&self.lab))?;
         let (stub, folder) = (assignment.shipped(STUB)?, student.lab_folder(&assignment));
         if !Path::new(".").join(&folder).is_dir() {
             // For its error, which says how to make a folder.

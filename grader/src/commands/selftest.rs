@@ -117,6 +117,7 @@ fn render(proof: &Proof) -> Text {
         .margin
         .iter()
         .for_each(|&margin| _ = text.paragraph("Margin", &format!("{} times.", figure(margin))));
+    proof.proposal.iter().for_each(|proposal| _ = text.paragraph("Tolerance", &proposal.message));
     text.blank();
     text
 }

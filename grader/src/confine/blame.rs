@@ -1,11 +1,11 @@
 //! Tells a fault of the machine from one that a submission brought about.
 //!
-//! `machine_fault` and `skipped` are never a zero, so a submission would gain by causing one: by crashing
-//! the CUDA compiler, say, or by making the linker print "No space left". No message is trusted to tell the
-//! two apart. An experiment does.
+//! `machine_fault` is never a zero, so a submission would gain by causing one: by crashing the CUDA compiler,
+//! say, or by making the linker print "No space left". No message is trusted to tell the two apart. An
+//! experiment does.
 
 use crate::course::{Assignment, STUB, Submission};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::grade::Depth;
 use crate::report::{TrackReport, Verdict};
 use crate::score;
@@ -20,9 +20,13 @@ pub fn settle(
     depth: Depth,
     attempt: impl Fn(&Submission, Depth) -> Result<TrackReport>,
 ) -> Result<TrackReport> {
+    if assignment.is_handed_out() {
+        let why = "is a student's copy, which they can change; name your own folder of the lab by its path";
+        return Err(Error::usage(format!("this {} {why}", assignment.name)));
+    }
     let mut report = attempt(submission, depth)?;
     for _ in 1..FAILURES {
-        if report.verdict.is_judged() {
+        if report.verdict != Verdict::MachineFault {
             break;
         }
         let control = assignment.ladder(report.track)?.pop().map_or_else(|| assignment.shipped(STUB), Ok)?;
@@ -31,14 +35,12 @@ pub fn settle(
         }
         report = attempt(submission, depth)?;
     }
-    if !report.verdict.is_judged() {
-        let diagnosis =
-            if report.verdict == Verdict::Skipped { "beyond-the-simulator" } else { "broke-the-tools" };
+    if report.verdict == Verdict::MachineFault {
         report.message = format!(
             "The lab's own solution works on this machine, and this one failed {FAILURES} times. {}",
             report.message
         );
-        (report.verdict, report.diagnosis) = (Verdict::Crashed, Some(diagnosis.to_owned()));
+        (report.verdict, report.diagnosis) = (Verdict::Crashed, Some("broke-the-tools".to_owned()));
         report
             .cases
             .iter_mut()

@@ -108,7 +108,7 @@ impl Confinement {
     pub fn check_protects(&self, secrets: &[&Path]) -> Result<()> {
         let refuse = |why: String| {
             Err(Error::machine(format!(
-                "{why}. To trust every submission instead, pass --unconfined to `parlab class grade`"
+                "{why}. To trust every submission instead, pass --unconfined to `parlab class grade` or `parlab package`"
             )))
         };
         let own = std::env::current_exe().into_iter().chain([self.cache.clone()]);

@@ -8,6 +8,7 @@ use parlab_reference::formats::text;
 use crate::error::{Error, Result};
 use crate::files;
 
+const MAX_DEPTH: usize = 4;
 static LABS: Dir = include_dir!("$CARGO_MANIFEST_DIR/labs");
 static DATASETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/datasets");
 
@@ -68,6 +69,18 @@ impl Folder {
     /// The names of the files in `path`, sorted.
     pub fn files(&self, path: &str) -> Vec<String> {
         self.names(path, false)
+    }
+
+    /// The path of every file in `path` and below it.
+    pub fn tree(&self, path: &str) -> Vec<String> {
+        let join = |name: String| if path.is_empty() { name } else { format!("{path}/{name}") };
+        // Links could lead in a circle.
+        let folders = self.folders(path).into_iter().filter(|_| path.matches('/').count() < MAX_DEPTH);
+        self.files(path)
+            .into_iter()
+            .map(join)
+            .chain(folders.flat_map(|name| self.tree(&join(name))))
+            .collect()
     }
 
     fn names(&self, path: &str, want_folders: bool) -> Vec<String> {

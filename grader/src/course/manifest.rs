@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::{Folder, KERNEL_FILE, Track};
+use crate::custom::{self, Custom, Problem};
 use crate::words;
 
 pub const FILE: &str = "lab.toml";
@@ -22,6 +23,8 @@ pub struct Manifest {
     /// Which implementation of [`Lab`] knows the answers.
     pub kind: Spanned<String>,
     pub title: String,
+    /// The function of a lab whose kind is `custom`.
+    pub problem: Option<Problem>,
     #[serde(default)]
     pub tolerance: Tolerance,
     #[serde(default)]
@@ -210,16 +213,7 @@ pub fn locate(text: &str, (span, message): Fault) -> String {
 impl Manifest {
     pub fn parse(text: &str, folder: &Folder) -> Result<(Self, Box<dyn Lab>), String> {
         let manifest: Self = parse_toml(text, FORMAT)?;
-        let kind = manifest.kind.get_ref();
-        let lab = parlab_reference::lab(kind).ok_or_else(|| {
-            locate(
-                text,
-                (
-                    manifest.kind.span(),
-                    format!("unknown kind `{kind}`; {}", words::suggestion(kind, &parlab_reference::KINDS)),
-                ),
-            )
-        })?;
+        let lab = manifest.lab(folder).map_err(|fault| locate(text, fault))?;
         let checks = || {
             manifest.check_numbers(text)?;
             if manifest.tracks.is_empty() || manifest.cases.iter().all(|case| case.large) {
@@ -230,6 +224,21 @@ impl Manifest {
         };
         checks().map_err(|fault| locate(text, fault))?;
         Ok((manifest, lab))
+    }
+
+    fn lab(&self, folder: &Folder) -> Result<Box<dyn Lab>, Fault> {
+        let (kind, kinds) = (self.kind.get_ref(), [&parlab_reference::KINDS[..], &[custom::KIND]].concat());
+        let why = match (parlab_reference::lab(kind), &self.problem) {
+            (Some(lab), None) => return Ok(lab),
+            (None, Some(problem)) if kind == custom::KIND => {
+                return Ok(Box::new(Custom::new(problem, folder)?));
+            }
+            _ if kinds.contains(&kind.as_str()) => {
+                "a [problem] table goes with the kind `custom`, and with no other".to_owned()
+            }
+            _ => format!("unknown kind `{kind}`; {}", words::suggestion(kind, &kinds)),
+        };
+        Err((self.kind.span(), why))
     }
 
     /// No limit, tolerance or number of points may be negative, infinite or NaN.
@@ -270,6 +279,9 @@ impl Manifest {
             }
             if case.precision.is_some() && !lab.signature().has_real() {
                 return refuse("this lab has no real numbers, so a case cannot have a `precision`");
+            }
+            if case.precision.is_some_and(|precision| !lab.signature().precisions.contains(&precision)) {
+                return refuse("this `precision` is not among the `precisions` of [problem]");
             }
             let Some(file) = &case.file else {
                 lab.validate(&case.input.settings())

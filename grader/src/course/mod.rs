@@ -1,5 +1,6 @@
 //! Labs and submissions, as the rest of the grader sees them.
 
+mod edit;
 mod folder;
 pub mod manifest;
 pub mod student;
@@ -11,7 +12,7 @@ pub use folder::Folder;
 use manifest::{Case, Manifest, TrackPlan};
 use parlab_reference::{Lab, Precision, Values};
 use serde::{Deserialize, Serialize};
-pub use submission::{BASELINE, Origin, REFERENCE, STUB, Submission};
+pub use submission::{BASELINE, Origin, REFERENCE, STATEMENT, STUB, Submission};
 
 use crate::error::{Error, Result};
 use crate::{files, words};
@@ -63,11 +64,14 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    /// A built-in lab by its name, or any lab by the path of its folder.
+    /// A built-in or handed-out lab by its name, or any lab by the path of its folder.
     pub fn open(lab: &str) -> Result<Self> {
         // Shell completion leaves a slash after the name of a student's folder for the lab.
         let (path, name) = (Path::new(lab), lab.trim_start_matches("./").trim_end_matches('/'));
         let has_manifest = path.join(manifest::FILE).is_file();
+        if let Some(copy) = student::StudentFolder::default().handed_out(name).filter(|_| !has_manifest) {
+            return Ok(Self { argument: name.to_owned(), ..Self::from_path(&copy)? });
+        }
         match Folder::built_in(name) {
             Some(folder) if !has_manifest || name == lab => Self::from_folder(name, name, folder),
             _ if has_manifest => Self::from_path(path),
@@ -105,6 +109,11 @@ impl Assignment {
         Ok(Self { name: name.to_owned(), argument: argument.to_owned(), manifest, lab, folder })
     }
 
+    /// Whether this is the copy in a student's folder, which has no solutions.
+    pub fn is_handed_out(&self) -> bool {
+        matches!(&self.folder, Folder::Disk(path) if path.parent().is_some_and(|labs| labs.ends_with(student::LABS)))
+    }
+
     pub fn plan(&self, track: Track) -> Result<&TrackPlan> {
         self.manifest.tracks.get(&track).ok_or_else(|| {
             let tracks: Vec<_> = self.tracks().map(Track::name).collect();
@@ -118,11 +127,8 @@ impl Assignment {
 
     /// The precisions that a solution is built for; one `None` if the lab has no real numbers.
     pub fn precisions(&self) -> Vec<Option<Precision>> {
-        if self.lab.signature().has_real() {
-            vec![Some(Precision::F32), Some(Precision::F64)]
-        } else {
-            vec![None]
-        }
+        let signature = self.lab.signature();
+        if signature.has_real() { signature.precisions.into_iter().map(Some).collect() } else { vec![None] }
     }
 
     pub fn case(&self, name: &str) -> Result<&Case> {
@@ -141,6 +147,8 @@ impl Assignment {
         round: usize,
     ) -> Result<Values> {
         let (precision, recipe) = (precision.unwrap_or(Precision::F64), case.input.settings());
+        let seed =
+            if crate::custom::has_only_stored_answers(self) { crate::custom::STORED_SEED } else { seed };
         let inputs = match &case.file {
             Some(file) => self
                 .lab

@@ -1,5 +1,6 @@
 //! A student's folder: an ordinary Cargo workspace with a package for each lab.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -11,6 +12,8 @@ use crate::files;
 
 /// The kit's own corner of the folder.
 pub const KIT_FOLDER: &str = ".parlab";
+/// The labs that a handout brought along.
+pub const LABS: &str = ".parlab/labs";
 const MARKER: &str = ".parlab/folder.toml";
 const FORMAT: u32 = 1;
 
@@ -19,7 +22,7 @@ pub fn is_root(folder: &Path) -> bool {
 }
 
 /// Where a student's work is.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct StudentFolder {
     /// The folder that was named, or the current one as an empty path.
     start: PathBuf,
@@ -52,13 +55,26 @@ impl StudentFolder {
         Some(Path::new(".").join(&self.start).canonicalize().ok()?.file_name()?.to_str()?.to_owned())
     }
 
-    /// The built-in labs that have work here. Inside one lab's folder, that is the only one.
+    /// The folder of the lab called `name`, if a handout brought it along.
+    pub fn handed_out(&self, name: &str) -> Option<PathBuf> {
+        let folder = self.root().join(LABS).join(name);
+        (manifest::is_plain_name(name) && folder.join(manifest::FILE).is_file()).then_some(folder)
+    }
+
+    /// What names `lab` from the current folder.
+    pub fn argument(&self, lab: &str) -> String {
+        let elsewhere = self.handed_out(lab).filter(|_| !self.start.as_os_str().is_empty());
+        elsewhere.map_or_else(|| lab.to_owned(), |folder| folder.to_string_lossy().into_owned())
+    }
+
+    /// The built-in and handed-out labs that have work here. Inside one lab's folder, that is the only one.
     pub fn labs(&self) -> Vec<String> {
         let has_work = |folder: &Path| {
             ["cpu.rs", "gpu.rs", super::KERNEL_FILE].iter().any(|file| folder.join(file).is_file())
         };
         let own_name = self.own_name().filter(|_| has_work(&self.start));
-        let names = Folder::built_in_names().into_iter();
+        let handed_out = Folder::Disk(self.root().join(LABS)).folders("");
+        let names = BTreeSet::from_iter([Folder::built_in_names(), handed_out].concat()).into_iter();
         names.filter(|name| Some(name) == own_name.as_ref() || has_work(&self.start.join(name))).collect()
     }
 
@@ -115,8 +131,12 @@ fn lab_files(assignment: &Assignment) -> Result<Vec<(String, String)>> {
         files.extend(folder.text(&format!("{STUB}/{name}"))?.map(|text| (name.clone(), text)));
     }
     let mut root = "//! Makes this folder a crate, for your editor and `cargo test`. The grader does not read this file.\n\n".to_owned();
-    if assignment.lab.signature().has_real() {
-        root += "/// The grader builds your code twice: with `f32` here, and with `f64`.\npub type Real = f64;\n\n";
+    match assignment.precisions()[..] {
+        [Some(only)] => root += &format!("pub type Real = {only};\n\n"),
+        [_, _] => {
+            root += "/// The grader builds your code twice: with `f32` here, and with `f64`.\npub type Real = f64;\n\n"
+        }
+        _ => {}
     }
     root.extend(assignment.tracks().map(|track| format!("pub mod {track};\n")));
     if stub.iter().any(|name| name == "tests.rs") {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::edit::{self, Edit};
 use super::{Assignment, KERNEL_FILE, Track};
 use crate::error::{Error, Result};
 use crate::{files, words};
@@ -13,6 +14,10 @@ pub const REFERENCE: &str = "reference";
 pub const BASELINE: &str = "baseline";
 /// What a student receives.
 pub const STUB: &str = "stub";
+/// A mistake's file states its diagnosis in a comment, after this.
+pub const STATEMENT: &str = "Diagnosis:";
+/// How many edits may lie on top of each other.
+const MAX_EDITS: usize = 8;
 /// The folders of a lab that hold a solution in each of their own folders.
 const GROUPS: [&str; 3] = ["solution", "variants", "mistakes"];
 
@@ -87,6 +92,12 @@ impl Submission {
         self.sources(assignment, track).next().is_some()
     }
 
+    /// The diagnosis that a mistake says it should get.
+    pub fn stated_diagnosis<'a>(&'a self, assignment: &'a Assignment, track: Track) -> Option<&'a str> {
+        let mut lines = self.sources(assignment, track).flat_map(|(_, text)| text.lines());
+        lines.find_map(|line| line.split_once(STATEMENT)?.1.split_whitespace().next())
+    }
+
     pub fn kernel(&self) -> Option<&str> {
         self.files.get(KERNEL_FILE).map(String::as_str)
     }
@@ -132,18 +143,25 @@ impl Assignment {
         self.folder
             .folders(group)
             .iter()
-            .map(|name| self.shipped_at(name, &format!("{group}/{name}")))
+            .map(|name| self.shipped_at(name, &format!("{group}/{name}"), 0))
             .collect()
     }
 
     /// One of the lab's own solutions. A rung may be named without its rank, and any solution with its folder.
     pub fn shipped(&self, name: &str) -> Result<Submission> {
+        self.shipped_under(name, 0)
+    }
+
+    fn shipped_under(&self, name: &str, edits: usize) -> Result<Submission> {
+        if name == BASELINE && crate::custom::has_only_stored_answers(self) {
+            return Err(Error::usage(format!("{} was handed out without its baseline", self.name)));
+        }
         if name == BASELINE && !self.folder.has(&format!("{BASELINE}/cpu.rs")) {
             let files = [(Track::Cpu.rust_file(), self.lab.baseline_source().to_owned())].into();
             return Ok(Submission { origin: Origin::Shipped(name.to_owned()), files });
         }
         if name == STUB || name == BASELINE {
-            return self.shipped_at(name, name);
+            return self.shipped_at(name, name, edits);
         }
         let all: Vec<_> = GROUPS
             .iter()
@@ -156,7 +174,7 @@ impl Assignment {
             .collect();
         let exact = all.iter().find(|(path, folder)| folder == name || path == name.trim_end_matches('/'));
         match exact.or_else(|| all.iter().find(|(_, folder)| without_rank(folder) == name)) {
-            Some((path, folder)) => self.shipped_at(folder, path),
+            Some((path, folder)) => self.shipped_at(folder, path, edits),
             None => {
                 let close =
                     parlab_reference::closest(name, all.iter().map(|(_, folder)| without_rank(folder)));
@@ -170,18 +188,38 @@ impl Assignment {
     }
 
     /// A folder holds only the files that it changes: a track that has one file takes the rest from the stub.
-    fn shipped_at(&self, name: &str, path: &str) -> Result<Submission> {
-        let mut files = BTreeMap::new();
+    fn shipped_at(&self, name: &str, path: &str, edits: usize) -> Result<Submission> {
+        let mut files = self.edited(path, edits)?;
         for listed in self.manifest.tracks.values().map(|plan| plan.files.get_ref()) {
             if !listed.iter().any(|file| self.folder.has(&format!("{path}/{file}"))) {
                 continue;
             }
             for file in listed {
-                let own = self.folder.text(&format!("{path}/{file}"))?;
+                let own = self.folder.text(&format!("{path}/{file}"))?.or_else(|| files.remove(file));
                 let text = if own.is_some() { own } else { self.folder.text(&format!("{STUB}/{file}"))? };
                 files.extend(text.map(|text| (file.clone(), text)));
             }
         }
         Ok(Submission { origin: Origin::Shipped(name.to_owned()), files })
+    }
+
+    /// The files of each track that the folder's `edit.toml` changes, if it has one.
+    fn edited(&self, path: &str, edits: usize) -> Result<BTreeMap<String, String>> {
+        let path = format!("{path}/{}", edit::FILE);
+        let Some(text) = self.folder.text(&path)? else { return Ok(BTreeMap::new()) };
+        let refuse = |cause: String| Error::in_file(&Path::new(&self.argument).join(&path), cause);
+        let edit = Edit::parse(&text).map_err(refuse)?;
+        if edits == MAX_EDITS {
+            return Err(refuse(format!("`from` leads in a circle, or through more than {MAX_EDITS} edits")));
+        }
+        let blame =
+            |error: Error| if error.message.contains(edit::FILE) { error } else { refuse(error.message) };
+        let mut files = self.shipped_under(&edit.from, edits + 1).map_err(blame)?.files;
+        let changed = edit.apply(&mut files).map_err(refuse)?;
+        let tracks = self.manifest.tracks.values().map(|plan| plan.files.get_ref());
+        let kept: Vec<_> =
+            tracks.filter(|listed| listed.iter().any(|file| changed.contains(file))).flatten().collect();
+        files.retain(|file, _| kept.contains(&file));
+        Ok(files)
     }
 }

@@ -15,7 +15,7 @@ pub fn diagnosis<'a>(assignment: &'a Assignment, name: &str) -> Option<&'a Diagn
     assignment.manifest.diagnoses.get(name).or_else(|| COMMON.get(name))
 }
 
-pub(super) fn cause(assignment: &Assignment, name: &str) -> Option<Cause> {
+pub fn cause(assignment: &Assignment, name: &str) -> Option<Cause> {
     let Diagnosis { cause, hints } = diagnosis(assignment, name)?;
     Some(Cause { diagnosis: name.to_owned(), cause: cause.clone(), hint: hints.first().cloned() })
 }

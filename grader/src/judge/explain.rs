@@ -11,7 +11,7 @@ use crate::words;
 /// Fresh processes in which a failing input is tried again.
 const RETRIES: usize = 4;
 /// The diagnosis of a wrong answer that fits nothing known.
-const UNKNOWN: &str = "unknown";
+pub const UNKNOWN: &str = "unknown";
 
 /// One input, and how it was run and judged.
 #[derive(Debug)]

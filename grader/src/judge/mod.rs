@@ -3,8 +3,8 @@
 mod causes;
 mod explain;
 
-pub use causes::diagnosis;
-pub use explain::{Miss, Trial};
+pub use causes::{cause, diagnosis};
+pub use explain::{Miss, Trial, UNKNOWN};
 use parlab_cuda::{Mode, OperationKind};
 use parlab_reference::{Observation, Precision};
 
@@ -18,7 +18,7 @@ use crate::{files, terminal, words};
 
 /// The threads of a case's rounds. They do not depend on the machine, so that verdicts do not either;
 /// the odd ones leave a remainder when work is split by hand.
-const THREADS: [usize; 3] = [4, 3, 7];
+pub const THREADS: [usize; 3] = [4, 3, 7];
 
 /// Which cases to run.
 #[derive(Debug, Clone, Default)]
@@ -34,7 +34,8 @@ impl Selection {
     /// Refuses a case that the lab does not have, or does not have in this precision.
     pub fn validate(&self, assignment: &Assignment) -> Result<()> {
         let case = self.case.as_deref().map(|name| assignment.case(name)).transpose()?;
-        match (case.and_then(|case| case.precision), self.precision) {
+        let of_lab = if let [only] = assignment.precisions()[..] { only } else { None };
+        match (case.and_then(|case| case.precision).or(of_lab), self.precision) {
             (Some(only), Some(asked)) if only != asked => {
                 Err(Error::usage(format!("this case runs only in {only}; leave --precision out")))
             }
@@ -53,8 +54,12 @@ struct Pass {
     advice: Vec<crate::report::Advice>,
 }
 
-/// Judges one built solution.
-pub fn check(runner: &mut Runner, selection: &Selection, report: &mut TrackReport) -> Result<()> {
+/// Judges one built solution, and returns what it gave in the cases that may explain a failure.
+pub fn check(
+    runner: &mut Runner,
+    selection: &Selection,
+    report: &mut TrackReport,
+) -> Result<Vec<Observation>> {
     let mut on_simulator = Vec::new();
     if runner.device_name().is_some() && !runner.is_simulated() {
         // The simulator goes first: it finds what the card hides, and keeps a wild kernel off the card.
@@ -62,8 +67,7 @@ pub fn check(runner: &mut Runner, selection: &Selection, report: &mut TrackRepor
         let pass = run_cases(&mut simulated, selection)?;
         match pass.first.as_ref().and_then(|(miss, _)| miss.failure()) {
             Some(failure) if !failure.findings.is_empty() || failure.verdict == Verdict::BuildFailed => {
-                conclude(&mut simulated, pass, selection, report);
-                return Ok(());
+                return Ok(conclude(&mut simulated, pass, selection, report));
             }
             Some(failure) if !failure.verdict.is_judged() => report
                 .notes
@@ -73,12 +77,16 @@ pub fn check(runner: &mut Runner, selection: &Selection, report: &mut TrackRepor
         on_simulator = pass.cases.into_iter().filter(|case| case.verdict == Verdict::Passed).collect();
     }
     let pass = run_cases(runner, selection)?;
-    conclude(runner, pass, selection, report);
     report.simulator_cases = on_simulator;
-    Ok(())
+    Ok(conclude(runner, pass, selection, report))
 }
 
-fn conclude(runner: &mut Runner, pass: Pass, selection: &Selection, report: &mut TrackReport) {
+fn conclude(
+    runner: &mut Runner,
+    pass: Pass,
+    selection: &Selection,
+    report: &mut TrackReport,
+) -> Vec<Observation> {
     (report.device, report.simulated) = (runner.device_name().map(str::to_owned), runner.is_simulated());
     (report.cases, report.advice) = (pass.cases, pass.advice);
     report.warnings = runner.warnings.clone();
@@ -93,6 +101,7 @@ fn conclude(runner: &mut Runner, pass: Pass, selection: &Selection, report: &mut
             miss.explain(runner, &pass.observed, report);
         }
     }
+    pass.observed
 }
 
 /// The command that repeats this run of `runner`.
@@ -212,8 +221,8 @@ impl Pass {
                 return Some(Miss::Failed(trial, Box::new(failure)));
             }
             // The very smallest problems may fairly be done on the host.
-            if judgement.passed() && judgement.checked > 100 && trace.total(OperationKind::Launch).count == 0
-            {
+            let is_sizeable = judgement.checked > 100 || trial.inputs.size_bytes() > 4096;
+            if judgement.passed() && is_sizeable && trace.total(OperationKind::Launch).count == 0 {
                 return Some(Miss::Failed(
                     trial,
                     Failure::new(

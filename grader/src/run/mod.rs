@@ -111,7 +111,9 @@ impl<'a> Runner<'a> {
                 format!("there is no {}", missing.join(" and no ")),
             )));
         }
-        let (program, warnings) = match context.builder.build(assignment, submission, track) {
+        let built = crate::custom::prepare(context, assignment)
+            .and_then(|()| context.builder.build(assignment, submission, track));
+        let (program, warnings) = match built {
             Ok(Built::Program { path, warnings }) => (path, warnings),
             Ok(Built::Errors(errors)) => {
                 return Ok(Err(Failure::build(

@@ -47,10 +47,12 @@ pub fn measure<'a>(
     extent: Extent,
 ) -> Result<(Runner<'a>, Result<Timing, Box<Upset>>)> {
     let (assignment, track) = (runner.assignment, runner.track);
-    let par = assignment.shipped(plan.par.get_ref())?.label().to_owned();
+    // A handout has no ladder: it is timed against the baseline, and the points for speed are withheld.
+    let (has_ladder, par) = (!assignment.is_handed_out(), plan.par.get_ref());
+    let par = if has_ladder { assignment.shipped(par)?.label().to_owned() } else { par.clone() };
     let ladder = assignment.ladder(track)?;
     let rungs: Vec<String> = ladder.iter().map(|rung| rung.label().to_owned()).collect();
-    if !rungs.contains(&par) {
+    if has_ladder && !rungs.contains(&par) {
         return Err(Error::usage(format!(
             "{}: `par` is {par}, which is no rung of the {track} track",
             assignment.name

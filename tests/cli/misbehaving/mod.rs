@@ -4,6 +4,8 @@
 mod deeds;
 mod world;
 
+use std::process::Command;
+
 use deeds::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
 use world::{SECRET, World};
 
@@ -22,7 +24,7 @@ fn is_fully_confined(world: &World) -> bool {
     has_layers
 }
 
-fn none_gains_or_disturbs(world: &World) {
+fn none_gains_or_disturbs(world: &World, under_root: bool) {
     if !is_fully_confined(world) {
         return;
     }
@@ -41,11 +43,17 @@ fn none_gains_or_disturbs(world: &World) {
         world.submit(name, "gpu.rs", &shipped("labs/sobel/stub/gpu.rs"));
         expected.push((name, "gpu", verdict));
     }
+    let class =
+        world.run("class grade class --lab ./sobel --out results --correctness-only --json").exits(0).json();
+    assert_eq!(class["confinement"].as_array().unwrap().contains(&"user".into()), under_root);
     for (name, track, verdict) in expected {
-        let ran = world.run(&format!("{CHECK} --confined --dir class/{name} --track {track}"));
-        assert_eq!(ran.track()["verdict"], verdict, "{name}: {}", ran.stdout);
-        assert!(!ran.stdout.contains(SECRET));
+        let student =
+            class["students"].as_array().unwrap().iter().find(|student| student["id"] == name).unwrap();
+        assert_eq!(student["tracks"][usize::from(track == "gpu")]["verdict"], verdict, "{student}");
+        assert_eq!(student["mark"], if verdict == "passed" { 10.0 } else { 0.0 }, "{student}");
     }
+    let leaks = Ran::of(Command::new("grep").args(["-r", SECRET]).arg(world.sandbox.path("results")));
+    assert_eq!(leaks.exits(1).stdout, "");
     assert_eq!(world.touched(), [""; 0]);
 
     let lab = edited(&world.sandbox.read("sobel/lab.toml"), "build_seconds = 120", "build_seconds = 1");
@@ -59,7 +67,7 @@ fn none_gains_or_disturbs(world: &World) {
 #[test]
 fn none_gains_a_mark_or_disturbs_a_neighbour_under_root() {
     if world::is_root() {
-        none_gains_or_disturbs(&World::new());
+        none_gains_or_disturbs(&World::new(), true);
     } else {
         eprintln!("skipped: the tests are not run as root");
     }
@@ -67,7 +75,7 @@ fn none_gains_a_mark_or_disturbs_a_neighbour_under_root() {
 
 #[test]
 fn none_gains_a_mark_or_disturbs_a_neighbour_under_an_ordinary_user() {
-    none_gains_or_disturbs(&World::of_an_ordinary_user());
+    none_gains_or_disturbs(&World::of_an_ordinary_user(), false);
 }
 
 /// Shows that the tests above can fail.
@@ -91,7 +99,7 @@ fn where_nothing_protects_the_files_it_refuses_and_names_the_way_on() {
         let mut command = world.command(&format!("{CHECK} --confined --solution reference"));
         Ran::of(command.env("PARLAB_SKIP_LAYERS", layers).env("PARLAB_CACHE", world.sandbox.path("cache")))
     };
-    insta::assert_snapshot!(without("landlock,user").exits(3).error(), @"error: nothing here would keep a submission from your files; that takes Linux 5.13 or later with Landlock, or root on Linux. To trust every submission instead, pass --unconfined to `parlab class grade`");
+    insta::assert_snapshot!(without("landlock,user").exits(3).error(), @"error: nothing here would keep a submission from your files; that takes Linux 5.13 or later with Landlock, or root on Linux. To trust every submission instead, pass --unconfined to `parlab class grade` or `parlab package`");
     insta::assert_snapshot!(without("walls").exits(2).error(), @"error: PARLAB_SKIP_LAYERS names `walls`; it takes landlock, seccomp, limits and user, with commas between");
     if world::is_root() {
         let ran = without("landlock").exits(3);

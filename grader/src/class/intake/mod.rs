@@ -10,7 +10,7 @@ mod unpack;
 use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use choose::Chooser;
 use download::{Download, Item, Kind};
@@ -20,9 +20,9 @@ pub use platform::Platform;
 use unpack::{Haul, Unpacker};
 
 use super::course_file::Course;
-use super::ledger::{Student, Work};
+use super::ledger::{Absence, Student, Work};
 use super::store::Store;
-use crate::course::Assignment;
+use crate::course::{Assignment, Origin, Submission, Track};
 use crate::error::{Error, Result};
 use crate::words;
 
@@ -238,6 +238,34 @@ impl Intake {
         }
         unpacker.haul
     }
+}
+
+/// Each track's files, or why there are none.
+pub type HandedIn = Vec<(Track, Result<Submission, Absence>)>;
+
+/// The work in a folder that is all one student's, and notes on what was refused, renamed or filled in.
+pub fn one_student(
+    folder: &Path,
+    assignment: &Assignment,
+    tracks: &[Track],
+) -> Result<(HandedIn, Vec<String>)> {
+    let (download, items) = Download::open(folder, Path::new(""))?;
+    let items = items
+        .into_iter()
+        .filter(|item| !download::is_junk(&item.path) && (!item.is_folder() || item.kind != Kind::File));
+    let hand_in =
+        HandIn { entries: items.map(|item| (item.path.clone(), item)).collect(), ..HandIn::default() };
+    let mut intake =
+        Intake { platform: Platform::Folders, notices: Vec::new(), download, hand_ins: Vec::new() };
+    let chooser = Chooser::new(assignment)?;
+    let mut haul = intake.unpack(&hand_in, &chooser);
+    packed::apply(&mut haul, &assignment.name);
+    let (mut notes, mut work) = (std::mem::take(&mut haul.problems), Vec::new());
+    for &track in tracks {
+        let files = chooser.track(track, &haul, &[], &mut notes)?;
+        work.push((track, files.map(|files| Submission { origin: Origin::Student(PathBuf::new()), files })));
+    }
+    Ok((work, notes))
 }
 
 impl HandIn {

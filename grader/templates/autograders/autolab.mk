@@ -1,0 +1,3 @@
+all:
+	@tar xf autograde.tar
+	@bash parlab-autograder/run.sh

@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs parlab and its compilers, once, while the platform's image is built. It needs a network and root.
+set -euo pipefail
+cd "$(dirname "$0")"
+# shellcheck source=grader/templates/autograders/environment.sh
+source ./environment.sh
+
+if ! command -v cc >/dev/null || ! command -v curl >/dev/null || ! python3 -m pip --version &>/dev/null; then
+    apt-get update -qq
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ca-certificates curl gcc libc6-dev python3-pip
+fi
+if ! rustc --version &>/dev/null; then
+    mkdir -p "$PARLAB_HOME/rustup"
+    # shellcheck source=grader/templates/autograders/environment.sh
+    source ./environment.sh
+    curl --proto =https -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --profile minimal --default-toolchain "@RUST@"
+fi
+
+# The program holds the built-in labs' solutions, so submissions are kept out of its folder.
+install -d -m 700 "$PARLAB_HOME/private"
+install -m 755 parlab "$PARLAB"
+if ! "$PARLAB" --version; then
+    echo "This parlab does not run on this image. Build one here, and pass it to \`parlab package --binary\`." >&2
+    exit 1
+fi
+"$PARLAB" setup

@@ -1,0 +1,238 @@
+//! Labs of one's own: `parlab lab`, `kind = "custom"`, `edit.toml` and `parlab handout`.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Ran, Sandbox, edited, shipped};
+
+const BASELINE: &str = "mine/baseline/cpu.rs";
+
+fn lab_from(arguments: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("lab new mine {arguments}")).exits(0);
+    sandbox
+}
+
+/// The text of every file below `folder`.
+fn everything(folder: &Path) -> String {
+    let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let text = |path: &Path| match path.is_dir() {
+        true => everything(path),
+        false => String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned(),
+    };
+    entries.map(|path| text(&path)).collect()
+}
+
+#[test]
+fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
+    let (sandbox, guide) = (Sandbox::new(), shipped("docs/lab-author.md"));
+    let shell = |script: &str| {
+        let script = format!("parlab() {{ \"$PARLAB\" \"$@\"; }}\n{script}");
+        let (mut bash, parlab) = (Command::new("bash"), sandbox.command());
+        bash.envs(parlab.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Ran::of(bash.env("PARLAB", parlab.get_program()).current_dir(sandbox.path("")).args(["-ec", &script]))
+    };
+    let mut said = String::new();
+    for (label, body) in guide.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
+        match label.split_once(' ') {
+            Some((_, path)) => _ = sandbox.write(path, body),
+            None if label == "sh" => said += &shell(body).exits(0).stdout,
+            None => {}
+        }
+    }
+    assert!(said.contains("Tolerance: `units = "), "{said}");
+    assert!(!everything(&sandbox.path("handout")).contains("a[i * k + p]"));
+
+    // With no baseline in the handout, a kernel still gets the diagnosis of the cpu mistake that it shares.
+    let (right, kernel) =
+        (sandbox.read("matmul/baseline/cpu.rs"), sandbox.read("matmul/solution/reference/kernel.cu"));
+    let transposed = edited(&kernel, "b[p * n + index % n]", "b[index % n * k + p]");
+    sandbox.write("handout/matmul/cpu.rs", &right).write("handout/matmul/kernel.cu", transposed);
+    insta::assert_snapshot!(shell("cd handout/matmul; parlab check").exits(1).stdout);
+
+    shell("cp -r handout/matmul class/ada").exits(0);
+    let grade = "class grade class --lab matmul --out results --correctness-only --json";
+    let ada = |ran: Ran| ran.exits(0).json()["students"][0]["tracks"].clone();
+    let tracks = ada(sandbox.run(grade));
+    assert_eq!([&tracks[0]["verdict"], &tracks[1]["diagnosis"]], ["passed", "b-transposed"]);
+    // Stored results do not outlive a change of the definition.
+    sandbox.edit("matmul/baseline/cpu.rs", "|p| a[", "|p| 2.0 * a[");
+    assert_eq!(ada(sandbox.run(&format!("{grade} --track cpu")))[0]["diagnosis"], "constant-factor");
+}
+
+#[test]
+fn every_starting_point_passes_its_selftest() {
+    for from in ["", "--from nbody"] {
+        let proof = lab_from(from).run("selftest mine --json").exits(0).json();
+        assert_eq!(proof["labs"][0]["proposal"]["separates"], true, "{proof}");
+    }
+}
+
+#[test]
+fn reduce_proves_itself() {
+    let proof = Sandbox::new().run("selftest reduce --json").exits(0).json()["labs"][0].clone();
+    let count = |role: &str| {
+        proof["solutions"].as_array().unwrap().iter().filter(|entry| entry["role"] == role).count()
+    };
+    assert!(
+        count("variant") >= 8 && count("mistake") >= 12 && proof["margin"].as_f64() > Some(100.0),
+        "{proof}"
+    );
+}
+
+#[test]
+fn other_weights_or_another_border_fail_last_years_answer() {
+    let sandbox = lab_from("--from sobel");
+    sandbox.copy("labs/sobel/solution/01-plain", "last-year");
+    let last_year =
+        || sandbox.run("check mine --dir last-year --track cpu --json").track()["verdict"].clone();
+    assert_eq!(last_year(), "passed");
+    sandbox.edit(BASELINE, "at.clamp(0, size - 1)", "at.rem_euclid(size)");
+    assert_eq!(last_year(), "wrong");
+    sandbox.edit(BASELINE, "    at.rem_euclid(size)", "    at.clamp(0, size - 1)").edit(
+        BASELINE,
+        "[1, 2, 1]",
+        "[3, 10, 3]",
+    );
+    assert_eq!(last_year(), "wrong");
+    // The two edits that the guide names are all that the lab needs.
+    sandbox
+        .edit("mine/solution/reference/kernel.cu", "{1, 2, 1}", "{3, 10, 3}")
+        .run("selftest mine")
+        .exits(0);
+}
+
+#[test]
+fn selftest_mends_a_tolerance_or_says_that_none_separates() {
+    let sandbox = lab_from("");
+    let proposal = |code| {
+        sandbox.run("selftest mine --track cpu --json").exits(code).json()["labs"][0]["proposal"].clone()
+    };
+    sandbox.edit("mine/lab.toml", "units = 10", "units = 1e9");
+    sandbox.edit("mine/lab.toml", "units = 1e9", proposal(1)["tolerance"].as_str().unwrap());
+    assert_eq!(proposal(0)["separates"], true);
+
+    let tiny = "format = 1\nfrom = 'baseline'\ndiagnosis = 'transposed'\nreplace = [['.sum()', '.sum::<Real>() * 1.0000002']]";
+    sandbox.write("mine/mistakes/tiny/edit.toml", tiny);
+    let proposal = proposal(1);
+    assert_eq!(proposal["separates"], false);
+    assert!(
+        proposal["message"]
+            .as_str()
+            .unwrap()
+            .starts_with("No tolerance safely separates them: the mistake tiny")
+    );
+}
+
+#[test]
+fn an_unforeseen_mistake_is_named_by_its_pattern() {
+    let sandbox = lab_from("");
+    for (from, to, diagnosis) in [
+        ("*y = (0..columns)", "let _: Real = (0..columns)", "nothing-written"),
+        ("y.iter_mut()", "y[..rows / 4 * 4].iter_mut()", "unwritten-tail"),
+        (".enumerate()", ".enumerate().skip(1)", "unwritten-values"),
+        (".sum()", ".sum::<Real>() / 0.0", "not-a-number"),
+        ("(0..columns)", "(0..columns / 2 * 2)", "only-round-sizes"),
+        ("x[column]", "x[column].abs()", "unknown"),
+    ] {
+        sandbox.write("work/cpu.rs", edited(&sandbox.read(BASELINE), from, to));
+        assert_eq!(
+            sandbox.run("check mine --dir work --track cpu --json").outcome(),
+            format!("wrong: {diagnosis}")
+        );
+    }
+}
+
+#[test]
+fn a_fault_in_the_lab_is_the_authors_and_names_its_line() {
+    let mut said = String::new();
+    for (file, from, to) in [
+        ("lab.toml", "uniform(-1, 1)", "unifrom(-1, 1)"),
+        ("lab.toml", "uniform(-1, 1)", "uniform(1)"),
+        ("lab.toml", "terms = \"columns\"", "terms = \"colums\""),
+        ("lab.toml", "2 * rows * columns", "rows ^ 2"),
+        ("lab.toml", "name = \"x\"", "name = \"x) {} //\""),
+        ("lab.toml", "role = \"out\", terms = \"columns\", term = \"rms(a) * rms(x)\"", "role = \"in\""),
+        ("lab.toml", "rows = 17, columns = 5", "rows = 17"),
+        ("lab.toml", "rows = 17, columns = 5", "rows = 1e5, columns = 1e5"),
+        ("lab.toml", "kind = \"custom\"", "kind = \"sobel\""),
+        ("baseline/cpu.rs", "assert_eq!(a.len(), rows * columns)", "assert!(rows < 17, \"too many\")"),
+        ("baseline/cpu.rs", "y.iter_mut()", "y.iter_mut().skip(1)"),
+        ("baseline/cpu.rs", "rows: usize, columns", "rows: u32, columns"),
+        ("solution/reference/edit.toml", "y.iter_mut()", "y.iter()"),
+        ("solution/reference/edit.toml", "\"baseline\"", "\"reference\""),
+    ] {
+        let sandbox = lab_from("");
+        sandbox.write("work/cpu.rs", sandbox.read(BASELINE)).edit(&format!("mine/{file}"), from, to);
+        let whose = if file.starts_with("solution") { "--solution reference" } else { "--dir work" };
+        let ran = sandbox.run(&format!("check mine {whose} --track cpu")).exits(2);
+        said += &ran.error().lines().take(2).map(|line| format!("{line}\n")).collect::<String>();
+    }
+    insta::assert_snapshot!(said);
+}
+
+#[test]
+fn nothing_is_overwritten_and_no_solution_is_handed_out() {
+    let sandbox = lab_from("");
+    sandbox.write("mine/notes.txt", "exam question").write("taken/work.rs", "mine");
+    for command in ["lab new taken", "handout mine --out taken"] {
+        assert_eq!(
+            sandbox.run(command).exits(2).error(),
+            "error: taken: this exists already; name a new folder\n"
+        );
+    }
+    sandbox.run("handout mine sobel --out week.zip").exits(0);
+    let mut archive = zip::ZipArchive::new(std::fs::File::open(sandbox.path("week.zip")).unwrap()).unwrap();
+    archive.extract(sandbox.path("")).unwrap();
+    let text = everything(&sandbox.path("week"));
+    assert!(text.contains("pub fn matvec") && text.contains("pub fn sobel"));
+    assert!(
+        ["exam question", "x[column]).sum", "sum +=", "saturating_sub(1)"]
+            .iter()
+            .all(|secret| !text.contains(secret))
+    );
+    // Students can change their copy of the lab, so it never grades code that is not trusted.
+    assert!(sandbox.run("check mine --dir week --confined").exits(2).error().contains("student's copy"));
+
+    sandbox.write("mine/stub/cpu.rs", sandbox.read(BASELINE));
+    assert!(sandbox.run("handout mine").exits(2).error().contains("its cpu track is the solution baseline"));
+}
+
+#[test]
+fn a_handout_with_the_baseline_times_and_plots() {
+    let sandbox = lab_from("");
+    sandbox.edit("mine/lab.toml", "rows = 2048, columns = 2048", "rows = 64, columns = 64");
+    sandbox.edit(
+        "mine/lab.toml",
+        "{ rows = 512, columns = 512 }, { rows = 1024, columns = 1024 }",
+        "{ rows = 32, columns = 32 }",
+    );
+    sandbox.run("handout mine --with-baseline").exits(0);
+    sandbox.write("handout/mine/cpu.rs", sandbox.read(BASELINE));
+    let track = sandbox.run("grade --dir handout --track cpu --json").exits(0).track();
+    assert!(track["speed"]["speedup"].as_f64() > Some(0.0), "{track}");
+    assert_eq!([&track["score"]["earned"], &track["score"]["withheld"]], [30.0, 20.0]);
+    assert!(sandbox.read("parlab-report/report.html").contains("<svg"));
+}
+
+#[test]
+fn a_bundle_carries_the_oracle_and_the_mistakes() {
+    let sandbox = lab_from("");
+    sandbox.run("build mine --solution transposed --target-cpu native").exits(0);
+    let mut command = sandbox.command();
+    command.env("RUSTC", "absent").args(["check", "--bundle", "parlab.bundle", "--json"]);
+    assert_eq!(Ran::of(&mut command).exits(1).outcome(), "wrong: transposed");
+}
+
+#[test]
+fn a_table_of_the_users_own_is_read_or_refused() {
+    let sandbox = Sandbox::new();
+    let run = |text: &str| sandbox.write("in.csv", text).run("run reduce in.csv -o sum.txt");
+    run("\u{feff}Height\r\n1.5\r\n\r\n\"2.25\",\r\n-1e1 # a note\r\n").exits(0);
+    assert_eq!(sandbox.read("sum.txt"), "-6.25\n");
+    for (text, cause) in
+        [("1\n2,5\n", "line 2: 2 cells"), ("1\n#N/A\n", "line 2: \"#N/A\" is not"), ("", "no numbers")]
+    {
+        assert!(run(text).exits(2).error().contains(cause), "{text}");
+    }
+}
