@@ -9,6 +9,7 @@ mod confine;
 mod context;
 mod course;
 mod custom;
+mod demo;
 mod diverge;
 mod doctor;
 mod error;

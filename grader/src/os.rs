@@ -20,6 +20,22 @@ pub fn cache_folder() -> PathBuf {
     std::path::absolute(&folder).unwrap_or(folder)
 }
 
+/// Asks the desktop to show `address`. Where there is none, nothing happens.
+pub fn open_in_browser(address: &str) {
+    let opener = match std::env::var_os("WSL_DISTRO_NAME") {
+        _ if cfg!(target_os = "macos") => "open",
+        Some(_) => "explorer.exe",
+        None if ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some()) => {
+            "xdg-open"
+        }
+        None => return,
+    };
+    let mut command = Command::new(opener);
+    // In a group of its own, the browser outlives a Ctrl-C.
+    command.arg(address).process_group(0);
+    std::thread::spawn(move || command.output());
+}
+
 /// The cores that this process may use, quotas and affinity counted.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)

@@ -1,5 +1,7 @@
 //! The main loop of the solution process. The grader generates a `main` that calls [`serve`].
 
+pub mod writes;
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
@@ -143,12 +145,16 @@ fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
                 .build()
                 .map_err(io::Error::other)?,
         };
-        let outcome = pool.insert(workers).install(|| {
-            job.calls.iter().try_for_each(|arguments| entry(&mut Call::new(arena, arguments, job.real_bytes)))
+        let address = arena.as_ptr() as usize;
+        let call = |arguments: &Vec<Argument>| entry(&mut Call::new(arena, arguments, job.real_bytes));
+        let (outcome, writes) = writes::watching(&job, address, || {
+            pool.insert(workers).install(|| job.calls.iter().try_for_each(call))
         });
         io::stdout().flush()?;
-        let status =
-            outcome.map_or_else(|error| Status::Failed { message: error.to_string() }, |()| Status::Done);
+        let status = match outcome {
+            Ok(()) => writes.map_or(Status::Done, |writes| Status::Watched { writes }),
+            Err(error) => Status::Failed { message: error.to_string() },
+        };
         wire::send(&*control, &status)?;
     }
     Ok(())

@@ -24,6 +24,7 @@ pub fn tunable(name: &str, default: u32) -> u32 {
 pub const SOURCE: &[(&str, &str)] = &[
     ("lib.rs", include_str!("lib.rs")),
     ("harness.rs", include_str!("harness.rs")),
+    ("harness/writes.rs", include_str!("harness/writes.rs")),
     ("gpu/mod.rs", include_str!("gpu/mod.rs")),
     ("gpu/launch.rs", include_str!("gpu/launch.rs")),
     ("gpu/link.rs", include_str!("gpu/link.rs")),

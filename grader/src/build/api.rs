@@ -17,6 +17,7 @@ edition = "2024"
 
 [dependencies]
 bytemuck = { version = "1", features = ["min_const_generics"] }
+libc = "0.2"
 memmap2 = "0.9"
 rayon = "1"
 

@@ -4,7 +4,9 @@ mod bench;
 mod build;
 mod check;
 mod class;
+mod completions;
 mod cuda_run;
+mod demo;
 mod diverge;
 mod doctor;
 mod handout;
@@ -67,6 +69,8 @@ enum Command {
     Setup(setup::Setup),
     Doctor(doctor::Doctor),
     Bench(bench::Bench),
+    Demo(demo::Demo),
+    Completions(completions::Completions),
     #[command(name = crate::autograder::COMMAND, hide = true)]
     Autograde(package::Autograde),
     #[command(name = device::COMMAND, hide = true)]
@@ -98,6 +102,8 @@ impl Cli {
             Command::Build(command) => command.run(),
             Command::Setup(command) => command.run(),
             Command::Doctor(command) => command.run(),
+            Command::Demo(command) => command.run(),
+            Command::Completions(command) => command.run(),
             Command::Cpu => {
                 crate::terminal::say(crate::slurm::node_cpu());
                 Ok(Exit::Passed)

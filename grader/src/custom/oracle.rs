@@ -108,7 +108,7 @@ impl Process {
         let frame = self.child.receive(&mut self.printed, bounds);
         self.printed.take();
         match frame.map(|frame| wire::receive(frame.as_slice())) {
-            Ok(Ok(Status::Ready | Status::Done)) => Ok(()),
+            Ok(Ok(Status::Ready | Status::Done | Status::Watched { .. })) => Ok(()),
             Ok(Ok(Status::Panicked { message, line, .. })) => {
                 Err(Error::usage(format!("it panicked at line {line}: {message}")))
             }

@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use command_fds::{CommandFdExt, FdMapping};
@@ -19,6 +20,13 @@ use crate::os;
 const TICK: Duration = Duration::from_millis(25);
 const DYING_TIME: Duration = Duration::from_secs(20);
 const MAX_COMPILER_OUTPUT_BYTES: usize = 8 << 20;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// While this is on, every wait for a child ends at once, as if its time had run out.
+pub fn interrupt(on: bool) {
+    INTERRUPTED.store(on, Ordering::Relaxed);
+}
 
 /// Why a child gave no answer.
 #[derive(Debug, Clone, Copy)]
@@ -192,7 +200,7 @@ impl Child {
                 return Err(Ended::Exited(self.end()));
             }
             let now = Instant::now();
-            if now >= bounds.deadline {
+            if now >= bounds.deadline || INTERRUPTED.load(Ordering::Relaxed) {
                 return Err(Ended::OutOfTime);
             }
             if now >= next_tick {

@@ -61,6 +61,8 @@ pub struct Run {
     pub cpu_time: Option<Duration>,
     pub printed: String,
     pub trace: Option<Trace>,
+    /// Which thread wrote what, if the call's tunables asked.
+    pub writes: Vec<wire::Write>,
 }
 
 /// What a device took to get ready.
@@ -315,17 +317,21 @@ impl<'a> Runner<'a> {
         let mut trace = None;
         if let Some(device) = &mut live.device {
             let host_file = self.submission.path(&self.track.rust_file());
-            let (drained, found) =
-                device.finish(&mut live.printed, started + call.time_limit, answer.clone(), &host_file)?;
+            let (drained, found) = device.finish(
+                &mut live.printed,
+                started + call.time_limit,
+                answer.clone().map(drop),
+                &host_file,
+            )?;
             (stopped, trace) = (drained, Some(found));
         }
-        answer?;
+        let writes = answer?;
         let cpu_time =
             live.solution.cpu_time().zip(cpu_before).map(|(after, before)| after.saturating_sub(before));
         let outputs = job.calls.iter().map(|arguments| live.arena.outputs(&signature, precision, arguments));
         let outputs = outputs.collect::<Result<_, _>>().map_err(|_| tampered())?;
         let printed = trace.as_mut().map(|trace| std::mem::take(&mut trace.printed)).unwrap_or_default();
-        Ok(Run { outputs, elapsed: stopped - started, cpu_time, printed, trace })
+        Ok(Run { outputs, elapsed: stopped - started, cpu_time, printed, trace, writes })
     }
 
     /// A solution may use the lab's allowance of memory, and twice the size of its arrays for copies of them.
@@ -368,9 +374,10 @@ impl<'a> Runner<'a> {
         wire::receive(frame.as_slice()).map_err(|_| tampered())
     }
 
-    fn accept(&self, status: Status) -> Outcome<()> {
+    fn accept(&self, status: Status) -> Outcome<Vec<wire::Write>> {
         match status {
-            Status::Done => Ok(()),
+            Status::Done => Ok(Vec::new()),
+            Status::Watched { writes } => Ok(writes),
             Status::Ready => Err(tampered()),
             Status::Failed { message } => Err(Failure::new(
                 Verdict::Crashed,

@@ -43,7 +43,14 @@ message! {
         2 => Panicked { message: String, file: String, line: u32 },
         /// The GPU solution returned an error.
         3 => Failed { message: String },
+        /// As `Done`, for a job that asked who wrote what.
+        9 => Watched { writes: Vec<Write> },
     }
+}
+
+message! {
+    /// A stretch of the last array, the thread that first wrote to it, and when.
+    struct Write { offset: u64, bytes: u64, thread: u32, microseconds: u64 }
 }
 
 message! {

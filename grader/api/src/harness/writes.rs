@@ -1,0 +1,110 @@
+//! Notes which thread first writes to each page of a solution's last array, for `parlab demo sobel`.
+//!
+//! The pages are made read-only, and the handler of the fault that follows makes each writable again.
+
+use std::cell::Cell;
+use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use crate::wire::{Argument, Job, Write};
+
+/// The tunable that turns this on: the microseconds that a thread waits at each new page.
+pub const DELAY: &str = "parlab-page-delay";
+/// The tunable for how many times as long the first thread waits. That thread is reported as number 1.
+pub const HANDICAP: &str = "parlab-page-handicap";
+/// Linux raises the one, and macOS the other.
+const SIGNALS: [i32; 2] = [libc::SIGSEGV, libc::SIGBUS];
+
+struct Watch {
+    /// The address of the first page.
+    start: usize,
+    page_bytes: usize,
+    began: Instant,
+    delay: Duration,
+    handicap: u32,
+    first_thread: AtomicU32,
+    /// For each page, its thread above the microseconds at which that thread went on; 0 while it is unwritten.
+    pages: Vec<AtomicU64>,
+}
+
+static WATCH: AtomicPtr<Watch> = AtomicPtr::new(std::ptr::null_mut());
+static THREADS: AtomicU32 = AtomicU32::new(0);
+thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
+
+impl Watch {
+    fn protect(&self, pages: std::ops::Range<usize>, access: i32) {
+        let (start, bytes) = (self.start + pages.start * self.page_bytes, pages.len() * self.page_bytes);
+        // SAFETY: these are pages of the arena, which stays mapped during a job. A write to one that is
+        // read-only is held up until `on_fault` has made it writable.
+        unsafe { libc::mprotect(start as *mut _, bytes, access) };
+    }
+}
+
+extern "C" fn on_fault(signal: i32, about: *mut libc::siginfo_t, _: *mut libc::c_void) {
+    // SAFETY: the system passes a valid `siginfo_t`, and a `Watch` is never freed.
+    let (address, watch) = unsafe { ((*about).si_addr() as usize, WATCH.load(Ordering::Acquire).as_ref()) };
+    let page = watch.map(|watch| (watch, address.wrapping_sub(watch.start) / watch.page_bytes));
+    let Some((watch, page)) = page.filter(|(watch, page)| *page < watch.pages.len()) else {
+        // SAFETY: this restores the default action. The solution's own fault then repeats, and ends it.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+        return;
+    };
+    if THREAD.get() == 0 {
+        THREAD.set(THREADS.fetch_add(1, Ordering::Relaxed) + 1);
+    }
+    let first = watch.first_thread.compare_exchange(0, THREAD.get(), Ordering::Relaxed, Ordering::Relaxed);
+    let is_first = first.err().is_none_or(|first| first == THREAD.get());
+    std::thread::sleep(watch.delay * if is_first { watch.handicap } else { 1 });
+    let number = if is_first { 1 } else { THREAD.get() + 1 };
+    let record = u64::from(number) << 40 | watch.began.elapsed().as_micros() as u64;
+    let _ = watch.pages[page].compare_exchange(0, record, Ordering::Relaxed, Ordering::Relaxed);
+    watch.protect(page..page + 1, libc::PROT_READ | libc::PROT_WRITE);
+}
+
+/// Runs `work`, and returns the writes too if `job` asks for them. `arena` is the arena's address.
+pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> (T, Option<Vec<Write>>) {
+    let array = |argument: &Argument| match *argument {
+        Argument::Array { offset, bytes } => Some((arena + offset as usize, bytes as usize)),
+        _ => None,
+    };
+    let last_array = job.calls.iter().flatten().rev().find_map(array);
+    let Some((delay, (address, bytes))) = super::tuned(DELAY).zip(last_array) else { return (work(), None) };
+    // SAFETY: this only reads a constant of the system.
+    let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let (start, lead) = (address / page_bytes * page_bytes, address % page_bytes);
+    // A stray thread of the solution may still be in the handler when the job ends, so this is never freed.
+    let watch: &Watch = Box::leak(Box::new(Watch {
+        start,
+        page_bytes,
+        began: Instant::now(),
+        delay: Duration::from_micros(delay.into()),
+        handicap: super::tuned(HANDICAP).unwrap_or(1),
+        first_thread: AtomicU32::new(0),
+        pages: (0..(lead + bytes).div_ceil(page_bytes)).map(|_| AtomicU64::new(0)).collect(),
+    }));
+    WATCH.store(std::ptr::from_ref(watch).cast_mut(), Ordering::Release);
+    for signal in SIGNALS {
+        // SAFETY: all zeros is a valid `sigaction`, and `on_fault` neither allocates nor locks.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            (action.sa_sigaction, action.sa_flags) = (on_fault as *const () as usize, libc::SA_SIGINFO);
+            libc::sigaction(signal, &action, std::ptr::null_mut());
+        }
+    }
+    watch.protect(0..watch.pages.len(), libc::PROT_READ);
+    let outcome = work();
+    watch.protect(0..watch.pages.len(), libc::PROT_READ | libc::PROT_WRITE);
+
+    let write = |(page, record): (usize, &AtomicU64)| {
+        let record = Some(record.load(Ordering::Relaxed)).filter(|&record| record != 0)?;
+        let [offset, end] =
+            [page, page + 1].map(|page| (page * page_bytes).saturating_sub(lead).min(bytes) as u64);
+        Some(Write {
+            offset,
+            bytes: end - offset,
+            thread: (record >> 40) as u32,
+            microseconds: record % (1 << 40),
+        })
+    };
+    (outcome, Some(watch.pages.iter().enumerate().filter_map(write).collect()))
+}

@@ -1,0 +1,45 @@
+//! `parlab completions`.
+
+use std::io::Write;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Command, CommandFactory};
+use clap_complete::Shell;
+
+use crate::course::Folder;
+use crate::error::{Exit, Result};
+
+const EXAMPLES: &str = "\
+Examples:
+  echo 'source <(parlab completions bash)' >> ~/.bashrc
+  echo 'source <(parlab completions zsh)' >> ~/.zshrc
+  parlab completions fish > ~/.config/fish/completions/parlab.fish";
+
+/// Print a script that makes Tab complete commands, flags and the names of labs
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Completions {
+    shell: Shell,
+}
+
+/// A lab may also be a path, so only the script is told of the built-in names.
+fn with_lab_names(command: Command) -> Command {
+    let names = || PossibleValuesParser::new(Folder::built_in_names());
+    let is_lab = |argument: &clap::Arg| ["lab", "labs"].contains(&argument.get_id().as_str());
+    command
+        .mut_args(|argument| if is_lab(&argument) { argument.value_parser(names()) } else { argument })
+        .mut_subcommands(with_lab_names)
+}
+
+impl Completions {
+    pub fn run(self) -> Result<Exit> {
+        let whole = super::Cli::command();
+        let shown = whole.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
+        let (mut command, mut script) =
+            (with_lab_names(Command::new("parlab").subcommands(shown)), Vec::new());
+        clap_complete::generate(self.shell, &mut command, "parlab", &mut script);
+        // A reader that has stopped is not an error.
+        let _ = std::io::stdout().write_all(&script);
+        Ok(Exit::Passed)
+    }
+}

@@ -1,0 +1,86 @@
+//! The demo server's guards. `tests/browser` drives the pages themselves.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+
+use crate::support::Sandbox;
+
+struct Server {
+    process: Child,
+    host: String,
+}
+
+impl Server {
+    fn start(sandbox: &Sandbox) -> Self {
+        let mut process = sandbox.command().args(["demo", "sobel"]).stdout(Stdio::piped()).spawn().unwrap();
+        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { process, host: line.split('/').nth(2).unwrap().to_owned() }
+    }
+
+    /// The status and the body of the answer. `HOST` in `head` stands for the server's own.
+    fn ask(&self, head: &str, body: &str) -> (u16, String) {
+        let (mut stream, mut answer) = (TcpStream::connect(&self.host).unwrap(), String::new());
+        write!(stream, "{}\r\n\r\n{body}", head.replace("HOST", &self.host).replace('\n', "\r\n")).unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+}
+
+#[test]
+fn the_server_answers_only_its_own_origin_and_limits_uploads() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox);
+    assert!(server.host.starts_with("127.0.0.1:"));
+    for (head, status) in [
+        ("GET / HTTP/1.1\nHost: HOST", 200),
+        ("GET / HTTP/1.1\nHost: localhost:9000", 200),
+        ("POST /restart HTTP/1.1\nHost: HOST\nOrigin: http://HOST", 200),
+        ("GET / HTTP/1.1\nHost: rebound.example:80", 403),
+        ("GET / HTTP/1.1", 403),
+        ("POST /restart HTTP/1.1\nHost: HOST\nOrigin: http://other.example", 403),
+        ("POST /restart HTTP/1.1\nHost: HOST\nOrigin: null", 403),
+        ("GET /frame/0/ HTTP/1.1\nHost: HOST\nSec-Fetch-Site: cross-site", 403),
+        ("GET /restart HTTP/1.1\nHost: HOST", 404),
+        ("GET /../Cargo.toml HTTP/1.1\nHost: HOST", 404),
+        ("POST /photo HTTP/1.1\nHost: HOST", 411),
+        ("not http", 400),
+    ] {
+        assert_eq!(server.ask(head, "").0, status, "{head}");
+    }
+    let upload = |length: usize, body: &str| {
+        let (status, why) =
+            server.ask(&format!("POST /photo HTTP/1.1\nHost: HOST\nContent-Length: {length}"), body);
+        format!("{status} {why}\n")
+    };
+    let told = [
+        upload(1 << 40, ""),
+        upload(19, "P5 30000 30000 255\n"),
+        upload(5, "hello"),
+        upload(12, "P2 1 1 255 7"),
+    ];
+    insta::assert_snapshot!(told.concat());
+
+    let port = server.host.split(':').nth(1).unwrap();
+    assert!(
+        sandbox
+            .run(&format!("demo sobel --port {port}"))
+            .exits(2)
+            .error()
+            .contains("choose another with --port")
+    );
+}
+
+#[test]
+fn a_solution_that_does_not_build_or_run_ends_a_recording_with_its_error() {
+    let sandbox = Sandbox::new();
+    let ran = sandbox.run("demo butterfly --solution stub --export out").exits(1);
+    assert!(ran.error().contains("todo!()") && !sandbox.path("out/butterfly.html").exists());
+}
