@@ -12,7 +12,7 @@ use crate::{terminal, words};
 /// Make a student's folder, with a handout and a stub for each lab
 #[derive(Debug, Args)]
 #[command(
-    after_help = "Run it again on the same folder to add labs or bring back deleted files. It never changes your work."
+    after_help = "Run it again on the same folder to add labs or bring back deleted files. It never changes your work.\n\nExamples:\n  parlab init my-labs\n  parlab init my-labs nbody sobel"
 )]
 pub struct Init {
     /// The folder to make

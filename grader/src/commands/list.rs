@@ -11,6 +11,7 @@ use crate::words;
 
 /// List the labs, or the cases and solutions of some
 #[derive(Debug, Args)]
+#[command(after_help = "Examples:\n  parlab list\n  parlab list sobel")]
 pub struct List {
     /// Built-in names or paths of labs' folders
     #[arg(value_name = "LAB")]

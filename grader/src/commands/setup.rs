@@ -11,6 +11,7 @@ use crate::terminal;
 
 /// Fetch the CUDA compiler and the crates that solutions use, so that nothing needs a network later
 #[derive(Debug, Args)]
+#[command(after_help = "Example:\n  parlab setup")]
 pub struct Setup {
     /// Fetch NVIDIA's compiler again, even if one is installed, and prefer it from now on
     #[arg(long)]

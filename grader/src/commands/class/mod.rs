@@ -27,6 +27,7 @@ pub enum Class {
     Init(prepare::Init),
     Build(prepare::Build),
     /// Cancel the Slurm jobs of one results folder, and no others
+    #[command(after_help = "Example:\n  parlab class cancel results")]
     Cancel {
         /// The results folder
         #[arg(value_name = "DIR")]

@@ -20,6 +20,7 @@ use crate::{confine, files, os, terminal, words};
 
 /// Write a course file with the lab's rubric and a fresh secret seed
 #[derive(Debug, Args)]
+#[command(after_help = "Example:\n  parlab class init --lab nbody")]
 pub struct Init {
     /// The file to write
     #[arg(value_name = "FILE", default_value = course_file::FILE)]

@@ -1,0 +1,40 @@
+//! `--help`, and shell completions.
+
+use std::process::Command;
+
+use crate::support::{Ran, Sandbox};
+
+#[test]
+fn every_command_shows_an_example() {
+    let (sandbox, mut waiting, mut without) = (Sandbox::new(), vec![String::new()], Vec::new());
+    while let Some(command) = waiting.pop() {
+        let help = sandbox.run(&format!("{command} --help")).exits(0).stdout;
+        let listed =
+            help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+        let names =
+            listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next());
+        let below: Vec<_> =
+            names.filter(|&name| name != "help").map(|name| format!("{command} {name}")).collect();
+        if below.is_empty()
+            && !help.lines().any(|line| line.starts_with("  ") && line.contains(&format!("parlab{command}")))
+        {
+            without.push(command);
+        }
+        waiting.extend(below);
+    }
+    assert_eq!(without, [""; 0]);
+}
+
+#[test]
+fn bash_completes_commands_and_the_names_of_labs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("complete.bash", sandbox.run("completions bash").exits(0).stdout);
+    let complete = |words: &str| {
+        let script = format!(
+            "source complete.bash; COMP_WORDS=(parlab {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
+             _parlab parlab ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
+        );
+        Ran::of(Command::new("bash").args(["-c", &script]).current_dir(sandbox.path(""))).stdout
+    };
+    assert_eq!([complete("div"), complete("check nb"), complete("_")], ["diverge\n", "nbody\n", "\n"]);
+}
