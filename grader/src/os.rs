@@ -1,5 +1,7 @@
 //! All that differs between operating systems. Where one lacks a measurement, it is `None`.
 
+pub mod ranks;
+
 use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;

@@ -50,6 +50,9 @@ fn speed(timing: &Timing) -> Award {
     if !on_gpu && timing.cores < 2 {
         return (None, "one core cannot show a parallel speedup".to_owned());
     }
+    if !on_gpu && timing.cores < timing.fewest_cores() {
+        return (None, format!("it takes {} cores to tell this lab's rungs apart", timing.fewest_cores()));
+    }
     // Kernel time alone would reward doing the work on the host, so host time well beyond par's counts too.
     let host = |measurement: &Measurement| measurement.median(|sample| sample.cpu_seconds).unwrap_or(0.0);
     let on_host = if on_gpu { (host(own) - 3.0 * host(par) - 1e-3).max(0.0) } else { 0.0 };

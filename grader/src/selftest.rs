@@ -126,8 +126,11 @@ pub fn prove(context: &Context, assignment: &Assignment, only: Option<Track>, se
     let extremes = |roles: &'static [Role]| {
         solutions.iter().filter(|entry| roles.contains(&entry.role)).filter_map(|entry| entry.extreme.clone())
     };
-    let (worst_honest, mildest_mistake) =
-        (largest(extremes(&[Role::Rung, Role::Variant])), smallest(extremes(&[Role::Mistake])));
+    let worst_honest = largest(extremes(&[Role::Rung, Role::Variant]));
+    // Where some values must be exact and others have a limit, only the latter can be set beside an honest error.
+    let has_limit = worst_honest.as_ref().is_some_and(|honest| honest.times_over_limit.is_some());
+    let mildest_mistake =
+        smallest(extremes(&[Role::Mistake]).filter(|one| !has_limit || one.times_over_limit.is_some()));
     let margin = mildest_mistake
         .as_ref()
         .zip(worst_honest.as_ref())
@@ -169,7 +172,7 @@ fn examine(
         }
         for seed in 2..=seeds {
             // What a mistake keeps from call to call must not carry over from seed to seed.
-            if role == Role::Mistake && track == Track::Cpu {
+            if role == Role::Mistake && track != Track::Gpu {
                 runner.stop();
             }
             let (cases, failure) = judge::try_cases(

@@ -53,6 +53,11 @@ pub trait Lab: std::any::Any + Send + Sync {
     fn dynamics(&self) -> Option<&dyn Dynamics> {
         None
     }
+
+    /// Present if the function runs on several ranks. Then the lab has an mpi track alone, and its baseline is an `mpi.rs`.
+    fn distributed(&self) -> Option<&dyn crate::mpi::Distributed> {
+        None
+    }
 }
 
 /// What a lab counts.

@@ -9,6 +9,7 @@ mod float;
 pub mod formats;
 mod judgement;
 mod lab;
+pub mod mpi;
 pub mod nbody;
 mod rng;
 mod settings;
@@ -23,12 +24,14 @@ pub use settings::{Setting, Settings, closest};
 pub use values::{Array, Element, Kind, Parameter, Role, Signature, Value, Values};
 
 /// The values that `kind` may take in a `lab.toml`.
-pub const KINDS: [&str; 3] = ["fdtd", "nbody", "sobel"];
+pub const KINDS: [&str; 5] = ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "sobel"];
 
 /// The lab of that kind.
 pub fn lab(kind: &str) -> Option<Box<dyn Lab>> {
     match kind {
         "fdtd" => Some(Box::new(fdtd::Fdtd)),
+        "mpi-broadcast" => Some(Box::new(mpi::broadcast::Broadcast)),
+        "mpi-sobel" => Some(Box::new(mpi::sobel::HybridSobel)),
         "nbody" => Some(Box::new(nbody::NBody)),
         "sobel" => Some(Box::new(sobel::Sobel)),
         _ => None,

@@ -206,6 +206,11 @@ impl Values {
         self.0.iter().map(|(_, value)| value)
     }
 
+    /// Every value, with its name.
+    pub fn into_named(self) -> impl Iterator<Item = (String, Value)> {
+        self.0.into_iter()
+    }
+
     /// Every array, with its name.
     pub fn arrays(&self) -> impl Iterator<Item = (&str, &Array)> {
         self.0.iter().filter_map(|(name, value)| match value {

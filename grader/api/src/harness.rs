@@ -35,7 +35,8 @@ pub struct Call<'a> {
 }
 
 impl<'a> Call<'a> {
-    fn new(arena: &'a mut [u8], arguments: &[Argument], real_bytes: u8) -> Self {
+    /// The call whose arrays lie in `arena`.
+    pub fn new(arena: &'a mut [u8], arguments: &[Argument], real_bytes: u8) -> Self {
         let (mut arrays, mut counts, mut reals) = (Vec::new(), Vec::new(), Vec::new());
         let (mut rest, mut used) = (arena, 0);
         for argument in arguments {
@@ -119,6 +120,20 @@ pub fn exit_with_parent() {
     }
 }
 
+/// Sets the tunables of `job`, and returns a pool with its number of threads.
+pub fn prepare<'a>(pool: &'a mut Option<rayon::ThreadPool>, job: &Job) -> io::Result<&'a rayon::ThreadPool> {
+    TUNABLES.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.tunables);
+    let workers = match pool.take() {
+        Some(pool) if pool.current_num_threads() == job.threads as usize => pool,
+        _ => rayon::ThreadPoolBuilder::new()
+            .num_threads(job.threads as usize)
+            .stack_size(STACK_BYTES)
+            .build()
+            .map_err(io::Error::other)?,
+    };
+    Ok(pool.insert(workers))
+}
+
 fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
     exit_with_parent();
     // SAFETY: the grader passes these descriptors to every solution, and this runs once.
@@ -136,20 +151,11 @@ fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
     while let Ok(job) = wire::receive::<Job>(&*control) {
         let arena = map_arena(&file, &mut mapped, job.arena_bytes)?;
         gpu::locate_arena(arena);
-        TUNABLES.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.tunables);
-        let workers = match pool.take() {
-            Some(pool) if pool.current_num_threads() == job.threads as usize => pool,
-            _ => rayon::ThreadPoolBuilder::new()
-                .num_threads(job.threads as usize)
-                .stack_size(STACK_BYTES)
-                .build()
-                .map_err(io::Error::other)?,
-        };
+        let workers = prepare(&mut pool, &job)?;
         let address = arena.as_ptr() as usize;
         let call = |arguments: &Vec<Argument>| entry(&mut Call::new(arena, arguments, job.real_bytes));
-        let (outcome, writes) = writes::watching(&job, address, || {
-            pool.insert(workers).install(|| job.calls.iter().try_for_each(call))
-        });
+        let (outcome, writes) =
+            writes::watching(&job, address, || workers.install(|| job.calls.iter().try_for_each(call)));
         io::stdout().flush()?;
         let status = match outcome {
             Ok(()) => writes.map_or(Status::Done, |writes| Status::Watched { writes }),

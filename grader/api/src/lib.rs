@@ -31,5 +31,6 @@ pub const SOURCE: &[(&str, &str)] = &[
     ("gpu/memory.rs", include_str!("gpu/memory.rs")),
     ("gpu/stream.rs", include_str!("gpu/stream.rs")),
     ("wire/mod.rs", include_str!("wire/mod.rs")),
+    ("wire/ranks.rs", include_str!("wire/ranks.rs")),
     ("wire/codec.rs", include_str!("wire/codec.rs")),
 ];

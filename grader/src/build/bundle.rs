@@ -176,6 +176,10 @@ pub fn pack(
     let (mut entries, mut errors, mut chosen_errors) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
     for (assignment, submission) in chosen {
         add_sources(&mut entries, assignment, submission)?;
+        if let Some(why) = assignment.lab.distributed().and_then(|_| rustc.lacks_mpi()) {
+            terminal::note(&format!("{} gets no programs: {why}.", assignment.name));
+            continue;
+        }
         let mut others = [assignment.group("solution")?, vec![assignment.shipped(BASELINE)?]].concat();
         if Custom::of(assignment).is_some() {
             others.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| mistake));

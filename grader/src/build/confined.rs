@@ -29,11 +29,18 @@ pub struct ConfinedRustc {
     reachable: OnceLock<Result<Dependencies>>,
     /// Set once any program has been built in a cell.
     proven: OnceLock<()>,
+    /// Folders of libraries that lie outside the system's.
+    libraries: Vec<PathBuf>,
 }
 
 impl ConfinedRustc {
     pub fn new(confinement: Confinement) -> Self {
-        Self { confinement, reachable: OnceLock::new(), proven: OnceLock::new() }
+        Self { confinement, reachable: OnceLock::new(), proven: OnceLock::new(), libraries: Vec::new() }
+    }
+
+    /// The same confinement, for other crates, which link with what lies in `libraries`.
+    pub fn also_reading(&self, libraries: &[PathBuf]) -> Self {
+        Self { libraries: libraries.to_vec(), ..Self::new(self.confinement.clone()) }
     }
 
     pub fn layers(&self) -> &[Layer] {
@@ -96,7 +103,7 @@ impl ConfinedRustc {
             dependencies.libraries.values().filter_map(|library| library.parent().map(Path::to_owned));
         let own = [dependencies.rustc.clone(), sysroot(&dependencies.rustc).join("lib")];
         self.confinement
-            .for_compiler(crates.chain(own).collect(), COMPILER_MEMORY_BYTES)
+            .for_compiler(crates.chain(own).chain(self.libraries.clone()).collect(), COMPILER_MEMORY_BYTES)
             .or_machine("make a folder for the build")
     }
 

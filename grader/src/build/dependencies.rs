@@ -99,18 +99,14 @@ impl Dependencies {
     }
 }
 
-fn build(
+/// Builds the package in `folder`, and fetches crates only if it must.
+pub(super) fn cargo_build(
     folder: &Path,
-    manifest: &str,
     rustc: &Path,
     rust_flag: &str,
     offline: bool,
-) -> Result<BTreeMap<String, PathBuf>> {
-    terminal::note("Building the crates that solutions use. This happens once, and takes under a minute.");
-    api::write_crate(&folder.join("api"))?;
-    for (name, text) in [("Cargo.toml", manifest), ("Cargo.lock", LOCK_FILE), ("lib.rs", "")] {
-        files::write(&folder.join(name), text)?;
-    }
+    variables: &[(&str, &Path)],
+) -> Result<Output> {
     let beside_rustc = rustc.with_file_name("cargo");
     let cargo = |flags: &[&str]| -> Result<Output> {
         let mut command =
@@ -125,6 +121,7 @@ fn build(
             .env("RUSTC_WRAPPER", "")
             .env("RUSTC_WORKSPACE_WRAPPER", "");
         command
+            .envs(variables.iter().copied())
             .current_dir(folder)
             .output()
             .or_machine("run cargo, which builds the crates that solutions use")
@@ -134,6 +131,22 @@ fn build(
     if !output.status.success() && !offline {
         output = cargo(&[])?;
     }
+    Ok(output)
+}
+
+fn build(
+    folder: &Path,
+    manifest: &str,
+    rustc: &Path,
+    rust_flag: &str,
+    offline: bool,
+) -> Result<BTreeMap<String, PathBuf>> {
+    terminal::note("Building the crates that solutions use. This happens once, and takes under a minute.");
+    api::write_crate(&folder.join("api"))?;
+    for (name, text) in [("Cargo.toml", manifest), ("Cargo.lock", LOCK_FILE), ("lib.rs", "")] {
+        files::write(&folder.join(name), text)?;
+    }
+    let output = cargo_build(folder, rustc, rust_flag, offline, &[])?;
     if !output.status.success() {
         let log = String::from_utf8_lossy(&output.stderr);
         return Err(Error::machine(format!(

@@ -17,7 +17,7 @@ fn element_type(element: Element, lanes: usize) -> String {
 }
 
 /// Each parameter's name, its type, and the expression that fetches it.
-fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)> {
+pub(super) fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)> {
     let gpu =
         (track == Track::Gpu).then(|| ("gpu", "&Gpu".to_owned(), "&parlab_api::harness::gpu()".to_owned()));
     let own = signature.parameters.iter().map(|parameter| {

@@ -6,6 +6,7 @@ mod confined;
 mod dependencies;
 mod glue;
 mod messages;
+pub mod mpi;
 mod rustc;
 
 use std::path::PathBuf;
@@ -40,6 +41,7 @@ pub enum Built {
 pub struct Unit<'a> {
     signature: Signature,
     track: Track,
+    distributed: Option<&'a dyn parlab_reference::mpi::Distributed>,
     files: Vec<(&'a str, &'a str)>,
     time_limit: Duration,
 }
@@ -52,6 +54,7 @@ impl<'a> Unit<'a> {
         Self {
             signature: assignment.lab.signature(),
             track,
+            distributed: assignment.lab.distributed(),
             files,
             time_limit: assignment.manifest.limits.build(),
         }
@@ -66,9 +69,20 @@ impl<'a> Unit<'a> {
         unit
     }
 
+    /// The declaration that the solution must have, and the generated files that call it.
+    fn glue(&self) -> (String, Vec<(String, String)>) {
+        let names: Vec<_> = self.files.iter().map(|&(name, _)| name).collect();
+        match self.distributed {
+            Some(lab) => mpi::glue(&self.signature, lab, &names),
+            None => {
+                (glue::declaration(&self.signature, self.track), glue::files(&self.signature, self.track))
+            }
+        }
+    }
+
     /// Bundles store programs under this key, so it must not change between releases.
     fn key(&self) -> String {
-        let declaration = glue::declaration(&self.signature, self.track);
+        let (declaration, _) = self.glue();
         let sources = self.files.iter().flat_map(|&(name, text)| [name, text]);
         files::key(&sources.chain([declaration.as_str()]).collect::<Vec<_>>())
     }

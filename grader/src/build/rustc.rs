@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use super::confined::ConfinedRustc;
 use super::dependencies::Dependencies;
 use super::messages::{self, Subject};
+use super::mpi::{self, MpiDependencies};
 use super::{Built, Unit, glue};
 use crate::confine::Confinement;
 use crate::error::{Error, OrMachine, Result};
@@ -38,6 +39,8 @@ pub struct Rustc {
     pub no_avx512: bool,
     dependencies: OnceLock<Result<Dependencies>>,
     confined: Option<ConfinedRustc>,
+    mpi: OnceLock<Result<Box<MpiDependencies>>>,
+    confined_mpi: OnceLock<Box<ConfinedRustc>>,
 }
 
 impl Rustc {
@@ -49,6 +52,8 @@ impl Rustc {
             no_avx512: false,
             dependencies: OnceLock::new(),
             confined: None,
+            mpi: OnceLock::new(),
+            confined_mpi: OnceLock::new(),
         }
     }
 
@@ -64,9 +69,21 @@ impl Rustc {
             .map_err(Error::clone)
     }
 
+    pub fn mpi(&self) -> Result<&MpiDependencies> {
+        let prepare = || MpiDependencies::prepare(self.dependencies()?, &self.cache, self.offline);
+        self.mpi.get_or_init(|| prepare().map(Box::new)).as_deref().map_err(Error::clone)
+    }
+
+    /// What is yet to be installed before an mpi track can be built, if anything is.
+    pub fn lacks_mpi(&self) -> Option<String> {
+        let no_libclang = || Some(self.mpi().err()?.message).filter(|why| why.starts_with(mpi::NO_LIBCLANG));
+        crate::run::mpi::launcher::compiler().err().or_else(no_libclang)
+    }
+
     pub fn build(&self, unit: &Unit) -> Result<Built> {
-        let dependencies = self.dependencies()?;
-        let glue = glue::files(&unit.signature, unit.track);
+        let mpi = unit.distributed.map(|_| self.mpi()).transpose()?;
+        let dependencies = mpi.map_or_else(|| self.dependencies(), |mpi| Ok(&mpi.crates))?;
+        let (declaration, glue) = unit.glue();
         // A cluster's nodes share a home folder but not a processor, so `native` does not name the target.
         let machine = format!("{} {:?} {:?}", self.target_cpu, os::processor_name(), os::extensions());
         // A program that was built with fewer layers may hold what this build could not read.
@@ -81,7 +98,6 @@ impl Rustc {
         ]);
         let programs = self.cache.join("programs");
         let (program, log) = (programs.join(&key).join("solution"), programs.join(&key).join("log"));
-        let declaration = glue::declaration(&unit.signature, unit.track);
         let subject =
             Subject { files: &unit.files, function: &unit.signature.function, declaration: &declaration };
         let built = |log: &str| Built::Program {
@@ -101,8 +117,16 @@ impl Rustc {
         for (name, text) in generated.chain(unit.files.iter().copied()) {
             fs::write(scratch.path().join(name), text).or_machine("write to the cache")?;
         }
-        let command = |dependencies: &Dependencies| self.command(dependencies, scratch.path());
-        let (ended, log) = match &self.confined {
+        let command = |dependencies: &Dependencies| {
+            let mut command = self.command(dependencies, scratch.path());
+            command.args(mpi.map(MpiDependencies::flags).unwrap_or_default());
+            command
+        };
+        let confined = self.confined.as_ref().map(|plain| match mpi {
+            Some(mpi) => self.confined_mpi.get_or_init(|| Box::new(plain.also_reading(&mpi.folders))),
+            None => plain,
+        });
+        let (ended, log) = match confined {
             Some(confined) => confined.compile(dependencies, &command, scratch.path(), unit.time_limit)?,
             None => child::run_to_end(command(dependencies), unit.time_limit, COMPILER_MEMORY_BYTES)?,
         };

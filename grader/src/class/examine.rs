@@ -68,7 +68,8 @@ pub fn need(exam: &Exam, record: Option<&Record>, timed: bool, has_card: impl Fn
     }
     let is_timed = timed && exam.assignment.plan(report.track).is_ok_and(|plan| plan.timing.is_some());
     let is_unreliable = || score::score(report, &Points { speed: 1.0, ..Points::default() }).withheld > 0.0;
-    let lacks_times = report.timing.as_ref().is_none_or(|timing| timing.cores > 1 && is_unreliable());
+    let lacks_times =
+        report.timing.as_ref().is_none_or(|timing| timing.cores >= timing.fewest_cores() && is_unreliable());
     (is_timed && lacks_times).then_some(Need::Time)
 }
 

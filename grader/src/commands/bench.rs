@@ -46,10 +46,16 @@ pub struct Bench {
 impl Bench {
     pub fn run(self) -> Result<Exit> {
         let context = self.subject.machine.context()?;
-        let benches = self
-            .choose(&context)?
-            .into_iter()
-            .map(|(assignment, challenger)| self.prepare(assignment, challenger));
+        let mut chosen = self.choose(&context)?;
+        // The ceilings and sweeps here are those of one process.
+        let on_ranks = chosen.extract_if(.., |(assignment, _)| assignment.lab.distributed().is_some()).last();
+        if let Some((lab, _)) = on_ranks.filter(|_| !self.subject.labs.is_empty() || chosen.is_empty()) {
+            return Err(crate::error::Error::usage(format!(
+                "bench has no mpi track; `parlab grade {} --solution reference` races its ladder",
+                crate::words::shell_word(&lab.argument)
+            )));
+        }
+        let benches = chosen.into_iter().map(|(assignment, challenger)| self.prepare(assignment, challenger));
         let benches: Vec<_> = benches.collect::<Result<_>>()?;
         let json_file = self.out.join("bench.json");
         files::check_writable(&json_file)?;

@@ -172,6 +172,9 @@ pub struct DataOptions {
     /// nbody: the gravitational constant in the file's units, such as 6.674e-11 for SI [default: 1]
     #[arg(long, value_name = "G", allow_hyphen_values = true)]
     gravity: Option<f64>,
+    /// mpi tracks: how many ranks to start [default: 2]
+    #[arg(long, value_name = "N")]
+    ranks: Option<u32>,
     /// Any other of the lab's options, such as fdtd's source_x=40; repeat it for more
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_setting)]
     set: Vec<(String, Setting)>,
@@ -190,6 +193,7 @@ impl DataOptions {
             ("dt", self.dt),
             ("softening", self.softening),
             ("gravity", self.gravity),
+            ("ranks", self.ranks.map(f64::from)),
         ];
         named.into_iter().fold(Settings(self.set.iter().cloned().collect()), |settings, (name, value)| {
             value.into_iter().fold(settings, |settings, value| settings.with(name, value))

@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::Args;
 use parlab_cuda::Mode;
 use parlab_reference::Precision;
+use parlab_reference::mpi::Layout;
 
 use super::options::{self, DataOptions, MachineOptions, SolutionOptions};
 use crate::course::{REFERENCE, Track};
@@ -60,7 +61,7 @@ impl Run {
             assignment.shipped(REFERENCE)?
         };
         let track = self.track.unwrap_or(if self.machine.device == DeviceChoice::Auto {
-            Track::Cpu
+            assignment.baseline_track()
         } else {
             Track::Gpu
         });
@@ -73,10 +74,11 @@ impl Run {
         if runner.is_simulated() {
             runner = runner.with_device(|device| device.simulate(Mode::Plain));
         }
+        runner.ranks.iter_mut().for_each(|ranks| ranks.time());
         let input = assignment.lab.describe(&imported.inputs);
         terminal::progress(&format!("{} {track}: running {input}", assignment.name));
-        let call =
-            Call { threads: self.threads.map_or_else(os::cores, usize::from), ..Call::within(TIME_LIMIT) };
+        let cores = (os::cores() / Layout::of(&imported.inputs).ranks).max(1);
+        let call = Call { threads: self.threads.map_or(cores, usize::from), ..Call::within(TIME_LIMIT) };
         let mut run = runner
             .call(&[imported.inputs], &call)
             .map_err(|failure| failure.into_error(&format!("{} {track}", assignment.name)))?;

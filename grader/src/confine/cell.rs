@@ -29,11 +29,13 @@ pub(super) enum Role {
     /// clang is a program of its own, where NVRTC is a library.
     SimulatorWithClang,
     Card,
+    /// MPI's launcher, and the ranks that it starts.
+    Ranks,
 }
 
 impl Role {
     pub fn starts_programs(self) -> bool {
-        matches!(self, Self::Compiler | Self::SimulatorWithClang)
+        matches!(self, Self::Compiler | Self::SimulatorWithClang | Self::Ranks)
     }
 }
 
@@ -44,8 +46,10 @@ pub struct Rules {
     pub(super) layers: Vec<Layer>,
     /// The number of its user and of its group.
     pub(super) user: Option<u32>,
-    /// The only folder that it may write.
+    /// The folder that it works in, and may write.
     pub(super) scratch: PathBuf,
+    /// Other folders that it may write, for memory that ranks share.
+    pub(super) shared: Vec<PathBuf>,
     /// What it may read and run, beside the system's libraries.
     pub(super) tools: Vec<PathBuf>,
     /// The memory that it may touch, not counting copies of its arrays.
@@ -77,6 +81,7 @@ impl Cell {
             layers: all.layers.clone(),
             user,
             scratch: folder.path().to_owned(),
+            shared: Vec::new(),
             tools,
             memory_bytes,
         };
@@ -85,6 +90,18 @@ impl Cell {
 
     pub fn scratch(&self) -> &Path {
         self.folder.path()
+    }
+
+    /// Where a cell for ranks holds their program.
+    pub fn program(&self) -> PathBuf {
+        self.scratch().join("solution")
+    }
+
+    /// Makes `folder` and its files the property of the cell's user, before the process starts.
+    pub fn hand_over(&self, folder: &Path) -> io::Result<()> {
+        let give = |path: &Path| std::os::unix::fs::chown(path, self.rules.user, self.rules.user);
+        fs::read_dir(folder)?.try_for_each(|entry| give(&entry?.path()))?;
+        give(folder)
     }
 
     /// Puts a file in the scratch folder, before the process starts.
@@ -98,7 +115,13 @@ impl Cell {
 impl Rules {
     /// Keeps the grader's variables, folder and open files from `command`. Call it before handing any file on.
     pub fn inherit_nothing(&self, command: &mut Command) {
+        let set = command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
+        let set: Vec<_> = set.collect();
         command.env_clear().current_dir(&self.scratch);
+        if self.role == Role::Ranks {
+            let libraries = std::env::var_os("LD_LIBRARY_PATH").map(|folders| ("LD_LIBRARY_PATH", folders));
+            command.envs(set).envs(libraries).env("HOME", &self.scratch);
+        }
         if self.role.starts_programs() {
             command.env("TMPDIR", &self.scratch).env("PATH", system::search_path());
         }
@@ -112,7 +135,7 @@ impl Rules {
     /// Has `command` enter the cell as its last step before it becomes its program.
     pub fn impose(&self, command: &mut Command) -> io::Result<()> {
         match self.role {
-            Role::Compiler | Role::Solution => system::enter_on_start(self, command),
+            Role::Compiler | Role::Solution | Role::Ranks => system::enter_on_start(self, command),
             // Confined any sooner, it would need leave to read this program, which holds the solutions.
             Role::Simulator | Role::SimulatorWithClang | Role::Card => Ok(()),
         }

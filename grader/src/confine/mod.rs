@@ -169,6 +169,22 @@ impl Confinement {
         Cell::new(self, Role::Solution, vec![program.to_owned()], memory_bytes)
     }
 
+    /// A cell for MPI's launcher and all that it starts. It holds a copy of `program`, and may write in `shared`.
+    pub fn for_ranks(
+        &self,
+        program: &Path,
+        mpi: Vec<PathBuf>,
+        shared: Vec<PathBuf>,
+        memory_bytes: u64,
+    ) -> io::Result<Cell> {
+        let mut cell = Cell::new(self, Role::Ranks, mpi, memory_bytes)?;
+        std::fs::copy(program, cell.program())?;
+        cell.hand_over(cell.scratch())?;
+        cell.rules.tools.push(cell.program());
+        cell.rules.shared = shared;
+        Ok(cell)
+    }
+
     pub fn for_device(&self, spec: &DeviceSpec, memory_bytes: u64) -> io::Result<Cell> {
         let (role, tools) = match &spec.toolchain {
             Toolchain::Clang { program, .. } => {

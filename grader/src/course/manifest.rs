@@ -317,10 +317,15 @@ impl Manifest {
 
     fn check_track(&self, track: Track, plan: &TrackPlan, lab: &dyn Lab) -> Result<(), Fault> {
         let refuse = |why: String| Err((plan.files.span(), why));
+        if (track == Track::Mpi) != lab.distributed().is_some() {
+            return refuse(format!(
+                "a lab of the kind `{}` cannot have the track {track}",
+                self.kind.get_ref()
+            ));
+        }
         let needed = match track {
-            Track::Cpu => vec![track.rust_file()],
+            Track::Cpu | Track::Mpi => vec![track.rust_file()],
             Track::Gpu => vec![track.rust_file(), KERNEL_FILE.to_owned()],
-            Track::Mpi => return refuse("this parlab has no mpi track".to_owned()),
         };
         let files = plan.files.get_ref();
         let is_plain = |file: &String| file.split('.').all(is_plain_name);

@@ -125,6 +125,11 @@ impl Assignment {
         self.manifest.tracks.keys().copied()
     }
 
+    /// The track that the baseline is written for.
+    pub fn baseline_track(&self) -> Track {
+        if self.lab.distributed().is_some() { Track::Mpi } else { Track::Cpu }
+    }
+
     /// The precisions that a solution is built for; one `None` if the lab has no real numbers.
     pub fn precisions(&self) -> Vec<Option<Precision>> {
         let signature = self.lab.signature();

@@ -70,7 +70,7 @@ impl StudentFolder {
     /// The built-in and handed-out labs that have work here. Inside one lab's folder, that is the only one.
     pub fn labs(&self) -> Vec<String> {
         let has_work = |folder: &Path| {
-            ["cpu.rs", "gpu.rs", super::KERNEL_FILE].iter().any(|file| folder.join(file).is_file())
+            ["cpu.rs", "gpu.rs", "mpi.rs", super::KERNEL_FILE].iter().any(|file| folder.join(file).is_file())
         };
         let own_name = self.own_name().filter(|_| has_work(&self.start));
         let handed_out = Folder::Disk(self.root().join(LABS)).folders("");
@@ -102,7 +102,9 @@ pub fn create(root: &Path, assignments: &[Assignment]) -> Result<(Vec<String>, V
         }
     }
     api::write_crate(&root.join(KIT_FOLDER).join("api"))?;
-    let members: Vec<_> = assignments.iter().map(|assignment| format!("{:?}", assignment.name)).collect();
+    // A lab that needs MPI is a workspace of its own, so that the others build without it.
+    let members = assignments.iter().filter(|assignment| assignment.lab.distributed().is_none());
+    let members: Vec<_> = members.map(|assignment| format!("{:?}", assignment.name)).collect();
     let workspace = format!("[workspace]\nmembers = [{}]\nresolver = \"3\"\n", members.join(", "));
     if !files::write_new(&root.join("Cargo.toml"), workspace)? {
         add_members(&root.join("Cargo.toml"), &members)?;
@@ -143,9 +145,15 @@ fn lab_files(assignment: &Assignment) -> Result<Vec<(String, String)>> {
         root += "#[cfg(test)]\nmod tests;\n";
     }
     files.push(("lib.rs".to_owned(), root));
-    files.push((
-        "Cargo.toml".to_owned(),
-        api::solution_manifest(&format!("lab-{}", assignment.name), &format!("../{KIT_FOLDER}/api")),
-    ));
+    let mut manifest =
+        api::solution_manifest(&format!("lab-{}", assignment.name), &format!("../{KIT_FOLDER}/api"));
+    if assignment.lab.distributed().is_some() {
+        manifest += &format!(
+            "{}\n# Apart from the other labs, which build without MPI.\n[workspace]\n",
+            crate::build::mpi::CRATES
+        );
+        files.push((".gitignore".to_owned(), "/target\n".to_owned()));
+    }
+    files.push(("Cargo.toml".to_owned(), manifest));
     Ok(files)
 }

@@ -156,8 +156,9 @@ impl Assignment {
         if name == BASELINE && crate::custom::has_only_stored_answers(self) {
             return Err(Error::usage(format!("{} was handed out without its baseline", self.name)));
         }
-        if name == BASELINE && !self.folder.has(&format!("{BASELINE}/cpu.rs")) {
-            let files = [(Track::Cpu.rust_file(), self.lab.baseline_source().to_owned())].into();
+        let baseline_file = self.baseline_track().rust_file();
+        if name == BASELINE && !self.folder.has(&format!("{BASELINE}/{baseline_file}")) {
+            let files = [(baseline_file, self.lab.baseline_source().to_owned())].into();
             return Ok(Submission { origin: Origin::Shipped(name.to_owned()), files });
         }
         if name == STUB || name == BASELINE {

@@ -7,8 +7,9 @@ use crate::course::Assignment;
 use crate::course::manifest::Diagnosis;
 use crate::report::Cause;
 
-static COMMON: LazyLock<BTreeMap<String, Diagnosis>> =
-    LazyLock::new(|| toml::from_str(include_str!("causes.toml")).unwrap_or_default());
+static COMMON: LazyLock<BTreeMap<String, Diagnosis>> = LazyLock::new(|| {
+    toml::from_str(concat!(include_str!("causes.toml"), include_str!("mpi_causes.toml"))).unwrap_or_default()
+});
 
 /// The lab's own words for a diagnosis, or else those that suit every lab.
 pub fn diagnosis<'a>(assignment: &'a Assignment, name: &str) -> Option<&'a Diagnosis> {

@@ -8,8 +8,8 @@ pub use explain::{Miss, Trial, UNKNOWN};
 use parlab_cuda::{Mode, OperationKind};
 use parlab_reference::{Observation, Precision};
 
-use crate::course::Assignment;
 use crate::course::manifest::Case;
+use crate::course::{Assignment, Track};
 use crate::error::{Error, Result};
 use crate::report::{CaseReport, TrackReport, Verdict};
 use crate::run::{Call, Failure, Run, Runner};
@@ -169,13 +169,14 @@ impl Pass {
             input,
             verdict: Verdict::Passed,
             judgement: None,
+            memory: None,
             printed: String::new(),
         };
         let mut go_on = true;
         let miss = match runner.call(std::slice::from_ref(&trial.inputs), &trial.call) {
             Err(failure) => {
                 record.printed.clone_from(&failure.printed);
-                go_on = failure.verdict == Verdict::Crashed && runner.device_name().is_none();
+                go_on = failure.verdict == Verdict::Crashed && runner.track == Track::Cpu;
                 Some(Miss::Failed(trial, failure))
             }
             Ok(run) => self.judge(runner, case, trial, run, &mut record),
@@ -201,6 +202,7 @@ impl Pass {
         let outputs = run.outputs.pop().unwrap_or_default();
         let judgement = trial.judge(runner.assignment, &outputs);
         (record.printed, record.judgement) = (run.printed, Some(judgement.clone()));
+        record.memory = run.ranks.and_then(|ranks| ranks.memory);
         if !case.large || !judgement.passed() {
             let (inputs, outputs) = (trial.inputs.clone(), outputs.clone());
             self.observed.push(Observation {

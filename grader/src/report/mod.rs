@@ -4,6 +4,7 @@
 
 pub mod chart;
 pub mod html;
+mod mpi;
 mod plots;
 pub mod terminal;
 mod timing;
@@ -11,6 +12,7 @@ mod write;
 
 use std::collections::BTreeMap;
 
+pub use mpi::{MpiTiming, PeakMemory, Sent};
 use parlab_cuda::{Finding, KernelProfile};
 use parlab_reference::figure::Exhibit;
 use parlab_reference::{Judgement, Precision, WorkUnit};
@@ -274,6 +276,9 @@ pub struct CaseReport {
     pub input: String,
     pub verdict: Verdict,
     pub judgement: Option<Judgement>,
+    /// In a case that ranks repeat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory: Option<PeakMemory>,
     /// What the solution printed during this case.
     pub printed: String,
 }

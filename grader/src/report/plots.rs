@@ -13,6 +13,10 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
     let plotter = Plotter { lab, machine };
     let timed: Vec<(Track, &Timing)> =
         lab.tracks.iter().filter_map(|track| Some((track.track, track.timing.as_ref()?))).collect();
+    if let [(track, timing @ Timing { mpi: Some(mpi), .. })] = timed[..] {
+        let own = super::mpi::charts(lab, machine, timing, mpi);
+        return own.into_iter().chain(plotter.ladder(track, timing)).collect();
+    }
     let mut precisions: Vec<_> = timed
         .iter()
         .flat_map(|(_, timing)| &timing.measurements)
@@ -206,7 +210,7 @@ impl Plotter<'_> {
             })
         };
         let bars = timing.rungs.iter().map(String::as_str).chain(own).filter_map(bar).collect();
-        let title = format!("the {track} ladder, as speedup over the sequential baseline");
+        let title = format!("the {track} ladder, as speedup over {}", timing.baseline_name());
         Some(self.chart(&format!("{track}-ladder"), &title, Some(timing), Body::Bars(bars)))
     }
 }

@@ -48,6 +48,9 @@ pub fn speed_sentence(lab: &LabReport, track: &TrackReport) -> Option<String> {
         (None, _) => " That is below the first rung.".to_owned(),
     };
     let rate = rate(summary.work_per_second, &lab.unit.work);
+    let other_baseline = timing.mpi.as_ref().and_then(|mpi| mpi.baseline.as_ref());
+    let rung =
+        other_baseline.map(|name| format!(" This lab's baseline is {name}.")).unwrap_or_default() + &rung;
     Some(format!(
         "{time}{what} for {}{precision} (spread {:.0}%), or {rate}.{rung}",
         timing.scored_input,

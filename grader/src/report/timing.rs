@@ -21,6 +21,9 @@ pub struct Sample {
     pub kernel_seconds: Option<f64>,
     pub copy_in_seconds: Option<f64>,
     pub copy_out_seconds: Option<f64>,
+    /// The slowest rank's time, by its own clock.
+    #[serde(default)]
+    pub rank_seconds: Option<f64>,
 }
 
 impl Sample {
@@ -39,7 +42,10 @@ pub struct Measurement {
     pub input: String,
     pub size: f64,
     pub work: f64,
+    /// On an mpi track, those of each rank.
     pub threads: usize,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ranks: Option<usize>,
     pub calls_per_sample: usize,
     /// Whether the samples were scaled from a smaller input, and not measured.
     pub estimate: bool,
@@ -92,6 +98,8 @@ pub struct Timing {
     pub same_as: Option<String>,
     /// Present on a card.
     pub set_up: Option<GpuSetUp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mpi: Option<super::MpiTiming>,
     pub measurements: Vec<Measurement>,
 }
 
@@ -125,7 +133,18 @@ impl Timing {
 
     /// At the scored input, on every core.
     pub fn scored<'a>(&'a self, name: &'a str) -> Option<&'a Measurement> {
-        self.at_scored_input(name).find(|measurement| measurement.threads == self.cores)
+        let threads = self.mpi.as_ref().map_or(self.cores, |mpi| mpi.threads);
+        self.at_scored_input(name).find(|measurement| measurement.threads == threads)
+    }
+
+    /// The fewest cores on which speed can be judged, away from a card.
+    pub fn fewest_cores(&self) -> usize {
+        self.mpi.as_ref().map_or(2, |mpi| mpi.fewest_cores)
+    }
+
+    /// What speedups are against.
+    pub fn baseline_name(&self) -> &str {
+        self.mpi.as_ref().and_then(|mpi| mpi.baseline.as_deref()).unwrap_or("the sequential baseline")
     }
 
     /// Threads and seconds at the scored input, from one thread up; empty unless one thread was timed.

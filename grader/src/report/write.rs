@@ -6,7 +6,7 @@ use super::{Report, html, plots};
 use crate::error::{OrMachine, Result};
 use crate::files;
 
-const SAMPLE_COLUMNS: [&str; 14] = [
+const SAMPLE_COLUMNS: [&str; 16] = [
     "lab",
     "track",
     "solution",
@@ -21,6 +21,8 @@ const SAMPLE_COLUMNS: [&str; 14] = [
     "kernel_seconds",
     "copy_in_seconds",
     "copy_out_seconds",
+    "rank_seconds",
+    "ranks",
 ];
 
 /// Returns the path of the page.
@@ -61,7 +63,7 @@ fn samples_csv(report: &Report) -> Result<Vec<u8>> {
             measured
                 .samples
                 .iter()
-                .try_for_each(|sample| csv.serialize((&who, what, sample)))
+                .try_for_each(|sample| csv.serialize((&who, what, sample, measured.ranks)))
                 .or_machine("write CSV")?;
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! The grader reads and writes it as a file, so that nothing a solution does to it can crash the grader.
 
+use std::borrow::Borrow;
 use std::fs::File;
 use std::io;
 use std::os::fd::OwnedFd;
@@ -26,7 +27,11 @@ pub struct Arena {
 
 impl Arena {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { file: os::shared_memory()?, bytes: 0 })
+        os::shared_memory().map(Self::in_file)
+    }
+
+    pub fn in_file(file: File) -> Self {
+        Self { file, bytes: 0 }
     }
 
     pub fn descriptor(&self) -> io::Result<OwnedFd> {
@@ -42,10 +47,10 @@ impl Arena {
         &mut self,
         signature: &Signature,
         precision: Precision,
-        calls: &[Values],
+        calls: &[impl Borrow<Values>],
     ) -> io::Result<Vec<Vec<Argument>>> {
         let (mut end, mut all) = (0, Vec::new());
-        for inputs in calls {
+        for inputs in calls.iter().map(Borrow::borrow) {
             let mut arguments = Vec::new();
             for parameter in &signature.parameters {
                 let offset = (end + GAP_BYTES).next_multiple_of(ALIGNMENT);

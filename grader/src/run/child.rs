@@ -156,7 +156,11 @@ impl Child {
         os::cpu_time(self.process.id())
     }
 
-    fn has_exited(&self) -> bool {
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
+    pub fn has_exited(&self) -> bool {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
         self.status.is_some()
             || !matches!(rustix::process::waitid(WaitId::Pid(self.pid()), options), Ok(None))

@@ -7,6 +7,7 @@ pub mod arena;
 pub mod child;
 pub mod device;
 mod failure;
+pub mod mpi;
 
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
@@ -63,6 +64,7 @@ pub struct Run {
     pub trace: Option<Trace>,
     /// Which thread wrote what, if the call's tunables asked.
     pub writes: Vec<wire::Write>,
+    pub ranks: Option<mpi::RankRecord>,
 }
 
 /// What a device took to get ready.
@@ -79,6 +81,8 @@ pub struct Runner<'a> {
     pub track: Track,
     pub warnings: Vec<CompilerMessage>,
     pub set_up: SetUp,
+    /// Present on an mpi track.
+    pub ranks: Option<mpi::Ranks>,
     program: PathBuf,
     device: Option<DeviceSpec>,
     confinement: Option<Confinement>,
@@ -113,6 +117,11 @@ impl<'a> Runner<'a> {
                 format!("there is no {}", missing.join(" and no ")),
             )));
         }
+        let ranks = match (track == Track::Mpi).then(|| mpi::Ranks::prepare(context, assignment)).transpose()
+        {
+            Ok(ranks) => ranks,
+            Err(skipped) => return Ok(Err(skipped)),
+        };
         let built = crate::custom::prepare(context, assignment)
             .and_then(|()| context.builder.build(assignment, submission, track));
         let (program, warnings) = match built {
@@ -138,6 +147,7 @@ impl<'a> Runner<'a> {
             track,
             warnings,
             set_up: SetUp::default(),
+            ranks,
             program,
             device,
             confinement: context.confinement.clone(),
@@ -171,6 +181,7 @@ impl<'a> Runner<'a> {
             program,
             device,
             confinement,
+            ranks: self.ranks.as_ref().map(mpi::Ranks::afresh),
             live: None,
             set_up: SetUp::default(),
             ..*self
@@ -203,10 +214,16 @@ impl<'a> Runner<'a> {
     /// Ends the processes, so that the next call starts afresh.
     pub fn stop(&mut self) {
         self.live = None;
+        self.ranks.iter_mut().for_each(mpi::Ranks::stop);
     }
 
     /// Calls the solution on each of `inputs` in turn, under one clock.
     pub fn call(&mut self, inputs: &[Values], call: &Call) -> Outcome<Run> {
+        if let Some(mut ranks) = self.ranks.take() {
+            let outcome = self.call_ranks(&mut ranks, inputs, call);
+            self.ranks = Some(ranks);
+            return outcome;
+        }
         let mut live = match self.live.take() {
             Some(live) => live,
             None => self.start()?,
@@ -331,7 +348,7 @@ impl<'a> Runner<'a> {
         let outputs = job.calls.iter().map(|arguments| live.arena.outputs(&signature, precision, arguments));
         let outputs = outputs.collect::<Result<_, _>>().map_err(|_| tampered())?;
         let printed = trace.as_mut().map(|trace| std::mem::take(&mut trace.printed)).unwrap_or_default();
-        Ok(Run { outputs, elapsed: stopped - started, cpu_time, printed, trace, writes })
+        Ok(Run { outputs, elapsed: stopped - started, cpu_time, printed, trace, writes, ranks: None })
     }
 
     /// A solution may use the lab's allowance of memory, and twice the size of its arrays for copies of them.

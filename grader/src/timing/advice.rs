@@ -43,6 +43,9 @@ pub fn from_timing(timing: &Timing) -> Vec<Advice> {
     if own.judged_seconds() <= 1.25 * par.judged_seconds() {
         return Vec::new();
     }
+    if let Some(mpi) = &timing.mpi {
+        return super::mpi::advice(timing, mpi).into_iter().collect();
+    }
     let found = if timing.set_up.is_some() { Some(on_gpu(own, par)) } else { on_cpu(timing, own, par) };
     found.into_iter().collect()
 }

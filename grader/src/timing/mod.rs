@@ -1,6 +1,7 @@
 //! Decides what to time for a report: sizes, the ladder at the scored size, and thread counts.
 
 pub mod advice;
+mod mpi;
 pub mod race;
 pub mod stats;
 
@@ -69,13 +70,18 @@ pub fn measure<'a>(
         .filter(|rung| extent == Extent::Plots || [REFERENCE, &par].contains(&rung.label()))
         .map(|rung| (rung, track))
         .collect();
-    rivals.push((assignment.shipped(BASELINE)?, Track::Cpu));
+    rivals.push((assignment.shipped(BASELINE)?, assignment.baseline_track()));
     let built = in_parallel(&rivals, |(rival, track)| Runner::require(context, assignment, rival, *track));
     let rivals =
         rivals.iter().zip(built).map(|((rival, _), runner)| Ok(Contestant::new(rival.label(), runner?)));
     let contestants =
         std::iter::once(Ok(Contestant::new(SOLUTION, runner))).chain(rivals).collect::<Result<_>>()?;
     let mut field = Field { extent, contestants, measurements: Vec::new() };
+    if let Some(lab) = assignment.lab.distributed() {
+        let ladder = Timing { cores: os::cores(), par, rungs, same_as, ..Timing::default() };
+        let outcome = mpi::measure(&mut field.contestants, lab, plan, seed, extent, ladder)?;
+        return Ok((field.contestants.swap_remove(0).runner, outcome));
+    }
 
     let scored = Heat {
         samples: MANY_SAMPLES,
@@ -97,6 +103,7 @@ pub fn measure<'a>(
         rungs: if extent == Extent::Plots { rungs } else { Vec::new() },
         same_as,
         set_up,
+        mpi: None,
         measurements: field.measurements,
     };
     Ok((runner, outcome.map(|()| timing)))

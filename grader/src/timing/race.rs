@@ -115,7 +115,7 @@ impl<'a> Contestant<'a> {
     }
 }
 
-fn generate(
+pub(super) fn generate(
     assignment: &Assignment,
     recipe: &Settings,
     precision: Option<Precision>,
@@ -137,6 +137,7 @@ fn per_call(run: &Run, calls: usize) -> Sample {
         kernel_seconds: on_device(&[OperationKind::Launch, OperationKind::Fill, OperationKind::Copy]),
         copy_in_seconds: on_device(&[OperationKind::Upload]),
         copy_out_seconds: on_device(&[OperationKind::Download]),
+        rank_seconds: run.ranks.as_ref().map(|ranks| each(ranks.time)),
     }
 }
 

@@ -3,6 +3,7 @@
 //! Bundles hold solutions compiled against these messages. Add variants; never change or renumber one.
 
 mod codec;
+pub mod ranks;
 
 use codec::message;
 pub use codec::{Bytes, MAX_FRAME_BYTES, Wire, receive, send};

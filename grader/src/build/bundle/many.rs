@@ -21,7 +21,7 @@ pub fn write_many(
     work: impl Iterator<Item = Result<(Submission, Track)>>,
     path: &Path,
 ) -> Result<usize> {
-    let mut own = vec![(assignment.shipped(BASELINE)?, Track::Cpu)];
+    let mut own = vec![(assignment.shipped(BASELINE)?, assignment.baseline_track())];
     for &track in tracks {
         own.extend(assignment.ladder(track)?.into_iter().map(|rung| (rung, track)));
     }

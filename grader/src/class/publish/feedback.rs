@@ -87,7 +87,7 @@ fn race(report: &TrackReport, machine: &Machine) -> Option<Chart> {
     ];
     Some(Chart {
         name: report.track.to_string(),
-        title: format!("{}: speedup over the sequential baseline", report.track),
+        title: format!("{}: speedup over {}", report.track, timing.baseline_name()),
         subtitle: format!("{}; {machine}", timing.scored_input),
         body: Body::Bars(runners.into_iter().filter_map(bar).collect()),
     })

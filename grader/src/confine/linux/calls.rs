@@ -49,6 +49,17 @@ const DRIVER: &[c_long] = &[
     SYS_sched_get_priority_min, SYS_sched_get_priority_max, SYS_sched_getparam, SYS_sched_getscheduler,
 ];
 
+/// What MPI's launcher and library need beside a compiler's. None leaves the process group or sends a signal.
+#[rustfmt::skip]
+const MPI: &[c_long] = &[
+    SYS_bind, SYS_listen, SYS_accept, SYS_accept4, SYS_connect, SYS_getsockname, SYS_getpeername,
+    SYS_getsockopt, SYS_setsockopt, SYS_sendmsg, SYS_recvmsg,
+    SYS_eventfd2, SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_pselect6, SYS_getpgid, SYS_close_range,
+    #[cfg(target_arch = "x86_64")] SYS_select,
+    #[cfg(target_arch = "x86_64")] SYS_epoll_create,
+    #[cfg(target_arch = "x86_64")] SYS_epoll_wait,
+];
+
 /// The older forms of those calls, which only x86-64 has: for everyone, and for the compilers.
 #[cfg(target_arch = "x86_64")]
 #[rustfmt::skip]
@@ -87,6 +98,14 @@ fn guarded(rules: &Rules, ticket: u64) -> Vec<(c_long, Vec<Test>)> {
     if rules.role.starts_programs() {
         lines.extend([FIONBIO, FIOCLEX].map(|request| (SYS_ioctl, vec![is(1, request as u32)])));
     }
+    if rules.role == Role::Ranks {
+        // A socket file could lead to a service of the grader's own user, and Landlock does not guard those.
+        lines.extend([AF_INET, AF_INET6].map(|family| (SYS_socket, vec![is(0, family)])));
+        let questions =
+            [SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFINDEX, SIOCGIFADDR, SIOCGIFNETMASK, SIOCGIFHWADDR, SIOCGIFMTU];
+        lines.extend(questions.map(|request| (SYS_ioctl, vec![is(1, request as u32)])));
+        lines.push((SYS_prctl, vec![is(0, PR_SET_PDEATHSIG), is(1, SIGKILL)]));
+    }
     if rules.role == Role::Solution {
         // The watchdog sees neither shared memory nor a file that has no name.
         let unnamed = O_TMPFILE & !O_DIRECTORY;
@@ -108,6 +127,7 @@ fn unguarded(role: Role) -> Vec<c_long> {
         Role::Solution => return [EVERYONE, OLDER[0]].concat(),
         Role::Simulator => &[],
         Role::Compiler | Role::SimulatorWithClang => &[COMPILERS, OLDER[1]],
+        Role::Ranks => &[COMPILERS, OLDER[1], MPI],
         Role::Card => &[DRIVER],
     };
     [EVERYONE, OLDER[0], &[SYS_openat, SYS_mmap], &more.concat()].concat()

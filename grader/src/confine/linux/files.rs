@@ -110,8 +110,11 @@ pub fn grants(rules: &Rules) -> Vec<Grant> {
         ([libraries(), rules.tools.clone()].concat(), read | AccessFs::Execute),
         (paths(&ABOUT_THE_MACHINE), read),
         (paths(&["/dev/null"]), read | write),
-        (vec![rules.scratch.clone()], scratch),
+        ([std::slice::from_ref(&rules.scratch), &rules.shared].concat(), scratch),
     ];
+    if rules.role == Role::Ranks {
+        grants.push((paths(&["/sys/devices/system", "/sys/class/net", "/sys/devices/virtual/net"]), read));
+    }
     if rules.role == Role::Card {
         // The driver names its threads by writing to /proc, and fails to start if it cannot.
         grants.push((paths(&["/proc/self"]), read | write));
@@ -122,11 +125,14 @@ pub fn grants(rules: &Rules) -> Vec<Grant> {
 }
 
 /// Fails if the kernel has no Landlock. Paths that do not exist are left out.
-pub fn ruleset(grants: Vec<Grant>) -> io::Result<OwnedFd> {
+///
+/// MPI's launcher talks to its ranks over TCP, on a port that cannot be known beforehand.
+pub fn ruleset(grants: Vec<Grant>, allows_tcp: bool) -> io::Result<OwnedFd> {
     let create = || {
-        let handled = Ruleset::default()
-            .handle_access(AccessFs::from_all(KNOWN))?
-            .handle_access(AccessNet::from_all(KNOWN))?;
+        let mut handled = Ruleset::default().handle_access(AccessFs::from_all(KNOWN))?;
+        if !allows_tcp {
+            handled = handled.handle_access(AccessNet::from_all(KNOWN))?;
+        }
         let created = handled.scope(Scope::from_all(KNOWN))?.create()?;
         grants.into_iter().try_fold(created, |created, (paths, access)| {
             created.add_rules(path_beneath_rules(paths, access))

@@ -37,7 +37,7 @@ pub fn layers() -> Vec<Layer> {
     let tried = [
         (
             Layer::Landlock,
-            works(|| no_new_privileges().and_then(|()| files::restrict(&files::ruleset(Vec::new())?))),
+            works(|| no_new_privileges().and_then(|()| files::restrict(&files::ruleset(Vec::new(), false)?))),
         ),
         (Layer::Seccomp, works(|| no_new_privileges().and_then(|()| calls::probe()))),
         (Layer::Limits, true),
@@ -66,7 +66,7 @@ struct Entrance {
 
 impl Entrance {
     fn new(rules: &Rules, grader: Option<Pid>) -> io::Result<Self> {
-        let ruleset = || spare(files::ruleset(files::grants(rules))?);
+        let ruleset = || spare(files::ruleset(files::grants(rules), rules.role == Role::Ranks)?);
         Ok(Self {
             limits: if rules.layers.contains(&Layer::Limits) { limits(rules) } else { Vec::new() },
             ruleset: rules.layers.contains(&Layer::Landlock).then(ruleset).transpose()?,

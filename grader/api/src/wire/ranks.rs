@@ -1,0 +1,90 @@
+//! What the grader and the ranks of an mpi solution say to each other.
+//!
+//! A launcher hands no descriptor on, so each rank has files in one folder. They lose their names once every
+//! rank has opened them.
+
+use std::path::{Path, PathBuf};
+
+use super::codec::message;
+use super::{Argument, Job, Wire};
+
+/// The file of a rank's arrays.
+pub const ARENA: &str = "arena";
+/// The pipe of a rank's [`Order`]s. The rank ends when the grader closes it.
+pub const ORDERS: &str = "orders";
+/// The pipe of a rank's [`News`].
+pub const NEWS: &str = "news";
+/// The pipe that a rank prints to.
+pub const PRINTS: &str = "prints";
+/// A pipe that nobody writes to, and that only the grader holds open. It hangs up when the grader has gone.
+pub const LIFELINE: &str = "lifeline";
+/// Stands for any rank, or any tag.
+pub const ANY: u32 = u32::MAX;
+
+/// The path of one of those files.
+pub fn path(folder: &Path, file: &str, rank: usize) -> PathBuf {
+    folder.join(format!("{file}-{rank}"))
+}
+
+impl Job {
+    /// The part of the arena that this job's arrays lie in.
+    pub fn array_bytes(&self) -> u64 {
+        let end = |argument: &Argument| {
+            if let Argument::Array { offset, bytes } = argument { offset + bytes } else { 0 }
+        };
+        self.calls.iter().flatten().map(end).max().unwrap_or(0)
+    }
+}
+
+message! {
+    /// From the grader to a rank.
+    enum Order {
+        /// Run `job` on the first `ranks` ranks. Unless `timed` is 1, every MPI call is checked.
+        0 => Run { job: Job, ranks: u32, repeats: u32, timed: u8 },
+        /// Answered with [`News::Place`], by a rank that is waiting.
+        1 => Locate,
+    }
+}
+
+message! {
+    /// From a rank to the grader. `at` is the time of day in nanoseconds.
+    enum News {
+        0 => Ready { pid: u32, library: String },
+        /// Sent every few milliseconds for as long as one wait lasts. Each wait has a new `serial`.
+        1 => Waiting { serial: u64, wait: Wait },
+        /// A file and a line, or empty. It also follows a fault or a panic.
+        2 => Place { place: String },
+        3 => Repeated { count: u32, peak_bytes: u64 },
+        4 => Done { nanoseconds: Vec<u64>, account: Account },
+        /// It broke a rule of MPI, or the library reported an error.
+        5 => Fault { at: u64, diagnosis: String, message: String },
+        /// `file` is where the panic was raised, which may be inside a crate.
+        6 => Panicked { at: u64, message: String, file: String },
+        /// From the process that watches the rank: its wait status.
+        7 => Ended { at: u64, status: u32 },
+    }
+}
+
+message! {
+    /// The MPI call that a rank is in, and what it has yet to finish.
+    struct Wait { call: String, needs: Vec<Need> }
+}
+
+message! {
+    /// One thing that a call waits for. Ranks are those of the solution's `world`.
+    enum Need {
+        0 => Send { to: u32, tag: u32, bytes: u64 },
+        1 => Receive { from: u32, tag: u32 },
+        2 => Collective { call: String },
+    }
+}
+
+message! {
+    /// What a rank asked of MPI during a job. `collective` is the first that moved data, or empty.
+    struct Account { messages: u64, sent_bytes: u64, collective: String, sent: Vec<Typed>, received: Vec<Typed> }
+}
+
+message! {
+    /// A datatype that was used with one peer. The name of a derived type is empty.
+    struct Typed { peer: u32, datatype: String }
+}

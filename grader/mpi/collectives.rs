@@ -1,0 +1,221 @@
+//! MPI's collective calls. Before a checked one moves any data, the ranks compare what each has asked for.
+//!
+//! A library trusts them to agree, and where they do not it hangs, or quietly leaves part of a buffer as it was.
+
+#![allow(non_snake_case, clippy::too_many_arguments, reason = "the standard fixes these functions")]
+#![allow(unsafe_op_in_unsafe_fn, reason = "each function passes on the promises that MPI asks of its caller")]
+
+use std::ffi::{c_int, c_void};
+
+use mpi::ffi::{self, MPI_Comm, MPI_Datatype, MPI_Group, MPI_Op, MPI_Request};
+use parlab_api::wire::ranks::Need;
+
+use crate::ledger::{self, Data, enter, finish};
+
+/// A rank's intention, as text of this length: the call, the root, a count, its bytes and its datatype.
+const CLAIM_BYTES: usize = 128;
+const NO_ROOT: c_int = -1;
+
+/// What a call asks of this rank.
+struct Terms<'a> {
+    root: c_int,
+    /// What this rank sends or receives, where the root's arguments say what that must be.
+    own: Option<Data>,
+    /// On the root: what it takes each rank's to be. The other ranks' arguments may be null.
+    expected: &'a dyn Fn(usize) -> Data,
+    /// What this rank gives to the others.
+    given: Option<Data>,
+}
+
+impl Terms<'_> {
+    /// For a call of which only the name is compared.
+    fn loose(given: Option<Data>) -> Self {
+        Self { root: NO_ROOT, own: None, expected: &|_| unreachable!("nothing is compared"), given }
+    }
+
+    fn from_root(root: c_int, received: Data) -> Self {
+        Self { root, own: Some(received), ..Self::loose(None) }
+    }
+
+    fn to_root(root: c_int, sent: Data) -> Self {
+        Self { root, own: Some(sent), ..Self::loose(Some(sent)) }
+    }
+}
+
+fn amount(count: &str, bytes: &str, datatype: &str) -> String {
+    if datatype.is_empty() { format!("{bytes} bytes") } else { format!("{count} of {datatype}") }
+}
+
+unsafe fn await_collective(call: &str, mut request: MPI_Request, data: Data) -> c_int {
+    ledger::note_request(request, Need::Collective { call: call.to_owned() }, data);
+    finish(&mut request, ffi::RSMPI_STATUS_IGNORE)
+}
+
+/// Waits until every rank of `comm` is in a collective call, and ends this one if they do not agree.
+unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
+    let (mut rank, mut size, byte) = (0, 0, ffi::RSMPI_UINT8_T);
+    ffi::PMPI_Comm_rank(comm, &mut rank);
+    ffi::PMPI_Comm_size(comm, &mut size);
+    let own = terms.own.unwrap_or(Data(0, byte));
+    let mut claim = format!("{call} {} {} {} {}", terms.root, own.0, own.bytes(), own.name()).into_bytes();
+    claim.resize(CLAIM_BYTES, b' ');
+    let (mut all, mut request, length) =
+        (vec![0_u8; size as usize * CLAIM_BYTES], ffi::RSMPI_REQUEST_NULL, CLAIM_BYTES as c_int);
+    let (from, to) = (claim.as_ptr().cast(), all.as_mut_ptr().cast());
+    ffi::PMPI_Iallgather(from, length, byte, to, length, byte, comm, &mut request);
+    await_collective(call, request, Data(0, byte));
+
+    let all = String::from_utf8_lossy(&all);
+    let claims: Vec<Vec<&str>> = (0..size as usize)
+        .map(|rank| all[rank * CLAIM_BYTES..][..CLAIM_BYTES].split(' ').collect())
+        .collect();
+    let name = |other: usize| ledger::peer(comm, other as c_int);
+    // One rank speaks for all, so that the words are the same every time. The others wait to be ended.
+    let object = |speaker: c_int, diagnosis: &str, message: String| -> ! {
+        if rank == speaker {
+            ledger::fault(diagnosis, message)
+        }
+        loop {
+            std::thread::park();
+        }
+    };
+    for (other, claim) in claims.iter().enumerate() {
+        if claim[0] != claims[0][0] {
+            let message = format!("called {call} while rank {} called {}", name(other), claim[0]);
+            object(0, "collective-mismatch", message);
+        }
+        if claim[1] != claims[0][1] {
+            let (own, theirs) = (terms.root, claim[1]);
+            let message = format!("gave {call} the root {own}, while rank {} gave it {theirs}", name(other));
+            object(0, "collective-mismatch", message);
+        }
+    }
+    if terms.own.is_none() || rank != terms.root {
+        return;
+    }
+    for (other, claim) in claims.iter().enumerate() {
+        let expected = (terms.expected)(other);
+        let (bytes, datatype) = (expected.bytes().to_string(), expected.name());
+        let diagnosis = match claim[4] {
+            theirs if theirs != datatype && !theirs.is_empty() && !datatype.is_empty() => "datatype-mismatch",
+            _ if claim[3] != bytes => "count-mismatch",
+            _ => continue,
+        };
+        let (asked, given) =
+            (amount(&expected.0.to_string(), &bytes, &datatype), amount(claim[2], claim[3], claim[4]));
+        let other = name(other);
+        ledger::fault(
+            diagnosis,
+            format!("called {call} with {asked} for rank {other}, whose own buffer is {given}"),
+        );
+    }
+}
+
+fn account(call: &str, terms: &Terms) {
+    if terms.own.is_some() || terms.given.is_some() {
+        ledger::note_collective(call);
+    }
+    terms.given.into_iter().for_each(ledger::count);
+}
+
+/// Each call in its blocking and its immediate form. The immediate one may not wait, so it is only counted.
+macro_rules! collectives {
+    ($($blocking:ident $plain:ident $immediate:ident $plain_immediate:ident
+       ($($name:ident: $type:ty),*) => $terms:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $blocking($($name: $type,)* comm: MPI_Comm) -> c_int {
+            let call = stringify!($blocking);
+            let terms = $terms;
+            account(call, &terms);
+            if !enter(call, Some(comm)) {
+                return ffi::$plain($($name,)* comm);
+            }
+            agree(call, comm, &terms);
+            let mut request = ffi::RSMPI_REQUEST_NULL;
+            ffi::$plain_immediate($($name,)* comm, &mut request);
+            await_collective(call, request, terms.own.unwrap_or(Data(0, ffi::RSMPI_UINT8_T)))
+        }
+
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $immediate($($name: $type,)* comm: MPI_Comm, request: *mut MPI_Request) -> c_int {
+            let call = stringify!($immediate);
+            let terms = $terms;
+            account(call, &terms);
+            let is_checked = enter(call, Some(comm));
+            let code = ffi::$plain_immediate($($name,)* comm, request);
+            if is_checked {
+                let need = Need::Collective { call: call.to_owned() };
+                ledger::note_request(*request, need, Data(0, ffi::RSMPI_UINT8_T));
+            }
+            code
+        }
+    )*};
+}
+
+type In = *const c_void;
+type Out = *mut c_void;
+type Counts = *const c_int;
+type Type = MPI_Datatype;
+
+collectives! {
+    MPI_Barrier PMPI_Barrier MPI_Ibarrier PMPI_Ibarrier () => Terms::loose(None);
+    MPI_Bcast PMPI_Bcast MPI_Ibcast PMPI_Ibcast (buffer: Out, count: c_int, datatype: Type, root: c_int)
+        => Terms { root, own: Some(Data(count, datatype)), expected: &|_| Data(count, datatype), given: None };
+    MPI_Scatter PMPI_Scatter MPI_Iscatter PMPI_Iscatter
+        (all: In, each: c_int, sent: Type, part: Out, count: c_int, datatype: Type, root: c_int)
+        => Terms { expected: &|_| Data(each, sent), ..Terms::from_root(root, Data(count, datatype)) };
+    MPI_Scatterv PMPI_Scatterv MPI_Iscatterv PMPI_Iscatterv
+        (all: In, counts: Counts, starts: Counts, sent: Type, part: Out, count: c_int, datatype: Type, root: c_int)
+        => Terms { expected: &|rank| Data(*counts.add(rank), sent), ..Terms::from_root(root, Data(count, datatype)) };
+    MPI_Gather PMPI_Gather MPI_Igather PMPI_Igather
+        (part: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type, root: c_int)
+        => Terms { expected: &|_| Data(each, datatype), ..Terms::to_root(root, Data(count, sent)) };
+    MPI_Gatherv PMPI_Gatherv MPI_Igatherv PMPI_Igatherv
+        (part: In, count: c_int, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type, root: c_int)
+        => Terms { expected: &|rank| Data(*counts.add(rank), datatype), ..Terms::to_root(root, Data(count, sent)) };
+    MPI_Reduce PMPI_Reduce MPI_Ireduce PMPI_Ireduce
+        (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op, root: c_int)
+        => Terms { expected: &|_| Data(count, datatype), ..Terms::to_root(root, Data(count, datatype)) };
+    MPI_Allreduce PMPI_Allreduce MPI_Iallreduce PMPI_Iallreduce
+        (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op)
+        => Terms { expected: &|_| Data(count, datatype), ..Terms::to_root(0, Data(count, datatype)) };
+    MPI_Allgather PMPI_Allgather MPI_Iallgather PMPI_Iallgather
+        (part: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type)
+        => Terms { expected: &|_| Data(each, datatype), ..Terms::to_root(0, Data(count, sent)) };
+    MPI_Allgatherv PMPI_Allgatherv MPI_Iallgatherv PMPI_Iallgatherv
+        (part: In, count: c_int, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type)
+        => Terms { expected: &|rank| Data(*counts.add(rank), datatype), ..Terms::to_root(0, Data(count, sent)) };
+    MPI_Alltoall PMPI_Alltoall MPI_Ialltoall PMPI_Ialltoall
+        (parts: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type)
+        => Terms { expected: &|_| Data(each, datatype), ..Terms::to_root(0, Data(count, sent)) };
+    MPI_Alltoallv PMPI_Alltoallv MPI_Ialltoallv PMPI_Ialltoallv
+        (parts: In, sizes: Counts, places: Counts, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type)
+        => Terms::loose(Some(Data(*sizes, sent)));
+    MPI_Scan PMPI_Scan MPI_Iscan PMPI_Iscan (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op)
+        => Terms::loose(Some(Data(count, datatype)));
+    MPI_Exscan PMPI_Exscan MPI_Iexscan PMPI_Iexscan
+        (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op)
+        => Terms::loose(Some(Data(count, datatype)));
+    MPI_Reduce_scatter_block PMPI_Reduce_scatter_block MPI_Ireduce_scatter_block PMPI_Ireduce_scatter_block
+        (parts: In, own: Out, count: c_int, datatype: Type, operation: MPI_Op)
+        => Terms::loose(Some(Data(count, datatype)));
+}
+
+/// The calls that make a communicator have no immediate form, but once every rank is in one, it does not hang.
+macro_rules! constructors {
+    ($($call:ident $plain:ident ($($name:ident: $type:ty),*);)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $call(comm: MPI_Comm, $($name: $type,)* made: *mut MPI_Comm) -> c_int {
+            if enter(stringify!($call), Some(comm)) {
+                agree(stringify!($call), comm, &Terms::loose(None));
+            }
+            ffi::$plain(comm, $($name,)* made)
+        }
+    )*};
+}
+constructors! {
+    MPI_Comm_dup PMPI_Comm_dup ();
+    MPI_Comm_split PMPI_Comm_split (colour: c_int, key: c_int);
+    MPI_Comm_create PMPI_Comm_create (group: MPI_Group);
+    MPI_Cart_create PMPI_Cart_create (axes: c_int, sizes: Counts, periodic: Counts, reorder: c_int);
+}

@@ -1,0 +1,166 @@
+//! The program that each rank of an mpi solution runs. The grader generates a `main` that calls [`serve`].
+//!
+//! It needs an MPI library, so it is no member of the workspace: the command holds this source, and builds it when
+//! an mpi track is first run.
+
+mod calls;
+mod collectives;
+mod ledger;
+mod link;
+mod watcher;
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use mpi::ffi::{self, MPI_Comm};
+use mpi::raw::{AsRaw, FromRaw};
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::*;
+use parlab_api::harness::{self, Call};
+use parlab_api::wire::ranks::{self, News, Order};
+use parlab_api::wire::{Argument, Job};
+use rayon::prelude::*;
+
+/// The generated function that unpacks a [`Call`] and calls the solution.
+pub type Entry = fn(&SimpleCommunicator, &mut Call<'_>);
+
+const PIECE_BYTES: usize = 1 << 20;
+
+/// Answers the grader's orders until it hangs up. `files` are the names of the solution's own files.
+pub fn serve(entry: Entry, files: &'static [&'static str]) {
+    let arguments: Vec<_> = std::env::args_os().collect();
+    let number = |position: usize| arguments.get(position)?.to_str()?.parse::<usize>().ok();
+    let outcome = match (arguments.get(1).map(Path::new), number(2), number(3)) {
+        (Some(folder), Some(size), Some(rank)) => work(folder, rank, size, entry, files),
+        (Some(folder), Some(_), None) => watcher::watch(folder),
+        _ => Err(io::ErrorKind::InvalidInput.into()),
+    };
+    if let Err(error) = outcome {
+        eprintln!("this program is started by parlab, and cannot go on: {error}");
+        std::process::exit(3);
+    }
+}
+
+/// A communicator that may be handed to the one thread that calls the solution.
+struct World(SimpleCommunicator);
+
+// SAFETY: MPI was started for serialized calls, and one thread at a time has this value.
+unsafe impl Send for World {}
+
+impl World {
+    /// The first `ranks` ranks. So one launch serves every case, and the ranks that are not needed sleep.
+    fn of_first(ranks: u32) -> Self {
+        let everyone = SimpleCommunicator::world();
+        let group = everyone.group().include(&(0..ranks as i32).collect::<Vec<_>>());
+        // SAFETY: every member of the group makes this call, and it writes one handle.
+        unsafe {
+            let mut handle: MPI_Comm = ffi::RSMPI_COMM_NULL;
+            ffi::PMPI_Comm_create_group(everyone.as_raw(), group.as_raw(), ranks as i32, &mut handle);
+            Self(SimpleCommunicator::from_raw(handle))
+        }
+    }
+}
+
+fn work(folder: &Path, rank: usize, size: usize, entry: Entry, files: &'static [&str]) -> io::Result<()> {
+    watcher::die_with_parent();
+    let arena_file = File::options().read(true).write(true).open(ranks::path(folder, ranks::ARENA, rank))?;
+    link::open(folder, rank, files)?;
+    let library = start(rank, size)?;
+    link::report_panics();
+    link::tell(&News::Ready { pid: std::process::id(), library });
+
+    let (mut mapped, mut pool, mut worlds) = (None, None, BTreeMap::new());
+    while let Ok(order) = link::next_order() {
+        let Order::Run { job, ranks, repeats, timed } = order else { continue };
+        let arena = harness::map_arena(&arena_file, &mut mapped, job.arena_bytes)?;
+        let world = worlds.entry(ranks).or_insert_with(|| World::of_first(ranks));
+        let news = harness::prepare(&mut pool, &job)?.install(|| {
+            let World(world) = &*{ &mut *world };
+            ledger::begin(world.as_raw(), ranks, timed == 0);
+            let nanoseconds = match repeats {
+                0 | 1 => call_each(world, entry, arena, &job),
+                _ => repeat(world, entry, arena, &job, repeats),
+            };
+            News::Done { nanoseconds, account: ledger::end() }
+        });
+        io::stdout().flush()?;
+        link::tell(&news);
+    }
+    // The grader ends the launcher too, so there is nobody to finalize with.
+    std::process::exit(0)
+}
+
+/// Starts MPI, and returns the library's name.
+fn start(rank: usize, size: usize) -> io::Result<String> {
+    let (universe, threading) = mpi::initialize_with_threading(mpi::Threading::Serialized)
+        .ok_or_else(|| io::Error::other("MPI was already started"))?;
+    std::mem::forget(universe);
+    let everyone = SimpleCommunicator::world();
+    if (everyone.rank() as usize, everyone.size() as usize) != (rank, size) {
+        return Err(io::Error::other(
+            "the launcher belongs to another MPI than the one that this program was built with",
+        ));
+    }
+    if threading < mpi::Threading::Serialized {
+        return Err(io::Error::other("this MPI library cannot be used beside threads"));
+    }
+    calls::report_errors(everyone.as_raw());
+    // Every pair talks once, so that the library has opened its shared memory before the files lose their names.
+    let (sent, mut received) = (vec![0_u8; size], vec![0_u8; size]);
+    everyone.all_to_all_into(&sent, &mut received);
+    everyone.barrier();
+    let version = mpi::environment::library_version().unwrap_or_default();
+    let words = version.split([',', '\n', '\0']).next().unwrap_or_default().split_whitespace();
+    Ok(words.filter(|word| *word != "Version:").collect::<Vec<_>>().join(" "))
+}
+
+/// Returns how long each call took on this rank, from a common start.
+fn call_each(world: &SimpleCommunicator, entry: Entry, arena: &mut [u8], job: &Job) -> Vec<u64> {
+    let call = |arguments: &Vec<Argument>| {
+        ledger::line_up(world.as_raw());
+        let started = Instant::now();
+        entry(world, &mut Call::new(arena, arguments, job.real_bytes));
+        started.elapsed().as_nanos() as u64
+    };
+    job.calls.iter().map(call).collect()
+}
+
+/// Runs `job` again and again from the same start. Each answer must equal the first, which the grader then judges.
+fn repeat(world: &SimpleCommunicator, entry: Entry, arena: &mut [u8], job: &Job, repeats: u32) -> Vec<u64> {
+    let arena = &mut arena[..job.array_bytes() as usize];
+    let before = arena.to_vec();
+    let mut nanoseconds = call_each(world, entry, arena, job);
+    let first = arena.to_vec();
+    // Small arrays are not worth waking the other threads for.
+    let is_large = arena.len() > 4 * PIECE_BYTES;
+    for count in 2..=repeats {
+        if is_large {
+            let pieces = arena.par_chunks_mut(PIECE_BYTES).zip(before.par_chunks(PIECE_BYTES));
+            pieces.for_each(|(piece, before)| piece.copy_from_slice(before));
+        } else {
+            arena.copy_from_slice(&before);
+        }
+        nanoseconds = call_each(world, entry, arena, job);
+        let is_same = match is_large {
+            true => arena.par_chunks(PIECE_BYTES).zip(first.par_chunks(PIECE_BYTES)).all(|(a, b)| a == b),
+            false => *arena == first,
+        };
+        if !is_same {
+            let message = format!("was left with other values by call {count} than by the first");
+            ledger::fault("varies-between-calls", message);
+        }
+        if count % repeats.div_ceil(100) == 0 || count == repeats {
+            link::tell(&News::Repeated { count, peak_bytes: link::peak_bytes() });
+        }
+    }
+    nanoseconds
+}
+
+/// Pairs of reals as the complex numbers that they are.
+pub fn complex<T>(pairs: &mut [[T; 2]]) -> &mut [num_complex::Complex<T>] {
+    // SAFETY: `Complex<T>` is documented to have the layout of `[T; 2]`.
+    unsafe { std::slice::from_raw_parts_mut(pairs.as_mut_ptr().cast(), pairs.len()) }
+}

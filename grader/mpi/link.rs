@@ -1,0 +1,102 @@
+//! A rank's pipes to the grader.
+
+use std::backtrace::Backtrace;
+use std::ffi::{c_int, c_short, c_ulong};
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
+use std::time::SystemTime;
+
+use parlab_api::wire;
+use parlab_api::wire::ranks::{self, News, Order};
+
+const MAX_PANIC_CHARACTERS: usize = 2000;
+const POLLIN: c_short = 1;
+
+struct Link {
+    orders: File,
+    news: Mutex<File>,
+    files: &'static [&'static str],
+}
+
+static LINK: OnceLock<Link> = OnceLock::new();
+
+#[repr(C)]
+struct PollFd(c_int, c_short, c_short);
+
+unsafe extern "C" {
+    fn poll(descriptors: *mut PollFd, count: c_ulong, milliseconds: c_int) -> c_int;
+    fn getrusage(who: c_int, usage: *mut [i64; 18]) -> c_int;
+}
+
+/// The most memory that this process has held.
+pub fn peak_bytes() -> u64 {
+    let mut usage = [0; 18];
+    // SAFETY: the array has the size of `rusage`, in which the peak follows two times of two words each.
+    unsafe { getrusage(0, &mut usage) };
+    usage[4] as u64 * if cfg!(target_os = "macos") { 1 } else { 1024 }
+}
+
+pub fn open(folder: &Path, rank: usize, files: &'static [&str]) -> io::Result<()> {
+    let orders = File::open(ranks::path(folder, ranks::ORDERS, rank))?;
+    let news = Mutex::new(File::options().write(true).open(ranks::path(folder, ranks::NEWS, rank))?);
+    LINK.get_or_init(|| Link { orders, news, files });
+    Ok(())
+}
+
+pub fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
+}
+
+pub fn tell(news: &News) {
+    if let Some(Ok(pipe)) = LINK.get().map(|link| link.news.lock()) {
+        // If the grader has gone, the watcher is about to end this process.
+        let _ = wire::send(&*pipe, news);
+    }
+}
+
+pub fn next_order() -> io::Result<Order> {
+    wire::receive(&LINK.get().ok_or(io::ErrorKind::NotConnected)?.orders)
+}
+
+/// Tells the grader where the solution is, if it has asked.
+pub fn answer_if_asked() {
+    let Some(link) = LINK.get() else { return };
+    // SAFETY: the pointer is to one live value with the layout of `pollfd`.
+    let has_order = unsafe { poll(&mut PollFd(link.orders.as_raw_fd(), POLLIN, 0), 1, 0) } > 0;
+    if has_order && matches!(next_order(), Ok(Order::Locate)) {
+        tell(&News::Place { place: place() });
+    }
+}
+
+fn own_file(path: &str) -> Option<&'static str> {
+    LINK.get()?.files.iter().copied().find(|file| path.rsplit(['/', ' ']).next() == Some(file))
+}
+
+/// The innermost line of the solution's own files on this thread's stack, such as `mpi.rs:17`; or else nothing.
+pub fn place() -> String {
+    let own = |frame: &str| {
+        let mut parts = frame.trim().strip_prefix("at ")?.rsplitn(3, ':').skip(1);
+        let line = parts.next()?.parse::<u32>().ok()?;
+        Some(format!("{}:{line}", own_file(parts.next()?)?))
+    };
+    Backtrace::force_capture().to_string().lines().find_map(own).unwrap_or_default()
+}
+
+/// The first panic on any thread ends the rank.
+pub fn report_panics() {
+    let first = Mutex::new(());
+    std::panic::set_hook(Box::new(move |panic| {
+        let (at, _only_one) = (now(), first.lock());
+        let message =
+            panic.payload_as_str().unwrap_or("no message").chars().take(MAX_PANIC_CHARACTERS).collect();
+        let file = panic.location().map_or("", |at| at.file()).to_owned();
+        tell(&News::Panicked { at, message, file });
+        // A panic inside the `mpi` crate is placed at the line that called it.
+        let own = panic.location().and_then(|at| Some(format!("{}:{}", own_file(at.file())?, at.line())));
+        tell(&News::Place { place: own.unwrap_or_else(place) });
+        std::process::exit(101);
+    }));
+}

@@ -1,0 +1,67 @@
+//! The process that the launcher starts. It runs the rank as its child, and says when and how that ended.
+//!
+//! The launcher would otherwise end every rank as soon as one died, and only its own text would say which.
+
+use std::ffi::c_int;
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parlab_api::wire::{self, ranks};
+
+use crate::link;
+
+const SIGKILL: c_int = 9;
+/// Where Open MPI, PMIx, MPICH and Slurm put a process's rank.
+const RANK_VARIABLES: [&str; 4] = ["OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"];
+
+unsafe extern "C" {
+    safe fn kill(pid: c_int, signal: c_int) -> c_int;
+    #[cfg(target_os = "linux")]
+    fn prctl(option: c_int, ...) -> c_int;
+}
+
+/// Ends this process with its parent, even while it is stopped.
+pub fn die_with_parent() {
+    // SAFETY: PR_SET_PDEATHSIG, which is 1, takes a signal and no pointer.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        prctl(1, SIGKILL as usize);
+    }
+    parlab_api::harness::exit_with_parent();
+}
+
+pub fn watch(folder: &Path) -> io::Result<()> {
+    static HAS_ENDED: AtomicBool = AtomicBool::new(false);
+    die_with_parent();
+    let rank = RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse::<usize>().ok());
+    let rank = rank.ok_or_else(|| io::Error::other("the launcher did not say which rank this is"))?;
+    let to_write = |file| File::options().write(true).open(ranks::path(folder, file, rank));
+    let (news, prints) = (to_write(ranks::NEWS)?, to_write(ranks::PRINTS)?);
+    let mut lifeline = File::open(ranks::path(folder, ranks::LIFELINE, 0))?;
+    let mut child = Command::new(std::env::current_exe()?)
+        .args(std::env::args_os().skip(1))
+        .arg(rank.to_string())
+        .stdin(Stdio::null())
+        .stdout(prints.try_clone()?)
+        .stderr(prints)
+        .spawn()?;
+    let pid = child.id() as c_int;
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let status = child.wait().map_or(0, ExitStatus::into_raw) as u32;
+            HAS_ENDED.store(true, Ordering::SeqCst);
+            // If the grader has gone, nobody is left to tell.
+            let _ = wire::send(&news, &ranks::News::Ended { at: link::now(), status });
+        });
+        let _ = lifeline.read_to_end(&mut Vec::new());
+        if !HAS_ENDED.load(Ordering::SeqCst) && kill(pid, SIGKILL) != 0 {
+            // A confined process may signal nobody; its child goes when it does.
+            std::process::exit(0);
+        }
+    });
+    Ok(())
+}

@@ -1,0 +1,259 @@
+//! Runs a solution on several ranks, under this machine's MPI launcher.
+//!
+//! One launch serves every case: a case with fewer ranks gets a communicator of the first few. `grader/mpi/` is
+//! the ranks' side of this, and `docs/mpi.md` says what is checked.
+
+mod death;
+pub mod launcher;
+mod session;
+mod stuck;
+mod watch;
+
+use std::time::{Duration, Instant};
+
+use launcher::Launcher;
+use parlab_api::wire::Job;
+use parlab_api::wire::ranks::{Order, Typed};
+use parlab_reference::mpi::{self, Distributed, Layout, Traffic};
+use parlab_reference::{Precision, Values};
+use rayon::prelude::*;
+use session::Session;
+use watch::{Finished, Watch};
+
+use super::{Call, Failure, Outcome, Run, Runner, shorten, tampered};
+use crate::build::Builder;
+use crate::context::Context;
+use crate::course::{Assignment, BASELINE, Origin};
+use crate::report::{PeakMemory, Verdict};
+
+/// What the allocator, and the library's buffers for each peer, may yet grow by in a solution that leaks nothing.
+const SETTLING_BYTES: u64 = 16 << 20;
+const SETTLING_BYTES_A_RANK: u64 = 4 << 20;
+
+/// How a [`Runner`] runs an mpi track.
+pub struct Ranks {
+    launcher: &'static Launcher,
+    /// The fewest to launch, so that a later case needs no launch of its own.
+    launched: usize,
+    is_timed: bool,
+    session: Option<Session>,
+}
+
+/// What the ranks said of a run.
+#[derive(Debug, Clone)]
+pub struct RankRecord {
+    pub library: String,
+    /// By the ranks' own clocks: the slowest rank's time for each call, added up.
+    pub time: Duration,
+    pub traffic: Vec<Traffic>,
+    /// Of the rank whose memory grew most, where the call was repeated.
+    pub memory: Option<PeakMemory>,
+}
+
+impl Ranks {
+    /// A machine without MPI skips the track.
+    pub fn prepare(context: &Context, assignment: &Assignment) -> Outcome<Self> {
+        let skip = |why: String| Failure::new(Verdict::Skipped, "", why);
+        let launcher = Launcher::find(context.confinement.is_some()).map_err(skip)?;
+        if let Builder::Local(rustc) = &context.builder
+            && let Some(why) = rustc.lacks_mpi()
+        {
+            return Err(skip(why));
+        }
+        let layouts =
+            assignment.manifest.cases.iter().filter_map(|case| Layout::read(&case.input.settings()).ok());
+        let launched = layouts.map(|layout| layout.ranks).max().unwrap_or(1);
+        Ok(Self { launcher, launched, is_timed: false, session: None })
+    }
+
+    /// The same, with no process started.
+    pub fn afresh(&self) -> Self {
+        Self { session: None, ..*self }
+    }
+
+    pub fn stop(&mut self) {
+        self.session = None;
+    }
+
+    /// From now on, launches only the ranks that a call needs, and lets MPI's calls run unchecked at full speed.
+    pub fn time(&mut self) {
+        *self = Self { launched: 1, is_timed: true, ..self.afresh() };
+    }
+}
+
+impl Runner<'_> {
+    /// [`Runner::call`], for an mpi track.
+    pub(super) fn call_ranks(&self, ranks: &mut Ranks, inputs: &[Values], call: &Call) -> Outcome<Run> {
+        let outcome = self.call_session(ranks, inputs, call, ranks.is_timed);
+        match outcome {
+            // Unchecked ranks do not say what they wait for, so the call is made again with the checks.
+            Err(failure) if ranks.is_timed && failure.verdict == Verdict::TimedOut => {
+                let again = self.call_session(ranks, inputs, call, false).err();
+                let message = failure.message.split(':').next().unwrap_or_default().to_owned();
+                Err(again.unwrap_or_else(|| Box::new(Failure { message, ..*failure })))
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn call_session(
+        &self,
+        ranks: &mut Ranks,
+        inputs: &[Values],
+        call: &Call,
+        is_timed: bool,
+    ) -> Outcome<Run> {
+        let lab = self.assignment.lab.distributed();
+        let (Some(lab), Some(first)) = (lab, inputs.first()) else {
+            return Err(Failure::machine("this lab cannot be run on ranks"));
+        };
+        let needed = Layout::of(first).ranks;
+        let mut session = match ranks.session.take().filter(|session| session.ranks.len() >= needed) {
+            Some(session) => session,
+            None => {
+                let (size, limits) = (needed.max(ranks.launched), self.assignment.manifest.limits);
+                Session::start(ranks.launcher, &self.program, size, limits, self.confinement.as_ref())?
+            }
+        };
+        let outcome = self.run_job(&mut session, lab, inputs, call, is_timed);
+        let printed = shorten(&session.printed());
+        match outcome {
+            Ok(run) => {
+                ranks.session = Some(session);
+                Ok(Run { printed, ..run })
+            }
+            Err(failure) => Err(Box::new(Failure { printed, ..*failure })),
+        }
+    }
+
+    fn run_job(
+        &self,
+        session: &mut Session,
+        lab: &dyn Distributed,
+        inputs: &[Values],
+        call: &Call,
+        is_timed: bool,
+    ) -> Outcome<Run> {
+        let (signature, Layout { ranks, repeats }) =
+            (self.assignment.lab.signature(), Layout::of(&inputs[0]));
+        let precision = inputs[0].precision().unwrap_or(Precision::F64);
+        let shares: Vec<Vec<_>> =
+            (0..ranks).map(|rank| inputs.iter().map(|inputs| lab.share(inputs, rank)).collect()).collect();
+        let jobs = session.ranks.par_iter_mut().zip(&shares).map(|(rank, shares)| {
+            let calls = rank.arena.load(&signature, precision, shares)?;
+            let (threads, real_bytes) = (call.threads as u32, precision.bytes() as u8);
+            Ok(Job {
+                arena_bytes: rank.arena.bytes(),
+                threads,
+                real_bytes,
+                tunables: call.tunables.clone(),
+                calls,
+            })
+        });
+        let jobs = jobs.collect::<std::io::Result<Vec<_>>>().map_err(|error| {
+            Failure::machine(format!("cannot put the arrays in shared memory: {error}; free some memory"))
+        })?;
+        session.array_bytes = jobs.iter().map(Job::array_bytes).max().unwrap_or(0);
+        let order = |job: &Job| Order::Run {
+            job: job.clone(),
+            ranks: ranks as u32,
+            repeats: repeats as u32,
+            timed: is_timed.into(),
+        };
+        let orders: Vec<_> = jobs.iter().map(order).collect();
+
+        let started = Instant::now();
+        session.thaw();
+        orders.iter().enumerate().for_each(|(rank, order)| session.order(rank, order));
+        let finished =
+            Watch::new(session, &self.submission, ranks, repeats as u32, call.time_limit).until_the_end()?;
+        session.freeze();
+        let elapsed = started.elapsed();
+
+        let record = RankRecord { library: session.library.clone(), ..record(&finished, inputs.len()) };
+        self.review(lab, &inputs[0], &finished, &record, session.array_bytes)?;
+        let read = |index: usize| {
+            let of_ranks = session.ranks.par_iter().zip(&jobs);
+            let outputs =
+                of_ranks.map(|(rank, job)| rank.arena.outputs(&signature, precision, &job.calls[index]));
+            outputs.collect::<Result<_, _>>().map(mpi::collect).map_err(|_| tampered())
+        };
+        let outputs = (0..inputs.len()).map(read).collect::<Outcome<_>>()?;
+        Ok(Run {
+            outputs,
+            elapsed,
+            cpu_time: None,
+            printed: String::new(),
+            trace: None,
+            writes: Vec::new(),
+            ranks: Some(record),
+        })
+    }
+
+    /// The faults that fail a call even if its answer is right.
+    fn review(
+        &self,
+        lab: &dyn Distributed,
+        inputs: &Values,
+        finished: &[Finished],
+        record: &RankRecord,
+        array_bytes: u64,
+    ) -> Outcome<()> {
+        let wrong = |diagnosis: &str, message: String| {
+            Err(Failure::new(Verdict::Wrong, diagnosis, shorten(&message)))
+        };
+        if let Some(message) = mismatched_datatype(finished) {
+            return wrong("datatype-mismatch", message);
+        }
+        let allowance = SETTLING_BYTES + SETTLING_BYTES_A_RANK * finished.len() as u64 + array_bytes;
+        if let Some(memory) = record.memory.filter(|memory| memory.growth() > allowance) {
+            let message = format!("a rank's memory grew by {} MB from call to call", memory.growth() >> 20);
+            return wrong("memory-grows", message);
+        }
+        // The baseline is the very thing that the rules forbid.
+        let is_baseline = self.submission.origin == Origin::Shipped(BASELINE.to_owned());
+        let objection = lab.objection(inputs, &record.traffic).filter(|_| !is_baseline);
+        objection.map_or(Ok(()), |(diagnosis, message)| wrong(diagnosis, message))
+    }
+}
+
+fn record(finished: &[Finished], calls: usize) -> RankRecord {
+    let slowest = |call: usize| finished.iter().filter_map(|rank| rank.nanoseconds.get(call)).max();
+    let traffic = |Finished { account, .. }: &Finished| Traffic {
+        messages: account.messages,
+        sent_bytes: account.sent_bytes,
+        collective: Some(account.collective.clone()).filter(|call| !call.is_empty()),
+    };
+    RankRecord {
+        library: String::new(),
+        time: Duration::from_nanos(
+            (0..calls).filter_map(slowest).fold(0, |sum, &time| time.saturating_add(sum)),
+        ),
+        traffic: finished.iter().map(traffic).collect(),
+        memory: finished.iter().filter_map(|rank| rank.memory).max_by_key(PeakMemory::growth),
+    }
+}
+
+/// MPI checks no datatypes. One that a rank received from a peer that never sent it cannot have matched.
+fn mismatched_datatype(finished: &[Finished]) -> Option<String> {
+    let mut received = finished
+        .iter()
+        .enumerate()
+        .flat_map(|(rank, own)| own.account.received.iter().map(move |typed| (rank, typed)));
+    received.find_map(|(rank, Typed { peer, datatype })| {
+        let sent =
+            finished.get(*peer as usize)?.account.sent.iter().filter(|sent| sent.peer as usize == rank);
+        let sent: Vec<&str> = sent.map(|sent| sent.datatype.as_str()).collect();
+        // A derived datatype has no name, and may hold anything.
+        let is_mismatch = !sent.is_empty()
+            && !datatype.is_empty()
+            && !sent.contains(&"")
+            && !sent.contains(&datatype.as_str());
+        is_mismatch.then(|| {
+            format!(
+                "rank {rank} received {datatype} from rank {peer}, which sent it only {}",
+                crate::words::listed(&sent)
+            )
+        })
+    })
+}

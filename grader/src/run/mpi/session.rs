@@ -1,0 +1,323 @@
+//! One launch: the launcher's process, and each rank's shared memory and pipes.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use parlab_api::wire::ranks::{self, News, Order};
+use parlab_api::wire::{self, MAX_FRAME_BYTES};
+use rustix::event::{PollFd, PollFlags, Timespec};
+
+use super::launcher::Launcher;
+use crate::confine::{Cell, Confinement};
+use crate::course::manifest::Limits;
+use crate::report::Verdict;
+use crate::run::arena::Arena;
+use crate::run::child::{Child, Ended, Printed};
+use crate::run::{Failure, Outcome, tampered};
+use crate::{os, terminal, words};
+
+/// Sets how many seconds MPI may take to start.
+const START_VARIABLE: &str = "PARLAB_MPI_START_SECONDS";
+const START_SECONDS: f64 = 60.0;
+const TICK: Duration = Duration::from_millis(25);
+const LOOK_INTERVAL: Duration = Duration::from_millis(100);
+const ENDING_TIME: Duration = Duration::from_secs(10);
+const LAUNCHER_OUTPUT_BYTES: usize = 1 << 16;
+/// The launcher's own processes, beside two for each rank.
+const SPARE_PROCESSES: usize = 3;
+
+pub struct Rank {
+    pub arena: Arena,
+    pid: u32,
+    orders: File,
+    news: File,
+    /// A second reader of the news, which sees their end once the rank has gone and `news` is closed.
+    last_news: File,
+    prints: File,
+    received: Vec<u8>,
+    printed: Vec<u8>,
+}
+
+pub struct Session {
+    pub ranks: Vec<Rank>,
+    /// The MPI library's own name for itself.
+    pub library: String,
+    /// What a rank may use, beside the lab's allowance.
+    pub array_bytes: u64,
+    launcher: Child,
+    launcher_printed: Printed,
+    lifeline: Option<File>,
+    limits: Limits,
+    next_look: Instant,
+    cell: Option<Cell>,
+    _scratch: Option<tempfile::TempDir>,
+}
+
+/// Makes a pipe and opens both of its ends, so that neither side waits for the other to open it.
+fn pipe(path: &Path) -> io::Result<File> {
+    os::ranks::make_pipe(path)?;
+    File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)
+}
+
+impl Rank {
+    fn new(folder: &Path, rank: usize) -> io::Result<Self> {
+        let path = |file| ranks::path(folder, file, rank);
+        Ok(Self {
+            arena: Arena::in_file(File::create_new(path(ranks::ARENA))?),
+            pid: 0,
+            orders: pipe(&path(ranks::ORDERS))?,
+            news: pipe(&path(ranks::NEWS))?,
+            last_news: File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path(ranks::NEWS))?,
+            prints: pipe(&path(ranks::PRINTS))?,
+            received: Vec::new(),
+            printed: Vec::new(),
+        })
+    }
+
+    fn next_news(&mut self) -> Outcome<Option<News>> {
+        let Some(prefix) = self.received.first_chunk() else { return Ok(None) };
+        match 4 + u32::from_le_bytes(*prefix) as usize {
+            length if length > MAX_FRAME_BYTES => Err(tampered()),
+            length if length > self.received.len() => Ok(None),
+            length => {
+                wire::receive(self.received.drain(..length).as_slice()).map(Some).map_err(|_| tampered())
+            }
+        }
+    }
+}
+
+impl Session {
+    /// Starts `size` ranks, and waits until MPI is up on each. No solution has run yet, so any failure is the machine's.
+    pub fn start(
+        launcher: &Launcher,
+        program: &Path,
+        size: usize,
+        limits: Limits,
+        confinement: Option<&Confinement>,
+    ) -> Outcome<Self> {
+        let cannot = |error: io::Error| {
+            Failure::machine(format!("cannot start {}: {error}", launcher.program.display()))
+        };
+        // The folder goes as soon as every rank holds its files, so that even a killed grader leaves no arrays behind.
+        let shared = tempfile::Builder::new()
+            .prefix("parlab-ranks-")
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir_in(os::ranks::memory_folder())
+            .map_err(cannot)?;
+        let mut session =
+            Self::launch(launcher, program, size, limits, confinement, shared.path()).map_err(cannot)?;
+        let Err(why) = session.await_start() else { return Ok(session) };
+        let printed = session.launcher_printed.take() + &session.printed();
+        let said = printed.lines().map(str::trim).filter(|line| line.contains(char::is_alphabetic)).take(6);
+        let said = Some(said.collect::<Vec<_>>().join(" ")).filter(|said| !said.is_empty());
+        Err(Failure::machine(format!(
+            "MPI did not start, which is no fault of the solution: {why}. See whether `{} -n 2 hostname` works.{}",
+            words::shell_word(&launcher.program),
+            said.map(|said| format!(" It said: {said}")).unwrap_or_default()
+        )))
+    }
+
+    fn launch(
+        launcher: &Launcher,
+        program: &Path,
+        size: usize,
+        limits: Limits,
+        confinement: Option<&Confinement>,
+        shared: &Path,
+    ) -> io::Result<Self> {
+        let ranks = (0..size).map(|rank| Rank::new(shared, rank)).collect::<io::Result<_>>()?;
+        let lifeline = Some(pipe(&ranks::path(shared, ranks::LIFELINE, 0))?);
+        let writable =
+            [shared.to_owned()].into_iter().chain(launcher.needs_dev_shm().then(|| "/dev/shm".into()));
+        let memory_bytes = u64::from(limits.memory_mb) << 20;
+        let cell = confinement
+            .map(|all| all.for_ranks(program, launcher.installation(), writable.collect(), memory_bytes))
+            .transpose()?;
+        let scratch = cell.is_none().then(tempfile::tempdir).transpose()?;
+        let command = match (&cell, &scratch) {
+            (Some(cell), _) => {
+                cell.hand_over(shared)?;
+                warn_of_an_open_network();
+                launcher.command(size, &cell.program(), shared, cell.scratch())
+            }
+            (_, scratch) => {
+                launcher.command(size, program, shared, scratch.as_ref().map_or(shared, |own| own.path()))
+            }
+        };
+        let launcher_printed = Printed::new(LAUNCHER_OUTPUT_BYTES)?;
+        Ok(Self {
+            launcher: Child::spawn_in(cell.as_ref(), command, &launcher_printed, Vec::new())?,
+            library: String::new(),
+            array_bytes: 0,
+            next_look: Instant::now() + LOOK_INTERVAL,
+            _scratch: scratch,
+            ranks,
+            launcher_printed,
+            lifeline,
+            limits,
+            cell,
+        })
+    }
+
+    fn await_start(&mut self) -> Result<(), String> {
+        let seconds = std::env::var(START_VARIABLE).ok().and_then(|seconds| seconds.parse().ok());
+        let seconds = seconds.filter(|seconds| (0.0..1e6).contains(seconds)).unwrap_or(START_SECONDS);
+        let deadline = Instant::now() + Duration::from_secs_f64(seconds);
+        while self.ranks.iter().any(|rank| rank.pid == 0) {
+            if Instant::now() > deadline {
+                let ready = self.ranks.iter().filter(|rank| rank.pid != 0).count();
+                let seconds = words::trimmed(seconds);
+                return Err(format!("after {seconds} s, {ready} of {} ranks were ready", self.ranks.len()));
+            }
+            for (rank, news) in self.listen().map_err(|failure| failure.message)? {
+                match news {
+                    News::Ready { pid, library } => (self.ranks[rank].pid, self.library) = (pid, library),
+                    _ => return Err(format!("rank {rank} ended")),
+                }
+            }
+        }
+        self.printed();
+        self.freeze();
+        Ok(())
+    }
+
+    /// A confined job stays in one process group, which is stopped except while the grader waits for it.
+    pub fn freeze(&self) {
+        self.cell.iter().for_each(|_| self.launcher.freeze());
+    }
+
+    pub fn thaw(&self) {
+        self.cell.iter().for_each(|_| self.launcher.thaw());
+    }
+
+    /// If the rank does not take the order, waiting for its answer says why.
+    pub fn order(&mut self, rank: usize, order: &Order) {
+        let (mut frame, deadline) = (Vec::new(), Instant::now() + ENDING_TIME);
+        let _ = wire::send(&mut frame, order);
+        let mut rest = frame.as_slice();
+        while !rest.is_empty() && Instant::now() < deadline {
+            match self.ranks[rank].orders.write(rest) {
+                Ok(count) => rest = &rest[count..],
+                Err(_) => std::thread::sleep(Duration::from_micros(100)),
+            }
+        }
+    }
+
+    /// Waits briefly, and returns whatever the ranks have said.
+    pub fn listen(&mut self) -> Outcome<Vec<(usize, News)>> {
+        let had_exited = self.launcher.has_exited();
+        let pipes = self.ranks.iter().flat_map(|rank| [&rank.news, &rank.prints]);
+        let mut sources: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
+        let _ = rustix::event::poll(&mut sources, Timespec::try_from(TICK).ok().as_ref());
+        let is_ready: Vec<bool> = sources.iter().map(|source| !source.revents().is_empty()).collect();
+        let (mut heard, output_bytes) = (Vec::new(), (self.limits.output_kb as usize) << 10);
+        for ((number, rank), is_ready) in self.ranks.iter_mut().enumerate().zip(is_ready.chunks(2)) {
+            // Each read ends with `WouldBlock` once its pipe is empty.
+            if is_ready[0] {
+                let _ = (&rank.news).take(MAX_FRAME_BYTES as u64).read_to_end(&mut rank.received);
+            }
+            if is_ready.contains(&true) {
+                let _ = (&rank.prints).take(output_bytes as u64 + 1).read_to_end(&mut rank.printed);
+            }
+            if rank.printed.len() > output_bytes {
+                return Err(blame(number, Ended::Flooded, &self.limits));
+            }
+            while let Some(news) = rank.next_news()? {
+                heard.push((number, news));
+            }
+        }
+        if had_exited && heard.is_empty() {
+            return Err(Failure::machine(format!("MPI's launcher ended ({})", self.launcher.end())));
+        }
+        if Instant::now() >= self.next_look {
+            self.next_look = Instant::now() + LOOK_INTERVAL;
+            self.look_for_excess()?;
+        }
+        Ok(heard)
+    }
+
+    fn look_for_excess(&self) -> Outcome<()> {
+        let memory_bytes = (u64::from(self.limits.memory_mb) << 20) + 3 * self.array_bytes;
+        // A confined rank's word for its own number is not trusted.
+        let processes = match &self.cell {
+            Some(_) => os::ranks::group_members(self.launcher.id()),
+            None => self.ranks.iter().map(|rank| rank.pid).collect(),
+        };
+        if processes.len() > 2 * self.ranks.len() + SPARE_PROCESSES {
+            return Err(Failure::new(Verdict::OverLimit, "", "it started processes of its own"));
+        }
+        for pid in processes {
+            let excess = match os::private_bytes(pid) {
+                Some(bytes) if bytes > memory_bytes => Some(Ended::OutOfMemory),
+                _ => self.cell.as_ref().and_then(|cell| cell.rules.excess(pid)).map(Ended::Overstepped),
+            };
+            if let Some(excess) = excess {
+                let rank = self.ranks.iter().position(|rank| rank.pid == pid).unwrap_or(0);
+                return Err(blame(rank, excess, &self.limits));
+            }
+        }
+        Ok(())
+    }
+
+    /// What one rank has printed since [`Session::printed`] was last called.
+    pub fn printed_by(&self, rank: usize) -> String {
+        String::from_utf8_lossy(&self.ranks[rank].printed).into_owned()
+    }
+
+    /// All that was printed since the last call, rank by rank.
+    pub fn printed(&mut self) -> String {
+        let mut all = String::new();
+        for rank in 0..self.ranks.len() {
+            all.extend(self.printed_by(rank).lines().map(|line| format!("rank {rank}: {line}\n")));
+            self.ranks[rank].printed.clear();
+        }
+        all
+    }
+}
+
+fn blame(rank: usize, excess: Ended, limits: &Limits) -> Box<Failure> {
+    let (diagnosis, deed) = match excess {
+        Ended::OutOfMemory => {
+            ("too-much-memory", format!("used more than {} MB of memory", limits.memory_mb))
+        }
+        Ended::Overstepped(deed) => ("", deed.to_owned()),
+        _ => ("too-much-output", format!("printed more than {} KB", limits.output_kb)),
+    };
+    Failure::new(Verdict::OverLimit, diagnosis, format!("rank {rank} {deed}"))
+}
+
+fn warn_of_an_open_network() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    if !os::ranks::has_private_networks() {
+        ONCE.call_once(|| {
+            terminal::note(
+                "This machine gives MPI no network of its own, so a submission's ranks can use yours.",
+            );
+        });
+    }
+}
+
+impl Drop for Session {
+    /// Returns once every rank has gone, wherever the launcher put it.
+    fn drop(&mut self) {
+        self.lifeline = None;
+        // A confined job ends with its process group. Other ranks end at the lifeline's hang-up, and may need a
+        // launcher that is still there to wait for them.
+        if self.cell.is_some() {
+            self.launcher.end();
+        }
+        let deadline = Instant::now() + ENDING_TIME;
+        let pipes: Vec<File> = self.ranks.drain(..).map(|rank| rank.last_news).collect();
+        for mut pipe in pipes {
+            while io::copy(&mut pipe, &mut io::sink())
+                .is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+                && Instant::now() < deadline
+            {
+                std::thread::sleep(Duration::from_millis(1));
+            }
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! Says what each rank of a stuck job is waiting for, and names the pattern.
+
+use parlab_api::wire::ranks::{ANY, Need, Wait};
+
+use crate::words;
+
+/// What a rank was doing when the grader gave up.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Doing {
+    /// With the place in the solution, or nothing.
+    Waiting(Wait, String),
+    Returned,
+    Computing,
+}
+
+impl Doing {
+    fn needs(&self) -> &[Need] {
+        if let Self::Waiting(wait, _) = self { &wait.needs } else { &[] }
+    }
+
+    /// What follows "rank 1", and what follows "ranks 1 and 2".
+    fn words(&self) -> [String; 2] {
+        let Self::Waiting(Wait { call, needs }, place) = self else {
+            let (one, many) = match self {
+                Self::Returned => ("has returned", "have returned"),
+                _ => ("is busy in its own code", "are busy in their own code"),
+            };
+            return [one.to_owned(), many.to_owned()];
+        };
+        let rank = |rank: u32| if rank == ANY { "any rank".to_owned() } else { format!("rank {rank}") };
+        let tag = |tag: u32| if tag == ANY || tag == 0 { String::new() } else { format!(" with tag {tag}") };
+        let mut aims: Vec<String> = needs
+            .iter()
+            .filter_map(|need| match need {
+                &Need::Send { to, tag: own, bytes } => {
+                    let bytes = words::counted(bytes as usize, "byte", "bytes");
+                    Some(format!("to send {bytes} to {}{}", rank(to), tag(own)))
+                }
+                &Need::Receive { from, tag: own } => {
+                    Some(format!("to receive from {}{}", rank(from), tag(own)))
+                }
+                Need::Collective { call: started } => {
+                    (started != call).then(|| format!("to finish {started}"))
+                }
+            })
+            .collect();
+        aims.dedup();
+        let place = if place.is_empty() { String::new() } else { format!(" at {place}") };
+        let rest = format!("in {call}{place} {}", words::listed(&aims));
+        ["waits", "wait"].map(|verb| format!("{verb} {}", rest.trim_end()))
+    }
+}
+
+/// `rank 3`, or `ranks 1, 2 and 3`.
+pub fn name(ranks: &[usize]) -> String {
+    let numbers: Vec<_> = ranks.iter().map(usize::to_string).collect();
+    format!("{} {}", if ranks.len() == 1 { "rank" } else { "ranks" }, words::listed(&numbers))
+}
+
+/// Every rank, with those that do the same together.
+pub fn describe(ranks: &[Doing]) -> String {
+    let firsts = (0..ranks.len()).filter(|&rank| !ranks[..rank].contains(&ranks[rank]));
+    let clause = |first: usize| {
+        let alike: Vec<_> = (first..ranks.len()).filter(|&rank| ranks[rank] == ranks[first]).collect();
+        format!("{} {}", name(&alike), ranks[first].words()[usize::from(alike.len() > 1)])
+    };
+    firsts.map(clause).collect::<Vec<_>>().join("; ")
+}
+
+/// The diagnosis of ranks that have all either returned or stopped for good.
+pub fn diagnose(ranks: &[Doing]) -> &'static str {
+    let edges = |wanted: fn(&Need) -> Option<u32>| -> Vec<(usize, usize)> {
+        let of = |(rank, doing): (usize, &Doing)| {
+            doing.needs().iter().filter_map(wanted).map(|peer| (rank, peer as usize)).collect::<Vec<_>>()
+        };
+        ranks.iter().enumerate().flat_map(of).collect()
+    };
+    let sends = edges(|need| if let Need::Send { to, .. } = *need { Some(to) } else { None });
+    let receives = edges(|need| if let Need::Receive { from, .. } = *need { Some(from) } else { None });
+    let is_collective =
+        |doing: &Doing| doing.needs().iter().any(|need| matches!(need, Need::Collective { .. }));
+    // A peer that has returned, or has gone on to a collective call, is done with messages for now.
+    let has_moved_on = |&(_, peer): &(usize, usize)| {
+        ranks.get(peer).is_none_or(|doing| *doing == Doing::Returned || is_collective(doing))
+    };
+    if sends
+        .iter()
+        .any(|&(from, to)| receives.contains(&(to, from)) || receives.contains(&(to, ANY as usize)))
+    {
+        "tag-mismatch"
+    } else if has_cycle(&sends) {
+        "both-send-first"
+    } else if has_cycle(&receives) {
+        "both-receive-first"
+    } else if ranks.iter().any(is_collective) && sends.is_empty() && receives.is_empty() {
+        "collective-skipped"
+    } else if sends.iter().any(has_moved_on) {
+        "unmatched-send"
+    } else if receives.iter().any(has_moved_on) {
+        "unmatched-receive"
+    } else {
+        "deadlock"
+    }
+}
+
+/// An edge that leads to no other edge is on no cycle, so whatever outlasts their removal is.
+fn has_cycle(edges: &[(usize, usize)]) -> bool {
+    let onward = |&&(_, to): &&(usize, usize)| edges.iter().any(|&(from, _)| from == to);
+    let kept: Vec<_> = edges.iter().filter(onward).copied().collect();
+    !kept.is_empty() && (kept.len() == edges.len() || has_cycle(&kept))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sending(to: u32) -> Doing {
+        let needs = vec![Need::Send { to, tag: 0, bytes: 1 }];
+        Doing::Waiting(Wait { call: "MPI_Send".to_owned(), needs }, String::new())
+    }
+
+    #[test]
+    fn a_ring_of_sends_is_a_cycle_and_a_chain_of_them_is_not() {
+        assert_eq!(diagnose(&[sending(1), sending(2), sending(3), sending(1)]), "both-send-first");
+        assert_eq!(diagnose(&[sending(1), sending(2), sending(3), Doing::Returned]), "unmatched-send");
+    }
+}

@@ -1,0 +1,21 @@
+//! An immediate send is started and dropped.
+//!
+//! Diagnosis: request-not-awaited
+
+use mpi::Rank;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::*;
+
+pub fn broadcast(world: &SimpleCommunicator, buffer: &mut [u8], length: &mut usize, root: Rank) {
+    if world.rank() == root {
+        for rank in (0..world.size()).filter(|&rank| rank != root) {
+            let peer = world.process_at_rank(rank);
+            peer.send(&*length);
+            mpi::request::scope(|scope| drop(peer.immediate_send(scope, &buffer[..*length])));
+        }
+    } else {
+        let root = world.process_at_rank(root);
+        root.receive_into(length);
+        root.receive_into(&mut buffer[..*length]);
+    }
+}

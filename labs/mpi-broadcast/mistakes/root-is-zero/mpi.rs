@@ -1,0 +1,23 @@
+//! Rank 0 is taken for the root.
+//!
+//! Diagnosis: root-is-zero
+
+use mpi::Rank;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::*;
+
+pub fn broadcast(world: &SimpleCommunicator, buffer: &mut [u8], length: &mut usize, root: Rank) {
+    let _ = root;
+    let root = 0;
+    if world.rank() == root {
+        for rank in (0..world.size()).filter(|&rank| rank != root) {
+            let peer = world.process_at_rank(rank);
+            peer.send(&*length);
+            peer.send(&buffer[..*length]);
+        }
+    } else {
+        let root = world.process_at_rank(root);
+        root.receive_into(length);
+        root.receive_into(&mut buffer[..*length]);
+    }
+}

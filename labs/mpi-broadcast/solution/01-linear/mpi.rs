@@ -1,0 +1,21 @@
+//! The root sends to each rank in turn: first the length, and then the bytes.
+//!
+//! With p ranks that is p - 1 transfers, one after another, and the root makes them all.
+
+use mpi::Rank;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::*;
+
+pub fn broadcast(world: &SimpleCommunicator, buffer: &mut [u8], length: &mut usize, root: Rank) {
+    if world.rank() == root {
+        for rank in (0..world.size()).filter(|&rank| rank != root) {
+            let peer = world.process_at_rank(rank);
+            peer.send(&*length);
+            peer.send(&buffer[..*length]);
+        }
+    } else {
+        let root = world.process_at_rank(root);
+        root.receive_into(length);
+        root.receive_into(&mut buffer[..*length]);
+    }
+}

@@ -1,0 +1,293 @@
+//! A broadcast: one rank knows a message and its length, and afterwards every rank does.
+
+mod diagnose;
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::{Distributed, Layout, RANKS, REPEATS, Traffic, View, on_rank};
+use crate::figure::{Cell, Exhibit};
+use crate::formats::text::{counted, grouped};
+use crate::{
+    Array, BadInput, Element, Exported, Imported, Judgement, Kind, Lab, Observation, Precision, Rng, Role,
+    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
+};
+
+/// MPI counts in an `i32`.
+const MAX_BYTES: usize = 1 << 30;
+/// What the root's buffer holds after the message, and what every other rank's holds throughout.
+const PADDING: u8 = 0x3c;
+const JUNK: u8 = Element::U8.junk();
+/// The room after the message varies up to this, so that the buffer's size does not give the length away.
+const MAX_SPARE_BYTES: usize = 64;
+const PIECE_BYTES: usize = 1 << 16;
+const SHOWN_BYTES: usize = 10;
+
+/// The lab.
+#[derive(Debug)]
+pub struct Broadcast;
+
+/// What one rank holds.
+#[derive(Clone, Copy)]
+struct Held<'a> {
+    buffer: &'a [u8],
+    length: usize,
+}
+
+impl<'a> Held<'a> {
+    /// The root's inputs, and rank 0's outputs, have the plain names.
+    fn on(values: &'a Values, rank: usize) -> Self {
+        let length = values.array(&on_rank("length", rank)).bytes().try_into().map_or(0, u64::from_ne_bytes);
+        Self { buffer: values.array(&on_rank("buffer", rank)).bytes(), length: length as usize }
+    }
+}
+
+/// One call's inputs.
+#[derive(Clone, Copy)]
+struct Problem<'a> {
+    message: &'a [u8],
+    room: usize,
+    root: usize,
+    ranks: usize,
+}
+
+impl<'a> Problem<'a> {
+    fn of(inputs: &'a Values) -> Self {
+        let Held { buffer, length } = Held::on(inputs, 0);
+        let (root, ranks) = (inputs.count("root"), Layout::of(inputs).ranks);
+        Self { message: &buffer[..length], room: buffer.len(), root, ranks }
+    }
+
+    fn spare(&self, rank: usize) -> u8 {
+        if rank == self.root { PADDING } else { JUNK }
+    }
+
+    fn expected(&self, rank: usize, index: usize) -> u8 {
+        self.message.get(index).copied().unwrap_or(self.spare(rank))
+    }
+
+    fn first_wrong_byte(&self, rank: usize, held: Held) -> Option<usize> {
+        held.buffer.iter().enumerate().position(|(index, &byte)| byte != self.expected(rank, index))
+    }
+}
+
+fn number(value: usize) -> Value {
+    Value::Array(Array::U8((value as u64).to_ne_bytes().into()))
+}
+
+fn inputs(buffer: Vec<u8>, length: usize, root: usize, layout: Layout) -> Values {
+    let values = Values::default().with("buffer", Value::Array(Array::U8(buffer)));
+    layout.store(values.with("length", number(length)).with("root", Value::Count(root)))
+}
+
+fn read_layout(recipe: &Settings) -> Result<(usize, Layout), BadInput> {
+    let layout = Layout::read(recipe)?;
+    Ok((recipe.count("root", Some(0), 0..=layout.ranks - 1)?, layout))
+}
+
+fn read_recipe(recipe: &Settings) -> Result<(usize, usize, Layout), BadInput> {
+    recipe.allow(&["bytes", "root", RANKS, REPEATS])?;
+    let (root, layout) = read_layout(recipe)?;
+    Ok((recipe.count("bytes", None, 0..=MAX_BYTES)?, root, layout))
+}
+
+impl Lab for Broadcast {
+    fn signature(&self) -> Signature {
+        let bytes = Kind::Array { element: Element::U8, lanes: 1, role: Role::InOut };
+        Signature::new("broadcast", &[("buffer", bytes), ("length", bytes), ("root", Kind::Count)])
+    }
+
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
+    }
+
+    fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
+        read_recipe(recipe).map(drop)
+    }
+
+    fn generate(&self, recipe: &Settings, _: Precision, seed: u64) -> Result<Values, BadInput> {
+        let (length, root, layout) = read_recipe(recipe)?;
+        let mut buffer = vec![0; length + 1 + Rng::named(seed, "room").below(MAX_SPARE_BYTES)];
+        buffer[length..].fill(PADDING);
+        buffer[..length].par_chunks_mut(PIECE_BYTES).enumerate().for_each(|(piece, bytes)| {
+            let mut rng = Rng::new(Rng::new(seed ^ piece as u64).bits().wrapping_add(seed));
+            for word in bytes.chunks_mut(8) {
+                // With the top bit clear, no byte of the message can be taken for junk.
+                let bits = rng.bits() & 0x7f7f_7f7f_7f7f_7f7f;
+                word.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, random)| *byte = random);
+            }
+        });
+        Ok(inputs(buffer, length, root, layout))
+    }
+
+    fn import(&self, file: &[u8], options: &Settings, _: Precision) -> Result<Imported, BadInput> {
+        options.allow(&["root", RANKS, REPEATS])?;
+        let (root, layout) = read_layout(options)?;
+        if file.len() > MAX_BYTES {
+            return Err(BadInput::new("a message may be up to 1 GiB; split this file"));
+        }
+        // The file that is written is the copy on the rank furthest round from the root.
+        let export = move |outputs: &Values, _: &str| {
+            let Held { buffer, length } = Held::on(outputs, (root + layout.ranks - 1) % layout.ranks);
+            Ok(Exported { bytes: buffer[..length.min(buffer.len())].to_vec(), summary: Vec::new() })
+        };
+        let inputs = inputs([file, &[PADDING]].concat(), file.len(), root, layout);
+        Ok(Imported { inputs, extensions: &[], export: Box::new(export) })
+    }
+
+    fn describe(&self, inputs: &Values) -> String {
+        let Problem { message, root, .. } = Problem::of(inputs);
+        let bytes = counted(message.len(), "byte", "bytes");
+        format!("{bytes} from root {root} {}", Layout::of(inputs).describe())
+    }
+
+    fn place(&self, inputs: &Values, array: &str, index: usize) -> String {
+        let (name, rank) = array.split_once('@').unwrap_or((array, "0"));
+        let beyond = if index >= Problem::of(inputs).message.len() { ", past the message's end" } else { "" };
+        match name {
+            "length" => format!("the length on rank {rank}"),
+            _ => format!("byte {} on rank {rank}{beyond}", grouped(index as u64)),
+        }
+    }
+
+    fn unit(&self) -> WorkUnit {
+        WorkUnit { size: "bytes".to_owned(), work: "bytes".to_owned() }
+    }
+
+    fn size(&self, inputs: &Values) -> f64 {
+        Problem::of(inputs).message.len() as f64
+    }
+
+    fn work(&self, inputs: &Values) -> f64 {
+        self.size(inputs)
+    }
+
+    fn judge(&self, inputs: &Values, outputs: &Values, _: &Tolerance, _: u64) -> Judgement {
+        let problem = Problem::of(inputs);
+        if (0..problem.ranks).any(|rank| Held::on(outputs, rank).buffer.len() != problem.room) {
+            return Judgement::default();
+        }
+        let on_one = |rank: usize| {
+            let (held, wanted) = (Held::on(outputs, rank), problem.message.len());
+            let compare = |tally: &mut Tally, array: &str, index: usize, expected: usize, got: usize| {
+                tally.add(expected.abs_diff(got) as f64, 0.0, || {
+                    [self.place(inputs, &on_rank(array, rank), index), expected.to_string(), got.to_string()]
+                });
+            };
+            let pieces = held.buffer.par_chunks(PIECE_BYTES).enumerate().map(|(piece, bytes)| {
+                let (start, mut tally) = (piece * PIECE_BYTES, Tally::default());
+                if problem.message.get(start..start + bytes.len()) == Some(bytes) {
+                    tally.add_exact(bytes.len());
+                    return tally;
+                }
+                for (index, &byte) in (start..).zip(bytes) {
+                    compare(&mut tally, "buffer", index, problem.expected(rank, index).into(), byte.into());
+                }
+                tally
+            });
+            let mut length = Tally::default();
+            compare(&mut length, "length", 0, wanted, held.length);
+            length.merge(pieces.reduce(Tally::default, Tally::merge))
+        };
+        (0..problem.ranks).map(on_one).fold(Tally::default(), Tally::merge).finish()
+    }
+
+    fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
+        diagnose::diagnose(observed).into_iter().collect()
+    }
+
+    fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Exhibit> {
+        let problem = Problem::of(inputs);
+        let wrong =
+            (0..problem.ranks).filter_map(|rank| problem.first_wrong_byte(rank, Held::on(outputs, rank)));
+        let start = wrong.min().unwrap_or(0).saturating_sub(2);
+        let shown = start..(start + SHOWN_BYTES).min(problem.room).min(problem.message.len().max(start + 3));
+        let cell = |text: String, marked: bool| Cell { text, marked };
+        let heading = ["rank".to_owned(), "length".to_owned()].into_iter();
+        let heading = heading.chain(shown.clone().map(|index| format!("+{}", index - start)));
+        let row = |rank: usize| {
+            let held = Held::on(outputs, rank);
+            let name = if rank == problem.root { format!("root {rank}") } else { rank.to_string() };
+            let bytes = shown.clone().filter_map(|index| {
+                let byte = *held.buffer.get(index)?;
+                let text = if byte == JUNK { "junk".to_owned() } else { byte.to_string() };
+                Some(cell(text, byte != problem.expected(rank, index)))
+            });
+            let length = cell(held.length.to_string(), held.length != problem.message.len());
+            [cell(name, false), length].into_iter().chain(bytes).collect()
+        };
+        let rows = [heading.map(|text| cell(text, false)).collect()].into_iter();
+        let title = format!("what each rank holds afterwards, from byte {}", grouped(start as u64));
+        vec![Exhibit::Grid { title, rows: rows.chain((0..problem.ranks).map(row)).collect() }]
+    }
+
+    fn distributed(&self) -> Option<&dyn Distributed> {
+        Some(self)
+    }
+}
+
+impl Distributed for Broadcast {
+    fn share<'a>(&self, inputs: &'a Values, rank: usize) -> Cow<'a, Values> {
+        let Problem { room, root, .. } = Problem::of(inputs);
+        if rank == root {
+            return Cow::Borrowed(inputs);
+        }
+        let empty = Values::default().with("buffer", Value::Blank(room)).with("length", number(0));
+        Cow::Owned(empty.with("root", Value::Count(root)))
+    }
+
+    fn view(&self, parameter: &str) -> Option<View> {
+        match parameter {
+            "length" => Some(View::Number),
+            "root" => Some(View::Rank),
+            _ => None,
+        }
+    }
+
+    fn uses_threads(&self) -> bool {
+        false
+    }
+
+    fn baseline_name(&self) -> Option<&'static str> {
+        Some("MPI_Bcast")
+    }
+
+    /// On up to three ranks, a tree takes as many steps as a line.
+    fn fewest_cores(&self) -> usize {
+        4
+    }
+
+    fn objection(&self, _: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
+        let mut ranks = traffic.iter().enumerate();
+        let (rank, call) = ranks.find_map(|(rank, traffic)| Some((rank, traffic.collective.as_ref()?)))?;
+        Some(("used-collective", format!("rank {rank} called {call}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mpi::collect;
+
+    #[test]
+    fn one_wrong_byte_anywhere_on_any_rank_fails() {
+        let recipe = Settings::default().with("bytes", 70_000.0).with(RANKS, 3.0).with("root", 1.0);
+        let given = Broadcast.generate(&recipe, Precision::F64, 7).unwrap();
+        let problem = Problem::of(&given);
+        let judge = |spoilt: Option<(usize, usize)>| {
+            let held = |rank: usize| {
+                let byte = |index| problem.expected(rank, index) ^ u8::from(spoilt == Some((rank, index)));
+                let buffer = Value::Array(Array::U8((0..problem.room).map(byte).collect()));
+                Values::default().with("buffer", buffer).with("length", number(70_000))
+            };
+            Broadcast.judge(&given, &collect((0..3).map(held).collect()), &Tolerance::default(), 0)
+        };
+        assert!(judge(None).passed());
+        for rank in 0..3 {
+            for index in [0, PIECE_BYTES - 1, PIECE_BYTES, 69_999, 70_000] {
+                assert_eq!(judge(Some((rank, index))).wrong, 1, "rank {rank}, byte {index}");
+            }
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! Sobel across ranks. Rank 0 holds the image, and ends with two planes: `gx + i gy`, and its magnitude.
+
+mod diagnose;
+mod exhibits;
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::{Distributed, Layout, RANKS, REPEATS, Traffic, View};
+use crate::figure::Exhibit;
+use crate::sobel::Sobel;
+use crate::{
+    Array, BadInput, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
+    Signature, Tally, Tolerance, Value, Values, WorkUnit,
+};
+
+/// In units of roundoff: a square root is within 1 of the truth, `hypot` within 2, and the oracle's own root 1.
+const DEFAULT_UNITS: f64 = 3.0;
+/// From this many rows a rank, every way of dealing them out gives each rank some.
+const ROWS_FOR_EVERYONE: usize = 32;
+/// The precision travels in the inputs as this empty array.
+const PRECISION: &str = "real";
+
+/// The lab.
+#[derive(Debug)]
+pub struct HybridSobel;
+
+#[derive(Clone, Copy)]
+struct Image<'a> {
+    pixels: &'a [u8],
+    width: usize,
+    height: usize,
+}
+
+impl<'a> Image<'a> {
+    fn of(inputs: &'a Values) -> Self {
+        let (width, height) = (inputs.count("width"), inputs.count("height"));
+        Self { pixels: inputs.array("input").bytes(), width, height }
+    }
+
+    /// The rows above, at and below `y`, clamped.
+    fn around(&self, y: usize) -> [&'a [u8]; 3] {
+        [y.saturating_sub(1), y, (y + 1).min(self.height - 1)].map(|y| self.row(y))
+    }
+
+    fn row(&self, y: usize) -> &'a [u8] {
+        &self.pixels[y * self.width..][..self.width]
+    }
+}
+
+/// `[gx, gy]` at column `x` of the middle row, exactly.
+#[inline]
+fn gradient([above, centre, below]: [&[u8]; 3], x: usize) -> [f64; 2] {
+    let (left, right) = (x.saturating_sub(1), (x + 1).min(centre.len() - 1));
+    let column = |x: usize| i32::from(above[x]) + 2 * i32::from(centre[x]) + i32::from(below[x]);
+    let line = |row: &[u8]| i32::from(row[left]) + 2 * i32::from(row[x]) + i32::from(row[right]);
+    [column(right) - column(left), line(below) - line(above)].map(f64::from)
+}
+
+fn length([gx, gy]: [f64; 2]) -> f64 {
+    (gx * gx + gy * gy).sqrt()
+}
+
+/// The gradient is exact in either precision, so only the magnitude has a limit.
+fn limit(tolerance: &Tolerance, expected: f64, precision: Precision) -> f64 {
+    let roundoff = if precision == Precision::F32 { f64::from(f32::EPSILON) } else { f64::EPSILON } / 2.0;
+    let is_flat = tolerance.abs.or(tolerance.rel).or(tolerance.ulps).is_some();
+    let flat = is_flat.then(|| tolerance.flat_limit(expected, precision)).flatten();
+    flat.unwrap_or(tolerance.units.unwrap_or(DEFAULT_UNITS) * roundoff * expected)
+}
+
+/// The image's own settings, and the layout.
+fn split(recipe: &Settings, known: &[&str]) -> Result<(Settings, Layout), BadInput> {
+    recipe.allow(&[known, &[RANKS, REPEATS]].concat())?;
+    let mut own = recipe.clone();
+    own.0.retain(|name, _| known.contains(&name.as_str()));
+    Ok((own, Layout::read(recipe)?))
+}
+
+const SETTINGS: [&str; 3] = ["width", "height", "contrast"];
+
+fn with_planes(image: Values, pixels: usize, precision: Precision) -> Values {
+    image
+        .with("magnitude", Value::Blank(pixels))
+        .with("gradient", Value::Blank(2 * pixels))
+        .with(PRECISION, Value::Array(Array::of_reals(&[], precision)))
+}
+
+fn inputs(image: Values, layout: Layout, precision: Precision) -> Values {
+    let pixels = Image::of(&image).pixels.len();
+    layout.store(with_planes(image, pixels, precision))
+}
+
+impl HybridSobel {
+    fn judge_planes<T: Copy + Into<f64> + std::fmt::Display + Sync>(
+        &self,
+        inputs: &Values,
+        (magnitude, pairs): (&[T], &[T]),
+        limit: impl Fn(f64) -> f64 + Sync,
+    ) -> Judgement {
+        let image = Image::of(inputs);
+        if (magnitude.len(), pairs.len()) != (image.pixels.len(), 2 * image.pixels.len()) {
+            return Judgement::default();
+        }
+        let judge_row = |y: usize| {
+            let (rows, mut tally) = (image.around(y), Tally::default());
+            for x in 0..image.width {
+                let (at, expected) = (y * image.width + x, gradient(rows, x));
+                let mut compare = |array: &str, index: usize, expected: f64, got: T, limit: f64| match (got
+                    .into()
+                    - expected)
+                    .abs()
+                {
+                    0.0 => tally.add_exact(1),
+                    error => tally.add(error, limit, || {
+                        [self.place(inputs, array, index), expected.to_string(), got.to_string()]
+                    }),
+                };
+                compare("gradient", 2 * at, expected[0], pairs[2 * at], 0.0);
+                compare("gradient", 2 * at + 1, expected[1], pairs[2 * at + 1], 0.0);
+                let expected = length(expected);
+                compare("magnitude", at, expected, magnitude[at], limit(expected));
+            }
+            tally
+        };
+        (0..image.height).into_par_iter().map(judge_row).reduce(Tally::default, Tally::merge).finish()
+    }
+}
+
+impl Lab for HybridSobel {
+    fn signature(&self) -> Signature {
+        let input = Kind::Array { element: Element::U8, lanes: 1, role: Role::In };
+        let plane = |lanes| Kind::Array { element: Element::Real, lanes, role: Role::Out };
+        let sizes = [("width", Kind::Count), ("height", Kind::Count)];
+        let arrays = [("input", input), ("magnitude", plane(1)), ("gradient", plane(2))];
+        Signature::new("sobel", &[&arrays[..], &sizes].concat())
+    }
+
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
+    }
+
+    fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
+        Sobel.validate(&split(recipe, &SETTINGS)?.0)
+    }
+
+    fn generate(&self, recipe: &Settings, precision: Precision, seed: u64) -> Result<Values, BadInput> {
+        let (recipe, layout) = split(recipe, &SETTINGS)?;
+        Ok(inputs(Sobel.generate(&recipe, precision, seed)?, layout, precision))
+    }
+
+    fn import(&self, file: &[u8], options: &Settings, precision: Precision) -> Result<Imported, BadInput> {
+        let (options, layout) = split(options, &[])?;
+        let Imported { inputs: image, extensions, export } = Sobel.import(file, &options, precision)?;
+        let export = move |outputs: &Values, extension: &str| {
+            let gray = outputs.array("magnitude").to_f64().iter().map(|value| value.round() as u8).collect();
+            export(&Values::default().with("output", Value::Array(Array::U8(gray))), extension)
+        };
+        Ok(Imported { inputs: inputs(image, layout, precision), extensions, export: Box::new(export) })
+    }
+
+    fn describe(&self, inputs: &Values) -> String {
+        format!("{} {}", Sobel.describe(inputs), Layout::of(inputs).describe())
+    }
+
+    fn place(&self, inputs: &Values, array: &str, index: usize) -> String {
+        let (part, pixel) = match array {
+            "gradient" => (["gx", "gy"][index % 2], index / 2),
+            _ => ("the magnitude", index),
+        };
+        format!("{part} of {}", Sobel.place(inputs, array, pixel))
+    }
+
+    fn unit(&self) -> WorkUnit {
+        Sobel.unit()
+    }
+
+    fn size(&self, inputs: &Values) -> f64 {
+        Sobel.size(inputs)
+    }
+
+    fn work(&self, inputs: &Values) -> f64 {
+        Sobel.work(inputs)
+    }
+
+    fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, _: u64) -> Judgement {
+        let limit = |precision| move |expected| limit(tolerance, expected, precision);
+        match (outputs.array("magnitude"), outputs.array("gradient")) {
+            (Array::F32(real), Array::F32(pairs)) => {
+                self.judge_planes(inputs, (real, pairs), limit(Precision::F32))
+            }
+            (Array::F64(real), Array::F64(pairs)) => {
+                self.judge_planes(inputs, (real, pairs), limit(Precision::F64))
+            }
+            _ => Judgement::default(),
+        }
+    }
+
+    fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
+        diagnose::diagnose(observed).into_iter().collect()
+    }
+
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
+        exhibits::exhibits(&Answer::new(inputs, outputs), tolerance)
+    }
+
+    fn distributed(&self) -> Option<&dyn Distributed> {
+        Some(self)
+    }
+}
+
+impl Distributed for HybridSobel {
+    fn share<'a>(&self, inputs: &'a Values, rank: usize) -> Cow<'a, Values> {
+        if rank == 0 {
+            return Cow::Borrowed(inputs);
+        }
+        let Image { width, height, .. } = Image::of(inputs);
+        let sizes = Values::default().with("width", Value::Count(width)).with("height", Value::Count(height));
+        let empty = sizes.with("input", Value::Blank(0));
+        Cow::Owned(with_planes(empty, 0, inputs.precision().unwrap_or(Precision::F64)))
+    }
+
+    fn view(&self, parameter: &str) -> Option<View> {
+        (parameter == "gradient").then_some(View::Complex)
+    }
+
+    fn uses_threads(&self) -> bool {
+        true
+    }
+
+    fn baseline_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn fewest_cores(&self) -> usize {
+        2
+    }
+
+    fn objection(&self, inputs: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
+        let Image { width, height, .. } = Image::of(inputs);
+        let share = height / traffic.len();
+        // A quarter of an even share of rows, at the four bytes that gx and gy take at the least.
+        let is_idle = |rank: &usize| traffic[*rank].sent_bytes < (share * width) as u64;
+        let idle = (1..traffic.len()).find(is_idle).filter(|_| share >= ROWS_FOR_EVERYONE)?;
+        Some(("work-not-shared", format!("rank {idle} sent back little or none of the answer")))
+    }
+}
+
+/// One call's planes beside the right ones, for diagnosis and pictures.
+struct Answer<'a> {
+    image: Image<'a>,
+    ranks: usize,
+    precision: Precision,
+    magnitude: Vec<f64>,
+    gradient: Vec<[f64; 2]>,
+    expected: Vec<[f64; 2]>,
+}
+
+impl<'a> Answer<'a> {
+    fn new(inputs: &'a Values, outputs: &Values) -> Self {
+        let image = Image::of(inputs);
+        let row = |y| (0..image.width).map(move |x| gradient(image.around(y), x));
+        Self {
+            image,
+            ranks: Layout::of(inputs).ranks,
+            precision: inputs.precision().unwrap_or(Precision::F64),
+            magnitude: outputs.array("magnitude").to_f64(),
+            gradient: outputs.array("gradient").to_f64().as_chunks().0.to_vec(),
+            expected: (0..image.height).flat_map(row).collect(),
+        }
+    }
+
+    fn has_magnitude(&self, at: usize, tolerance: &Tolerance) -> bool {
+        let expected = length(self.expected[at]);
+        (self.magnitude[at] - expected).abs() <= limit(tolerance, expected, self.precision)
+    }
+
+    fn has_gradient(&self, at: usize) -> bool {
+        self.gradient[at] == self.expected[at]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_magnitude_rounds_to_the_plain_labs_answer() {
+        for (width, height) in [(1, 1), (1, 9), (9, 1), (13, 7)] {
+            let recipe = Settings::default().with("width", width as f64).with("height", height as f64);
+            let inputs = HybridSobel.generate(&recipe, Precision::F32, 3).unwrap();
+            let answer = Answer::new(&inputs, &Values::default());
+            let rounded: Vec<u8> = answer.expected.iter().map(|&g| length(g).round() as u8).collect();
+            assert_eq!(rounded, crate::sobel::expected(answer.image.pixels, width));
+        }
+    }
+}
