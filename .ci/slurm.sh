@@ -43,7 +43,13 @@ is_idle() {
 }
 
 start() {
-    local user port
+    local user port address
+    # The daemons listen on the address of the machine's own name.
+    address=$(getent ahostsv4 "$(hostname)" | awk 'NR == 1 { print $1 }') || true
+    if [[ $address != 127.* ]]; then
+        echo "Slurm would not stay on loopback; put '127.0.0.1 $(hostname)' first in /etc/hosts" >&2
+        exit 1
+    fi
     user=$(id -un)
     # Below the range from which the kernel picks ports, and seldom the same for two runs.
     port=$((20000 + RANDOM % 5000 * 2))
@@ -54,7 +60,7 @@ start() {
     echo "Name=gpu File=$folder/gpu[0-1] Flags=nvidia_gpu_env" >"$folder/gres.conf"
     cat >"$SLURM_CONF" <<END
 ClusterName=lab
-SlurmctldHost=$(hostname -s)(127.0.0.1)
+SlurmctldHost=$(hostname -s)($address)
 SlurmctldPort=$port
 SlurmdPort=$((port + 1))
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -77,7 +83,7 @@ SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
 GresTypes=gpu
-NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=4 RealMemory=4000 Gres=gpu:2
+NodeName=$(hostname -s) NodeAddr=$address CPUs=4 RealMemory=4000 Gres=gpu:2
 PartitionName=lab Nodes=ALL Default=YES MaxTime=30 State=UP
 END
     daemon munged --foreground --force --key-file="$folder/munge.key" --socket="$folder/munge.sock" \

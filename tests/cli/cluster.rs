@@ -119,10 +119,14 @@ fn both_tracks_go_out_in_chunks_and_are_built_for_the_node_and_timed_there() {
     five_students(&sandbox);
     sandbox.write("class/ada/kernel.cu", shipped("labs/sobel/solution/01-plain/kernel.cu"));
     sandbox.write("course.toml", "format = 1\n[slurm]\nper_task = 2\narray_size = 2\ncpus = 2\n");
-    let grade = "class grade class --lab ./sobel --out out --course course.toml --slurm --device sim --json";
+    let grade = "class grade class --lab ./sobel --out out --course course.toml --slurm --json";
     let ran = Ran::of(&mut slurm.parlab(&sandbox, grade)).exits(0);
     assert!(ran.stderr.contains("Sending 5 submissions of the cpu track as 3 tasks"), "{}", ran.stderr);
     assert_eq!(verdicts(&ran.json())[..2], ["ada passed passed", "bo wrong missing"]);
+    // The node's cards are pretence, so the work was sent a second time before the simulator's verdict was kept.
+    if ran.json()["left_out"].to_string().contains("simulator") {
+        assert_eq!(ran.stderr.matches("Sending 1 submission of the gpu track").count(), 2, "{}", ran.stderr);
+    }
     let (stored, cpu) = (record(&sandbox, &ran.json(), "ada"), sandbox.run("__cpu").stdout);
     assert!(stored["compilers"][0].as_str().unwrap().ends_with(&format!(" for {}", cpu.trim())));
     assert!(

@@ -94,8 +94,8 @@ impl Examiner<'_> {
             }
         }
         let first = self.lacking(&open, &[Need::Check])?;
-        let threads = self.threads.min(first.len());
-        each("Checked", &first, threads, |job| self.check(job, threads == 1))?;
+        // Even on one thread a first time-out stays in doubt: a scheduler or Ctrl-Z may have paused the run.
+        each("Checked", &first, self.threads.min(first.len()), |job| self.check(job, false))?;
         loop {
             self.complete(&open)?;
             let touched =
@@ -195,7 +195,11 @@ impl Examiner<'_> {
     fn time(&self, job: &Job) -> Result<()> {
         let path = job.path(self.exam);
         let Some(checked) = self.store.record(&path)? else { return Ok(()) };
-        let attempt = || self.exam.time(self.context, &self.store.work(&job.work)?, &checked);
+        let once = || self.exam.time(self.context, &self.store.work(&job.work)?, &checked);
+        let attempt = || match once()? {
+            Ok(record) if record.may_be_load() => once(),
+            timed => Ok(timed),
+        };
         let is_suspect = |timed: &Result<Record, String>| {
             !timed.as_ref().is_ok_and(|record| record.report.verdict == Verdict::Passed)
         };

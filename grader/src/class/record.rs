@@ -20,7 +20,7 @@ pub struct Record {
     pub confinement: Vec<Layer>,
     /// Seconds since 1970.
     pub graded_at: u64,
-    /// Whether nothing else of the class ran beside its cases.
+    /// Whether it was run once more, with nothing else of the class beside it.
     pub checked_alone: bool,
     /// The most work a second that the machine which timed it could have done.
     pub ceiling: Option<f64>,
@@ -36,16 +36,20 @@ impl Record {
         self.hidden.as_ref().filter(|hidden| hidden.verdict != Verdict::Passed).unwrap_or(&self.report)
     }
 
-    /// Whether the verdict may come from a busy machine rather than from the work.
-    pub fn is_in_doubt(&self) -> bool {
+    /// Whether a busy machine gives verdicts like this one.
+    pub fn may_be_load(&self) -> bool {
         let report = self.deciding();
-        let may_be_load = match report.verdict {
+        match report.verdict {
             Verdict::TimedOut => report.findings.is_empty(),
             Verdict::Crashed => report.diagnosis.as_deref() == Some("killed"),
             Verdict::BuildFailed => report.errors.iter().all(|error| error.line.is_none()),
             _ => false,
-        };
-        report.verdict == Verdict::MachineFault || (may_be_load && !self.checked_alone)
+        }
+    }
+
+    /// Whether it must be checked again before it counts.
+    pub fn is_in_doubt(&self) -> bool {
+        self.deciding().verdict == Verdict::MachineFault || (self.may_be_load() && !self.checked_alone)
     }
 
     /// Whether a tool failed in a way that points at no line of the work.

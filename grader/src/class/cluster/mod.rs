@@ -211,15 +211,22 @@ impl Dispatcher<'_> {
     /// Takes what is settled off the lane. Returns what went wrong on a node, if anything did.
     fn collect(&self, lane: &mut Lane) -> Result<Option<String>> {
         let (mut settled, mut trouble, mut lost) = (BTreeSet::new(), None, 0);
+        let shunned = lane.shunned.clone();
         for (task, jobs) in std::mem::take(&mut lane.sent) {
             let ending = task.ending();
             let mut fault = ending.as_ref().and_then(|ending| ending.error.clone());
             let tried_all = ending.is_some() && fault.is_none();
+            // A node that is shunned and still got the task is the only one there is.
+            let expects_card =
+                lane.request.gpus > 0 && ending.as_ref().is_none_or(|ending| !shunned.contains(&ending.node));
             for job in jobs {
                 let record = self.store.record(&job.path(self.exam))?;
                 match record.as_ref().map(super::Record::deciding) {
                     Some(report) if report.verdict == Verdict::MachineFault => {
                         fault = fault.or(Some(report.message.clone()))
+                    }
+                    Some(report) if expects_card && report.simulated && report.verdict == Verdict::Passed => {
+                        fault = fault.or(Some("no card worked, so the simulator was used.".to_owned()));
                     }
                     // A task that came to its end has itself retried whatever it could not time.
                     Some(_)
