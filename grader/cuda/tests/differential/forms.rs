@@ -3,6 +3,8 @@
 /// Each row is a pattern, then the types of its result and operands. `<a|b>` stands for each choice in turn,
 /// and `T` and `U` for the row's last and last but one choices. A bare instruction takes `R, X, Y, Z`, the
 /// result and operand registers; a longer text names them itself. `$slot` is 8 bytes of global memory.
+///
+/// A float from `set` goes through memory, because the card gives 1 and not 1.0 if it is widened at once.
 const PATTERNS: &str = "
 <add|sub|min|max|div|rem|mul.lo|mul.hi>.<s16|u16|s32|u32|s64|u64> : T T T
 mad.<lo|hi>.<s16|u16|s32|u32|s64|u64> : T T T T
@@ -64,6 +66,10 @@ setp.<lt|neu>.f16x2 $spare|R, X, Y : pred f16x2 f16x2
 set.<lt|eq>.<u32|s32>.<s32|u64|f32|f64> : U T T
 set.<lt|eq>.f32.<s32|u64|f64> : f32 T T
 set.<lt|geu>.<f16x2|u32>.f16x2 : b32 f16x2 f16x2
+set.<lt|eq>.f32.f32 R, X, Y; st.volatile.b32 [$slot], R; ld.volatile.b32 R, [$slot] : f32 f32 f32
+set.gt.f16.f32 R, X, Y; st.volatile.b16 [$slot], R; ld.volatile.b16 R, [$slot] : f16 f32 f32
+mul.<rn|rz|rm|rp>.ftz.f32 R, X, 0f3F7FFFFE : f32 f32 f32
+fma.rn.ftz.f32 R, X, <0f3F7FFFFE|0f3F7FFFFF>, 0f00000000 : f32 f32 f32
 set.gt.f16.f16 : f16 f16 f16
 testp.<finite|infinite|number|notanumber|normal|subnormal>.<f32|f64> : pred T
 <add|sub|mul|div>.<rn|rz|rm|rp>.<f32|f64> : T T T

@@ -142,7 +142,9 @@ fn launch_traffic_on_the_card() {
 #[ignore = "needs a card and Nsight Compute; writes the answers"]
 fn record_counters() {
     let mut profiler = std::process::Command::new("ncu");
-    profiler.args(["--csv", "--metrics", &METRICS.join(",")]).arg(std::env::current_exe().unwrap());
+    profiler
+        .args(["--csv", "--clock-control", "none", "--metrics", &METRICS.join(",")])
+        .arg(std::env::current_exe().unwrap());
     let table = profiler.args(["--ignored", "launch_traffic_on_the_card"]).output().unwrap().stdout;
     let table = String::from_utf8_lossy(&table);
     let lines = entries(TRAFFIC).into_iter().map(|entry| {
