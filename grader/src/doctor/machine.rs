@@ -43,13 +43,12 @@ impl Processor {
             (0..5).map(|_| spin(TRIAL_TURNS)).min().unwrap_or_default().max(Duration::from_micros(10));
         let (turns, cores) =
             ((TRIAL_TURNS as f64 * SAMPLE_TIME.div_duration_f64(quickest)) as u64, os::cores());
-        let sample = |_| {
-            let started = Instant::now();
-            std::thread::scope(|scope| (0..cores).for_each(|_| drop(scope.spawn(|| spin(turns)))));
-            started.elapsed().as_secs_f64()
-        };
         let before = os::cpu_time(std::process::id());
-        let times: Vec<_> = (0..SAMPLES).map(sample).collect();
+        let times: Vec<_> = std::thread::scope(|scope| {
+            let sample = || [(); SAMPLES].map(|()| spin(turns).as_secs_f64());
+            let threads: Vec<_> = (0..cores).map(|_| scope.spawn(sample)).collect();
+            threads.into_iter().flat_map(|thread| thread.join()).flatten().collect()
+        });
         let used = os::cpu_time(std::process::id()).zip(before).map(|(after, before)| after - before);
         Self {
             name: os::processor_name(),
@@ -59,7 +58,8 @@ impl Processor {
             memory_bytes: os::memory_bytes(),
             simd: os::simd().to_owned(),
             spread: stats::spread(&times),
-            busy_cores: used.map(|used| used.as_secs_f64() / times.iter().sum::<f64>()),
+            busy_cores: used
+                .map(|used| (used.as_secs_f64() / times.iter().sum::<f64>()).min(1.0) * cores as f64),
         }
     }
 
