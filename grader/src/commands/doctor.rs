@@ -2,17 +2,20 @@
 
 use std::time::Duration;
 
+use clap::builder::Resettable;
 use clap::{Args, value_parser};
 
-use crate::doctor::cluster::{Cluster, Queue};
+use crate::doctor::cluster::Cluster;
 use crate::doctor::{self, Demands, Health};
 use crate::error::{Exit, Result};
+use crate::slurm::{Settings, SlurmOptions};
 use crate::terminal;
 
 /// Say what this machine has, test its cards, and name the fix for each fault
 #[derive(Debug, Args)]
 #[command(after_help = "It changes nothing, and exits with 3 if it finds a fault.\n\n\
     Examples:\n  parlab doctor\n  parlab doctor --cards 2 --require mpi --json\n  parlab doctor --slurm --partition teaching")]
+#[command(mut_arg("slurm", |flag| flag.conflicts_with(Resettable::Reset).help("Examine each node from inside a job")))]
 pub struct Doctor {
     /// Count fewer working cards than this as a fault
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -26,15 +29,8 @@ pub struct Doctor {
     /// Print one JSON document instead of text
     #[arg(long)]
     json: bool,
-    /// Examine each of Slurm's nodes from inside a job
-    #[arg(long)]
-    slurm: bool,
-    /// Only the nodes of this partition
-    #[arg(long, value_name = "NAME", requires = "slurm")]
-    partition: Option<String>,
-    /// The account to charge the jobs to
-    #[arg(long, value_name = "NAME", requires = "slurm")]
-    account: Option<String>,
+    #[command(flatten)]
+    cluster: SlurmOptions,
     /// How long a job may wait for its node
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = value_parser!(u16).range(1..), requires = "slurm")]
     wait: u16,
@@ -44,12 +40,9 @@ impl Doctor {
     pub fn run(self) -> Result<Exit> {
         let time_limit = Duration::from_secs(self.time_limit.into());
         let demands = Demands { required: self.require, cards: self.cards, time_limit };
-        if self.slurm {
+        if self.cluster.slurm {
             let wait = Duration::from_secs(self.wait.into());
-            let cluster = Cluster::examine(
-                &Queue { partition: self.partition, account: self.account, wait },
-                &demands,
-            )?;
+            let cluster = Cluster::examine(&self.cluster.over(Settings::default()), wait, &demands)?;
             terminal::clear_progress();
             if self.json {
                 terminal::print_json(&cluster)?

@@ -1,6 +1,5 @@
 //! The doctor inside a job on each of Slurm's nodes, since what works in a shell may not work there.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
 use rayon::prelude::*;
@@ -8,22 +7,14 @@ use serde::Serialize;
 
 use super::{Check, Demands, FORMAT, Health, Status, tools};
 use crate::error::{Error, OrMachine, Result};
+use crate::slurm::{Request, Settings, nodes};
 use crate::terminal::{self, PLAIN, Text};
 use crate::words;
 
 const JOBS_AT_ONCE: usize = 32;
-const JOB_MINUTES: u64 = 10;
+const JOB_MINUTES: u32 = 10;
 /// The states, as `sinfo` begins them, of a node that takes no job.
 const OUT_OF_SERVICE: [&str; 6] = ["down", "drain", "fail", "inval", "maint", "unknown"];
-
-/// Where the jobs go.
-#[derive(Debug)]
-pub struct Queue {
-    pub partition: Option<String>,
-    pub account: Option<String>,
-    /// How long a job may wait for its node.
-    pub wait: Duration,
-}
 
 #[derive(Debug, Serialize)]
 pub struct Node {
@@ -37,8 +28,6 @@ pub struct Node {
     /// Its warnings and faults, or why it was not reached.
     pub problems: Vec<Check>,
     pub report: Option<Health>,
-    #[serde(skip)]
-    reason: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,82 +37,47 @@ pub struct Cluster {
     pub nodes: Vec<Node>,
 }
 
-/// The cards in a list of resources such as `gpu:a100:2(S:0,1),shard:8`.
-fn count_gpus(resources: &str) -> u32 {
-    let count =
-        |one: &str| one.strip_prefix("gpu:")?.split('(').next()?.rsplit(':').next()?.parse::<u32>().ok();
-    resources.split(',').filter_map(count).sum()
+/// Each node of the partitions asked for once, under the default partition if it is in that.
+fn choose_nodes(request: &Request) -> Result<Vec<nodes::Node>> {
+    let is_wanted = |node: &nodes::Node| {
+        request.partition.as_ref().is_none_or(|names| names.split(',').any(|name| name == node.partition))
+    };
+    let mut chosen: Vec<_> = nodes::list()?.into_iter().filter(is_wanted).collect();
+    chosen.sort_by_key(|node| (node.name.clone(), !node.is_in_default_partition));
+    chosen.dedup_by(|later, first| later.name == first.name);
+    if chosen.is_empty() { Err(Error::machine("Slurm has no nodes; see `sinfo`")) } else { Ok(chosen) }
 }
 
-/// Each node once, under the default partition if it is in that.
-fn list_nodes(queue: &Queue, time_limit: Duration) -> Result<Vec<Node>> {
-    let partition = queue.partition.as_ref().map(|name| format!("--partition={name}"));
-    let arguments: Vec<_> =
-        ["--noheader", "--Node", "--format=%N|%P|%T|%G|%E"].into_iter().chain(partition.as_deref()).collect();
-    let table = tools::ask("sinfo", &arguments, time_limit)
-        .ok_or_else(|| {
-            Error::machine("sinfo was not found; run this on a cluster's login node, or leave --slurm out")
-        })?
-        .map_err(|why| {
-            Error::machine(format!(
-                "Slurm does not answer ({}); see `scontrol ping`",
-                tools::first_line(&why)
-            ))
-        })?;
-    let mut nodes = BTreeMap::new();
-    for row in table.lines() {
-        let [name, partition, state, resources, reason] = row.splitn(5, '|').collect::<Vec<_>>()[..] else {
-            continue;
-        };
-        if partition.ends_with('*') || !nodes.contains_key(name) {
-            let node = Node {
-                node: name.to_owned(),
-                partition: partition.trim_end_matches('*').to_owned(),
-                state: state.to_owned(),
-                gpus: count_gpus(resources),
-                status: Status::Ok,
-                problems: Vec::new(),
-                report: None,
-                reason: reason.to_owned(),
-            };
-            nodes.insert(name, node);
-        }
-    }
-    match &queue.partition {
-        _ if !nodes.is_empty() => Ok(nodes.into_values().collect()),
-        Some(name) => {
-            Err(Error::usage(format!("Slurm has no node in a partition `{name}`; `sinfo` lists them")))
-        }
-        None => Err(Error::machine("Slurm has no nodes; see `sinfo`")),
-    }
+/// How the doctor is sent to a node.
+struct Errand<'a> {
+    program: String,
+    request: Request,
+    /// How long a job may wait for its node.
+    wait: Duration,
+    demands: &'a Demands,
 }
 
-impl Node {
-    fn visit(&self, program: &str, queue: &Queue, demands: &Demands) -> Result<Health, Check> {
+impl Errand<'_> {
+    fn visit(&self, node: &nodes::Node) -> Result<Health, Check> {
+        let Self { program, wait, demands, .. } = self;
         let problem = |status, diagnosis, text| Check::problem("job", status, diagnosis, text);
-        if OUT_OF_SERVICE.iter().any(|state| self.state.starts_with(state)) {
+        if OUT_OF_SERVICE.iter().any(|state| node.state.starts_with(state)) {
             let text = format!(
                 "Slurm has it as {} ({}); see `scontrol show node {}`",
-                self.state, self.reason, self.node
+                node.state, node.reason, node.name
             );
             return Err(problem(Status::Fault, "node-down", text));
         }
-        let mut words = vec![
-            "--job-name=parlab-doctor".to_owned(),
-            "--nodes=1".to_owned(),
-            "--ntasks=1".to_owned(),
-            format!("--nodelist={}", self.node),
-            format!("--partition={}", self.partition),
-            format!("--time={JOB_MINUTES}"),
-            format!("--immediate={}", queue.wait.as_secs()),
-        ];
-        words.extend(queue.account.iter().map(|account| format!("--account={account}")));
-        words.extend((self.gpus > 0).then(|| format!("--gres=gpu:{}", self.gpus)));
-        words.extend([program, "doctor", "--json"].map(str::to_owned));
-        words.push(format!("--cards={}", self.gpus.max(demands.cards)));
+        let minutes = node.most_minutes.unwrap_or(JOB_MINUTES).min(JOB_MINUTES);
+        let partition = Some(node.partition.clone());
+        let mut words =
+            Request { partition, gpus: node.gpus, cpus: 1, minutes, ..self.request.clone() }.flags();
+        words.extend([format!("--nodelist={}", node.name), format!("--immediate={}", wait.as_secs())]);
+        words.extend(["--job-name=doctor-parlab", program, "doctor", "--json"].map(str::to_owned));
+        words.push(format!("--cards={}", node.gpus.max(demands.cards)));
         words.push(format!("--time-limit={}", demands.time_limit.as_secs()));
         words.extend(demands.required.iter().map(|name| format!("--require={name}")));
-        let time_limit = queue.wait + Duration::from_secs(60 * (JOB_MINUTES + 1));
+        let time_limit = *wait + Duration::from_secs(60 * u64::from(minutes + 1));
         let printed = tools::ask("srun", &words.iter().map(String::as_str).collect::<Vec<_>>(), time_limit)
             .map_or_else(
                 || "srun was not found".to_owned(),
@@ -140,7 +94,7 @@ impl Node {
             ["nodes are busy", "timed out", "Immediate execution impossible", "temporarily unavailable"];
         if was_busy.iter().any(|phrase| printed.contains(phrase)) {
             let text =
-                format!("it was still busy after {:?}; try again later, or give a longer --wait", queue.wait);
+                format!("it was still busy after {:?}; try again later, or give a longer --wait", wait);
             return Err(problem(Status::Warning, "node-busy", text));
         }
         let text = format!(
@@ -151,6 +105,28 @@ impl Node {
                 .unwrap_or(&"it printed nothing")
         );
         Err(problem(Status::Fault, "job-failed", text))
+    }
+}
+
+impl Node {
+    fn new(node: nodes::Node, visit: Result<Health, Check>) -> Self {
+        let (problems, report) = match visit {
+            Ok(health) => (
+                health.checks.iter().filter(|check| check.status >= Status::Warning).cloned().collect(),
+                Some(health),
+            ),
+            Err(problem) => (vec![problem], None),
+        };
+        let status = problems.iter().map(|check| check.status).max().unwrap_or(Status::Ok);
+        Self {
+            node: node.name,
+            partition: node.partition,
+            state: node.state,
+            gpus: node.gpus,
+            status,
+            problems,
+            report,
+        }
     }
 
     fn row(&self) -> Vec<(anstyle::Style, String)> {
@@ -176,24 +152,20 @@ impl Node {
 }
 
 impl Cluster {
-    pub fn examine(queue: &Queue, demands: &Demands) -> Result<Self> {
-        let mut nodes = list_nodes(queue, demands.time_limit)?;
-        let program = std::env::current_exe().or_machine("find this program")?;
+    pub fn examine(settings: &Settings, wait: Duration, demands: &Demands) -> Result<Self> {
+        let request = settings.request(false, JOB_MINUTES)?;
+        let nodes = choose_nodes(&request)?;
+        let program = std::env::current_exe().or_machine("find this program")?.to_string_lossy().into_owned();
+        let errand = Errand { program, request, wait, demands };
         terminal::stage(&format!("Running a job on {}", words::counted(nodes.len(), "node", "nodes")));
-        let examine = |node: &mut Node| {
-            match node.visit(&program.to_string_lossy(), queue, demands) {
-                Ok(health) => {
-                    node.problems.extend(
-                        health.checks.iter().filter(|check| check.status >= Status::Warning).cloned(),
-                    );
-                    node.report = Some(health);
-                }
-                Err(problem) => node.problems.push(problem),
-            }
-            node.status = node.problems.iter().map(|check| check.status).max().unwrap_or(Status::Ok);
+        let examine = |node| {
+            let visit = errand.visit(&node);
+            Node::new(node, visit)
         };
         let pool = rayon::ThreadPoolBuilder::new().num_threads(JOBS_AT_ONCE.min(nodes.len())).build();
-        pool.or_machine("start threads")?.install(|| nodes.par_iter_mut().with_max_len(1).for_each(examine));
+        let nodes: Vec<_> = pool
+            .or_machine("start threads")?
+            .install(|| nodes.into_par_iter().with_max_len(1).map(examine).collect());
         Ok(Self { format: FORMAT, healthy: nodes.iter().all(|node| node.status != Status::Fault), nodes })
     }
 

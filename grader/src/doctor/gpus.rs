@@ -121,11 +121,11 @@ fn driver(listed: &Result<Vec<Result<DeviceInfo, OpenError>>, OpenError>, wanted
     let count = match listed {
         Ok(cards) => cards.len() as u32,
         Err(OpenError::NoDriver | OpenError::NoCard) if on_bus == 0 => {
-            return problem(
-                optional,
-                "no-card",
-                &"there is no NVIDIA card, so gpu tracks run on the simulator",
-            );
+            let text = match wanted {
+                0 => "there is no NVIDIA card, so gpu tracks run on the simulator".to_owned(),
+                _ => format!("there is no NVIDIA card, where there should be {wanted}; see `lspci -d 10de:`"),
+            };
+            return problem(optional, "no-card", &text);
         }
         Err(error @ OpenError::NoDriver) => {
             let text = "there is an NVIDIA card, but no driver is running; install or load it (`modprobe nvidia`). \

@@ -2,7 +2,7 @@
 //!
 //! `docs/cluster.md` is its manual. Nothing here knows of labs or classes.
 
-mod nodes;
+pub mod nodes;
 mod settings;
 
 use std::io::Write;

@@ -5,31 +5,45 @@ use std::process::Command;
 use crate::error::Result;
 
 /// A node, as one partition offers it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
+    pub name: String,
+    /// Such as `idle` or `drained`, and the reason that an administrator gave.
+    pub state: String,
+    pub reason: String,
     pub partition: String,
     pub is_in_default_partition: bool,
     pub cpus: u32,
-    pub has_gpu: bool,
+    pub gpus: u32,
     /// The partition's limit on a job.
     pub most_minutes: Option<u32>,
 }
 
 pub fn list() -> Result<Vec<Node>> {
     let listing = super::ask(
-        Command::new("sinfo").args(["--Node", "--all", "--noheader", "--format=%P|%c|%G|%l"]),
+        Command::new("sinfo").args(["--Node", "--all", "--noheader", "--format=%P|%c|%G|%l|%N|%T|%E"]),
         "",
     )?;
     Ok(listing.lines().filter_map(parse).collect())
 }
 
 fn parse(line: &str) -> Option<Node> {
-    let [partition, cpus, resources, limit] = line.split('|').collect::<Vec<_>>()[..] else { return None };
+    let [partition, cpus, resources, limit, name, state, reason] =
+        line.splitn(7, '|').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    // Resources read like `gpu:a100:2(S:0,1),shard:8`.
+    let gpus =
+        |one: &str| one.strip_prefix("gpu:")?.split('(').next()?.rsplit(':').next()?.parse().ok().or(Some(1));
     Some(Node {
+        name: name.to_owned(),
+        state: state.to_owned(),
+        reason: reason.to_owned(),
         partition: partition.trim_end_matches('*').to_owned(),
         is_in_default_partition: partition.ends_with('*'),
         cpus: cpus.parse().ok()?,
-        has_gpu: resources.split(',').any(|resource| resource.starts_with("gpu")),
+        gpus: resources.split(',').filter_map(gpus).sum(),
         most_minutes: minutes(limit),
     })
 }
@@ -64,12 +78,12 @@ mod tests {
 
     #[test]
     fn sinfos_lines_are_read() {
-        let node = parse("gpu*|64|mps:100,gpu:h100:2(S:0-1)|1-02:03:04").unwrap();
+        let node = parse("gpu*|64|mps:100,gpu:h100:2(S:0-1)|1-02:03:04|a1|idle|none").unwrap();
         assert_eq!(
-            (node.partition.as_str(), node.is_in_default_partition, node.cpus, node.has_gpu),
-            ("gpu", true, 64, true)
+            (node.partition.as_str(), node.is_in_default_partition, node.cpus, node.gpus),
+            ("gpu", true, 64, 2)
         );
         assert_eq!((node.most_minutes, minutes("30:00"), minutes("infinite")), (Some(1563), Some(30), None));
-        assert!(!parse("cpu|8|(null)|infinite").unwrap().has_gpu);
+        assert_eq!(parse("cpu|8|(null)|infinite|a2|idle|none").unwrap().gpus, 0);
     }
 }

@@ -85,9 +85,9 @@ impl Settings {
         let mut partition = self.gpu_partition.clone().filter(|_| wants_gpu).or(self.partition.clone());
         if partition.is_none()
             && wants_gpu
-            && !all.iter().any(|node| node.is_in_default_partition && node.has_gpu)
+            && !all.iter().any(|node| node.is_in_default_partition && node.gpus > 0)
         {
-            partition = all.iter().find(|node| node.has_gpu).map(|node| node.partition.clone());
+            partition = all.iter().find(|node| node.gpus > 0).map(|node| node.partition.clone());
         }
         let mut known: Vec<_> = all.iter().map(|node| node.partition.as_str()).collect();
         known.sort_unstable();
@@ -107,9 +107,9 @@ impl Settings {
             }
         };
         let mut offered: Vec<_> = all.iter().filter(is_offered).collect();
-        let has_gpu = offered.iter().any(|node| node.has_gpu);
+        let has_gpu = offered.iter().any(|node| node.gpus > 0);
         let gpus = if wants_gpu { self.gpus.unwrap_or(has_gpu.into()) } else { 0 };
-        offered.retain(|node| gpus == 0 || node.has_gpu);
+        offered.retain(|node| gpus == 0 || node.gpus > 0);
         Ok(Request {
             gpus,
             cpus: self
@@ -155,19 +155,14 @@ mod tests {
     use super::*;
 
     fn flags(settings: &str, wants_gpu: bool) -> String {
-        let cpu = Node {
-            partition: "cpu".into(),
-            is_in_default_partition: true,
-            cpus: 2,
-            has_gpu: false,
-            most_minutes: None,
-        };
+        let cpu = Node { partition: "cpu".into(), is_in_default_partition: true, cpus: 2, ..Node::default() };
         let gpu = Node {
             partition: "gpu".into(),
             is_in_default_partition: false,
             cpus: 64,
-            has_gpu: true,
+            gpus: 2,
             most_minutes: Some(20),
+            ..Node::default()
         };
         let request = toml::from_str::<Settings>(settings).unwrap().request_among(&[cpu, gpu], wants_gpu, 60);
         request.map_or_else(|error| error.message, |request| request.flags()[3..].join(" "))

@@ -1,19 +1,18 @@
-//! `parlab doctor --slurm` on a cluster of several kinds of node, played by two scripts.
+//! `parlab doctor --slurm` on the real Slurm, and on several kinds of node, played by two scripts.
 
 use insta::assert_snapshot;
 
 use super::Node;
 use crate::support::{Ran, Sandbox};
 
-const SINFO: &str = r#"case "$*" in *--partition=none*) exit ;; esac
-echo 'busy|lab*|allocated|gpu:1|none
-cpu|long|idle|(null)|none
-cpu|lab*|idle|(null)|none
-down|lab*|drained*|gpu:2|fan broken
-good|lab*|mixed|gpu:a100:1(S:0,1),gpu:v100:1,shard:8|none
-half|lab*|idle|gpu:2|none
-nolib|lab*|idle|gpu:1|none
-nomount|lab*|idle|(null)|none'"#;
+const SINFO: &str = "echo 'lab*|8|gpu:1|5:00|busy|allocated|none
+long|8|(null)|infinite|cpu|idle|none
+lab*|8|(null)|5:00|cpu|idle|none
+lab*|8|gpu:2|5:00|down|drained*|fan broken
+lab*|8|gpu:a100:1(S:0,1),gpu:v100:1,shard:8|5:00|good|mixed|none
+lab*|8|gpu:2|5:00|half|idle|none
+lab*|8|gpu:1|5:00|nolib|idle|none
+lab*|8|(null)|5:00|nomount|idle|none'";
 
 const SRUN: &str = r#"echo "$*" >> jobs
 case "$*" in
@@ -47,7 +46,7 @@ fn every_node_gets_a_row_and_every_problem_its_fix() {
     let jobs = node.0.read("jobs");
     let good = jobs.lines().find(|job| job.contains("--nodelist=good")).unwrap();
     assert!(
-        ["--gres=gpu:2", "--account=cs101", "--cards=2"].iter().all(|flag| good.contains(flag)),
+        ["--gres=gpu:2", "--account=cs101", "--time=5", "--cards=2"].iter().all(|flag| good.contains(flag)),
         "{good}"
     );
     assert!(!jobs.contains("=down"));
@@ -71,4 +70,14 @@ fn every_node_gets_a_row_and_every_problem_its_fix() {
             .error()
             .contains("login node")
     );
+}
+
+#[test]
+fn a_real_job_gets_the_nodes_cards_and_tests_them() {
+    let Some(slurm) = crate::cluster::Slurm::find() else { return };
+    let node = Node::new(Sandbox::new(), "card1=wrong");
+    let mut command = slurm.parlab(&node.0, "doctor --slurm --json");
+    let document = Ran::of(node.stage(&mut command)).exits(3).json();
+    let cards = document["nodes"][0]["report"]["cards"].as_array().unwrap_or_else(|| panic!("{document}"));
+    assert_eq!(cards.iter().map(|card| &card["sound"]).collect::<Vec<_>>(), [true, false]);
 }

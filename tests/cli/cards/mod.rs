@@ -61,10 +61,13 @@ impl Node {
 
     fn command(&self, arguments: &str) -> Command {
         let mut command = self.0.command();
-        command.args(arguments.split_whitespace()).env_remove("CUDA_VISIBLE_DEVICES").env_remove("RUSTC");
-        command.env("LD_LIBRARY_PATH", self.0.path("driver")).env("PARLAB_SYSTEM_ROOT", self.0.path("root"));
-        command.env("PARLAB_LOCKS", self.0.path(""));
+        self.stage(command.args(arguments.split_whitespace()));
         command
+    }
+
+    fn stage<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.env("LD_LIBRARY_PATH", self.0.path("driver")).env("PARLAB_SYSTEM_ROOT", self.0.path("root"));
+        command.env("PARLAB_LOCKS", self.0.path("")).env_remove("CUDA_VISIBLE_DEVICES").env_remove("RUSTC")
     }
 
     /// A command that finds no programs but those in `bin`.
