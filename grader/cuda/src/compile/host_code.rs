@@ -10,6 +10,9 @@ const DEVICE_WORDS: [&str; 5] = ["__global__", "__device__", "__constant__", "__
 /// Declarations with these words cost nothing, or have no name that could be followed.
 const KEPT_WORDS: [&str; 4] = ["using", "namespace", "enum", "static_assert"];
 
+/// Device code can use a declaration with one of these words. Any other is a variable or a function of the host.
+const SHARED_WORDS: [&str; 6] = ["const", "constexpr", "typedef", "struct", "class", "union"];
+
 /// A word or one mark, outside comments and literals.
 #[derive(Clone, Copy)]
 struct Token<'a> {
@@ -101,18 +104,31 @@ fn names<'a>(declaration: &[Token<'a>]) -> Vec<&'a str> {
     for three in declaration.windows(2).zip(declaration.iter().skip(2).map(Some).chain([None])) {
         let ([token, next], after) = three else { continue };
         let is_scope = next.text == ":" && after.is_some_and(|after| after.text == ":");
+        // A pointer to a function: `(*name)`.
+        found.extend(
+            after.filter(|_| depth == 0 && [token.text, next.text] == ["(", "*"]).map(|name| name.text),
+        );
         match token.text {
             "(" | "{" | "[" => depth += 1,
             ")" | "}" | "]" => depth -= 1,
             name if name.starts_with(is_word) && "({[=,:;".contains(next.text) && depth == 0 && !is_scope => {
                 found.push(name)
             }
-            // A pointer to a function: `(*name)`.
-            "*" if depth == 1 && after.is_some_and(|after| after.text == ")") => found.push(next.text),
             _ => {}
         }
     }
     found
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Mention<'a> {
+    Named(&'a str),
+    Called(&'a str),
+}
+
+fn mentions<'a>(code: &[Token<'a>]) -> impl Iterator<Item = Mention<'a>> {
+    let calls = code.windows(2).filter(|pair| pair[1].text == "(").map(|pair| Mention::Called(pair[0].text));
+    code.iter().map(|token| Mention::Named(token.text)).chain(calls)
 }
 
 /// `text` with spaces in place of each declaration that device code does not need. A file with no `main` and no
@@ -137,21 +153,25 @@ pub(super) fn remove(text: &str) -> String {
         if body.iter().any(|token| markers.contains(token.text)) {
             markers.insert(name);
         }
-        pending.push((vec![name], body));
+        pending.push((vec![Mention::Named(name)], body));
     }
     let mut needed = HashSet::new();
     for declaration in declarations(&code).into_iter().map(|range| &code[range]) {
         let is_kept = KEPT_WORDS.contains(&declaration[0].text);
         if is_kept || declaration.iter().any(|token| markers.contains(token.text)) {
-            needed.extend(declaration.iter().map(|token| token.text));
+            needed.extend(mentions(declaration));
         } else {
-            pending.push((names(declaration), declaration));
+            // A kernel's own variable often has the name of one of the host's, which it does not need.
+            let mut head = declaration.iter().take_while(|token| token.text != "(");
+            let is_shared = head.any(|token| SHARED_WORDS.contains(&token.text));
+            let wanted_as = if is_shared { Mention::Named } else { Mention::Called };
+            pending.push((names(declaration).into_iter().map(wanted_as).collect(), declaration));
         }
     }
     while let Some(index) =
         pending.iter().position(|(names, _)| names.iter().any(|name| needed.contains(name)))
     {
-        needed.extend(pending.swap_remove(index).1.iter().map(|token| token.text));
+        needed.extend(mentions(pending.swap_remove(index).1));
     }
     let mut bytes = text.as_bytes().to_vec();
     for token in pending.iter().flat_map(|(_, tokens)| *tokens).filter(|token| token.directive.is_none()) {

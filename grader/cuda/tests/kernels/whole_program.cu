@@ -17,7 +17,7 @@ const int HALF_TILE = 128, COUNT = 1'024;
 typedef struct { float x, y; } Point;
 std::vector<int> results(COUNT);
 cudaStream_t stream;
-double seconds();
+int *scratch, power(int exponent);
 
 class Timer {
   std::chrono::steady_clock::time_point start;
@@ -49,6 +49,8 @@ __global__ void k(const int* in, int* out, int n) {
   delete[] scratch;
 }
 }
+
+template <class T> void release(T* x) { cudaFree(x); }
 
 int main(int argc, char** argv) {
   int *in, *out;
