@@ -1,5 +1,5 @@
 //! Times a naive 1,024-body force evaluation on the simulator and on Oclgrind, each with all its checks on
-//! and all cores, and each from source text to result. It also checks that the two agree.
+//! and all cores, both alone and from source text to result. It also checks that the two agree.
 //!
 //!     cargo bench -p parlab-cuda --bench oclgrind
 
@@ -29,7 +29,9 @@ fn main() -> Outcome<()> {
     let mut runs = (0..SIMULATOR_RUNS).map(|_| simulate(&toolchain, &bodies)).collect::<Outcome<Vec<_>>>()?;
     runs.sort_by_key(|run| run.whole);
     let ours = &runs[SIMULATOR_RUNS / 2];
-    let (theirs, their_forces) = oclgrind(&bodies)?;
+    let (theirs, their_forces) = oclgrind(&bodies, BODIES)?;
+    // With no bodies to work on, what is left is its start-up and its compiler.
+    let their_kernel = theirs.saturating_sub(oclgrind(&bodies, 0)?.0);
 
     let largest = ours.forces.iter().fold(0f32, |largest, force| largest.max(force.abs()));
     let agree = |(a, b): (&f32, &f32)| (a - b).abs() <= 1e-4 * largest;
@@ -37,12 +39,15 @@ fn main() -> Outcome<()> {
         return Err("the simulator and Oclgrind computed different forces".into());
     }
     println!("{BODIES} bodies on {} cores", std::thread::available_parallelism()?);
-    println!("Oclgrind:  {theirs:.2?}");
-    println!(
-        "simulator: {:.0?}, of which the kernel {:.0?} ({toolchain}, median of {SIMULATOR_RUNS})",
-        ours.whole, ours.kernel
-    );
-    println!("ratio:     {:.0}", theirs.div_duration_f64(ours.whole));
+    println!("the simulator's figures are the median of {SIMULATOR_RUNS} runs, with {toolchain}");
+    for (what, ours, theirs) in
+        [("evaluation", ours.kernel, their_kernel), ("with compiling", ours.whole, theirs)]
+    {
+        println!(
+            "{what}: simulator {ours:.0?}, Oclgrind {theirs:.2?}, ratio {:.0}",
+            theirs.div_duration_f64(ours)
+        );
+    }
     Ok(())
 }
 
@@ -71,13 +76,13 @@ fn simulate(toolchain: &Toolchain, bodies: &[f32]) -> Outcome<Run> {
     Ok(Run { whole: start.elapsed(), kernel, forces })
 }
 
-fn oclgrind(bodies: &[f32]) -> Outcome<(Duration, Vec<f32>)> {
+fn oclgrind(bodies: &[f32], count: u32) -> Outcome<(Duration, Vec<f32>)> {
     let folder = tempfile::tempdir()?;
     let values: Vec<_> = bodies.iter().map(f32::to_string).collect();
     let (bytes, values) = (size_of_val(bodies), values.join(" "));
     let script = format!(
         "forces.cl\nforces\n{BODIES} 1 1\n{THREADS_PER_BLOCK} 1 1\n\
-         <size={bytes} float>\n{values}\n<size={bytes} float fill=0 dump>\n<size=4 int>\n{BODIES}\n"
+         <size={bytes} float>\n{values}\n<size={bytes} float fill=0 dump>\n<size=4 int>\n{count}\n"
     );
     std::fs::write(folder.path().join("forces.sim"), script)?;
     std::fs::write(folder.path().join("forces.cl"), include_str!("kernels/forces.cl"))?;

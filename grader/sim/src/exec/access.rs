@@ -1,6 +1,6 @@
 //! Loads and stores.
 
-use super::locate::Target;
+use super::locate::{Target, shifted};
 use super::registers::Origin;
 use super::report::Object;
 use super::step::{Core, Step};
@@ -14,7 +14,7 @@ impl Target {
     /// The offsets of one element of a vector.
     #[inline]
     fn element(&self, access: &Access, index: usize) -> [u32; LANES] {
-        self.offsets.map(|offset| offset.wrapping_add(index as u32 * access.ty.bytes()))
+        shifted(self.offsets, index as u32 * access.ty.bytes())
     }
 
     /// The lanes that must be checked for races when all read. Of those at one address, two stand for all.

@@ -22,6 +22,15 @@ pub(super) struct Target {
     pub uniform: bool,
 }
 
+/// A loop, because `map` on an array is neither inlined nor vectorised.
+#[inline(always)]
+pub(super) fn shifted(mut offsets: [u32; LANES], by: u32) -> [u32; LANES] {
+    for offset in &mut offsets {
+        *offset = offset.wrapping_add(by);
+    }
+    offsets
+}
+
 /// The object that an address came from.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
@@ -125,9 +134,15 @@ impl Core<'_> {
         let fits =
             place.holds(u64::from(most - least) + u64::from(size)) && address & u64::from(size - 1) == 0;
         let shift = place.position().wrapping_sub(least);
-        (fits && self.permits(&place, writes)).then(|| {
-            let offsets = low.map(|value| value.wrapping_add(shift));
-            Target { object: place.object, mask, offsets, start: place.start, uniform: spread == 0 }
+        if !fits || !self.permits(&place, writes) {
+            return None;
+        }
+        Some(Target {
+            object: place.object,
+            mask,
+            offsets: shifted(low, shift),
+            start: place.start,
+            uniform: spread == 0,
         })
     }
 
