@@ -100,7 +100,7 @@ pub fn map_arena<'a>(
     let map = match mapped.take() {
         Some(map) if map.len() as u64 >= bytes => map,
         // SAFETY: the arena never shrinks. The grader touches it only while the solution is stopped, and
-        // the device process only while the solution waits for it.
+        // the device process only while the solution waits for it or has lent it pinned memory.
         _ => unsafe { MmapMut::map_mut(file)? },
     };
     Ok(mapped.insert(map))

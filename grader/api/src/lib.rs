@@ -29,6 +29,7 @@ pub const SOURCE: &[(&str, &str)] = &[
     ("gpu/launch.rs", include_str!("gpu/launch.rs")),
     ("gpu/link.rs", include_str!("gpu/link.rs")),
     ("gpu/memory.rs", include_str!("gpu/memory.rs")),
+    ("gpu/pinned.rs", include_str!("gpu/pinned.rs")),
     ("gpu/stream.rs", include_str!("gpu/stream.rs")),
     ("wire/mod.rs", include_str!("wire/mod.rs")),
     ("wire/ranks.rs", include_str!("wire/ranks.rs")),

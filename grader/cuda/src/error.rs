@@ -47,6 +47,12 @@ pub enum Fault {
     BadArguments,
     /// A buffer was used, or freed again, after it was freed.
     UseAfterFree,
+    /// Something is freed that no allocation returned.
+    NeverAllocated,
+    /// Pinned host memory is used while a copy that conflicts with that use may still be under way.
+    PinnedRace,
+    /// More contexts are set up than the caller allows.
+    TooManyContexts,
     /// The launch asks for more threads, registers or shared memory than a block can have.
     LaunchLimit,
     /// The card stopped a kernel: an illegal or misaligned address, a failed `assert` or a trap.

@@ -22,6 +22,9 @@ pub struct Trace {
     pub printed: String,
     /// Whether they printed more than was kept.
     pub printed_truncated: bool,
+    /// The most that buffers held at once.
+    #[serde(default)]
+    pub peak_bytes: u64,
 }
 
 impl Trace {
@@ -66,6 +69,13 @@ pub struct Operation {
     pub unset_bytes: u64,
     /// When it ran, by the card's own events. The simulator has no times.
     pub span: Option<Span>,
+    /// Whether it is a copy of pinned memory, which the host did not wait for.
+    #[serde(default)]
+    pub queued: bool,
+    /// The earliest that it could run if every operation took one step, and copies in, copies out and kernels
+    /// each ran one at a time. Operations of the same step may overlap. It is the same on any device.
+    #[serde(default)]
+    pub step: u64,
 }
 
 /// The kinds of [`Operation`].
@@ -80,6 +90,8 @@ pub enum OperationKind {
     Alloc,
     /// A free.
     Free,
+    /// Pinning host memory.
+    Pin,
     /// A copy from the host, to a buffer or a `__constant__` variable.
     Upload,
     /// A copy to the host.

@@ -46,6 +46,8 @@ pub struct Limits {
     build_seconds: f64,
     pub memory_mb: u32,
     pub output_kb: u32,
+    /// How often one call may use `Gpu::new()`.
+    pub contexts: Option<u32>,
 }
 
 impl Default for Limits {
@@ -56,6 +58,7 @@ impl Default for Limits {
             build_seconds: 120.0,
             memory_mb: 2048,
             output_kb: 1024,
+            contexts: None,
         }
     }
 }

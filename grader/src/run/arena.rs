@@ -22,6 +22,8 @@ const READ_PIECE_BYTES: usize = 4 << 20;
 
 pub struct Arena {
     file: File,
+    /// The bytes at its front that hold no array.
+    reserved: u64,
     bytes: u64,
 }
 
@@ -31,7 +33,7 @@ impl Arena {
     }
 
     pub fn in_file(file: File) -> Self {
-        Self { file, bytes: 0 }
+        Self { file, reserved: 0, bytes: 0 }
     }
 
     pub fn descriptor(&self) -> io::Result<OwnedFd> {
@@ -42,6 +44,11 @@ impl Arena {
         self.bytes
     }
 
+    /// The room that its arrays take.
+    pub fn array_bytes(&self) -> u64 {
+        self.bytes.saturating_sub(self.reserved)
+    }
+
     /// Writes the inputs of each call, fills its outputs with junk, and returns its arguments.
     pub fn load(
         &mut self,
@@ -49,7 +56,7 @@ impl Arena {
         precision: Precision,
         calls: &[impl Borrow<Values>],
     ) -> io::Result<Vec<Vec<Argument>>> {
-        let (mut end, mut all) = (0, Vec::new());
+        let (mut end, mut all) = (self.reserved, Vec::new());
         for inputs in calls.iter().map(Borrow::borrow) {
             let mut arguments = Vec::new();
             for parameter in &signature.parameters {

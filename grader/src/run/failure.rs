@@ -113,6 +113,9 @@ impl Failure {
             (Fault::UnknownName, _) => (Verdict::Crashed, "unknown-kernel"),
             (Fault::BadArguments, _) => (Verdict::Crashed, "bad-arguments"),
             (Fault::UseAfterFree, _) => (Verdict::Crashed, "use-after-free"),
+            (Fault::NeverAllocated, _) => (Verdict::Crashed, "never-allocated"),
+            (Fault::PinnedRace, _) => (Verdict::Wrong, "pinned-race"),
+            (Fault::TooManyContexts, _) => (Verdict::OverLimit, "context-in-loop"),
             (Fault::LaunchLimit, _) => (Verdict::Crashed, "launch-limit"),
             (Fault::KernelCrashed | Fault::Finding, _) => {
                 return Self::new(Verdict::Crashed, "kernel-crashed", message);

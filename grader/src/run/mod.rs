@@ -19,7 +19,7 @@ use child::{Bounds, Child, Ended, Printed};
 use device::{DeviceProcess, DeviceSpec};
 pub use failure::{Failure, Outcome, describe_finding};
 use parlab_api::wire::{self, Job, Status, Tunable};
-use parlab_cuda::Trace;
+use parlab_cuda::{OperationKind, Trace};
 use parlab_reference::{Element, Precision, Values};
 
 use crate::build::Built;
@@ -72,6 +72,8 @@ pub struct Run {
 pub struct SetUp {
     pub start: Duration,
     pub compile: Duration,
+    /// The longest that a call spent on locking pages, which stay locked for later calls.
+    pub pin: Duration,
 }
 
 /// One solution, ready to be called. Its processes start on first need, and again after a failure.
@@ -137,7 +139,7 @@ impl<'a> Runner<'a> {
             Err(error) => return Err(error),
         };
         let device = match (track == Track::Gpu).then(|| context.gpus()).transpose() {
-            Ok(gpus) => gpus.map(device::Gpus::best),
+            Ok(gpus) => gpus.map(|gpus| gpus.best().within(&assignment.manifest.limits)),
             Err(none) => return Ok(Err(Failure::new(none.verdict, "", &none.reason))),
         };
         let warnings = warnings.iter().map(|warning| warning.in_submission(submission)).collect();
@@ -248,11 +250,17 @@ impl<'a> Runner<'a> {
         Ok(self.call(std::slice::from_ref(inputs), call)?.outputs.pop().unwrap_or_default())
     }
 
+    /// How fast the card of the last call copies to and from pinned memory.
+    pub fn measure_link(&mut self) -> Option<device::Link> {
+        let live = self.live.as_mut()?;
+        live.device.as_mut()?.measure_link(&mut live.printed)
+    }
+
     fn start(&mut self) -> Outcome<Live> {
         self.device.iter_mut().try_for_each(DeviceSpec::lease)?;
         let cannot =
             |error: std::io::Error| Failure::machine(format!("cannot start the solution's process: {error}"));
-        let arena = Arena::new().map_err(cannot)?;
+        let arena = Arena::new(if self.device.is_some() { wire::POOL_BYTES } else { 0 }).map_err(cannot)?;
         let (confinement, memory_bytes) =
             (self.confinement.as_ref(), u64::from(self.assignment.manifest.limits.memory_mb) << 20);
         let mut printed =
@@ -326,7 +334,12 @@ impl<'a> Runner<'a> {
 
         let (cpu_before, started) = (live.solution.cpu_time(), Instant::now());
         live.solution.thaw();
-        let status = self.await_status(&mut live.solution, &mut live.printed, call.time_limit, arena_bytes);
+        let status = self.await_status(
+            &mut live.solution,
+            &mut live.printed,
+            call.time_limit,
+            live.arena.array_bytes(),
+        );
         live.solution.freeze();
         let mut stopped = Instant::now();
         let answer = status.and_then(|status| self.accept(status));
@@ -340,6 +353,7 @@ impl<'a> Runner<'a> {
                 answer.clone().map(drop),
                 &host_file,
             )?;
+            self.set_up.pin = self.set_up.pin.max(found.total(OperationKind::Pin).duration);
             (stopped, trace) = (drained, Some(found));
         }
         let writes = answer?;

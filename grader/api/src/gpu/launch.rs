@@ -1,6 +1,6 @@
 //! Kernel launches and their arguments.
 
-use super::{CudaSlice, CudaView, DeviceRepr, DeviceSlice, Result, link};
+use super::{CudaSlice, CudaStream, CudaView, DeviceRepr, DeviceSlice, Result, link};
 use crate::wire::{KernelArgument, Operation};
 
 /// A kernel, from [`Gpu::load_function`](super::Gpu::load_function).
@@ -76,7 +76,7 @@ impl<T: KernelArg> KernelArg for &mut T {
 #[derive(Debug)]
 #[must_use = "nothing runs until `launch` is called"]
 pub struct LaunchArgs {
-    pub(super) stream: u32,
+    pub(super) stream: CudaStream,
     pub(super) kernel: u32,
     pub(super) arguments: Vec<KernelArgument>,
 }
@@ -92,7 +92,7 @@ impl LaunchArgs {
     #[track_caller]
     pub fn launch(&mut self, config: LaunchConfig) -> Result<()> {
         link::tell(Operation::Launch {
-            stream: self.stream,
+            stream: self.stream.number(),
             kernel: self.kernel,
             grid: config.grid_dim.into(),
             block: config.block_dim.into(),

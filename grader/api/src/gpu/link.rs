@@ -26,9 +26,13 @@ pub(crate) fn connect(channel: UnixStream) {
     link().channel = Some(BufReader::new(channel));
 }
 
-pub(crate) fn locate_arena(arena: &[u8]) {
-    let start = arena.as_ptr().addr();
+pub(crate) fn locate_arena(arena: &mut [u8]) {
+    let start = arena.as_mut_ptr().expose_provenance();
     link().arena = start..start + arena.len();
+}
+
+pub(super) fn arena_pointer(offset: u64) -> *mut u8 {
+    std::ptr::with_exposed_provenance_mut(link().arena.start + offset as usize)
 }
 
 /// Where `bytes` lie in the arena, if they do. The device process can then copy them in place.

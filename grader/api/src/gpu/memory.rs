@@ -1,7 +1,7 @@
 //! Buffers on the device, and what may go in them.
 
 use std::marker::PhantomData;
-use std::ops::{Bound, RangeBounds};
+use std::ops::{Bound, Range, RangeBounds};
 
 use super::{Result, link};
 use crate::wire::{Operation, Region};
@@ -56,23 +56,21 @@ impl<T: DeviceRepr> CudaSlice<T> {
     /// Some of the elements. Panics, as a Rust slice does, if they are out of range.
     #[track_caller]
     pub fn slice(&self, range: impl RangeBounds<usize>) -> CudaView<T> {
-        let start = match range.start_bound() {
-            Bound::Included(&start) => start,
-            Bound::Excluded(&before) => before + 1,
-            Bound::Unbounded => 0,
-        };
-        let end = match range.end_bound() {
-            Bound::Included(&last) => last + 1,
-            Bound::Excluded(&end) => end,
-            Bound::Unbounded => self.len(),
-        };
-        assert!(start <= end && end <= self.len(), "{start}..{end} is outside a buffer of {}", self.len());
-        CudaView { start, len: end - start, ..self.0 }
+        self.0.slice(range)
     }
 
     /// Gives up automatic freeing: pass the result to [`Gpu::free`](super::Gpu::free) yourself.
     pub fn leak(self) -> CudaView<T> {
         std::mem::ManuallyDrop::new(self).0
+    }
+}
+
+impl<T: DeviceRepr> CudaView<T> {
+    /// Some of the elements. Panics, as a Rust slice does, if they are out of range.
+    #[track_caller]
+    pub fn slice(&self, range: impl RangeBounds<usize>) -> Self {
+        let Range { start, end } = bounds(range, self.len);
+        Self { start: self.start + start, len: end - start, ..*self }
     }
 }
 
@@ -94,4 +92,21 @@ impl<T> DeviceSlice<T> for CudaSlice<T> {
     fn region(&self) -> Region {
         self.0.region()
     }
+}
+
+/// `range` within `len` elements, or a panic at the caller's line.
+#[track_caller]
+pub(super) fn bounds(range: impl RangeBounds<usize>, len: usize) -> Range<usize> {
+    let start = match range.start_bound() {
+        Bound::Included(&start) => start,
+        Bound::Excluded(&before) => before + 1,
+        Bound::Unbounded => 0,
+    };
+    let end = match range.end_bound() {
+        Bound::Included(&last) => last + 1,
+        Bound::Excluded(&end) => end,
+        Bound::Unbounded => len,
+    };
+    assert!(start <= end && end <= len, "{start}..{end} is outside a buffer of {len}");
+    start..end
 }

@@ -15,15 +15,20 @@
 //!
 //! Calls are queued, as in CUDA: a launch returns at once, and its failure shows at the next call that
 //! waits. No call is `unsafe`, because the kernels run in another process, which checks every argument.
+//!
+//! A copy of ordinary host memory makes the host wait. One of pinned memory does not, and so can overlap kernels
+//! and copies on other streams: see [`Gpu::pin`] and [`CudaStream::memcpy_htod_async`].
 
 mod launch;
 mod link;
 mod memory;
+mod pinned;
 mod stream;
 
 pub use launch::{CudaFunction, KernelArg, LaunchArgs, LaunchConfig};
 pub(crate) use link::{connect, locate_arena};
 pub use memory::{CudaSlice, CudaView, DeviceRepr, DeviceSlice};
+pub use pinned::{PinnedSlice, PinnedSliceMut, PinnedView, PinnedViewMut};
 pub use stream::CudaStream;
 
 use crate::wire::Operation;
@@ -75,7 +80,7 @@ impl Gpu {
 
     /// The stream that every context starts with.
     pub fn default_stream(&self) -> CudaStream {
-        CudaStream(0)
+        CudaStream::default_stream()
     }
 
     /// A stream whose work may overlap that of every other, the default stream included.
@@ -83,7 +88,7 @@ impl Gpu {
     #[track_caller]
     pub fn new_stream(&self) -> Result<CudaStream> {
         let stream = link::next_number();
-        link::tell(Operation::NewStream { stream }).map(|()| CudaStream(stream))
+        link::tell(Operation::NewStream { stream }).map(|()| CudaStream::owning(stream))
     }
 
     /// Waits for the work on every stream.
@@ -102,6 +107,6 @@ impl Gpu {
     /// Frees a buffer that [`CudaSlice::leak`] left to you, as `cudaFree` does.
     #[track_caller]
     pub fn free<T: DeviceRepr>(&self, buffer: CudaView<T>) -> Result<()> {
-        link::tell(Operation::Free { buffer: buffer.region().buffer })
+        link::tell(Operation::FreeAt { region: buffer.region() })
     }
 }

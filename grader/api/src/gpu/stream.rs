@@ -1,13 +1,38 @@
 //! Streams: allocation, copies and launches, in order.
 
+use std::sync::Arc;
+
 use super::{CudaFunction, CudaSlice, DeviceRepr, DeviceSlice, Error, LaunchArgs, Result, link};
 use crate::wire::{Bytes, Operation, PIECE_BYTES, Region};
 
 /// A queue of work for the device. What goes on one stream happens in order.
 #[derive(Debug, Clone)]
-pub struct CudaStream(pub(super) u32);
+pub struct CudaStream(Option<Arc<Owned>>);
+
+/// A stream that the device may hand out again, once it is dropped and its work is done.
+#[derive(Debug)]
+struct Owned(u32);
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        // If the device process has ended, so has the stream.
+        let _ = link::tell(Operation::ReleaseStream { stream: self.0 });
+    }
+}
 
 impl CudaStream {
+    pub(super) fn default_stream() -> Self {
+        Self(None)
+    }
+
+    pub(super) fn owning(number: u32) -> Self {
+        Self(Some(Arc::new(Owned(number))))
+    }
+
+    pub(super) fn number(&self) -> u32 {
+        self.0.as_ref().map_or(0, |owned| owned.0)
+    }
+
     /// A buffer of `len` elements that holds junk, as from `cudaMalloc`.
     #[track_caller]
     pub fn alloc<T: DeviceRepr>(&self, len: usize) -> Result<CudaSlice<T>> {
@@ -25,7 +50,7 @@ impl CudaStream {
     /// Sets every byte of `buffer` to zero.
     #[track_caller]
     pub fn memset_zeros<T: DeviceRepr>(&self, buffer: &mut impl DeviceSlice<T>) -> Result<()> {
-        link::tell(Operation::Zero { stream: self.0, region: buffer.region() })
+        link::tell(Operation::Zero { stream: self.number(), region: buffer.region() })
     }
 
     /// A new buffer that holds a copy of `host`.
@@ -42,11 +67,11 @@ impl CudaStream {
         let bytes: &[u8] = bytemuck::cast_slice(host);
         let to = front::<T>(device.region(), bytes.len() as u64)?;
         if let Some(offset) = link::arena_offset(bytes) {
-            return link::ask(Operation::UploadFromArena { stream: self.0, to, offset }).map(drop);
+            return link::ask(Operation::UploadFromArena { stream: self.number(), to, offset }).map(drop);
         }
         for (index, data) in bytes.chunks(PIECE_BYTES).enumerate() {
             link::tell(Operation::Upload {
-                stream: self.0,
+                stream: self.number(),
                 to: piece(&to, index),
                 data: Bytes(data.to_vec()),
             })?;
@@ -60,11 +85,11 @@ impl CudaStream {
         let (from, bytes): (_, &mut [u8]) = (device.region(), bytemuck::cast_slice_mut(host));
         fits::<T>(from.bytes, bytes.len() as u64)?;
         if let Some(offset) = link::arena_offset(bytes) {
-            return link::ask(Operation::DownloadToArena { stream: self.0, from, offset }).map(drop);
+            return link::ask(Operation::DownloadToArena { stream: self.number(), from, offset }).map(drop);
         }
         for (index, data) in bytes[..from.bytes as usize].chunks_mut(PIECE_BYTES).enumerate() {
             data.copy_from_slice(
-                &link::ask(Operation::Download { stream: self.0, from: piece(&from, index) })?.1,
+                &link::ask(Operation::Download { stream: self.number(), from: piece(&from, index) })?.1,
             );
         }
         Ok(())
@@ -86,7 +111,7 @@ impl CudaStream {
         to: &mut impl DeviceSlice<T>,
     ) -> Result<()> {
         let from = from.region();
-        link::tell(Operation::Copy { stream: self.0, to: front::<T>(to.region(), from.bytes)?, from })
+        link::tell(Operation::Copy { stream: self.number(), to: front::<T>(to.region(), from.bytes)?, from })
     }
 
     /// Copies `host`, of at most 1 MiB, to the `__constant__` or `__device__` variable called `name`.
@@ -94,29 +119,29 @@ impl CudaStream {
     pub fn memcpy_to_symbol<T: DeviceRepr>(&self, name: &str, host: &[T]) -> Result<()> {
         let data = Bytes(bytemuck::cast_slice(host).to_vec());
         fits::<T>(data.0.len() as u64, PIECE_BYTES as u64)?;
-        link::tell(Operation::WriteSymbol { stream: self.0, name: name.to_owned(), data })
+        link::tell(Operation::WriteSymbol { stream: self.number(), name: name.to_owned(), data })
     }
 
     /// Starts a launch of `kernel` on this stream.
     pub fn launch_builder(&self, kernel: &CudaFunction) -> LaunchArgs {
-        LaunchArgs { stream: self.0, kernel: kernel.0, arguments: Vec::new() }
+        LaunchArgs { stream: self.clone(), kernel: kernel.0, arguments: Vec::new() }
     }
 
     /// Makes later work on this stream wait for what `other` holds now. The host does not wait.
     #[track_caller]
     pub fn join(&self, other: &CudaStream) -> Result<()> {
-        link::tell(Operation::Join { stream: self.0, other: other.0 })
+        link::tell(Operation::Join { stream: self.number(), other: other.number() })
     }
 
     /// Waits for all the work on this stream.
     #[track_caller]
     pub fn synchronize(&self) -> Result<()> {
-        link::ask(Operation::SynchronizeStream { stream: self.0 }).map(drop)
+        link::ask(Operation::SynchronizeStream { stream: self.number() }).map(drop)
     }
 }
 
 #[track_caller]
-fn fits<T>(bytes: u64, room_bytes: u64) -> Result<()> {
+pub(super) fn fits<T>(bytes: u64, room_bytes: u64) -> Result<()> {
     if bytes <= room_bytes {
         return Ok(());
     }
@@ -129,7 +154,7 @@ fn fits<T>(bytes: u64, room_bytes: u64) -> Result<()> {
 }
 
 #[track_caller]
-fn front<T>(region: Region, bytes: u64) -> Result<Region> {
+pub(super) fn front<T>(region: Region, bytes: u64) -> Result<Region> {
     fits::<T>(bytes, region.bytes)?;
     Ok(Region { bytes, ..region })
 }

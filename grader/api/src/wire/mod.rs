@@ -16,6 +16,8 @@ pub const ARENA_FD: i32 = 4;
 pub const DEVICE_FD: i32 = 5;
 /// Host data outside the arena travels in pieces of this size.
 pub const PIECE_BYTES: usize = 1 << 20;
+/// The front of a GPU solution's arena, from which pinned memory is allocated. Untouched, it takes no room.
+pub const POOL_BYTES: u64 = 256 << 20;
 
 message! {
     /// From the grader: call the solution once for each list of arguments.
@@ -102,6 +104,19 @@ message! {
         15 => SynchronizeStream { stream: u32 },
         /// Answered.
         16 => Synchronize,
+        /// Gives a number to a stretch of the arena. Other `host` regions count from the start of such a stretch.
+        17 => Pin { host: Region },
+        /// Answered with its offset in the arena.
+        18 => AllocPinned { buffer: u32, bytes: u64 },
+        /// Answered once every stream is idle.
+        19 => Unpin { buffer: u32 },
+        /// Answered if no copy under way conflicts with the host's use of it.
+        20 => TouchPinned { host: Region, writes: u8 },
+        21 => UploadPinned { stream: u32, to: Region, host: Region },
+        22 => DownloadPinned { stream: u32, from: Region, host: Region },
+        23 => ReleaseStream { stream: u32 },
+        /// Frees the buffer that starts there.
+        24 => FreeAt { region: Region },
     }
 }
 
@@ -117,6 +132,9 @@ impl Operation {
                 | Self::DownloadToArena { .. }
                 | Self::SynchronizeStream { .. }
                 | Self::Synchronize
+                | Self::AllocPinned { .. }
+                | Self::Unpin { .. }
+                | Self::TouchPinned { .. }
         )
     }
 }

@@ -6,7 +6,8 @@ mod open;
 mod system;
 
 use std::ffi::{CString, c_void};
-use std::ptr::null_mut;
+use std::ops::Range;
+use std::ptr::{null_mut, with_exposed_provenance_mut};
 use std::rc::Rc;
 
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
@@ -198,14 +199,40 @@ impl Backend for Card {
     }
 
     fn upload(&mut self, stream: StreamId, to: u64, bytes: &[u8]) -> Result<()> {
-        // The driver stages pageable memory before it returns, so the borrow need not outlive the call.
+        // The driver stages pageable memory before it returns, and the caller sees to pinned memory.
         self.explain(call!(cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), self.stream(stream))))
     }
 
     fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64> {
         let queue = self.stream(stream);
         self.explain(call!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), from, bytes.len(), queue)))?;
-        self.synchronize(stream).map(|()| 0)
+        Ok(0)
+    }
+
+    fn pin(&mut self, host: Range<usize>) -> Result<()> {
+        match call!(cuMemHostRegister_v2(with_exposed_provenance_mut(host.start), host.len(), 0)) {
+            // Copies of pages that are not locked are as right, and only slower.
+            Err(
+                code @ (CUresult::CUDA_ERROR_NOT_SUPPORTED
+                | CUresult::CUDA_ERROR_OUT_OF_MEMORY
+                | CUresult::CUDA_ERROR_OPERATING_SYSTEM
+                | CUresult::CUDA_ERROR_INVALID_VALUE),
+            ) => {
+                eprintln!(
+                    "This machine cannot pin memory, so copies will not overlap: {}.",
+                    driver::describe(code)
+                );
+                Ok(())
+            }
+            status => self.explain(status),
+        }
+    }
+
+    fn unpin(&mut self, start: usize) -> Result<()> {
+        match call!(cuMemHostUnregister(with_exposed_provenance_mut(start))) {
+            Err(CUresult::CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED) => Ok(()),
+            status => self.explain(status),
+        }
     }
 
     fn fill(&mut self, stream: StreamId, to: u64, bytes: usize, value: u8) -> Result<()> {

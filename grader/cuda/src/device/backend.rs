@@ -1,5 +1,6 @@
 //! What the card and the simulator each provide.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::{Compiled, Kernel, Result, Shape, Span, StreamId, Trace};
@@ -17,7 +18,7 @@ pub(crate) trait Backend {
     /// Frees a buffer that no stream uses any more.
     fn free(&mut self, address: u64) -> Result<()>;
     fn upload(&mut self, stream: StreamId, to: u64, bytes: &[u8]) -> Result<()>;
-    /// Waits for the copy, and returns how many bytes are known never to have been written.
+    /// Queues the copy, and returns how many bytes are known never to have been written.
     fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64>;
     fn fill(&mut self, stream: StreamId, to: u64, bytes: usize, value: u8) -> Result<()>;
     fn copy(&mut self, stream: StreamId, to: u64, from: u64, bytes: usize) -> Result<()>;
@@ -28,6 +29,15 @@ pub(crate) trait Backend {
     /// Each of `values` holds an argument in its low bytes.
     fn launch(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Result<()>;
     fn pay_for_context(&mut self, compiled: &Compiled) -> Result<()>;
+
+    /// Locks the pages at these host addresses, none of which is locked yet.
+    fn pin(&mut self, _host: Range<usize>) -> Result<()> {
+        Ok(())
+    }
+    /// Unlocks the range that starts there.
+    fn unpin(&mut self, _start: usize) -> Result<()> {
+        Ok(())
+    }
 
     /// Marks the start of an operation on a stream, or of set-up.
     fn start_span(&mut self, _stream: Option<StreamId>) -> Result<()> {

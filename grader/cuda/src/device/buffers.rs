@@ -16,6 +16,7 @@ pub(super) struct Buffers {
     /// The labels of the latest freed buffers, to name one that is used again.
     freed: BTreeMap<BufferId, String>,
     issued: u32,
+    live_bytes: u64,
 }
 
 impl Buffers {
@@ -24,12 +25,14 @@ impl Buffers {
     pub fn insert(&mut self, buffer: Buffer) -> BufferId {
         let id = BufferId(self.issued);
         self.issued += 1;
+        self.live_bytes += buffer.bytes as u64;
         self.live.insert(id, buffer);
         id
     }
 
     pub fn remove(&mut self, id: BufferId) -> Result<Buffer> {
         let buffer = self.live.remove(&id).ok_or_else(|| self.not_live(id, "is freed a second time"))?;
+        self.live_bytes -= buffer.bytes as u64;
         self.freed.insert(id, buffer.label.clone());
         if self.freed.len() > Self::LABELS_KEPT {
             self.freed.pop_first();
@@ -42,7 +45,7 @@ impl Buffers {
     }
 
     pub fn live_bytes(&self) -> u64 {
-        self.live.values().map(|buffer| buffer.bytes as u64).sum()
+        self.live_bytes
     }
 
     pub fn get(&self, id: BufferId) -> Result<&Buffer> {

@@ -3,6 +3,9 @@
 mod backend;
 mod buffers;
 mod checked;
+mod schedule;
+
+use std::ops::Range;
 
 pub(crate) use backend::Backend;
 pub(crate) use checked::Checked;
@@ -38,11 +41,34 @@ pub trait Device {
     /// Frees a buffer. Like `cudaFree`, this waits for every stream.
     fn free(&mut self, buffer: BufferId) -> Result<()>;
 
+    /// As [`free`](Self::free), for a pointer, which must be to a buffer's start.
+    fn free_at(&mut self, place: Place) -> Result<()>;
+
     /// Copies from the host. `bytes` may be changed as soon as this returns.
     fn upload(&mut self, stream: StreamId, to: Place, bytes: &[u8]) -> Result<()>;
 
     /// Copies to the host, and waits for the stream.
     fn download(&mut self, stream: StreamId, from: Place, bytes: &mut [u8]) -> Result<()>;
+
+    /// Locks the pages at these host addresses, for copies that the host does not wait for. They stay locked, so
+    /// pinning them again costs nothing. Ranges that do not overlap must not share a page.
+    ///
+    /// # Safety
+    /// The memory must stay mapped and writable until [`unpin_all`](Self::unpin_all) or the device's end, and its
+    /// provenance must be exposed. No reference to a part may be in use while a queued copy of that part is under way.
+    unsafe fn pin(&mut self, label: &str, host: Range<usize>) -> Result<()>;
+
+    /// Waits for every stream, and unlocks all pages.
+    fn unpin_all(&mut self) -> Result<()>;
+
+    /// Queues a copy from pinned memory.
+    fn queue_upload(&mut self, stream: StreamId, to: Place, host: Range<usize>) -> Result<()>;
+
+    /// Queues a copy to pinned memory.
+    fn queue_download(&mut self, stream: StreamId, from: Place, host: Range<usize>) -> Result<()>;
+
+    /// Refuses the host's use of pinned memory while it conflicts with a copy that the host has not waited for.
+    fn check_host_use(&self, host: Range<usize>, writes: bool) -> Result<()>;
 
     /// Sets `bytes` bytes to `value`.
     fn fill(&mut self, stream: StreamId, to: Place, bytes: usize, value: u8) -> Result<()>;
@@ -55,6 +81,9 @@ pub trait Device {
 
     /// Creates a stream.
     fn create_stream(&mut self) -> Result<StreamId>;
+
+    /// Lets [`create_stream`](Self::create_stream) return this stream again, once every stream has been idle.
+    fn release_stream(&mut self, stream: StreamId) -> Result<()>;
 
     /// Makes later work on `waiter` wait for the work queued on `other` so far. The host does not wait.
     fn stream_wait(&mut self, waiter: StreamId, other: StreamId) -> Result<()>;

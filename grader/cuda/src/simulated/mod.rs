@@ -155,7 +155,6 @@ impl Backend for Simulated {
 
     fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64> {
         let transfer = self.machine.read(self.stream(stream), from, bytes);
-        self.synchronize(stream)?;
         self.note(transfer)
     }
 

@@ -33,6 +33,8 @@ pub enum Order {
     Begin { arena_bytes: u64, real: Option<Real> },
     /// It has returned. Answered with `()` once every stream is idle, and then with a [`Finished`].
     Finish,
+    /// Between calls. Answered with a `Result<Link, DeviceError>`.
+    MeasureLink,
 }
 
 /// `None` if the kernels were already compiled for this precision.

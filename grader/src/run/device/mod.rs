@@ -22,6 +22,7 @@ use super::child::{Bounds, Child, Ended, Printed};
 use super::{Failure, Outcome};
 use crate::confine::Cell;
 use crate::context::Context;
+use crate::course::manifest::Limits;
 use crate::report::Verdict;
 use crate::terminal;
 
@@ -57,6 +58,8 @@ pub struct DeviceSpec {
     pub fuse_multiply_add: bool,
     /// The card's number, once it is leased.
     pub ordinal: u32,
+    /// How many contexts of its own a call may set up.
+    pub max_contexts: Option<u32>,
     #[serde(skip)]
     cards: Option<Arc<Cards>>,
     #[serde(skip)]
@@ -72,9 +75,14 @@ impl DeviceSpec {
             simulator: None,
             fuse_multiply_add: true,
             ordinal: 0,
+            max_contexts: None,
             cards: None,
             seat: None,
         }
+    }
+
+    pub fn within(self, limits: &Limits) -> Self {
+        Self { max_contexts: limits.contexts, ..self }
     }
 
     /// Waits for a card unless this is the simulator, and holds it for as long as this value lives.
@@ -90,6 +98,14 @@ impl DeviceSpec {
     pub fn simulate(&mut self, mode: Mode) {
         (self.name, self.simulator) = (SIMULATOR.to_owned(), Some(mode));
     }
+}
+
+/// Bytes a second between pinned memory and a card: each way alone, and each way while both are busy.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Link {
+    pub to_card: f64,
+    pub from_card: f64,
+    pub both_ways: f64,
 }
 
 /// What this machine offers a gpu track.
@@ -258,6 +274,12 @@ impl DeviceProcess {
         let late = || Failure::new(Verdict::BuildFailed, "", "the kernels did not compile in time");
         let begun: Begun = self.answer(printed, Instant::now() + time_limit, late)?;
         begun.map_err(|error| Failure::on_device(error, None, &[]))
+    }
+
+    pub fn measure_link(&mut self, printed: &mut Printed) -> Option<Link> {
+        messages::send(&self.0.control, &Order::MeasureLink).ok()?;
+        let late = || Failure::machine("copies to the card hang");
+        self.answer::<parlab_cuda::Result<Link>>(printed, Instant::now() + OPEN_TIME, late).ok()?.ok()
     }
 
     /// Waits for every stream, and returns when they went idle and what happened on them.

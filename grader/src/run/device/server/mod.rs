@@ -1,6 +1,8 @@
 //! The device process: carries out a solution's requests on a card or the simulator, and trusts none of them.
 
-use std::collections::HashMap;
+mod pinned;
+
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
@@ -62,6 +64,9 @@ pub fn main() -> io::Result<()> {
         streams,
         arena,
         mapped: None,
+        pins: BTreeMap::new(),
+        contexts: 0,
+        max_contexts: spec.max_contexts,
         error: None,
     };
     server.serve(&control, BufReader::with_capacity(1 << 16, solution))
@@ -85,6 +90,10 @@ struct Server {
     streams: HashMap<u32, StreamId>,
     arena: File,
     mapped: Option<MmapMut>,
+    pins: BTreeMap<u32, pinned::Pin>,
+    /// Those that the call in hand has set up.
+    contexts: u32,
+    max_contexts: Option<u32>,
     /// The first error sticks, as in CUDA, and nothing more is carried out.
     error: Option<(DeviceError, u32)>,
 }
@@ -108,6 +117,11 @@ impl Server {
             }
             match messages::receive(control) {
                 Ok(Order::Begin { arena_bytes, real }) => {
+                    // An arena that has grown is mapped elsewhere.
+                    if self.mapped.as_ref().is_some_and(|arena| (arena.len() as u64) < arena_bytes) {
+                        self.device.unpin_all().map_err(io::Error::other)?;
+                    }
+                    self.contexts = 0;
                     harness::map_arena(&self.arena, &mut self.mapped, arena_bytes)?;
                     messages::send(control, &self.begin(real))?;
                 }
@@ -116,6 +130,7 @@ impl Server {
                     messages::send(control, &())?;
                     messages::send(control, &self.finish(idle))?;
                 }
+                Ok(Order::MeasureLink) => messages::send(control, &self.measure_link())?,
                 Err(_) => return Ok(()),
             }
         }
@@ -140,8 +155,9 @@ impl Server {
         let error = self.error.take().or(late_error.map(|error| (error, 0)));
         let mut trace = trace.unwrap_or_default();
         trace.operations.truncate(KEPT_OPERATIONS);
+        let still_pinned = self.release_pins();
         if error.is_none() {
-            trace.findings.extend(leaks.iter().flatten().take(3).map(Leak::finding));
+            trace.findings.extend(leaks.iter().flatten().take(3).map(Leak::finding).chain(still_pinned));
         }
         Finished { trace, error }
     }
@@ -200,7 +216,17 @@ impl Server {
                 self.device.download(self.stream(stream)?, self.place(&from)?, &mut data)?;
                 return Ok((0, data));
             }
-            Operation::NewContext => self.device.pay_for_context(self.module)?,
+            Operation::NewContext => {
+                self.contexts += 1;
+                if let Some(most) = self.max_contexts.filter(|&most| self.contexts > most) {
+                    let message = format!(
+                        "it sets up context number {} in one call, and this lab allows {most}",
+                        self.contexts
+                    );
+                    return Err(Fault::TooManyContexts.error(message));
+                }
+                self.device.pay_for_context(self.module)?
+            }
             Operation::NewStream { stream } => {
                 self.streams.insert(stream, self.device.create_stream()?);
             }
@@ -250,6 +276,27 @@ impl Server {
             }
             Operation::SynchronizeStream { stream } => self.device.synchronize(self.stream(stream)?)?,
             Operation::Synchronize => self.device.synchronize_all()?,
+            Operation::Pin { host } => self.pin(&host, line)?,
+            Operation::AllocPinned { buffer, bytes } => {
+                return Ok((self.alloc_pinned(buffer, bytes, line)?, Vec::new()));
+            }
+            Operation::Unpin { buffer } => self.unpin(buffer)?,
+            Operation::TouchPinned { host, writes } => {
+                let host = self.pinned(&host)?;
+                self.device.check_host_use(host, writes != 0)?
+            }
+            Operation::UploadPinned { stream, to, host } => {
+                let host = self.pinned(&host)?;
+                self.device.queue_upload(self.stream(stream)?, self.place(&to)?, host)?
+            }
+            Operation::DownloadPinned { stream, from, host } => {
+                let host = self.pinned(&host)?;
+                self.device.queue_download(self.stream(stream)?, self.place(&from)?, host)?
+            }
+            Operation::ReleaseStream { stream } => self
+                .device
+                .release_stream(self.streams.remove(&stream).ok_or_else(|| refused("a stream"))?)?,
+            Operation::FreeAt { region } => self.device.free_at(self.place(&region)?)?,
         }
         Ok((0, Vec::new()))
     }

@@ -1,10 +1,13 @@
 //! Validation and tracing, so that the card and the simulator refuse the same things in the same words.
 
+mod pinned;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
 use super::buffers::{Buffer, Buffers};
+use super::schedule::Schedule;
 use super::{Backend, Device};
 use crate::{
     Arg, BufferId, Compiled, Compiler, DeviceError, DeviceInfo, Diagnostic, Fault, Kernel, KernelId, Leak,
@@ -31,6 +34,12 @@ pub(crate) struct Checked<B> {
     kernels: Vec<Kernel>,
     buffers: Buffers,
     streams: u32,
+    /// Released streams: those that may still be at work, and those that are idle.
+    retired: Vec<StreamId>,
+    spare: Vec<StreamId>,
+    /// The host addresses whose pages are locked, apart from each other.
+    pinned: Vec<Range<usize>>,
+    schedule: Schedule,
     unsettled: VecDeque<Operation>,
     trace: Trace,
 }
@@ -46,6 +55,10 @@ impl<B: Backend> Checked<B> {
             kernels: Vec::new(),
             buffers: Buffers::default(),
             streams: 1,
+            retired: Vec::new(),
+            spare: Vec::new(),
+            pinned: Vec::new(),
+            schedule: Schedule::new(),
             unsettled: VecDeque::new(),
             trace: Trace::default(),
         }
@@ -68,8 +81,22 @@ impl<B: Backend> Checked<B> {
         self.backend.start_span(operation.stream)?;
         let value = work(self)?;
         self.backend.end_span(operation.stream)?;
-        self.unsettled.push_back(operation);
+        let is_copy = matches!(operation.kind, OperationKind::Upload | OperationKind::Download);
+        let host_waits = operation.stream.is_none() || is_copy && !operation.queued;
+        let step = self.schedule.place(operation.kind, operation.stream, host_waits);
+        self.unsettled.push_back(Operation { step, ..operation });
         Ok(value)
+    }
+
+    fn wait_for(&mut self, stream: StreamId) -> Result<()> {
+        self.schedule.host_waits_for(stream);
+        self.backend.synchronize(stream)
+    }
+
+    fn wait_for_all(&mut self) -> Result<()> {
+        self.schedule.host_waits_for_all();
+        self.spare.append(&mut self.retired);
+        self.backend.synchronize_all()
     }
 
     fn settle_oldest(&mut self) -> Result<()> {
@@ -111,7 +138,7 @@ impl<B: Backend> Checked<B> {
 
     fn release(&mut self, id: BufferId) -> Result<Buffer> {
         let buffer = self.buffers.remove(id)?;
-        self.backend.synchronize_all()?;
+        self.wait_for_all()?;
         Ok(buffer)
     }
 }
@@ -148,7 +175,10 @@ impl<B: Backend> Device for Checked<B> {
             self.traced(alloc, |this| this.backend.alloc(label, bytes))
         };
         match allocated {
-            Ok(address) => Ok(self.buffers.insert(Buffer { label: label.to_owned(), address, bytes })),
+            Ok(address) => {
+                self.trace.peak_bytes = self.trace.peak_bytes.max(self.buffers.live_bytes() + bytes as u64);
+                Ok(self.buffers.insert(Buffer { label: label.to_owned(), address, bytes }))
+            }
             Err(DeviceError::Solution { fault: Fault::OutOfMemory, .. }) => {
                 Err(out_of_memory(label, bytes as u64, self.buffers.live_bytes(), &self.info))
             }
@@ -162,18 +192,57 @@ impl<B: Backend> Device for Checked<B> {
         self.traced(free, |this| this.backend.free(buffer.address))
     }
 
+    fn free_at(&mut self, place: Place) -> Result<()> {
+        if place.offset == 0 {
+            return self.free(place.buffer);
+        }
+        let within = self
+            .buffers
+            .get(place.buffer)
+            .map_or("a buffer that is gone".to_owned(), |buffer| format!("`{}`", buffer.label));
+        Err(Fault::NeverAllocated.error(format!(
+            "a pointer is freed that was never allocated: it points at byte {} of {within}",
+            place.offset
+        )))
+    }
+
     fn upload(&mut self, stream: StreamId, to: Place, bytes: &[u8]) -> Result<()> {
         let (to, upload) = self.access(OperationKind::Upload, stream, to, bytes.len())?;
-        self.traced(upload, |this| this.backend.upload(stream, to, bytes))
+        self.traced(upload, |this| this.backend.upload(stream, to, bytes))?;
+        // The driver stages ordinary memory before it returns, but reads pinned memory later.
+        if self.is_pinned(&pinned::addresses(bytes)) { self.backend.synchronize(stream) } else { Ok(()) }
     }
 
     fn download(&mut self, stream: StreamId, from: Place, bytes: &mut [u8]) -> Result<()> {
         let (from, download) = self.access(OperationKind::Download, stream, from, bytes.len())?;
-        let unset_bytes = self.traced(download, |this| this.backend.download(stream, from, bytes))?;
+        let unset_bytes = self.traced(download, |this| {
+            let unset_bytes = this.backend.download(stream, from, bytes)?;
+            this.wait_for(stream).map(|()| unset_bytes)
+        })?;
         if let Some(download) = self.unsettled.back_mut() {
             download.unset_bytes = unset_bytes;
         }
         Ok(())
+    }
+
+    unsafe fn pin(&mut self, label: &str, host: Range<usize>) -> Result<()> {
+        self.lock_pages(label, host)
+    }
+
+    fn unpin_all(&mut self) -> Result<()> {
+        self.unlock_pages()
+    }
+
+    fn queue_upload(&mut self, stream: StreamId, to: Place, host: Range<usize>) -> Result<()> {
+        self.queue_copy(OperationKind::Upload, stream, to, host)
+    }
+
+    fn queue_download(&mut self, stream: StreamId, from: Place, host: Range<usize>) -> Result<()> {
+        self.queue_copy(OperationKind::Download, stream, from, host)
+    }
+
+    fn check_host_use(&self, host: Range<usize>, writes: bool) -> Result<()> {
+        self.check_race(None, &host, writes)
     }
 
     fn fill(&mut self, stream: StreamId, to: Place, bytes: usize, value: u8) -> Result<()> {
@@ -206,28 +275,41 @@ impl<B: Backend> Device for Checked<B> {
     }
 
     fn create_stream(&mut self) -> Result<StreamId> {
+        if let Some(stream) = self.spare.pop() {
+            return Ok(stream);
+        }
         if self.streams == MAX_STREAMS {
             let message = format!("{MAX_STREAMS} streams are the limit; create a few once, and reuse them");
             return Err(Fault::BadArguments.error(message));
         }
         self.backend.create_stream()?;
+        self.schedule.add_stream();
         self.streams += 1;
         Ok(StreamId(self.streams - 1))
+    }
+
+    fn release_stream(&mut self, stream: StreamId) -> Result<()> {
+        self.check_stream(stream)?;
+        if stream != StreamId::DEFAULT && !self.retired.iter().chain(&self.spare).any(|&old| old == stream) {
+            self.retired.push(stream);
+        }
+        Ok(())
     }
 
     fn stream_wait(&mut self, waiter: StreamId, other: StreamId) -> Result<()> {
         self.check_stream(waiter)?;
         self.check_stream(other)?;
+        self.schedule.join(waiter, other);
         self.backend.stream_wait(waiter, other)
     }
 
     fn synchronize(&mut self, stream: StreamId) -> Result<()> {
         self.check_stream(stream)?;
-        self.backend.synchronize(stream)
+        self.wait_for(stream)
     }
 
     fn synchronize_all(&mut self) -> Result<()> {
-        self.backend.synchronize_all()
+        self.wait_for_all()
     }
 
     fn launch(&mut self, stream: StreamId, id: KernelId, shape: &Shape, args: &[Arg]) -> Result<()> {
@@ -251,7 +333,8 @@ impl<B: Backend> Device for Checked<B> {
     }
 
     fn take_trace(&mut self) -> Result<Trace> {
-        self.backend.synchronize_all()?;
+        self.wait_for_all()?;
+        self.schedule.restart();
         while !self.unsettled.is_empty() {
             self.settle_oldest()?;
         }
@@ -272,7 +355,16 @@ impl<B: Backend> Device for Checked<B> {
 }
 
 fn operation(kind: OperationKind, name: &str, stream: Option<StreamId>, bytes: usize) -> Operation {
-    Operation { kind, name: name.to_owned(), stream, bytes: bytes as u64, unset_bytes: 0, span: None }
+    Operation {
+        kind,
+        name: name.to_owned(),
+        stream,
+        bytes: bytes as u64,
+        unset_bytes: 0,
+        span: None,
+        queued: false,
+        step: 0,
+    }
 }
 
 fn unknown(what: &str, number: u32) -> DeviceError {
