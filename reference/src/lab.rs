@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::figure::Exhibit;
-use crate::{BadInput, Judgement, Precision, Settings, Signature, Tolerance, Values};
+use crate::{BadInput, Batches, Judgement, Precision, Settings, Signature, Tolerance, Values};
 
 /// A problem: named typed arrays and scalars in, named typed arrays out.
 ///
@@ -56,6 +56,11 @@ pub trait Lab: std::any::Any + Send + Sync {
 
     /// Present if the function runs on several ranks. Then the lab has an mpi track alone, and its baseline is an `mpi.rs`.
     fn distributed(&self) -> Option<&dyn crate::mpi::Distributed> {
+        None
+    }
+
+    /// Present if the input is many items that do not depend on each other.
+    fn batches(&self) -> Option<&dyn Batches> {
         None
     }
 }

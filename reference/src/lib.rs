@@ -4,6 +4,7 @@
 //! through the [`Lab`] trait.
 
 pub mod fdtd;
+mod batches;
 pub mod figure;
 mod float;
 pub mod formats;
@@ -16,6 +17,7 @@ mod settings;
 pub mod sobel;
 mod values;
 
+pub use batches::Batches;
 pub use float::{Precision, ulps_between};
 pub use judgement::{Judgement, Tally, Tolerance, Worst};
 pub use lab::{Cause, Checkpoint, Dynamics, Exported, Imported, Lab, Observation, Probe, WorkUnit};
@@ -24,7 +26,7 @@ pub use settings::{Setting, Settings, closest};
 pub use values::{Array, Element, Kind, Parameter, Role, Signature, Value, Values};
 
 /// The values that `kind` may take in a `lab.toml`.
-pub const KINDS: [&str; 5] = ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "sobel"];
+pub const KINDS: [&str; 6] = ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "sobel", "sobel-batch"];
 
 /// The lab of that kind.
 pub fn lab(kind: &str) -> Option<Box<dyn Lab>> {
@@ -34,6 +36,7 @@ pub fn lab(kind: &str) -> Option<Box<dyn Lab>> {
         "mpi-sobel" => Some(Box::new(mpi::sobel::HybridSobel)),
         "nbody" => Some(Box::new(nbody::NBody)),
         "sobel" => Some(Box::new(sobel::Sobel)),
+        "sobel-batch" => Some(Box::new(sobel::SobelBatch)),
         _ => None,
     }
 }

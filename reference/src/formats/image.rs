@@ -67,6 +67,12 @@ impl Gray {
         Ok(Self { width, height, pixels })
     }
 
+    /// The pixels that a file's header promises.
+    pub fn count_pixels(file: &[u8]) -> Option<usize> {
+        let (width, height) = ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?.into_dimensions().ok()?;
+        (width as usize).checked_mul(height as usize)
+    }
+
     /// The file for one of [`EXTENSIONS`].
     pub fn encode(&self, extension: &str) -> Result<Vec<u8>, BadInput> {
         let (width, height, mut file) = (self.width as u32, self.height as u32, Vec::new());

@@ -3,4 +3,5 @@
 pub mod bodies;
 pub mod image;
 pub mod npy;
+pub mod sequence_file;
 pub mod text;

@@ -2,10 +2,12 @@
 
 #[cfg(test)]
 mod baseline;
+mod batch;
 mod diagnose;
 mod exhibits;
 mod oracle;
 
+pub use batch::SobelBatch;
 pub use oracle::expected;
 use rayon::prelude::*;
 
@@ -16,6 +18,8 @@ use crate::{
     Array, BadInput, Element, Exported, Imported, Judgement, Kind, Lab, Observation, Precision, Rng, Role,
     Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
+
+const MIXED_CONTRAST: [u8; 8] = [7, 15, 31, 31, 63, 63, 127, 255];
 
 /// The lab.
 #[derive(Debug)]
@@ -58,7 +62,7 @@ fn read_recipe(recipe: &Settings) -> Result<(usize, usize, [u8; 8]), BadInput> {
     let width = recipe.count("width", None, 1..=MAX_PIXELS)?;
     let height = recipe.count("height", None, 1..=MAX_PIXELS / width)?;
     // Plain noise saturates most outputs at 255, which hides mistakes; faint noise alone never tests saturation.
-    let contrasts = [("mixed", [7, 15, 31, 31, 63, 63, 127, 255]), ("low", [63; 8]), ("full", [255; 8])];
+    let contrasts = [("mixed", MIXED_CONTRAST), ("low", [63; 8]), ("full", [255; 8])];
     Ok((width, height, recipe.choice("contrast", &contrasts)?))
 }
 
@@ -137,21 +141,11 @@ impl Lab for Sobel {
         if got.len() != image.pixels.len() {
             return Judgement::default();
         }
-        let judge_row = |rows: &mut oracle::Rows, (y, got): (usize, &[u8])| {
-            let (expected, mut tally) = (rows.row(y), Tally::default());
-            if expected == got {
-                tally.add_exact(got.len());
-                return tally;
-            }
-            for (x, (&expected, &got)) in expected.iter().zip(got).enumerate() {
-                tally.add(expected.abs_diff(got).into(), limit(tolerance, expected), || {
-                    [self.place(inputs, "output", y * image.width + x), expected.to_string(), got.to_string()]
-                });
-            }
-            tally
+        let judge = |rows: &mut oracle::Rows, (y, got): (usize, &[u8])| {
+            judge_row(rows.row(y), got, tolerance, |x| self.place(inputs, "output", y * image.width + x))
         };
         let rows = got.par_chunks(image.width).enumerate();
-        let tallies = rows.map_init(|| oracle::Rows::new(image.pixels, image.width), judge_row);
+        let tallies = rows.map_init(|| oracle::Rows::new(image.pixels, image.width), judge);
         tallies.reduce(Tally::default, Tally::merge).finish()
     }
 
@@ -162,6 +156,21 @@ impl Lab for Sobel {
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
         exhibits::exhibits(Image::of(inputs), outputs.array("output").bytes(), tolerance)
     }
+}
+
+/// `place` names a column of this row.
+fn judge_row(expected: &[u8], got: &[u8], tolerance: &Tolerance, place: impl Fn(usize) -> String) -> Tally {
+    let mut tally = Tally::default();
+    if expected == got {
+        tally.add_exact(got.len());
+        return tally;
+    }
+    for (x, (&expected, &got)) in expected.iter().zip(got).enumerate() {
+        tally.add(expected.abs_diff(got).into(), limit(tolerance, expected), || {
+            [place(x), expected.to_string(), got.to_string()]
+        });
+    }
+    tally
 }
 
 /// The answer is exact, so the limit is 0 unless the lab says otherwise. A last place is one gray level.

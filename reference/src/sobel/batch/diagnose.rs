@@ -1,0 +1,132 @@
+//! Names a mistake in a batch from its outputs: first those of whole images, and then those of the filter.
+
+use std::ops::Range;
+
+use super::super::{Image, diagnose as of_filter, expected, inputs as single_inputs};
+use super::{images, outputs};
+use crate::formats::image::Gray;
+use crate::{Element, Observation};
+
+/// The filter's mistakes are fitted to at most this many pixels.
+const FITTED_PIXELS: usize = 1 << 18;
+
+struct Entry<'a> {
+    image: Image<'a>,
+    got: &'a [u8],
+    expected: Vec<u8>,
+}
+
+struct Batch<'a> {
+    entries: Vec<Entry<'a>>,
+    seen: &'a Observation,
+}
+
+impl Entry<'_> {
+    fn is_right(&self) -> bool {
+        self.got == self.expected
+    }
+}
+
+impl<'a> Batch<'a> {
+    fn of(seen: &'a Observation) -> Option<Self> {
+        let got = seen.outputs.array("output").bytes();
+        let entry = |(image, place): (Image<'a>, Range<usize>)| {
+            Some(Entry { image, got: got.get(place)?, expected: expected(image.pixels, image.width) })
+        };
+        Some(Self { entries: images(&seen.inputs).into_iter().map(entry).collect::<Option<_>>()?, seen })
+    }
+
+    /// Whether it holds the junk of the host or of the device, or the zeros of a buffer of the solution's own.
+    fn is_unwritten(&self, entry: &Entry) -> bool {
+        let is_junk = |byte: &u8| *byte == Element::U8.junk() || self.seen.junk.contains(byte);
+        entry.got.iter().all(is_junk) || entry.got.iter().all(|&byte| byte == 0)
+    }
+
+    fn wrong(&self) -> impl Iterator<Item = &Entry<'a>> {
+        self.entries.iter().filter(|entry| !entry.is_right())
+    }
+
+    fn has_one_size(&self) -> bool {
+        let size = |entry: &Entry| (entry.image.width, entry.image.height);
+        self.entries.iter().all(|entry| size(entry) == size(&self.entries[0]))
+    }
+
+    /// Whether the output is every image's answer, one after another in some order.
+    fn is_reordered(&self) -> bool {
+        let mut answers: Vec<&[u8]> = self.entries.iter().map(|entry| entry.expected.as_slice()).collect();
+        // A long answer is no accident, where that of a single pixel can be.
+        answers.sort_by_key(|answer| std::cmp::Reverse(answer.len()));
+        let mut rest = self.seen.outputs.array("output").bytes();
+        while let Some(next) = answers.iter().position(|answer| rest.starts_with(answer)) {
+            rest = &rest[answers.remove(next).len()..];
+        }
+        answers.is_empty()
+    }
+}
+
+pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
+    let batches: Vec<_> = observed.iter().filter_map(Batch::of).collect();
+    of_images(&batches).map_or_else(|| of_the_filter(&batches), |name| vec![name])
+}
+
+fn of_images(batches: &[Batch]) -> Option<&'static str> {
+    let failed = || batches.iter().filter(|batch| !batch.seen.passed);
+    failed().next()?;
+    if failed().all(|batch| batch.wrong().all(|entry| batch.is_unwritten(entry))) {
+        let is_blank = |batch: &Batch| batch.entries.iter().all(|entry| batch.is_unwritten(entry));
+        let is_tail = |batch: &Batch| {
+            batch.entries.iter().skip_while(|entry| entry.is_right()).all(|entry| batch.is_unwritten(entry))
+        };
+        return Some(match (batches.iter().all(is_blank), failed().all(is_tail)) {
+            (true, _) => "nothing-written",
+            (_, true) => "last-images-skipped",
+            _ => "images-skipped",
+        });
+    }
+    // What follows can be told from the filter's mistakes only if an image by itself comes out right.
+    if failed().any(|batch| batch.entries.len() == 1) || !batches.iter().any(|batch| batch.entries.len() == 1) {
+        return None;
+    }
+    let only_top_and_bottom = |entry: &Entry| {
+        let inner = entry.image.width..entry.got.len() - entry.image.width;
+        inner.is_empty() || entry.got[inner.clone()] == entry.expected[inner]
+    };
+    let of_one_size = || batches.iter().filter(|batch| batch.entries.len() > 1 && batch.has_one_size());
+    if failed().all(Batch::is_reordered) {
+        Some("wrong-order")
+    } else if failed().all(|batch| batch.wrong().all(only_top_and_bottom)) {
+        Some("images-bleed")
+    } else if failed().any(|batch| 2 * batch.wrong().count() < batch.entries.len() - 1) {
+        None
+    } else if of_one_size().count() > 0 && of_one_size().all(|batch| batch.seen.passed) {
+        let mixed = || batches.iter().filter(|batch| !batch.has_one_size());
+        mixed().all(|batch| !batch.seen.passed).then_some("equal-sizes-assumed")
+    } else {
+        failed().all(|batch| batch.entries[1..].iter().filter(|entry| entry.got.len() > 8).all(|entry| !entry.is_right()))
+            .then_some("wrong-offset")
+    }
+}
+
+/// The Sobel lab tells these apart in more detail.
+fn of_the_filter(batches: &[Batch]) -> Vec<&'static str> {
+    let mut pixels = 0;
+    let entries = batches.iter().flat_map(|batch| batch.entries.iter().map(|entry| (entry, batch.seen.junk)));
+    let fitted = entries.take_while(|(entry, _)| {
+        pixels += entry.got.len();
+        pixels - entry.got.len() < FITTED_PIXELS
+    });
+    let alone = |(entry, junk): (&Entry, [u8; 4])| {
+        let Image { pixels, width, height } = entry.image;
+        let inputs = single_inputs(Gray { width, height, pixels: pixels.to_vec() });
+        Observation { inputs, outputs: outputs(entry.got), passed: entry.is_right(), junk }
+    };
+    let coarse = |name: &'static str| match name {
+        "swapped-dimensions" | "seams" | "nothing-written" => name,
+        "unwritten-tail" | "unwritten-pixels" => "unwritten-pixels",
+        _ if name.ends_with("-border") => "border-rule",
+        _ => "wrong-formula",
+    };
+    let mut names: Vec<_> = of_filter::diagnose(&fitted.map(alone).collect::<Vec<_>>()).into_iter().map(coarse).collect();
+    names.dedup();
+    names
+}

@@ -1,0 +1,218 @@
+//! The Sobel filter on many images of mixed sizes, which lie back to back in one array.
+
+#[cfg(test)]
+mod baseline;
+mod diagnose;
+mod recipe;
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::{Image, MIXED_CONTRAST, Sobel, exhibits, judge_row, noise, oracle};
+use crate::figure::Exhibit;
+use crate::formats::image::Gray;
+use crate::formats::text::counted;
+use crate::{
+    Array, BadInput, Batches, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
+    Signature, Tally, Tolerance, Value, Values, WorkUnit,
+};
+
+/// The lab.
+#[derive(Debug)]
+pub struct SobelBatch;
+
+/// Each image of a batch, with its place in `input` and `output`.
+fn images(inputs: &Values) -> Vec<(Image<'_>, Range<usize>)> {
+    let Array::I32(sizes) = inputs.array("sizes") else { return Vec::new() };
+    let (pixels, mut end) = (inputs.array("input").bytes(), 0);
+    let image = |&[width, height]: &[i32; 2]| {
+        let (width, height) = (width as usize, height as usize);
+        let place = end..end + width * height;
+        end = place.end;
+        (Image { pixels: &pixels[place.clone()], width, height }, place)
+    };
+    sizes.as_chunks().0.iter().map(image).collect()
+}
+
+fn inputs(pixels: Vec<u8>, sizes: Vec<i32>) -> Values {
+    Values::default()
+        .with("output", Value::Blank(pixels.len()))
+        .with("input", Value::Array(Array::U8(pixels)))
+        .with("sizes", Value::Array(Array::I32(sizes)))
+}
+
+fn outputs(pixels: &[u8]) -> Values {
+    Values::default().with("output", Value::Array(Array::U8(pixels.to_vec())))
+}
+
+fn name(number: usize, image: Image) -> String {
+    format!("image {number} ({} x {})", image.width, image.height)
+}
+
+impl Lab for SobelBatch {
+    fn signature(&self) -> Signature {
+        let pixels = |role| Kind::Array { element: Element::U8, lanes: 1, role };
+        let sizes = Kind::Array { element: Element::I32, lanes: 2, role: Role::In };
+        Signature::new(
+            "sobel_batch",
+            &[("input", pixels(Role::In)), ("output", pixels(Role::Out)), ("sizes", sizes)],
+        )
+    }
+
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
+    }
+
+    fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
+        recipe::sizes(recipe, 0).map(drop)
+    }
+
+    fn generate(&self, recipe: &Settings, _: Precision, seed: u64) -> Result<Values, BadInput> {
+        let sizes = recipe::sizes(recipe, seed)?;
+        let len = sizes.iter().map(|&[width, height]| width as usize * height as usize).sum();
+        Ok(inputs(noise(len, MIXED_CONTRAST, seed), sizes.into_flattened()))
+    }
+
+    fn import(&self, file: &[u8], options: &Settings, precision: Precision) -> Result<Imported, BadInput> {
+        let single = Sobel.import(file, options, precision)?;
+        let Image { pixels, width, height } = Image::of(&single.inputs);
+        Ok(Imported { inputs: inputs(pixels.to_vec(), vec![width as i32, height as i32]), ..single })
+    }
+
+    fn describe(&self, inputs: &Values) -> String {
+        let pixels = counted(inputs.array("input").len(), "pixel", "pixels");
+        format!("{}, {pixels}", counted(self.count(inputs), "image", "images"))
+    }
+
+    fn place(&self, inputs: &Values, _: &str, index: usize) -> String {
+        let found = images(inputs).into_iter().enumerate().find(|(_, (_, place))| place.contains(&index));
+        found.map_or_else(String::new, |(number, (image, place))| {
+            let at = index - place.start;
+            format!("{}, pixel x = {}, y = {}", name(number, image), at % image.width, at / image.width)
+        })
+    }
+
+    fn unit(&self) -> WorkUnit {
+        WorkUnit { size: "images".to_owned(), work: "pixels".to_owned() }
+    }
+
+    fn size(&self, inputs: &Values) -> f64 {
+        self.count(inputs) as f64
+    }
+
+    fn work(&self, inputs: &Values) -> f64 {
+        inputs.array("input").len() as f64
+    }
+
+    fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, _: u64) -> Judgement {
+        let got = outputs.array("output").bytes();
+        if got.len() != inputs.array("input").len() {
+            return Judgement::default();
+        }
+        let judge_image = |(number, (image, place)): (usize, (Image, Range<usize>))| {
+            let rows = got[place].par_chunks(image.width).with_min_len(64).enumerate();
+            let judge = |rows: &mut oracle::Rows, (y, got): (usize, &[u8])| {
+                judge_row(rows.row(y), got, tolerance, |x| {
+                    format!("{}, pixel x = {x}, y = {y}", name(number, image))
+                })
+            };
+            rows.map_init(|| oracle::Rows::new(image.pixels, image.width), judge)
+                .reduce(Tally::default, Tally::merge)
+        };
+        images(inputs).into_par_iter().enumerate().map(judge_image).reduce(Tally::default, Tally::merge).finish()
+    }
+
+    fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
+        diagnose::diagnose(observed)
+    }
+
+    /// The first image that is wrong.
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
+        let got = outputs.array("output").bytes();
+        let shown = images(inputs).into_iter().enumerate().find_map(|(number, (image, place))| {
+            let mut shown = exhibits::exhibits(image, got.get(place)?, tolerance);
+            for Exhibit::Grid { title, .. } | Exhibit::Picture { title, .. } in &mut shown {
+                *title = title.replacen("input", &format!("image {number}"), 1);
+            }
+            (!shown.is_empty()).then_some(shown)
+        });
+        shown.unwrap_or_default()
+    }
+
+    fn batches(&self) -> Option<&dyn Batches> {
+        Some(self)
+    }
+}
+
+impl Batches for SobelBatch {
+    fn item_names(&self) -> (&'static str, &'static str) {
+        ("image", "images")
+    }
+
+    fn count(&self, inputs: &Values) -> usize {
+        inputs.array("sizes").len() / 2
+    }
+
+    fn imported_bytes(&self, file: &[u8]) -> usize {
+        Gray::count_pixels(file).unwrap_or(0)
+    }
+
+    fn exact_extensions(&self) -> &'static [&'static str] {
+        &["png", "pgm"]
+    }
+
+    fn join(&self, items: &[&Values]) -> Values {
+        let images: Vec<_> = items.iter().flat_map(|item| images(item)).map(|(image, _)| image).collect();
+        inputs(
+            images.iter().map(|image| image.pixels).collect::<Vec<_>>().concat(),
+            images.iter().flat_map(|image| [image.width as i32, image.height as i32]).collect(),
+        )
+    }
+
+    fn split(&self, inputs: &Values, all: &Values) -> Vec<Values> {
+        let got = all.array("output").bytes();
+        images(inputs).into_par_iter().map(|(_, place)| outputs(got.get(place).unwrap_or_default())).collect()
+    }
+
+    fn histogram(&self, outputs: &Values) -> Vec<u64> {
+        let mut counts = vec![0; 256];
+        outputs.array("output").bytes().iter().for_each(|&level| counts[usize::from(level)] += 1);
+        counts
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_baseline_passes_and_one_wrong_pixel_is_found_in_its_image() {
+        let recipe = Settings::default().with("images", 50.0).with("max_side", 12.0);
+        let inputs = SobelBatch.generate(&recipe, Precision::F64, 7).unwrap();
+        let (input, Array::I32(sizes)) = (inputs.array("input").bytes(), inputs.array("sizes")) else {
+            unreachable!()
+        };
+        let mut output = vec![0; input.len()];
+        baseline::sobel_batch(input, &mut output, sizes.as_chunks().0);
+        let judge = |output: &[u8]| SobelBatch.judge(&inputs, &outputs(output), &Tolerance::default(), 0);
+        assert_eq!((judge(&output).checked, judge(&output).wrong), (input.len(), 0));
+
+        let last = images(&inputs)[17].1.end - 1;
+        output[last] ^= 1;
+        let judgement = judge(&output);
+        assert_eq!(judgement.wrong, 1);
+        assert_eq!(judgement.worst.unwrap().place, SobelBatch.place(&inputs, "output", last));
+        assert!(SobelBatch.place(&inputs, "output", last).starts_with("image 17 "));
+    }
+
+    #[test]
+    fn every_seed_asks_for_the_same_work_in_another_order() {
+        let recipe = Settings::default().with("images", 30.0).with("max_side", 99.0).with("giant_side", 200.0);
+        let [mut one, mut other] = [1, 2].map(|seed| recipe::sizes(&recipe, seed).unwrap());
+        assert_ne!(one, other);
+        one.sort_unstable();
+        other.sort_unstable();
+        assert_eq!((one.last(), &one), (Some(&[200, 200]), &other));
+    }
+}
