@@ -3,13 +3,14 @@
 use parlab_cuda::{Counters, Mode, Trace};
 
 use crate::context::Context;
-use crate::course::manifest::{Case, CounterPlan, TimingPlan};
+use crate::course::manifest::{Case, Clock, CounterPlan, TimingPlan};
 use crate::course::{Assignment, Origin, STUB, Submission, Track};
 use crate::error::Result;
 use crate::judge::{self, Selection};
-use crate::report::{CounterReport, LabReport, Measure, SOLUTION, Score, TrackReport, Verdict};
+use crate::report::{CounterReport, LabReport, Measure, SOLUTION, Score, Timeline, TrackReport, Verdict};
 use crate::run::device::cards;
 use crate::run::{Call, Outcome, Runner};
+use crate::timing::pipeline;
 use crate::{custom, score, terminal, timing, words};
 
 /// How far to go.
@@ -181,9 +182,18 @@ fn count(
         (Ok(trace), Ok(gpus)) => {
             let (compiler, comparable) = (gpus.toolchain.to_string(), gpus.toolchain.is_nvrtc());
             let (measures, kernel_source) = (
-                measures(&trace.counters(), plan),
+                [measures(&trace.counters(), plan), pipeline::measures(&trace, plan)].concat(),
                 runner.submission.kernel().unwrap_or_default().to_owned(),
             );
+            if runner.assignment.manifest.is_host_to_host() {
+                let input = report
+                    .cases
+                    .iter()
+                    .find(|ran| ran.name == case.name())
+                    .map(|ran| format!(": {}", ran.input));
+                report.timeline =
+                    Some(Timeline::new(format!("Case {}{}", case.name(), input.unwrap_or_default()), &trace));
+            }
             report.counters = Some(CounterReport {
                 case: case.name().to_owned(),
                 compiler,
@@ -232,7 +242,14 @@ pub fn time(
 ) -> Result<()> {
     let assignment = runner.assignment;
     match timing::measure(context, runner, plan, seed, extent)? {
-        (_, Ok(timing)) => {
+        (mut runner, Ok(timing)) => {
+            if extent == timing::Extent::Plots
+                && plan.clock == Clock::HostToHost
+                && runner.track == Track::Gpu
+            {
+                report.timeline =
+                    pipeline::record(&mut runner, plan, &timing, seed).or(report.timeline.take());
+            }
             report.advice.extend(timing::advice::from_timing(&timing));
             report.summary = timing.summary();
             report.timing = Some(timing);

@@ -55,7 +55,7 @@ fn speed(timing: &Timing) -> Award {
     }
     // Kernel time alone would reward doing the work on the host, so host time well beyond par's counts too.
     let host = |measurement: &Measurement| measurement.median(|sample| sample.cpu_seconds).unwrap_or(0.0);
-    let on_host = if on_gpu { (host(own) - 3.0 * host(par) - 1e-3).max(0.0) } else { 0.0 };
+    let on_host = if timing.is_of_kernels() { (host(own) - 3.0 * host(par) - 1e-3).max(0.0) } else { 0.0 };
     let (own_times, par_times) = (own.judged_times(), par.judged_times());
     let best = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);
     // Noise only ever slows a run, so the solution gets the better of two comparisons.

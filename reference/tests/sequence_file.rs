@@ -87,7 +87,9 @@ fn a_damaged_compressed_value_costs_only_its_own_record() {
 #[test]
 fn a_huge_length_is_refused_or_is_a_short_file() {
     let header = write(&Vec::new(), Compression::None);
-    let message = |length: i32| read(&[&header, &length.to_be_bytes()[..], &[0, 0, 0, 1, 0]].concat()).1.unwrap().message;
+    let message = |length: i32| {
+        read(&[&header, &length.to_be_bytes()[..], &[0, 0, 0, 1, 0]].concat()).1.unwrap().message
+    };
     assert!(message(i32::MAX).contains("over the limit of 1 GiB"));
     assert!(message(1 << 30).contains("cut short after 0 records"));
     assert!(message(-2).contains("negative"));

@@ -54,6 +54,7 @@ impl Bench {
             lab: self.assignment.name.clone(),
             unit: self.assignment.lab.unit().work,
             flops_per_work: self.plan.flops_per_work,
+            host_to_host: self.assignment.manifest.is_host_to_host(),
             tracks: self.tracks.iter().map(track).collect::<Result<_>>()?,
         })
     }

@@ -35,7 +35,8 @@ struct Plotter<'a> {
 impl Plotter<'_> {
     fn chart(&self, name: &str, title: &str, input: &str, body: Body) -> Chart {
         let (lab, track) = (&self.lab.lab, self.track.track);
-        let kernels = if self.ceilings.launch_seconds.is_some() { ", kernels only" } else { "" };
+        let on_card = if self.lab.host_to_host { ", host to host" } else { ", kernels only" };
+        let kernels = if self.ceilings.launch_seconds.is_some() { on_card } else { "" };
         Chart {
             name: format!("{lab}-{track}-{name}"),
             title: format!("{lab} {track}: {title}"),

@@ -158,7 +158,7 @@ impl Meeting<'_> {
             0 => contestant.warm_up(heat)?.map(|(calls, _)| entry.calls_per_sample = calls),
             _ => contestant
                 .sample(heat, entry.calls_per_sample, &round.to_string())?
-                .map(|sample| entry.seconds.push(sample.judged_seconds())),
+                .map(|sample| entry.seconds.push(heat.blank.judged_time(&sample))),
         };
         if let Err(upset) = outcome {
             let Upset { miss, .. } = *upset;

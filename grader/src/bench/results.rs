@@ -23,6 +23,8 @@ pub struct LabResults {
     /// What the work counts, in the plural.
     pub unit: String,
     pub flops_per_work: Option<f64>,
+    /// Whether a card's times are those of the whole call.
+    pub host_to_host: bool,
     pub tracks: Vec<TrackResults>,
 }
 

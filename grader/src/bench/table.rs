@@ -43,7 +43,8 @@ fn measured(text: &mut Text, lab: &LabResults, track: &TrackResults, ceilings: &
     );
     let harness = match ceilings.launch_seconds {
         Some(launch) => {
-            format!("{} a queued launch; the times below are the kernels' alone", duration(launch))
+            let what = if lab.host_to_host { "from host to host" } else { "the kernels' alone" };
+            format!("{} a queued launch; the times below are {what}", duration(launch))
         }
         None => {
             let samples =

@@ -34,6 +34,8 @@ pub struct Manifest {
     pub cases: Vec<Case>,
     /// The case of the trajectory plot, and the default of `parlab diverge`.
     pub diverge_case: Option<Spanned<String>>,
+    /// The rung from which a solution takes the files that it does not change, instead of the stub.
+    pub base_rung: Option<String>,
     #[serde(default, rename = "diagnosis")]
     pub diagnoses: BTreeMap<String, Diagnosis>,
 }
@@ -109,6 +111,18 @@ pub struct TimingPlan {
     pub sizes: Vec<Recipe>,
     /// One of those is left out for a solution that would take longer than this on it.
     pub sample_seconds: f64,
+    #[serde(default)]
+    pub clock: Clock,
+}
+
+/// What a card's speed is judged by.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Clock {
+    #[default]
+    Kernels,
+    /// The whole call: set-up, copies and kernels.
+    HostToHost,
 }
 
 /// The most that the simulator's counters may show on `case`, for the counter points.
@@ -119,6 +133,9 @@ pub struct CounterPlan {
     pub sectors_over_ideal: Option<f64>,
     pub conflicts_per_request: Option<f64>,
     pub divergent_share: Option<f64>,
+    pub set_ups: Option<f64>,
+    pub blocking_share: Option<f64>,
+    pub serial_share: Option<f64>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -242,6 +259,12 @@ impl Manifest {
             _ => format!("unknown kind `{kind}`; {}", words::suggestion(kind, &kinds)),
         };
         Err((self.kind.span(), why))
+    }
+
+    /// Whether the gpu track is timed with its copies.
+    pub fn is_host_to_host(&self) -> bool {
+        let timing = self.tracks.get(&Track::Gpu).and_then(|plan| plan.timing.as_ref());
+        timing.is_some_and(|timing| timing.clock == Clock::HostToHost)
     }
 
     /// No limit, tolerance or number of points may be negative, infinite or NaN.

@@ -188,7 +188,7 @@ impl Assignment {
         }
     }
 
-    /// A folder holds only the files that it changes: a track that has one file takes the rest from the stub.
+    /// A folder holds only the files that it changes: a track that has one file inherits the rest.
     fn shipped_at(&self, name: &str, path: &str, edits: usize) -> Result<Submission> {
         let mut files = self.edited(path, edits)?;
         for listed in self.manifest.tracks.values().map(|plan| plan.files.get_ref()) {
@@ -197,7 +197,7 @@ impl Assignment {
             }
             for file in listed {
                 let own = self.folder.text(&format!("{path}/{file}"))?.or_else(|| files.remove(file));
-                let text = if own.is_some() { own } else { self.folder.text(&format!("{STUB}/{file}"))? };
+                let text = if own.is_some() { own } else { self.inherited(file)? };
                 files.extend(text.map(|text| (file.clone(), text)));
             }
         }
@@ -222,5 +222,23 @@ impl Assignment {
             tracks.filter(|listed| listed.iter().any(|file| changed.contains(file))).flatten().collect();
         files.retain(|file, _| kept.contains(&file));
         Ok(files)
+    }
+
+    /// A file that a solution does not change: the base rung's if the lab names one that has it, or else the stub's.
+    fn inherited(&self, file: &str) -> Result<Option<String>> {
+        if let Some(rung) = &self.manifest.base_rung {
+            let rungs = self.folder.folders("solution");
+            if !rungs.contains(rung) {
+                let advice = words::suggestion(rung, &rungs);
+                return Err(Error::usage(format!(
+                    "{}: `base_rung` is {rung}, which is no rung; {advice}",
+                    self.name
+                )));
+            }
+            if let Some(text) = self.folder.text(&format!("solution/{rung}/{file}"))? {
+                return Ok(Some(text));
+            }
+        }
+        self.folder.text(&format!("{STUB}/{file}"))
     }
 }

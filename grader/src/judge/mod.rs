@@ -13,7 +13,7 @@ use crate::course::{Assignment, Track};
 use crate::error::{Error, Result};
 use crate::report::{CaseReport, TrackReport, Verdict};
 use crate::run::{Call, Failure, Run, Runner};
-use crate::timing::advice;
+use crate::timing::{advice, pipeline};
 use crate::{files, terminal, words};
 
 /// The threads of a case's rounds. They do not depend on the machine, so that verdicts do not either;
@@ -233,6 +233,13 @@ impl Pass {
                         "the numbers are right, but no kernel was launched",
                     ),
                 ));
+            }
+            if judgement.passed()
+                && judgement.checked > 100
+                && runner.assignment.manifest.is_host_to_host()
+                && let Some(failure) = pipeline::done_on_host(&outputs, &trace)
+            {
+                return Some(Miss::Failed(trial, failure));
             }
         }
         (!judgement.passed()).then_some(Miss::Wrong(trial, outputs, judgement))

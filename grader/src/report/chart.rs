@@ -16,17 +16,17 @@ pub const ORANGE: RGBColor = RGBColor(230, 159, 0);
 pub const GREEN: RGBColor = RGBColor(0, 158, 115);
 pub const RED: RGBColor = RGBColor(213, 94, 0);
 pub const GRAY: RGBColor = RGBColor(120, 120, 120);
-const INK: RGBColor = RGBColor(30, 30, 30);
-const GRID: RGBColor = RGBColor(228, 228, 228);
+pub(super) const INK: RGBColor = RGBColor(30, 30, 30);
+pub(super) const GRID: RGBColor = RGBColor(228, 228, 228);
 
-const WIDTH: u32 = 960;
+pub(super) const WIDTH: u32 = 960;
 const HEADER_HEIGHT: u32 = 68;
 const PLOT_HEIGHT: u32 = 420;
 const LEGEND_ROW_HEIGHT: u32 = 26;
 const BAR_HEIGHT: u32 = 36;
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = std::result::Result<(), Box<dyn std::error::Error>>;
+pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub(super) type Drawn = std::result::Result<(), Box<dyn std::error::Error>>;
 
 /// A chart with its words.
 #[derive(Debug, Clone)]
@@ -43,6 +43,7 @@ pub struct Chart {
 pub enum Body {
     Lines { x: Axis, y: Axis, series: Vec<Series> },
     Bars(Vec<Bar>),
+    Lanes(super::lanes::Lanes),
 }
 
 #[derive(Debug, Clone)]
@@ -89,7 +90,7 @@ pub struct Bar {
     pub colour: RGBColor,
 }
 
-fn font(size: u32, colour: &RGBColor, horizontal: HPos) -> TextStyle<'_> {
+pub(super) fn font(size: u32, colour: &RGBColor, horizontal: HPos) -> TextStyle<'_> {
     // plotters draws SVG text at four fifths of the size that it is given.
     ("sans-serif", size * 5 / 4).into_font().color(colour).pos(Pos::new(horizontal, VPos::Center))
 }
@@ -102,6 +103,7 @@ impl Chart {
                 PLOT_HEIGHT + entries.div_ceil(2) as u32 * LEGEND_ROW_HEIGHT
             }
             Body::Bars(bars) => bars.len() as u32 * BAR_HEIGHT,
+            Body::Lanes(lanes) => lanes.height(),
         };
         let mut svg = String::new();
         let draw = |root: Area| -> Drawn {
@@ -112,6 +114,7 @@ impl Chart {
             match &self.body {
                 Body::Lines { x, y, series } => draw_lines(&body, x, y, series)?,
                 Body::Bars(bars) => draw_bars(&body, bars)?,
+                Body::Lanes(lanes) => lanes.draw(&body)?,
             }
             Ok(root.present()?)
         };

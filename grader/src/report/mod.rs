@@ -4,9 +4,11 @@
 
 pub mod chart;
 pub mod html;
+mod lanes;
 mod mpi;
 mod plots;
 pub mod terminal;
+mod timeline;
 mod timing;
 mod write;
 
@@ -17,6 +19,7 @@ use parlab_cuda::{Finding, KernelProfile};
 use parlab_reference::figure::Exhibit;
 use parlab_reference::{Judgement, Precision, WorkUnit};
 use serde::{Deserialize, Serialize};
+pub use timeline::Timeline;
 pub use timing::{GpuSetUp, Measurement, SOLUTION, Sample, SpeedSummary, Timing};
 pub use write::{csv_cell, write};
 
@@ -189,6 +192,9 @@ pub struct TrackReport {
     #[serde(rename = "speed")]
     pub summary: Option<SpeedSummary>,
     pub timing: Option<Timing>,
+    /// In a lab that is timed from host to host.
+    #[serde(default)]
+    pub timeline: Option<Timeline>,
     pub score: Option<Score>,
 }
 
@@ -217,6 +223,7 @@ impl TrackReport {
             counters: None,
             summary: None,
             timing: None,
+            timeline: None,
             score: None,
         }
     }

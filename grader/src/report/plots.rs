@@ -4,7 +4,7 @@ use parlab_reference::Precision;
 use plotters::style::RGBColor;
 
 use super::chart::{Axis, BLUE, Bar, Body, Chart, GRAY, GREEN, ORANGE, RED, Series, Stroke};
-use super::{LabReport, Machine, Measurement, SOLUTION, Timing};
+use super::{LabReport, Machine, Measurement, SOLUTION, Timing, TrackReport};
 use crate::course::{BASELINE, REFERENCE, Track};
 use crate::timing::stats;
 use crate::words::{duration, figure};
@@ -24,8 +24,10 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
         .collect();
     precisions.sort();
     precisions.dedup();
-    let mut charts: Vec<_> =
-        precisions.into_iter().map(|precision| plotter.throughput(&timed, precision)).collect();
+    let timeline =
+        |track: &TrackReport| Some(track.timeline.as_ref()?.chart(&lab.lab, track.device.as_ref()?));
+    let mut charts: Vec<_> = lab.tracks.iter().filter_map(timeline).collect();
+    charts.extend(precisions.into_iter().map(|precision| plotter.throughput(&timed, precision)));
     for &(track, timing) in &timed {
         charts.extend(if timing.set_up.is_some() {
             plotter.gpu_time(timing)
@@ -84,7 +86,9 @@ impl Plotter<'_> {
                         points: line(timing, name, seconds),
                     })
                 };
-                if track == Track::Gpu {
+                if track == Track::Gpu && !timing.is_of_kernels() {
+                    add("GPU, host to host", Stroke::Dots, Measurement::seconds);
+                } else if track == Track::Gpu {
                     add("GPU kernels", Stroke::Dots, Measurement::judged_seconds);
                     add("GPU with copies", Stroke::Rings, Measurement::seconds);
                 } else {
@@ -171,8 +175,8 @@ impl Plotter<'_> {
         let (set_up, own) = (timing.set_up?, timing.scored(SOLUTION).filter(|own| !own.estimate)?);
         let (copy_in, copy_out) =
             (own.median(|sample| sample.copy_in_seconds)?, own.median(|sample| sample.copy_out_seconds)?);
-        let kernels = own.judged_seconds();
-        let parts = [
+        let kernels = own.median(|sample| sample.kernel_seconds)?;
+        let mut parts = vec![
             ("start-up, once", set_up.start_seconds, GRAY),
             ("compile, once", set_up.compile_seconds, GRAY),
             ("copy in", copy_in, ORANGE),
@@ -180,13 +184,21 @@ impl Plotter<'_> {
             ("copy out", copy_out, ORANGE),
             ("host code and allocation", (own.seconds() - copy_in - kernels - copy_out).max(0.0), BLUE),
         ];
-        let bars = parts.map(|(label, value, colour)| Bar {
+        if own.host_to_host {
+            // The parts may overlap, and then the rest is unknown.
+            parts.pop();
+            parts.push(("the whole call", own.seconds(), BLUE));
+        }
+        if set_up.pin_seconds > 0.0 {
+            parts.insert(2, ("pinning, once", set_up.pin_seconds, GRAY));
+        }
+        let bars = parts.into_iter().map(|(label, value, colour)| Bar {
             label: label.to_owned(),
             value,
             text: duration(value),
             colour,
         });
-        Some(self.chart("gpu-time", "where the GPU's time goes", Some(timing), Body::Bars(bars.into())))
+        Some(self.chart("gpu-time", "where the GPU's time goes", Some(timing), Body::Bars(bars.collect())))
     }
 
     fn ladder(&self, track: Track, timing: &Timing) -> Option<Chart> {

@@ -35,8 +35,13 @@ pub fn speedup(summary: &SpeedSummary) -> String {
 pub fn speed_sentence(lab: &LabReport, track: &TrackReport) -> Option<String> {
     let (summary, timing) = (track.summary.as_ref()?, track.timing.as_ref()?);
     let precision = timing.scored_precision.map(|precision| format!(", {precision}")).unwrap_or_default();
-    let (time, what) =
-        (duration(summary.seconds), if timing.set_up.is_some() { " of kernel time" } else { "" });
+    let on_card = if timing.is_of_kernels() { " of kernel time" } else { " from host to host" };
+    let (time, what) = (duration(summary.seconds), if timing.set_up.is_some() { on_card } else { "" });
+    let link = track
+        .timeline
+        .as_ref()
+        .and_then(|timeline| Some(format!(" {}", timeline.sentence()?)))
+        .unwrap_or_default();
     let rung = match (&summary.rung, &timing.same_as) {
         (_, Some(_)) => String::new(),
         _ if timing.rungs.is_empty() => String::new(),
@@ -52,7 +57,7 @@ pub fn speed_sentence(lab: &LabReport, track: &TrackReport) -> Option<String> {
     let rung =
         other_baseline.map(|name| format!(" This lab's baseline is {name}.")).unwrap_or_default() + &rung;
     Some(format!(
-        "{time}{what} for {}{precision} (spread {:.0}%), or {rate}.{rung}",
+        "{time}{what} for {}{precision} (spread {:.0}%), or {rate}.{rung}{link}",
         timing.scored_input,
         100.0 * summary.spread
     ))

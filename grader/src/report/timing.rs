@@ -26,13 +26,6 @@ pub struct Sample {
     pub rank_seconds: Option<f64>,
 }
 
-impl Sample {
-    /// The time that speed is judged by: the kernels' on a card, and otherwise the whole call's.
-    pub fn judged_seconds(&self) -> f64 {
-        self.kernel_seconds.filter(|&seconds| seconds > 0.0).unwrap_or(self.seconds)
-    }
-}
-
 /// One solution on one input.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Measurement {
@@ -49,6 +42,9 @@ pub struct Measurement {
     pub calls_per_sample: usize,
     /// Whether the samples were scaled from a smaller input, and not measured.
     pub estimate: bool,
+    /// Whether a card is judged by the whole call, copies and all.
+    #[serde(default)]
+    pub host_to_host: bool,
     pub samples: Vec<Sample>,
 }
 
@@ -63,8 +59,13 @@ impl Measurement {
         self.median(|sample| Some(sample.seconds)).unwrap_or(f64::NAN)
     }
 
+    /// The time that speed is judged by: on a card the kernels', unless the lab is timed from host to host.
+    pub fn judged_time(&self, sample: &Sample) -> f64 {
+        sample.kernel_seconds.filter(|&seconds| seconds > 0.0 && !self.host_to_host).unwrap_or(sample.seconds)
+    }
+
     pub fn judged_times(&self) -> Vec<f64> {
-        self.samples.iter().map(Sample::judged_seconds).collect()
+        self.samples.iter().map(|sample| self.judged_time(sample)).collect()
     }
 
     pub fn judged_seconds(&self) -> f64 {
@@ -82,6 +83,9 @@ pub struct GpuSetUp {
     /// Loading the driver and the compiler, and creating a context.
     pub start_seconds: f64,
     pub compile_seconds: f64,
+    /// Locking the pages of pinned memory, which only a first call pays for.
+    #[serde(default)]
+    pub pin_seconds: f64,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -119,6 +123,11 @@ pub struct SpeedSummary {
 }
 
 impl Timing {
+    /// Whether speed is that of a card's kernels alone.
+    pub fn is_of_kernels(&self) -> bool {
+        self.set_up.is_some() && !self.measurements.iter().any(|measurement| measurement.host_to_host)
+    }
+
     /// All the measurements of a solution, by a rung's name or as [`SOLUTION`].
     pub fn of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Measurement> {
         let name = if Some(name) == self.same_as.as_deref() { SOLUTION } else { name };

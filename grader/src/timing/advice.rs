@@ -11,7 +11,7 @@ use crate::words::{duration, figure};
 /// With fewer steps than this, a solution's set-up copies could pass for copies in the loop.
 const TELLING_STEPS: u64 = 10;
 
-fn advice(id: &str, text: String) -> Advice {
+pub(super) fn advice(id: &str, text: String) -> Advice {
     Advice { id: id.to_owned(), text }
 }
 
@@ -23,6 +23,7 @@ pub fn from_trace(lab: &dyn Lab, inputs: &Values, trace: &Trace) -> Vec<Advice> 
         let text = "`Gpu::new()` sets up a context and loads the kernels again, which takes a card a large part of a second each time. Use the `Gpu` that your function is given.";
         found.push(advice("context-in-loop", text.to_owned()));
     }
+    found.extend(lab.batches().and_then(|batches| super::pipeline::next_step(batches, inputs, trace)));
     let steps = lab.dynamics().map_or(0, |dynamics| inputs.count(dynamics.steps_parameter()) as u64);
     let (copies, allocations) =
         (count(OperationKind::Upload).max(count(OperationKind::Download)), count(OperationKind::Alloc));
@@ -46,19 +47,25 @@ pub fn from_timing(timing: &Timing) -> Vec<Advice> {
     if let Some(mpi) = &timing.mpi {
         return super::mpi::advice(timing, mpi).into_iter().collect();
     }
-    let found = if timing.set_up.is_some() { Some(on_gpu(own, par)) } else { on_cpu(timing, own, par) };
+    let found = if timing.set_up.is_some() { on_gpu(own, par) } else { on_cpu(timing, own, par) };
     found.into_iter().collect()
 }
 
-fn on_gpu(own: &Measurement, par: &Measurement) -> Advice {
-    let (kernels, rival) = (duration(own.judged_seconds()), duration(par.judged_seconds()));
-    advice(
+fn on_gpu(own: &Measurement, par: &Measurement) -> Option<Advice> {
+    let of = |measurement: &Measurement| measurement.median(|sample| sample.kernel_seconds);
+    let (kernels, rival) = (of(own)?, of(par)?);
+    // From host to host, kernels are to blame only if they make up most of the gap.
+    if own.host_to_host && 2.0 * (kernels - rival) < own.seconds() - par.seconds() {
+        return None;
+    }
+    let (kernels, rival) = (duration(kernels), duration(rival));
+    Some(advice(
         "slow-kernels",
         format!(
             "Your kernels take {kernels}, and those of {} take {rival}. `parlab profile` shows which lines cost the most.",
             par.solution
         ),
-    )
+    ))
 }
 
 fn on_cpu(timing: &Timing, own: &Measurement, par: &Measurement) -> Option<Advice> {

@@ -2,6 +2,7 @@
 
 pub mod advice;
 mod mpi;
+pub mod pipeline;
 pub mod race;
 pub mod stats;
 
@@ -92,6 +93,7 @@ pub fn measure<'a>(
     let set_up = (track == Track::Gpu).then_some(GpuSetUp {
         start_seconds: runner.set_up.start.as_secs_f64(),
         compile_seconds: runner.set_up.compile.as_secs_f64(),
+        pin_seconds: runner.set_up.pin.as_secs_f64(),
     });
     let Measurement { input: scored_input, precision: scored_precision, .. } = scored.blank;
     let timing = Timing {

@@ -151,7 +151,8 @@ impl Heat {
     ) -> Result<Self> {
         let (lab, example) = (&assignment.lab, generate(assignment, &recipe, precision, 0)?);
         let (input, size, work) = (lab.describe(&example), lab.size(&example), lab.work(&example));
-        let blank = Measurement { precision, input, size, work, ..Measurement::default() };
+        let host_to_host = assignment.manifest.is_host_to_host();
+        let blank = Measurement { precision, input, size, work, host_to_host, ..Measurement::default() };
         let (time_limit, input_bytes) = (assignment.manifest.limits.case(false), example.size_bytes());
         Ok(Self {
             recipe,

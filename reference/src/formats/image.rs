@@ -69,7 +69,8 @@ impl Gray {
 
     /// The pixels that a file's header promises.
     pub fn count_pixels(file: &[u8]) -> Option<usize> {
-        let (width, height) = ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?.into_dimensions().ok()?;
+        let (width, height) =
+            ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?.into_dimensions().ok()?;
         (width as usize).checked_mul(height as usize)
     }
 

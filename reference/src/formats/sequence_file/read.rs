@@ -50,7 +50,10 @@ fn array<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
 
 fn bytes(file: &mut impl Read, length: usize) -> io::Result<Vec<u8>> {
     if length > MAX_BYTES {
-        return Err(damaged(format!("a length of {} bytes is over the limit of 1 GiB", grouped(length as u64))));
+        return Err(damaged(format!(
+            "a length of {} bytes is over the limit of 1 GiB",
+            grouped(length as u64)
+        )));
     }
     let mut bytes = Vec::with_capacity(length.min(1 << 20));
     file.take(length as u64).read_to_end(&mut bytes)?;
@@ -65,9 +68,9 @@ fn int(file: &mut impl Read) -> io::Result<usize> {
 fn vint(file: &mut impl Read) -> io::Result<usize> {
     match i8::from_be_bytes(array(file)?) {
         small @ 0.. => Ok(small as usize),
-        first @ -116..=-113 => {
-            Ok(bytes(file, (-112 - first) as usize)?.iter().fold(0, |number, &byte| number << 8 | usize::from(byte)))
-        }
+        first @ -116..=-113 => Ok(bytes(file, (-112 - first) as usize)?
+            .iter()
+            .fold(0, |number, &byte| number << 8 | usize::from(byte))),
         _ => Err(damaged("a length is negative or too large")),
     }
 }
@@ -80,7 +83,10 @@ fn header_text(file: &mut impl Read) -> io::Result<String> {
 }
 
 /// The contents of a `Text` or a `BytesWritable`, which follow their length.
-fn contents(mut field: Vec<u8>, length: fn(&mut Cursor<Vec<u8>>) -> io::Result<usize>) -> io::Result<Vec<u8>> {
+fn contents(
+    mut field: Vec<u8>,
+    length: fn(&mut Cursor<Vec<u8>>) -> io::Result<usize>,
+) -> io::Result<Vec<u8>> {
     let mut start = Cursor::new(field[..field.len().min(5)].to_vec());
     let length = length(&mut start)?;
     field.drain(..start.position() as usize);
@@ -114,19 +120,24 @@ impl<R: BufRead> Reader<R> {
 
     fn read_header(&mut self) -> io::Result<()> {
         let refuse = |why: String| Err(io::Error::new(ErrorKind::Unsupported, why));
-        let short = |name: String| name.rsplit('.').next().unwrap_or_default().chars().take(60).collect::<String>();
+        let short =
+            |name: String| name.rsplit('.').next().unwrap_or_default().chars().take(60).collect::<String>();
         let file = &mut self.file;
         if array(file).ok().as_ref() != Some(MAGIC) {
             return refuse("this is not a SequenceFile, which starts with `SEQ`; check the name".to_owned());
         }
         let [version] = array(file)?;
         if version != VERSION {
-            return refuse(format!("this is a SequenceFile of version {version}; write it again as version {VERSION}"));
+            return refuse(format!(
+                "this is a SequenceFile of version {version}; write it again as version {VERSION}"
+            ));
         }
         let (key, value) = (header_text(file)?, header_text(file)?);
         if key != KEY_CLASS || value != VALUE_CLASS {
             let (key, value) = (short(key), short(value));
-            return refuse(format!("this SequenceFile maps {key} to {value}; write one of Text to BytesWritable"));
+            return refuse(format!(
+                "this SequenceFile maps {key} to {value}; write one of Text to BytesWritable"
+            ));
         }
         self.compression = match array(file)? {
             [0, 0] => Compression::None,
@@ -181,7 +192,8 @@ impl<R: BufRead> Reader<R> {
             }
         };
         let key_length = int(&mut self.file)?;
-        let value_length = length.checked_sub(key_length).ok_or_else(|| damaged("a key is longer than its record"))?;
+        let value_length =
+            length.checked_sub(key_length).ok_or_else(|| damaged("a key is longer than its record"))?;
         Ok(Some([bytes(&mut self.file, key_length)?, bytes(&mut self.file, value_length)?]))
     }
 
@@ -210,15 +222,18 @@ impl<R: BufRead> Reader<R> {
         }
         self.block_records -= 1;
         let [key_lengths, keys, value_lengths, values] = &mut self.block;
-        let field = |lengths, fields| inside("a block", vint(lengths).and_then(|length| bytes(fields, length)));
+        let field =
+            |lengths, fields| inside("a block", vint(lengths).and_then(|length| bytes(fields, length)));
         Ok(Some([field(key_lengths, keys)?, field(value_lengths, values)?]))
     }
 
     fn read_record(&mut self) -> io::Result<Option<Record>> {
-        let stored = if self.compression == Compression::Block { self.read_from_block() } else { self.read_alone() };
+        let stored =
+            if self.compression == Compression::Block { self.read_from_block() } else { self.read_alone() };
         let Some([key, value]) = stored? else { return Ok(None) };
         let key = inside("a key", contents(key, vint))?;
-        let value = if self.compression == Compression::Record { self.unpack(&value, MAX_BYTES) } else { Ok(value) };
+        let value =
+            if self.compression == Compression::Record { self.unpack(&value, MAX_BYTES) } else { Ok(value) };
         let value = value
             .and_then(|value| contents(value, int))
             .map_err(|error| BadInput::new(format!("its record is damaged ({error})")));
@@ -244,6 +259,10 @@ impl<R: BufRead> Iterator for Reader<R> {
         }
         let record = self.read_record();
         self.has_failed = record.is_err();
-        record.map_err(|error| explain(&error, &format!("after {}", counted(self.records, "record", "records")))).transpose()
+        record
+            .map_err(|error| {
+                explain(&error, &format!("after {}", counted(self.records, "record", "records")))
+            })
+            .transpose()
     }
 }

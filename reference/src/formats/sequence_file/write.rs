@@ -82,7 +82,9 @@ impl<W: Write> Writer<W> {
     fn write_block(&mut self) -> io::Result<()> {
         self.write_sync()?;
         self.file.write_all(&vint(std::mem::take(&mut self.block_records)))?;
-        std::mem::take(&mut self.block).iter().try_for_each(|buffer| self.file.write_all(&text(&compress(buffer)?)))
+        std::mem::take(&mut self.block)
+            .iter()
+            .try_for_each(|buffer| self.file.write_all(&text(&compress(buffer)?)))
     }
 
     /// Writes what is still held, and returns the file.

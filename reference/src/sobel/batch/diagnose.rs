@@ -84,7 +84,8 @@ fn of_images(batches: &[Batch]) -> Option<&'static str> {
         });
     }
     // What follows can be told from the filter's mistakes only if an image by itself comes out right.
-    if failed().any(|batch| batch.entries.len() == 1) || !batches.iter().any(|batch| batch.entries.len() == 1) {
+    if failed().any(|batch| batch.entries.len() == 1) || !batches.iter().any(|batch| batch.entries.len() == 1)
+    {
         return None;
     }
     let only_top_and_bottom = |entry: &Entry| {
@@ -102,7 +103,10 @@ fn of_images(batches: &[Batch]) -> Option<&'static str> {
         let mixed = || batches.iter().filter(|batch| !batch.has_one_size());
         mixed().all(|batch| !batch.seen.passed).then_some("equal-sizes-assumed")
     } else {
-        failed().all(|batch| batch.entries[1..].iter().filter(|entry| entry.got.len() > 8).all(|entry| !entry.is_right()))
+        failed()
+            .all(|batch| {
+                batch.entries[1..].iter().filter(|entry| entry.got.len() > 8).all(|entry| !entry.is_right())
+            })
             .then_some("wrong-offset")
     }
 }
@@ -126,7 +130,8 @@ fn of_the_filter(batches: &[Batch]) -> Vec<&'static str> {
         _ if name.ends_with("-border") => "border-rule",
         _ => "wrong-formula",
     };
-    let mut names: Vec<_> = of_filter::diagnose(&fitted.map(alone).collect::<Vec<_>>()).into_iter().map(coarse).collect();
+    let mut names: Vec<_> =
+        of_filter::diagnose(&fitted.map(alone).collect::<Vec<_>>()).into_iter().map(coarse).collect();
     names.dedup();
     names
 }

@@ -14,8 +14,8 @@ use crate::figure::Exhibit;
 use crate::formats::image::Gray;
 use crate::formats::text::counted;
 use crate::{
-    Array, BadInput, Batches, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
-    Signature, Tally, Tolerance, Value, Values, WorkUnit,
+    Array, BadInput, Batches, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role,
+    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
 
 /// The lab.
@@ -120,7 +120,12 @@ impl Lab for SobelBatch {
             rows.map_init(|| oracle::Rows::new(image.pixels, image.width), judge)
                 .reduce(Tally::default, Tally::merge)
         };
-        images(inputs).into_par_iter().enumerate().map(judge_image).reduce(Tally::default, Tally::merge).finish()
+        images(inputs)
+            .into_par_iter()
+            .enumerate()
+            .map(judge_image)
+            .reduce(Tally::default, Tally::merge)
+            .finish()
     }
 
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
@@ -208,7 +213,8 @@ mod tests {
 
     #[test]
     fn every_seed_asks_for_the_same_work_in_another_order() {
-        let recipe = Settings::default().with("images", 30.0).with("max_side", 99.0).with("giant_side", 200.0);
+        let recipe =
+            Settings::default().with("images", 30.0).with("max_side", 99.0).with("giant_side", 200.0);
         let [mut one, mut other] = [1, 2].map(|seed| recipe::sizes(&recipe, seed).unwrap());
         assert_ne!(one, other);
         one.sort_unstable();

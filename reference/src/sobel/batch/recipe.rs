@@ -20,7 +20,8 @@ pub(super) fn sizes(recipe: &Settings, seed: u64) -> Result<Vec<[i32; 2]>, BadIn
     let min_side = recipe.count("min_side", Some(1), 1..=MAX_SIDE)?;
     let max_side = recipe.count("max_side", None, min_side..=MAX_SIDE)?;
     let giant_side = recipe.count("giant_side", Some(0), 0..=MAX_SIDE)?;
-    let orders = [("shuffled", Order::Shuffled), ("growing", Order::Growing), ("shrinking", Order::Shrinking)];
+    let orders =
+        [("shuffled", Order::Shuffled), ("growing", Order::Growing), ("shrinking", Order::Shrinking)];
 
     let mut rng = Rng::new(images as u64);
     let mut side = || (min_side + rng.below(max_side - min_side + 1)) as i32;

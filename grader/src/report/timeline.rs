@@ -1,0 +1,106 @@
+//! What a device did during one call, for a lab that is timed from host to host.
+
+use parlab_cuda::{Operation, OperationKind, Trace};
+use serde::{Deserialize, Serialize};
+
+use super::chart::{BLUE, Body, Chart, GRAY, GREEN, ORANGE, RED};
+use super::lanes::{Block, Lanes, PURPLE, SKY};
+use crate::run::device::Link;
+use crate::words::{self, duration, figure, grouped};
+
+/// More than these would be too thin to tell apart.
+const DRAWN_OPERATIONS: usize = 200;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Timeline {
+    pub input: String,
+    /// The first operations, of `operation_count`.
+    pub operations: Vec<Operation>,
+    pub operation_count: u64,
+    pub peak_device_bytes: u64,
+    /// What plain copies reach on this card, in bytes a second.
+    pub link: Option<Link>,
+    /// The bytes of the input over the solution's median time, as a share of `link.to_card`.
+    pub link_share: Option<f64>,
+}
+
+impl Timeline {
+    pub fn new(input: String, trace: &Trace) -> Self {
+        Self {
+            input,
+            operations: trace.operations.iter().take(DRAWN_OPERATIONS).cloned().collect(),
+            operation_count: trace.totals.values().map(|total| total.count).sum(),
+            peak_device_bytes: trace.peak_bytes,
+            link: None,
+            link_share: None,
+        }
+    }
+
+    /// How near the solution comes to the limit that the link sets.
+    pub fn sentence(&self) -> Option<String> {
+        let (link, share) = (self.link?, self.link_share?);
+        let rate = |bytes_per_second: f64| format!("{} GB/s", figure(bytes_per_second / 1e9));
+        Some(format!(
+            "The input streams through at {}: {:.0}% of the {} that one large copy to this card reaches. While \
+             copies run both ways, each reaches {}.",
+            rate(share * link.to_card),
+            100.0 * share,
+            rate(link.to_card),
+            rate(link.both_ways)
+        ))
+    }
+
+    pub fn chart(&self, lab: &str, device: &str) -> Chart {
+        let is_timed = self.operations.iter().any(|operation| operation.span.is_some());
+        let colours = [BLUE, ORANGE, GREEN, PURPLE, SKY];
+        let mut streams: Vec<_> = self.operations.iter().filter_map(|operation| operation.stream).collect();
+        streams.sort_by_key(|stream| stream.0);
+        streams.dedup();
+        let block = |operation: &Operation| {
+            let (start, length) = operation.span.map_or((operation.step as f64, 1.0), |span| {
+                (1e3 * span.start.as_secs_f64(), 1e3 * span.duration.as_secs_f64())
+            });
+            let stream = streams.iter().position(|&stream| Some(stream) == operation.stream);
+            let of_stream = colours[stream.unwrap_or(0) % colours.len()];
+            let (lane, colour) = match operation.kind {
+                OperationKind::Upload => (1, of_stream),
+                OperationKind::Launch | OperationKind::Fill | OperationKind::Copy => (2, of_stream),
+                OperationKind::Download => (3, of_stream),
+                OperationKind::Context | OperationKind::Load => (0, RED),
+                OperationKind::Alloc | OperationKind::Free | OperationKind::Pin => (0, GRAY),
+            };
+            Block { lane, start, end: start + length, colour }
+        };
+        let blocks: Vec<_> = self.operations.iter().map(block).collect();
+        let mut legend = vec![("allocate, pin or free".to_owned(), GRAY)];
+        legend
+            .extend(blocks.iter().any(|block| block.colour == RED).then(|| ("new context".to_owned(), RED)));
+        legend.extend(
+            streams.iter().zip(colours).map(|(stream, colour)| (format!("stream {}", stream.0), colour)),
+        );
+        let shown = match self.operations.len() as u64 {
+            all if all == self.operation_count => words::counted(all as usize, "operation", "operations"),
+            first => format!("The first {first} of {} operations", grouped(self.operation_count)),
+        };
+        let busy = blocks.iter().map(|block| block.end / 1e3).fold(0.0, f64::max);
+        let (title, axis, length) = match is_timed {
+            true => ("the GPU's timeline", "milliseconds", format!(", in {}", duration(busy))),
+            false => (
+                "what may overlap on the GPU",
+                "steps: the simulator has no times, so each operation takes one",
+                String::new(),
+            ),
+        };
+        Chart {
+            name: format!("{lab}-timeline"),
+            title: format!("{lab}: {title}"),
+            subtitle: format!("{}. {shown}{length}; {device}", self.input),
+            body: Body::Lanes(Lanes {
+                names: vec!["set-up", "copies in", "kernels", "copies out"],
+                axis,
+                blocks,
+                legend,
+            }),
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Cuts the batch in two with `rayon::join`, until one image is left.
+
+pub fn sobel_batch(input: &[u8], output: &mut [u8], sizes: &[[i32; 2]]) {
+    if let [[width, _]] = *sizes {
+        return filter(input, output, width as usize);
+    }
+    let (first, second) = sizes.split_at(sizes.len() / 2);
+    let cut = first.iter().map(|&[width, height]| (width * height) as usize).sum();
+    let (front, back) = output.split_at_mut(cut);
+    rayon::join(|| sobel_batch(&input[..cut], front, first), || sobel_batch(&input[cut..], back, second));
+}
+
+fn filter(image: &[u8], edges: &mut [u8], width: usize) {
+    let last = |len: usize| len as isize - 1;
+    for (index, pixel) in edges.iter_mut().enumerate() {
+        let (x, y) = ((index % width) as isize, (index / width) as isize);
+        let row = |dy: isize| (y + dy).clamp(0, last(image.len() / width)) as usize * width;
+        let at = |dx: isize, dy| f32::from(image[row(dy) + (x + dx).clamp(0, last(width)) as usize]);
+        let gx = at(1, -1) + 2.0 * at(1, 0) + at(1, 1) - at(-1, -1) - 2.0 * at(-1, 0) - at(-1, 1);
+        let gy = at(-1, 1) + 2.0 * at(0, 1) + at(1, 1) - at(-1, -1) - 2.0 * at(0, -1) - at(1, -1);
+        *pixel = (gx * gx + gy * gy).sqrt().round() as u8;
+    }
+}
