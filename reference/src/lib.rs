@@ -3,8 +3,8 @@
 //! This crate starts no process, reads no clock and knows nothing of CUDA. The grader sees a lab only
 //! through the [`Lab`] trait.
 
-pub mod fdtd;
 mod batches;
+pub mod fdtd;
 pub mod figure;
 mod float;
 pub mod formats;

@@ -2,6 +2,7 @@
 
 mod answers;
 mod autograders;
+mod batch;
 mod bench;
 mod bundle;
 mod cards;

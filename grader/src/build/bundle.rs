@@ -1,6 +1,7 @@
 //! A bundle: labs, sources and built programs in one zip file, for a machine without Rust.
 
 mod many;
+mod one;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,6 +10,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 pub use many::write_many;
+pub use one::pack_one;
 use serde::{Deserialize, Serialize};
 
 use super::{Built, Rustc, Unit};

@@ -9,6 +9,7 @@ mod cuda_run;
 mod demo;
 mod diverge;
 mod doctor;
+mod hadoop;
 mod handout;
 mod hint;
 mod init;
@@ -55,6 +56,7 @@ enum Command {
     Reset(reset::Reset),
     Submit(submit::Submit),
     Run(run::Run),
+    Hadoop(hadoop::Hadoop),
     Profile(profile::Profile),
     #[command(subcommand)]
     Cuda(cuda_run::Cuda),
@@ -75,6 +77,8 @@ enum Command {
     Autograde(package::Autograde),
     #[command(name = device::COMMAND, hide = true)]
     Device,
+    #[command(name = crate::hadoop::task::COMMAND, hide = true)]
+    MapTask(hadoop::MapTask),
     #[command(name = crate::slurm::CPU_COMMAND, hide = true)]
     Cpu,
 }
@@ -92,6 +96,8 @@ impl Cli {
             Command::Submit(command) => command.run(),
             Command::Selftest(command) => command.run(),
             Command::Run(command) => command.run(),
+            Command::Hadoop(command) => command.run(),
+            Command::MapTask(command) => command.run(),
             Command::Profile(command) => command.run(),
             Command::Cuda(command) => command.run(),
             Command::Class(command) => command.run(),

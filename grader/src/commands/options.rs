@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use parlab_reference::{Imported, Precision, Setting, Settings};
+use parlab_reference::{BadInput, Imported, Precision, Setting, Settings};
 
 use crate::build::bundle::Bundle;
 use crate::build::{Builder, Rustc};
@@ -203,7 +203,20 @@ impl DataOptions {
     /// Reads `file` as the lab's input. An error names the flag or the file.
     pub fn import(&self, assignment: &Assignment, file: &Path, precision: Precision) -> Result<Imported> {
         let bytes = files::read(file, files::MAX_DATA_BYTES)?;
-        assignment.lab.import(&bytes, &self.settings(), precision).map_err(|error| match &error.setting {
+        let imported = assignment.lab.import(&bytes, &self.settings(), precision);
+        imported.map_err(|error| self.explain(assignment, file, error))
+    }
+
+    /// Refuses options that the lab does not take. It reads them before its file, so an empty one is enough.
+    pub fn check(&self, assignment: &Assignment) -> Result<()> {
+        match assignment.lab.import(&[], &self.settings(), Precision::F64) {
+            Err(error) if error.setting.is_some() => Err(self.explain(assignment, Path::new(""), error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn explain(&self, assignment: &Assignment, file: &Path, error: BadInput) -> Error {
+        match &error.setting {
             Some(name) if self.set.iter().any(|(set, _)| set == name) => {
                 Error::usage(format!("--set: {error}"))
             }
@@ -212,6 +225,6 @@ impl DataOptions {
             }
             Some(name) => Error::usage(error.message.replace(&format!("`{name}`"), &format!("--{name}"))),
             None => Error::in_file(file, error),
-        })
+        }
     }
 }

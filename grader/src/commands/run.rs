@@ -1,49 +1,40 @@
 //! `parlab run`.
 
-use std::path::PathBuf;
-use std::time::Duration;
+mod choice;
+mod many;
 
+use std::path::PathBuf;
+
+pub use choice::{Choice, Chosen};
 use clap::Args;
-use parlab_cuda::Mode;
 use parlab_reference::Precision;
+use parlab_reference::formats::sequence_file::Compression;
 use parlab_reference::mpi::Layout;
 
-use super::options::{self, DataOptions, MachineOptions, SolutionOptions};
-use crate::course::{REFERENCE, Track};
+use super::options::{self, DataOptions};
 use crate::error::{Error, Exit, Result};
-use crate::run::device::DeviceChoice;
-use crate::run::{Call, Runner};
-use crate::{files, os, terminal, words};
-
-/// The user's own data takes as long as it takes.
-const TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
+use crate::{files, terminal, words};
 
 /// Run a solution on your own data; by default the reference, on the CPU
 #[derive(Debug, Args)]
 #[command(
-    after_help = "Examples:\n  parlab run sobel photo.jpg -o edges.png\n  parlab run nbody bodies.txt -o later.txt --steps 1000 --dt 0.01\n  parlab run fdtd drawing.png -o waves.png --steps 800 --set period=40"
+    after_help = "Examples:\n  parlab run sobel photo.jpg -o edges.png\n  parlab run sobel-batch photos -o edges.seq\n  parlab run nbody bodies.txt -o later.txt --steps 1000 --dt 0.01\n  parlab run fdtd drawing.png -o waves.png --steps 800 --set period=40"
 )]
 pub struct Run {
-    /// A built-in name or the path of a lab's folder
-    lab: String,
-    /// For sobel a PNG, JPEG or PGM image; for nbody a table of `mass x y z vx vy vz`; for fdtd a drawing or a .npy file
+    #[command(flatten)]
+    choice: Choice,
+    /// For sobel a PNG, JPEG or PGM image; for nbody a table of `mass x y z vx vy vz`; for fdtd a drawing or a .npy file;
+    /// for sobel-batch a folder of images or a Hadoop SequenceFile
     input: PathBuf,
-    /// The file to write
+    /// The file to write; for sobel-batch a folder, or a file that ends in .seq
     #[arg(short, long, value_name = "FILE", alias = "output")]
     out: PathBuf,
-    #[command(flatten)]
-    solution: SolutionOptions,
-    /// The track to run [default: cpu, or gpu if --device names one]
-    #[arg(long, value_enum)]
-    track: Option<Track>,
     /// What `Real` is
     #[arg(long, value_name = "f32|f64", default_value = "f64")]
     precision: Precision,
-    /// Threads for rayon [default: one a core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
-    threads: Option<u16>,
-    #[command(flatten)]
-    machine: MachineOptions,
+    /// What to compress, when the output is a SequenceFile [default: none]
+    #[arg(long, value_name = "none|record|block")]
+    compression: Option<Compression>,
     /// Print one JSON document instead of text
     #[arg(long)]
     json: bool,
@@ -53,32 +44,28 @@ pub struct Run {
 
 impl Run {
     pub fn run(self) -> Result<Exit> {
-        let context = self.machine.context()?;
-        let assignment = options::open_lab(context.builder.bundle(), &self.lab)?;
-        let submission = if self.solution.is_given() {
-            self.solution.submission(context.builder.bundle(), &assignment)?
-        } else {
-            assignment.shipped(REFERENCE)?
-        };
-        let track = self.track.unwrap_or(if self.machine.device == DeviceChoice::Auto {
-            assignment.baseline_track()
-        } else {
-            Track::Gpu
-        });
-        options::tracks(&assignment, &submission, Some(track))?;
-        let imported = self.data.import(&assignment, &self.input, self.precision)?;
+        let context = self.choice.machine.context()?;
+        let chosen = self.choice.choose(&context)?;
+        let Chosen { assignment, submission, track } = &chosen;
+        if let Some(batches) = assignment.lab.batches() {
+            self.data.check(assignment)?;
+            let source = self.open_source(batches)?;
+            return self.stream(chosen.runner(&context)?, batches, source);
+        }
+        if self.compression.is_some() {
+            return Err(Error::usage(format!(
+                "--compression means nothing to {}; leave it out",
+                assignment.name
+            )));
+        }
+        let imported = self.data.import(assignment, &self.input, self.precision)?;
         let extension = self.check_output(imported.extensions)?;
 
-        terminal::progress(&format!("{} {track}: building", assignment.name));
-        let mut runner = Runner::require(&context, &assignment, &submission, track)?;
-        if runner.is_simulated() {
-            runner = runner.with_device(|device| device.simulate(Mode::Plain));
-        }
+        let mut runner = chosen.runner(&context)?;
         runner.ranks.iter_mut().for_each(|ranks| ranks.time());
         let input = assignment.lab.describe(&imported.inputs);
         terminal::progress(&format!("{} {track}: running {input}", assignment.name));
-        let cores = (os::cores() / Layout::of(&imported.inputs).ranks).max(1);
-        let call = Call { threads: self.threads.map_or(cores, usize::from), ..Call::within(TIME_LIMIT) };
+        let call = self.choice.call(Layout::of(&imported.inputs).ranks);
         let mut run = runner
             .call(&[imported.inputs], &call)
             .map_err(|failure| failure.into_error(&format!("{} {track}", assignment.name)))?;

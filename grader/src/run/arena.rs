@@ -36,6 +36,11 @@ impl Arena {
         Self { file, reserved: 0, bytes: 0 }
     }
 
+    /// Keeps the arrays out of its first bytes.
+    pub fn reserving(self, reserved: u64) -> Self {
+        Self { reserved, ..self }
+    }
+
     pub fn descriptor(&self) -> io::Result<OwnedFd> {
         self.file.try_clone().map(File::into)
     }

@@ -260,7 +260,8 @@ impl<'a> Runner<'a> {
         self.device.iter_mut().try_for_each(DeviceSpec::lease)?;
         let cannot =
             |error: std::io::Error| Failure::machine(format!("cannot start the solution's process: {error}"));
-        let arena = Arena::new(if self.device.is_some() { wire::POOL_BYTES } else { 0 }).map_err(cannot)?;
+        let arena = Arena::new().map_err(cannot)?;
+        let arena = if self.device.is_some() { arena.reserving(wire::POOL_BYTES) } else { arena };
         let (confinement, memory_bytes) =
             (self.confinement.as_ref(), u64::from(self.assignment.manifest.limits.memory_mb) << 20);
         let mut printed =

@@ -1,0 +1,92 @@
+//! `parlab run` for a lab whose input is many items: from a folder or a SequenceFile, to either.
+
+use parlab_reference::Batches;
+use parlab_reference::formats::sequence_file::Compression;
+
+use super::Run;
+use crate::error::{Error, Exit, Result};
+use crate::run::Runner;
+use crate::stream::sink::{Folder, Sequence, Skips, resolved};
+use crate::stream::source::Source;
+use crate::stream::{Reading, Totals, pump};
+use crate::{files, terminal, words};
+
+impl Run {
+    fn writes_sequence(&self) -> bool {
+        self.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("seq"))
+    }
+
+    /// Refuses a wrong call before anything is built.
+    pub(super) fn open_source(&self, batches: &dyn Batches) -> Result<Source> {
+        let source = Source::open(&self.input)?;
+        let refuse = |why: &str| Err(Error::in_file(&self.out, why));
+        let extension = self.out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        if resolved(&self.out).starts_with(resolved(&self.input)) {
+            return refuse("this is the input, or lies inside it; choose another place");
+        }
+        if self.writes_sequence() {
+            return files::check_writable(&self.out).map(|()| source);
+        }
+        if !self.out.is_dir()
+            && (self.out.exists() || batches.exact_extensions().contains(&extension.as_str()))
+        {
+            return refuse("there are many results; name a folder, or a file that ends in .seq");
+        }
+        match self.compression {
+            Some(_) => refuse("--compression is for a SequenceFile; end the name in .seq, or leave it out"),
+            None => Ok(source),
+        }
+    }
+
+    pub(super) fn stream(&self, mut runner: Runner, batches: &dyn Batches, source: Source) -> Result<Exit> {
+        let (call, reading) =
+            (self.choice.call(1), Reading { options: self.data.settings(), precision: self.precision });
+        let ((item, items), mut skips) = (batches.item_names(), Skips::default());
+        let nothing =
+            || Error::in_file(&self.input, format!("no {item} could be read from it; check the name"));
+        let (mut totals, mut outcome) = (Totals::default(), Ok(()));
+        if self.writes_sequence() {
+            Sequence::write(&self.out, self.compression.unwrap_or(Compression::None), &mut skips, |sink| {
+                (totals, outcome) = pump(&mut runner, &call, &reading, source, sink);
+                // An empty file must not replace an earlier one.
+                if totals.done == 0 { outcome.clone().and(Err(nothing())) } else { Ok(()) }
+            })?;
+        } else {
+            let mut sink = Folder::create(&self.out, &self.input, &mut skips)?;
+            (totals, outcome) = pump(&mut runner, &call, &reading, source, &mut sink);
+            if totals.done == 0 {
+                return outcome.and(Err(nothing()));
+            }
+        }
+        runner.stop();
+        terminal::clear_progress();
+
+        let (done, out) = (words::counted(totals.done as usize, item, items), self.out.display());
+        let input =
+            format!("{done}, {} {}", words::grouped(totals.work as u64), runner.assignment.lab.unit().work);
+        // The simulator's clock says nothing of a card's.
+        let seconds = (!runner.is_simulated()).then_some(totals.compute.as_secs_f64());
+        if self.json {
+            terminal::print_json(&serde_json::json!({
+                "format": 1, "compute_seconds": seconds, "lab": runner.assignment.name, "track": runner.track,
+                "device": runner.device_name(), "input": input, "items": totals.done, "calls": totals.calls,
+                "skipped_count": totals.skipped, "skipped": skips.0, "histogram": totals.histogram,
+                "peak_device_bytes": totals.peak_device_bytes,
+                "error": outcome.as_ref().err().map(|error| &error.message),
+            }))?;
+        } else if outcome.is_ok() {
+            let how = seconds
+                .map_or("on the simulator".to_owned(), |seconds| format!("in {}", words::duration(seconds)));
+            let skipped = match totals.skipped {
+                0 => String::new(),
+                count => format!(" Skipped {}.", words::grouped(count)),
+            };
+            let (solution, track) = (runner.submission.label(), runner.track);
+            terminal::say(&format!("Wrote {out}: {input}, computed {how} ({solution}, {track}).{skipped}"));
+        }
+        outcome.map(|()| Exit::Passed).map_err(|error| Error {
+            message: format!("{}\nWhat was done until then is kept: {out} has {done}.", error.message),
+            ..error
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! Where results go: a folder or a SequenceFile.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::BufWriter;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use parlab_reference::formats::sequence_file::{Compression, Writer};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::error::{Error, Exit, OrMachine, Result};
+use crate::{files, terminal};
+
+/// Later ones are only counted.
+const LISTED_SKIPS: usize = 1000;
+
+pub trait Sink {
+    /// Stores one result. The inner error skips it, and the outer one ends the stream.
+    fn put(&mut self, name: &[u8], file: &[u8]) -> Result<Result<(), String>>;
+
+    /// Reports an item that has no result.
+    fn skip(&mut self, name: &[u8], why: &str) -> Result<()>;
+}
+
+#[derive(Debug, Serialize)]
+pub struct Skip {
+    pub name: String,
+    pub reason: String,
+}
+
+/// Skipped items, which are told on stderr as they come.
+#[derive(Debug, Default)]
+pub struct Skips(pub Vec<Skip>);
+
+impl Skips {
+    pub fn add(&mut self, name: &[u8], reason: &str) {
+        if self.0.len() < LISTED_SKIPS {
+            let name: String = String::from_utf8_lossy(name).chars().take(1000).collect();
+            terminal::note(&format!("Skipped {}: {reason}.", name.replace('\n', "\\n")));
+            self.0.push(Skip { name, reason: reason.to_owned() });
+        }
+    }
+}
+
+/// Each result as a file of its own.
+pub struct Folder<'a> {
+    root: PathBuf,
+    /// No result may replace this, or anything in it.
+    input: PathBuf,
+    /// Digests of the paths written so far.
+    written: HashSet<[u8; 12]>,
+    skips: &'a mut Skips,
+}
+
+impl<'a> Folder<'a> {
+    pub fn create(root: &Path, input: &Path, skips: &'a mut Skips) -> Result<Self> {
+        files::check_writable(&root.join("result"))?;
+        Ok(Self { root: resolved(root), input: resolved(input), written: HashSet::new(), skips })
+    }
+
+    /// A key is often a whole path or address, which is kept below the folder.
+    fn path(&mut self, name: &[u8]) -> Result<PathBuf, String> {
+        let parts = || Path::new(OsStr::from_bytes(name)).components();
+        if parts().any(|part| part == Component::ParentDir) {
+            return Err("its name leads out of the folder; write to a .seq file instead".to_owned());
+        }
+        let below: PathBuf = parts().filter(|part| matches!(part, Component::Normal(_))).collect();
+        let path = self.root.join(&below);
+        if resolved(path.parent().unwrap_or(&path)).starts_with(&self.input) || path == self.input {
+            return Err("its result would replace a part of the input; choose another folder".to_owned());
+        }
+        let digest = Sha256::digest(below.as_os_str().as_bytes());
+        if !self.written.insert(std::array::from_fn(|index| digest[index])) {
+            return Err("an earlier result has the same name; write to a .seq file instead".to_owned());
+        }
+        Ok(path)
+    }
+}
+
+/// `path` without links, as far as it exists.
+pub fn resolved(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let real = |known: &Path| Some(known.canonicalize().ok()?.join(whole.strip_prefix(known).ok()?));
+    whole.ancestors().find_map(real).unwrap_or_else(|| whole.clone())
+}
+
+impl Sink for Folder<'_> {
+    fn put(&mut self, name: &[u8], file: &[u8]) -> Result<Result<(), String>> {
+        match self.path(name).map(|path| files::write(&path, file)) {
+            // A full disk ends the stream, where a name that no file can have does not.
+            Ok(Err(error)) if error.exit == Exit::Machine => Err(error),
+            outcome => Ok(outcome.and_then(|written| written.map_err(|error| error.message))),
+        }
+    }
+
+    fn skip(&mut self, name: &[u8], why: &str) -> Result<()> {
+        self.skips.add(name, why);
+        Ok(())
+    }
+}
+
+/// Each result as a record.
+pub struct Sequence<'a> {
+    writer: Writer<BufWriter<&'a mut File>>,
+    path: &'a Path,
+    skips: &'a mut Skips,
+}
+
+impl Sequence<'_> {
+    /// Replaces `path` with the records of `fill`, unless that fails.
+    pub fn write(
+        path: &Path,
+        compression: Compression,
+        skips: &mut Skips,
+        fill: impl FnOnce(&mut Sequence) -> Result<()>,
+    ) -> Result<()> {
+        let mut sync = [0; 16];
+        getrandom::fill(&mut sync).or_machine("draw a sync marker")?;
+        files::write_with(path, |file| {
+            let writer = Writer::new(BufWriter::with_capacity(1 << 20, file), compression, sync);
+            let mut sink =
+                Sequence { writer: writer.map_err(|error| unwritable(path, &error))?, path, skips };
+            fill(&mut sink)?;
+            sink.writer.finish().map(drop).map_err(|error| unwritable(path, &error))
+        })
+    }
+}
+
+fn unwritable(path: &Path, error: &std::io::Error) -> Error {
+    Error::machine(format!("cannot write {}: {error}; see whether the disk is full", path.display()))
+}
+
+impl Sink for Sequence<'_> {
+    fn put(&mut self, name: &[u8], file: &[u8]) -> Result<Result<(), String>> {
+        self.writer.append(name, file).map(Ok).map_err(|error| unwritable(self.path, &error))
+    }
+
+    fn skip(&mut self, name: &[u8], why: &str) -> Result<()> {
+        self.skips.add(name, why);
+        Ok(())
+    }
+}
