@@ -80,7 +80,7 @@ fn pinned_memory_is_checked() {
 #[test]
 fn a_class_is_graded_on_it() {
     let sandbox = Sandbox::new();
-    for (student, solution) in [("ada", "solution/reference"), ("bo", "mistakes/gpu-leaked-buffers")] {
+    for (student, solution) in [("ada", "solution/reference"), ("bo", "mistakes/gpu-context-an-image")] {
         let folder = format!("class/{student}");
         sandbox
             .copy("labs/sobel-batch/solution/01-plain", &folder)
@@ -91,6 +91,6 @@ fn a_class_is_graded_on_it() {
     let track = |student: usize, field: &str| class["students"][student]["tracks"][0][field].clone();
     assert_eq!(
         [track(0, "verdict"), track(1, "verdict"), track(1, "diagnosis")],
-        ["passed", "wrong", "leak"]
+        ["passed", "over_limit", "context-in-loop"]
     );
 }

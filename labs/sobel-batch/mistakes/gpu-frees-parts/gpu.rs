@@ -24,7 +24,7 @@ pub fn sobel_batch(gpu: &Gpu, input: &[u8], output: &mut [u8], sizes: &[[i32; 2]
         start = end;
     }
     stream.memcpy_dtoh(&all_edges, output)?;
-    finished.into_iter().try_for_each(|image| gpu.free(image))
+    finished.into_iter().rev().try_for_each(|image| gpu.free(image))
 }
 
 /// At least one thread for each pixel, in blocks of 32 x 8.
