@@ -1,4 +1,4 @@
-//! Host code that packs the bodies before each step: see `kernel.cu`.
+//! Host code that separates the coordinates before each step: see `kernel.cu`.
 
 use super::Real;
 use parlab_api::gpu::{Gpu, LaunchConfig, Result};
@@ -14,14 +14,14 @@ pub fn simulate(
     eps: Real,
 ) -> Result<()> {
     let n = mass.len();
-    let pack = gpu.load_function("pack")?;
+    let separate = gpu.load_function("separate")?;
     let kick = gpu.load_function("kick")?;
     let drift = gpu.load_function("drift")?;
     let stream = gpu.default_stream();
     let device_mass = stream.clone_htod(mass)?;
     let mut device_position = stream.clone_htod(position)?;
     let mut device_velocity = stream.clone_htod(velocity)?;
-    let mut bodies = stream.alloc::<[Real; 4]>(n)?;
+    let [mut x, mut y, mut z] = [stream.alloc::<Real>(n)?, stream.alloc(n)?, stream.alloc(n)?];
 
     let block = parlab_api::tunable("block", 256) as usize;
     let config = LaunchConfig {
@@ -31,15 +31,19 @@ pub fn simulate(
     };
     for _ in 0..steps {
         stream
-            .launch_builder(&pack)
-            .arg(&device_mass)
+            .launch_builder(&separate)
             .arg(&device_position)
-            .arg(&mut bodies)
+            .arg(&mut x)
+            .arg(&mut y)
+            .arg(&mut z)
             .arg(n as i32)
             .launch(config)?;
         stream
             .launch_builder(&kick)
-            .arg(&bodies)
+            .arg(&device_mass)
+            .arg(&x)
+            .arg(&y)
+            .arg(&z)
             .arg(&mut device_velocity)
             .arg(n as i32)
             .arg(dt)

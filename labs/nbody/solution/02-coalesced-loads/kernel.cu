@@ -1,30 +1,29 @@
 // Coalesced loads: a rung that looks clever and gains next to nothing.
 //
-// Changed: `pack` puts each body into one aligned structure, so that it takes one wide load instead of four
-// narrow ones, and neighbouring threads load neighbouring bytes.
+// Changed: `separate` gives x, y and z an array each, so that neighbouring threads load neighbouring numbers and
+// a warp touches a third of the sectors.
 // Limit relieved: memory traffic, which was never the limit. A step moves some 50 bytes a body and does 20 N
 // operations on it, which puts it far to the right on the roofline, under the flat roof. And in the inner loop
 // a whole warp reads the same body, which the cache serves in one go however the bodies are laid out.
 
-struct __align__(16) Body {
-    Real x, y, z, mass;
-};
-
-extern "C" __global__ void pack(const Real* mass, const Real* position, Body* bodies, int n) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) bodies[i] = Body{position[3 * i], position[3 * i + 1], position[3 * i + 2], mass[i]};
-}
-
-extern "C" __global__ void kick(const Body* bodies, Real* velocity, int n, Real dt, Real eps) {
+extern "C" __global__ void separate(const Real* position, Real* x, Real* y, Real* z, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
-    Body mine = bodies[i];
+    x[i] = position[3 * i];
+    y[i] = position[3 * i + 1];
+    z[i] = position[3 * i + 2];
+}
+
+extern "C" __global__ void kick(const Real* mass, const Real* x, const Real* y, const Real* z, Real* velocity, int n,
+                                Real dt, Real eps) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    Real my_x = x[i], my_y = y[i], my_z = z[i];
     Real ax = 0, ay = 0, az = 0;
     for (int j = 0; j < n; j++) {
-        Body other = bodies[j];
-        Real dx = other.x - mine.x, dy = other.y - mine.y, dz = other.z - mine.z;
-        Real r2 = eps * eps + dx * dx + dy * dy + dz * dz;
-        Real weight = other.mass / (r2 * sqrt(r2));
+        Real dx = x[j] - my_x, dy = y[j] - my_y, dz = z[j] - my_z;
+        Real r2 = dx * dx + dy * dy + dz * dz + eps * eps;
+        Real weight = mass[j] / (r2 * sqrt(r2));
         ax += dx * weight;
         ay += dy * weight;
         az += dz * weight;

@@ -5,10 +5,6 @@
 // a small routine, and together they were more than half of the loop. Its `rsqrt` is good to 2 units in the last
 // place, which is as much as the other roundings lose.
 
-struct __align__(16) Body {
-    Real x, y, z, mass;
-};
-
 // `rsqrtf` without its three extra instructions for numbers below 1e-38, which `r2` never is.
 __device__ __forceinline__ Real inverse_root(Real r2) {
 #if REAL_IS_DOUBLE
@@ -20,22 +16,25 @@ __device__ __forceinline__ Real inverse_root(Real r2) {
 #endif
 }
 
-extern "C" __global__ void pack(const Real* mass, const Real* position, Body* bodies, int n) {
-    int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) bodies[i] = Body{position[3 * i], position[3 * i + 1], position[3 * i + 2], mass[i]};
-}
-
-extern "C" __global__ void kick(const Body* bodies, Real* velocity, int n, Real dt, Real eps) {
+extern "C" __global__ void separate(const Real* position, Real* x, Real* y, Real* z, int n) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i >= n) return;
-    Body mine = bodies[i];
+    x[i] = position[3 * i];
+    y[i] = position[3 * i + 1];
+    z[i] = position[3 * i + 2];
+}
+
+extern "C" __global__ void kick(const Real* mass, const Real* x, const Real* y, const Real* z, Real* velocity, int n,
+                                Real dt, Real eps) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i >= n) return;
+    Real my_x = x[i], my_y = y[i], my_z = z[i];
     Real ax = 0, ay = 0, az = 0;
     for (int j = 0; j < n; j++) {
-        Body other = bodies[j];
-        Real dx = other.x - mine.x, dy = other.y - mine.y, dz = other.z - mine.z;
-        Real r2 = eps * eps + dx * dx + dy * dy + dz * dz;
+        Real dx = x[j] - my_x, dy = y[j] - my_y, dz = z[j] - my_z;
+        Real r2 = dx * dx + dy * dy + dz * dz + eps * eps;
         Real inverse = inverse_root(r2);
-        Real weight = other.mass * inverse * inverse * inverse;
+        Real weight = mass[j] * inverse * inverse * inverse;
         ax += dx * weight;
         ay += dy * weight;
         az += dz * weight;

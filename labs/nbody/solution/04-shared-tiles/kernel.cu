@@ -1,9 +1,9 @@
 // Tiles in shared memory.
 //
 // Changed: a block copies as many bodies as it has threads into shared memory, and all its threads read them there.
-// Limit relieved: the wait for each load. With the arithmetic cut down, a trip to the cache is long beside the
-// work that follows it, above all when there are few warps to switch to. Shared memory answers sooner and never
-// misses.
+// In the tile a body is one aligned structure, which a single instruction fetches.
+// Limit relieved: the loads. With the arithmetic cut down, four trips to the cache are long beside the work that
+// follows them, above all when there are few warps to switch to. Shared memory answers sooner and never misses.
 
 struct __align__(16) Body {
     Real x, y, z, mass;

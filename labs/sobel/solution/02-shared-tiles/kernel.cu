@@ -1,4 +1,4 @@
-// Tiles in shared memory: the textbook move for a stencil, and here it gains nothing.
+// Tiles in shared memory: the textbook move for a stencil, and here a step backwards.
 //
 // Changed: a block copies its pixels and their one-pixel border into shared memory, so that each byte is loaded
 // from global memory about once instead of eight times.
