@@ -130,10 +130,10 @@ impl Divergence {
                 body: Body::Bars(difference.ulps.iter().map(bar).collect()),
             }
         });
-        let over_time = self
-            .trajectory
-            .iter()
-            .flat_map(|trajectory| [trajectory.error_chart(&self.lab), trajectory.drift_chart(&self.lab)]);
+        let over_time = self.trajectory.iter().flat_map(|trajectory| {
+            let drift = trajectory.has_drifts().then(|| trajectory.drift_chart(&self.lab));
+            std::iter::once(trajectory.error_chart(&self.lab)).chain(drift)
+        });
         over_time.chain(histogram).collect()
     }
 
@@ -187,5 +187,6 @@ fn trajectory_table(text: &mut Text, trajectory: &Trajectory) {
     let headings: Vec<&str> =
         std::iter::once("step").chain(columns.iter().map(|(heading, _)| heading.as_str())).collect();
     text.table(&headings, &trajectory.steps.iter().enumerate().map(row).collect::<Vec<_>>());
-    text.line(DIM, &format!("Error is the {}. The other columns are relative drifts.", trajectory.measure));
+    let drifts = if trajectory.has_drifts() { " The other columns are relative drifts." } else { "" };
+    text.line(DIM, &format!("Error is the {}.{drifts}", trajectory.measure));
 }

@@ -132,8 +132,7 @@ impl Trajectory {
             stroke,
             points: self.points(&path.errors),
         });
-        let remark =
-            "Rounding keeps a solution near the band, which chaos makes climb. A bug starts far above it.";
+        let remark = "Rounding keeps a solution near the band, which climbs fast only in chaos. A bug starts far above it.";
         self.chart(
             format!("{lab}-trajectory"),
             format!("{lab}: error against time step"),
@@ -141,6 +140,11 @@ impl Trajectory {
             &self.measure,
             bands.chain(paths).collect(),
         )
+    }
+
+    /// Whether this input conserves anything.
+    pub fn has_drifts(&self) -> bool {
+        self.paths.iter().any(|path| !path.drifts.is_empty())
     }
 
     pub fn drift_chart(&self, lab: &str) -> Chart {
