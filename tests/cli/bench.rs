@@ -55,12 +55,14 @@ fn entries(track: &Value) -> Vec<String> {
 #[test]
 fn the_ladder_and_a_peer_are_timed_checked_and_plotted() {
     let sandbox = small_lab("nbody", "{ bodies = 700 }");
+    sandbox.edit("small/bench/bench.toml", "= 18", "= 18\nreals_per_work = { 01-plain = 3 }");
     let ran = sandbox.run("bench ./small --peers --samples 2 --json --out out").exits(0);
     let track = ran.track();
     assert_eq!(entries(&track), ["01-plain rung passed 2", "reference rung passed 2", "C peer passed 2"]);
     assert_eq!(track["races"][0]["entries"][2]["remark"], Value::Null);
     assert_eq!(track["races"][0]["work"], 700.0 * 700.0);
     assert_eq!(track["races"][0]["least_bytes"], 700.0 * (4.0 + 4.0 * 12.0));
+    assert_eq!(track["races"][0]["entries"][0]["bytes"], 700.0 * 700.0 * 3.0 * 4.0);
     for ceiling in
         ["copy_bytes_per_second", "f32_flops_per_second", "f64_flops_per_second", "empty_call_seconds"]
     {
