@@ -6,8 +6,9 @@
 
 use std::ffi::{CStr, c_char};
 use std::io::Write;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 const MEMORY_BYTES: usize = 16 << 30;
 const KNOWN_ANSWER: usize = 1;
@@ -15,6 +16,18 @@ const SOBEL: usize = 2;
 
 /// What is wrong with this process's card, and how many contexts that card had had before.
 static CARD: OnceLock<(String, i32)> = OnceLock::new();
+
+static PINNED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
+
+/// A pinned range that has any of these bytes.
+fn pinned(start: usize, bytes: usize) -> Option<Range<usize>> {
+    PINNED.lock().unwrap().iter().find(|range| range.start < start + bytes && start < range.end).cloned()
+}
+
+/// The real driver refuses a copy that is pinned only in part.
+fn is_partly_pinned(start: usize, bytes: usize) -> bool {
+    pinned(start, bytes).is_some_and(|range| start < range.start || range.end < start + bytes)
+}
 
 fn beside(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("LD_LIBRARY_PATH").unwrap()).join(name)
@@ -108,8 +121,25 @@ driver! {
     fn cuEventElapsedTime(milliseconds: &mut f32) { *milliseconds = 1.0 }
     fn cuFuncGetAttribute(value: &mut i32) { *value = 16 }
     fn cuMemAlloc_v2(address: &mut *mut u32, bytes: usize) { *address = vec![0u32; bytes / 4].leak().as_mut_ptr() }
-    fn cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { copy(to, from, bytes) }
-    fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize) { copy(to, from, bytes) }
+    fn cuMemHostRegister_v2(start: usize, bytes: usize) {
+        if pinned(start, bytes).is_some() {
+            return 712;
+        }
+        PINNED.lock().unwrap().push(start..start + bytes)
+    }
+    fn cuMemHostUnregister(start: usize) { PINNED.lock().unwrap().retain(|range| range.start != start) }
+    fn cuMemcpyHtoDAsync_v2(to: *mut u8, from: *const u8, bytes: usize) {
+        if is_partly_pinned(from.addr(), bytes) {
+            return 1;
+        }
+        copy(to, from, bytes)
+    }
+    fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize) {
+        if is_partly_pinned(to.addr(), bytes) {
+            return 1;
+        }
+        copy(to, from, bytes)
+    }
     fn cuModuleGetFunction(kernel: &mut usize, _module: usize, name: *const c_char) {
         // SAFETY: the caller passes a string that ends in NUL.
         let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
