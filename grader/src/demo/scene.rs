@@ -96,7 +96,7 @@ impl Picture {
         let mut encoder = png::Encoder::new(&mut file, width as u32, (inks.len() / width) as u32);
         encoder.set_color(png::ColorType::Indexed);
         encoder.set_palette(palette());
-        encoder.set_compression(png::Compression::Fast);
+        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
         encoder.set_filter(png::Filter::NoFilter);
         // Writing to memory fails only for a picture without pixels, which then draws nothing.
         let _ = encoder.write_header().and_then(|mut writer| writer.write_image_data(&inks));

@@ -100,3 +100,37 @@ fn on_cpu(timing: &Timing, own: &Measurement, par: &Measurement) -> Option<Advic
     );
     Some(advice("slow-inner-loop", text))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::Sample;
+
+    /// The advice on four cores, where par takes 1 s on all four and the reference scales perfectly.
+    fn advice_for(alone: f64, together: f64, busy_cores: f64) -> Vec<String> {
+        let measured = |name: &str, threads: usize, seconds: f64, busy: f64| Measurement {
+            solution: name.to_owned(),
+            threads,
+            samples: vec![Sample { seconds, cpu_seconds: Some(seconds * busy), ..Sample::default() }],
+            ..Measurement::default()
+        };
+        let measurements = vec![
+            measured(SOLUTION, 1, alone, 1.0),
+            measured(SOLUTION, 4, together, busy_cores),
+            measured(REFERENCE, 1, 2.0, 1.0),
+            measured(REFERENCE, 4, 0.5, 4.0),
+            measured("par", 4, 1.0, 4.0),
+            measured(BASELINE, 4, 16.0, 1.0),
+        ];
+        let timing = Timing { cores: 4, par: "par".to_owned(), measurements, ..Timing::default() };
+        from_timing(&timing).into_iter().map(|advice| advice.id).collect()
+    }
+
+    #[test]
+    fn each_way_of_being_slow_is_told_apart_and_a_quick_solution_hears_nothing() {
+        assert_eq!(advice_for(16.0, 16.0, 1.0), ["one-core-busy"]);
+        assert_eq!(advice_for(16.0, 10.0, 3.5), ["poor-scaling"]);
+        assert_eq!(advice_for(16.0, 4.1, 4.0), ["slow-inner-loop"]);
+        assert_eq!(advice_for(4.0, 1.1, 4.0), [""; 0]);
+    }
+}
