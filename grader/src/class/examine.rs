@@ -148,6 +148,9 @@ impl Examiner<'_> {
         if record.deciding().verdict != Verdict::Passed {
             record = self.exam.check(self.context, &rung, track)?;
         }
+        if record.may_be_a_full_disk() {
+            files::check_room_to_build(&self.context.cache)?;
+        }
         let TrackReport { verdict, message, .. } = record.deciding();
         let failed =
             format!("The lab's own solution {} does not pass on the {track} track. {message}", rung.label());

@@ -76,14 +76,14 @@ fn can_mount(sandbox: &Sandbox) -> bool {
 fn a_disk_with_room_for_results_and_none_for_programs_costs_nobody_a_mark() {
     let sandbox = classroom();
     sandbox.write("class/ada/cpu.rs", right()).write("tmp/.keep", "");
-    graded(&sandbox, GRADE);
     if !can_mount(&sandbox) {
         return;
     }
-    // The lab's own solution is in the cache and still works. This one has never been built.
-    sandbox.write("class/bo/cpu.rs", format!("{}// {:?}", right(), sandbox.path("")));
-    let script =
-        format!("mount -t tmpfs -o size=128k tmpfs tmp; TMPDIR=$PWD/tmp \"$0\" {GRADE} --unconfined");
+    // The first run leaves the lab's own solution in the cache, where it still works. This one has never been built.
+    sandbox.write("bo/cpu.rs", format!("{}// {:?}", right(), sandbox.path("")));
+    let script = format!(
+        "\"$0\" {GRADE} --unconfined; mv bo class; mount -t tmpfs -o size=128k tmpfs tmp; TMPDIR=$PWD/tmp \"$0\" {GRADE} --unconfined"
+    );
     let ran = Ran::of(&mut in_namespace(&sandbox, &script)).exits(3);
     assert!(ran.error().contains("free some space"), "{ran:?}");
     assert_eq!(verdicts(&graded(&sandbox, GRADE)), ["ada passed", "bo passed"]);
