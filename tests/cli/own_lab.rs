@@ -62,7 +62,7 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
 
 #[test]
 fn every_starting_point_passes_its_selftest() {
-    for from in ["", "--from nbody"] {
+    for from in ["", "--from nbody", "--from fdtd"] {
         let proof = lab_from(from).run("selftest mine --json").exits(0).json();
         assert_eq!(proof["labs"][0]["proposal"]["separates"], true, "{proof}");
     }
@@ -230,9 +230,12 @@ fn a_table_of_the_users_own_is_read_or_refused() {
     let run = |text: &str| sandbox.write("in.csv", text).run("run reduce in.csv -o sum.txt");
     run("\u{feff}Height\r\n1.5\r\n\r\n\"2.25\",\r\n-1e1 # a note\r\n").exits(0);
     assert_eq!(sandbox.read("sum.txt"), "-6.25\n");
-    for (text, cause) in
-        [("1\n2,5\n", "line 2: 2 cells"), ("1\n#N/A\n", "line 2: \"#N/A\" is not"), ("", "no numbers")]
-    {
+    for (text, cause) in [
+        ("1\n2,5\n", "line 2: 2 cells"),
+        ("1\n#N/A\n", "line 2: \"#N/A\" is not"),
+        ("x\nn/a\n1\n", "line 2: \"n/a\" is not"),
+        ("", "no numbers"),
+    ] {
         assert!(run(text).exits(2).error().contains(cause), "{text}");
     }
 }

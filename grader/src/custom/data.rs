@@ -86,13 +86,13 @@ fn write_table(array: &Array, width: usize, separator: &str) -> String {
     array.to_f64().chunks(width).map(row).collect()
 }
 
-/// The numbers, and how many are in a row. Lines without a number above the table are its heading.
+/// The numbers, and how many are in a row. The first line may be a heading.
 fn read_table(
     file: &[u8],
     element: Element,
     mut columns: Option<usize>,
 ) -> Result<(Vec<f64>, usize), BadInput> {
-    let (text, mut numbers) = (text::decode(file), Vec::new());
+    let (text, mut numbers, mut is_first) = (text::decode(file).replace('\u{2212}', "-"), Vec::new(), true);
     let (fits, wanted): (fn(f64) -> bool, _) = match element {
         Element::Real => (|number| number.abs() <= 1e30, "a number with a decimal point, up to 1e30 in size"),
         Element::U8 => (|number| f64::from(number as u8) == number, "a whole number from 0 to 255"),
@@ -101,8 +101,11 @@ fn read_table(
     for (number, line) in (1..).zip(text.lines()) {
         let refuse = |why: String| BadInput::new(format!("line {number}: {why}"));
         let cells = cells(line);
-        let is_word = |cell: &&str| cell.starts_with(char::is_alphabetic) && cell.parse::<f64>().is_err();
-        if cells.is_empty() || numbers.is_empty() && cells.iter().all(is_word) {
+        let is_gap = |cell: &str| ["na", "n/a", "null"].contains(&cell.to_lowercase().as_str());
+        let is_word = |cell: &&str| {
+            cell.starts_with(char::is_alphabetic) && cell.parse::<f64>().is_err() && !is_gap(cell)
+        };
+        if cells.is_empty() || std::mem::take(&mut is_first) && cells.iter().all(is_word) {
             continue;
         }
         let width = *columns.get_or_insert(cells.len());
@@ -129,7 +132,9 @@ fn read_table(
 fn cells(line: &str) -> Vec<&str> {
     let is_padding = |c: char| c.is_whitespace() || c == '"';
     // A spreadsheet's errors, such as #N/A, are not comments.
-    let is_comment = |&(at, _): &(usize, &str)| !line[at + 1..].starts_with(|c: char| c.is_ascii_uppercase());
+    let is_comment = |&(at, _): &(usize, &str)| {
+        !["N/A", "DIV/0", "VALUE!", "REF!", "NUM!"].iter().any(|error| line[at + 1..].starts_with(error))
+    };
     let line = line.match_indices('#').find(is_comment).map_or(line, |(at, _)| &line[..at]);
     let line = line.trim_end_matches(|c| is_padding(c) || ",;".contains(c)).trim_start();
     match [';', '\t', ','].into_iter().find(|&separator| line.contains(separator)) {
