@@ -201,9 +201,9 @@ impl Values {
         self.0.iter().find(|(known, _)| known == name).map(|(_, value)| value)
     }
 
-    /// Every value, in the order in which they were first set.
-    pub fn iter(&self) -> impl Iterator<Item = &Value> {
-        self.0.iter().map(|(_, value)| value)
+    /// Every value with its name, in the order in which they were first set.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value))
     }
 
     /// Every value, with its name.

@@ -218,10 +218,16 @@ fn a_handout_with_the_baseline_times_and_plots() {
 #[test]
 fn a_bundle_carries_the_oracle_and_the_mistakes() {
     let sandbox = lab_from("");
-    sandbox.run("build mine --solution transposed --target-cpu native").exits(0);
-    let mut command = sandbox.command();
-    command.env("RUSTC", "absent").args(["check", "--bundle", "parlab.bundle", "--json"]);
-    assert_eq!(Ran::of(&mut command).exits(1).outcome(), "wrong: transposed");
+    let wrong = edited(&sandbox.read(BASELINE), "a[row * columns + column]", "a[column * rows + row]");
+    sandbox.write("class/ada/cpu.rs", wrong);
+    sandbox.run("build mine --dir class/ada --target-cpu native -o one.bundle").exits(0);
+    sandbox.run("class build class --lab mine --target-cpu native -o class.bundle").exits(0);
+    let without_rust =
+        |arguments: &str| Ran::of(sandbox.command().env("RUSTC", "absent").args(arguments.split(' ')));
+    assert_eq!(without_rust("check --bundle one.bundle --track cpu --json").outcome(), "wrong: transposed");
+    let class =
+        without_rust("class grade class --lab mine --bundle class.bundle --out out --json").exits(0).json();
+    assert_eq!(class["students"][0]["tracks"][0]["diagnosis"], "transposed");
 }
 
 #[test]

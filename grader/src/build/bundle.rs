@@ -183,18 +183,8 @@ pub fn pack(
             continue;
         }
         let mut others = [assignment.group("solution")?, vec![assignment.shipped(BASELINE)?]].concat();
-        if Custom::of(assignment).is_some() {
-            others.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| mistake));
-            let baseline = assignment.shipped(BASELINE)?;
-            let oracle = Unit::oracle(assignment, &baseline);
-            match rustc.build(&oracle)? {
-                Built::Program { path, .. } => {
-                    let program = fs::read(path).or_machine("read a built program")?;
-                    entries.insert(format!("programs/{}", oracle.key()), program);
-                }
-                Built::Errors(messages) => drop(errors.insert(oracle.key(), messages)),
-            }
-        }
+        others.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| mistake));
+        add_oracle(&mut entries, &mut errors, rustc, assignment)?;
         if all {
             others.extend(
                 [
@@ -256,6 +246,27 @@ pub fn pack(
     entries
         .insert(INDEX.to_owned(), serde_json::to_vec_pretty(&index).or_machine("write the bundle's index")?);
     Ok((files::zip(entries)?, chosen_errors))
+}
+
+/// The program that gives the answers of a lab of one's own.
+fn add_oracle(
+    entries: &mut BTreeMap<String, Vec<u8>>,
+    errors: &mut BTreeMap<String, Vec<CompilerMessage>>,
+    rustc: &Rustc,
+    assignment: &Assignment,
+) -> Result<()> {
+    if Custom::of(assignment).is_some() {
+        let baseline = assignment.shipped(BASELINE)?;
+        let oracle = Unit::oracle(assignment, &baseline);
+        match rustc.build(&oracle)? {
+            Built::Program { path, .. } => {
+                let program = fs::read(path).or_machine("read a built program")?;
+                entries.insert(format!("programs/{}", oracle.key()), program);
+            }
+            Built::Errors(messages) => drop(errors.insert(oracle.key(), messages)),
+        }
+    }
+    Ok(())
 }
 
 /// The programs with which `parlab bench` measures a machine's ceilings.

@@ -25,7 +25,7 @@ pub fn fingerprint(inputs: &Values) -> u64 {
         let words = words.iter().map(|&word| u64::from_le_bytes(word));
         words.chain(rest.iter().map(|&byte| byte.into())).fold(piece.len() as u64, mix)
     };
-    let words = inputs.iter().flat_map(|value| match value {
+    let words = inputs.iter().flat_map(|(_, value)| match value {
         Value::Array(array) => {
             let pieces: Vec<_> = array.bytes().par_chunks(1 << 20).map(of_piece).collect();
             [pieces, vec![array.precision().map_or(0, Precision::bytes) as u64]].concat()

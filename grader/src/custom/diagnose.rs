@@ -11,13 +11,14 @@ use crate::judge::{self, THREADS};
 use crate::report::{TrackReport, Verdict};
 use crate::run::{Call, Runner};
 
-/// The mistakes that stand for a diagnosis of the lab's own, each with that diagnosis.
+/// The mistakes that stand for a diagnosis of the lab's own, each with that diagnosis; none in another kind of lab.
 pub fn teaching_mistakes(assignment: &Assignment) -> Result<Vec<(String, Submission)>> {
     let teaching = |mistake: Submission| {
         let stated = mistake.stated_diagnosis(assignment, Track::Cpu)?.to_owned();
         assignment.manifest.diagnoses.contains_key(&stated).then_some((stated, mistake))
     };
-    Ok(assignment.group("mistakes")?.into_iter().filter_map(teaching).collect())
+    let mistakes = Custom::of(assignment).map(|_| assignment.group("mistakes")).transpose()?;
+    Ok(mistakes.into_iter().flatten().filter_map(teaching).collect())
 }
 
 /// Improves on the diagnosis in `report`, which knows only what holds for every lab.

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use parlab_api::wire::{self, Job, Status};
-use parlab_reference::{Precision, Signature, Values};
+use parlab_reference::{Array, Precision, Signature, Value, Values};
+use rayon::prelude::*;
 
 use crate::error::{Error, OrMachine, Result};
 use crate::run::arena::Arena;
@@ -19,8 +20,8 @@ const OUTPUT_BYTES: usize = 1 << 20;
 /// Every student of a class, and every contestant of a race, gets the same inputs.
 const REMEMBERED_BYTES: usize = 192 << 20;
 const REMEMBERED_ANSWERS: usize = 4096;
-/// A process whose arena has outgrown this is not kept for the next call.
-const KEPT_ARENA_BYTES: u64 = 16 << 20;
+/// Fresh pages cost more than most oracles' work, so processes are kept; but only one with an arena over this.
+const SMALL_ARENA_BYTES: u64 = 16 << 20;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -40,12 +41,20 @@ impl Oracle {
         *lock(&self.program) = program;
     }
 
+    fn keep(&self, process: Process) {
+        let (mut idle, is_large) = (lock(&self.idle), |one: &Process| one.arena.bytes() > SMALL_ARENA_BYTES);
+        if is_large(&process) {
+            idle.retain(|other| !is_large(other));
+        }
+        idle.push(process);
+    }
+
     /// The outputs for `inputs`, whose fingerprint is `key`.
     pub fn answer(&self, signature: &Signature, key: u64, inputs: &Values) -> Result<Arc<Values>> {
         if let Some((_, known)) = lock(&self.remembered).iter().find(|(known, _)| *known == key) {
             return Ok(Arc::clone(known));
         }
-        let (inputs, idle) = (inputs.in_precision(Precision::F64), lock(&self.idle).pop());
+        let (inputs, idle) = (widened(inputs), lock(&self.idle).pop());
         // A process dies with the thread that started it, so an idle one may be gone.
         let (process, outputs) = match idle.map(|process| process.call(signature, &inputs)) {
             Some(Ok(answered)) => answered,
@@ -54,9 +63,7 @@ impl Oracle {
                 Process::start(&program)?.call(signature, &inputs)?
             }
         };
-        if process.arena.bytes() <= KEPT_ARENA_BYTES {
-            lock(&self.idle).push(process);
-        }
+        self.keep(process);
         let (outputs, mut remembered) = (Arc::new(outputs), lock(&self.remembered));
         remembered.push_front((key, Arc::clone(&outputs)));
         let totals = remembered.iter().scan(0, |total, (_, answer)| {
@@ -67,6 +74,18 @@ impl Oracle {
         remembered.truncate(kept.clamp(1, REMEMBERED_ANSWERS));
         Ok(outputs)
     }
+}
+
+/// Unlike [`Values::in_precision`], this copies each array once, on every core.
+fn widened(inputs: &Values) -> Values {
+    let widen = |(name, value): (&str, &Value)| match value {
+        Value::Array(Array::F32(narrow)) => (
+            name.to_owned(),
+            Value::Array(Array::F64(narrow.par_iter().map(|&value| value.into()).collect())),
+        ),
+        _ => (name.to_owned(), value.clone()),
+    };
+    inputs.iter().map(widen).fold(Values::default(), |all, (name, value)| all.with(&name, value))
 }
 
 struct Process {

@@ -3,6 +3,7 @@
 use parlab_reference::{
     Array, BadInput, Element, Kind, Precision, Rng, Role, Setting, Settings, Signature, Value, Values,
 };
+use rayon::prelude::*;
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -171,8 +172,10 @@ fn is_identifier(name: &str) -> bool {
 }
 
 pub fn rms(array: &Array) -> f64 {
-    fn squares<T: Copy + Into<f64>>(values: &[T]) -> f64 {
-        values.iter().map(|&value| value.into().powi(2)).sum()
+    // The pieces are added in their order, so that a limit is the same on every run.
+    fn squares<T: Copy + Sync + Into<f64>>(values: &[T]) -> f64 {
+        let of_piece = |piece: &[T]| piece.iter().map(|&value| value.into() * value.into()).sum();
+        values.par_chunks(1 << 16).map(of_piece).collect::<Vec<f64>>().iter().sum()
     }
     let sum = match array {
         Array::U8(values) => squares(values),

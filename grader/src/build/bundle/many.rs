@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::{FORMAT, INDEX, Index, add_sources, platform};
+use super::{FORMAT, INDEX, Index, add_oracle, add_sources, platform};
 use crate::build::{Built, Rustc, Unit, in_parallel};
 use crate::course::{Assignment, BASELINE, REFERENCE, STUB, Submission, Track};
 use crate::error::{OrMachine, Result};
-use crate::{files, os, terminal};
+use crate::{custom, files, os, terminal};
 
 /// Few enough that the cache still holds every program of a batch when it is packed.
 const MAX_BATCH: usize = 128;
@@ -25,6 +25,7 @@ pub fn write_many(
     for &track in tracks {
         own.extend(assignment.ladder(track)?.into_iter().map(|rung| (rung, track)));
     }
+    own.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| (mistake, Track::Cpu)));
     let (mut work, mut sources) = (own.into_iter().map(Ok).chain(work).peekable(), BTreeMap::new());
     add_sources(&mut sources, assignment, &assignment.shipped(STUB)?)?;
     let mut index = Index {
@@ -39,6 +40,7 @@ pub fn write_many(
         errors: BTreeMap::new(),
         compiler: rustc.dependencies()?.version.clone(),
     };
+    add_oracle(&mut sources, &mut index.errors, rustc, assignment)?;
     let attempt = format!("write {}", path.display());
     files::write_with(path, |file| {
         let (mut archive, mut packed) = (zip::ZipWriter::new(BufWriter::new(file)), BTreeSet::new());
