@@ -36,7 +36,9 @@ pub fn score(track: &TrackReport, points: &Points) -> Score {
             track
                 .counters
                 .as_ref()
-                .map_or((None, "the simulator's counters were not read".to_owned()), counters)
+                .map_or((None, "the simulator's counters were not read".to_owned()), |counted| {
+                    counters(counted, track.timeline.is_some())
+                })
         }),
     ];
     Score::of(parts.into_iter().filter(|part| part.possible > 0.0).collect())
@@ -81,7 +83,7 @@ fn speed(timing: &Timing) -> Award {
     )
 }
 
-fn counters(counters: &CounterReport) -> Award {
+fn counters(counters: &CounterReport, has_timeline: bool) -> Award {
     if !counters.comparable {
         return (None, format!("the limits are for NVRTC's code, and this is {}'s", counters.compiler));
     }
@@ -95,7 +97,8 @@ fn counters(counters: &CounterReport) -> Award {
     let reason = if over.is_empty() {
         "every counter is within its limit".to_owned()
     } else {
-        reasons.join("; ") + "; see `parlab profile`"
+        reasons.join("; ")
+            + if has_timeline { "; see the report's timeline" } else { "; see `parlab profile`" }
     };
     (Some(1.0 - over.len() as f64 / counters.measures.len().max(1) as f64), reason)
 }

@@ -201,3 +201,23 @@ fn write(
     terminal::progress(&format!("{} {} done", words::grouped(totals.done), batches.item_names().1));
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_chunk_is_measured_by_what_its_files_unpack_to_and_a_huge_item_goes_alone() {
+        let lab = parlab_reference::lab("sobel-batch").unwrap();
+        let header = |megapixels: usize| format!("P5 1048576 {megapixels} 255\n").into_bytes();
+        let items =
+            [10, 10, 10, 10, 900, 1, 31, 1].map(|size| Ok(Item { name: Vec::new(), file: Ok(header(size)) }));
+        let mut lengths = Vec::new();
+        let outcome =
+            gather(lab.batches().unwrap(), items.into_iter().chain([Err(Error::usage("cut"))]), |chunk| {
+                lengths.push(chunk.len());
+                true
+            });
+        assert_eq!((lengths, outcome.unwrap_err().message.as_str()), (vec![3, 1, 1, 2, 1], "cut"));
+    }
+}

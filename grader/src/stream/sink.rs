@@ -106,6 +106,8 @@ impl Sink for Folder<'_> {
 pub struct Sequence<'a> {
     writer: Writer<BufWriter<&'a mut File>>,
     path: &'a Path,
+    /// After a failed write the file may end in a part of a record.
+    failure: Option<Error>,
     skips: &'a mut Skips,
 }
 
@@ -121,9 +123,14 @@ impl Sequence<'_> {
         getrandom::fill(&mut sync).or_machine("draw a sync marker")?;
         files::write_with(path, |file| {
             let writer = Writer::new(BufWriter::with_capacity(1 << 20, file), compression, sync);
-            let mut sink =
-                Sequence { writer: writer.map_err(|error| unwritable(path, &error))?, path, skips };
+            let mut sink = Sequence {
+                writer: writer.map_err(|error| unwritable(path, &error))?,
+                path,
+                failure: None,
+                skips,
+            };
             fill(&mut sink)?;
+            sink.failure.map_or(Ok(()), Err)?;
             sink.writer.finish().map(drop).map_err(|error| unwritable(path, &error))
         })
     }
@@ -135,7 +142,10 @@ fn unwritable(path: &Path, error: &std::io::Error) -> Error {
 
 impl Sink for Sequence<'_> {
     fn put(&mut self, name: &[u8], file: &[u8]) -> Result<Result<(), String>> {
-        self.writer.append(name, file).map(Ok).map_err(|error| unwritable(self.path, &error))
+        self.writer
+            .append(name, file)
+            .map(Ok)
+            .map_err(|error| self.failure.insert(unwritable(self.path, &error)).clone())
     }
 
     fn skip(&mut self, name: &[u8], why: &str) -> Result<()> {

@@ -10,7 +10,7 @@ use parlab_reference::formats::sequence_file::Compression;
 use super::{Files, decoded, edges, histogram, images, sequence};
 use crate::support::{Ran, Sandbox, repository};
 
-fn jars() -> Option<String> {
+pub fn jars() -> Option<String> {
     let folder = std::env::var("PARLAB_HADOOP_JARS").ok();
     if folder.is_none() {
         // Past the test harness's capture, so that a skip is always seen.
@@ -100,23 +100,6 @@ fn the_users_own_hadoop_gets_a_students_bundle_for_the_gpu_track() {
     assert_eq!((&job["runner"], &job["tasks"]), (&"hadoop".into(), &serde_json::json!({ "simulator": 1 })));
     assert!(decoded(&results(&sandbox, "job")) == edges(&files));
     assert!(sandbox.path("cluster/user").exists() && sandbox.contents("cluster/user").is_empty());
-}
-
-#[test]
-fn a_library_that_a_task_cannot_load_gets_the_doctors_message() {
-    let Some(_) = jars() else { return };
-    let sandbox = Sandbox::new();
-    sandbox.write("in.seq", sequence(&images(3, 9), Compression::None));
-    let run = |call: &str| {
-        Ran::of(sandbox.command().env("PARLAB_CUDA_COMPILER", "/absent/libnvrtc.so.13").args(call.split(' ')))
-    };
-    let doctor = run("doctor --json").json();
-    let check =
-        doctor["checks"].as_array().unwrap().iter().find(|check| check["name"] == "cuda-compiler").unwrap();
-    let ran = run("hadoop sobel-batch in.seq -o job --local --track gpu").exits(3);
-    let said = format!("`parlab doctor` there says of cuda-compiler: {}", check["text"].as_str().unwrap());
-    assert!(ran.error().contains(&said) && ran.error().contains(doctor["host"].as_str().unwrap()), "{ran:?}");
-    assert!(!sandbox.path("job").exists());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The lab of many images: its pipeline's advice and timeline, streaming, and Hadoop.
 
-mod hadoop;
+pub mod hadoop;
 mod pipeline;
 mod streaming;
 

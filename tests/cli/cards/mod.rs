@@ -4,6 +4,7 @@
 mod cluster;
 mod doctor;
 mod libcuda;
+mod pinned;
 mod sharing;
 
 use std::fs;
