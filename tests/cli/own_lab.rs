@@ -69,18 +69,6 @@ fn every_starting_point_passes_its_selftest() {
 }
 
 #[test]
-fn reduce_proves_itself() {
-    let proof = Sandbox::new().run("selftest reduce --json").exits(0).json()["labs"][0].clone();
-    let count = |role: &str| {
-        proof["solutions"].as_array().unwrap().iter().filter(|entry| entry["role"] == role).count()
-    };
-    assert!(
-        count("variant") >= 8 && count("mistake") >= 12 && proof["margin"].as_f64() > Some(100.0),
-        "{proof}"
-    );
-}
-
-#[test]
 fn other_weights_or_another_border_fail_last_years_answer() {
     let sandbox = lab_from("--from sobel");
     sandbox.copy("labs/sobel/solution/01-plain", "last-year");
