@@ -153,7 +153,7 @@ impl New {
 
 /// A handout whose commands name the lab `new` where they named `old`.
 fn renamed(readme: &str, old: &str, new: &str) -> String {
-    let verbs = ["check", "grade", "run", "profile", "reset", "hint", "submit", "bench"];
+    let verbs = ["check", "grade", "run", "profile", "reset", "hint", "submit", "bench", "diverge"];
     verbs.iter().fold(readme.to_owned(), |text, verb| {
         text.replace(&format!("parlab {verb} {old}"), &format!("parlab {verb} {new}"))
     })
