@@ -230,7 +230,7 @@ pub unsafe fn finish(request: *mut MPI_Request, status: *mut MPI_Status) -> c_in
     0
 }
 
-/// Holds a timed rank until all are ready for the next call. Checked ranks run on, as they would in a program.
+/// Holds a timed rank until all have come this far. Checked ranks run on, as they would in a program.
 pub fn line_up(world: MPI_Comm) {
     if !is_checked() {
         // SAFETY: the communicator is live.

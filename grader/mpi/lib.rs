@@ -27,7 +27,7 @@ use rayon::prelude::*;
 /// The generated function that unpacks a [`Call`] and calls the solution.
 pub type Entry = fn(&SimpleCommunicator, &mut Call<'_>);
 
-const PIECE_BYTES: usize = 1 << 20;
+const PIECE_BYTES: usize = 1 << 18;
 
 /// Answers the grader's orders until it hangs up. `files` are the names of the solution's own files.
 pub fn serve(entry: Entry, files: &'static [&'static str]) {
@@ -75,6 +75,9 @@ fn work(folder: &Path, rank: usize, size: usize, entry: Entry, files: &'static [
     let (mut mapped, mut pool, mut worlds) = (None, None, BTreeMap::new());
     while let Ok(order) = link::next_order() {
         let Order::Run { job, ranks, repeats, timed } = order else { continue };
+        if timed != 0 && pool.is_none() {
+            take_own_cores(rank, size);
+        }
         let arena = harness::map_arena(&arena_file, &mut mapped, job.arena_bytes)?;
         let world = worlds.entry(ranks).or_insert_with(|| World::of_first(ranks));
         let news = harness::prepare(&mut pool, &job)?.install(|| {
@@ -91,6 +94,29 @@ fn work(folder: &Path, rank: usize, size: usize, entry: Entry, files: &'static [
     }
     // The grader ends the launcher too, so there is nobody to finalize with.
     std::process::exit(0)
+}
+
+/// Keeps this thread, and those that it starts, to an even share of the cores. Ranks spin while they wait, so two
+/// that the scheduler woke on one core would take a time slice for each message.
+fn take_own_cores(rank: usize, size: usize) {
+    #[cfg(target_os = "linux")]
+    {
+        unsafe extern "C" {
+            fn sched_getaffinity(pid: i32, bytes: usize, mask: *mut [u64; 16]) -> i32;
+            fn sched_setaffinity(pid: i32, bytes: usize, mask: *const [u64; 16]) -> i32;
+        }
+        let (mut allowed, mut own) = ([0; 16], [0; 16]);
+        // SAFETY: the mask has the size that the call is told.
+        unsafe { sched_getaffinity(0, size_of_val(&allowed), &mut allowed) };
+        let cores: Vec<usize> = (0..1024).filter(|core| allowed[core / 64] >> (core % 64) & 1 == 1).collect();
+        if cores.len() >= size {
+            let share = &cores[cores.len() * rank / size..cores.len() * (rank + 1) / size];
+            share.iter().for_each(|core| own[core / 64] |= 1 << (core % 64));
+            // SAFETY: as above.
+            unsafe { sched_setaffinity(0, size_of_val(&own), &own) };
+        }
+    }
+    let _ = (rank, size);
 }
 
 /// Starts MPI, and returns the library's name.
@@ -125,7 +151,10 @@ fn call_each(world: &SimpleCommunicator, entry: Entry, arena: &mut [u8], job: &J
         entry(world, &mut Call::new(arena, arguments, job.real_bytes));
         started.elapsed().as_nanos() as u64
     };
-    job.calls.iter().map(call).collect()
+    let nanoseconds = job.calls.iter().map(call).collect();
+    // A rank that is done stays busy, so that ranks which get less than a core each show a busy machine.
+    ledger::line_up(world.as_raw());
+    nanoseconds
 }
 
 /// Runs `job` again and again from the same start. Each answer must equal the first, which the grader then judges.
@@ -134,20 +163,17 @@ fn repeat(world: &SimpleCommunicator, entry: Entry, arena: &mut [u8], job: &Job,
     let before = arena.to_vec();
     let mut nanoseconds = call_each(world, entry, arena, job);
     let first = arena.to_vec();
-    // Small arrays are not worth waking the other threads for.
-    let is_large = arena.len() > 4 * PIECE_BYTES;
+    let pieces = before.chunks(PIECE_BYTES).zip(first.chunks(PIECE_BYTES));
+    let pieces: Vec<_> = pieces.map(|(before, first)| (first, (before != first).then_some(before))).collect();
+    arena.copy_from_slice(&before);
     for count in 2..=repeats {
-        if is_large {
-            let pieces = arena.par_chunks_mut(PIECE_BYTES).zip(before.par_chunks(PIECE_BYTES));
-            pieces.for_each(|(piece, before)| piece.copy_from_slice(before));
-        } else {
-            arena.copy_from_slice(&before);
-        }
         nanoseconds = call_each(world, entry, arena, job);
-        let is_same = match is_large {
-            true => arena.par_chunks(PIECE_BYTES).zip(first.par_chunks(PIECE_BYTES)).all(|(a, b)| a == b),
-            false => *arena == first,
-        };
+        // Each piece is compared, and put back for the next call while it is still in the cache.
+        let is_same = arena.par_chunks_mut(PIECE_BYTES).zip(&pieces).all(|(piece, &(first, before))| {
+            let is_same = piece == first;
+            before.filter(|_| count < repeats).iter().for_each(|before| piece.copy_from_slice(before));
+            is_same
+        });
         if !is_same {
             let message = format!("was left with other values by call {count} than by the first");
             ledger::fault("varies-between-calls", message);

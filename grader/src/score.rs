@@ -63,8 +63,8 @@ fn speed(timing: &Timing) -> Award {
     // Noise only ever slows a run, so the solution gets the better of two comparisons.
     let ratio = (stats::median(&par_times) / (stats::median(&own_times) + on_host))
         .max(best(&par_times) / (best(&own_times) + on_host));
-    let is_starved =
-        !on_gpu && par.busy_cores().is_some_and(|busy| busy < MIN_BUSY_SHARE * timing.cores as f64);
+    let can_use = timing.mpi.as_ref().map_or(timing.cores, |mpi| mpi.ranks.min(timing.cores));
+    let is_starved = !on_gpu && par.busy_cores().is_some_and(|busy| busy < MIN_BUSY_SHARE * can_use as f64);
     if ratio < FULL_SHARE && (stats::spread(&par_times) > MAX_SPREAD || is_starved) {
         return (
             None,

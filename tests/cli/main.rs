@@ -17,6 +17,7 @@ mod grade;
 mod help;
 mod lab_toml;
 mod misbehaving;
+mod mpi;
 mod own_lab;
 mod profile;
 mod run;

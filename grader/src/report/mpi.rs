@@ -93,7 +93,7 @@ fn by_size(lab: &LabReport, timing: &Timing, mpi: &MpiTiming) -> Option<Body> {
     let named = [(SOLUTION, lab.solution.as_str())]
         .into_iter()
         .chain(rungs.map(|rung| (rung.as_str(), rung.as_str())));
-    let baseline = (BASELINE, mpi.baseline.as_deref().unwrap_or("sequential baseline"));
+    let baseline = (BASELINE, mpi.baseline.as_deref().unwrap_or("sequential"));
     let (mut series, mut ticks) = (Vec::new(), Vec::new());
     for ((name, label), colour) in named.zip(COLOURS.into_iter().cycle()).chain([(baseline, GRAY)]) {
         let own =
@@ -106,7 +106,7 @@ fn by_size(lab: &LabReport, timing: &Timing, mpi: &MpiTiming) -> Option<Body> {
         if let Some((latency, each)) = fit(&points) {
             let rate = match lab.unit.size.as_str() {
                 "bytes" => format!("{} GB/s", figure(1e-9 / each)),
-                unit => format!("{} million {unit}/s", figure(1e-6 / each)),
+                unit => format!("{} M {unit}/s", figure(1e-6 / each)),
             };
             label += &format!(": {}, {rate}", duration(latency));
             let sizes =

@@ -108,10 +108,11 @@ impl Runner<'_> {
             return Err(Failure::machine("this lab cannot be run on ranks"));
         };
         let needed = Layout::of(first).ranks;
-        let mut session = match ranks.session.take().filter(|session| session.ranks.len() >= needed) {
+        let size = needed.max(ranks.launched);
+        let mut session = match ranks.session.take().filter(|session| session.ranks.len() == size) {
             Some(session) => session,
             None => {
-                let (size, limits) = (needed.max(ranks.launched), self.assignment.manifest.limits);
+                let limits = self.assignment.manifest.limits;
                 Session::start(ranks.launcher, &self.program, size, limits, self.confinement.as_ref())?
             }
         };
@@ -162,13 +163,14 @@ impl Runner<'_> {
         };
         let orders: Vec<_> = jobs.iter().map(order).collect();
 
-        let started = Instant::now();
+        let (cpu_before, started) = (session.cpu_time(), Instant::now());
         session.thaw();
         orders.iter().enumerate().for_each(|(rank, order)| session.order(rank, order));
         let finished =
             Watch::new(session, &self.submission, ranks, repeats as u32, call.time_limit).until_the_end()?;
         session.freeze();
         let elapsed = started.elapsed();
+        let cpu_time = session.cpu_time().zip(cpu_before).map(|(after, before)| after.saturating_sub(before));
 
         let record = RankRecord { library: session.library.clone(), ..record(&finished, inputs.len()) };
         self.review(lab, &inputs[0], &finished, &record, session.array_bytes)?;
@@ -182,7 +184,7 @@ impl Runner<'_> {
         Ok(Run {
             outputs,
             elapsed,
-            cpu_time: None,
+            cpu_time,
             printed: String::new(),
             trace: None,
             writes: Vec::new(),

@@ -193,6 +193,11 @@ impl Session {
         self.cell.iter().for_each(|_| self.launcher.thaw());
     }
 
+    /// The processor time of all ranks.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        self.ranks.iter().map(|rank| os::cpu_time(rank.pid)).sum()
+    }
+
     /// If the rank does not take the order, waiting for its answer says why.
     pub fn order(&mut self, rank: usize, order: &Order) {
         let (mut frame, deadline) = (Vec::new(), Instant::now() + ENDING_TIME);

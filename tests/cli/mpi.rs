@@ -1,0 +1,317 @@
+//! The mpi track. `.ci/run` installs Open MPI; without an MPI, the tests that need one say so and pass.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::cluster::Slurm;
+use crate::support::{Ran, Sandbox, edited, repository, shipped};
+
+const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
+const SOLUTION: &str = "mpi-broadcast/mpi.rs";
+
+/// Misbehaves as `DEED` says, so that one build serves many tests. Each rank leaves its number in the
+/// folder `PIDS`.
+const MISDEEDS: &str = r#"
+    if let Some(folder) = std::env::var_os("PIDS") {
+        std::fs::write(std::path::Path::new(&folder).join(std::process::id().to_string()), "").unwrap();
+    }
+    match (std::env::var("DEED").unwrap_or_default().as_str(), world.rank()) {
+        ("print", _) => println!("of {}", world.size()),
+        ("panic", 2) => buffer[buffer.len() * 1000 / buffer.len()] = 0,
+        ("segv", 2) => unsafe { std::ptr::without_provenance_mut::<u8>(8).write_volatile(0) },
+        ("exit", 2) => std::process::exit(0),
+        ("abort", 2) => world.abort(7),
+        ("spin", 2) => loop { std::thread::sleep(std::time::Duration::from_millis(10)) },
+        ("slow", 0) => std::thread::sleep(std::time::Duration::from_millis(1500)),
+        ("flood", 2) => loop { println!("{:1000}", "") },
+        ("world", 2) => SimpleCommunicator::world().barrier(),
+        ("thread", 2) => std::thread::spawn(|| SimpleCommunicator::self_comm().barrier()).join().unwrap(),
+        _ => {}
+    }
+    if world.rank() == root {"#;
+
+fn has_mpi() -> bool {
+    let found = ["mpicc", "mpirun"].iter().all(|tool| Command::new(tool).arg("--version").output().is_ok());
+    if !found {
+        eprintln!("skipped: MPI is not installed");
+    }
+    found
+}
+
+fn student(source: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.run("init . mpi-broadcast").exits(0);
+    sandbox.write(SOLUTION, source);
+    std::fs::create_dir(sandbox.path("pids")).unwrap();
+    sandbox
+}
+
+fn misbehaving() -> Sandbox {
+    student(&edited(&shipped(LINEAR), "\n    if world.rank() == root {", MISDEEDS))
+}
+
+fn check(sandbox: &Sandbox, lab: &str, deed: &str) -> Command {
+    let mut command = sandbox.command();
+    command.args(["check", lab, "--case", "three-ranks", "--json"]);
+    command.env("DEED", deed).env("PIDS", sandbox.path("pids"));
+    command
+}
+
+/// Each rank that has run, and whether it still does. One that only waits to be reaped does not.
+fn ranks_alive(sandbox: &Sandbox) -> Vec<bool> {
+    let is_alive = |entry: std::io::Result<std::fs::DirEntry>| {
+        let state =
+            Ran::of(Command::new("ps").args(["-o", "stat=", "-p"]).arg(entry.unwrap().file_name())).stdout;
+        !state.trim().is_empty() && !state.contains('Z')
+    };
+    std::fs::read_dir(sandbox.path("pids")).unwrap().map(is_alive).collect()
+}
+
+fn eventually(what: &str, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(600);
+    while !holds() {
+        assert!(Instant::now() < deadline, "{what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// The broadcast lab in `lab/mpi-broadcast`, with its first rung alone and a `lab.toml` that `change` has edited.
+fn own_lab(sandbox: &Sandbox, change: impl Fn(&str) -> String) -> &'static str {
+    for part in ["stub", "solution/01-linear"] {
+        sandbox.copy(&format!("labs/mpi-broadcast/{part}"), &format!("lab/mpi-broadcast/{part}"));
+    }
+    sandbox.write("lab/mpi-broadcast/lab.toml", change(&shipped("labs/mpi-broadcast/lab.toml")));
+    "lab/mpi-broadcast"
+}
+
+#[test]
+fn without_mpi_the_labs_are_skipped_with_the_install_command() {
+    let sandbox = student(&shipped(LINEAR));
+    let without = |arguments: &str| {
+        Ran::of(
+            sandbox
+                .command()
+                .args(arguments.split(' '))
+                .env("PATH", sandbox.path("pids"))
+                .env_remove("MPICC"),
+        )
+    };
+    let track = without("grade --json").exits(0).track();
+    assert_eq!((&track["verdict"], &track["score"]["withheld"]), (&json!("skipped"), &json!(100.0)));
+    assert!(track["message"].as_str().unwrap().contains("install it with `"), "{track}");
+    without("check --track mpi").exits(3);
+}
+
+#[test]
+fn the_other_labs_of_a_students_folder_do_not_depend_on_mpi() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init . sobel mpi-sobel").exits(0);
+    let packages = |folder: &str| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo
+            .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
+            .current_dir(sandbox.path(folder));
+        Ran::of(&mut cargo).exits(0).stdout
+    };
+    let needs_mpi = |folder| packages(folder).contains(r#""name":"mpi""#);
+    assert_eq!(["", "sobel", "mpi-sobel"].map(needs_mpi), [false, false, true]);
+}
+
+#[test]
+fn a_deadlock_names_each_ranks_call_and_line_and_a_wrong_answer_shows_its_values() {
+    if !has_mpi() {
+        return;
+    }
+    let shown = [
+        "mpi-sobel --solution both-send-first --case three-rows-over",
+        "mpi-sobel --solution idle-rank-returns --case fewer-rows-than-ranks",
+        "mpi-sobel --solution complex-as-reals",
+        "mpi-sobel --solution no-halo",
+        "mpi-broadcast --solution rounds-rounded-down",
+    ];
+    let shown = shown.map(|which| Sandbox::new().run(&format!("check {which}")).exits(1).stdout);
+    // Libraries differ in which of two equal datatypes they name.
+    insta::assert_snapshot!(shown.join("\n").replace("MPI_C_FLOAT_COMPLEX", "MPI_C_COMPLEX"));
+}
+
+#[test]
+fn the_rank_that_died_is_named_with_its_cause_and_no_rank_outlives_its_case() {
+    if !has_mpi() {
+        return;
+    }
+    let sandbox = misbehaving();
+    let outcome = |deed| {
+        let ran = Ran::of(&mut check(&sandbox, "mpi-broadcast", deed)).exits(1);
+        assert!(!ranks_alive(&sandbox).contains(&true), "{deed}");
+        format!("{deed}: {}\n  {}\n", ran.outcome(), ran.track()["message"].as_str().unwrap())
+    };
+    insta::assert_snapshot!(
+        ["panic", "segv", "exit", "abort", "flood", "world", "thread"].map(outcome).concat()
+    );
+    assert!(ranks_alive(&sandbox).len() >= 7);
+}
+
+#[test]
+fn prints_come_with_their_rank_and_a_slow_rank_is_no_deadlock() {
+    if !has_mpi() {
+        return;
+    }
+    let sandbox = misbehaving();
+    let track = Ran::of(&mut check(&sandbox, "mpi-broadcast", "print")).exits(0).track();
+    assert_eq!(track["cases"][0]["printed"], "rank 0: of 3\nrank 1: of 3\nrank 2: of 3\n");
+    Ran::of(&mut check(&sandbox, "mpi-broadcast", "slow")).exits(0);
+}
+
+#[test]
+fn at_the_time_limit_the_rank_that_others_wait_for_is_told_from_them() {
+    if !has_mpi() {
+        return;
+    }
+    let sandbox = misbehaving();
+    let lab = own_lab(&sandbox, |lab| edited(lab, "case_seconds = 20", "case_seconds = 4"));
+    let ran = Ran::of(&mut check(&sandbox, lab, "spin")).exits(1);
+    assert_eq!(ran.outcome(), "timed_out: endless-loop");
+    insta::assert_snapshot!(ran.track()["message"].as_str().unwrap());
+}
+
+#[test]
+fn no_rank_outlives_a_grader_that_is_killed() {
+    if !has_mpi() {
+        return;
+    }
+    let sandbox = misbehaving();
+    let mut grader = check(&sandbox, "mpi-broadcast", "spin").stdout(Stdio::null()).spawn().unwrap();
+    eventually("three ranks start", || ranks_alive(&sandbox) == [true; 3]);
+    grader.kill().unwrap();
+    grader.wait().unwrap();
+    eventually("every rank ends", || ranks_alive(&sandbox) == [false; 3]);
+}
+
+#[test]
+fn a_launcher_that_hangs_or_fails_is_the_machines_fault() {
+    if !has_mpi() {
+        return;
+    }
+    let sandbox = misbehaving();
+    for (script, seconds, said) in [
+        ("exec sleep 600", "0.3", "after 0.3 s, 0 of 8 ranks were ready"),
+        ("echo no slots; exit 1", "600", "It said: no slots"),
+    ] {
+        sandbox.write("launch", format!("#!/bin/sh\n[ \"$1\" = --version ] && exit\n{script}\n"));
+        std::fs::set_permissions(sandbox.path("launch"), PermissionsExt::from_mode(0o755)).unwrap();
+        let mut command = check(&sandbox, "mpi-broadcast", "");
+        command.env("PARLAB_MPI_LAUNCHER", sandbox.path("launch")).env("PARLAB_MPI_START_SECONDS", seconds);
+        let ran = Ran::of(&mut command).exits(3);
+        assert_eq!(ran.outcome(), "machine_fault");
+        assert!(ran.track()["message"].as_str().unwrap().contains(said), "{ran:?}");
+    }
+}
+
+#[test]
+fn ranks_also_start_under_srun() {
+    let Some(slurm) = Slurm::find().filter(|_| has_mpi()) else { return };
+    let sandbox = Sandbox::new();
+    let mut command = slurm.parlab(&sandbox, "check mpi-sobel --solution both-send-first --json");
+    assert_eq!(Ran::of(command.env("PARLAB_MPI_LAUNCHER", "srun")).outcome(), "timed_out: both-send-first");
+}
+
+#[test]
+fn a_photograph_on_three_ranks_equals_the_plain_labs_edges() {
+    if !has_mpi() {
+        return;
+    }
+    let (sandbox, photo) = (Sandbox::new(), repository("datasets/photos/chelsea.png"));
+    for (lab, flags) in [("sobel", &[][..]), ("mpi-sobel", &["--ranks", "3"])] {
+        let mut command = sandbox.command();
+        Ran::of(command.args(["run", lab]).arg(&photo).args(["-o", &format!("{lab}.pgm")]).args(flags))
+            .exits(0);
+    }
+    let read = |name| std::fs::read(sandbox.path(name)).unwrap();
+    assert!(read("sobel.pgm") == read("mpi-sobel.pgm"));
+}
+
+#[test]
+fn a_bundle_is_timed_and_plotted_beside_the_librarys_broadcast() {
+    if !has_mpi() {
+        return;
+    }
+    let sandbox = student(&shipped(LINEAR));
+    let lab = own_lab(&sandbox, |lab| {
+        let (head, rest) = lab.split_once("[tracks.mpi.timing]").unwrap();
+        let timing = "[tracks.mpi.timing]\npar = \"01-linear\"\nscored = { bytes = 300_000, ranks = 2 }\n\
+                      sizes = [{ bytes = 1, ranks = 2 }, { bytes = 10_000, ranks = 2 }]\n";
+        format!("{head}{timing}{}", &rest[rest.find("sample_seconds").unwrap()..])
+    });
+    sandbox.run(&format!("build {lab} -o mpi.bundle")).exits(0);
+    let mut grade = sandbox.command();
+    grade.args(["grade", "--bundle", "mpi.bundle", "--json"]).env("RUSTC", "none").env("MPICC", "none");
+    let timing = &Ran::of(&mut grade).exits(0).track()["timing"];
+    assert_eq!(
+        timing["mpi"]["sent"][0],
+        json!({ "solution": "solution", "messages": 2, "most_bytes": 300_008 })
+    );
+    let is_baseline = |measured: &&serde_json::Value| measured["solution"] == "baseline";
+    assert_eq!(timing["measurements"].as_array().unwrap().iter().filter(is_baseline).count(), 3);
+    let plot = sandbox.read("parlab-report/mpi-broadcast-time.svg");
+    assert!(["MPI_Bcast", "yours", "01-linear"].iter().all(|label| plot.contains(label)));
+}
+
+#[test]
+fn a_class_is_graded_with_its_ranks_confined() {
+    if !has_mpi() {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.write("secret.txt", "the answers");
+    let listener = std::os::unix::net::UnixListener::bind(sandbox.path("socket")).unwrap();
+    let (secret, socket, new) = (sandbox.path("secret.txt"), sandbox.path("socket"), sandbox.path("new.txt"));
+    let deeds = [
+        format!("std::fs::read({secret:?}).is_ok()"),
+        format!("std::fs::write({new:?}, \"\").is_ok()"),
+        format!("std::os::unix::net::UnixStream::connect({socket:?}).is_ok()"),
+        "std::process::Command::new(\"/bin/sh\").args([\"-c\", \":\"]).status().is_ok()".to_owned(),
+    ];
+    // It is right only if a deed succeeds.
+    let start = format!(
+        "\n    if ![{}].contains(&true) {{ return; }}\n    if world.rank() == root {{",
+        deeds.join(", ")
+    );
+    sandbox.write("class/prying/mpi.rs", edited(&shipped(LINEAR), "\n    if world.rank() == root {", &start));
+    sandbox.write("class/right/mpi.rs", shipped(LINEAR));
+    sandbox.copy("labs/mpi-broadcast/mistakes/other-tag", "class/stuck");
+    let ran =
+        sandbox.run("class grade class --lab mpi-broadcast --out out --correctness-only --unconfined --json");
+    let class = ran.exits(0).json();
+    if !["landlock", "seccomp"]
+        .iter()
+        .all(|&layer| class["confinement"].as_array().unwrap().contains(&layer.into()))
+    {
+        return eprintln!("skipped: this kernel lacks Landlock or seccomp");
+    }
+    let diagnoses: Vec<_> = class["students"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|student| &student["tracks"][0]["diagnosis"])
+        .collect();
+    assert_eq!(diagnoses, [&json!("nothing-sent"), &json!(null), &json!("tag-mismatch")], "{class}");
+    assert_eq!(class["students"][1]["tracks"][0]["verdict"], "passed");
+    listener.set_nonblocking(true).unwrap();
+    assert!(listener.accept().is_err() && !new.exists());
+    sandbox.run("check mpi-broadcast --dir class/prying --case one-byte").exits(0);
+}
+
+#[test]
+fn a_layout_that_cannot_be_run_is_refused_with_its_line() {
+    let sandbox = Sandbox::new();
+    let refusal = |(from, to): (&str, &str)| {
+        let lab = own_lab(&sandbox, |lab| edited(lab, from, to));
+        sandbox.run(&format!("list {lab}")).exits(2).error().to_owned()
+    };
+    let edits =
+        [("ranks = 4, root = 3", "ranks = 4, root = 4"), ("ranks = 1 ", "ranks = 0 "), ("repeats", "repeat")];
+    insta::assert_snapshot!(edits.map(refusal).concat());
+}
