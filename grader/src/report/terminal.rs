@@ -89,15 +89,14 @@ pub fn render(report: &Report) -> Text {
     }
     let summaries: Vec<_> = report.tracks().filter_map(|(_, track)| track.summary.as_ref()).collect();
     if !summaries.is_empty() {
+        let baselines = report.tracks().filter_map(|(_, track)| Some(track.timing.as_ref()?.baseline_name()));
+        let baseline = Vec::from_iter(std::collections::BTreeSet::from_iter(baselines)).join(" or ");
         let estimate = if summaries.iter().any(|summary| summary.speedup_is_estimate) {
             "; ~ marks an estimate"
         } else {
             ""
         };
-        text.line(
-            DIM,
-            &format!("Speedup is against the sequential baseline{estimate}. Machine: {}.", report.machine),
-        );
+        text.line(DIM, &format!("Speedup is against {baseline}{estimate}. Machine: {}.", report.machine));
     }
     text
 }

@@ -42,20 +42,18 @@ pub fn measure(
     let scored = race.heat(plan.scored.settings(), None)?;
     let par = if timing.same_as.as_ref() == Some(&timing.par) { SOLUTION } else { &timing.par };
     let (library, sent) = race.count_messages(&scored, par)?;
-    let mut heats = vec![(Heat { samples: MANY_SAMPLES, ..scored.clone() }, vec![SOLUTION, par, REFERENCE])];
-
-    // The rest run one at a time, so that only one holds its ranks and their memory.
     let names: Vec<String> = race.contestants.iter().map(|contestant| contestant.name.clone()).collect();
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let mut heats = vec![(Heat { samples: MANY_SAMPLES, ..scored.clone() }, names.clone())];
+
+    // At the other sizes they run one at a time, so that only one holds its ranks' memory.
     let mut sizes = Vec::new();
     for recipe in plan.sizes.iter().filter(|_| extent == Extent::Plots) {
         sizes.push(race.heat(recipe.settings(), None)?);
     }
     sizes.retain(|heat| heat.blank != scored.blank);
     sizes.sort_by(|a, b| a.blank.work.total_cmp(&b.blank.work));
-    for name in names.iter().map(String::as_str) {
-        if !heats[0].1.contains(&name) {
-            heats.push((scored.clone(), vec![name]));
-        }
+    for name in names {
         // Without threads, the rungs differ in their messages alone, and each has its own latency and bandwidth.
         if !lab.uses_threads() || [SOLUTION, REFERENCE, BASELINE].contains(&name) {
             heats.extend(sizes.iter().map(|heat| (heat.clone(), vec![name])));
