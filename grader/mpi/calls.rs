@@ -21,6 +21,9 @@ pub fn report_errors(comm: MPI_Comm) {
         ffi::PMPI_Error_string(class, text.as_mut_ptr().cast(), &mut length);
         let (call, text) = (ledger::CALL.get(), CStr::from_bytes_until_nul(&text).unwrap_or_default());
         match class as u32 {
+            _ if !ledger::is_open() => {
+                ledger::fault("machine", format!("could not be set up: {}", text.to_string_lossy()))
+            }
             // The calls that finish several requests have one class for all that can go wrong, and it is this.
             ffi::MPI_ERR_TRUNCATE | ffi::MPI_ERR_IN_STATUS => {
                 ledger::fault("count-mismatch", format!("was sent more than its buffer holds, in {call}"))

@@ -58,7 +58,12 @@ pub fn end() -> Account {
     LEDGER.take().map_or_else(empty_account, |ledger| ledger.account)
 }
 
-pub fn is_checked() -> bool {
+/// Whether this thread is running a job.
+pub fn is_open() -> bool {
+    with(|_| ()).is_some()
+}
+
+fn is_checked() -> bool {
     IS_CHECKED.load(Ordering::Relaxed)
 }
 
@@ -76,7 +81,7 @@ pub fn enter(call: &'static str, comm: Option<MPI_Comm>) -> bool {
     if !is_checked() {
         return false;
     }
-    if with(|_| ()).is_none() {
+    if !is_open() {
         fault(
             "mpi-from-a-thread",
             format!("called {call} from another thread than the one that it was called on"),

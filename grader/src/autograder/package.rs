@@ -76,7 +76,10 @@ impl Parts<'_> {
 
     pub fn entries(self) -> Result<Entries> {
         let (mut job, question) = (self.job_files()?, self.question()?);
-        let setup = template!("setup.sh").replace("@RUST@", self.rust);
+        let mut setup = template!("setup.sh").replace("@RUST@", self.rust);
+        if self.assignment.lab.distributed().is_some() {
+            setup += template!("setup-mpi.sh").split_once('\n').unwrap_or_default().1;
+        }
         let mut tools = texts([("setup.sh", &setup), ("environment.sh", template!("environment.sh"))]);
         tools.insert("parlab".to_owned(), self.binary);
         let image = |base: &str, more: &str| {

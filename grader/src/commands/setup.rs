@@ -19,6 +19,9 @@ pub struct Setup {
     /// Leave the crates out, as on a machine that has no Rust and runs bundles
     #[arg(long)]
     cuda_only: bool,
+    /// Also build the `mpi` crate, for the MPI that is installed
+    #[arg(long, conflicts_with = "cuda_only")]
+    mpi: bool,
     /// Fetch nothing; only say whether all is here
     #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
     offline: bool,
@@ -54,7 +57,9 @@ impl Setup {
             describe(gpus);
         }
         if !self.cuda_only {
-            Rustc::new(&context.cache, self.offline, "native").dependencies()?;
+            let rustc = Rustc::new(&context.cache, self.offline, "native");
+            rustc.dependencies()?;
+            self.mpi.then(|| rustc.mpi()).transpose()?;
         }
         if self.json {
             terminal::print_json(&document(gpus))?;

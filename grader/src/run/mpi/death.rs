@@ -36,7 +36,7 @@ impl Deaths {
     /// and the launcher's signal, count as later than any other death.
     pub fn first(&self) -> Option<&(usize, News)> {
         self.0.iter().min_by_key(|(_, news)| match news {
-            News::Fault { at, diagnosis, .. } => (diagnosis == "mpi-error", *at),
+            News::Fault { at, diagnosis, .. } => (diagnosis == "mpi-error" || diagnosis == "machine", *at),
             News::Ended { at, status } => (*status as i32 == libc::SIGTERM, *at),
             News::Panicked { at, .. } => (false, *at),
             _ => (true, u64::MAX),
@@ -48,6 +48,9 @@ impl Deaths {
         let (rank, news) = self.first()?;
         let at = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
         let mut failure = match news {
+            News::Fault { diagnosis, message, .. } if diagnosis == "machine" => {
+                return Some(Failure::machine(format!("MPI failed: rank {rank} {}", shorten(message))));
+            }
             News::Fault { diagnosis, message, .. } => {
                 let known = FAULTS.iter().position(|known| known == diagnosis).unwrap_or(FAULTS.len() - 2);
                 let verdict = if known < FAULTS.len() - 2 { Verdict::Wrong } else { Verdict::Crashed };

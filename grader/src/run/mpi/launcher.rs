@@ -169,14 +169,14 @@ impl Launcher {
         };
         command.arg("-n").arg(ranks.to_string()).arg(program).arg(shared).arg(ranks.to_string());
         command.current_dir(scratch).env("TMPDIR", scratch).envs(SETTINGS);
-        command.envs(["OMPI_MCA_btl_vader_backing_directory", "UCX_POSIX_DIR"].map(|name| (name, shared)));
+        command.env("OMPI_MCA_btl_vader_backing_directory", shared);
         command.env("OMPI_MCA_mpi_yield_when_idle", if ranks > os::cores() { "1" } else { "0" });
         command
     }
 }
 
 /// Each library ignores the others' settings.
-const SETTINGS: [(&str, &str); 17] = [
+const SETTINGS: [(&str, &str); 16] = [
     // Shared memory alone, with no search for network cards or graphics cards.
     ("OMPI_MCA_pml", "ob1"),
     ("OMPI_MCA_btl", "self,vader"),
@@ -192,7 +192,6 @@ const SETTINGS: [(&str, &str); 17] = [
     ("PMIX_MCA_gds", "hash"),
     // No rank reads another's memory: containers forbid it, and a sender should pay for each copy, as on a network.
     ("OMPI_MCA_btl_vader_single_copy_mechanism", "none"),
-    ("UCX_POSIX_USE_PROC_LINK", "n"),
     // Signals are the grader's to send and to explain.
     ("OMPI_MCA_opal_signal", ""),
     ("UCX_HANDLE_ERRORS", "none"),
