@@ -48,27 +48,39 @@ pub fn files(signature: &Signature, track: Track) -> Vec<(String, String)> {
     let arguments: Vec<_> = parameters(signature, track).into_iter().map(|(_, _, fetch)| fetch).collect();
     let call = format!("solution::{}({})", signature.function, arguments.join(", "));
     let body = if track == Track::Gpu { call } else { format!("let (): () = {call}; Ok(())") };
+    let function = format!(
+        "pub fn call(call: &mut parlab_api::harness::Call<'_>) -> parlab_api::gpu::Result<()> {{ {body} }}"
+    );
+    let uses_gpu = track == Track::Gpu;
+    around(signature, track, &function, "call", |entry| {
+        format!("parlab_api::harness::serve({entry}, {uses_gpu})")
+    })
+}
+
+/// The modules that hold the solution and `function`, and a `main` that serves them. `function` is called `call`,
+/// and `arguments` names its parameters.
+pub(super) fn around(
+    signature: &Signature,
+    track: Track,
+    function: &str,
+    arguments: &str,
+    serve: impl Fn(&str) -> String,
+) -> Vec<(String, String)> {
     let module = |real: &str| {
+        let file = track.rust_file();
         let text = format!(
-            "#[allow(dead_code)] type Real = {real};\n#[path = \"{}\"] mod solution;\n\
-             pub fn call(call: &mut parlab_api::harness::Call<'_>) -> parlab_api::gpu::Result<()> {{ {body} }}\n",
-            track.rust_file()
+            "#[allow(dead_code)] type Real = {real};\n#[path = \"{file}\"] mod solution;\n{function}\n"
         );
         (format!("_{real}.rs"), text)
     };
-    let uses_gpu = track == Track::Gpu;
+    let either = format!(
+        "|{arguments}| if call.real_bytes == 4 {{ _f32::call({arguments}) }} else {{ _f64::call({arguments}) }}"
+    );
     let (modules, entry, mut files) = match (signature.has_real(), &signature.precisions[..]) {
         (true, [Precision::F32]) => ("mod _f32;", "_f32::call", vec![module("f32")]),
-        (true, [_, _]) => (
-            "mod _f32; mod _f64;",
-            "|call| if call.real_bytes == 4 { _f32::call(call) } else { _f64::call(call) }",
-            vec![module("f32"), module("f64")],
-        ),
+        (true, [_, _]) => ("mod _f32; mod _f64;", either.as_str(), vec![module("f32"), module("f64")]),
         _ => ("mod _f64;", "_f64::call", vec![module("f64")]),
     };
-    files.push((
-        MAIN.to_owned(),
-        format!("{modules}\nfn main() {{ parlab_api::harness::serve({entry}, {uses_gpu}) }}\n"),
-    ));
+    files.push((MAIN.to_owned(), format!("{modules}\nfn main() {{ {} }}\n", serve(entry))));
     files
 }

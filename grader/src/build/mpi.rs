@@ -226,27 +226,13 @@ pub fn glue(
     }
     let declared: Vec<_> = parameters.iter().map(|(name, kind, _)| format!("{name}: {kind}")).collect();
     let arguments: Vec<_> = parameters.iter().map(|(_, _, fetch)| fetch.as_str()).collect();
-    let module = |real: &str| {
-        let text = format!(
-            "#[allow(dead_code)] type Real = {real};\n#[path = \"mpi.rs\"] mod solution;\n\
-             pub fn call(world: &mpi::topology::SimpleCommunicator, call: &mut parlab_api::harness::Call<'_>) {{ \
-             let (): () = solution::{}({}); }}\n",
-            signature.function,
-            arguments.join(", ")
-        );
-        (format!("_{real}.rs"), text)
-    };
-    let (modules, entry, mut files) = match signature.has_real() {
-        true => (
-            "mod _f32; mod _f64;",
-            "|world, call| if call.real_bytes == 4 { _f32::call(world, call) } else { _f64::call(world, call) }",
-            vec![module("f32"), module("f64")],
-        ),
-        false => ("mod _f64;", "_f64::call", vec![module("f64")]),
-    };
-    files.push((
-        glue::MAIN.to_owned(),
-        format!("{modules}\nfn main() {{ parlab_mpi::serve({entry}, &{own_files:?}) }}\n"),
-    ));
+    let function = format!(
+        "pub fn call(world: &mpi::topology::SimpleCommunicator, call: &mut parlab_api::harness::Call<'_>) {{ \
+         let (): () = solution::{}({}); }}",
+        signature.function,
+        arguments.join(", ")
+    );
+    let serve = |entry: &str| format!("parlab_mpi::serve({entry}, &{own_files:?})");
+    let files = glue::around(signature, Track::Mpi, &function, "world, call", serve);
     (format!("pub fn {}({})", signature.function, declared.join(", ")), files)
 }
