@@ -1,7 +1,8 @@
 //! What this rank has asked of MPI, and how it waits while it is checked.
 
 use std::cell::{Cell, RefCell};
-use std::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_char, c_int};
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
@@ -46,8 +47,8 @@ fn empty_account() -> Account {
 }
 
 pub fn begin(world: MPI_Comm, ranks: u32, checked: bool) {
-    static CORES: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     let has_a_core = ranks as usize <= *CORES;
     LEDGER.set(Some(Ledger { world, has_a_core, account: empty_account(), requests: Vec::new() }));
     IS_CHECKED.store(checked, Ordering::Relaxed);
@@ -186,7 +187,7 @@ pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<Need>, mut is_done: impl F
         _ => Duration::ZERO,
     };
     let (serial, started) = (NEXT_SERIAL.fetch_add(1, Ordering::Relaxed), Instant::now());
-    let mut last_beat = started;
+    let (mut last_beat, yielded) = (started, set_yielding(false));
     while !(0..TRIES_BETWEEN_NAPS).any(|_| is_done()) {
         let now = Instant::now();
         if now - last_beat >= HEARTBEAT {
@@ -199,6 +200,20 @@ pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<Need>, mut is_done: impl F
             std::thread::sleep(NAP.max((now - started) / 200).min(HEARTBEAT / 10));
         }
     }
+    set_yielding(yielded);
+}
+
+/// Sets whether Open MPI gives up the core after each idle try, and returns the old setting. On a busy machine a
+/// rank that yields loses a whole time slice, where one that naps is woken promptly.
+fn set_yielding(yields: bool) -> bool {
+    unsafe extern "C" {
+        fn dlsym(library: isize, name: *const c_char) -> Option<extern "C" fn(bool) -> bool>;
+    }
+    const ANY_LIBRARY: isize = if cfg!(target_os = "macos") { -2 } else { 0 };
+    static SET: LazyLock<Option<extern "C" fn(bool) -> bool>> =
+        // SAFETY: the name ends in NUL, and where the function exists it has this type.
+        LazyLock::new(|| unsafe { dlsym(ANY_LIBRARY, c"opal_progress_set_yield_when_idle".as_ptr()) });
+    SET.is_some_and(|set| set(yields))
 }
 
 /// As [`wait_until`], for some or all of `requests`.

@@ -166,6 +166,17 @@ impl Child {
             || !matches!(rustix::process::waitid(WaitId::Pid(self.pid()), options), Ok(None))
     }
 
+    /// Waits until `deadline` for the child to end by itself, and asks it to once half of that time has gone.
+    pub fn ask_to_end(&self, deadline: Instant) {
+        let halfway = Instant::now() + deadline.saturating_duration_since(Instant::now()) / 2;
+        for until in [halfway, deadline] {
+            while !self.has_exited() && Instant::now() < until {
+                std::thread::sleep(TICK);
+            }
+            self.signal(Signal::TERM);
+        }
+    }
+
     /// Kills whatever is left of the group, and returns how the child ended.
     pub fn end(&mut self) -> ExitStatus {
         self.signal(Signal::KILL);

@@ -101,8 +101,6 @@ fn guarded(rules: &Rules, ticket: u64) -> Vec<(c_long, Vec<Test>)> {
     if rules.role == Role::Ranks {
         // A socket file could lead to a service of the grader's own user, and Landlock does not guard those.
         lines.extend([AF_INET, AF_INET6].map(|family| (SYS_socket, vec![is(0, family)])));
-        // This only lists the interfaces: changing one takes a capability.
-        lines.push((SYS_socket, vec![is(0, AF_NETLINK), is(2, NETLINK_ROUTE)]));
         let questions =
             [SIOCGIFCONF, SIOCGIFFLAGS, SIOCGIFINDEX, SIOCGIFADDR, SIOCGIFNETMASK, SIOCGIFHWADDR, SIOCGIFMTU];
         lines.extend(questions.map(|request| (SYS_ioctl, vec![is(1, request as u32)])));

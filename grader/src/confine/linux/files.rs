@@ -113,15 +113,7 @@ pub fn grants(rules: &Rules) -> Vec<Grant> {
         ([std::slice::from_ref(&rules.scratch), &rules.shared].concat(), scratch),
     ];
     if rules.role == Role::Ranks {
-        grants.push((
-            paths(&[
-                "/sys/devices/system",
-                "/sys/class/net",
-                "/sys/devices/virtual/net",
-                "/proc/sys/kernel/random/boot_id",
-            ]),
-            read,
-        ));
+        grants.push((paths(&["/sys/devices/system", "/sys/class/net", "/sys/devices/virtual/net"]), read));
     }
     if rules.role == Role::Card {
         // The driver names its threads by writing to /proc, and fails to start if it cannot.

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use crate::confine::Layer;
 use crate::os;
 use crate::run::child::{self, Ended};
 
@@ -65,7 +66,7 @@ pub fn compiler() -> Result<PathBuf, String> {
 
 impl Launcher {
     /// The launcher that was named, or else the one beside the compiler wrapper. The error is why there is none.
-    pub fn find(confined: bool) -> Result<&'static Self, String> {
+    pub fn find(layers: &[Layer]) -> Result<&'static Self, String> {
         static CHOSEN: LazyLock<Result<Launcher, String>> =
             LazyLock::new(|| match variable(LAUNCHER_VARIABLE) {
                 Some(name) => locate(name.as_ref()).map(Launcher::identify).ok_or_else(|| {
@@ -73,10 +74,14 @@ impl Launcher {
                 }),
                 None => Launcher::usual(),
             });
+        let is_walled_in = layers.contains(&Layer::Landlock) || layers.contains(&Layer::Seccomp);
         match CHOSEN.as_ref().map_err(String::clone)? {
-            Self { family: Family::Slurm, .. } if confined => Err(format!(
+            Self { family: Family::Slurm, .. } if !layers.is_empty() => Err(format!(
                 "ranks that `srun` starts cannot be confined; put `mpirun` on the PATH, and unset {LAUNCHER_VARIABLE}"
             )),
+            Self { family, .. } if *family != Family::OpenMpi && is_walled_in => Err(
+                "only Open MPI starts under Landlock and seccomp; install it, or see \"Confinement\" in docs/mpi.md".to_owned(),
+            ),
             launcher => Ok(launcher),
         }
     }
@@ -120,28 +125,24 @@ impl Launcher {
     pub fn installation(&self) -> Vec<PathBuf> {
         let real = self.program.canonicalize().unwrap_or_else(|_| self.program.clone());
         let prefix = real.ancestors().nth(2).unwrap_or(Path::new("/usr"));
-        let parts = [
-            "lib",
-            "lib64",
-            "share/openmpi",
-            "share/pmix",
-            "share/prte",
-            "bin/hydra_pmi_proxy",
-            "bin/prterun",
-        ];
-        let settings = ["/etc/openmpi", "/etc/mpich", "/etc/hosts", "/etc/nsswitch.conf"].map(PathBuf::from);
+        let parts = ["lib", "lib64", "share/openmpi", "share/pmix", "share/prte", "bin/prterun"];
+        let settings = ["/etc/openmpi", "/etc/hosts", "/etc/nsswitch.conf"].map(PathBuf::from);
         parts.iter().map(|part| prefix.join(part)).chain(settings).chain([real.clone()]).collect()
     }
 
-    /// Whether the library keeps shared memory in `/dev/shm`, wherever it is told to.
-    pub fn needs_dev_shm(&self) -> bool {
-        self.family != Family::OpenMpi
+    /// Whether it must end by itself, to give its allocation back.
+    pub fn holds_an_allocation(&self) -> bool {
+        self.family == Family::Slurm
     }
 
     /// Starts `ranks` copies of `program`. Their shared memory goes into `shared`, and other files into `scratch`.
     pub fn command(&self, ranks: usize, program: &Path, shared: &Path, scratch: &Path) -> Command {
         let mut command = Command::new(&self.program);
-        if self.family != Family::Slurm {
+        if self.holds_an_allocation() {
+            // Below a shell, it is not killed with the grader: it sees its ranks end, and frees their cores.
+            command = Command::new("/bin/sh");
+            command.args(["-c", "\"$@\"; exit", "sh"]).arg(&self.program);
+        } else {
             let is_of_a_job =
                 |name: &OsString| JOB_VARIABLES.iter().any(|job| name.to_string_lossy().starts_with(job));
             std::env::vars_os()

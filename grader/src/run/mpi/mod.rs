@@ -54,7 +54,7 @@ impl Ranks {
     /// A machine without MPI skips the track.
     pub fn prepare(context: &Context, assignment: &Assignment) -> Outcome<Self> {
         let skip = |why: String| Failure::new(Verdict::Skipped, "", why);
-        let launcher = Launcher::find(context.confinement.is_some()).map_err(skip)?;
+        let launcher = Launcher::find(&context.layers()).map_err(skip)?;
         if let Builder::Local(rustc) = &context.builder
             && let Some(why) = rustc.lacks_mpi()
         {

@@ -49,6 +49,7 @@ pub struct Session {
     pub array_bytes: u64,
     launcher: Child,
     launcher_printed: Printed,
+    holds_an_allocation: bool,
     lifeline: Option<File>,
     limits: Limits,
     next_look: Instant,
@@ -130,11 +131,9 @@ impl Session {
     ) -> io::Result<Self> {
         let ranks = (0..size).map(|rank| Rank::new(shared, rank)).collect::<io::Result<_>>()?;
         let lifeline = Some(pipe(&ranks::path(shared, ranks::LIFELINE, 0))?);
-        let writable =
-            [shared.to_owned()].into_iter().chain(launcher.needs_dev_shm().then(|| "/dev/shm".into()));
         let memory_bytes = u64::from(limits.memory_mb) << 20;
         let cell = confinement
-            .map(|all| all.for_ranks(program, launcher.installation(), writable.collect(), memory_bytes))
+            .map(|all| all.for_ranks(program, launcher.installation(), vec![shared.to_owned()], memory_bytes))
             .transpose()?;
         let scratch = cell.is_none().then(tempfile::tempdir).transpose()?;
         let command = match (&cell, &scratch) {
@@ -150,6 +149,7 @@ impl Session {
         let launcher_printed = Printed::new(LAUNCHER_OUTPUT_BYTES)?;
         Ok(Self {
             launcher: Child::spawn_in(cell.as_ref(), command, &launcher_printed, Vec::new())?,
+            holds_an_allocation: launcher.holds_an_allocation(),
             library: String::new(),
             array_bytes: 0,
             next_look: Instant::now() + LOOK_INTERVAL,
@@ -323,6 +323,9 @@ impl Drop for Session {
             {
                 std::thread::sleep(Duration::from_millis(1));
             }
+        }
+        if self.holds_an_allocation {
+            self.launcher.ask_to_end(deadline);
         }
     }
 }

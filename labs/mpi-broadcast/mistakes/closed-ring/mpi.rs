@@ -1,4 +1,4 @@
-//! The last rank of the chain passes the message on to the root.
+//! The last rank of the chain passes the bytes on to the root.
 //!
 //! Diagnosis: unmatched-send
 
@@ -14,7 +14,7 @@ pub fn broadcast(world: &SimpleCommunicator, buffer: &mut [u8], length: &mut usi
     let place = (world.rank() - root).rem_euclid(size);
     let at = |place: Rank| world.process_at_rank((place + root) % size);
     let before = (place > 0).then(|| at(place - 1));
-    let after = (size > 1).then(|| at(place + 1));
+    let after = (place + 1 < size).then(|| at(place + 1));
 
     if let Some(before) = &before {
         before.receive_into(length);
@@ -26,8 +26,8 @@ pub fn broadcast(world: &SimpleCommunicator, buffer: &mut [u8], length: &mut usi
         if let Some(before) = &before {
             before.receive_into(piece);
         }
-        if let Some(after) = &after {
-            after.send(&*piece);
+        if size > 1 {
+            at(place + 1).send(&*piece);
         }
     }
 }
