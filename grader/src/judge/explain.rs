@@ -65,7 +65,9 @@ impl Miss {
     /// Fills in the verdict and all that goes with it. `observed` is every case that gave an answer.
     pub fn explain(self, runner: &mut Runner, observed: &[Observation], report: &mut TrackReport) {
         let (assignment, message) = (runner.assignment, words::sentence(&self.describe(runner.assignment)));
-        let any_wrong = observed.iter().any(|seen| !seen.passed);
+        // The wrong numbers that follow from a finding say nothing more.
+        let is_found = self.failure().is_some_and(|failure| !failure.findings.is_empty());
+        let any_wrong = !is_found && observed.iter().any(|seen| !seen.passed);
         let known = if any_wrong { assignment.lab.diagnose(observed) } else { Vec::new() };
         let mut names: Vec<String> = known.into_iter().map(str::to_owned).collect();
         match self {

@@ -224,7 +224,9 @@ fn overrun(place: &Place, size: u32, name: &str, dynamic: bool) -> String {
     let (offset, bytes) = (place.offset, place.bytes);
     let side = if offset < 0 { "before the start" } else { "past the end" };
     let place = if offset % i64::from(size) == 0 && bytes.is_multiple_of(size) {
-        format!("index {}, where it has {} elements of {size} bytes", offset / i64::from(size), bytes / size)
+        let (count, index) = (bytes / size, offset / i64::from(size));
+        let plural = |number| if number == 1 { "" } else { "s" };
+        format!("index {index}, where it has {count} element{} of {size} byte{}", plural(count), plural(size))
     } else {
         format!("{size} bytes at byte {offset} of {bytes}")
     };
