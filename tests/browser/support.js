@@ -12,7 +12,7 @@ import { chromium } from "playwright-core";
 
 export const repository = (path) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 export const scratch = mkdtempSync(join(tmpdir(), "parlab-"));
-const binary = repository("target/debug/parlab");
+const binary = process.env.PARLAB ?? repository("target/debug/parlab");
 const options = {
   cwd: scratch,
   env: { ...process.env, PARLAB_CACHE: repository("target/tmp/cache"), CUDA_VISIBLE_DEVICES: "" },
