@@ -11,13 +11,16 @@ pub fn sobel_batch(input: &[u8], output: &mut [u8], sizes: &[[i32; 2]]) {
 }
 
 fn filter(image: &[u8], edges: &mut [u8], width: usize) {
-    let last = |len: usize| len as isize - 1;
-    for (index, pixel) in edges.iter_mut().enumerate() {
-        let (x, y) = ((index % width) as isize, (index / width) as isize);
-        let row = |dy: isize| (y + dy).clamp(0, last(image.len() / width)) as usize * width;
-        let at = |dx: isize, dy| f32::from(image[row(dy) + (x + dx).clamp(0, last(width)) as usize]);
-        let gx = at(1, -1) + 2.0 * at(1, 0) + at(1, 1) - at(-1, -1) - 2.0 * at(-1, 0) - at(-1, 1);
-        let gy = at(-1, 1) + 2.0 * at(0, 1) + at(1, 1) - at(-1, -1) - 2.0 * at(0, -1) - at(1, -1);
-        *pixel = (gx * gx + gy * gy).sqrt().round() as u8;
+    let rows: Vec<_> = image.chunks(width).collect();
+    for (y, edges) in edges.chunks_mut(width).enumerate() {
+        let [up, middle, down] = [y.saturating_sub(1), y, (y + 1).min(rows.len() - 1)].map(|y| rows[y]);
+        for (x, pixel) in edges.iter_mut().enumerate() {
+            let (left, right) = (x.saturating_sub(1), (x + 1).min(width - 1));
+            let across = |row: &[u8]| f32::from(row[right]) - f32::from(row[left]);
+            let along = |x: usize| f32::from(down[x]) - f32::from(up[x]);
+            let gx = across(up) + 2.0 * across(middle) + across(down);
+            let gy = along(left) + 2.0 * along(x) + along(right);
+            *pixel = (gx * gx + gy * gy).sqrt().round() as u8;
+        }
     }
 }
