@@ -82,6 +82,15 @@ pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
+/// Makes all threads allocate from one heap. With one each, as glibc has it, every heap grows to its own peak.
+pub fn share_one_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this only sets a parameter of the allocator, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 /// Starts `command` in a process group of its own, with no core dumps, to die with the thread that starts it.
 pub fn tether(command: &mut Command) {
     let prepare = || {

@@ -187,6 +187,7 @@ impl Plotter<'_> {
         if own.host_to_host {
             // The parts may overlap, and then the rest is unknown.
             parts.pop();
+            (parts[2].0, parts[4].0) = ("copies in, with their waits", "copies out, with their waits");
             parts.push(("the whole call", own.seconds(), BLUE));
         }
         if set_up.pin_seconds > 0.0 {

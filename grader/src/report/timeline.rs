@@ -71,7 +71,15 @@ impl Timeline {
             };
             Block { lane, start, end: start + length, colour }
         };
-        let blocks: Vec<_> = self.operations.iter().map(block).collect();
+        let mut blocks: Vec<_> = self.operations.iter().map(block).collect();
+        // A copy's time includes its wait behind other streams' copies, so each is drawn from the end of the last.
+        blocks.sort_by(|a, b| a.end.total_cmp(&b.end));
+        for lane in [1, 3] {
+            let mut free = 0.0;
+            for block in blocks.iter_mut().filter(|block| block.lane == lane) {
+                block.start = block.start.max(std::mem::replace(&mut free, block.end));
+            }
+        }
         let mut legend = vec![("allocate, pin or free".to_owned(), GRAY)];
         legend
             .extend(blocks.iter().any(|block| block.colour == RED).then(|| ("new context".to_owned(), RED)));

@@ -15,7 +15,7 @@ use sink::Sink;
 
 use crate::error::{Error, Result};
 use crate::run::{Call, Runner};
-use crate::{terminal, words};
+use crate::{os, terminal, words};
 
 /// What a chunk may hold, as files and again as arrays, unless one item is larger.
 const CHUNK_BYTES: usize = 32 << 20;
@@ -64,6 +64,7 @@ pub fn pump(
     let Some(batches) = lab.batches() else {
         return (Totals::default(), Err(Error::usage(format!("{subject} does not take many items at once"))));
     };
+    os::share_one_heap();
     std::thread::scope(|scope| {
         let ((to_runner, chunks), (to_writer, results)) = (sync_channel(0), sync_channel(0));
         let reader = scope.spawn(move || {
