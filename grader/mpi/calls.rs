@@ -240,6 +240,7 @@ unsafe extern "C" fn MPI_Mrecv(
     }
     let mut request = ffi::RSMPI_REQUEST_NULL;
     ffi::PMPI_Imrecv(buffer, count, datatype, message, &mut request);
+    ledger::forget(&[request]);
     finish(&mut request, status)
 }
 
@@ -256,6 +257,8 @@ unsafe fn await_some(
 ) -> c_int {
     let (before, mut done) = ((0..count as usize).map(|index| *requests.add(index)).collect::<Vec<_>>(), 0);
     ledger::wait_for(&before, || test(&mut done) == 0 && done != 0);
+    let finished = (0..before.len()).filter(|&index| *requests.add(index) != before[index]);
+    ledger::forget(&finished.map(|index| before[index]).collect::<Vec<_>>());
     0
 }
 

@@ -46,11 +46,6 @@ fn amount(count: &str, bytes: &str, datatype: &str) -> String {
     if datatype.is_empty() { format!("{bytes} bytes") } else { format!("{count} of {datatype}") }
 }
 
-unsafe fn await_collective(call: &str, mut request: MPI_Request, data: Data) -> c_int {
-    ledger::note_request(request, Need::Collective { call: call.to_owned() }, data);
-    finish(&mut request, ffi::RSMPI_STATUS_IGNORE)
-}
-
 /// Waits until every rank of `comm` is in a collective call, and ends this one if they do not agree.
 unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
     let (mut rank, mut size, byte) = (0, 0, ffi::RSMPI_UINT8_T);
@@ -63,7 +58,8 @@ unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
         (vec![0_u8; size as usize * CLAIM_BYTES], ffi::RSMPI_REQUEST_NULL, CLAIM_BYTES as c_int);
     let (from, to) = (claim.as_ptr().cast(), all.as_mut_ptr().cast());
     ffi::PMPI_Iallgather(from, length, byte, to, length, byte, comm, &mut request);
-    await_collective(call, request, Data(0, byte));
+    ledger::note_request(request, Need::Collective { call: call.to_owned() }, Data(0, byte));
+    finish(&mut request, ffi::RSMPI_STATUS_IGNORE);
 
     let all = String::from_utf8_lossy(&all);
     let claims: Vec<Vec<&str>> = (0..size as usize)
@@ -133,7 +129,9 @@ macro_rules! collectives {
             agree(call, comm, &terms);
             let mut request = ffi::RSMPI_REQUEST_NULL;
             ffi::$plain_immediate($($name,)* comm, &mut request);
-            await_collective(call, request, terms.own.unwrap_or(Data(0, ffi::RSMPI_UINT8_T)))
+            // Every rank has come, so this lacks nothing, however long it takes.
+            ledger::forget(&[request]);
+            finish(&mut request, ffi::RSMPI_STATUS_IGNORE)
         }
 
         #[unsafe(no_mangle)]

@@ -180,6 +180,24 @@ pub fn note_request(request: MPI_Request, need: Need, data: Data) {
     });
 }
 
+/// Each different thing that an unfinished request is for. One that a `test` finished is still listed.
+fn pending() -> Vec<Need> {
+    let mut all = Vec::new();
+    with(|ledger| {
+        for (_, need, _) in &ledger.requests {
+            if !all.contains(need) {
+                all.push(need.clone());
+            }
+        }
+    });
+    all
+}
+
+/// Strikes out requests that have finished.
+pub fn forget(finished: &[MPI_Request]) {
+    with(|ledger| ledger.requests.retain(|known| !finished.contains(&known.0)));
+}
+
 /// Tries `is_done` until it holds, and tells the grader meanwhile what `needs` says is still lacking.
 pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<Need>, mut is_done: impl FnMut() -> bool) {
     let spin = match with(|ledger| ledger.has_a_core) {
@@ -192,7 +210,8 @@ pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<Need>, mut is_done: impl F
         let now = Instant::now();
         if now - last_beat >= HEARTBEAT {
             last_beat = now;
-            link::tell(&News::Waiting { serial, wait: Wait { call: CALL.get().to_owned(), needs: needs() } });
+            let wait = Wait { call: CALL.get().to_owned(), needs: needs(), pending: pending() };
+            link::tell(&News::Waiting { serial, wait });
             link::answer_if_asked();
         }
         if now - started >= spin {
@@ -242,10 +261,12 @@ pub unsafe fn finish(request: *mut MPI_Request, status: *mut MPI_Status) -> c_in
     let mut done = 0;
     // SAFETY: the caller's promise.
     unsafe {
-        wait_for(&[*request], || {
+        let handle = [*request];
+        wait_for(&handle, || {
             ffi::PMPI_Test(request, &mut done, status);
             done != 0
         });
+        forget(&handle);
     }
     0
 }

@@ -240,6 +240,8 @@ fn a_bundle_is_timed_and_plotted_beside_the_librarys_broadcast() {
     }
     let sandbox = student(&shipped(LINEAR));
     let lab = own_lab(&sandbox, |lab| {
+        // Timed ranks spin, and on a busy machine each message takes them a time slice.
+        let lab = edited(lab, "case_seconds = 20", "case_seconds = 600");
         let (head, rest) = lab.split_once("[tracks.mpi.timing]").unwrap();
         let timing = "[tracks.mpi.timing]\npar = \"01-linear\"\nscored = { bytes = 300_000, ranks = 2 }\n\
                       sizes = [{ bytes = 1, ranks = 2 }, { bytes = 10_000, ranks = 2 }]\n";

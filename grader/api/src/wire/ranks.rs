@@ -66,8 +66,9 @@ message! {
 }
 
 message! {
-    /// The MPI call that a rank is in, and what it has yet to finish.
-    struct Wait { call: String, needs: Vec<Need> }
+    /// The MPI call that a rank is in, and what it has yet to finish: nothing, if that is sure to come.
+    /// `pending` is all that the rank has started and not seen finish, which may be moving meanwhile.
+    struct Wait { call: String, needs: Vec<Need>, pending: Vec<Need> }
 }
 
 message! {

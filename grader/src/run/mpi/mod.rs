@@ -89,8 +89,8 @@ impl Runner<'_> {
             // Unchecked ranks do not say what they wait for, so the call is made again with the checks.
             Err(failure) if ranks.is_timed && failure.verdict == Verdict::TimedOut => {
                 let again = self.call_session(ranks, inputs, call, false).err();
-                let message = failure.message.split(':').next().unwrap_or_default().to_owned();
-                Err(again.unwrap_or_else(|| Box::new(Failure { message, ..*failure })))
+                let busy = "a timed run passed its time limit, and then ended in time with the checks on; the machine is too busy to time MPI, so close other programs and grade again";
+                Err(again.unwrap_or_else(|| Failure::machine(busy)))
             }
             outcome => outcome,
         }

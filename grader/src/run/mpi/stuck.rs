@@ -20,7 +20,7 @@ impl Doing {
 
     /// What follows "rank 1", and what follows "ranks 1 and 2".
     fn words(&self) -> [String; 2] {
-        let Self::Waiting(Wait { call, needs }, place) = self else {
+        let Self::Waiting(Wait { call, needs, .. }, place) = self else {
             let (one, many) = match self {
                 Self::Returned => ("has returned", "have returned"),
                 _ => ("is busy in its own code", "are busy in their own code"),
@@ -65,6 +65,27 @@ pub fn describe(ranks: &[Doing]) -> String {
         format!("{} {}", name(&alike), ranks[first].words()[usize::from(alike.len() > 1)])
     };
     firsts.map(clause).collect::<Vec<_>>().join("; ")
+}
+
+/// Whether data may be moving between these ranks, each of which is waiting or, as `None`, has returned.
+pub fn may_move(ranks: &[Option<&Wait>]) -> bool {
+    let of = |rank: usize| {
+        ranks.get(rank).copied().flatten().into_iter().flat_map(|wait| wait.needs.iter().chain(&wait.pending))
+    };
+    let is_met = |rank: usize, need: &Need| {
+        match *need {
+        Need::Send { to, tag, .. } => of(to as usize).any(|other| {
+            matches!(*other, Need::Receive { from, tag: wanted } if [ANY, rank as u32].contains(&from) && [ANY, tag].contains(&wanted))
+        }),
+        Need::Receive { .. } => false,
+        // A blocking call is listed only while the ranks gather for it. An immediate one may be under way.
+        Need::Collective { ref call } => {
+            call.starts_with("MPI_I") && (0..ranks.len()).any(|other| other != rank && of(other).any(|own| own == need))
+        }
+    }
+    };
+    ranks.iter().flatten().any(|wait| wait.needs.is_empty())
+        || (0..ranks.len()).any(|rank| of(rank).any(|need| is_met(rank, need)))
 }
 
 /// The diagnosis of ranks that have all either returned or stopped for good.
@@ -116,7 +137,24 @@ mod tests {
 
     fn sending(to: u32) -> Doing {
         let needs = vec![Need::Send { to, tag: 0, bytes: 1 }];
-        Doing::Waiting(Wait { call: "MPI_Send".to_owned(), needs }, String::new())
+        Doing::Waiting(Wait { call: "MPI_Send".to_owned(), needs, pending: Vec::new() }, String::new())
+    }
+
+    #[test]
+    fn a_transfer_that_is_under_way_is_never_a_deadlock_however_slow() {
+        let wait = |needs: &[Need], pending: &[Need]| Wait {
+            call: String::new(),
+            needs: needs.into(),
+            pending: pending.into(),
+        };
+        let (send, from) =
+            ([Need::Send { to: 1, tag: 7, bytes: 1 }], |from, tag| [Need::Receive { from, tag }]);
+        let moves = |first: Wait, second: Wait| may_move(&[Some(&first), Some(&second), None]);
+        assert!(moves(wait(&send, &[]), wait(&from(0, 7), &[])));
+        assert!(moves(wait(&from(1, 0), &send), wait(&from(ANY, ANY), &[])));
+        assert!(moves(wait(&[], &[]), wait(&from(0, 0), &[])));
+        assert!(!moves(wait(&send, &[]), wait(&from(0, 8), &[])));
+        assert!(!moves(wait(&send, &[]), wait(&from(2, 7), &[])));
     }
 
     #[test]

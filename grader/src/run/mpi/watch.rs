@@ -12,10 +12,10 @@ use crate::report::{PeakMemory, Verdict};
 use crate::run::{Failure, Outcome, shorten, tampered};
 use crate::words;
 
-/// A round has passed when every rank that has not returned has said again that it is in the same wait. Rounds count
-/// what the ranks did, and not the time, so a busy machine cannot pass for a deadlock.
+/// A round has passed when every rank that has not returned has said again that it is in the same wait, and no
+/// send meets a receive. The rounds only let the last acknowledgements arrive; they count tries, and not time.
 const STUCK_ROUNDS: u64 = 30;
-/// In each round, a transfer that is under way moves at least this much.
+/// A further round for each so many bytes covers a transfer that the ranks cannot see, such as a buffered one.
 const BYTES_A_ROUND: u64 = 64 << 10;
 /// After one rank has died, the others get this long to say that they died sooner.
 const GRACE: Duration = Duration::from_millis(50);
@@ -130,7 +130,10 @@ impl<'a> Watch<'a> {
         }
         if self.states.iter().all(|state| state.has_spoken || state.finished.is_some()) {
             self.states.iter_mut().for_each(|state| state.has_spoken = false);
-            self.rounds += 1;
+            let waits =
+                self.states.iter().map(|state| state.wait.as_ref().filter(|_| state.finished.is_none()));
+            let waits: Vec<_> = waits.map(|wait| wait.map(|wait| &wait.1)).collect();
+            self.rounds = if stuck::may_move(&waits) { 0 } else { self.rounds + 1 };
         }
         Ok(())
     }
