@@ -11,6 +11,9 @@ pub const FULL_SHARE: f64 = 0.9;
 pub const MAX_SPREAD: f64 = 0.25;
 pub const MIN_BUSY_SHARE: f64 = 0.65;
 
+/// A solution whose best sample is below this share of par's worst is slow, however noisy the machine.
+const BEYOND_NOISE: f64 = 0.2;
+
 /// The share of a part's points, or `None` to withhold them, and why.
 type Award = (Option<f64>, String);
 
@@ -66,6 +69,13 @@ fn speed(timing: &Timing) -> Award {
     let can_use = timing.mpi.as_ref().map_or(timing.cores, |mpi| mpi.ranks.min(timing.cores));
     let is_starved = !on_gpu && par.busy_cores().is_some_and(|busy| busy < MIN_BUSY_SHARE * can_use as f64);
     if ratio < FULL_SHARE && (stats::spread(&par_times) > MAX_SPREAD || is_starved) {
+        let kindest = par_times.iter().copied().fold(0.0, f64::max) / (best(&own_times) + on_host);
+        if kindest < BEYOND_NOISE {
+            let (at_most, par) = (figure(kindest), &timing.par);
+            let reason =
+                format!("at most {at_most} times the speed of {par}; {FULL_SHARE} earns full points");
+            return (Some(kindest / FULL_SHARE), reason);
+        }
         return (
             None,
             "the times are unreliable, because the machine is busy; close other programs and grade again"
@@ -143,6 +153,11 @@ mod tests {
         assert_eq!(totals(&timed(&[35e-6, 45e-3, 45e-3], &[35e-6, 35e-6, 45e-3], 2.0)), (10.0, 0.0));
         assert_eq!(totals(&timed(&[3.0, 4.0, 5.0], &[1.0, 2.0, 3.0], 2.0)), (6.0, 4.0));
         assert_eq!(totals(&timed(&[2.0; 3], &[1.0; 3], 1.0)), (6.0, 4.0));
+    }
+
+    #[test]
+    fn a_gap_that_no_noise_explains_is_scored_on_the_kindest_samples() {
+        assert_eq!(totals(&timed(&[100.0, 120.0, 140.0], &[3.0, 5.0, 9.0], 1.0)), (6.4, 0.0));
     }
 
     #[test]
