@@ -7,7 +7,7 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, OrMachine, Result};
 
 /// The longest source file or `lab.toml`.
 pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
@@ -104,6 +104,11 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let mut file = beside(path)?;
     file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))?;
     file.persist(path).map(drop).map_err(|error| unwritable(path, &error.error))
+}
+
+/// As [`write`], for a JSON document that people may read.
+pub fn write_json(path: &Path, document: &impl serde::Serialize) -> Result<()> {
+    write(path, serde_json::to_string_pretty(document).or_machine("write JSON")? + "\n")
 }
 
 /// As [`write`], and the bytes are on the disk before the file has its name, so that a power cut leaves no part.

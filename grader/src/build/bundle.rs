@@ -147,6 +147,23 @@ impl Bundle {
 }
 
 impl Index {
+    /// For programs that `rustc` builds, with no errors yet.
+    fn new(rustc: &Rustc, labs: Vec<String>, solution: Option<String>) -> Result<Self> {
+        let dependencies = rustc.dependencies()?;
+        Ok(Self {
+            format: FORMAT,
+            parlab: env!("CARGO_PKG_VERSION").to_owned(),
+            platform: platform(),
+            target_cpu: rustc.target_cpu.clone(),
+            extensions: dependencies.extensions(&rustc.target_cpu)?,
+            no_avx512: rustc.no_avx512,
+            labs,
+            solution,
+            errors: BTreeMap::new(),
+            compiler: dependencies.version.clone(),
+        })
+    }
+
     fn check_runs_here(&self) -> Result<()> {
         if self.platform != platform() {
             return Err(Error::machine(format!(
@@ -229,20 +246,11 @@ pub fn pack(
         }
     }
     add_probes(&mut entries, rustc)?;
-    let index = Index {
-        format: FORMAT,
-        parlab: env!("CARGO_PKG_VERSION").to_owned(),
-        platform: platform(),
-        target_cpu: rustc.target_cpu.clone(),
-        extensions: rustc.dependencies()?.extensions(&rustc.target_cpu)?,
-        no_avx512: rustc.no_avx512,
-        labs: chosen.iter().map(|(assignment, _)| assignment.name.clone()).collect(),
-        solution: chosen.iter().find_map(|(_, submission)| {
-            if let Origin::Shipped(name) = &submission.origin { Some(name.clone()) } else { None }
-        }),
-        errors,
-        compiler: rustc.dependencies()?.version.clone(),
-    };
+    let labs = chosen.iter().map(|(assignment, _)| assignment.name.clone()).collect();
+    let solution = chosen.iter().find_map(|(_, submission)| {
+        if let Origin::Shipped(name) = &submission.origin { Some(name.clone()) } else { None }
+    });
+    let index = Index { errors, ..Index::new(rustc, labs, solution)? };
     entries
         .insert(INDEX.to_owned(), serde_json::to_vec_pretty(&index).or_machine("write the bundle's index")?);
     Ok((files::zip(entries)?, chosen_errors))

@@ -12,7 +12,7 @@ use crate::bench::{self, Scope};
 use crate::context::Context;
 use crate::course::student::StudentFolder;
 use crate::course::{Assignment, Submission};
-use crate::error::{Exit, OrMachine, Result};
+use crate::error::{Exit, Result};
 use crate::{files, terminal};
 
 /// Measure this machine's ceilings, and race each lab's ladder and your solution against them
@@ -79,10 +79,7 @@ impl Bench {
                 files::write(&self.out.join(format!("{}.svg", chart.name)), chart.svg()?)?;
             }
             results.labs.push(lab);
-            files::write(
-                &json_file,
-                serde_json::to_string_pretty(&results).or_machine("write JSON")? + "\n",
-            )?;
+            files::write_json(&json_file, &results)?;
         }
         if self.subject.json {
             terminal::print_json(&results)?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use minijinja::context;
 
 use super::{Conclusion, Difference, Divergence, Trajectory, UlpClass, experiments};
-use crate::error::{OrMachine, Result};
+use crate::error::Result;
 use crate::report::chart::{BLUE, Bar, Body, Chart};
 use crate::report::html;
 use crate::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Text};
@@ -139,10 +139,7 @@ impl Divergence {
 
     /// Writes the JSON, the plots and the page, and returns the page's path.
     pub fn write(&self, folder: &Path) -> Result<PathBuf> {
-        files::write(
-            &folder.join("diverge.json"),
-            serde_json::to_string_pretty(self).or_machine("write JSON")? + "\n",
-        )?;
+        files::write_json(&folder.join("diverge.json"), self)?;
         let draw = |chart: &Chart| {
             chart.svg().and_then(|svg| {
                 files::write(&folder.join(format!("diverge-{}.svg", chart.name)), &svg).map(|()| svg)

@@ -27,10 +27,7 @@ const SAMPLE_COLUMNS: [&str; 16] = [
 
 /// Returns the path of the page.
 pub fn write(report: &Report, folder: &Path) -> Result<PathBuf> {
-    files::write(
-        &folder.join("report.json"),
-        serde_json::to_string_pretty(report).or_machine("write JSON")? + "\n",
-    )?;
+    files::write_json(&folder.join("report.json"), report)?;
     files::write(&folder.join("samples.csv"), samples_csv(report)?)?;
     let mut svgs = Vec::new();
     for lab in &report.labs {

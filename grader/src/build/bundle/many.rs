@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::{FORMAT, INDEX, Index, add_oracle, add_sources, platform};
+use super::{INDEX, Index, add_oracle, add_sources};
 use crate::build::{Built, Rustc, Unit, in_parallel};
 use crate::course::{Assignment, BASELINE, REFERENCE, STUB, Submission, Track};
 use crate::error::{OrMachine, Result};
@@ -28,18 +28,7 @@ pub fn write_many(
     own.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| (mistake, Track::Cpu)));
     let (mut work, mut sources) = (own.into_iter().map(Ok).chain(work).peekable(), BTreeMap::new());
     add_sources(&mut sources, assignment, &assignment.shipped(STUB)?)?;
-    let mut index = Index {
-        format: FORMAT,
-        parlab: env!("CARGO_PKG_VERSION").to_owned(),
-        platform: platform(),
-        target_cpu: rustc.target_cpu.clone(),
-        extensions: rustc.dependencies()?.extensions(&rustc.target_cpu)?,
-        no_avx512: rustc.no_avx512,
-        labs: vec![assignment.name.clone()],
-        solution: Some(REFERENCE.to_owned()),
-        errors: BTreeMap::new(),
-        compiler: rustc.dependencies()?.version.clone(),
-    };
+    let mut index = Index::new(rustc, vec![assignment.name.clone()], Some(REFERENCE.to_owned()))?;
     add_oracle(&mut sources, &mut index.errors, rustc, assignment)?;
     let attempt = format!("write {}", path.display());
     files::write_with(path, |file| {

@@ -14,7 +14,7 @@ use super::ledger::Ledger;
 use super::lists::Lists;
 use super::marks::Marks;
 use super::store::Store;
-use crate::error::{OrMachine, Result};
+use crate::error::Result;
 use crate::{files, terminal};
 
 /// What is written at the top of a results folder, and what each is for.
@@ -36,9 +36,6 @@ pub fn publish(store: &Store, ledger: Ledger, exam: &Exam, lists: &Lists) -> Res
     marks.students.iter().try_for_each(|row| feedback::write(store, exam, &marks, row))?;
     files::write(&store.root.join("class.html"), overview::page(exam, &marks)?)?;
     files::write(&store.root.join("review.html"), review::page(exam, &marks)?)?;
-    files::write(
-        &store.root.join("class.json"),
-        serde_json::to_string_pretty(&marks).or_machine("write JSON")? + "\n",
-    )?;
+    files::write_json(&store.root.join("class.json"), &marks)?;
     Ok(marks)
 }
