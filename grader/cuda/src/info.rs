@@ -1,5 +1,6 @@
 //! What a device is, and what it can hold.
 
+use parlab_sim::limits as simulated;
 use serde::{Deserialize, Serialize};
 
 /// Threads in a warp.
@@ -54,13 +55,13 @@ pub struct Limits {
 impl Limits {
     /// The limits of an H100, which the simulator enforces.
     pub const H100: Self = Self {
-        threads_per_block: 1024,
-        block: [1024, 1024, 64],
-        grid: [i32::MAX as u32, 65_535, 65_535],
+        threads_per_block: simulated::MAX_BLOCK_THREADS,
+        block: simulated::MAX_BLOCK,
+        grid: simulated::MAX_GRID,
         registers_per_block: 65_536,
-        shared_bytes_per_block: 227 * 1024,
-        threads_per_multiprocessor: 2048,
-        blocks_per_multiprocessor: 32,
+        shared_bytes_per_block: simulated::MAX_SHARED_BYTES,
+        threads_per_multiprocessor: simulated::MAX_RESIDENT_THREADS,
+        blocks_per_multiprocessor: simulated::MAX_RESIDENT_BLOCKS,
         registers_per_multiprocessor: 65_536,
         shared_bytes_per_multiprocessor: 228 * 1024,
         reserved_shared_bytes_per_block: 1024,

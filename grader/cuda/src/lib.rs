@@ -41,7 +41,7 @@ pub use limits::check_launch;
 pub use occupancy::{Limiter, Occupancy};
 pub use parlab_sim::{Counters, Finding, FindingKind, LineProfile, MemorySpace, WarpSample};
 pub use signature::{Kernel, Parameter, ParameterKind, Resources};
-pub use simulated::{Mode, Simulated, SimulatorBounds};
+pub use simulated::{Mode, Simulated};
 pub use toolchain::{Search, Toolchain, ToolchainError};
 pub use trace::{KernelProfile, Leak, Operation, OperationKind, Span, Total, Trace};
 pub use value::{Arg, BufferId, KernelId, ModuleId, Place, ScalarType, Shape, StreamId};

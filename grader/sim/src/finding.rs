@@ -26,7 +26,7 @@ pub enum FindingKind {
     UnsetVariable,
     /// An access to a buffer that was freed or to a returned function's variable, or a second free.
     UseAfterFree,
-    /// A buffer that was never freed.
+    /// A buffer that was never freed. Only the host knows when its program ends, so it raises this itself.
     Leak,
     /// The instruction budget ran out, or threads wait for something that cannot happen.
     EndlessLoop,

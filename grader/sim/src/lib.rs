@@ -21,5 +21,5 @@ pub use counters::{Counters, LineProfile, MemorySpace, WarpSample};
 pub use error::{Error, ParseError};
 pub use finding::{Finding, FindingKind};
 pub use launch::{DEFAULT_INSTRUCTION_BUDGET, Launch, Options, Outcome};
-pub use machine::{Allocation, Event, Machine, ModuleId, Stream, Transfer};
-pub use module::{Kernel, Module, Param, ParamKind};
+pub use machine::{Event, Machine, ModuleId, Stream, Symbol, Transfer};
+pub use module::{Kernel, Module, Param};

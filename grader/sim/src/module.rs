@@ -38,25 +38,10 @@ pub struct Kernel {
 /// One parameter of a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Param {
-    /// What the PTX says of its type.
-    pub kind: ParamKind,
     /// Its size in bytes.
     pub bytes: u32,
     /// Where it lies among the kernel's arguments.
     pub offset: u32,
-}
-
-/// What PTX keeps of a parameter's type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ParamKind {
-    /// An integer of either sign. Compilers that do not mark pointers declare those so too.
-    Integer,
-    /// A `float` or `double`.
-    Float,
-    /// Marked as a pointer.
-    Pointer,
-    /// A struct or vector passed by value.
-    Bytes,
 }
 
 impl Module {
@@ -71,18 +56,13 @@ impl Module {
         Ok(Self(Arc::new(Parsed { unit, graph, kernels, programs })))
     }
 
-    /// The kernels, in the order of the PTX.
-    pub fn kernels(&self) -> &[Kernel] {
-        &self.0.kernels
-    }
-
     /// The kernel with this PTX name, or the only one with this source name.
     pub fn kernel(&self, name: &str) -> Result<&Kernel, Error> {
         self.position(name).map(|index| &self.0.kernels[index])
     }
 
     fn position(&self, name: &str) -> Result<usize, Error> {
-        let kernels = self.kernels();
+        let kernels = &self.0.kernels;
         let namesakes: Vec<_> =
             (0..kernels.len()).filter(|&index| kernels[index].source_name == name).collect();
         let exact = kernels.iter().position(|kernel| kernel.name == name);
@@ -118,17 +98,8 @@ impl std::fmt::Debug for Module {
 impl Kernel {
     fn new(unit: &Unit, graph: &CallGraph, index: usize) -> Self {
         let function = &unit.functions[index];
-        let params =
-            function.params.iter().zip(program::parameter_offsets(unit, function)).map(|(&param, offset)| {
-                let param = &unit.variables[param];
-                let kind = match param {
-                    _ if param.array => ParamKind::Bytes,
-                    _ if param.pointer => ParamKind::Pointer,
-                    _ if param.ty.is_float() => ParamKind::Float,
-                    _ => ParamKind::Integer,
-                };
-                Param { kind, bytes: param.bytes, offset }
-            });
+        let placed = function.params.iter().zip(program::parameter_offsets(unit, function));
+        let params = placed.map(|(&param, offset)| Param { bytes: unit.variables[param].bytes, offset });
         Self {
             name: function.name.clone(),
             source_name: ptx::source_name(&function.name).to_owned(),

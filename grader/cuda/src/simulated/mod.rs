@@ -4,6 +4,7 @@ mod observed;
 
 use std::rc::Rc;
 
+use parlab_sim::limits::MAX_STATIC_SHARED_BYTES;
 use parlab_sim::{self as sim, Machine};
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +14,6 @@ use crate::{
     Limits, Result, Shape, StreamId, Target, Toolchain, Trace,
 };
 use observed::Observed;
-
-/// `__shared__` arrays of a block, on every card.
-const MAX_STATIC_SHARED_BYTES: u32 = 48 * 1024;
 
 /// What the simulator is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,24 +25,6 @@ pub enum Mode {
     Profile,
     /// Only the results of the optimised build, as quickly as possible.
     Plain,
-}
-
-/// How much the simulator may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct SimulatorBounds {
-    /// Global memory.
-    pub memory_bytes: u64,
-    /// Warp instructions of one launch, after which it counts as endless.
-    pub instructions_per_launch: u64,
-}
-
-impl Default for SimulatorBounds {
-    fn default() -> Self {
-        Self {
-            memory_bytes: sim::limits::DEFAULT_MEMORY_BYTES,
-            instructions_per_launch: sim::DEFAULT_INSTRUCTION_BUDGET,
-        }
-    }
 }
 
 /// The PTX simulator, standing in for an H100.
@@ -59,23 +39,23 @@ pub struct Simulated {
 }
 
 impl Simulated {
-    /// Opens a simulator with the default bounds.
+    /// Opens a simulator.
     pub fn open(toolchain: &Toolchain, mode: Mode) -> Result<Box<dyn Device>> {
-        Self::open_within(toolchain, mode, SimulatorBounds::default())
+        Self::open_within(toolchain, mode, sim::DEFAULT_INSTRUCTION_BUDGET)
     }
 
-    /// Opens a simulator with the given bounds.
+    /// Opens a simulator on which a launch may run this many warp instructions.
     pub fn open_within(
         toolchain: &Toolchain,
         mode: Mode,
-        bounds: SimulatorBounds,
+        instruction_budget: u64,
     ) -> Result<Box<dyn Device>> {
         let backend = Self {
-            machine: Machine::new(bounds.memory_bytes),
+            machine: Machine::default(),
             options: sim::Options {
                 checks: mode == Mode::Check,
                 counters: mode == Mode::Profile,
-                instruction_budget: bounds.instructions_per_launch,
+                instruction_budget,
             },
             mode,
             modules: Vec::new(),
@@ -83,7 +63,7 @@ impl Simulated {
             streams: vec![sim::Stream::DEFAULT],
             observed: Observed::default(),
         };
-        let info = DeviceInfo { memory_bytes: bounds.memory_bytes, ..Self::info() };
+        let info = Self::info();
         let target = Target::for_capability(info.capability);
         Ok(Box::new(Checked::new(backend, info, Compiler::load(toolchain)?, target)))
     }
@@ -95,7 +75,7 @@ impl Simulated {
             uuid: None,
             simulated: true,
             capability: (sim::limits::ARCHITECTURE / 10, sim::limits::ARCHITECTURE % 10),
-            multiprocessors: 132,
+            multiprocessors: sim::limits::MULTIPROCESSORS,
             memory_bytes: sim::limits::DEFAULT_MEMORY_BYTES,
             driver_version: None,
             limits: Limits::H100,

@@ -85,10 +85,9 @@ fn idioms_that_look_like_faults_raise_nothing_and_agree() {
 #[test]
 fn every_fault_is_found_on_a_marked_line() {
     let text = include_str!("../kernels/faulty.cu");
-    let bounds = SimulatorBounds { instructions_per_launch: 2_000_000, ..SimulatorBounds::default() };
     let mut problems = Vec::new();
     for toolchain in toolchains() {
-        let mut device = Simulated::open_within(toolchain, Mode::Check, bounds).unwrap();
+        let mut device = Simulated::open_within(toolchain, Mode::Check, SMALL_BUDGET).unwrap();
         let module = device.load(&Source::new("kernel.cu", text)).unwrap_or_else(|error| panic!("{error}"));
         for (name, lines) in kernels(text) {
             let (output, findings) = run(device.as_mut(), module, name);

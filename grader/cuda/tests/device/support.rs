@@ -1,26 +1,13 @@
 //! Compilers and devices for the tests.
 
-use std::io::Write;
 use std::sync::LazyLock;
 
 use parlab_cuda::*;
 
+use crate::common::skipped;
+pub use crate::common::{CLANG, NVRTC, SMALL_BUDGET};
+
 pub const STREAM: StreamId = StreamId::DEFAULT;
-
-fn find(choice: &str) -> Option<Toolchain> {
-    let search =
-        Search { choice: Some(choice.into()), ..Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache")) };
-    Toolchain::find(&search, &mut |_| {}).inspect_err(|error| skipped(choice, error)).ok()
-}
-
-/// Writes past the test harness's capture, so that a skip is always seen.
-fn skipped(what: &str, reason: &dyn std::fmt::Display) {
-    let line = format!("SKIPPED: the tests that need {what}: {reason}\n");
-    std::io::stderr().write_all(line.as_bytes()).unwrap();
-}
-
-pub static NVRTC: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("nvrtc"));
-pub static CLANG: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("clang"));
 
 /// Every compiler on this machine, NVRTC first.
 pub fn toolchains() -> Vec<&'static Toolchain> {

@@ -1,4 +1,7 @@
 //! Small kernels whose outputs and counters were read on an H100 with Nsight Compute, and five faulty ones.
+//!
+//! In `cases/expected.json`, `compute_sanitizer` records which of that program's tools caught a fault with their
+//! default flags, or `null` if it was not run.
 
 use parlab_cuda::*;
 use serde_json::Value;

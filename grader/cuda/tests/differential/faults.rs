@@ -2,7 +2,7 @@
 
 use parlab_cuda::*;
 
-use crate::support::{self, CLANG, Entry, NVRTC, entries};
+use crate::support::{self, CLANG, Entry, NVRTC, SMALL_BUDGET, entries};
 
 const FAULTS: &str = include_str!("kernels/faults.cu");
 
@@ -23,9 +23,8 @@ fn is_marked(entry: &Entry, finding: &Finding) -> bool {
 
 /// Checks every kernel's findings, and returns the first of each as text.
 fn first_findings(toolchain: &Toolchain) -> String {
-    let bounds = SimulatorBounds { instructions_per_launch: 2_000_000, ..SimulatorBounds::default() };
     let (mut wrong, mut text) = (Vec::new(), String::new());
-    let mut device = Simulated::open_within(toolchain, Mode::Check, bounds).unwrap();
+    let mut device = Simulated::open_within(toolchain, Mode::Check, SMALL_BUDGET).unwrap();
     let module = support::load(&mut *device, "faults.cu", FAULTS);
     for entry in entries(FAULTS) {
         let findings = entry.run(&mut *device, module).trace.findings;

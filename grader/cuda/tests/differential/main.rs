@@ -9,6 +9,8 @@
 
 mod answers;
 mod cases;
+#[path = "../common/mod.rs"]
+mod common;
 mod edges;
 mod faults;
 mod forms;

@@ -1,27 +1,11 @@
-//! Compilers, and one way to run a kernel `(const T* in, T* out, int n)` on any device.
-
-use std::io::Write;
-use std::sync::LazyLock;
+//! One way to run a kernel `(const T* in, T* out, int n)` on any device.
 
 use parlab_cuda::*;
 
+pub use crate::common::{CLANG, NVRTC, SMALL_BUDGET};
+
 /// Elements in each of a kernel's two buffers.
 pub const N: usize = 4096;
-
-fn find(choice: &str) -> Option<Toolchain> {
-    let cache = concat!(env!("CARGO_TARGET_TMPDIR"), "/cache");
-    let found = Toolchain::find(&Search { choice: Some(choice.into()), ..Search::new(cache) }, &mut |_| {});
-    // Written past the harness's capture, so that a skip is always seen.
-    let skip = |error: &ToolchainError| {
-        std::io::stderr()
-            .write_all(format!("SKIPPED: the tests that need {choice}: {error}\n").as_bytes())
-            .unwrap()
-    };
-    found.inspect_err(skip).ok()
-}
-
-pub static NVRTC: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("nvrtc"));
-pub static CLANG: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("clang"));
 
 pub fn card() -> Box<dyn Device> {
     Card::open(NVRTC.as_ref().expect("a card needs NVRTC"), 0).expect("recording needs a card")

@@ -17,7 +17,7 @@ impl Stream {
     pub const DEFAULT: Stream = Stream(0);
 }
 
-/// A point in a stream that other streams, or the host, can wait for.
+/// A point in a stream that other streams can wait for.
 #[derive(Clone, Debug, Default)]
 pub struct Event(Clock);
 
@@ -25,15 +25,13 @@ pub struct Event(Clock);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ModuleId(pub(crate) u32);
 
-/// A live buffer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Allocation {
+/// Where a `__constant__` or `__device__` variable lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Symbol {
     /// Its device address.
     pub address: u64,
     /// Its size.
     pub bytes: u64,
-    /// The label that it was allocated with.
-    pub label: String,
 }
 
 /// What a copy or fill found.
@@ -43,8 +41,6 @@ pub struct Transfer {
     pub findings: Vec<Finding>,
     /// How many of the bytes read had never been set. They read as junk. This alone is no finding.
     pub unset_bytes: u64,
-    /// The offset of the first of those from the start of the copy.
-    pub first_unset: Option<u64>,
 }
 
 /// A simulated card. Work runs at once, in the order of the calls; streams decide only what is a race.
@@ -90,47 +86,6 @@ impl Machine {
         }
     }
 
-    /// The buffers from `alloc` that are not yet freed, oldest first.
-    pub fn live_allocations(&self) -> Vec<Allocation> {
-        let buffers = &self.global.buffers;
-        (0..buffers.len())
-            .filter(|&index| buffers[index].kind == BufferKind::Host)
-            .map(|index| self.allocation(index))
-            .collect()
-    }
-
-    fn allocation(&self, index: usize) -> Allocation {
-        let buffer = &self.global.buffers[index];
-        Allocation {
-            address: address::of_buffer(index),
-            bytes: buffer.bytes.len() as u64,
-            label: buffer.label.clone(),
-        }
-    }
-
-    /// A [`FindingKind::Leak`] for each of those, and one for all that kernels took with `malloc` and kept.
-    pub fn leaks(&self) -> Vec<Finding> {
-        let of_host = self.live_allocations().into_iter().map(|Allocation { bytes, label, .. }| {
-            Finding::new(
-                FindingKind::Leak,
-                Some(&label),
-                format!("`{label}` ({bytes} bytes) is never freed."),
-            )
-        });
-        of_host.take(limits::MAX_FINDINGS).chain(self.heap_leak()).collect()
-    }
-
-    /// A [`FindingKind::Leak`] if kernels hold memory from `malloc` that they have not freed.
-    pub fn heap_leak(&self) -> Option<Finding> {
-        let kept = self.global.buffers.iter().filter(|buffer| buffer.kind == BufferKind::Heap);
-        let bytes = kept.map(|buffer| buffer.bytes.len()).reduce(|total, bytes| total + bytes)?;
-        Some(Finding::new(
-            FindingKind::Leak,
-            None,
-            format!("kernels took {bytes} bytes with malloc and never freed them."),
-        ))
-    }
-
     /// A new stream, ordered after whatever the host has waited for. The first one is also ordered after
     /// all work so far.
     pub fn create_stream(&mut self) -> Stream {
@@ -153,14 +108,9 @@ impl Machine {
         self.stream_index(stream).map(|stream| self.streams.wait(stream, &event.0))
     }
 
-    /// The host waits for `event`: all later work, on any stream, is ordered after it.
-    pub fn synchronize_event(&mut self, event: &Event) {
-        self.streams.host_wait(&event.0);
-    }
-
-    /// The host waits for `stream`.
+    /// The host waits for `stream`: all later work, on any stream, is ordered after its work so far.
     pub fn synchronize(&mut self, stream: Stream) -> Result<(), Error> {
-        self.record(stream).map(|event| self.synchronize_event(&event))
+        self.record(stream).map(|event| self.streams.host_wait(&event.0))
     }
 
     /// The host waits for every stream.

@@ -1,8 +1,8 @@
 //! Loading a module: its `__device__` and `__constant__` variables.
 
-use super::{Allocation, Machine, ModuleId};
+use super::{Machine, ModuleId, Symbol};
 use crate::memory::{BufferKind, Word, address};
-use crate::ptx::{Initial, Space, source_name};
+use crate::ptx::{Initial, Space, Variable, source_name};
 use crate::{Error, Module, limits};
 
 impl Machine {
@@ -31,20 +31,13 @@ impl Machine {
     }
 
     fn initialize(&mut self, module: &Module, buffers: &[Option<usize>]) {
-        let placed = || {
-            module
-                .variables()
-                .iter()
-                .zip(buffers)
-                .filter_map(|(variable, buffer)| Some((variable, (*buffer)?)))
-        };
         let address_of = |name: &str| {
-            let variable = placed()
+            let variable = placed(module, buffers)
                 .find(|(variable, _)| variable.name == name)
                 .map(|(_, buffer)| address::of_buffer(buffer));
             variable.or(module.function_named(name).map(address::of_function)).unwrap_or(0)
         };
-        for (variable, buffer) in placed() {
+        for (variable, buffer) in placed(module, buffers) {
             let offsets = (0..variable.bytes as usize).step_by(variable.ty.bytes() as usize);
             for (offset, initial) in offsets.zip(&variable.init) {
                 let value = match initial {
@@ -63,22 +56,22 @@ impl Machine {
     }
 
     /// The address and size of a `__constant__` or `__device__` variable, for `write` and `read`.
-    pub fn symbol(&self, module: ModuleId, name: &str) -> Result<Allocation, Error> {
+    pub fn symbol(&self, module: ModuleId, name: &str) -> Result<Symbol, Error> {
         let (module, buffers) = self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
-        let placed = || {
-            module
-                .variables()
-                .iter()
-                .zip(buffers)
-                .filter_map(|(variable, buffer)| Some((&variable.name, (*buffer)?)))
+        let variables = || placed(module, buffers);
+        let found = variables()
+            .find(|(variable, _)| variable.name == name)
+            .or_else(|| variables().find(|(variable, _)| source_name(&variable.name) == name));
+        let Some((variable, buffer)) = found else {
+            let names = variables().map(|(variable, _)| source_name(&variable.name));
+            let known = names.filter(|name| !name.starts_with(['$', '_'])).map(str::to_owned).collect();
+            return Err(Error::NoSuchSymbol { name: name.to_owned(), known });
         };
-        let found = placed()
-            .find(|(symbol, _)| *symbol == name)
-            .or_else(|| placed().find(|(symbol, _)| source_name(symbol) == name));
-        found.map(|(_, buffer)| self.allocation(buffer)).ok_or_else(|| {
-            let names = placed().map(|(symbol, _)| source_name(symbol));
-            let of_user = names.filter(|name| !name.starts_with(['$', '_']));
-            Error::NoSuchSymbol { name: name.to_owned(), known: of_user.map(str::to_owned).collect() }
-        })
+        Ok(Symbol { address: address::of_buffer(buffer), bytes: variable.bytes.into() })
     }
+}
+
+/// The module's variables that have a buffer, each with it.
+fn placed<'a>(module: &'a Module, buffers: &[Option<usize>]) -> impl Iterator<Item = (&'a Variable, usize)> {
+    module.variables().iter().zip(buffers).filter_map(|(variable, buffer)| Some((variable, (*buffer)?)))
 }

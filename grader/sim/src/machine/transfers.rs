@@ -73,7 +73,6 @@ impl Machine {
             if usage == Usage::Read {
                 let masks = buffer.bytes.unset(range.clone());
                 transfer.unset_bytes = masks.iter().filter(|&&mask| mask != 0).count() as u64;
-                transfer.first_unset = masks.iter().position(|&mask| mask != 0).map(|offset| offset as u64);
             }
             let ranges = Some(range).into_iter().filter(|range| !range.is_empty()).collect();
             let new = Use { usage, ranges, what: what.to_owned(), line: None };

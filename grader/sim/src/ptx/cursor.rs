@@ -153,7 +153,7 @@ impl<'a> Cursor<'a> {
                 self.initializer(&mut init, 0)?;
                 bytes = bytes.max((init.len() as u32).saturating_mul(ty.bytes()));
             }
-            variables.push(Variable { name, space, ty, bytes, align, array, pointer, external: false, init });
+            variables.push(Variable { name, space, ty, bytes, align, array, external: false, init });
             if !(several && self.eat(b',')?) {
                 return Ok(variables);
             }

@@ -49,7 +49,6 @@ pub(crate) struct Variable {
     pub bytes: u32,
     pub align: u32,
     pub array: bool,
-    pub pointer: bool,
     pub external: bool,
     /// Initial values, one an element.
     pub init: Vec<Initial>,

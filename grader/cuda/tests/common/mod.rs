@@ -1,0 +1,24 @@
+//! What both test programs need: the compilers on this machine, and a way to say that one is missing.
+
+use std::io::Write;
+use std::sync::LazyLock;
+
+use parlab_cuda::{Search, Toolchain};
+
+/// Warp instructions for a launch, so few that an endless loop is found at once.
+pub const SMALL_BUDGET: u64 = 2_000_000;
+
+pub static NVRTC: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("nvrtc"));
+pub static CLANG: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("clang"));
+
+fn find(choice: &str) -> Option<Toolchain> {
+    let search =
+        Search { choice: Some(choice.into()), ..Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache")) };
+    Toolchain::find(&search, &mut |_| {}).inspect_err(|error| skipped(choice, error)).ok()
+}
+
+/// Writes past the test harness's capture, so that a skip is always seen.
+pub fn skipped(what: &str, reason: &dyn std::fmt::Display) {
+    let line = format!("SKIPPED: the tests that need {what}: {reason}\n");
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
+}
