@@ -1,7 +1,7 @@
 //! Loads and stores.
 
 use super::locate::{Target, shifted};
-use super::registers::Origin;
+use super::registers::{Origin, Registers};
 use super::report::Object;
 use super::step::{Core, Step};
 use super::unset::Decision;
@@ -87,7 +87,7 @@ impl Core<'_> {
                 self.setup.arguments.read(offset as usize, size)
             }),
         };
-        let mask = if target.mask == self.warp.live { u32::MAX } else { target.mask };
+        let mask = self.warp.writable(target.mask);
         self.warp.registers.write(to, &self.scratch, mask, access.value_bits > 32);
         if let Some(bits) = unset.filter(|_| self.setup.checks()) {
             let lane = lanes(target.mask).find(|&lane| bits.get(lane) != 0).unwrap_or(0);
@@ -121,7 +121,7 @@ impl Core<'_> {
     /// Unoptimised code keeps every struct in local memory, so this case is a plain copy of a row.
     #[inline]
     fn load_local_word(&mut self, target: &Target, offset: u32, to: Register) {
-        let mask = if target.mask == self.warp.live { u32::MAX } else { target.mask };
+        let mask = self.warp.writable(target.mask);
         self.warp.registers.write(to, self.warp.local.row(offset / 4), mask, false);
         if self.warp.local.unset_lanes(offset / 4) & target.mask != 0 {
             let mut marks = self.warp.local.marks(offset / 4, target.mask);
@@ -228,7 +228,7 @@ impl Core<'_> {
         let (width, origin) = (low_bits(access.ty.bits()), warp.registers.origin(from));
         if let Object::Local(_) = target.object {
             if target.uniform && size == 4 {
-                let mask = if target.mask == warp.live { u32::MAX } else { target.mask };
+                let mask = warp.writable(target.mask);
                 return warp.local.copy_from(
                     offsets[first_lane(target.mask)] / 4,
                     &warp.registers,
@@ -249,7 +249,7 @@ impl Core<'_> {
         let kind = if access.strong { AccessKind::VolatileWrite } else { AccessKind::Write };
         let request = self.request(target, size, Effect::Write, kind);
         let unset_width = if reported { 0 } else { width };
-        let operands = |registers: &super::registers::Registers, lane| {
+        let operands = |registers: &Registers, lane| {
             [registers.row(from).get(lane) & width, registers.unset_bits(from, lane) & unset_width]
         };
         if let Object::Buffer(_) = target.object {
@@ -321,33 +321,4 @@ fn gather(
         }
     }
     unset
-}
-
-impl super::warp::Warp {
-    #[inline]
-    pub(super) fn read_local(&self, lane: usize, offset: u32, size: u32) -> Word {
-        let (mut value, mut unset) = (0, 0);
-        for index in 0..size.div_ceil(4) {
-            let word = offset / 4 + index;
-            value |= u64::from(self.local.row(word).low[lane]) << (32 * index);
-            unset |= (self.local.unset_bits(word, lane) & low_bits(32)) << (32 * index);
-        }
-        let part = |bits: u64| bits >> (offset % 4 * 8) & low_bits(size * 8);
-        Word { value: part(value), unset: part(unset) }
-    }
-
-    #[inline]
-    fn write_local(&mut self, lane: usize, offset: u32, size: u32, new: Word, origin: Origin) {
-        let shift = offset % 4 * 8;
-        let replaced = low_bits(size.min(4) * 8) << shift;
-        for index in 0..size.div_ceil(4) {
-            let word = offset / 4 + index;
-            let blend = |old: u64, new: u64| old & !replaced | new >> (32 * index) << shift & replaced;
-            let unset = blend(self.local.unset_bits(word, lane), new.unset);
-            let origin = if new.unset == 0 { self.local.origin(word) } else { origin };
-            let value = &mut self.local.rows[word as usize].low[lane];
-            *value = blend((*value).into(), new.value) as u32;
-            self.local.mark_lane(word, lane, unset, 32, origin);
-        }
-    }
 }

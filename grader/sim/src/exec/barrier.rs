@@ -2,7 +2,7 @@
 
 use super::Setup;
 use super::block::{BlockState, Stop};
-use super::report::{Fault, Object, Words, who};
+use super::report::{Fault, Words, who};
 use super::step::{Core, Pause, Step};
 use super::unset::Decision;
 use super::warp::{Path, State, Warp};
@@ -61,16 +61,8 @@ impl<'a> Waiter<'a> {
     }
 
     fn fault(self, setup: &Setup, block: u64) -> Fault {
-        let site = self.path.resolve(setup.program.ops[self.path.pc].site);
         let thread = self.warp.index * 32 + first_lane(self.path.mask) as u32;
-        Fault {
-            kind: FindingKind::DivergentBarrier,
-            site,
-            other_site: 0,
-            object: Object::Nothing,
-            block,
-            thread,
-        }
+        Fault::new(FindingKind::DivergentBarrier, self.path.site(setup.program), block, thread)
     }
 }
 

@@ -51,8 +51,14 @@ pub(super) struct Storage {
     shared: Shared,
 }
 
-/// When to give up watching an endless loop, and the outermost loop seen so far with its rank.
-type Watch = (u64, (bool, usize, usize), Fault);
+/// The search for the outermost loop still turning in a block that is over its limit.
+pub(super) struct Watch {
+    /// The effort at which the search ends.
+    pub until: u64,
+    /// Of the best so far: whether it is a call, its depth of calls, and its first pc. The least is outermost.
+    pub rank: (bool, usize, usize),
+    pub fault: Fault,
+}
 
 #[derive(Default)]
 pub(super) struct BlockState {

@@ -13,7 +13,16 @@ use crate::race;
 use CollectiveKind::*;
 
 /// Lanes that take part from one place in the code.
-type Party<'a> = (u32, &'a Collective, Site);
+#[derive(Clone, Copy)]
+struct Party<'a> {
+    mask: u32,
+    collective: &'a Collective,
+    site: Site,
+}
+
+fn lanes_of(parties: &[Party]) -> u32 {
+    parties.iter().fold(0, |all, party| all | party.mask)
+}
 
 fn awaited<'a>(program: &'a Program, path: &Path) -> Option<&'a Collective> {
     match &program.ops[path.pc].kind {
@@ -30,7 +39,7 @@ fn agreeing(row: &Row, mask: u32, members: u32) -> u32 {
 impl Core<'_> {
     pub(super) fn collective(&mut self, collective: &Collective) -> Step {
         let (mask, members) = (self.path.mask, self.warp.registers.row(collective.members));
-        let (mut groups, mut rest) = (([0; LANES], 0), mask);
+        let (mut groups, mut count, mut rest) = ([0; LANES], 0, mask);
         while rest != 0 {
             let named = members.low[first_lane(rest)];
             let group = agreeing(members, mask, named);
@@ -44,12 +53,12 @@ impl Core<'_> {
             if named & self.warp.live != group {
                 return Err(Pause::Wait(State::AtCollective));
             }
-            groups.0[groups.1] = group;
-            groups.1 += 1;
+            groups[count] = group;
+            count += 1;
             rest &= !group;
         }
         let site = self.site();
-        groups.0[..groups.1].iter().for_each(|&group| self.perform(&[(group, collective, site)]));
+        groups[..count].iter().for_each(|&mask| self.perform(&[Party { mask, collective, site }]));
         self.advance()
     }
 
@@ -64,28 +73,22 @@ impl Core<'_> {
                 .filter_map(|(index, path)| Some((index, path, awaited(program, path)?)))
         };
         let members = |collective: &Collective| self.warp.registers.row(collective.members);
-        let candidates =
-            waiting().flat_map(|(_, path, collective)| lanes(path.mask).map(move |lane| (collective, lane)));
-        let complete = candidates.into_iter().find_map(|(first, lane)| {
-            let named = members(first).low[lane];
-            let alike = waiting().filter(|(.., other)| other.kind == first.kind);
-            let parties = alike.map(|(index, path, other)| {
-                (
-                    index,
-                    (
-                        agreeing(members(other), path.mask, named),
-                        other,
-                        path.resolve(program.ops[path.pc].site),
-                    ),
-                )
+        let complete = waiting()
+            .flat_map(|(_, path, collective)| lanes(path.mask).map(move |lane| (collective, lane)))
+            .find_map(|(first, lane)| {
+                let named = members(first).low[lane];
+                let alike = waiting().filter(|(.., other)| other.kind == first.kind);
+                let parties = alike.map(|(index, path, collective)| {
+                    let mask = agreeing(members(collective), path.mask, named);
+                    (index, Party { mask, collective, site: path.site(program) })
+                });
+                let (indices, parties): (Vec<_>, Vec<_>) =
+                    parties.filter(|(_, party)| party.mask != 0).unzip();
+                (named & self.warp.live & !lanes_of(&parties) == 0).then_some((indices, parties))
             });
-            let parties: (Vec<usize>, Vec<Party>) = parties.filter(|(_, party)| party.0 != 0).unzip();
-            (named & self.warp.live & !parties.1.iter().fold(0, |all, party| all | party.0) == 0)
-                .then_some(parties)
-        });
         let Some((indices, parties)) = complete else { return false };
         self.perform(&parties);
-        for (index, (mask, ..)) in indices.into_iter().zip(parties) {
+        for (index, Party { mask, .. }) in indices.into_iter().zip(parties) {
             let path = &mut self.warp.paths[index];
             let going_on = Path { pc: path.pc + 1, mask, state: State::Ready, ..path.clone() };
             path.mask &= !mask;
@@ -102,19 +105,15 @@ impl Core<'_> {
         let (path, collective) =
             self.warp.paths.iter().find_map(|path| Some((path, awaited(program, path)?)))?;
         let members = self.warp.registers.row(collective.members);
-        let (lane, site_of) = (first_lane(path.mask), |path: &Path| path.resolve(program.ops[path.pc].site));
+        let lane = first_lane(path.mask);
         let named = members.low[lane];
         let missing = named & self.warp.live & !agreeing(members, path.mask, named);
-        let other_site = self.warp.paths.iter().find(|other| other.mask & missing != 0).map_or(0, site_of);
-        let (block, thread, absent) = (self.block.number, self.thread(lane), first_lane(missing));
+        let other = self.warp.paths.iter().find(|other| other.mask & missing != 0);
         let fault = Fault {
-            kind: FindingKind::WarpMask,
-            site: site_of(path),
-            other_site,
-            object: Object::Nothing,
-            block,
-            thread,
+            other_site: other.map_or(0, |other| other.site(program)),
+            ..Fault::new(FindingKind::WarpMask, path.site(program), self.block.number, self.thread(lane))
         };
+        let absent = first_lane(missing);
         self.report(fault, |Words { who, .. }| {
             format!(
                 "{who} waits here for every lane in the mask {named:#010x}, but lane {absent} never comes with that \
@@ -126,7 +125,7 @@ impl Core<'_> {
 
     /// Carries out an operation among lanes that all name each other.
     fn perform(&mut self, parties: &[Party]) {
-        let (kind, present) = (parties[0].1.kind, parties.iter().fold(0, |all, party| all | party.0));
+        let (kind, present) = (parties[0].collective.kind, lanes_of(parties));
         self.block.extra_effort += 8;
         if kind == Sync {
             let sync =
@@ -135,11 +134,11 @@ impl Core<'_> {
         }
         let registers = &mut self.warp.registers;
         let mut inputs: [Row; 3] = Default::default();
-        for (mask, collective, _) in parties {
+        for &Party { mask, collective, .. } in parties {
             inputs
                 .iter_mut()
                 .zip(collective.from)
-                .for_each(|(input, from)| input.merge(registers.row(from), *mask, true));
+                .for_each(|(input, from)| input.merge(registers.row(from), mask, true));
         }
         let (mut values, mut flags, mut sources) = (Row::default(), Row::default(), None);
         if let Some(value) = common_value(kind, &inputs[0], present) {
@@ -161,7 +160,7 @@ impl Core<'_> {
         }
         let unset =
             if self.setup.checks() { unset_results(registers, parties, present, sources) } else { None };
-        for &(mask, collective, _) in parties {
+        for &Party { mask, collective, .. } in parties {
             registers.write(collective.to, &values, mask, false);
             registers.write(collective.to_predicate, &flags, mask, false);
             unset
@@ -210,22 +209,25 @@ fn unset_results(
     sources: Option<[usize; LANES]>,
 ) -> Option<(Row, Origin)> {
     let spoilt =
-        parties.iter().find(|(mask, collective, _)| registers.unset_lanes(collective.from[0]) & mask != 0);
-    let inherited = spoilt.map(|&(_, collective, site)| {
+        parties.iter().find(|party| registers.unset_lanes(party.collective.from[0]) & party.mask != 0);
+    let inherited = spoilt.map(|&Party { collective, site, .. }| {
         let origin = registers.origin(collective.from[0]);
         Origin { site: if origin.site == 0 { site } else { origin.site }, ..origin }
     });
     let Some(sources) = sources else { return inherited.map(|origin| (Row::splat(u64::MAX), origin)) };
     let from_absent = present != u32::MAX && lanes(present).any(|lane| present >> sources[lane] & 1 == 0);
     let origin = inherited.or(from_absent.then_some(Origin {
-        site: parties[0].2,
+        site: parties[0].site,
         object: Object::AbsentLane,
         calculated: true,
     }))?;
     let mut bits = Row::default();
     for lane in lanes(present) {
-        let giver = parties.iter().find(|party| party.0 >> sources[lane] & 1 != 0);
-        bits.set(lane, giver.map_or(u64::MAX, |party| registers.unset_bits(party.1.from[0], sources[lane])));
+        let giver = parties.iter().find(|party| party.mask >> sources[lane] & 1 != 0);
+        bits.set(
+            lane,
+            giver.map_or(u64::MAX, |party| registers.unset_bits(party.collective.from[0], sources[lane])),
+        );
     }
     Some((bits, origin))
 }

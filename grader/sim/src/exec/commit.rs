@@ -64,12 +64,8 @@ impl Committer {
         let (object, site, block) =
             (Object::Buffer(request.buffer as u32), request.site, u64::from(order.block - 1));
         let fault = |kind, lane: usize| Fault {
-            kind,
-            site,
-            other_site: 0,
             object,
-            block,
-            thread: request.warp * 32 + lane as u32,
+            ..Fault::new(kind, site, block, request.warp * 32 + lane as u32)
         };
         if global.buffers[request.buffer].kind == BufferKind::Freed {
             let fault = fault(FindingKind::UseAfterFree, crate::alu::first_lane(request.mask));

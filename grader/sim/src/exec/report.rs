@@ -44,6 +44,11 @@ pub(super) struct Report {
 }
 
 impl Fault {
+    /// A fault of one thread at one place, which concerns no memory.
+    pub fn new(kind: FindingKind, site: Site, block: u64, thread: u32) -> Self {
+        Self { kind, site, other_site: 0, object: Object::Nothing, block, thread }
+    }
+
     fn repeats(&self, other: &Fault) -> bool {
         let lines = |fault: &Fault| match fault.kind {
             FindingKind::UnsetMemory | FindingKind::UnsetVariable => (fault.site, 0),

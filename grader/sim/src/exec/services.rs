@@ -90,16 +90,8 @@ impl Block {
                     global.free(buffer)
                 }
                 _ => {
-                    let (site, block, thread) =
-                        (path.resolve(op.site), self.state.number, warp.index * 32 + lane as u32);
-                    let fault = Fault {
-                        kind: FindingKind::UseAfterFree,
-                        site,
-                        other_site: 0,
-                        object: Object::Nothing,
-                        block,
-                        thread,
-                    };
+                    let (site, thread) = (path.resolve(op.site), warp.index * 32 + lane as u32);
+                    let fault = Fault::new(FindingKind::UseAfterFree, site, self.state.number, thread);
                     self.state.report.add(setup, global, fault, |Words { who, .. }| {
                         format!("{who} frees memory that is already free, or that did not come from malloc.")
                     });

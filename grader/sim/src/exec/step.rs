@@ -1,7 +1,7 @@
 //! Runs one warp, a path at a time, until it has to wait.
 
 use super::Setup;
-use super::block::{BlockState, Shared, Stop};
+use super::block::{BlockState, Shared, Stop, Watch};
 use super::report::{Fault, Object, Words};
 use super::unset::Decision;
 use super::warp::{Join, Path, State, Warp};
@@ -121,10 +121,9 @@ impl Core<'_> {
         }
     }
 
-    /// The active lanes, or all 32 if no others are live: writing a whole row is quicker.
     #[inline(always)]
     pub(super) fn writable_lanes(&self) -> u32 {
-        if self.path.mask == self.warp.live { u32::MAX } else { self.path.mask }
+        self.warp.writable(self.path.mask)
     }
 
     #[inline(always)]
@@ -241,18 +240,15 @@ impl Core<'_> {
         let rank = (is_call, self.path.frames.len(), target);
         let fault = self.fault(FindingKind::EndlessLoop, first_lane(self.path.mask), Object::Nothing);
         let effort = self.block.effort();
-        let watch = self.block.watch.get_or_insert((
-            effort + WATCH_EFFORT.min(self.setup.launch.options.instruction_budget),
-            rank,
-            fault,
-        ));
-        if rank < watch.1 {
-            (watch.1, watch.2) = (rank, fault);
+        let until = effort + WATCH_EFFORT.min(self.setup.launch.options.instruction_budget);
+        let watch = self.block.watch.get_or_insert(Watch { until, rank, fault });
+        if rank < watch.rank {
+            (watch.rank, watch.fault) = (rank, fault);
         }
-        let (until, _, fault) = *watch;
-        if effort < until {
+        if effort < watch.until {
             return Ok(());
         }
+        let fault = watch.fault;
         let millions = self.block.instructions / 1_000_000;
         self.report(fault, |Words { who, .. }| {
             format!(
@@ -267,7 +263,7 @@ impl Core<'_> {
     /// The user's line for the current operation.
     #[inline]
     pub(super) fn site(&self) -> Site {
-        self.path.resolve(self.setup.program.ops[self.path.pc].site)
+        self.path.site(self.setup.program)
     }
 
     /// The current line's counters, if counting is on.
@@ -281,14 +277,7 @@ impl Core<'_> {
     }
 
     pub(super) fn fault(&self, kind: FindingKind, lane: usize, object: Object) -> Fault {
-        Fault {
-            kind,
-            site: self.site(),
-            other_site: 0,
-            object,
-            block: self.block.number,
-            thread: self.thread(lane),
-        }
+        Fault { object, ..Fault::new(kind, self.site(), self.block.number, self.thread(lane)) }
     }
 
     pub(super) fn report(&mut self, fault: Fault, message: impl FnOnce(&Words) -> String) {

@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
-use super::registers::Registers;
-use crate::alu::LANES;
-use crate::program::Site;
+use super::registers::{Origin, Registers};
+use crate::alu::{LANES, low_bits};
+use crate::memory::Word;
+use crate::program::{Program, Site};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum State {
@@ -103,9 +104,26 @@ impl Path {
     pub fn resolve(&self, site: Site) -> Site {
         if site != 0 { site } else { self.frames.last().map_or(0, |frame| frame.site) }
     }
+
+    /// The user's line for the operation that it is at.
+    #[inline]
+    pub fn site(&self, program: &Program) -> Site {
+        self.resolve(program.ops[self.pc].site)
+    }
+
+    fn leave_join(&mut self) -> Option<Join> {
+        self.state = State::Ready;
+        self.joins.pop_if(|join| join.pc == self.pc)
+    }
 }
 
 impl Warp {
+    /// The lanes of `mask`, or all 32 if no others are live: writing a whole row is quicker.
+    #[inline(always)]
+    pub fn writable(&self, mask: u32) -> u32 {
+        if mask == self.live { u32::MAX } else { mask }
+    }
+
     pub fn take_ready(&mut self) -> Option<Path> {
         self.paths.iter().position(|path| path.state == State::Ready).map(|index| self.paths.remove(index))
     }
@@ -149,11 +167,31 @@ impl Warp {
         }
         true
     }
-}
 
-impl Path {
-    fn leave_join(&mut self) -> Option<Join> {
-        self.state = State::Ready;
-        self.joins.pop_if(|join| join.pc == self.pc)
+    #[inline]
+    pub fn read_local(&self, lane: usize, offset: u32, size: u32) -> Word {
+        let (mut value, mut unset) = (0, 0);
+        for index in 0..size.div_ceil(4) {
+            let word = offset / 4 + index;
+            value |= u64::from(self.local.row(word).low[lane]) << (32 * index);
+            unset |= (self.local.unset_bits(word, lane) & low_bits(32)) << (32 * index);
+        }
+        let part = |bits: u64| bits >> (offset % 4 * 8) & low_bits(size * 8);
+        Word { value: part(value), unset: part(unset) }
+    }
+
+    #[inline]
+    pub fn write_local(&mut self, lane: usize, offset: u32, size: u32, new: Word, origin: Origin) {
+        let shift = offset % 4 * 8;
+        let replaced = low_bits(size.min(4) * 8) << shift;
+        for index in 0..size.div_ceil(4) {
+            let word = offset / 4 + index;
+            let blend = |old: u64, new: u64| old & !replaced | new >> (32 * index) << shift & replaced;
+            let unset = blend(self.local.unset_bits(word, lane), new.unset);
+            let origin = if new.unset == 0 { self.local.origin(word) } else { origin };
+            let value = &mut self.local.rows[word as usize].low[lane];
+            *value = blend((*value).into(), new.value) as u32;
+            self.local.mark_lane(word, lane, unset, 32, origin);
+        }
     }
 }

@@ -62,7 +62,7 @@ pub(crate) enum OpKind {
 pub(crate) enum Sensed {
     ActiveLanes,
     Clock,
-    /// The second field is the address that the variable would have in a frame at the foot of the stack.
+    /// Holds the address that the variable would have in a frame at the foot of the stack.
     LocalAddress(u64),
 }
 
