@@ -24,14 +24,9 @@ pub enum DeviceError {
         /// The line of the kernel source, where it is known.
         line: Option<u32>,
     },
-    /// Nobody's fault: the simulator lacks an instruction, so the work is skipped.
-    #[error("the simulator does not have `{instruction}`{}; run this kernel on a card", on_line(*.line))]
-    Unsupported {
-        /// The PTX instruction or function.
-        instruction: String,
-        /// The line of the kernel source that needs it.
-        line: Option<u32>,
-    },
+    /// Nobody's fault: the simulator lacks an instruction, or the launch is too large for it. The work is skipped.
+    #[error("{0}")]
+    Unsupported(String),
     /// The machine's fault: the driver, the card or the compiler.
     #[error("{0}")]
     Machine(String),
@@ -71,8 +66,4 @@ impl Fault {
     pub fn error(self, message: impl Into<String>) -> DeviceError {
         DeviceError::Solution { fault: self, message: message.into(), line: None }
     }
-}
-
-fn on_line(line: Option<u32>) -> String {
-    line.map(|line| format!(", which line {line} needs")).unwrap_or_default()
 }

@@ -14,7 +14,7 @@ pub struct ParseError {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// A thread reached an instruction or function that the simulator lacks. This is no fault of the program.
-    #[error("the simulator lacks `{instruction}`{}; run this kernel on a card", on_line(*.line))]
+    #[error("the simulator does not have `{instruction}`{}; run this kernel on a card", on_line(*.line))]
     Unsupported {
         /// The instruction with its modifiers, or the function's name.
         instruction: String,
@@ -67,7 +67,7 @@ pub enum Error {
 }
 
 fn on_line(line: Option<u32>) -> String {
-    line.map(|line| format!(" (line {line})")).unwrap_or_default()
+    line.map(|line| format!(", which line {line} needs")).unwrap_or_default()
 }
 
 fn listed(names: &[String]) -> String {

@@ -59,6 +59,11 @@ impl FindingKind {
             Self::StackOverflow => "stack_overflow",
         }
     }
+
+    pub(crate) fn can_stop_kernel(self) -> bool {
+        use FindingKind::*;
+        matches!(self, DivergentBarrier | WarpMask | EndlessLoop | AssertionFailed | Trap | StackOverflow)
+    }
 }
 
 /// One fault, reported once for each kind, pair of lines and buffer.

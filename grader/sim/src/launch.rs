@@ -49,7 +49,7 @@ impl Default for Options {
 /// What a launch did. It is the same on every run, whatever the number of cores.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
-    /// The faults found, the earliest first; at most [`MAX_FINDINGS`](crate::limits::MAX_FINDINGS).
+    /// The faults found, in the order in which they came to light; at most [`MAX_FINDINGS`](crate::limits::MAX_FINDINGS).
     pub findings: Vec<Finding>,
     /// True if a fault stopped the kernel before its end, so that its output is incomplete.
     pub aborted: bool,
@@ -61,4 +61,11 @@ pub struct Outcome {
     pub totals: Counters,
     /// Counters for each line of the user's file that ran, in order.
     pub lines: Vec<LineProfile>,
+}
+
+impl Outcome {
+    /// The finding that stopped the kernel, if one did. Races in global memory may come to light after it.
+    pub fn stopped_by(&self) -> Option<&Finding> {
+        self.findings.iter().rfind(|finding| finding.kind.can_stop_kernel()).filter(|_| self.aborted)
+    }
 }

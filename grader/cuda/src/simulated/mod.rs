@@ -95,11 +95,12 @@ impl Simulated {
 
 impl Backend for Simulated {
     fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
-        let parse = |ptx: &str| {
-            sim::Module::parse(ptx, file_name)
-                .map_err(|error| DeviceError::Unsupported { instruction: error.to_string(), line: None })
-        };
-        let module = parse(if self.mode == Mode::Check { &compiled.debug_ptx } else { &compiled.ptx })?;
+        let ptx = if self.mode == Mode::Check { &compiled.debug_ptx } else { &compiled.ptx };
+        let module = sim::Module::parse(ptx, file_name).map_err(|error| {
+            DeviceError::Unsupported(format!(
+                "the simulator cannot read the compiler's output ({error}); run this kernel on a card"
+            ))
+        })?;
         let mut kernels = compiled.kernels.clone();
         if compiled.cubin.is_none() {
             measure_shared_memory(&mut kernels, &module)?;
@@ -184,7 +185,7 @@ impl Backend for Simulated {
             options: self.options,
         };
         let outcome = self.machine.launch(*module, &launch)?;
-        let stopped = outcome.findings.last().filter(|_| outcome.aborted).map(stopped_by);
+        let stopped = outcome.stopped_by().map(as_error);
         if self.mode == Mode::Profile {
             self.observed.add_counters(kernel, shape, &outcome);
         }
@@ -216,7 +217,7 @@ fn measure_shared_memory(kernels: &mut [Kernel], module: &sim::Module) -> Result
     Ok(())
 }
 
-fn stopped_by(finding: &Finding) -> DeviceError {
+fn as_error(finding: &Finding) -> DeviceError {
     let fault = if finding.kind == FindingKind::EndlessLoop { Fault::Endless } else { Fault::Finding };
     DeviceError::Solution { fault, message: finding.message.clone(), line: finding.line }
 }
@@ -224,11 +225,13 @@ fn stopped_by(finding: &Finding) -> DeviceError {
 impl From<sim::Error> for DeviceError {
     fn from(error: sim::Error) -> Self {
         let fault = match error {
-            sim::Error::Unsupported { instruction, line } => return Self::Unsupported { instruction, line },
+            sim::Error::Unsupported { .. } | sim::Error::OverBudget(_) => {
+                return Self::Unsupported(error.to_string());
+            }
             sim::Error::NoSuchKernel { .. } | sim::Error::NoSuchSymbol { .. } => Fault::UnknownName,
             sim::Error::InvalidLaunch(_) => Fault::LaunchLimit,
             sim::Error::OutOfMemory { .. } => Fault::OutOfMemory,
-            _ => Fault::BadArguments,
+            sim::Error::InvalidAddress(_) | sim::Error::InvalidHandle(_) => Fault::BadArguments,
         };
         fault.error(error.to_string())
     }

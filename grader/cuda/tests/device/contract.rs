@@ -228,5 +228,24 @@ fn an_instruction_that_the_simulator_lacks_is_nobodys_fault() {
     let mut device = simulator(Mode::Check);
     let kernel = load_kernel(device.as_mut(), text, "k");
     let error = device.launch(STREAM, kernel, &Shape::linear(1, 1), &[]).unwrap_err();
-    assert_eq!(error, DeviceError::Unsupported { instruction: "pmevent".into(), line: Some(2) });
+    let reason = "the simulator does not have `pmevent`, which line 2 needs; run this kernel on a card";
+    assert_eq!(error, DeviceError::Unsupported(reason.into()));
+}
+
+#[test]
+fn a_launch_too_large_for_the_simulator_is_nobodys_fault() {
+    let mut device = Simulated::open_within(toolchains()[0], Mode::Check, SMALL_BUDGET).unwrap();
+    let kernel = load_kernel(device.as_mut(), "__global__ void k() {}", "k");
+    let error = device.launch(STREAM, kernel, &Shape::linear(1 << 30, 1024), &[]).unwrap_err();
+    assert!(matches!(&error, DeviceError::Unsupported(why) if why.contains("smaller input")), "{error:?}");
+}
+
+#[test]
+fn a_stopped_launch_returns_the_finding_that_stopped_it() {
+    let text = "__global__ void k(int* x) { *x = threadIdx.x; __syncthreads(); assert(threadIdx.x != 5); }";
+    let mut device = simulator(Mode::Check);
+    let (kernel, x) = (load_kernel(device.as_mut(), text, "k"), buffer_of(device.as_mut(), "x", [0]));
+    let launched = device.launch(STREAM, kernel, &Shape::linear(1, 32), &[ints(x)]);
+    assert_eq!(refusal(launched, Fault::Finding), "thread 5 of block 0 fails assert(threadIdx.x != 5).");
+    assert!(device.take_trace().unwrap().findings.iter().any(|found| found.kind == FindingKind::GlobalRace));
 }

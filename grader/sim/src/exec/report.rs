@@ -61,7 +61,7 @@ impl Fault {
 impl Report {
     /// What stops a kernel is kept even when the report is full.
     fn admits(&self, fault: &Fault) -> bool {
-        (self.found.len() < limits::MAX_FINDINGS || stops_kernel(fault.kind))
+        (self.found.len() < limits::MAX_FINDINGS || fault.kind.can_stop_kernel())
             && !self.found.iter().any(|(known, _)| known.repeats(fault))
     }
 
@@ -161,11 +161,6 @@ impl Report {
         }
         findings
     }
-}
-
-fn stops_kernel(kind: FindingKind) -> bool {
-    use FindingKind::*;
-    matches!(kind, DivergentBarrier | WarpMask | EndlessLoop | AssertionFailed | Trap | StackOverflow)
 }
 
 fn verb(kind: AccessKind) -> &'static str {
