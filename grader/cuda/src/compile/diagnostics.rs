@@ -166,7 +166,7 @@ fn place(text: &str) -> Option<(&str, u32, Option<u32>)> {
 fn parse(log: &str, file_name: &str, severity: Severity) -> Vec<Diagnostic> {
     let lines: Vec<_> = log.lines().collect();
     let starts_message = |line: &&str| heading(line).is_some_and(|heading| heading.severity.is_some());
-    let is_summary = |line: &&str| line.is_empty() || line.ends_with(" generated when compiling for sm_80.");
+    let is_summary = |line: &&str| line.is_empty() || line.contains(" generated when compiling for sm_");
     let messages = lines.iter().enumerate().filter_map(|(index, line)| {
         let heading = heading(line).filter(|heading| heading.severity == Some(severity))?;
         let body =

@@ -7,11 +7,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 const DEVICE_WORDS: [&str; 5] = ["__global__", "__device__", "__constant__", "__shared__", "__managed__"];
-/// Declarations with these words cost nothing, or have no name that could be followed.
+/// Declarations that start with these words, or with `typedef` and one of them, cost nothing, or have no name that
+/// could be followed.
 const KEPT_WORDS: [&str; 4] = ["using", "namespace", "enum", "static_assert"];
 
 /// Device code can use a declaration with one of these words. Any other is a variable or a function of the host.
-const SHARED_WORDS: [&str; 6] = ["const", "constexpr", "typedef", "struct", "class", "union"];
+const SHARED_WORDS: [&str; 7] = ["const", "constexpr", "typedef", "using", "struct", "class", "union"];
 
 /// A word or one mark, outside comments and literals.
 #[derive(Clone, Copy)]
@@ -157,7 +158,8 @@ pub(super) fn remove(text: &str) -> String {
     }
     let mut needed = HashSet::new();
     for declaration in declarations(&code).into_iter().map(|range| &code[range]) {
-        let is_kept = KEPT_WORDS.contains(&declaration[0].text);
+        let first = declaration.iter().find(|token| token.text != "typedef");
+        let is_kept = first.is_some_and(|token| KEPT_WORDS.contains(&token.text));
         if is_kept || declaration.iter().any(|token| markers.contains(token.text)) {
             needed.extend(mentions(declaration));
         } else {
@@ -186,6 +188,14 @@ pub(super) fn remove(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
+
+    #[test]
+    fn enumerators_and_alias_templates_that_a_kernel_names_are_kept() {
+        let device = "typedef enum { CLAMP, WRAP } Border;
+            template <typename T> using Row = T[4];
+            __global__ void k(int* x) { Row<int> row = {WRAP}; *x = row[0]; }";
+        assert_eq!(super::remove(&format!("{device} int main() {{}}")).trim_end(), device);
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig {

@@ -4,6 +4,7 @@
 mod fetch;
 mod locate;
 
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +16,7 @@ use crate::{Card, DeviceInfo};
 const CHOICE_VARIABLE: &str = "PARLAB_CUDA_COMPILER";
 /// NVRTC 13 makes no code for cards before Turing.
 const OLDEST_CARD_OF_13: (u32, u32) = (7, 5);
+const INSTALL_CLANG: &str = "install clang 14 or newer (`brew install llvm` on a Mac, whose own clang lacks CUDA; `apt install clang`)";
 
 /// A compiler on this machine.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,7 +59,7 @@ impl Search {
         let set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
         Self {
             cache: cache.into(),
-            offline: set("PARLAB_OFFLINE").is_some_and(|value| value != "0"),
+            offline: set("PARLAB_OFFLINE").is_some_and(|value| !means_no(&value)),
             card: None,
             choice: set(CHOICE_VARIABLE).map(PathBuf::from),
         }
@@ -77,6 +79,11 @@ impl Search {
         let old_card = self.capability().is_some_and(|capability| capability < OLDEST_CARD_OF_13);
         if old_driver || old_card { &fetch::NVRTC_12 } else { &fetch::NVRTC_13 }
     }
+}
+
+/// The spellings that the command line's own reading of `PARLAB_OFFLINE` takes for "no".
+fn means_no(value: &OsStr) -> bool {
+    ["0", "n", "no", "f", "false", "off"].iter().any(|word| value.eq_ignore_ascii_case(word))
 }
 
 /// Why there is no compiler: always the machine's fault. `Display` gives the cause and the next step.
@@ -178,13 +185,20 @@ impl Toolchain {
     }
 }
 
-const INSTALL_CLANG: &str = "install clang 14 or newer (`brew install llvm` on a Mac, whose own clang lacks CUDA; `apt install clang`)";
-
 impl fmt::Display for Toolchain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Nvrtc { version: (major, minor), .. } => write!(f, "NVRTC {major}.{minor}"),
             Self::Clang { version, .. } => write!(f, "clang {version}"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn offline_can_be_denied_in_words() {
+        let means_no = |value: &str| super::means_no(value.as_ref());
+        assert_eq!(["0", "false", "No", "1", "yes"].map(means_no), [true, true, true, false, false]);
     }
 }
