@@ -29,6 +29,19 @@ fn a_fault_is_reported_with_its_line() {
 }
 
 #[test]
+fn a_number_out_of_range_is_found_on_its_own_line_in_any_table() {
+    let (sandbox, text) = (Sandbox::new(), shipped("labs/sobel/lab.toml"));
+    for (from, to, key) in [
+        // The cpu track has this key too, and comes first.
+        ("speed = 15", "speed = -15", "speed"),
+        ("sectors_over_ideal = 3.0", "sectors_over_ideal = nan", "sectors_over_ideal"),
+    ] {
+        let ran = sandbox.write("lab/lab.toml", edited(&text, from, to)).run("list lab").exits(2);
+        assert!(ran.error().contains(&format!("`{key}` must be")) && ran.error().contains(to), "{ran:?}");
+    }
+}
+
+#[test]
 fn a_file_saved_on_windows_reads_like_a_clean_one() {
     let (sandbox, text) = (Sandbox::new(), shipped("labs/nbody/lab.toml"));
     let clean = sandbox.write("lab/lab.toml", &text).run("list lab --json").exits(0).json();

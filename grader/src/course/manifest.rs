@@ -7,6 +7,7 @@ use std::time::Duration;
 use parlab_reference::{BadInput, Lab, Precision, Setting, Settings, Tolerance};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
+use toml::de::{DeTable, DeValue};
 
 use super::{Folder, KERNEL_FILE, Track};
 use crate::custom::{self, Custom, Problem};
@@ -203,14 +204,22 @@ pub fn is_plain_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
+/// The same, with extensions.
+pub fn is_plain_file_name(name: &str) -> bool {
+    name.split('.').all(is_plain_name)
+}
+
+fn fault_of(error: toml::de::Error) -> Fault {
+    (error.span().unwrap_or_default(), error.message().to_owned())
+}
+
 /// Parses a TOML file whose `format` key may be at most `newest`. An error starts with its line.
 pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str, newest: u32) -> Result<T, String> {
     #[derive(Deserialize)]
     struct Versioned {
         format: Option<Spanned<u32>>,
     }
-    let explain =
-        |error: toml::de::Error| locate(text, (error.span().unwrap_or_default(), error.message().to_owned()));
+    let explain = |error| locate(text, fault_of(error));
     match toml::from_str::<Versioned>(text).map_err(explain)?.format {
         Some(format) if !(1..=newest).contains(format.get_ref()) => Err(locate(
             text,
@@ -230,12 +239,37 @@ pub fn locate(text: &str, (span, message): Fault) -> String {
     format!("line {}: {message}\n  | {source}", line + 1)
 }
 
+/// No tolerance, limit or number of points may be negative, infinite or NaN.
+fn check_numbers(text: &str) -> Result<(), Fault> {
+    fn check(key: &str, value: &Spanned<DeValue>) -> Result<(), Fault> {
+        let number = match value.get_ref() {
+            // A recipe, which is the lab's to check.
+            _ if key == "scored" => None,
+            DeValue::Table(table) => {
+                return table.iter().try_for_each(|(key, value)| check(key.get_ref(), value));
+            }
+            DeValue::Float(number) => number.as_str().parse().ok(),
+            DeValue::Integer(number) => {
+                i64::from_str_radix(number.as_str(), number.radix()).ok().map(|whole| whole as f64)
+            }
+            _ => None,
+        };
+        if number.is_none_or(|number| (0.0..=1e9).contains(&number)) {
+            return Ok(());
+        }
+        Err((value.span(), format!("`{key}` must be a number from 0 to 1e9")))
+    }
+    let lab = DeTable::parse(text).map_err(fault_of)?.into_inner();
+    let mut tables = ["tolerance", "limits", "tracks"].into_iter();
+    tables.try_for_each(|key| lab.get(key).map_or(Ok(()), |table| check(key, table)))
+}
+
 impl Manifest {
     pub fn parse(text: &str, folder: &Folder) -> Result<(Self, Box<dyn Lab>), String> {
         let manifest: Self = parse_toml(text, FORMAT)?;
         let lab = manifest.lab(folder).map_err(|fault| locate(text, fault))?;
         let checks = || {
-            manifest.check_numbers(text)?;
+            check_numbers(text)?;
             if manifest.tracks.is_empty() || manifest.cases.iter().all(|case| case.large) {
                 return Err((0..0, "a lab needs a track, and a [[case]] that is not large".to_owned()));
             }
@@ -267,30 +301,6 @@ impl Manifest {
         timing.is_some_and(|timing| timing.clock == Clock::HostToHost)
     }
 
-    /// No limit, tolerance or number of points may be negative, infinite or NaN.
-    fn check_numbers(&self, text: &str) -> Result<(), Fault> {
-        let (Tolerance { units, band, abs, rel, ulps }, limits) = (self.tolerance.clone(), self.limits);
-        let mut numbers = vec![("units", units), ("band", band), ("abs", abs), ("rel", rel), ("ulps", ulps)];
-        numbers.push(("case_seconds", Some(limits.case_seconds)));
-        numbers.push(("simulator_seconds", Some(limits.simulator_seconds)));
-        numbers.push(("build_seconds", Some(limits.build_seconds)));
-        for TrackPlan { points, timing, .. } in self.tracks.values() {
-            numbers.extend(
-                [("correct", points.correct), ("speed", points.speed), ("counters", points.counters)]
-                    .map(|(key, points)| (key, Some(points))),
-            );
-            numbers.push(("sample_seconds", timing.as_ref().map(|timing| timing.sample_seconds)));
-        }
-        let Some((key, _)) =
-            numbers.iter().find(|(_, number)| number.is_some_and(|number| !(0.0..=1e9).contains(&number)))
-        else {
-            return Ok(());
-        };
-        let is_assigned = |&(at, _): &(usize, &str)| text[at + key.len()..].trim_start().starts_with('=');
-        let at = text.match_indices(key).find(is_assigned).map_or(0, |(at, _)| at);
-        Err((at..at, format!("`{key}` must be a number from 0 to 1e9")))
-    }
-
     /// Refuses a case that the lab cannot run. Its file, if it has one, is looked for in `folder`.
     pub fn check_cases(&self, lab: &dyn Lab, folder: &Folder) -> Result<(), Fault> {
         for (number, case) in self.cases.iter().enumerate() {
@@ -320,7 +330,7 @@ impl Manifest {
             if !inside || !folder.has_data(file.get_ref()) {
                 return Err((
                     file.span(),
-                    "this file is neither in the lab's folder nor a dataset of the kit".to_owned(),
+                    "that is neither in this file's folder nor a dataset of the kit".to_owned(),
                 ));
             }
             // A lab reads its options before its file, so an empty file is enough to try them.
@@ -354,8 +364,9 @@ impl Manifest {
             Track::Gpu => vec![track.rust_file(), KERNEL_FILE.to_owned()],
         };
         let files = plan.files.get_ref();
-        let is_plain = |file: &String| file.split('.').all(is_plain_name);
-        if !needed.iter().all(|file| files.contains(file)) || !files.iter().all(is_plain) {
+        if !needed.iter().all(|file| files.contains(file))
+            || !files.iter().all(|file| is_plain_file_name(file))
+        {
             return refuse(format!(
                 "`files` must list plain file names, {} among them",
                 words::listed(&needed)
