@@ -117,6 +117,27 @@ fn a_bundle_needs_no_rust_and_a_peer_without_its_compiler_is_skipped() {
 }
 
 #[test]
+fn a_lab_that_has_only_doubles_is_timed_in_doubles() {
+    let sandbox = Sandbox::new();
+    for part in ["lab.toml", "stub", "baseline", "solution/01-plain"] {
+        sandbox.copy(&format!("labs/reduce/{part}"), &format!("wide/{part}"));
+    }
+    sandbox.edit("wide/lab.toml", "[problem]", "[problem]\nprecisions = [\"f64\"]").edit(
+        "wide/lab.toml",
+        "scored = { n = 16_777_216 }",
+        "scored = { n = 1000 }",
+    );
+    let rung = "wide/solution/01-plain/cpu.rs";
+    sandbox.write(rung, sandbox.read(rung).replace("f32", "f64"));
+    let bench = "bench ./wide --track cpu --samples 1 --no-sweeps --json";
+    assert_eq!(sandbox.run(bench).exits(0).track()["races"][0]["precision"], "f64");
+
+    let plan = "format = 1\nworkload = [{ track = \"cpu\", input = { n = 9 }, precision = \"f32\" }]";
+    let ran = sandbox.write("wide/bench/bench.toml", plan).run(bench).exits(2);
+    assert!(ran.error().contains("workload 1: the lab is not built for f32"), "{ran:?}");
+}
+
+#[test]
 fn the_simulator_is_never_timed() {
     let track = Sandbox::new().run("bench sobel --track gpu --json").exits(3).track();
     assert_eq!((&track["verdict"], &track["races"]), (&"skipped".into(), &Value::Array(Vec::new())));

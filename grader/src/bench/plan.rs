@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use parlab_reference::{Precision, Values};
+use parlab_reference::Precision;
 use serde::Deserialize;
 
 use crate::build::bundle::AVX512;
@@ -85,9 +85,15 @@ impl Plan {
                 .lab
                 .validate(&workload.input.settings())
                 .map_err(|cause| format!("workload {number}: {cause}"))?;
+            let precision = workload.precision(assignment);
+            if let Some(other) = precision.filter(|_| !assignment.precisions().contains(&precision)) {
+                return Err(format!(
+                    "workload {number}: the lab is not built for {other}; leave `precision` out"
+                ));
+            }
         }
         let is_source = |file: &str| {
-            file.split('.').all(manifest::is_plain_name) && assignment.folder.has(&format!("{FOLDER}/{file}"))
+            manifest::is_plain_file_name(file) && assignment.folder.has(&format!("{FOLDER}/{file}"))
         };
         match self.peers.iter().find(|peer| !is_source(&peer.file)) {
             Some(peer) => {
@@ -137,12 +143,6 @@ impl Plan {
 impl Workload {
     /// `None` if the lab has no real numbers.
     pub fn precision(&self, assignment: &Assignment) -> Option<Precision> {
-        assignment.lab.signature().has_real().then(|| self.precision.unwrap_or(Precision::F32))
-    }
-
-    pub fn generate(&self, assignment: &Assignment, seed: u64) -> Result<Values> {
-        let precision = self.precision(assignment).unwrap_or(Precision::F64);
-        let inputs = assignment.lab.generate(&self.input.settings(), precision, seed);
-        inputs.map_err(|cause| Error::usage(format!("{}: {cause}", assignment.name)))
+        assignment.precisions()[0].map(|first| self.precision.unwrap_or(first))
     }
 }

@@ -47,8 +47,8 @@ impl Plotter<'_> {
 
     /// A solution has the same colour in the roofline and the sweep.
     fn colour(&self, name: &str) -> RGBColor {
-        let entries = self.track.races.iter().flat_map(|race| race.entries.iter().enumerate());
-        match entries.into_iter().find(|(_, entry)| entry.name == name) {
+        let mut entries = self.track.races.iter().flat_map(|race| race.entries.iter().enumerate());
+        match entries.find(|(_, entry)| entry.name == name) {
             Some((_, entry)) if entry.role == Role::Challenger => RED,
             Some(_) if name == REFERENCE => GREEN,
             Some((rank, _)) => RUNG_COLOURS[rank % RUNG_COLOURS.len()],

@@ -117,24 +117,11 @@ impl Meeting<'_> {
             if peers.is_empty() && round > 0 {
                 continue;
             }
-            let inputs = workload
-                .generate(self.assignment, files::derive_seed(self.seed, &format!("peers {round}")))?;
+            let seed = files::derive_seed(self.seed, &format!("peers {round}"));
+            let inputs = timing::race::generate(self.assignment, &heat.recipe, heat.precision, seed)?;
             least_bytes = self.least_bytes(&inputs);
             for (entry, peer) in peers.iter_mut().filter(|(entry, _)| entry.verdict == Verdict::Passed) {
-                match peer.as_mut().map_err(|why| why.clone()).and_then(|peer| peer.call(&inputs)) {
-                    Ok((outputs, seconds)) => {
-                        // A library may round in its own way. Its time stands, with a word on how its answer differs.
-                        let judgement = self.assignment.lab.judge(
-                            &inputs,
-                            &outputs,
-                            &self.assignment.manifest.tolerance,
-                            self.seed,
-                        );
-                        entry.remark = entry.remark.take().or_else(|| difference(&judgement));
-                        entry.seconds.extend((round > 0).then_some(seconds));
-                    }
-                    Err(why) => entry.fail(Verdict::Skipped, why),
-                }
+                self.peer_turn(&inputs, round, peer, entry);
             }
         }
         entries.extend(peers.into_iter().map(|(entry, _)| entry));
@@ -168,6 +155,19 @@ impl Meeting<'_> {
             );
         }
         Ok(())
+    }
+
+    /// A library may round in its own way. Its time stands, with a word on how its answer differs.
+    fn peer_turn(&self, inputs: &Values, round: usize, peer: &mut Result<Peer, String>, entry: &mut Entry) {
+        match peer.as_mut().map_err(|why| why.clone()).and_then(|peer| peer.call(inputs)) {
+            Ok((outputs, seconds)) => {
+                let Assignment { lab, manifest, .. } = self.assignment;
+                let judgement = lab.judge(inputs, &outputs, &manifest.tolerance, self.seed);
+                entry.remark = entry.remark.take().or_else(|| difference(&judgement));
+                entry.seconds.extend((round > 0).then_some(seconds));
+            }
+            Err(why) => entry.fail(Verdict::Skipped, why),
+        }
     }
 
     /// Each of `contestants` on one core, some, and all, in turn with the probes' arithmetic.

@@ -115,7 +115,7 @@ impl<'a> Contestant<'a> {
     }
 }
 
-pub(super) fn generate(
+pub fn generate(
     assignment: &Assignment,
     recipe: &Settings,
     precision: Option<Precision>,
