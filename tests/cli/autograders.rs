@@ -140,6 +140,15 @@ fn autolab_ends_with_a_score_for_each_problem() {
 }
 
 #[test]
+fn a_package_holds_the_variant_that_a_mistake_is_an_edit_of() {
+    let sandbox = Sandbox::new();
+    let edit = "format = 1\nfrom = \"pairwise\"\nreplace = [[\"total[0] = \", \"total[0] = 2.0 * \"]]";
+    sandbox.copy("labs/reduce", "mine").write("mine/mistakes/doubled/edit.toml", edit);
+    sandbox.run("package prairielearn ./mine --image you/parlab --out package").exits(0);
+    sandbox.run("check package/question/tests/job/labs/mine --solution doubled --track cpu").exits(1);
+}
+
+#[test]
 fn prairielearn_gets_a_fraction_with_pictures_or_format_errors() {
     let sandbox = packaged("prairielearn sobel --image you/parlab --out package");
     let info = read_json(&sandbox, "package/question/info.json")["externalGradingOptions"].clone();

@@ -8,7 +8,7 @@ use zip::write::SimpleFileOptions;
 
 use super::{JOB_FILE, Job, Platform};
 use crate::class::{Course, course_file};
-use crate::course::{Assignment, BASELINE, Folder, STUB, manifest};
+use crate::course::{Assignment, BASELINE, Folder, GROUPS, STUB, manifest};
 use crate::error::{OrMachine, Result};
 use crate::files;
 
@@ -54,8 +54,7 @@ impl Parts<'_> {
         let (mut job, lab) =
             (texts([(JOB_FILE, &toml::to_string(self.job).or_machine("write TOML")?)]), self.assignment);
         if matches!(lab.folder, Folder::Disk(_)) {
-            let sources =
-                [STUB, BASELINE, "solution", "mistakes"].into_iter().flat_map(|path| lab.folder.tree(path));
+            let sources = [STUB, BASELINE].into_iter().chain(GROUPS).flat_map(|path| lab.folder.tree(path));
             let data =
                 lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
             for path in
@@ -74,14 +73,14 @@ impl Parts<'_> {
         Ok(under("job", job).chain(texts([("environment.sh", template!("environment.sh"))])).collect())
     }
 
-    pub fn entries(self) -> Result<Entries> {
-        let (mut job, question) = (self.job_files()?, self.question()?);
+    pub fn entries(mut self) -> Result<Entries> {
+        let mut job = self.job_files()?;
         let mut setup = template!("setup.sh").replace("@RUST@", self.rust);
         if self.assignment.lab.distributed().is_some() {
             setup += template!("setup-mpi.sh").split_once('\n').unwrap_or_default().1;
         }
         let mut tools = texts([("setup.sh", &setup), ("environment.sh", template!("environment.sh"))]);
-        tools.insert("parlab".to_owned(), self.binary);
+        tools.insert("parlab".to_owned(), std::mem::take(&mut self.binary));
         let image = |base: &str, more: &str| {
             let build = format!(
                 "FROM {base}\nCOPY . /tmp/parlab\nRUN bash /tmp/parlab/setup.sh && rm -r /tmp/parlab{more}\n"
@@ -106,7 +105,7 @@ impl Parts<'_> {
             }
             Platform::PrairieLearn => {
                 job.extend(texts([("run.sh", template!("prairielearn.sh"))]));
-                let question = question.into_iter().chain(under("tests", job)).collect();
+                let question = self.question()?.into_iter().chain(under("tests", job)).collect();
                 under("question", question).chain(image("ubuntu:24.04", "")).collect()
             }
         })

@@ -12,7 +12,7 @@ pub use folder::Folder;
 use manifest::{Case, Manifest, TrackPlan};
 use parlab_reference::{Lab, Precision, Values};
 use serde::{Deserialize, Serialize};
-pub use submission::{BASELINE, Origin, REFERENCE, STATEMENT, STUB, Submission};
+pub use submission::{BASELINE, GROUPS, Origin, REFERENCE, STATEMENT, STUB, Submission};
 
 use crate::error::{Error, Result};
 use crate::{files, words};

@@ -19,7 +19,7 @@ pub const STATEMENT: &str = "Diagnosis:";
 /// How many edits may lie on top of each other.
 const MAX_EDITS: usize = 8;
 /// The folders of a lab that hold a solution in each of their own folders.
-const GROUPS: [&str; 3] = ["solution", "variants", "mistakes"];
+pub const GROUPS: [&str; 3] = ["solution", "variants", "mistakes"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
