@@ -51,7 +51,8 @@ fn tokens(mut text: &str) -> Vec<&str> {
         let (length, stands_for) = match first {
             '/' if text.starts_with("//") => (until(2, "\n"), None),
             '/' if text.starts_with("/*") => (until(2, "*/"), None),
-            '"' => (until(1, "\""), Some("\"")),
+            // A string ends with its line, so that a quote which opens none hides little.
+            '"' => (text[1..].find(['"', '\n']).map_or(text.len(), |at| at + 2), Some("\"")),
             _ if is_word(first) => {
                 let word = &text[..text.find(|c| !is_word(c)).unwrap_or(text.len())];
                 let is_method = found.last() == Some(&".") && text[word.len()..].starts_with('(');
@@ -159,6 +160,13 @@ mod tests {
             PLAIN.replace("row", "zeile").replace("width", "w").replace(";\n", "; /* mine */\n\n") + OTHER;
         assert!(prints(PLAIN).overlap(&prints(&disguised)) > 0.95);
         assert!(prints(PLAIN).overlap(&prints(OTHER)) < 0.6);
+    }
+
+    #[test]
+    fn a_lone_quote_hides_no_copy() {
+        for line in [r#"const QUOTE: char = '"';"#, r#"const QUOTE: &str = "\"";"#] {
+            assert!(prints(PLAIN).overlap(&prints(&format!("{line}\n{PLAIN}"))) > 0.95, "{line}");
+        }
     }
 
     #[test]
