@@ -42,8 +42,10 @@ fn the_server_answers_only_its_own_origin_and_limits_uploads() {
     for (head, status) in [
         ("GET / HTTP/1.1\nHost: HOST", 200),
         ("GET / HTTP/1.1\nHost: localhost:9000", 200),
+        ("GET / HTTP/1.1\nHost: localhost", 200),
         ("POST /restart HTTP/1.1\nHost: HOST\nOrigin: http://HOST", 200),
         ("GET / HTTP/1.1\nHost: rebound.example:80", 403),
+        ("GET / HTTP/1.1\nHost: localhost.example", 403),
         ("GET / HTTP/1.1", 403),
         ("POST /restart HTTP/1.1\nHost: HOST\nOrigin: http://other.example", 403),
         ("POST /restart HTTP/1.1\nHost: HOST\nOrigin: null", 403),
@@ -79,7 +81,7 @@ fn the_server_answers_only_its_own_origin_and_limits_uploads() {
 }
 
 #[test]
-fn a_solution_that_does_not_build_or_run_ends_a_recording_with_its_error() {
+fn a_solution_that_fails_ends_a_recording_with_its_error() {
     let sandbox = Sandbox::new();
     let ran = sandbox.run("demo butterfly --solution stub --export out").exits(1);
     assert!(ran.error().contains("todo!()") && !sandbox.path("out/butterfly.html").exists());

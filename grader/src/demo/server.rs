@@ -98,11 +98,10 @@ impl Site {
             found.map(|header| String::from_utf8_lossy(header.value))
         };
         let (method, path) = (request.method.unwrap_or_default(), request.path.unwrap_or_default());
-        // Any port will do in the Host, since a tunnel from a cluster may change it.
+        // Any port will do in the Host, since a tunnel from a cluster may change it. Browsers leave out 80.
         let host = header("host").unwrap_or_default();
-        let is_own_host = host.rsplit_once(':').is_some_and(|(name, port)| {
-            ["127.0.0.1", "localhost"].contains(&name) && port.parse::<u16>().is_ok()
-        });
+        let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+        let is_own_host = ["127.0.0.1", "localhost"].contains(&name.map_or(&*host, |(name, _)| name));
         let is_own_origin = header("origin").is_none_or(|origin| origin == format!("http://{host}"));
         let is_own_page = path == "/" || header("sec-fetch-site").is_none_or(|site| site == "same-origin");
         if !(is_own_host && is_own_origin && is_own_page) {
