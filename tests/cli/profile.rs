@@ -19,6 +19,16 @@ fn a_students_kernel_is_listed_with_its_counters_and_one_change() {
 }
 
 #[test]
+fn a_kernels_source_stays_text_on_the_page() {
+    let sandbox = Sandbox::plain_but("sobel", "kernel.cu", "+ threadIdx.x;", "+ threadIdx.x; // <script>");
+    sandbox.run("profile sobel --html page.html").exits(0);
+    assert!(
+        sandbox.read("page.html").contains("&lt;script&gt;")
+            && !sandbox.read("page.html").contains("<script")
+    );
+}
+
+#[test]
 fn advice_goes_to_the_kernel_that_does_the_work() {
     let document = Sandbox::new().run("profile nbody --solution 01-plain --json").exits(0).json();
     let kernels = document["labs"][0]["profile"]["kernels"].as_array().unwrap();

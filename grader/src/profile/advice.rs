@@ -8,7 +8,7 @@ use parlab_cuda::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{average, percent, ratio};
+use super::{SECTOR_BYTES, average, conflicts, percent, ratio};
 
 /// A multiprocessor issues four warp instructions in the cycle that one pass through its memory takes.
 const INSTRUCTIONS_PER_PASS: u64 = 4;
@@ -18,7 +18,6 @@ const WORTH_MENTIONING: f64 = 0.1;
 const LOW_OCCUPANCY: f64 = 0.25;
 /// Bytes that a request moves when each thread takes one word.
 const FULL_REQUEST_BYTES: u64 = 128;
-const SECTOR_BYTES: u64 = 32;
 
 /// One change, in plain words.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -86,10 +85,6 @@ fn work(totals: &Counters) -> u64 {
     let global = totals.global_load_sectors + totals.global_store_sectors;
     let others = totals.atomic_requests + totals.atomic_conflicts + totals.local_requests;
     totals.warp_instructions + INSTRUCTIONS_PER_PASS * (shared + global + others)
-}
-
-fn conflicts(counters: &Counters) -> u64 {
-    counters.shared_load_bank_conflicts + counters.shared_store_bank_conflicts
 }
 
 /// The share of the kernel's work that `wasted_passes` accounts for, and the line that wastes most.

@@ -1,8 +1,9 @@
 //! A kernel's source with each line's counters beside it.
 
 use parlab_cuda::Counters;
+use serde::Serialize;
 
-use super::{Profile, ProfiledKernel, average, percent, ratio};
+use super::{Profile, ProfiledKernel, average, conflicts, percent, ratio};
 use crate::terminal::{BOLD, DIM, PLAIN, Text, WARN};
 
 pub(super) const HEADINGS: [&str; 5] = ["work", "load", "store", "bank", "split"];
@@ -18,6 +19,7 @@ const LONGEST_GAP_SHOWN: u32 = 6;
 const MAX_SOURCE_CHARS: usize = 160;
 
 /// One line of source and its counters.
+#[derive(Serialize)]
 pub(super) struct Row {
     pub line: u32,
     /// Whether lines were left out before this one.
@@ -26,7 +28,7 @@ pub(super) struct Row {
     pub code: String,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub(super) struct Cell {
     pub text: String,
     pub wasteful: bool,
@@ -64,7 +66,7 @@ fn cells(line: &Counters, totals: &Counters) -> [Cell; 5] {
     };
     let work = ratio(line.warp_instructions, totals.warp_instructions);
     let shared = line.shared_load_requests + line.shared_store_requests;
-    let conflicts = line.shared_load_bank_conflicts + line.shared_store_bank_conflicts;
+    let conflicts = conflicts(line);
     let split = ratio(line.divergent_branches, line.branches);
     let small = |share: f64| if share > 0.0 && share < 0.005 { "<1%".to_owned() } else { percent(share) };
     [

@@ -13,6 +13,8 @@ use crate::words::counted;
 pub use advice::Advice;
 pub use html::page;
 
+const SECTOR_BYTES: u64 = 32;
+
 /// What the kernels of one source file did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
@@ -68,11 +70,6 @@ impl Profile {
         listing::write(self, text);
     }
 
-    /// The same as a `<section>` of a page, with pictures of the addresses that single warps touched.
-    pub fn html(&self) -> String {
-        html::section(self)
-    }
-
     fn caveat(&self) -> String {
         format!("These are counts from the simulator, of code by {}. They are not times.", self.compiler)
     }
@@ -124,6 +121,10 @@ impl ProfiledKernel {
             ("Most worth changing", self.advice.text.clone()),
         ]
     }
+}
+
+fn conflicts(counters: &Counters) -> u64 {
+    counters.shared_load_bank_conflicts + counters.shared_store_bank_conflicts
 }
 
 fn percent(share: f64) -> String {

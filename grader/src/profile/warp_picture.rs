@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use parlab_cuda::{MemorySpace, WarpSample};
+use serde::Serialize;
 
+use super::SECTOR_BYTES;
 use crate::words::counted;
 
-const SECTOR_BYTES: u64 = 32;
 const BANKS: u64 = 32;
 const BANK_BYTES: u64 = 4;
 
@@ -23,7 +24,26 @@ const USED: &str = "#0072b2";
 const WASTED: &str = "#d55e00";
 const IDLE: &str = "#888888";
 
-pub(super) fn caption(sample: &WarpSample) -> String {
+#[derive(Serialize)]
+pub(super) struct Picture {
+    caption: String,
+    width: f64,
+    height: f64,
+    /// SVG elements, which hold no text of the user's.
+    shapes: String,
+}
+
+/// The picture of a request that `line` made.
+pub(super) fn draw(line: u32, sample: &WarpSample) -> Picture {
+    let (memory, height) = match sample.space {
+        MemorySpace::Global => sectors(sample),
+        MemorySpace::Shared => banks(sample),
+    };
+    let caption = format!("Line {line}: {}", caption(sample));
+    Picture { caption, width: LEFT + WIDTH + 1.0, height, shapes: threads(sample) + &memory }
+}
+
+fn caption(sample: &WarpSample) -> String {
     let [x, y, z] = sample.block;
     let (cost, key) = match sample.space {
         MemorySpace::Global => (
@@ -42,19 +62,6 @@ pub(super) fn caption(sample: &WarpSample) -> String {
         sample.buffer,
         counted(sample.bytes_per_lane as usize, "byte", "bytes"),
         sample.ideal_cost
-    )
-}
-
-/// `label` is already escaped.
-pub(super) fn svg(sample: &WarpSample, label: &str) -> String {
-    let (memory, height) = match sample.space {
-        MemorySpace::Global => sectors(sample),
-        MemorySpace::Shared => banks(sample),
-    };
-    let width = LEFT + WIDTH + 1.0;
-    format!(
-        "<svg viewBox=\"0 0 {width} {height}\" role=\"img\" aria-label=\"{label}\">\n{}{memory}</svg>",
-        threads(sample)
     )
 }
 

@@ -23,12 +23,16 @@ pub fn render(template: &str, values: Value) -> Result<String> {
     environment
         .add_template("report.html", include_str!("report.html"))
         .or_machine("read the page's template")?;
+    environment
+        .add_template("profile.html", include_str!("../profile/profile.html"))
+        .or_machine("read the page's template")?;
     environment.render_named_str("content.html", template, values).or_machine("write the page")
 }
 
 fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
     let profile = |counted: &CounterReport| {
-        Profile::new(KERNEL_FILE, &counted.kernel_source, &counted.compiler, counted.profiles.clone()).html()
+        Profile::new(KERNEL_FILE, &counted.kernel_source, &counted.compiler, counted.profiles.clone())
+            .page_values()
     };
     context! {
         report => track,

@@ -184,7 +184,7 @@ impl Run {
         }
         match (&self.html, &outcome.profile) {
             (Some(path), Some(profile)) => {
-                files::write(path, profile::page(&[(job.source.file_name.clone(), profile)]))?
+                files::write(path, profile::page(&[(job.source.file_name.clone(), profile)])?)?
             }
             (Some(_), None) => {
                 outcome.notes.push("no page was written, because the simulator counted nothing".into())
