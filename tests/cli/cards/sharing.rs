@@ -12,8 +12,8 @@ use crate::class::{classroom, verdicts};
 use crate::support::{Ran, edited, shipped};
 
 const CHECK: &str = "check ./sobel --solution 01-plain --track gpu --json";
-const CLASS: &str =
-    "class grade class --lab ./sobel --out out --track gpu --correctness-only --json --jobs 1";
+const CLASS: &str = "class grade class --lab ./sobel --out out --track gpu --json --jobs 1 --unconfined";
+const UNTIMED: &str = "--correctness-only";
 
 fn node(plan: &str) -> Node {
     Node::new(classroom(), plan)
@@ -32,8 +32,10 @@ fn grade_class(node: &Node, flags: &str) -> Value {
         "class/fi/kernel.cu",
         "__global__ void idle(const unsigned char*, unsigned char*, int, int) {}",
     );
-    let mut command = node.command(&format!("{CLASS} --unconfined {flags}"));
-    let mut class = Ran::of(command.env("PARLAB_SKIP_LAYERS", "landlock,user")).exits(0).json();
+    let mut command = node.command(&format!("{CLASS} {flags}"));
+    let ran = Ran::of(command.env("PARLAB_SKIP_LAYERS", "landlock,user")).exits(0);
+    let mut class = ran.json();
+    class["stderr"] = ran.stderr.into();
     for student in class["students"].as_array_mut().unwrap() {
         let track = &mut student["tracks"][0];
         let stored = node.0.read(&format!("out/{}", track["result"].as_str().unwrap()));
@@ -51,7 +53,7 @@ fn tracks(class: &Value) -> Vec<&Value> {
 
 #[test]
 fn when_one_of_two_cards_fails_midway_nobody_loses_a_mark() {
-    let sound = grade_class(&node("cards=2"), "");
+    let sound = grade_class(&node("cards=2"), UNTIMED);
     assert_eq!(
         verdicts(&sound),
         ["ada passed", "bo passed", "cy passed", "di passed", "ed passed", "fi wrong"]
@@ -60,7 +62,7 @@ fn when_one_of_two_cards_fails_midway_nobody_loses_a_mark() {
     let marks = |class| tracks(class).into_iter().map(|track| track["score"].clone()).collect::<Vec<_>>();
     // The first spoils one student's work and then passes its test, before it fails for good.
     let plans = ["card0=wrong after=2 test_after=5", "card0=crash after=3"];
-    for class in &plans.map(|plan| grade_class(&node(&format!("cards=2 {plan}")), "")) {
+    for class in &plans.map(|plan| grade_class(&node(&format!("cards=2 {plan}")), UNTIMED)) {
         assert_eq!((verdicts(class), marks(class)), (verdicts(&sound), marks(&sound)));
         assert!(
             tracks(class)
@@ -72,8 +74,26 @@ fn when_one_of_two_cards_fails_midway_nobody_loses_a_mark() {
 }
 
 #[test]
+fn when_a_card_fails_during_timing_its_times_and_its_failures_are_made_again() {
+    let node = node("cards=2");
+    let checked = grade_class(&node, UNTIMED);
+    // The control takes one context, and a student's timing two. So the card times one student well,
+    // spoils the next one's answers and passes its test, and fails for good under a later one.
+    node.remove("driver/libcuda.log")
+        .0
+        .write("driver/libcuda.plan", "cards=2 card0=wrong after=3 test_after=7");
+    let timed = grade_class(&node, "");
+    assert_eq!(verdicts(&timed), verdicts(&checked));
+    for track in &tracks(&timed)[..5] {
+        assert!(track["card"] == uuid(1) && track["speed"].is_object(), "{track}");
+    }
+    let said = timed["stderr"].as_str().unwrap();
+    assert!(said.contains("Checked again, after a card failed, 2 of 2"), "{said}");
+}
+
+#[test]
 fn when_the_last_card_fails_the_simulator_stands_in_unless_a_card_was_asked_for() {
-    let class = grade_class(&node("card0=ecc after=3"), "");
+    let class = grade_class(&node("card0=ecc after=3"), UNTIMED);
     assert_eq!(verdicts(&class)[..5], ["ada passed", "bo passed", "cy passed", "di passed", "ed passed"]);
     assert!(tracks(&class).iter().any(|track| track["simulated"] == true));
     let track = node("card0=wrong").run(&format!("{CHECK} --device cuda")).exits(3).track();
