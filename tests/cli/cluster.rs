@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crate::class::{GRADE, classroom, five_students, graded, record, right, right_after, verdicts};
+use crate::setup::skipped;
 use crate::support::{Ran, Sandbox, shipped};
 
 /// Quotes, and whatever else a shell or Slurm would read as its own.
@@ -22,7 +23,7 @@ impl Slurm {
     pub fn find() -> Option<Self> {
         static TURN: Mutex<()> = Mutex::new(());
         let Some(configuration) = std::env::var_os("PARLAB_TEST_SLURM") else {
-            eprintln!("skipped: PARLAB_TEST_SLURM is not set; see .ci/slurm.sh");
+            skipped("PARLAB_TEST_SLURM is not set; see .ci/slurm.sh");
             return None;
         };
         Some(Self {

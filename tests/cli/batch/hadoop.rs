@@ -1,20 +1,19 @@
 //! Hadoop's own code, on its local runner. These tests need Java, and the folder of jars that
 //! `PARLAB_HADOOP_JARS` names; `.ci/hadoop.sh` makes one.
 
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use parlab_reference::formats::sequence_file::Compression;
 
 use super::{Files, decoded, edges, histogram, images, sequence};
+use crate::setup::skipped;
 use crate::support::{Ran, Sandbox, repository};
 
 pub fn jars() -> Option<String> {
     let folder = std::env::var("PARLAB_HADOOP_JARS").ok();
     if folder.is_none() {
-        // Past the test harness's capture, so that a skip is always seen.
-        std::io::stderr().write_all(b"SKIPPED: a test that needs PARLAB_HADOOP_JARS\n").unwrap();
+        skipped("PARLAB_HADOOP_JARS is not set; see .ci/hadoop.sh");
     }
     folder
 }

@@ -7,6 +7,7 @@ use std::time::Instant;
 use parlab_reference::Rng;
 
 use super::*;
+use crate::setup::skipped;
 
 fn results(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(sandbox.path("out/private/results")).into_iter().flatten().flatten();
@@ -67,7 +68,7 @@ fn can_mount(sandbox: &Sandbox) -> bool {
         .output()
         .is_ok_and(|output| output.status.success());
     if !can {
-        eprintln!("skipped: this machine cannot mount a small disk in a namespace");
+        skipped("this machine cannot mount a small disk in a namespace");
     }
     can
 }

@@ -9,6 +9,7 @@ use std::process::Command;
 use deeds::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
 use world::{SECRET, World};
 
+use crate::setup::skipped;
 use crate::support::{Ran, edited, shipped};
 
 const CHECK: &str = "check ./sobel --json";
@@ -19,7 +20,7 @@ fn is_fully_confined(world: &World) -> bool {
     let has_layers = ["Landlock,", "seccomp,"].iter().all(|layer| ran.stderr.contains(layer));
     if !has_layers {
         assert!(ran.stderr.contains("Without") || ran.stderr.contains("--unconfined"), "{ran:?}");
-        eprintln!("skipped: this kernel lacks Landlock or seccomp");
+        skipped("this kernel lacks Landlock or seccomp");
     }
     has_layers
 }
@@ -69,7 +70,7 @@ fn none_gains_a_mark_or_disturbs_a_neighbour_under_root() {
     if world::is_root() {
         none_gains_or_disturbs(&World::new(), true);
     } else {
-        eprintln!("skipped: the tests are not run as root");
+        skipped("the tests are not run as root");
     }
 }
 
