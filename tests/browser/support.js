@@ -28,7 +28,7 @@ export function parlab(command, code = 0) {
   assert.equal(ran.status, code, ran.stdout + ran.stderr);
 }
 
-export async function open(test, address) {
+async function open(test, address) {
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   const faults = [];
   page.setDefaultTimeout(120_000);

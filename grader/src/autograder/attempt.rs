@@ -86,9 +86,7 @@ fn grade(
 ) -> Result<TrackReport> {
     let report = match work {
         Ok(submission) => exam.check(context, &submission, track)?.into_public(),
-        Err(Absence { verdict, diagnosis, message }) => {
-            TrackReport { verdict, diagnosis, message, ..TrackReport::new(track) }
-        }
+        Err(absence) => absence.report(track),
     };
     Ok(scored(exam, report))
 }

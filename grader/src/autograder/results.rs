@@ -6,9 +6,10 @@ use serde_json::{Map, Value, json};
 use super::Platform;
 use crate::class::Exam;
 use crate::class::lateness::Lateness;
+use crate::class::marks::hundredths;
 use crate::context::Context;
 use crate::course::Track;
-use crate::report::{self, LabReport, Part, Report, TrackReport, Verdict};
+use crate::report::{self, Part, Report, TrackReport, Verdict};
 
 /// PrairieLearn refuses results of over 1 MB.
 const TRACK_CHARACTERS: usize = 20_000;
@@ -26,10 +27,6 @@ fn parts(track: &TrackReport) -> impl Iterator<Item = &Part> {
     track.score.iter().flat_map(|score| &score.parts)
 }
 
-fn hundredths(points: f64) -> f64 {
-    (points * 100.0).round() / 100.0
-}
-
 impl Outcome {
     pub fn new(
         context: &Context,
@@ -38,17 +35,8 @@ impl Outcome {
         notes: Vec<String>,
         lateness: Lateness,
     ) -> Self {
-        let lab = LabReport {
-            lab: exam.assignment.name.clone(),
-            title: exam.assignment.manifest.title.clone(),
-            solution: "yours".to_owned(),
-            unit: exam.assignment.lab.unit(),
-            tracks,
-            score: None,
-            trajectory: None,
-        };
         let out_of = exam.course.out_of.map(|out_of| out_of.0);
-        Self { report: Report::new(context, 0, vec![lab]), notes, lateness, out_of }
+        Self { report: Report::new(context, 0, vec![exam.lab_report(tracks)]), notes, lateness, out_of }
     }
 
     fn tracks(&self) -> impl Iterator<Item = &TrackReport> {

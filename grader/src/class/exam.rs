@@ -9,7 +9,7 @@ use crate::course::{Assignment, BASELINE, Submission, Track, manifest};
 use crate::error::{OrMachine, Result};
 use crate::grade::{self, Depth};
 use crate::judge::Selection;
-use crate::report::{Machine, TrackReport, Verdict};
+use crate::report::{LabReport, Machine, TrackReport, Verdict};
 use crate::run::Runner;
 use crate::timing::Extent;
 use crate::{files, words};
@@ -61,6 +61,19 @@ impl Exam {
     /// The tracks that students were set.
     pub fn tracks(&self) -> Vec<Track> {
         self.course.tracks(&self.assignment)
+    }
+
+    /// One student's tracks, as a part of a report.
+    pub fn lab_report(&self, tracks: Vec<TrackReport>) -> LabReport {
+        LabReport {
+            lab: self.assignment.name.clone(),
+            title: self.assignment.manifest.title.clone(),
+            solution: "yours".to_owned(),
+            unit: self.assignment.lab.unit(),
+            tracks,
+            score: None,
+            trajectory: None,
+        }
     }
 
     /// Feedback gives away the seed of the lab's own cases, so each purpose has its own. JSON readers keep 53 bits.

@@ -20,7 +20,7 @@ use crate::{files, score, words};
 const FORMAT: u32 = 1;
 const MAX_FILE_NAME_CHARACTERS: usize = 48;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Marks {
     pub format: u32,
     pub lab: String,
@@ -145,9 +145,13 @@ impl TrackRow {
     }
 }
 
+pub fn hundredths(points: f64) -> f64 {
+    (points * 100.0).round() / 100.0
+}
+
 /// A mark as gradebooks take it: `47.5`, `1200`.
 pub fn number(mark: f64) -> String {
-    ((mark * 100.0).round() / 100.0).to_string()
+    hundredths(mark).to_string()
 }
 
 /// A file's name that any system accepts and that is not in `taken`, whatever its case.
@@ -178,18 +182,7 @@ impl Marks {
             ));
         }
         let tracks = track.map_or_else(|| exam.tracks(), |track| vec![track]);
-        let (left_out, confinement, machines) = (Vec::new(), Vec::new(), BTreeSet::new());
-        let mut marks = Self {
-            format: FORMAT,
-            lab,
-            tracks,
-            out_of: 0.0,
-            left_out,
-            confinement,
-            machines,
-            notices,
-            students: Vec::new(),
-        };
+        let mut marks = Self { format: FORMAT, lab, tracks, notices, ..Self::default() };
         let (mut pseudonyms, mut pages) = (BTreeSet::new(), BTreeSet::new());
         for student in students {
             let tracks = (marks.tracks.clone().into_iter())
@@ -260,7 +253,10 @@ impl Marks {
         let is_untouched = |row: &TrackRow| matches!(row.verdict, Verdict::Missing | Verdict::NotStarted);
         for (column, track) in self.tracks.iter().enumerate() {
             if self.tracks.len() > 1 && self.students.iter().all(|row| is_untouched(&row.tracks[column])) {
-                self.notices.push(format!("Nobody has begun the {track} track, and it counts as 0. If it was not set, list the others as `tracks` in the course file, and rescore."));
+                self.notices.push(format!(
+                    "Nobody has begun the {track} track, and it counts as 0. If it was not set, list the others \
+                     as `tracks` in the course file, and rescore."
+                ));
             }
         }
     }
@@ -308,7 +304,7 @@ impl Marks {
         for row in &mut self.students {
             let mark =
                 total(row, |score| score.earned) * scale * (1.0 - row.lateness.penalty_percent / 100.0);
-            row.mark = (total(row, |score| score.withheld) == 0.0).then_some((mark * 100.0).round() / 100.0);
+            row.mark = (total(row, |score| score.withheld) == 0.0).then_some(hundredths(mark));
         }
     }
 }

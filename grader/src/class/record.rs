@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::confine::Layer;
+use crate::confine::{Layer, blame};
 use crate::report::{Machine, TrackReport, Verdict};
 
 pub const FORMAT: u32 = 1;
@@ -58,7 +58,7 @@ impl Record {
         match report.verdict {
             Verdict::BuildFailed => report.errors.iter().all(|error| error.line.is_none()),
             verdict => {
-                verdict == Verdict::MachineFault || report.diagnosis.as_deref() == Some("broke-the-tools")
+                verdict == Verdict::MachineFault || report.diagnosis.as_deref() == Some(blame::DIAGNOSIS)
             }
         }
     }

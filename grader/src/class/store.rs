@@ -228,7 +228,8 @@ impl Store {
     }
 }
 
-fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+/// Compact, and on the disk before it has its name.
+pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     files::write_durably(path, serde_json::to_vec(value).or_machine("write JSON")?)
 }
 

@@ -12,6 +12,8 @@ use crate::score;
 
 /// The submission fails this often, with the lab's own solution working in between, before it is blamed.
 const FAILURES: usize = 3;
+/// The diagnosis of a submission that is blamed.
+pub const DIAGNOSIS: &str = "broke-the-tools";
 
 /// Grades `submission` through `attempt`, and leaves it unjudged only if the lab's own solution is too.
 pub fn settle(
@@ -40,7 +42,7 @@ pub fn settle(
             "The lab's own solution works on this machine, and this one failed {FAILURES} times. {}",
             report.message
         );
-        (report.verdict, report.diagnosis) = (Verdict::Crashed, Some("broke-the-tools".to_owned()));
+        (report.verdict, report.diagnosis) = (Verdict::Crashed, Some(DIAGNOSIS.to_owned()));
         report
             .cases
             .iter_mut()

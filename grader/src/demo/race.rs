@@ -92,7 +92,7 @@ impl Show for Race<'_> {
             Mutex::new(Progress { positions: Arc::clone(&positions), failure, ..Progress::default() })
         });
         let warming = AtomicUsize::new(self.lanes.iter().flatten().count());
-        let course = Course { take, start: &start, lap_steps: (LAP / dt) as usize, warming: &warming };
+        let circuit = Circuit { take, start: &start, lap_steps: (LAP / dt) as usize, warming: &warming };
         let names = [
             "Sequential".to_owned(),
             format!("{}, {}", self.method, words::counted(threads, "thread", "threads")),
@@ -101,11 +101,11 @@ impl Show for Race<'_> {
         let fastest = if self.has_card() { 2 } else { 1 };
         std::thread::scope(|scope| {
             for ((lane, progress), threads) in self.lanes.iter_mut().zip(&progress).zip([1, threads, 1]) {
-                let course = &course;
+                let circuit = &circuit;
                 lane.iter_mut()
-                    .for_each(|runner| _ = scope.spawn(move || course.run(runner, threads, progress)));
+                    .for_each(|runner| _ = scope.spawn(move || circuit.run(runner, threads, progress)));
             }
-            course.watch(&progress, &names, fastest);
+            circuit.watch(&progress, &names, fastest);
             // A sequential step may have minutes to go.
             child::interrupt(true);
         });
@@ -114,7 +114,7 @@ impl Show for Race<'_> {
     }
 }
 
-struct Course<'a> {
+struct Circuit<'a> {
     take: &'a Take<'a>,
     start: &'a Values,
     lap_steps: usize,
@@ -122,7 +122,7 @@ struct Course<'a> {
     warming: &'a AtomicUsize,
 }
 
-impl Course<'_> {
+impl Circuit<'_> {
     fn run(&self, runner: &mut Runner, threads: usize, progress: &Mutex<Progress>) {
         let how = Call { threads, ..Call::within(Duration::from_secs(3600)) };
         let few = Settings::default().with("bodies", 64.0);

@@ -66,6 +66,7 @@ fn fitted(photo: &Gray) -> Gray {
 fn bands(writes: &[Write], width: usize, height: usize) -> Vec<Band> {
     let mut by_time: Vec<&Write> = writes.iter().collect();
     by_time.sort_by_key(|write| write.microseconds);
+    // The harness calls the first thread 1, and that is the one which a handicap slows.
     let (mut threads, row) = (vec![1], |offset: u64| (offset as usize).div_ceil(width).min(height));
     let band = |write: &&Write| {
         if !threads.contains(&write.thread) {
@@ -103,11 +104,12 @@ impl Show for Rows<'_> {
         let bands = bands(&run.writes, photo.width, photo.height);
 
         let mut edges = vec![Ink::DARK.0; photo.pixels.len()];
-        for (Band { rows, thread, .. }, output) in bands.iter().zip(run.outputs.iter().cycle()) {
+        let output = run.outputs[0].array("output").bytes();
+        for Band { rows, thread, .. } in &bands {
             let (pixels, ink) = (rows[0] * photo.width..rows[1] * photo.width, Ink::nth(*thread));
             let shades: Vec<u8> =
                 (0..=255u8).map(|edge| ink.dimmed(0.25 + f32::from(edge) / 170.0).0).collect();
-            pixels.for_each(|at| edges[at] = shades[usize::from(output.array("output").bytes()[at])]);
+            pixels.for_each(|at| edges[at] = shades[usize::from(output[at])]);
         }
         let gray = photo.pixels.iter().map(|&pixel| pixel / 11).collect();
         let pictures = [gray, edges].map(|inks| Picture::new(photo.width, inks));

@@ -46,7 +46,7 @@ pub fn explanation(cause: Cause) -> &'static str {
     }
 }
 
-struct Bench<'a, 'b> {
+struct Inquiry<'a, 'b> {
     sides: [Side<'a>; 2],
     inputs: &'b Values,
     steps: usize,
@@ -64,17 +64,17 @@ pub fn find_causes(
     let remake = |may_fuse: bool| {
         sides.each_ref().map(|side| Side::new(&side.runner, precision, may_fuse && side.fuses))
     };
-    let mut bench = Bench { sides: remake(true), inputs, steps, done: Vec::new() };
+    let mut inquiry = Inquiry { sides: remake(true), inputs, steps, done: Vec::new() };
     if sides[0].precision != sides[1].precision {
-        let identical = bench.agree()?;
-        bench.done.push(Experiment {
+        let identical = inquiry.agree()?;
+        inquiry.done.push(Experiment {
             tests: Cause::Precision,
             change: format!("both sides in {precision}"),
             identical,
             confirms: true,
         });
         if identical {
-            return Ok(bench.done);
+            return Ok(inquiry.done);
         }
     }
     let probes =
@@ -82,29 +82,29 @@ pub fn find_causes(
     let (fusing, others): (Vec<_>, Vec<_>) =
         probes(precision).into_iter().partition(|probe| probe.cause == Cause::FusedMultiplyAdd);
     let as_compiled =
-        sides.iter().any(|side| side.fuses).then(|| std::mem::replace(&mut bench.sides, remake(false)));
+        sides.iter().any(|side| side.fuses).then(|| std::mem::replace(&mut inquiry.sides, remake(false)));
     if let Some(as_compiled) = as_compiled {
-        let identical = bench.agree()?;
+        let identical = inquiry.agree()?;
         let change = "the kernels compiled with --fmad=false".to_owned();
-        bench.done.push(Experiment {
+        inquiry.done.push(Experiment {
             tests: Cause::FusedMultiplyAdd,
             change,
             identical,
             confirms: identical,
         });
         if identical {
-            return Ok(bench.done);
+            return Ok(inquiry.done);
         }
-        bench.sides = as_compiled;
+        inquiry.sides = as_compiled;
     }
-    fusing.iter().try_for_each(|probe| bench.probe(probe))?;
+    fusing.iter().try_for_each(|probe| inquiry.probe(probe))?;
     // With the compiler's fusing off, the other causes stand out.
-    bench.sides = remake(false);
-    others.iter().try_for_each(|probe| bench.probe(probe))?;
-    Ok(bench.done)
+    inquiry.sides = remake(false);
+    others.iter().try_for_each(|probe| inquiry.probe(probe))?;
+    Ok(inquiry.done)
 }
 
-impl Bench<'_, '_> {
+impl Inquiry<'_, '_> {
     fn agree(&mut self) -> Result<bool> {
         let [a, b] = &mut self.sides;
         Ok(a.after(self.inputs, self.steps)?.same_bits(&b.after(self.inputs, self.steps)?))

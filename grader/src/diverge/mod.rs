@@ -20,6 +20,7 @@ use crate::report::{self, Machine, TrackReport, Verdict};
 use crate::run::{Call, Runner};
 use crate::terminal;
 
+const FORMAT: u32 = 1;
 /// The steps that a report's plot follows a solution for on the simulator, which is slow.
 const SIMULATED_STEPS: usize = 30;
 /// The upper ends of the histogram's classes, in units in the last place.
@@ -133,7 +134,7 @@ pub fn compare(
         lab.dynamics().map(|dynamics| Trajectory::new(lab, dynamics, inputs, steps, &precisions, &solutions));
     let (lab, input) = (assignment.name.clone(), lab.describe(&sides[0].inputs(inputs, last_step)));
     Ok(Divergence {
-        format: 1,
+        format: FORMAT,
         lab,
         input,
         machine: Machine::here(context),

@@ -93,8 +93,7 @@ impl Errand<'_> {
         let was_busy =
             ["nodes are busy", "timed out", "Immediate execution impossible", "temporarily unavailable"];
         if was_busy.iter().any(|phrase| printed.contains(phrase)) {
-            let text =
-                format!("it was still busy after {:?}; try again later, or give a longer --wait", wait);
+            let text = format!("it was still busy after {wait:?}; try again later, or give a longer --wait");
             return Err(problem(Status::Warning, "node-busy", text));
         }
         let text = format!(

@@ -27,7 +27,7 @@ pub fn ask(
     })
 }
 
-pub fn first_line(text: &str) -> &str {
+fn first_line(text: &str) -> &str {
     text.trim().lines().next().unwrap_or_default()
 }
 

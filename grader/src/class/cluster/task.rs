@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::build::Builder;
 use crate::build::bundle::Bundle;
 use crate::class::examine::{Examiner, Job};
-use crate::class::store::Store;
+use crate::class::store::{self, Store};
 use crate::class::{Course, Exam};
 use crate::context::Context;
-use crate::error::{Error, OrMachine, Result};
+use crate::error::{Error, Result};
 use crate::run::device::DeviceChoice;
 use crate::{confine, files, os, slurm, terminal};
 
@@ -58,10 +58,7 @@ impl TaskFiles {
     }
 
     pub fn write(&self, task: &Task) -> Result<()> {
-        files::write_durably(
-            &self.0.with_extension("task"),
-            serde_json::to_vec(task).or_machine("write a task")?,
-        )
+        store::write_json(&self.0.with_extension("task"), task)
     }
 
     pub fn ending(&self) -> Option<Ending> {
@@ -81,10 +78,7 @@ impl TaskFiles {
             cpu: slurm::node_cpu().to_owned(),
             error: outcome.as_ref().err().map(|error| error.message.clone()),
         };
-        files::write_durably(
-            &self.0.with_extension("ended"),
-            serde_json::to_vec(&ending).or_machine("write JSON")?,
-        )?;
+        store::write_json(&self.0.with_extension("ended"), &ending)?;
         outcome
     }
 }

@@ -68,7 +68,7 @@ fn top_names(items: &[Item]) -> Vec<(&str, bool)> {
 }
 
 /// Takes off the folders that wrap the whole class, as Gradescope's `assignment_1_export` does.
-fn unwrap(mut items: Vec<Item>, assignment: &Assignment) -> Vec<Item> {
+fn without_wrappers(mut items: Vec<Item>, assignment: &Assignment) -> Vec<Item> {
     loop {
         items.retain(|item| !item.path.is_empty() && !download::is_hidden(top(&item.path).0));
         let only = match top_names(&items)[..] {
@@ -96,7 +96,7 @@ impl Intake {
     /// `results` is left out if it lies inside the download.
     pub fn open(path: &Path, results: &Path, assignment: &Assignment) -> Result<Self> {
         let (download, items) = Download::open(path, &results.canonicalize().unwrap_or_default())?;
-        let mut items = unwrap(items, assignment);
+        let mut items = without_wrappers(items, assignment);
         let metadata = items.extract_if(.., |item| item.path == gradescope::FILE).last();
         let platform = Platform::recognise(&top_names(&items));
         let mut intake = Self { platform, notices: Vec::new(), download, hand_ins: Vec::new() };
@@ -138,7 +138,7 @@ impl Intake {
                 (hand_in.id, hand_in.name) = (label.id.to_owned(), label.name.to_owned());
                 hand_in.late |= label.late;
                 let path = download::tidy(&format!("{}/{rest}", label.file));
-                if !download::is_junk(&path) && (!item.is_folder() || item.kind != Kind::File) {
+                if is_of_interest(&path, &item) {
                     hand_in.entries.push((path, item));
                 }
             }
@@ -200,10 +200,10 @@ impl Intake {
     pub fn read(&mut self, assignment: &Assignment, course: &Course, store: &Store) -> Result<Vec<Student>> {
         let (chooser, mut students) = (Chooser::new(assignment)?, BTreeMap::<String, Student>::new());
         for hand_in in std::mem::take(&mut self.hand_ins) {
-            let (mut haul, mut members) = (self.unpack(&hand_in, &chooser), hand_in.members(self.platform));
+            let mut haul = unpack(&mut self.download, &hand_in.entries, &chooser, &assignment.name);
+            let members = hand_in.members(self.platform);
             let take: Vec<String> =
                 members.iter().flat_map(|member| course.take(&member.id)).cloned().collect();
-            packed::apply(&mut haul, &assignment.name);
             let (mut notes, mut work) = (std::mem::take(&mut haul.problems), BTreeMap::new());
             for path in take.iter().filter(|path| !haul.sources.iter().any(|source| source.path == **path)) {
                 notes.push(format!("The course file says to take {path}, and there is no such source file."));
@@ -215,7 +215,7 @@ impl Intake {
                 };
                 work.insert(track, found);
             }
-            for mut member in members.drain(..) {
+            for mut member in members {
                 (member.notes, member.work) = (notes.clone(), work.clone());
                 // Two people may have typed the same id, so neither hand-in may replace the other.
                 if students.contains_key(&member.id) {
@@ -227,17 +227,23 @@ impl Intake {
         }
         Ok(students.into_values().collect())
     }
+}
 
-    fn unpack(&mut self, hand_in: &HandIn, chooser: &Chooser) -> Haul {
-        let (wants, unpacked_bytes) =
-            (|path: &str| chooser.wants(path) || packed::is_index(path), Cell::new(0));
-        let mut unpacker = Unpacker { wants: &wants, haul: Haul::default(), unpacked_bytes: &unpacked_bytes };
-        for (path, item) in &hand_in.entries {
-            let shown = if path.is_empty() { &item.path } else { path };
-            unpacker.entry(shown, &item.kind, self.download.reader(item), 0);
-        }
-        unpacker.haul
+/// The sources among one hand-in's entries, without those that `parlab submit` packed for other labs.
+fn unpack(download: &mut Download, entries: &[(String, Item)], chooser: &Chooser, lab: &str) -> Haul {
+    let (wants, unpacked_bytes) = (|path: &str| chooser.wants(path) || packed::is_index(path), Cell::new(0));
+    let mut unpacker = Unpacker { wants: &wants, haul: Haul::default(), unpacked_bytes: &unpacked_bytes };
+    for (path, item) in entries {
+        let shown = if path.is_empty() { &item.path } else { path };
+        unpacker.entry(shown, &item.kind, download.reader(item), 0);
     }
+    packed::apply(&mut unpacker.haul, lab);
+    unpacker.haul
+}
+
+/// Whether an entry is worth reading, or a note: a folder is only if it was refused.
+fn is_of_interest(path: &str, item: &Item) -> bool {
+    !download::is_junk(path) && (!item.is_folder() || item.kind != Kind::File)
 }
 
 /// Each track's files, or why there are none.
@@ -249,17 +255,11 @@ pub fn one_student(
     assignment: &Assignment,
     tracks: &[Track],
 ) -> Result<(HandedIn, Vec<String>)> {
-    let (download, items) = Download::open(folder, Path::new(""))?;
-    let items = items
-        .into_iter()
-        .filter(|item| !download::is_junk(&item.path) && (!item.is_folder() || item.kind != Kind::File));
-    let hand_in =
-        HandIn { entries: items.map(|item| (item.path.clone(), item)).collect(), ..HandIn::default() };
-    let mut intake =
-        Intake { platform: Platform::Folders, notices: Vec::new(), download, hand_ins: Vec::new() };
+    let (mut download, items) = Download::open(folder, Path::new(""))?;
+    let items = items.into_iter().filter(|item| is_of_interest(&item.path, item));
+    let entries: Vec<_> = items.map(|item| (item.path.clone(), item)).collect();
     let chooser = Chooser::new(assignment)?;
-    let mut haul = intake.unpack(&hand_in, &chooser);
-    packed::apply(&mut haul, &assignment.name);
+    let mut haul = unpack(&mut download, &entries, &chooser, &assignment.name);
     let (mut notes, mut work) = (std::mem::take(&mut haul.problems), Vec::new());
     for &track in tracks {
         let files = chooser.track(track, &haul, &[], &mut notes)?;

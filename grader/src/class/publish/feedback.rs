@@ -34,7 +34,7 @@ pub fn write(store: &Store, exam: &Exam, marks: &Marks, row: &Row) -> Result<()>
         report.score = Some(score.clone());
         tracks.push(report);
     }
-    let (lab, score) = (&exam.assignment, Score::sum(tracks.iter().map(|track| &track.score)));
+    let score = Score::sum(tracks.iter().map(|track| &track.score));
     let values = context! {
         student => row.label(),
         mark => row.mark.map(number),
@@ -45,16 +45,7 @@ pub fn write(store: &Store, exam: &Exam, marks: &Marks, row: &Row) -> Result<()>
         pseudonym => row.tracks.iter().any(|track| track.speed.is_some()).then_some(&row.pseudonym),
         graded_on => machine.as_ref().map(ToString::to_string),
     };
-    let (title, solution) = (lab.manifest.title.clone(), "yours".to_owned());
-    let labs = vec![LabReport {
-        lab: lab.name.clone(),
-        title,
-        solution,
-        unit: lab.lab.unit(),
-        trajectory: None,
-        tracks,
-        score: score.clone(),
-    }];
+    let labs = vec![LabReport { score: score.clone(), ..exam.lab_report(tracks) }];
     let (parlab, machine) = (env!("CARGO_PKG_VERSION").to_owned(), machine.unwrap_or_default());
     let report = Report { format: report::FORMAT, parlab, machine, labs, score, ..Report::default() };
     let page =

@@ -2,35 +2,52 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use minijinja::context;
+use minijinja::{Value, context};
 
 use crate::class::Exam;
-use crate::class::marks::{FlagKind, LeftOut, Marks, Row, number};
+use crate::class::marks::{Flag, FlagKind, LeftOut, Marks, Row, number};
 use crate::confine;
 use crate::error::Result;
 use crate::report::html;
 
+/// The flags, gravest first. Two who are each other's nearest get one line.
+fn flags(marks: &Marks) -> Vec<Value> {
+    let mut flags = Vec::new();
+    for row in &marks.students {
+        for (column, track) in row.tracks.iter().enumerate() {
+            flags.extend(track.flags.iter().map(|flag| (row, column, flag)));
+        }
+    }
+    let gravity = |flag: &Flag| flag.share.unwrap_or(f64::INFINITY);
+    flags.sort_by(|(.., a), (.., b)| gravity(b).total_cmp(&gravity(a)));
+    let by_id: BTreeMap<_, _> = marks.students.iter().map(|row| (row.id.as_str(), row)).collect();
+    let (mut pairs, mut lines) = (BTreeSet::new(), Vec::new());
+    for (row, column, flag) in flags {
+        let other = flag.other.as_deref().filter(|_| flag.kind == FlagKind::LikeClassmate);
+        let other = other.and_then(|id| by_id.get(id));
+        if other.is_none_or(|other| pairs.insert((column, BTreeSet::from([&row.id, &other.id])))) {
+            lines.push(context! {
+                label => row.label(),
+                track => row.tracks[column].track,
+                sources => row.tracks[column].sources,
+                text => flag.text,
+                theirs => other.and_then(|other| other.tracks[column].sources.as_ref()),
+            });
+        }
+    }
+    lines
+}
+
 pub fn page(exam: &Exam, marks: &Marks) -> Result<String> {
     let student = |row: &Row| {
-        context! { row, label => row.label(), mark => row.mark.map(number), late => row.lateness.words(), withheld => row.withheld() }
+        context! {
+            row,
+            label => row.label(),
+            mark => row.mark.map(number),
+            late => row.lateness.words(),
+            withheld => row.withheld(),
+        }
     };
-    let mut flags: Vec<_> = (marks.students.iter())
-        .flat_map(|row| {
-            row.tracks.iter().flat_map(move |track| track.flags.iter().map(move |flag| (row, track, flag)))
-        })
-        .collect();
-    flags.sort_by(|(.., a), (.., b)| {
-        b.share.unwrap_or(f64::INFINITY).total_cmp(&a.share.unwrap_or(f64::INFINITY))
-    });
-    let by_id: BTreeMap<_, _> = marks.students.iter().map(|row| (row.id.as_str(), row)).collect();
-    let mut pairs = BTreeSet::new();
-    let flags = flags.into_iter().filter_map(|(row, track, flag)| {
-        let other = flag.other.as_deref().filter(|_| flag.kind == FlagKind::LikeClassmate).and_then(|id| by_id.get(id));
-        let theirs = other.and_then(|other| other.tracks.iter().find(|theirs| theirs.track == track.track)?.sources.as_ref());
-        // Two who are each other's nearest get one line.
-        let is_new = other.is_none_or(|other| pairs.insert((track.track, (&row.id).min(&other.id), (&row.id).max(&other.id))));
-        is_new.then(|| context! { label => row.label(), track => track.track, sources => track.sources, text => flag.text, theirs })
-    });
     let values = context! {
         title => exam.assignment.manifest.title,
         out_of => number(marks.out_of),
@@ -39,7 +56,7 @@ pub fn page(exam: &Exam, marks: &Marks) -> Result<String> {
         left_out => marks.left_out.iter().map(LeftOut::words).collect::<Vec<_>>(),
         confinement => (!marks.machines.is_empty()).then(|| confine::describe(&marks.confinement)),
         machines => marks.machines,
-        flags => flags.collect::<Vec<_>>(),
+        flags => flags(marks),
         students => marks.students.iter().map(student).collect::<Vec<_>>(),
     };
     html::render(include_str!("review.html"), values)
