@@ -13,6 +13,12 @@ use parlab_api::wire::ranks::Need;
 
 use crate::ledger::{self, Data, enter, finish, peer, wildcard};
 
+pub type In = *const c_void;
+pub type Out = *mut c_void;
+pub type Type = MPI_Datatype;
+type Request = *mut MPI_Request;
+type Status = *mut MPI_Status;
+
 /// Has the library's errors on `comm`, and on communicators made from it, reported as this rank's fault.
 pub fn report_errors(comm: MPI_Comm) {
     unsafe extern "C" fn handle(_: *mut MPI_Comm, code: *mut c_int) {
@@ -41,13 +47,7 @@ pub fn report_errors(comm: MPI_Comm) {
     }
 }
 
-unsafe fn start_send(
-    buffer: *const c_void,
-    data: Data,
-    to: c_int,
-    tag: c_int,
-    comm: MPI_Comm,
-) -> MPI_Request {
+unsafe fn start_send(buffer: In, data: Data, to: c_int, tag: c_int, comm: MPI_Comm) -> MPI_Request {
     let mut request = ffi::RSMPI_REQUEST_NULL;
     ffi::PMPI_Issend(buffer, data.0, data.1, to, tag, comm, &mut request);
     let need = Need::Send { to: peer(comm, to), tag: wildcard(tag), bytes: data.bytes() };
@@ -55,141 +55,11 @@ unsafe fn start_send(
     request
 }
 
-unsafe fn start_receive(
-    buffer: *mut c_void,
-    data: Data,
-    from: c_int,
-    tag: c_int,
-    comm: MPI_Comm,
-) -> MPI_Request {
+unsafe fn start_receive(buffer: Out, data: Data, from: c_int, tag: c_int, comm: MPI_Comm) -> MPI_Request {
     let mut request = ffi::RSMPI_REQUEST_NULL;
     ffi::PMPI_Irecv(buffer, data.0, data.1, from, tag, comm, &mut request);
     ledger::note_request(request, Need::Receive { from: peer(comm, from), tag: wildcard(tag) }, data);
     request
-}
-
-macro_rules! sends {
-    ($($blocking:ident $plain:ident $immediate:ident $plain_immediate:ident;)*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $blocking(
-            buffer: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int, comm: MPI_Comm,
-        ) -> c_int {
-            ledger::count(Data(count, datatype));
-            if !enter(stringify!($blocking), Some(comm)) {
-                return ffi::$plain(buffer, count, datatype, to, tag, comm);
-            }
-            finish(&mut start_send(buffer, Data(count, datatype), to, tag, comm), ffi::RSMPI_STATUS_IGNORE)
-        }
-
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $immediate(
-            buffer: *const c_void, count: c_int, datatype: MPI_Datatype, to: c_int, tag: c_int, comm: MPI_Comm,
-            request: *mut MPI_Request,
-        ) -> c_int {
-            ledger::count(Data(count, datatype));
-            if !enter(stringify!($immediate), Some(comm)) {
-                return ffi::$plain_immediate(buffer, count, datatype, to, tag, comm, request);
-            }
-            *request = start_send(buffer, Data(count, datatype), to, tag, comm);
-            0
-        }
-    )*};
-}
-sends! {
-    MPI_Send PMPI_Send MPI_Isend PMPI_Isend;
-    MPI_Ssend PMPI_Ssend MPI_Issend PMPI_Issend;
-    MPI_Rsend PMPI_Rsend MPI_Irsend PMPI_Irsend;
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Recv(
-    buffer: *mut c_void,
-    count: c_int,
-    datatype: MPI_Datatype,
-    from: c_int,
-    tag: c_int,
-    comm: MPI_Comm,
-    status: *mut MPI_Status,
-) -> c_int {
-    if !enter("MPI_Recv", Some(comm)) {
-        return ffi::PMPI_Recv(buffer, count, datatype, from, tag, comm, status);
-    }
-    finish(&mut start_receive(buffer, Data(count, datatype), from, tag, comm), status)
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Irecv(
-    buffer: *mut c_void,
-    count: c_int,
-    datatype: MPI_Datatype,
-    from: c_int,
-    tag: c_int,
-    comm: MPI_Comm,
-    request: *mut MPI_Request,
-) -> c_int {
-    if !enter("MPI_Irecv", Some(comm)) {
-        return ffi::PMPI_Irecv(buffer, count, datatype, from, tag, comm, request);
-    }
-    *request = start_receive(buffer, Data(count, datatype), from, tag, comm);
-    0
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Sendrecv(
-    sent: *const c_void,
-    send_count: c_int,
-    send_type: MPI_Datatype,
-    to: c_int,
-    send_tag: c_int,
-    received: *mut c_void,
-    count: c_int,
-    datatype: MPI_Datatype,
-    from: c_int,
-    tag: c_int,
-    comm: MPI_Comm,
-    status: *mut MPI_Status,
-) -> c_int {
-    ledger::count(Data(send_count, send_type));
-    if !enter("MPI_Sendrecv", Some(comm)) {
-        return ffi::PMPI_Sendrecv(
-            sent, send_count, send_type, to, send_tag, received, count, datatype, from, tag, comm, status,
-        );
-    }
-    let mut receive = start_receive(received, Data(count, datatype), from, tag, comm);
-    let mut send = start_send(sent, Data(send_count, send_type), to, send_tag, comm);
-    finish(&mut receive, status);
-    finish(&mut send, ffi::RSMPI_STATUS_IGNORE)
-}
-
-#[allow(clippy::unnecessary_cast, reason = "the type of an address differs between libraries")]
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Sendrecv_replace(
-    buffer: *mut c_void,
-    count: c_int,
-    datatype: MPI_Datatype,
-    to: c_int,
-    send_tag: c_int,
-    from: c_int,
-    tag: c_int,
-    comm: MPI_Comm,
-    status: *mut MPI_Status,
-) -> c_int {
-    let data = Data(count, datatype);
-    ledger::count(data);
-    if !enter("MPI_Sendrecv_replace", Some(comm)) {
-        return ffi::PMPI_Sendrecv_replace(buffer, count, datatype, to, send_tag, from, tag, comm, status);
-    }
-    // What is sent is a copy of all the memory that the buffer spans.
-    let (mut low, mut extent, mut first, mut span) = (0, 0, 0, 0);
-    ffi::PMPI_Type_get_extent(datatype, &mut low, &mut extent);
-    ffi::PMPI_Type_get_true_extent(datatype, &mut first, &mut span);
-    let bytes = if count > 0 { (count as usize - 1) * extent as usize + span as usize } else { 0 };
-    let mut copy = vec![0_u8; bytes];
-    std::ptr::copy(buffer.cast::<u8>().wrapping_offset(first as isize), copy.as_mut_ptr(), bytes);
-    let mut send =
-        start_send(copy.as_ptr().wrapping_offset(-first as isize).cast(), data, to, send_tag, comm);
-    finish(&mut start_receive(buffer, data, from, tag, comm), status);
-    finish(&mut send, ffi::RSMPI_STATUS_IGNORE)
 }
 
 /// Waits until `probe` sets its flag.
@@ -205,56 +75,8 @@ fn await_message(
     0
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Probe(from: c_int, tag: c_int, comm: MPI_Comm, status: *mut MPI_Status) -> c_int {
-    if !enter("MPI_Probe", Some(comm)) {
-        return ffi::PMPI_Probe(from, tag, comm, status);
-    }
-    await_message(from, tag, comm, |found| ffi::PMPI_Iprobe(from, tag, comm, found, status))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Mprobe(
-    from: c_int,
-    tag: c_int,
-    comm: MPI_Comm,
-    message: *mut MPI_Message,
-    status: *mut MPI_Status,
-) -> c_int {
-    if !enter("MPI_Mprobe", Some(comm)) {
-        return ffi::PMPI_Mprobe(from, tag, comm, message, status);
-    }
-    await_message(from, tag, comm, |found| ffi::PMPI_Improbe(from, tag, comm, found, message, status))
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Mrecv(
-    buffer: *mut c_void,
-    count: c_int,
-    datatype: MPI_Datatype,
-    message: *mut MPI_Message,
-    status: *mut MPI_Status,
-) -> c_int {
-    if !enter("MPI_Mrecv", None) {
-        return ffi::PMPI_Mrecv(buffer, count, datatype, message, status);
-    }
-    let mut request = ffi::RSMPI_REQUEST_NULL;
-    ffi::PMPI_Imrecv(buffer, count, datatype, message, &mut request);
-    ledger::forget(&[request]);
-    finish(&mut request, status)
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Wait(request: *mut MPI_Request, status: *mut MPI_Status) -> c_int {
-    if enter("MPI_Wait", None) { finish(request, status) } else { ffi::PMPI_Wait(request, status) }
-}
-
 /// Waits until `test` sets its flag.
-unsafe fn await_some(
-    count: c_int,
-    requests: *mut MPI_Request,
-    mut test: impl FnMut(&mut c_int) -> c_int,
-) -> c_int {
+unsafe fn await_some(count: c_int, requests: Request, mut test: impl FnMut(&mut c_int) -> c_int) -> c_int {
     let (before, mut done) = ((0..count as usize).map(|index| *requests.add(index)).collect::<Vec<_>>(), 0);
     ledger::wait_for(&before, || test(&mut done) == 0 && done != 0);
     let finished = (0..before.len()).filter(|&index| *requests.add(index) != before[index]);
@@ -262,47 +84,105 @@ unsafe fn await_some(
     0
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Waitall(
-    count: c_int,
-    requests: *mut MPI_Request,
-    statuses: *mut MPI_Status,
+/// As `MPI_Sendrecv_replace`. What is sent is a copy of all the memory that the buffer spans.
+#[allow(clippy::unnecessary_cast, reason = "the type of an address differs between libraries")]
+unsafe fn swap(
+    buffer: Out,
+    data: Data,
+    (to, send_tag): (c_int, c_int),
+    (from, tag): (c_int, c_int),
+    comm: MPI_Comm,
+    status: Status,
 ) -> c_int {
-    if !enter("MPI_Waitall", None) {
-        return ffi::PMPI_Waitall(count, requests, statuses);
-    }
-    await_some(count, requests, |done| ffi::PMPI_Testall(count, requests, done, statuses))
+    let Data(count, datatype) = data;
+    let (mut low, mut extent, mut first, mut span) = (0, 0, 0, 0);
+    ffi::PMPI_Type_get_extent(datatype, &mut low, &mut extent);
+    ffi::PMPI_Type_get_true_extent(datatype, &mut first, &mut span);
+    let bytes = if count > 0 { (count as usize - 1) * extent as usize + span as usize } else { 0 };
+    let mut copy = vec![0_u8; bytes];
+    std::ptr::copy(buffer.cast::<u8>().wrapping_offset(first as isize), copy.as_mut_ptr(), bytes);
+    let mut send =
+        start_send(copy.as_ptr().wrapping_offset(-first as isize).cast(), data, to, send_tag, comm);
+    finish(&mut start_receive(buffer, data, from, tag, comm), status);
+    finish(&mut send, ffi::RSMPI_STATUS_IGNORE)
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Waitany(
-    count: c_int,
-    requests: *mut MPI_Request,
-    index: *mut c_int,
-    status: *mut MPI_Status,
-) -> c_int {
-    if !enter("MPI_Waitany", None) {
-        return ffi::PMPI_Waitany(count, requests, index, status);
-    }
-    await_some(count, requests, |done| ffi::PMPI_Testany(count, requests, index, done, status))
+/// Each call, with its communicator and the data that it sends, and then what it does while it is checked.
+macro_rules! calls {
+    ($($call:ident $plain:ident ($($name:ident: $type:ty),*) $(on $comm:ident)? $(, sending $sent:expr)?
+       => $checked:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $call($($name: $type),*) -> c_int {
+            $(ledger::count($sent);)?
+            if enter(stringify!($call), None$(.or(Some($comm)))?) { $checked } else { ffi::$plain($($name),*) }
+        }
+    )*};
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn MPI_Waitsome(
-    count: c_int,
-    requests: *mut MPI_Request,
-    finished: *mut c_int,
-    indices: *mut c_int,
-    statuses: *mut MPI_Status,
-) -> c_int {
-    if !enter("MPI_Waitsome", None) {
-        return ffi::PMPI_Waitsome(count, requests, finished, indices, statuses);
-    }
-    await_some(count, requests, |done| {
-        let code = ffi::PMPI_Testsome(count, requests, finished, indices, statuses);
-        *done = *finished;
-        code
-    })
+/// Each mode of sending, in its blocking and its immediate form.
+macro_rules! sends {
+    ($($blocking:ident $plain:ident $immediate:ident $plain_immediate:ident;)*) => {$(calls! {
+        $blocking $plain (buffer: In, count: c_int, datatype: Type, to: c_int, tag: c_int, comm: MPI_Comm)
+            on comm, sending Data(count, datatype)
+            => finish(&mut start_send(buffer, Data(count, datatype), to, tag, comm), ffi::RSMPI_STATUS_IGNORE);
+        $immediate $plain_immediate
+            (buffer: In, count: c_int, datatype: Type, to: c_int, tag: c_int, comm: MPI_Comm, request: Request)
+            on comm, sending Data(count, datatype)
+            => { *request = start_send(buffer, Data(count, datatype), to, tag, comm); 0 };
+    })*};
+}
+
+sends! {
+    MPI_Send PMPI_Send MPI_Isend PMPI_Isend;
+    MPI_Ssend PMPI_Ssend MPI_Issend PMPI_Issend;
+    MPI_Rsend PMPI_Rsend MPI_Irsend PMPI_Irsend;
+}
+
+calls! {
+    MPI_Recv PMPI_Recv
+        (buffer: Out, count: c_int, datatype: Type, from: c_int, tag: c_int, comm: MPI_Comm, status: Status) on comm
+        => finish(&mut start_receive(buffer, Data(count, datatype), from, tag, comm), status);
+    MPI_Irecv PMPI_Irecv
+        (buffer: Out, count: c_int, datatype: Type, from: c_int, tag: c_int, comm: MPI_Comm, request: Request) on comm
+        => { *request = start_receive(buffer, Data(count, datatype), from, tag, comm); 0 };
+    MPI_Sendrecv PMPI_Sendrecv
+        (sent: In, send_count: c_int, send_type: Type, to: c_int, send_tag: c_int,
+         received: Out, count: c_int, datatype: Type, from: c_int, tag: c_int, comm: MPI_Comm, status: Status)
+        on comm, sending Data(send_count, send_type)
+        => {
+            let mut receive = start_receive(received, Data(count, datatype), from, tag, comm);
+            let mut send = start_send(sent, Data(send_count, send_type), to, send_tag, comm);
+            finish(&mut receive, status);
+            finish(&mut send, ffi::RSMPI_STATUS_IGNORE)
+        };
+    MPI_Sendrecv_replace PMPI_Sendrecv_replace
+        (buffer: Out, count: c_int, datatype: Type, to: c_int, send_tag: c_int, from: c_int, tag: c_int,
+         comm: MPI_Comm, status: Status)
+        on comm, sending Data(count, datatype)
+        => swap(buffer, Data(count, datatype), (to, send_tag), (from, tag), comm, status);
+    MPI_Probe PMPI_Probe (from: c_int, tag: c_int, comm: MPI_Comm, status: Status) on comm
+        => await_message(from, tag, comm, |found| ffi::PMPI_Iprobe(from, tag, comm, found, status));
+    MPI_Mprobe PMPI_Mprobe (from: c_int, tag: c_int, comm: MPI_Comm, message: *mut MPI_Message, status: Status) on comm
+        => await_message(from, tag, comm, |found| ffi::PMPI_Improbe(from, tag, comm, found, message, status));
+    MPI_Mrecv PMPI_Mrecv (buffer: Out, count: c_int, datatype: Type, message: *mut MPI_Message, status: Status)
+        => {
+            let mut request = ffi::RSMPI_REQUEST_NULL;
+            ffi::PMPI_Imrecv(buffer, count, datatype, message, &mut request);
+            ledger::forget(&[request]);
+            finish(&mut request, status)
+        };
+    MPI_Wait PMPI_Wait (request: Request, status: Status) => finish(request, status);
+    MPI_Waitall PMPI_Waitall (count: c_int, requests: Request, statuses: Status)
+        => await_some(count, requests, |done| ffi::PMPI_Testall(count, requests, done, statuses));
+    MPI_Waitany PMPI_Waitany (count: c_int, requests: Request, index: *mut c_int, status: Status)
+        => await_some(count, requests, |done| ffi::PMPI_Testany(count, requests, index, done, status));
+    MPI_Waitsome PMPI_Waitsome
+        (count: c_int, requests: Request, finished: *mut c_int, indices: *mut c_int, statuses: Status)
+        => await_some(count, requests, |done| {
+            let code = ffi::PMPI_Testsome(count, requests, finished, indices, statuses);
+            *done = *finished;
+            code
+        });
 }
 
 #[unsafe(no_mangle)]

@@ -5,11 +5,12 @@
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "the standard fixes these functions")]
 #![allow(unsafe_op_in_unsafe_fn, reason = "each function passes on the promises that MPI asks of its caller")]
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 
-use mpi::ffi::{self, MPI_Comm, MPI_Datatype, MPI_Group, MPI_Op, MPI_Request};
+use mpi::ffi::{self, MPI_Comm, MPI_Group, MPI_Op, MPI_Request};
 use parlab_api::wire::ranks::Need;
 
+use crate::calls::{In, Out, Type};
 use crate::ledger::{self, Data, enter, finish};
 
 /// A rank's intention, as text of this length: the call, the root, a count, its bytes and its datatype.
@@ -25,16 +26,28 @@ struct Terms<'a> {
     expected: &'a dyn Fn(usize) -> Data,
     /// What this rank gives to the others.
     given: Option<Data>,
+    /// Whether that counts on the root alone.
+    only_root_gives: bool,
 }
 
 impl Terms<'_> {
     /// For a call of which only the name is compared.
     fn loose(given: Option<Data>) -> Self {
-        Self { root: NO_ROOT, own: None, expected: &|_| unreachable!("nothing is compared"), given }
+        Self {
+            root: NO_ROOT,
+            own: None,
+            expected: &|_| unreachable!("nothing is compared"),
+            given,
+            only_root_gives: false,
+        }
     }
 
     fn from_root(root: c_int, received: Data) -> Self {
         Self { root, own: Some(received), ..Self::loose(None) }
+    }
+
+    fn broadcast(root: c_int, data: Data) -> Self {
+        Self { only_root_gives: true, ..Self::to_root(root, data) }
     }
 
     fn to_root(root: c_int, sent: Data) -> Self {
@@ -107,11 +120,15 @@ unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
     }
 }
 
-fn account(call: &str, terms: &Terms) {
+unsafe fn account(call: &str, comm: MPI_Comm, terms: &Terms) {
     if terms.own.is_some() || terms.given.is_some() {
         ledger::note_collective(call);
     }
-    terms.given.into_iter().for_each(ledger::count);
+    let mut rank = terms.root;
+    if terms.only_root_gives {
+        ffi::PMPI_Comm_rank(comm, &mut rank);
+    }
+    terms.given.filter(|_| rank == terms.root).into_iter().for_each(ledger::count);
 }
 
 /// Each call in its blocking and its immediate form. The immediate one may not wait, so it is only counted.
@@ -122,7 +139,7 @@ macro_rules! collectives {
         unsafe extern "C" fn $blocking($($name: $type,)* comm: MPI_Comm) -> c_int {
             let call = stringify!($blocking);
             let terms = $terms;
-            account(call, &terms);
+            account(call, comm, &terms);
             if !enter(call, Some(comm)) {
                 return ffi::$plain($($name,)* comm);
             }
@@ -138,7 +155,7 @@ macro_rules! collectives {
         unsafe extern "C" fn $immediate($($name: $type,)* comm: MPI_Comm, request: *mut MPI_Request) -> c_int {
             let call = stringify!($immediate);
             let terms = $terms;
-            account(call, &terms);
+            account(call, comm, &terms);
             let is_checked = enter(call, Some(comm));
             let code = ffi::$plain_immediate($($name,)* comm, request);
             if is_checked {
@@ -150,15 +167,12 @@ macro_rules! collectives {
     )*};
 }
 
-type In = *const c_void;
-type Out = *mut c_void;
 type Counts = *const c_int;
-type Type = MPI_Datatype;
 
 collectives! {
     MPI_Barrier PMPI_Barrier MPI_Ibarrier PMPI_Ibarrier () => Terms::loose(None);
     MPI_Bcast PMPI_Bcast MPI_Ibcast PMPI_Ibcast (buffer: Out, count: c_int, datatype: Type, root: c_int)
-        => Terms { root, own: Some(Data(count, datatype)), expected: &|_| Data(count, datatype), given: None };
+        => Terms { expected: &|_| Data(count, datatype), ..Terms::broadcast(root, Data(count, datatype)) };
     MPI_Scatter PMPI_Scatter MPI_Iscatter PMPI_Iscatter
         (all: In, each: c_int, sent: Type, part: Out, count: c_int, datatype: Type, root: c_int)
         => Terms { expected: &|_| Data(each, sent), ..Terms::from_root(root, Data(count, datatype)) };

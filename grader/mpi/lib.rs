@@ -81,6 +81,7 @@ fn work(folder: &Path, rank: usize, size: usize, entry: Entry, files: &'static [
         let arena = harness::map_arena(&arena_file, &mut mapped, job.arena_bytes)?;
         let world = worlds.entry(ranks).or_insert_with(|| World::of_first(ranks));
         let news = harness::prepare(&mut pool, &job)?.install(|| {
+            // Only a unique borrow may cross to the pool's thread, since `World` is not `Sync`.
             let World(world) = &*{ &mut *world };
             ledger::begin(world.as_raw(), ranks, timed == 0);
             let nanoseconds = match repeats {
