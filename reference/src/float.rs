@@ -84,6 +84,13 @@ pub fn ulps_between(a: f64, b: f64, precision: Precision) -> u64 {
     rank(a).abs_diff(rank(b))
 }
 
+/// The largest size among `values`, or NaN if there is one: `f64::max` would drop it.
+pub(crate) fn peak(values: impl IntoIterator<Item = f64>) -> f64 {
+    values
+        .into_iter()
+        .fold(0.0, |peak, value| if value.abs() > peak || value.is_nan() { value.abs() } else { peak })
+}
+
 /// A floating-point type.
 pub(crate) trait Float:
     Copy + Send + Sync + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>

@@ -23,13 +23,14 @@ pub struct Tolerance {
 impl Tolerance {
     /// The sum of the flat limits, if any is set.
     pub fn flat_limit(&self, expected: f64, precision: Precision) -> Option<f64> {
+        self.abs.or(self.rel).or(self.ulps)?;
         let size = expected.abs();
         let ulp = match precision {
             Precision::F32 => f64::from((size as f32).next_up() - size as f32),
             Precision::F64 => size.next_up() - size,
         };
         let parts = [self.abs, self.rel.map(|rel| rel * size), self.ulps.map(|ulps| ulps * ulp)];
-        parts.into_iter().flatten().reduce(|a, b| a + b)
+        Some(parts.into_iter().flatten().sum())
     }
 }
 
@@ -102,7 +103,7 @@ impl Tally {
     }
 
     /// Counts values that are known to be exactly right.
-    pub fn add_exact(&mut self, count: usize) {
+    pub(crate) fn add_exact(&mut self, count: usize) {
         self.judgement.checked += count;
     }
 

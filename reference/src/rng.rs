@@ -15,6 +15,11 @@ impl Rng {
         name.bytes().fold(Self(seed), |mut rng, byte| Self(rng.bits() ^ u64::from(byte)))
     }
 
+    /// A generator for one of the pieces of an array that are filled in parallel.
+    pub(crate) fn for_piece(seed: u64, piece: usize) -> Self {
+        Self(Self(seed ^ piece as u64).bits().wrapping_add(seed))
+    }
+
     /// 64 random bits.
     pub fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);

@@ -207,7 +207,7 @@ impl Values {
     }
 
     /// Every value, with its name.
-    pub fn into_named(self) -> impl Iterator<Item = (String, Value)> {
+    pub(crate) fn into_named(self) -> impl Iterator<Item = (String, Value)> {
         self.0.into_iter()
     }
 

@@ -3,8 +3,9 @@
 //! Mistakes with one definite outcome are simulated, and must explain every short case, those that passed included.
 //! The others are known by where their errors lie: an error travels only one cell a step.
 
-use super::grid::{Fields, Grid, Window, fields_of, gap, peak};
+use super::grid::{Fields, Grid, Window, fields_of, gap};
 use super::slips::Slip;
+use crate::float::peak;
 use crate::{Observation, Precision};
 
 /// Longer or larger cases add nothing, and cost time.

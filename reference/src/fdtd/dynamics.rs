@@ -3,8 +3,9 @@
 use rayon::prelude::*;
 
 use super::Fdtd;
-use super::grid::{Fields, Form, Grid, Window, fields_of, gap, oracle, peak, values_of, variant};
-use super::scene::Setting;
+use super::grid::{Fields, Form, Grid, Window, fields_of, gap, oracle, values_of, variant};
+use super::scene::Setup;
+use crate::float::peak;
 use crate::{Cause, Checkpoint, Dynamics, Precision, Probe, Rng, Values};
 
 const PROBE_SIDE: usize = 16;
@@ -48,9 +49,9 @@ impl Dynamics for Fdtd {
 
     fn probes(&self, precision: Precision) -> Vec<Probe> {
         let probe = |cause, method, masked_by, cell: fn(&mut Rng) -> [f64; 5]| {
-            let setting =
-                Setting { width: PROBE_SIDE, height: PROBE_SIDE, steps: 1, source: (0, 0), wave: vec![0.0] };
-            let inputs = setting.inputs(precision, |x, y| cell(&mut Rng::new((y * PROBE_SIDE + x) as u64)));
+            let setup =
+                Setup { width: PROBE_SIDE, height: PROBE_SIDE, steps: 1, source: (0, 0), wave: vec![0.0] };
+            let inputs = setup.inputs(precision, |x, y| cell(&mut Rng::new((y * PROBE_SIDE + x) as u64)));
             Probe {
                 cause,
                 method,

@@ -1,8 +1,9 @@
 //! A user's own scene: a drawing of its materials, or the five arrays of an earlier run.
 
-use super::grid::{fields_of, peak};
+use super::grid::fields_of;
 use super::pictures::colours;
-use super::scene::{MAX_CELLS, MAX_SIDE, MAX_STEPS, METAL, PERIOD, Rim, Setting, dielectric, sine};
+use super::scene::{MAX_CELLS, MAX_SIDE, MAX_STEPS, METAL, PERIOD, Rim, Setup, dielectric, sine};
+use crate::float::peak;
 use crate::formats::image::{Gray, encode_rgb_png};
 use crate::formats::npy::{self, Npy};
 use crate::{BadInput, Exported, Imported, Precision, Settings, Values};
@@ -32,7 +33,7 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
             options.count("source_x", Some(rim.source().0), 0..=width - 1)?,
             options.count("source_y", Some(rim.source().1), 0..=height - 1)?,
         );
-        Ok((rim, Setting { width, height, steps, source, wave }))
+        Ok((rim, Setup { width, height, steps, source, wave }))
     };
 
     let inputs = if file.starts_with(npy::MAGIC) {
@@ -41,26 +42,24 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
             let wanted = "a scene is (5, height, width), for ez, hx, hy, keep and gain";
             return Err(BadInput::new(format!("the array's shape is {shape:?}; {wanted}")));
         };
-        let (_, setting) = lay_out(width, height)?;
+        let (_, setup) = lay_out(width, height)?;
         let cell =
             |x: usize, y: usize| [0, 1, 2, 3, 4].map(|plane| numbers[(plane * height + y) * width + x]);
         (0..width * height)
             .try_for_each(|i| check_cell(cell(i % width, i / width), i % width, i / width, precision))?;
-        setting.inputs(precision, cell)
-    } else {
-        let image = Gray::decode(file).map_err(|error| {
-            BadInput::new(
-                error.message.replace("or PGM image; convert it to one", "or PGM image, nor a .npy file"),
-            )
-        })?;
-        let (rim, setting) = lay_out(image.width, image.height)?;
-        setting.inputs(precision, |x, y| {
+        setup.inputs(precision, cell)
+    } else if Gray::is_image(file) {
+        let image = Gray::decode(file)?;
+        let (rim, setup) = lay_out(image.width, image.height)?;
+        setup.inputs(precision, |x, y| {
             let darkness =
                 f64::from(255 - image.pixels[y * image.width + x]) / f64::from(255 - DARKEST_GLASS);
             let permittivity = 1.0 + (DENSEST - 1.0) * darkness;
             let (keep, gain) = if darkness > 1.0 { METAL } else { dielectric(permittivity, rim.loss(x, y)) };
             [0.0, 0.0, 0.0, keep, gain]
         })
+    } else {
+        return Err(BadInput::new("this is not a PNG, JPEG or PGM image, nor a .npy file"));
     };
     let materials = ["keep", "gain"].map(|name| inputs.array(name).clone());
     let (width, height) = (inputs.count("width"), inputs.count("height"));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::float::{DoubleDouble, Float};
+use crate::float::{DoubleDouble, Float, peak};
 use crate::{Array, Precision, Value, Values};
 
 /// The arrays that a solution updates.
@@ -54,13 +54,6 @@ pub(super) fn element(array: &Array, index: usize) -> f64 {
         _ => None,
     }
     .unwrap_or(f64::NAN)
-}
-
-/// The largest size among `values`; NaN if one is.
-pub(super) fn peak(values: impl IntoIterator<Item = f64>) -> f64 {
-    values
-        .into_iter()
-        .fold(0.0, |peak, value| if value.abs() > peak || value.is_nan() { value.abs() } else { peak })
 }
 
 /// The largest difference between two arrays.

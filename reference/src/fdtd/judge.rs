@@ -3,8 +3,9 @@
 
 use rayon::prelude::*;
 
-use super::grid::{FIELDS, Fields, Window, element, peak, truth};
+use super::grid::{FIELDS, Fields, Window, element, truth};
 use super::place;
+use crate::float::peak;
 use crate::{Array, Judgement, Precision, Rng, Tally, Tolerance, Values};
 
 /// The limit where `lab.toml` gives none; the shipped `lab.toml` says where it comes from.
@@ -45,7 +46,7 @@ pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, se
             }
         }
         // Every other cell must at least hold a number.
-        if solved[0].2 != whole && !largest(array).is_finite() {
+        if solved[0].2 != whole && !array_peak(array).is_finite() {
             let at = (0..array.len()).find(|&at| !element(array, at).is_finite()).unwrap_or(0);
             let (x, y) = (at % width, at / width);
             let (truth, grown, _) = solve(around(x, y, 0, &whole));
@@ -61,14 +62,14 @@ pub(super) fn derived_limit<'a>(
     truths: impl IntoIterator<Item = &'a Fields>,
     tolerance: &Tolerance,
 ) -> f64 {
-    let given = FIELDS.into_iter().chain(["wave"]).map(|name| largest(inputs.array(name)));
+    let given = FIELDS.into_iter().chain(["wave"]).map(|name| array_peak(inputs.array(name)));
     let size = peak(given.chain(truths.into_iter().flatten().flatten().copied()));
     let roundoff = inputs.precision().unwrap_or(Precision::F64).unit_roundoff();
     tolerance.units.unwrap_or(DEFAULT_UNITS) * roundoff * (inputs.count("steps") as f64 + 3.0).sqrt() * size
 }
 
 /// As [`peak`], and quick on a large array: floats without their signs are in the order of their bits, NaN last.
-fn largest(array: &Array) -> f64 {
+fn array_peak(array: &Array) -> f64 {
     const PIECE: usize = 1 << 18;
     match array {
         Array::F32(numbers) => {

@@ -1,8 +1,9 @@
 //! Fields as pictures, and what a student is shown of a wrong answer.
 
-use super::grid::{FIELDS, Window, fields_of, peak, truth};
+use super::grid::{FIELDS, Window, fields_of, truth};
 use super::judge::derived_limit;
 use crate::figure::{Cell, Exhibit};
+use crate::float::peak;
 use crate::formats::image::Gray;
 use crate::{Precision, Tolerance, Values};
 

@@ -58,7 +58,7 @@ pub(super) fn sine(period: usize, first_step: usize, amplitude: f64) -> Vec<f64>
 }
 
 /// All of a call but its five arrays of cells.
-pub(super) struct Setting {
+pub(super) struct Setup {
     pub width: usize,
     pub height: usize,
     pub steps: usize,
@@ -66,7 +66,7 @@ pub(super) struct Setting {
     pub wave: Vec<f64>,
 }
 
-impl Setting {
+impl Setup {
     /// `cell` gives the `ez`, `hx`, `hy`, `keep` and `gain` at (x, y).
     pub fn inputs(self, precision: Precision, cell: impl Fn(usize, usize) -> [f64; 5] + Sync) -> Values {
         let arrays = match precision {
@@ -146,21 +146,18 @@ impl Recipe {
     pub fn generate(self, precision: Precision, seed: u64) -> Values {
         let Self { width, height, steps, period, .. } = self;
         let mut rng = Rng::named(seed, "scene");
-        let setting = |source, wave| Setting { width, height, steps, source, wave };
+        let setup = |source, wave| Setup { width, height, steps, source, wave };
         let amplitude = rng.between(0.5, 1.0);
         match self.scene {
             Scene::Noise => {
                 let wave = (0..period).map(|step| rng.between(0.5, 1.0) * [1.0, -1.0][step % 2]).collect();
                 let (source, base) = ((rng.below(width), rng.below(height)), rng.bits());
-                setting(source, wave)
-                    .inputs(precision, |x, y| noise(base.wrapping_add((y * width + x) as u64)))
+                setup(source, wave).inputs(precision, |x, y| noise(base.wrapping_add((y * width + x) as u64)))
             }
-            Scene::Cavity => {
-                setting((0, 0), vec![0.0]).inputs(precision, |x, y| self.cavity(x, y, amplitude))
-            }
+            Scene::Cavity => setup((0, 0), vec![0.0]).inputs(precision, |x, y| self.cavity(x, y, amplitude)),
             Scene::DoubleSlit => {
                 let rim = Rim::new(width, height, None);
-                setting(rim.source(), sine(period, 0, amplitude)).inputs(precision, |x, y| {
+                setup(rim.source(), sine(period, 0, amplitude)).inputs(precision, |x, y| {
                     let (keep, gain) = self.double_slit(x, y, rim.loss(x, y));
                     [0.0, 0.0, 0.0, keep, gain]
                 })

@@ -6,7 +6,7 @@ use super::text;
 use crate::BadInput;
 
 /// The most bodies in a table or a recipe.
-pub const MAX_BODIES: usize = 1 << 24;
+pub(crate) const MAX_BODIES: usize = 1 << 24;
 const COLUMNS: [&str; 7] = ["mass", "x", "y", "z", "vx", "vy", "vz"];
 
 /// Point masses.
@@ -87,9 +87,9 @@ fn without_comment(line: &str) -> &str {
         let heads_a_column = at == 0 && after.starts_with([',', ';']);
         !spreadsheet_error && !heads_a_column && (before.matches('"').count() % 2 == 0 || before == "\"")
     };
-    line.match_indices('#').find(is_comment).map_or(line, |(at, _)| {
-        line[..at].strip_prefix('"').filter(|rest| rest.is_empty()).unwrap_or(&line[..at])
-    })
+    let kept = line.match_indices('#').find(is_comment).map_or(line, |(at, _)| &line[..at]);
+    // A spreadsheet quotes a comment that holds its separator.
+    if kept == "\"" { "" } else { kept }
 }
 
 /// The separator that makes most of the first rows into numbers; `None` for runs of white space.

@@ -8,7 +8,7 @@ use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFo
 use crate::BadInput;
 
 /// The most pixels in an image: 32,768 x 32,768, which an `int` index in a kernel still reaches.
-pub const MAX_PIXELS: usize = 1 << 30;
+pub(crate) const MAX_PIXELS: usize = 1 << 30;
 /// The extensions that [`Gray::encode`] writes.
 pub const EXTENSIONS: &[&str] = &["png", "pgm", "jpg", "jpeg"];
 const JPEG_QUALITY: u8 = 95;
@@ -31,12 +31,20 @@ fn unreadable(error: impl std::fmt::Display) -> BadInput {
     BadInput::new(format!("the image is damaged or cut short ({error}); save it again as PNG, JPEG or PGM"))
 }
 
+fn format_of(file: &[u8]) -> Option<ImageFormat> {
+    image::guess_format(file).ok().filter(ImageFormat::reading_enabled)
+}
+
 impl Gray {
+    /// Whether a file starts as one of the formats that [`Gray::decode`] reads.
+    pub(crate) fn is_image(file: &[u8]) -> bool {
+        format_of(file).is_some()
+    }
+
     /// Reads a file by its contents, whatever its name. It is turned upright; alpha and gamma are ignored.
     pub fn decode(file: &[u8]) -> Result<Self, BadInput> {
-        let format = image::guess_format(file).ok().filter(ImageFormat::reading_enabled);
-        let format =
-            format.ok_or_else(|| BadInput::new("this is not a PNG, JPEG or PGM image; convert it to one"))?;
+        let format = format_of(file)
+            .ok_or_else(|| BadInput::new("this is not a PNG, JPEG or PGM image; convert it to one"))?;
         if format == ImageFormat::Jpeg && jpeg_is_cut_short(file) {
             return Err(unreadable("its end marker is missing"));
         }
@@ -68,7 +76,7 @@ impl Gray {
     }
 
     /// The pixels that a file's header promises.
-    pub fn count_pixels(file: &[u8]) -> Option<usize> {
+    pub(crate) fn count_pixels(file: &[u8]) -> Option<usize> {
         let (width, height) =
             ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?.into_dimensions().ok()?;
         (width as usize).checked_mul(height as usize)

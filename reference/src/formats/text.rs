@@ -1,4 +1,4 @@
-//! Text as editors and spreadsheets save it.
+//! Text as editors and spreadsheets save it, and counts as people read them.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 

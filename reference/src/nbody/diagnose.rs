@@ -4,7 +4,8 @@
 //! one definite outcome are simulated; races and lost precision are known by the shape of their errors.
 
 use super::slips::Slip;
-use super::system::{State, System, Vector, dot, largest, minus, norm, plus_scaled};
+use super::system::{State, System, Vector, dot, minus, norm, plus_scaled};
+use crate::float::peak;
 use crate::{Observation, Precision};
 
 /// Longer or larger cases add nothing: chaos blurs the one, and the other costs time.
@@ -65,7 +66,7 @@ struct Case {
 impl Case {
     /// The difference that rounding in `precision` could make.
     fn noise(&self, precision: Precision) -> f64 {
-        let size = largest(self.got.position.iter().chain(&self.got.velocity).map(|&vector| norm(vector)));
+        let size = peak(self.got.position.iter().chain(&self.got.velocity).map(|&vector| norm(vector)));
         64.0 * precision.unit_roundoff() * size * self.system.steps as f64
     }
 
@@ -93,7 +94,7 @@ impl Case {
     }
 
     fn worst_kick_error(&self) -> f64 {
-        largest((0..self.system.len()).map(|body| self.kick_error(body)))
+        peak((0..self.system.len()).map(|body| self.kick_error(body)))
     }
 
     /// Whether each body moved as its own new velocity says.

@@ -2,8 +2,9 @@
 
 use super::NBody;
 use super::method::oracle_and_variants;
-use super::system::{State, System, Vector, farthest, largest, minus, norm};
+use super::system::{State, System, Vector, farthest, minus, norm};
 use super::units::least_softening;
+use crate::float::peak;
 use crate::formats::bodies::Bodies;
 use crate::{Cause, Checkpoint, Dynamics, Precision, Probe, Rng, Values};
 
@@ -24,7 +25,7 @@ impl Dynamics for NBody {
         let (truths, variants) = oracle_and_variants(&System::of(inputs), steps);
         let checkpoint = |(at, truth): (usize, &State)| {
             let errors = variants.iter().map(|states| farthest(&states[at].position, &truth.position));
-            let band = (errors.clone().fold(f64::INFINITY, f64::min), largest(errors));
+            let band = (errors.clone().fold(f64::INFINITY, f64::min), peak(errors));
             Checkpoint { truth: truth.to_values(Precision::F64), band }
         };
         truths.iter().enumerate().map(checkpoint).collect()

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::method::{oracle_and_variants, oracle_step};
 use super::place;
-use super::system::{State, System, Vector, farthest, largest, minus, norm};
+use super::system::{State, System, Vector, farthest, minus, norm};
+use crate::float::peak;
 use crate::{Judgement, Precision, Rng, Tally, Tolerance};
 
 /// The limits where `lab.toml` gives none; the shipped `lab.toml` says where they come from.
@@ -85,8 +86,8 @@ impl Judge<'_> {
         // With few bodies, every variant can be lucky at once; no limit is below a random walk of roundings.
         let walk = system.precision.unit_roundoff() * (system.steps as f64).sqrt();
         let limit = |of: fn(&State) -> &[Vector]| {
-            let size = largest(of(truth).iter().map(|&vector| norm(vector)));
-            let band = largest(variants.iter().map(|variant| farthest(of(variant), of(truth))));
+            let size = peak(of(truth).iter().map(|&vector| norm(vector)));
+            let band = peak(variants.iter().map(|variant| farthest(of(variant), of(truth))));
             (factor * band.max(walk * size), size)
         };
         let ((position_limit, size), (velocity_limit, speed)) =
@@ -106,15 +107,15 @@ impl Judge<'_> {
         let (system, show) = (self.system, |value| Precision::F64.show(value));
         let (kinetic, potential) = system.energies(&system.start);
         let (before, after) = (kinetic + potential, system.energy(self.got));
-        let band = largest(variants.iter().map(|variant| (system.energy(variant) - before).abs()));
+        let band = peak(variants.iter().map(|variant| (system.energy(variant) - before).abs()));
         let limit = factor * band.max(walk * (kinetic - potential));
         self.tally
             .add((after - before).abs(), limit, || ["total energy".to_owned(), show(before), show(after)]);
 
         let before = system.momentum(&system.start);
         let drift = |state: &State| norm(minus(system.momentum(state), before));
-        let floor = walk * largest(variants.iter().map(|variant| system.total_momentum(variant)));
-        let limit = factor * largest(variants.iter().map(|variant| drift(variant))).max(floor);
+        let floor = walk * peak(variants.iter().map(|variant| system.total_momentum(variant)));
+        let limit = factor * peak(variants.iter().map(|variant| drift(variant))).max(floor);
         let drift = drift(self.got);
         self.tally.add(drift, limit, || ["change in total momentum".to_owned(), show(0.0), show(drift)]);
     }

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use crate::float::peak;
 use crate::formats::bodies::Bodies;
 use crate::{Array, Precision, Value, Values};
 
@@ -24,14 +25,9 @@ pub(super) fn plus_scaled(a: Vector, b: Vector, scale: f64) -> Vector {
     [a[0] + b[0] * scale, a[1] + b[1] * scale, a[2] + b[2] * scale]
 }
 
-/// The largest of `values`, or NaN if there is one: `f64::max` would drop it.
-pub(super) fn largest(values: impl IntoIterator<Item = f64>) -> f64 {
-    values.into_iter().fold(0.0, |most: f64, value| if most.is_nan() || value <= most { most } else { value })
-}
-
 /// The largest distance between partners.
 pub(super) fn farthest(a: &[Vector], b: &[Vector]) -> f64 {
-    largest(a.iter().zip(b).map(|(&a, &b)| norm(minus(a, b))))
+    peak(a.iter().zip(b).map(|(&a, &b)| norm(minus(a, b))))
 }
 
 /// What a simulation changes.
@@ -54,7 +50,7 @@ impl State {
 
     /// The largest distance in position or in velocity.
     pub fn gap(&self, other: &Self) -> f64 {
-        largest([farthest(&self.position, &other.position), farthest(&self.velocity, &other.velocity)])
+        peak([farthest(&self.position, &other.position), farthest(&self.velocity, &other.velocity)])
     }
 }
 

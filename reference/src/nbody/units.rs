@@ -3,7 +3,8 @@
 //! Every scale is a power of two, so the change of units rounds nothing.
 
 use super::generate::MAX_STEPS;
-use super::system::{State, System, Vector, largest};
+use super::system::{State, System, Vector};
+use crate::float::peak;
 use crate::formats::bodies::Bodies;
 use crate::{BadInput, Exported, Imported, Precision, Settings, Values};
 
@@ -33,13 +34,13 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
     let gravity = options.number("gravity", Some(1.0), 0.0..=1e100)?;
     let bodies = Bodies::read(file)?;
 
-    let extent = largest(bodies.position.as_flattened().iter().map(|x| x.abs()).chain([softening]));
+    let extent = peak(bodies.position.as_flattened().iter().copied().chain([softening]));
     let length = if extent == 0.0 || NATURAL_EXTENT.contains(&extent) {
         1.0
     } else {
         (extent.log2().round() - 10.0).exp2()
     };
-    let heaviest = gravity * largest(bodies.mass.iter().copied()) / length.powi(3);
+    let heaviest = gravity * peak(bodies.mass.iter().copied()) / length.powi(3);
     let time = if heaviest == 0.0 || NATURAL_MASS.contains(&heaviest) {
         1.0
     } else {

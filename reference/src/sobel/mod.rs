@@ -5,9 +5,11 @@ mod baseline;
 mod batch;
 mod diagnose;
 mod exhibits;
+mod image;
 mod oracle;
 
 pub use batch::SobelBatch;
+pub(crate) use image::{Image, Window};
 pub use oracle::expected;
 use rayon::prelude::*;
 
@@ -19,34 +21,13 @@ use crate::{
     Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
 
+/// The keys of a recipe.
+pub(crate) const SETTINGS: [&str; 3] = ["width", "height", "contrast"];
 const MIXED_CONTRAST: [u8; 8] = [7, 15, 31, 31, 63, 63, 127, 255];
 
 /// The lab.
 #[derive(Debug)]
 pub struct Sobel;
-
-/// The input of one call.
-#[derive(Clone, Copy)]
-struct Image<'a> {
-    pixels: &'a [u8],
-    width: usize,
-    height: usize,
-}
-
-impl<'a> Image<'a> {
-    fn of(inputs: &'a Values) -> Self {
-        Self {
-            pixels: inputs.array("input").bytes(),
-            width: inputs.count("width"),
-            height: inputs.count("height"),
-        }
-    }
-
-    fn on_rim(&self, index: usize) -> bool {
-        let (x, y) = (index % self.width, index / self.width);
-        x == 0 || y == 0 || x + 1 == self.width || y + 1 == self.height
-    }
-}
 
 fn inputs(image: Gray) -> Values {
     Values::default()
@@ -58,7 +39,7 @@ fn inputs(image: Gray) -> Values {
 
 /// Width, height, and the masks that limit the noise's contrast.
 fn read_recipe(recipe: &Settings) -> Result<(usize, usize, [u8; 8]), BadInput> {
-    recipe.allow(&["width", "height", "contrast"])?;
+    recipe.allow(&SETTINGS)?;
     let width = recipe.count("width", None, 1..=MAX_PIXELS)?;
     let height = recipe.count("height", None, 1..=MAX_PIXELS / width)?;
     // Plain noise saturates most outputs at 255, which hides mistakes; faint noise alone never tests saturation.
@@ -69,7 +50,7 @@ fn read_recipe(recipe: &Settings) -> Result<(usize, usize, [u8; 8]), BadInput> {
 fn noise(len: usize, masks: [u8; 8], seed: u64) -> Vec<u8> {
     let mut pixels = vec![0; len];
     pixels.par_chunks_mut(1 << 16).enumerate().for_each(|(chunk, pixels)| {
-        let mut rng = Rng::new(Rng::new(seed ^ chunk as u64).bits().wrapping_add(seed));
+        let mut rng = Rng::for_piece(seed, chunk);
         for run in pixels.chunks_mut(16) {
             let mask = masks[rng.below(masks.len())];
             let bits = (u128::from(rng.bits()) << 64 | u128::from(rng.bits())).to_le_bytes();
@@ -154,7 +135,7 @@ impl Lab for Sobel {
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
-        exhibits::exhibits(Image::of(inputs), outputs.array("output").bytes(), tolerance)
+        exhibits::exhibits("input", Image::of(inputs), outputs.array("output").bytes(), tolerance)
     }
 }
 
@@ -187,8 +168,7 @@ mod tests {
     #[test]
     fn the_baseline_and_the_integer_oracle_agree_at_every_small_size() {
         for (width, height) in (1..20).flat_map(|width| (1..20).map(move |height| (width, height))) {
-            let input =
-                noise(width * height, [7, 15, 31, 31, 63, 63, 127, 255], (width * 100 + height) as u64);
+            let input = noise(width * height, MIXED_CONTRAST, (width * 100 + height) as u64);
             let mut output = vec![0; input.len()];
             baseline::sobel(&input, &mut output, width, height);
             assert_eq!(output, expected(&input, width), "{width} x {height}");

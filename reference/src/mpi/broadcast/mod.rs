@@ -111,7 +111,7 @@ impl Lab for Broadcast {
         let mut buffer = vec![0; length + 1 + Rng::named(seed, "room").below(MAX_SPARE_BYTES)];
         buffer[length..].fill(PADDING);
         buffer[..length].par_chunks_mut(PIECE_BYTES).enumerate().for_each(|(piece, bytes)| {
-            let mut rng = Rng::new(Rng::new(seed ^ piece as u64).bits().wrapping_add(seed));
+            let mut rng = Rng::for_piece(seed, piece);
             for word in bytes.chunks_mut(8) {
                 // With the top bit clear, no byte of the message can be taken for junk.
                 let bits = rng.bits() & 0x7f7f_7f7f_7f7f_7f7f;

@@ -143,10 +143,7 @@ fn by_values(cases: &[Case]) -> Option<&'static str> {
 fn by_rows(cases: &[Case]) -> Option<&'static str> {
     let all = |test: &dyn Fn(&Case) -> bool| cases.iter().all(test);
     let is_on_the_rim = |case: &Case| {
-        let (width, height) = (case.answer.image.width, case.answer.image.height);
-        let on_rim =
-            |at: &usize| [0, width - 1].contains(&(at % width)) || [0, height - 1].contains(&(at / width));
-        case.in_gradient.iter().chain(&case.in_magnitude).all(on_rim)
+        case.in_gradient.iter().chain(&case.in_magnitude).all(|&at| case.answer.image.on_rim(at))
     };
     let wraps = |case: &Case| {
         let (image, last) = (case.answer.image, case.answer.image.height - 1);

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Distributed, Layout, RANKS, REPEATS, Traffic, View};
 use crate::figure::Exhibit;
-use crate::sobel::Sobel;
+use crate::sobel::{Image, SETTINGS, Sobel};
 use crate::{
     Array, BadInput, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
     Signature, Tally, Tolerance, Value, Values, WorkUnit,
@@ -26,29 +26,6 @@ const PRECISION: &str = "real";
 #[derive(Debug)]
 pub struct HybridSobel;
 
-#[derive(Clone, Copy)]
-struct Image<'a> {
-    pixels: &'a [u8],
-    width: usize,
-    height: usize,
-}
-
-impl<'a> Image<'a> {
-    fn of(inputs: &'a Values) -> Self {
-        let (width, height) = (inputs.count("width"), inputs.count("height"));
-        Self { pixels: inputs.array("input").bytes(), width, height }
-    }
-
-    /// The rows above, at and below `y`, clamped.
-    fn around(&self, y: usize) -> [&'a [u8]; 3] {
-        [y.saturating_sub(1), y, (y + 1).min(self.height - 1)].map(|y| self.row(y))
-    }
-
-    fn row(&self, y: usize) -> &'a [u8] {
-        &self.pixels[y * self.width..][..self.width]
-    }
-}
-
 /// `[gx, gy]` at column `x` of the middle row, exactly.
 #[inline]
 fn gradient([above, centre, below]: [&[u8]; 3], x: usize) -> [f64; 2] {
@@ -64,10 +41,8 @@ fn length([gx, gy]: [f64; 2]) -> f64 {
 
 /// The gradient is exact in either precision, so only the magnitude has a limit.
 fn limit(tolerance: &Tolerance, expected: f64, precision: Precision) -> f64 {
-    let roundoff = if precision == Precision::F32 { f64::from(f32::EPSILON) } else { f64::EPSILON } / 2.0;
-    let is_flat = tolerance.abs.or(tolerance.rel).or(tolerance.ulps).is_some();
-    let flat = is_flat.then(|| tolerance.flat_limit(expected, precision)).flatten();
-    flat.unwrap_or(tolerance.units.unwrap_or(DEFAULT_UNITS) * roundoff * expected)
+    let derived = tolerance.units.unwrap_or(DEFAULT_UNITS) * precision.unit_roundoff() * expected;
+    tolerance.flat_limit(expected, precision).unwrap_or(derived)
 }
 
 /// The image's own settings, and the layout.
@@ -77,8 +52,6 @@ fn split(recipe: &Settings, known: &[&str]) -> Result<(Settings, Layout), BadInp
     own.0.retain(|name, _| known.contains(&name.as_str()));
     Ok((own, Layout::read(recipe)?))
 }
-
-const SETTINGS: [&str; 3] = ["width", "height", "contrast"];
 
 fn with_planes(image: Values, pixels: usize, precision: Precision) -> Values {
     image
@@ -107,15 +80,13 @@ impl HybridSobel {
             let (rows, mut tally) = (image.around(y), Tally::default());
             for x in 0..image.width {
                 let (at, expected) = (y * image.width + x, gradient(rows, x));
-                let mut compare = |array: &str, index: usize, expected: f64, got: T, limit: f64| match (got
-                    .into()
-                    - expected)
-                    .abs()
-                {
-                    0.0 => tally.add_exact(1),
-                    error => tally.add(error, limit, || {
-                        [self.place(inputs, array, index), expected.to_string(), got.to_string()]
-                    }),
+                let mut compare = |array: &str, index: usize, expected: f64, got: T, limit: f64| {
+                    let describe =
+                        || [self.place(inputs, array, index), expected.to_string(), got.to_string()];
+                    match (got.into() - expected).abs() {
+                        0.0 => tally.add_exact(1),
+                        error => tally.add(error, limit, describe),
+                    }
                 };
                 compare("gradient", 2 * at, expected[0], pairs[2 * at], 0.0);
                 compare("gradient", 2 * at + 1, expected[1], pairs[2 * at + 1], 0.0);
@@ -294,5 +265,17 @@ mod tests {
             let rounded: Vec<u8> = answer.expected.iter().map(|&g| length(g).round() as u8).collect();
             assert_eq!(rounded, crate::sobel::expected(answer.image.pixels, width));
         }
+    }
+
+    #[test]
+    fn a_large_wrong_value_is_shown_as_the_number_that_it_is() {
+        let recipe = Settings::default().with("width", 1.0).with("height", 1.0);
+        let inputs = HybridSobel.generate(&recipe, Precision::F64, 3).unwrap();
+        let outputs = Values::default()
+            .with("magnitude", Value::Array(Array::F64(vec![123_456.0])))
+            .with("gradient", Value::Array(Array::F64(vec![0.0; 2])));
+        let exhibits = HybridSobel.illustrate(&inputs, &outputs, &Tolerance::default());
+        let Exhibit::Grid { rows, .. } = &exhibits[1] else { panic!("{exhibits:?}") };
+        assert_eq!(rows[0][1].text, "1.23e5");
     }
 }

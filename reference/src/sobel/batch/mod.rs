@@ -136,10 +136,7 @@ impl Lab for SobelBatch {
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
         let got = outputs.array("output").bytes();
         let shown = images(inputs).into_iter().enumerate().find_map(|(number, (image, place))| {
-            let mut shown = exhibits::exhibits(image, got.get(place)?, tolerance);
-            for Exhibit::Grid { title, .. } | Exhibit::Picture { title, .. } in &mut shown {
-                *title = title.replacen("input", &format!("image {number}"), 1);
-            }
+            let shown = exhibits::exhibits(&format!("image {number}"), image, got.get(place)?, tolerance);
             (!shown.is_empty()).then_some(shown)
         });
         shown.unwrap_or_default()

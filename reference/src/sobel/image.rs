@@ -1,0 +1,72 @@
+//! The image of one call, and the part of it that a student is shown.
+
+use crate::Values;
+use crate::formats::image::Gray;
+
+/// A larger picture is cut down to the part round its first wrong pixel.
+const PICTURE_SIDE: usize = 600;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Image<'a> {
+    pub pixels: &'a [u8],
+    pub width: usize,
+    pub height: usize,
+}
+
+impl<'a> Image<'a> {
+    pub fn of(inputs: &'a Values) -> Self {
+        let (width, height) = (inputs.count("width"), inputs.count("height"));
+        Self { pixels: inputs.array("input").bytes(), width, height }
+    }
+
+    pub fn row(&self, y: usize) -> &'a [u8] {
+        &self.pixels[y * self.width..][..self.width]
+    }
+
+    /// The rows above, at and below `y`, clamped.
+    pub fn around(&self, y: usize) -> [&'a [u8]; 3] {
+        [y.saturating_sub(1), y, (y + 1).min(self.height - 1)].map(|y| self.row(y))
+    }
+
+    pub fn on_rim(&self, index: usize) -> bool {
+        let (x, y) = (index % self.width, index / self.width);
+        x == 0 || y == 0 || x + 1 == self.width || y + 1 == self.height
+    }
+}
+
+/// A rectangle of an image's pixels.
+pub(crate) struct Window {
+    /// Where each lies in the image, row by row.
+    pub indices: Vec<usize>,
+    pub width: usize,
+    /// Where it starts, in words; empty if it is the whole image.
+    pub corner: String,
+}
+
+impl Window {
+    /// At most this wide and high, with the pixel at `index` as near to its middle as the edges allow.
+    pub fn around(image: Image, index: usize, width: usize, height: usize) -> Self {
+        let (width, height) = (width.min(image.width), height.min(image.height));
+        let left = (index % image.width).saturating_sub(width / 2).min(image.width - width);
+        let top = (index / image.width).saturating_sub(height / 2).min(image.height - height);
+        let indices: Vec<_> = (top..top + height)
+            .flat_map(|y| (left..left + width).map(move |x| y * image.width + x))
+            .collect();
+        let corner = if indices.len() == image.pixels.len() {
+            String::new()
+        } else {
+            format!(" from x = {left}, y = {top}")
+        };
+        Self { indices, width, corner }
+    }
+
+    /// As much round the pixel at `index` as a picture shows.
+    pub fn pictured(image: Image, index: usize) -> Self {
+        Self::around(image, index, PICTURE_SIDE, PICTURE_SIDE)
+    }
+
+    pub fn cut(&self, pixel: impl Fn(usize) -> u8) -> Gray {
+        let pixels = self.indices.iter().copied().map(pixel).collect();
+        Gray { width: self.width, height: self.indices.len() / self.width, pixels }
+    }
+}
