@@ -10,6 +10,7 @@ if ! command -v cc >/dev/null || ! command -v curl >/dev/null || ! python3 -m pi
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ca-certificates curl gcc libc6-dev python3-pip
 fi
 if ! rustc --version &>/dev/null; then
+    # Once this folder exists, environment.sh points rustup at it.
     mkdir -p "$PARLAB_HOME/rustup"
     # shellcheck source=grader/templates/autograders/environment.sh
     source ./environment.sh

@@ -8,7 +8,8 @@ use super::Real;
 
 /// Advances the fields `ez`, `hx` and `hy` by `steps` steps.
 ///
-/// Cell (x, y) is at `y * width + x` in the fields and in the materials, `keep` and `gain`. So is the `source`.
+/// Cell (x, y) is at `y * width + x` in the fields and in the materials, `keep` and `gain`.
+/// `source` is such an index too.
 #[allow(clippy::too_many_arguments)]
 pub fn simulate(
     ez: &mut [Real],
