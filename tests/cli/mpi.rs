@@ -12,8 +12,8 @@ use crate::support::{Ran, Sandbox, edited, repository, shipped};
 const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
 const SOLUTION: &str = "mpi-broadcast/mpi.rs";
 
-/// Misbehaves as `DEED` says, so that one build serves many tests. Each rank leaves its number in the
-/// folder `PIDS`.
+/// Misbehaves as `DEED` says, so that one build serves many tests. Each rank leaves its process id in
+/// the folder `PIDS`.
 const MISDEEDS: &str = r#"
     if let Some(folder) = std::env::var_os("PIDS") {
         std::fs::write(std::path::Path::new(&folder).join(std::process::id().to_string()), "").unwrap();
@@ -283,7 +283,7 @@ fn a_class_is_graded_with_its_ranks_confined() {
     );
     sandbox.write("class/prying/mpi.rs", edited(&shipped(LINEAR), "\n    if world.rank() == root {", &start));
     sandbox.write("class/right/mpi.rs", shipped(LINEAR));
-    sandbox.copy("labs/mpi-broadcast/mistakes/other-tag", "class/stuck");
+    sandbox.write("class/stuck/mpi.rs", edited(&shipped(LINEAR), "into(length)", "into_with_tag(length, 1)"));
     let ran =
         sandbox.run("class grade class --lab mpi-broadcast --out out --correctness-only --unconfined --json");
     let class = ran.exits(0).json();
