@@ -11,7 +11,7 @@ use crate::report::{CounterReport, LabReport, Measure, SOLUTION, Score, Timeline
 use crate::run::device::cards;
 use crate::run::{Call, Outcome, Runner};
 use crate::timing::pipeline;
-use crate::{custom, score, terminal, timing, words};
+use crate::{score, terminal, timing, words};
 
 /// How far to go.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -103,7 +103,7 @@ fn attempt(
             Err(failure) => report.fail(*failure),
         }
     }
-    custom::vouch(assignment)?;
+    assignment.answer_key().vouch()?;
     if is_stub && matches!(report.verdict, Verdict::Wrong | Verdict::NotStarted) {
         let files: Vec<_> = plan.files.get_ref().iter().map(|file| submission.path(file)).collect();
         let message = format!(
@@ -133,7 +133,8 @@ fn examine(
         report.notes.push(format!("The simulator was used, because {}.", trouble.trim_end_matches('.')));
     }
     let observed = judge::check(&mut runner, selection, report)?;
-    custom::refine(context, runner.assignment, &observed, report)?;
+    let key = runner.assignment.answer_key();
+    key.refine(context, &observed, report)?;
     drop(observed);
     if report.verdict != Verdict::Passed || depth == Depth::Check {
         return Ok(());
@@ -142,7 +143,7 @@ fn examine(
         count(context, &runner, counters, selection.seed, report)?;
     }
     match &plan.timing {
-        Some(_) if depth == Depth::Speed && custom::has_only_stored_answers(runner.assignment) => {
+        Some(_) if depth == Depth::Speed && key.only_seed().is_some() => {
             report.notes.push(
                 "This lab was handed out without its baseline, so only your course can time it.".to_owned(),
             );
@@ -265,5 +266,5 @@ pub fn time(
             upset.miss.describe(runner.assignment)
         )),
     }
-    custom::vouch(assignment)
+    assignment.answer_key().vouch()
 }

@@ -1,5 +1,6 @@
 //! The `parlab` command. Data flows one way: course -> build -> run -> judge and timing -> score -> report.
 
+mod answer_key;
 mod autograder;
 mod bench;
 mod build;

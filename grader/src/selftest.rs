@@ -6,7 +6,6 @@ use crate::build::in_parallel;
 use crate::context::Context;
 use crate::course::{Assignment, BASELINE, STATEMENT, STUB, Submission, Track};
 use crate::custom::proposal::{self, Proposal};
-use crate::custom::{self, Custom};
 use crate::error::Result;
 use crate::grade::{self, Depth};
 use crate::judge::{self, Selection};
@@ -137,9 +136,12 @@ pub fn prove(context: &Context, assignment: &Assignment, only: Option<Track>, se
         .map(|(mistake, honest)| mistake.size() / honest.size());
     let lab = assignment.name.clone();
     let mut proof = Proof { lab, seeds, solutions, worst_honest, mildest_mistake, margin, proposal: None };
-    custom::vouch(assignment)?;
-    proof.proposal =
-        Custom::of(assignment).map(|_| proposal::propose(&assignment.manifest.tolerance, &proof));
+    assignment.answer_key().vouch()?;
+    proof.proposal = assignment
+        .manifest
+        .problem
+        .as_ref()
+        .map(|_| proposal::propose(&assignment.manifest.tolerance, &proof));
     Ok(proof)
 }
 

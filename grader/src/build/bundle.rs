@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{Built, Rustc, Unit};
 use crate::course::{Assignment, BASELINE, Origin, STUB, Submission, manifest};
-use crate::custom::{self, Custom};
 use crate::error::{Error, OrMachine, Result};
 use crate::report::CompilerMessage;
 use crate::{bench, files, os, terminal};
@@ -200,7 +199,7 @@ pub fn pack(
             continue;
         }
         let mut others = [assignment.group("solution")?, vec![assignment.shipped(BASELINE)?]].concat();
-        others.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| mistake));
+        others.extend(assignment.answer_key().teaching_mistakes()?.into_iter().map(|(_, mistake)| mistake));
         add_oracle(&mut entries, &mut errors, rustc, assignment)?;
         if all {
             others.extend(
@@ -263,7 +262,7 @@ fn add_oracle(
     rustc: &Rustc,
     assignment: &Assignment,
 ) -> Result<()> {
-    if Custom::of(assignment).is_some() {
+    if assignment.answer_key().has_oracle() {
         let baseline = assignment.shipped(BASELINE)?;
         let oracle = Unit::oracle(assignment, &baseline);
         match rustc.build(&oracle)? {

@@ -7,9 +7,8 @@ use clap::Args;
 use super::options::{self, MachineOptions};
 use crate::context::Context;
 use crate::course::{Assignment, BASELINE, Folder, STUB, manifest, student};
-use crate::custom::{self, Custom};
 use crate::error::{Error, Exit, OrMachine, Result};
-use crate::{files, terminal, words};
+use crate::{custom, files, terminal, words};
 
 /// Write the students' folder, with no solution and no secret in it
 #[derive(Debug, Args)]
@@ -72,9 +71,8 @@ impl Handout {
                 files::write(&to.join(&path), lab.folder.data(&path)?)?;
             }
         }
-        if let Some(custom) = Custom::of(lab) {
-            terminal::stage(&format!("{}: working out the answers to its cases", lab.name));
-            files::write(&to.join(custom::ANSWERS_FILE), custom::store_answers(context, lab, custom)?)?;
+        if let Some(answers) = lab.answer_key().for_handout(context)? {
+            files::write(&to.join(custom::ANSWERS_FILE), answers)?;
         }
         Ok(())
     }
@@ -93,7 +91,7 @@ impl Handout {
             words::listed(&names(&|_| true))
         ));
         let (public, sealed) =
-            (names(&|lab| !is_own(lab)), names(&|lab| is_own(lab) && Custom::of(lab).is_some()));
+            (names(&|lab| !is_own(lab)), names(&|lab| is_own(lab) && lab.manifest.problem.is_some()));
         if !public.is_empty() {
             terminal::say(&format!(
                 "The solutions of {} are public, as part of parlab. `parlab lab new` makes a lab whose are not.",

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use include_dir::{Dir, include_dir};
 
 use crate::course::{Assignment, Folder, STUB, manifest};
-use crate::custom::{Custom, stubs};
+use crate::custom::stubs;
 use crate::error::{Error, Exit, Result};
 use crate::{files, terminal, words};
 
@@ -78,7 +78,7 @@ fn starting_files(from: Option<&str>) -> Result<BTreeMap<String, Vec<u8>>> {
                 lab.name
             )));
         }
-        Some(lab) if Custom::of(lab).is_some() => return contents(&lab.folder, lab.folder.tree("")),
+        Some(lab) if lab.manifest.problem.is_some() => return contents(&lab.folder, lab.folder.tree("")),
         Some(lab) => {
             let readme = ["README.md".to_owned()].into_iter().filter(|file| lab.folder.has(file));
             (
@@ -89,7 +89,7 @@ fn starting_files(from: Option<&str>) -> Result<BTreeMap<String, Vec<u8>>> {
     };
     let template = template(kind).ok_or_else(|| {
         let can_start = |name: &String| {
-            template(name).is_some() || Assignment::open(name).is_ok_and(|lab| Custom::of(&lab).is_some())
+            template(name).is_some() || Assignment::open(name).is_ok_and(|lab| lab.manifest.problem.is_some())
         };
         let names: Vec<_> = Folder::built_in_names().into_iter().filter(can_start).collect();
         Error::usage(format!("a lab cannot start from {kind}; it can from {}", words::listed(&names)))

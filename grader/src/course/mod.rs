@@ -152,8 +152,7 @@ impl Assignment {
         round: usize,
     ) -> Result<Values> {
         let (precision, recipe) = (precision.unwrap_or(Precision::F64), case.input.settings());
-        let seed =
-            if crate::custom::has_only_stored_answers(self) { crate::custom::STORED_SEED } else { seed };
+        let seed = self.answer_key().only_seed().unwrap_or(seed);
         let inputs = match &case.file {
             Some(file) => self
                 .lab

@@ -153,7 +153,7 @@ impl Assignment {
     }
 
     fn shipped_under(&self, name: &str, edits: usize) -> Result<Submission> {
-        if name == BASELINE && crate::custom::has_only_stored_answers(self) {
+        if name == BASELINE && self.answer_key().only_seed().is_some() {
             return Err(Error::usage(format!("{} was handed out without its baseline", self.name)));
         }
         let baseline_file = self.baseline_track().rust_file();

@@ -114,7 +114,7 @@ impl Pair<'_> {
         }
     }
 
-    pub fn is_right(&self, index: usize) -> bool {
+    fn is_right(&self, index: usize) -> bool {
         let expected = value(self.expected, index);
         (value(self.got, index) - expected).abs() <= self.limit(expected)
     }

@@ -2,55 +2,24 @@
 
 use parlab_reference::{Array, Observation, Values};
 
-use super::Custom;
 use super::compare::{self, Pair, value};
+use super::{Custom, Key};
+use crate::answer_key::AnswerKey;
 use crate::context::Context;
-use crate::course::{Assignment, Submission, Track};
+use crate::course::Track;
 use crate::error::Result;
-use crate::judge::{self, THREADS};
-use crate::report::{TrackReport, Verdict};
+use crate::judge::THREADS;
 use crate::run::{Call, Runner};
 
-/// The mistakes that stand for a diagnosis of the lab's own, each with that diagnosis; none in another kind of lab.
-pub fn teaching_mistakes(assignment: &Assignment) -> Result<Vec<(String, Submission)>> {
-    let teaching = |mistake: Submission| {
-        let stated = mistake.stated_diagnosis(assignment, Track::Cpu)?.to_owned();
-        assignment.manifest.diagnoses.contains_key(&stated).then_some((stated, mistake))
-    };
-    let mistakes = Custom::of(assignment).map(|_| assignment.group("mistakes")).transpose()?;
-    Ok(mistakes.into_iter().flatten().filter_map(teaching).collect())
-}
-
-/// Improves on the diagnosis in `report`, which knows only what holds for every lab.
-pub fn refine(
-    context: &Context,
-    assignment: &Assignment,
-    observed: &[Observation],
-    report: &mut TrackReport,
-) -> Result<()> {
-    let is_unexplained =
-        report.verdict == Verdict::Wrong && report.diagnosis.as_deref() == Some(judge::UNKNOWN);
-    let Some(custom) = Custom::of(assignment).filter(|_| is_unexplained) else { return Ok(()) };
+pub fn diagnose(context: &Context, key: &Key, observed: &[Observation]) -> Result<Option<String>> {
     let mut observed: Vec<_> = observed.iter().collect();
     // Most mistakes are ruled out by the first failure.
     observed.sort_by_key(|seen| seen.passed);
-    let found = match same_mistake(context, assignment, custom, &observed)? {
-        Some(name) => Some(name),
-        None => pattern(assignment, custom, &observed).map(str::to_owned),
-    };
-    if let Some(name) = found {
-        report.causes = judge::cause(assignment, &name).into_iter().collect();
-        report.diagnosis = Some(name);
-    }
-    Ok(())
+    Ok(same_mistake(context, key, &observed)?.or_else(|| pattern(key, &observed).map(str::to_owned)))
 }
 
-fn same_mistake(
-    context: &Context,
-    assignment: &Assignment,
-    custom: &Custom,
-    observed: &[&Observation],
-) -> Result<Option<String>> {
+fn same_mistake(context: &Context, key: &Key, observed: &[&Observation]) -> Result<Option<String>> {
+    let Key { assignment, custom } = key;
     let agrees = |seen: &Observation, theirs: &Values| {
         let pairs = compare::pairs(
             &custom.problem,
@@ -75,7 +44,7 @@ fn same_mistake(
         };
         return Ok(answers.mistakes().find(fits).and_then(|who| who.rsplit('/').next()).map(str::to_owned));
     }
-    for (diagnosis, mistake) in teaching_mistakes(assignment)? {
+    for (diagnosis, mistake) in key.teaching_mistakes()? {
         // One that does not build is for `selftest` to report.
         let Ok(mut runner) = Runner::prepare(context, assignment, &mistake, Track::Cpu)? else { continue };
         let mut gives = |seen: &Observation, threads| {
@@ -96,7 +65,7 @@ fn is_junk(array: &Array, index: usize, junk: [u8; 4]) -> bool {
         || (index * size..(index + 1) * size).all(|at| array.bytes()[at] == junk[at % 4])
 }
 
-fn pattern(assignment: &Assignment, custom: &Custom, observed: &[&Observation]) -> Option<&'static str> {
+fn pattern(Key { assignment, custom }: &Key, observed: &[&Observation]) -> Option<&'static str> {
     let (mut nothing_written, mut only_junk, mut only_tails, mut any_nan) = (true, true, true, false);
     let mut ratios = Vec::new();
     for seen in observed {
@@ -108,10 +77,10 @@ fn pattern(assignment: &Assignment, custom: &Custom, observed: &[&Observation]) 
             nothing_written &= (0..len).all(is_junk);
             for index in pair.wrong() {
                 only_junk &= is_junk(index);
-                only_tails &= ((index + 1) % width == 0 || is_junk(index + 1)) && is_junk(len - 1)
-                    || pair.extents.len() > 1
-                        && (index + width >= len || is_junk(index + width))
-                        && is_junk(len - 1);
+                let ends_its_row = (index + 1) % width == 0 || is_junk(index + 1);
+                let ends_its_column =
+                    pair.extents.len() > 1 && (index + width >= len || is_junk(index + width));
+                only_tails &= is_junk(len - 1) && (ends_its_row || ends_its_column);
                 any_nan |= !value(pair.got, index).is_finite();
                 ratios.push(value(pair.got, index) / value(pair.expected, index));
             }

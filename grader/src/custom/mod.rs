@@ -6,17 +6,17 @@ mod data;
 mod diagnose;
 mod distribution;
 mod formula;
+mod key;
 mod oracle;
 mod problem;
 pub mod proposal;
 pub mod stubs;
 
-use std::any::Any;
 use std::sync::Arc;
 
 use answers::Answers;
 pub use answers::FILE as ANSWERS_FILE;
-pub use diagnose::{refine, teaching_mistakes};
+pub use key::Key;
 use oracle::Oracle;
 use parlab_reference::figure::Exhibit;
 use parlab_reference::{
@@ -26,21 +26,13 @@ use parlab_reference::{
 pub use problem::Problem;
 use problem::evaluate;
 
-use crate::build::Built;
-use crate::context::Context;
+use crate::course::Folder;
 use crate::course::manifest::Fault;
-use crate::course::{Assignment, Folder, Track};
 use crate::error::{Error, Result};
-use crate::judge::THREADS;
-use crate::run::{Call, Runner};
 use crate::words;
 
 pub const KIND: &str = "custom";
-/// The seed of the answers in a handout.
-pub const STORED_SEED: u64 = 1;
-pub const BASELINE_FILE: &str = "baseline/cpu.rs";
-/// A handout stores what its mistakes give only for outputs up to this size.
-const STORED_MISTAKE_BYTES: usize = 128 << 10;
+const BASELINE_FILE: &str = "baseline/cpu.rs";
 
 pub struct Custom {
     problem: Problem,
@@ -63,11 +55,7 @@ impl Custom {
         Ok(Self { problem: problem.clone(), oracle: Oracle::default(), has_baseline, answers })
     }
 
-    pub fn of(assignment: &Assignment) -> Option<&Self> {
-        (&*assignment.lab as &dyn Any).downcast_ref()
-    }
-
-    /// `None` if the oracle fails, which [`vouch`] then reports.
+    /// `None` if the oracle fails, which its [`Key`] then reports.
     fn expected(&self, inputs: &Values) -> Option<Arc<Values>> {
         if self.oracle.failure.get().is_some() {
             return None;
@@ -101,77 +89,12 @@ impl Custom {
     }
 }
 
-/// Whether this is a handout that can judge only its cases, under [`STORED_SEED`].
-pub fn has_only_stored_answers(assignment: &Assignment) -> bool {
-    Custom::of(assignment).is_some_and(|custom| !custom.has_baseline)
-}
-
-/// Builds the oracle, if this lab has one of its own.
-pub fn prepare(context: &Context, assignment: &Assignment) -> Result<()> {
-    let Some(custom) = Custom::of(assignment).filter(|custom| custom.has_baseline) else { return Ok(()) };
-    match context.builder.build_oracle(assignment)? {
-        Built::Program { path, .. } => custom.oracle.set_program(path),
-        Built::Errors(errors) => {
-            let rendered: Vec<_> = errors.iter().map(|error| error.rendered.as_str()).collect();
-            let place = std::path::Path::new(&assignment.argument).join(BASELINE_FILE);
-            let cause = format!(
-                "this is the oracle too, so it must build with `Real` as f64\n{}",
-                rendered.join("\n")
-            );
-            return Err(Error::in_file(&place, cause.trim_end()));
-        }
-    }
-    Ok(())
-}
-
-/// Refuses the lab's verdicts if its oracle has failed, which is no solution's fault.
-pub fn vouch(assignment: &Assignment) -> Result<()> {
-    match Custom::of(assignment).and_then(|custom| custom.oracle.failure.get()) {
-        Some(error) => Err(Error { message: format!("{}: {error}", assignment.name), ..*error }),
-        None => Ok(()),
-    }
-}
-
-/// The file of answers for the cases: the oracle's, and each teaching mistake's.
-pub fn store_answers(context: &Context, assignment: &Assignment, custom: &Custom) -> Result<Vec<u8>> {
-    prepare(context, assignment)?;
-    let (mut stored, mut mistakes) = (Answers::default(), Vec::new());
-    for (diagnosis, mistake) in teaching_mistakes(assignment)? {
-        let who = format!("{}/{diagnosis}", mistake.label());
-        mistakes.push((who, Runner::require(context, assignment, &mistake, Track::Cpu)?));
-    }
-    for case in &assignment.manifest.cases {
-        let precisions = assignment.precisions().into_iter();
-        for precision in
-            precisions.filter(|&precision| case.precision.is_none() || case.precision == precision)
-        {
-            for round in 0..case.rounds {
-                let inputs = assignment.inputs(case, precision, STORED_SEED, round)?;
-                let expected = custom.expected(&inputs).unwrap_or_default();
-                vouch(assignment)?;
-                stored.add(answers::ORACLE, &inputs, &expected);
-                for (who, runner) in
-                    mistakes.iter_mut().filter(|_| expected.size_bytes() <= STORED_MISTAKE_BYTES)
-                {
-                    let call =
-                        Call { threads: THREADS[round % THREADS.len()], ..Call::within(runner.case_limit()) };
-                    runner
-                        .outputs(&inputs, &call)
-                        .iter()
-                        .for_each(|outputs| stored.add(who, &inputs, outputs));
-                }
-            }
-        }
-    }
-    stored.write()
-}
-
 impl Lab for Custom {
     fn signature(&self) -> Signature {
         self.problem.signature()
     }
 
-    /// The baseline is a file of the lab's folder, which [`Assignment::shipped`] looks for first.
+    /// The baseline is a file of the lab's folder, which `Assignment::shipped` looks for first.
     fn baseline_source(&self) -> &str {
         ""
     }
@@ -220,7 +143,7 @@ impl Lab for Custom {
         )
     }
 
-    /// Its mistakes are programs, which [`refine`] runs.
+    /// Its mistakes are programs, which its [`Key`] runs.
     fn diagnose(&self, _: &[Observation]) -> Vec<&'static str> {
         Vec::new()
     }

@@ -111,7 +111,9 @@ impl<'a> Runner<'a> {
             Ok(ranks) => ranks,
             Err(skipped) => return Ok(Err(skipped)),
         };
-        let built = crate::custom::prepare(context, assignment)
+        let built = assignment
+            .answer_key()
+            .prepare(context)
             .and_then(|()| context.builder.build(assignment, submission, track));
         let (program, warnings) = match built {
             Ok(Built::Program { path, warnings }) => (path, warnings),

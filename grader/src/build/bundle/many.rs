@@ -8,7 +8,7 @@ use super::{INDEX, Index, add_oracle, add_sources};
 use crate::build::{Built, Rustc, Unit, in_parallel};
 use crate::course::{Assignment, BASELINE, REFERENCE, STUB, Submission, Track};
 use crate::error::{OrMachine, Result};
-use crate::{custom, files, os, terminal};
+use crate::{files, os, terminal};
 
 /// Few enough that the cache still holds every program of a batch when it is packed.
 const MAX_BATCH: usize = 128;
@@ -25,7 +25,9 @@ pub fn write_many(
     for &track in tracks {
         own.extend(assignment.ladder(track)?.into_iter().map(|rung| (rung, track)));
     }
-    own.extend(custom::teaching_mistakes(assignment)?.into_iter().map(|(_, mistake)| (mistake, Track::Cpu)));
+    own.extend(
+        assignment.answer_key().teaching_mistakes()?.into_iter().map(|(_, mistake)| (mistake, Track::Cpu)),
+    );
     let (mut work, mut sources) = (own.into_iter().map(Ok).chain(work).peekable(), BTreeMap::new());
     add_sources(&mut sources, assignment, &assignment.shipped(STUB)?)?;
     let mut index = Index::new(rustc, vec![assignment.name.clone()], Some(REFERENCE.to_owned()))?;
