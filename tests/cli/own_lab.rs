@@ -233,3 +233,15 @@ fn a_table_of_the_users_own_is_read_or_refused() {
         assert!(run(text).exits(2).error().contains(cause), "{text}");
     }
 }
+
+#[test]
+fn diverge_blames_no_solution_for_an_oracle_that_fails() {
+    let sandbox = lab_from("");
+    sandbox.write("work/cpu.rs", sandbox.read(BASELINE)).edit(
+        BASELINE,
+        "y.iter_mut()",
+        "y.iter_mut().skip(1)",
+    );
+    let ran = sandbox.run("diverge mine cpu cpu --dir work").exits(2);
+    assert!(ran.error().contains("baseline/cpu.rs gave no answer"), "{ran:?}");
+}

@@ -71,6 +71,7 @@ impl Bench {
         let mut results = Results { format: FORMAT, seed, labs: Vec::new() };
         for bench in benches {
             let lab = bench.run(&context, scope)?;
+            bench.assignment.answer_key().vouch()?;
             terminal::clear_progress();
             if !self.subject.json {
                 bench::table::render(&lab).print();

@@ -85,6 +85,7 @@ impl Diverge {
         };
         let divergence =
             diverge::compare(&context, [side(&self.a)?, side(&self.b)?], &inputs, steps, self.seed)?;
+        assignment.answer_key().vouch()?;
         let page = divergence.write(&self.out)?;
         terminal::clear_progress();
         if self.json {
