@@ -187,7 +187,7 @@ fn nothing_is_overwritten_and_no_solution_is_handed_out() {
 }
 
 #[test]
-fn a_handout_with_the_baseline_times_and_plots() {
+fn a_handout_with_the_baseline_times_and_plots_also_from_a_bundle() {
     let sandbox = lab_from("");
     sandbox.edit("mine/lab.toml", "rows = 2048, columns = 2048", "rows = 64, columns = 64");
     sandbox.edit(
@@ -197,10 +197,22 @@ fn a_handout_with_the_baseline_times_and_plots() {
     );
     sandbox.run("handout mine --with-baseline").exits(0);
     sandbox.write("handout/mine/cpu.rs", sandbox.read(BASELINE));
-    let track = sandbox.run("grade --dir handout --track cpu --json").exits(0).track();
-    assert!(track["speed"]["speedup"].as_f64() > Some(0.0), "{track}");
-    assert_eq!([&track["score"]["earned"], &track["score"]["withheld"]], [30.0, 20.0]);
-    assert!(sandbox.read("parlab-report/report.html").contains("<svg"));
+    sandbox.run("build --dir handout --target-cpu native").exits(0);
+    for source in ["--dir handout", "--bundle parlab.bundle"] {
+        let track = sandbox.run(&format!("grade {source} --track cpu --json")).exits(0).track();
+        assert!(track["speed"]["speedup"].as_f64() > Some(0.0), "{track}");
+        assert_eq!([&track["score"]["earned"], &track["score"]["withheld"]], [30.0, 20.0]);
+        assert!(sandbox.read("parlab-report/report.html").contains("<svg"));
+    }
+}
+
+#[test]
+fn a_bundle_of_a_handout_without_the_baseline_carries_its_answers() {
+    let sandbox = lab_from("");
+    sandbox.run("handout mine").exits(0);
+    sandbox.write("handout/mine/cpu.rs", sandbox.read(BASELINE));
+    sandbox.run("build --dir handout --target-cpu native").exits(0);
+    assert_eq!(sandbox.run("grade --bundle parlab.bundle --track cpu --json").exits(0).outcome(), "passed");
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! A bundle of many submissions to one lab. It goes to the disk as it is built, so that memory stays flat.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use super::{INDEX, Index, add_oracle, add_sources};
+use super::pack::{Draft, read_program};
+use super::{INDEX, Index, program_path};
 use crate::build::{Built, Rustc, Unit, in_parallel};
 use crate::course::{Assignment, BASELINE, REFERENCE, STUB, Submission, Track};
 use crate::error::{OrMachine, Result};
@@ -28,10 +29,11 @@ pub fn write_many(
     own.extend(
         assignment.answer_key().teaching_mistakes()?.into_iter().map(|(_, mistake)| (mistake, Track::Cpu)),
     );
-    let (mut work, mut sources) = (own.into_iter().map(Ok).chain(work).peekable(), BTreeMap::new());
-    add_sources(&mut sources, assignment, &assignment.shipped(STUB)?)?;
-    let mut index = Index::new(rustc, vec![assignment.name.clone()], Some(REFERENCE.to_owned()))?;
-    add_oracle(&mut sources, &mut index.errors, rustc, assignment)?;
+    let mut work = own.into_iter().map(Ok).chain(work).peekable();
+    let mut draft = Draft::new(Index::new(rustc, vec![assignment.name.clone()], Some(REFERENCE.to_owned()))?);
+    draft.add_sources(assignment, &assignment.shipped(STUB)?)?;
+    draft.add_oracle(rustc, assignment)?;
+    let Draft { mut index, entries } = draft;
     let attempt = format!("write {}", path.display());
     files::write_with(path, |file| {
         let (mut archive, mut packed) = (zip::ZipWriter::new(BufWriter::new(file)), BTreeSet::new());
@@ -40,7 +42,7 @@ pub fn write_many(
             archive.start_file(name, options).or_machine(&attempt)?;
             archive.write_all(bytes).or_machine(&attempt)
         };
-        sources.iter().try_for_each(|(name, bytes)| add(name, bytes))?;
+        entries.iter().try_for_each(|(name, bytes)| add(name, bytes))?;
         while work.peek().is_some() {
             let batch: Vec<_> =
                 work.by_ref().take((8 * os::cores()).min(MAX_BATCH)).collect::<Result<_>>()?;
@@ -48,26 +50,24 @@ pub fn write_many(
             let units: Vec<_> = units.filter(|unit| packed.insert(unit.key())).collect();
             terminal::progress(&format!("building program {}", packed.len()));
             for (unit, built) in units.iter().zip(in_parallel(&units, |unit| rustc.build(unit))) {
-                // An error without a line may be the load's doing, so that build is repeated alone.
-                let is_sure = |built: &Built| !matches!(built, Built::Errors(errors) if errors.iter().all(|error| error.line.is_none()));
-                match built.ok().filter(is_sure).map_or_else(|| rustc.build(unit), Ok)? {
-                    Built::Program { path, .. } => {
-                        add(
-                            &format!("programs/{}", unit.key()),
-                            &std::fs::read(path).or_machine("read a built program")?,
-                        )?;
-                    }
-                    Built::Errors(errors) => {
-                        if errors.iter().all(|error| error.line.is_none()) {
-                            files::check_room_to_build(&os::cache_folder())?;
-                        }
-                        index.errors.insert(unit.key(), errors);
-                    }
+                match confirmed(rustc, unit, built)? {
+                    Built::Program { path, .. } => add(&program_path(unit), &read_program(&path)?)?,
+                    Built::Errors(errors) => _ = index.errors.insert(unit.key(), errors),
                 }
             }
         }
-        add(INDEX, &serde_json::to_vec(&index).or_machine("write the bundle's index")?)?;
+        add(INDEX, &index.to_json()?)?;
         archive.finish().or_machine(&attempt)?.flush().or_machine(&attempt)
     })?;
     Ok(index.errors.len())
+}
+
+/// A failure that names no line may be the doing of the load or of a full disk, so that build is repeated alone.
+fn confirmed(rustc: &Rustc, unit: &Unit, first: Result<Built>) -> Result<Built> {
+    let is_doubtful = |built: &Built| matches!(built, Built::Errors(errors) if errors.iter().all(|error| error.line.is_none()));
+    let built = first.ok().filter(|built| !is_doubtful(built)).map_or_else(|| rustc.build(unit), Ok)?;
+    if is_doubtful(&built) {
+        files::check_room_to_build(&os::cache_folder())?;
+    }
+    Ok(built)
 }
