@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::check::Subject;
 use super::options;
+use super::subject::Subject;
 use crate::bench::plan::Plan;
 use crate::bench::results::{FORMAT, Results};
 use crate::bench::{self, Scope};

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use parlab_reference::formats::sequence_file::Compression;
 use parlab_reference::{Precision, Settings};
 
@@ -119,7 +119,7 @@ impl Hadoop {
             name: format!("parlab {} ({}, {track})", assignment.name, submission.label()),
             input,
             output: for_hadoop(&self.out)?,
-            task_arguments: self.task_arguments(&chosen)?,
+            task_arguments: self.task_arguments(&chosen),
             properties: &self.properties,
         };
         let mut summary = hadoop.submit(&job, &context.cache).inspect_err(|_| {
@@ -155,17 +155,10 @@ impl Hadoop {
         files::write(path, bundle::pack_one(&context.builder, assignment, submission, *track, &program)?)
     }
 
-    fn task_arguments(&self, chosen: &Chosen) -> Result<Vec<String>> {
-        let device = self
-            .choice
-            .machine
-            .device
-            .to_possible_value()
-            .ok_or("it has no name")
-            .or_machine("name the device")?;
-        let words = [&chosen.assignment.name, "--track", chosen.track.name(), "--device", device.get_name()];
+    fn task_arguments(&self, chosen: &Chosen) -> Vec<String> {
+        let words = [chosen.assignment.name.clone(), format!("--track={}", chosen.track)];
         let threads = self.choice.threads.map(|threads| format!("--threads={threads}"));
-        Ok(words.into_iter().map(str::to_owned).chain(threads).collect())
+        words.into_iter().chain(self.choice.machine.device_flag()).chain(threads).collect()
     }
 
     fn report(

@@ -6,7 +6,8 @@ use std::path::Path;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
-use super::check::{CHECK_SEED, Subject};
+use super::check::CHECK_SEED;
+use super::subject::Subject;
 use crate::course::student::{self, KIT_FOLDER, StudentFolder};
 use crate::course::{Assignment, Origin};
 use crate::error::{Error, Exit, OrMachine, Result};

@@ -9,6 +9,7 @@ mod cuda_run;
 mod demo;
 mod diverge;
 mod doctor;
+mod grade;
 mod hadoop;
 mod handout;
 mod hint;
@@ -23,6 +24,7 @@ mod reset;
 mod run;
 mod selftest;
 mod setup;
+mod subject;
 mod submit;
 mod watch;
 
@@ -51,7 +53,7 @@ enum Command {
     List(list::List),
     Check(check::Check),
     Hint(hint::Hint),
-    Grade(check::Grade),
+    Grade(grade::Grade),
     Diverge(diverge::Diverge),
     Reset(reset::Reset),
     Submit(submit::Submit),

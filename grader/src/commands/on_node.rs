@@ -5,9 +5,7 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::process::Stdio;
 
-use clap::ValueEnum;
-
-use super::check::Subject;
+use super::subject::Subject;
 use crate::build::bundle;
 use crate::course::Track;
 use crate::error::{Error, Exit, OrMachine, Result};
@@ -79,8 +77,7 @@ fn ask_for_cpu(request: &Request, parlab: &str) -> Result<String> {
 }
 
 fn passed_on(subject: &Subject) -> Vec<String> {
-    let device =
-        subject.machine.device.to_possible_value().map(|device| format!("--device={}", device.get_name()));
+    let device = subject.machine.device_flag();
     let switches =
         [(subject.machine.offline, "--offline"), (subject.confined, "--confined"), (subject.json, "--json")];
     let switches = switches.into_iter().filter(|&(is_on, _)| is_on).map(|(_, flag)| flag.to_owned());

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use parlab_reference::{BadInput, Imported, Precision, Setting, Settings};
 
 use crate::build::bundle::Bundle;
 use crate::build::{Builder, Rustc};
 use crate::context::Context;
-use crate::course::student::StudentFolder;
+use crate::course::student::{self, StudentFolder};
 use crate::course::{Assignment, Folder, Origin, Submission, Track};
 use crate::error::{Error, OrMachine, Result};
 use crate::run::device::DeviceChoice;
@@ -36,6 +36,15 @@ impl MachineOptions {
             None => Builder::Local(Rustc::new(&cache, self.offline, "native")),
         };
         Ok(Context::new(cache, self.offline, builder, self.device))
+    }
+
+    pub fn names_device(&self) -> bool {
+        self.device != DeviceChoice::Auto
+    }
+
+    /// What gives another parlab the same `--device`.
+    pub fn device_flag(&self) -> Option<String> {
+        self.device.to_possible_value().map(|device| format!("--device={}", device.get_name()))
     }
 }
 
@@ -87,10 +96,7 @@ impl SolutionOptions {
             (None, _) => {
                 let folder = StudentFolder::open(self.dir.as_deref())?;
                 let submission = assignment.student_submission(&folder.lab_folder(assignment))?;
-                if submission.files.is_empty()
-                    && self.dir.is_none()
-                    && !crate::course::student::is_root(&folder.root())
-                {
+                if submission.files.is_empty() && self.dir.is_none() && !student::is_root(&folder.root()) {
                     return Err(no_work());
                 }
                 Ok(submission)

@@ -6,7 +6,6 @@ use super::options::{self, MachineOptions};
 use crate::course::Track;
 use crate::error::{Exit, Result};
 use crate::report::Verdict;
-use crate::run::device::DeviceChoice;
 use crate::selftest::{self, Entry, Extreme, Proof, Role};
 use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, Text, WARN};
 use crate::words::{self, figure};
@@ -44,7 +43,7 @@ impl Selftest {
             }
             proofs.push(proof);
         }
-        let by_name = self.track.is_some() || self.machine.device != DeviceChoice::Auto;
+        let by_name = self.track.is_some() || self.machine.names_device();
         let exit = |entry: &Entry| match entry.verdict {
             Verdict::Skipped | Verdict::MachineFault => entry.verdict.exit(by_name),
             _ if entry.problem.is_some() => Exit::FellShort,

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::check::Subject;
 use super::options;
+use super::subject::Subject;
 use crate::course::Origin;
 use crate::error::{Error, Exit, OrMachine, Result};
 use crate::grade::Depth;

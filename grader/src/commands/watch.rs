@@ -8,7 +8,7 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use super::check::Subject;
+use super::subject::Subject;
 use crate::context::Context;
 use crate::course::{Assignment, Origin, Submission, Track};
 use crate::error::{Exit, Result};

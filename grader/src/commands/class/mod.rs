@@ -152,7 +152,7 @@ impl Grade {
         store.save_ledger(ledger)?;
         let jobs = Job::all(&session.ledger.students, &session.tracks());
         session.examine(&mut context, &self.run, &jobs, !self.correctness_only)?;
-        let by_name = self.run.names_device() || self.track.is_some();
+        let by_name = self.run.machine.names_device() || self.track.is_some();
         session.publish(&self.papers, by_name)
     }
 }
@@ -177,7 +177,7 @@ impl Regrade {
         session.store.save_ledger(&session.ledger)?;
         jobs.iter().try_for_each(|job| session.store.retire(&job.path(&session.exam)))?;
         session.examine(&mut context, &self.run, &jobs, session.ledger.timed)?;
-        session.publish(&self.papers, self.run.names_device())
+        session.publish(&self.papers, self.run.machine.names_device())
     }
 }
 

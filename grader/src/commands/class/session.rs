@@ -17,7 +17,6 @@ use crate::context::Context;
 use crate::course::{Assignment, Folder, Track};
 use crate::error::{Error, Exit, Result};
 use crate::report::Verdict;
-use crate::run::device::DeviceChoice;
 use crate::slurm::SlurmOptions;
 use crate::{confine, os, terminal};
 
@@ -50,12 +49,6 @@ pub struct RunOptions {
     unconfined: bool,
     #[command(flatten)]
     cluster: SlurmOptions,
-}
-
-impl RunOptions {
-    pub fn names_device(&self) -> bool {
-        self.machine.device != DeviceChoice::Auto
-    }
 }
 
 pub struct Session {

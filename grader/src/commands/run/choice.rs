@@ -9,7 +9,6 @@ use crate::commands::options::{self, MachineOptions, SolutionOptions};
 use crate::context::Context;
 use crate::course::{Assignment, REFERENCE, Submission, Track};
 use crate::error::Result;
-use crate::run::device::DeviceChoice;
 use crate::run::{Call, Runner};
 use crate::{os, terminal};
 
@@ -46,8 +45,8 @@ impl Choice {
         } else {
             assignment.shipped(REFERENCE)?
         };
-        let is_auto = self.machine.device == DeviceChoice::Auto;
-        let track = self.track.unwrap_or(if is_auto { assignment.baseline_track() } else { Track::Gpu });
+        let usual = if self.machine.names_device() { Track::Gpu } else { assignment.baseline_track() };
+        let track = self.track.unwrap_or(usual);
         options::tracks(&assignment, &submission, Some(track))?;
         Ok(Chosen { assignment, submission, track })
     }

@@ -1,0 +1,122 @@
+//! The work that a command judges: the flags that select it, and how its report is shown.
+
+use std::path::Path;
+
+use clap::Args;
+use parlab_reference::figure::Exhibit;
+
+use super::options::{self, MachineOptions, SolutionOptions};
+use crate::context::Context;
+use crate::course::{Assignment, Submission, Track};
+use crate::error::{Exit, Result};
+use crate::grade::{self, Depth};
+use crate::judge::Selection;
+use crate::report::{self, Report, Verdict};
+use crate::{confine, diverge, files, terminal};
+
+/// What `check`, `grade`, `hint`, `submit` and `bench` have in common.
+#[derive(Debug, Clone, Args)]
+pub struct Subject {
+    /// Built-in names or paths of labs' folders [default: every lab in the folder]
+    #[arg(value_name = "LAB")]
+    pub labs: Vec<String>,
+    #[command(flatten)]
+    pub solution: SolutionOptions,
+    /// Only this track
+    #[arg(long, value_enum)]
+    pub track: Option<Track>,
+    #[command(flatten)]
+    pub machine: MachineOptions,
+    /// Confine the compilers and the solution as `class grade` does, for code that is not your own
+    #[arg(long)]
+    pub confined: bool,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    pub json: bool,
+}
+
+impl Subject {
+    pub fn context(&self) -> Result<Context> {
+        let mut context = self.machine.context()?;
+        if self.confined {
+            let labs = self.labs.iter().map(Path::new).filter(|lab| lab.join("solution").is_dir());
+            context.confine(&labs.chain(self.machine.bundle.as_deref()).collect::<Vec<_>>(), false)?;
+            terminal::note(&confine::describe(&context.layers()));
+        }
+        Ok(context)
+    }
+
+    /// Each lab with its solution and tracks. A wrong flag is refused here, before anything is built.
+    pub fn work(
+        &self,
+        context: &Context,
+        selection: &Selection,
+    ) -> Result<Vec<(Assignment, Submission, Vec<Track>)>> {
+        let with_tracks = |(assignment, submission)| {
+            selection.validate(&assignment)?;
+            options::tracks(&assignment, &submission, self.track)
+                .map(|tracks| (assignment, submission, tracks))
+        };
+        self.solution.choose(context.builder.bundle(), &self.labs)?.into_iter().map(with_tracks).collect()
+    }
+
+    /// With `out`, the report gets what only its page shows.
+    pub fn judge(
+        &self,
+        context: &Context,
+        selection: &Selection,
+        depth: Depth,
+        out: Option<&Path>,
+    ) -> Result<Report> {
+        let (work, mut labs) = (self.work(context, selection)?, Vec::new());
+        out.map(|folder| files::check_writable(&folder.join("report.json"))).transpose()?;
+        for (assignment, submission, tracks) in &work {
+            let mut lab = grade::lab(context, assignment, submission, tracks, selection, depth)?;
+            if out.is_some() {
+                lab.trajectory =
+                    diverge::for_report(context, assignment, submission, &lab.tracks, selection.seed)?;
+            }
+            labs.push(lab);
+        }
+        Ok(Report::new(context, selection.seed, labs))
+    }
+
+    pub fn judge_and_show(
+        &self,
+        context: &Context,
+        selection: &Selection,
+        depth: Depth,
+        out: Option<&Path>,
+    ) -> Result<Exit> {
+        self.show(&self.judge(context, selection, depth, out)?, out)
+    }
+
+    /// Prints `report`, and writes it into `out`.
+    pub fn show(&self, report: &Report, out: Option<&Path>) -> Result<Exit> {
+        terminal::clear_progress();
+        if self.json {
+            terminal::print_json(report)?
+        } else {
+            report::terminal::render(report).print()
+        }
+        let has_pictures = report
+            .tracks()
+            .flat_map(|(_, track)| &track.exhibits)
+            .any(|exhibit| matches!(exhibit, Exhibit::Picture { .. }));
+        let say = if self.json { terminal::note } else { terminal::say };
+        match out {
+            Some(folder) => say(&format!("Report: {}", report::write(report, folder)?.display())),
+            None if has_pictures && !self.json => say(
+                "\nFor pictures of the difference, add `--out parlab-report` and open parlab-report/report.html.",
+            ),
+            None => {}
+        }
+        Ok(self.exit_of(report.tracks().map(|(_, track)| track.verdict)))
+    }
+
+    /// A skip counts against the machine only if its track or device was asked for by name.
+    pub fn exit_of(&self, verdicts: impl Iterator<Item = Verdict>) -> Exit {
+        let by_name = self.track.is_some() || self.machine.names_device();
+        verdicts.map(|verdict| verdict.exit(by_name)).max().unwrap_or(Exit::Passed)
+    }
+}
