@@ -28,6 +28,20 @@ fn init_again_brings_back_what_is_missing_and_changes_no_work() {
 }
 
 #[test]
+fn with_no_lab_named_a_track_or_a_case_picks_the_labs_that_have_it() {
+    let sandbox = Sandbox::new();
+    sandbox.run("init . mpi-sobel nbody sobel").exits(0);
+    let labs = |flags: &str| {
+        let report = sandbox.run(&format!("check {flags} --json")).exits(1).json();
+        report["labs"].as_array().unwrap().iter().map(|lab| lab["lab"].clone()).collect::<Vec<_>>()
+    };
+    assert_eq!(labs("--track cpu"), ["nbody", "sobel"]);
+    assert_eq!(labs("--case two-bodies"), ["nbody"]);
+    sandbox.run("check --case absent").exits(2);
+    sandbox.run("check mpi-sobel sobel --track cpu").exits(2);
+}
+
+#[test]
 fn the_folder_is_a_cargo_project_whose_test_is_the_worked_example() {
     let sandbox = Sandbox::new();
     sandbox.run("init . nbody sobel").exits(0);

@@ -145,6 +145,14 @@ pub fn tracks(assignment: &Assignment, submission: &Submission, asked: Option<Tr
     }
 }
 
+/// Flags must fit every lab that was `named`. With none named, they pick the labs that they fit, if there are any.
+pub fn fitting<T>(named: &[String], mut labs: Vec<Result<T>>) -> Result<Vec<T>> {
+    if named.is_empty() && labs.iter().any(Result::is_ok) {
+        labs.retain(Result::is_ok);
+    }
+    labs.into_iter().collect()
+}
+
 /// A seed that no solution can foresee, and that JSON readers keep exactly.
 pub fn random_seed() -> Result<u64> {
     getrandom::u64().map(|bits| bits >> 11).or_machine("draw a random seed; pass --seed")

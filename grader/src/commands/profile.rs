@@ -89,19 +89,13 @@ impl Profile {
 
     /// The labs to profile. Every wrong flag is refused before anything is built.
     fn choose(&self, context: &Context) -> Result<Vec<(Assignment, Submission)>> {
-        let mut work = self.solution.choose(context.builder.bundle(), &self.labs)?;
-        if self.labs.is_empty() {
-            work.retain(|(assignment, _)| assignment.plan(Track::Gpu).is_ok());
-        }
-        for (assignment, submission) in &work {
-            options::tracks(assignment, submission, Some(Track::Gpu))?;
-            self.case(assignment)?;
-        }
-        if work.is_empty() {
-            Err(Error::usage("no lab here has a gpu track; name one that does"))
-        } else {
-            Ok(work)
-        }
+        let with_case = |(assignment, submission)| {
+            options::tracks(&assignment, &submission, Some(Track::Gpu))?;
+            self.case(&assignment)?;
+            Ok((assignment, submission))
+        };
+        let chosen = self.solution.choose(context.builder.bundle(), &self.labs)?;
+        options::fitting(&self.labs, chosen.into_iter().map(with_case).collect())
     }
 
     fn case<'a>(&self, assignment: &'a Assignment) -> Result<&'a Case> {

@@ -3,7 +3,7 @@
 use clap::Args;
 
 use super::options::{self, MachineOptions};
-use crate::course::Track;
+use crate::course::{Assignment, Track};
 use crate::error::{Exit, Result};
 use crate::report::Verdict;
 use crate::selftest::{self, Entry, Extreme, Proof, Role};
@@ -33,8 +33,12 @@ pub struct Selftest {
 impl Selftest {
     pub fn run(self) -> Result<Exit> {
         let (context, mut proofs) = (self.machine.context()?, Vec::new());
-        for assignment in options::open_labs(context.builder.bundle(), &self.labs)? {
+        let with_track = |assignment: Assignment| {
             self.track.map(|track| assignment.plan(track)).transpose()?;
+            Ok(assignment)
+        };
+        let labs = options::open_labs(context.builder.bundle(), &self.labs)?;
+        for assignment in options::fitting(&self.labs, labs.into_iter().map(with_track).collect())? {
             terminal::stage(&format!("{}: trying every solution", assignment.name));
             let proof = selftest::prove(&context, &assignment, self.track, self.seeds)?;
             terminal::clear_progress();

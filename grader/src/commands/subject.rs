@@ -57,7 +57,8 @@ impl Subject {
             options::tracks(&assignment, &submission, self.track)
                 .map(|tracks| (assignment, submission, tracks))
         };
-        self.solution.choose(context.builder.bundle(), &self.labs)?.into_iter().map(with_tracks).collect()
+        let chosen = self.solution.choose(context.builder.bundle(), &self.labs)?;
+        options::fitting(&self.labs, chosen.into_iter().map(with_tracks).collect())
     }
 
     /// With `out`, the report gets what only its page shows.

@@ -35,9 +35,13 @@ impl Selection {
     pub fn validate(&self, assignment: &Assignment) -> Result<()> {
         let case = self.case.as_deref().map(|name| assignment.case(name)).transpose()?;
         let of_lab = if let [only] = assignment.precisions()[..] { only } else { None };
-        match (case.and_then(|case| case.precision).or(of_lab), self.precision) {
+        let (what, only) = match case.and_then(|case| case.precision) {
+            Some(only) => ("this case", Some(only)),
+            None => (assignment.name.as_str(), of_lab),
+        };
+        match (only, self.precision) {
             (Some(only), Some(asked)) if only != asked => {
-                Err(Error::usage(format!("this case runs only in {only}; leave --precision out")))
+                Err(Error::usage(format!("{what} runs only in {only}; leave --precision out")))
             }
             _ => Ok(()),
         }
