@@ -1,5 +1,7 @@
 //! Proves a lab from both sides: every honest solution passes, and every mistake fails as it says it will.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde::Serialize;
 
 use crate::build::in_parallel;
@@ -11,6 +13,7 @@ use crate::grade::{self, Depth};
 use crate::judge::{self, Selection};
 use crate::report::{CaseReport, TrackReport, Verdict};
 use crate::run::Runner;
+use crate::terminal;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -118,9 +121,19 @@ pub fn prove(context: &Context, assignment: &Assignment, only: Option<Track>, se
         };
         jobs.extend(assignment.tracks().filter(is_wanted).map(|track| (role, solution, track)));
     }
+    let tried = AtomicUsize::new(0);
     let solutions = in_parallel(&jobs, |&(role, solution, track)| {
-        examine(context, assignment, solution, track, role, seeds)
+        let entry = examine(context, assignment, solution, track, role, seeds);
+        let so_far =
+            format!("{} of {} solutions tried", tried.fetch_add(1, Ordering::Relaxed) + 1, jobs.len());
+        terminal::progress_prefix(&format!("{so_far}; "));
+        // Many seeds take minutes, which a log should show too.
+        if seeds > 1 {
+            terminal::stage(&format!("{}: {so_far}", assignment.name));
+        }
+        entry
     });
+    terminal::progress_prefix("");
     let solutions: Vec<Entry> = solutions.into_iter().collect::<Result<_>>()?;
     let extremes = |roles: &'static [Role]| {
         solutions.iter().filter(|entry| roles.contains(&entry.role)).filter_map(|entry| entry.extreme.clone())
@@ -172,23 +185,7 @@ fn examine(
         if report.simulated {
             runner = runner.with_device(|device| device.simulate(parlab_cuda::Mode::Check));
         }
-        for seed in 2..=seeds {
-            // What a mistake keeps from call to call must not carry over from seed to seed.
-            if role == Role::Mistake && track != Track::Gpu {
-                runner.stop();
-            }
-            let (cases, failure) = judge::try_cases(
-                &mut runner,
-                &Selection { seed, generated_only: true, ..Selection::default() },
-            )?;
-            extremes.extend(Extreme::of(name, role, seed, &cases));
-            if failure.is_some() != (role == Role::Mistake) {
-                problem = Some(failure.map_or(format!("It passes with seed {seed}."), |failure| {
-                    format!("It fails with seed {seed}. {failure}.")
-                }));
-                break;
-            }
-        }
+        problem = try_more_seeds(&mut runner, role, seeds, &report, &mut extremes)?;
     }
     let extreme = if role == Role::Mistake {
         smallest(extremes.into_iter()).filter(|_| is_numeric)
@@ -204,6 +201,37 @@ fn examine(
         problem,
         extreme,
     })
+}
+
+/// Runs the generated cases on the seeds after the first, whose report is `first`. Returns what was amiss.
+fn try_more_seeds(
+    runner: &mut Runner,
+    role: Role,
+    seeds: u64,
+    first: &TrackReport,
+    extremes: &mut Vec<Extreme>,
+) -> Result<Option<String>> {
+    let is_file = |ran: &CaseReport| runner.assignment.case(&ran.name).is_ok_and(|case| case.file.is_some());
+    // No seed changes a file, so a mistake that fails on one fails on every seed.
+    let always_fails = first.cases.iter().any(|ran| ran.verdict != Verdict::Passed && is_file(ran));
+    for seed in 2..=seeds {
+        // What a mistake keeps from call to call must not carry over from seed to seed.
+        if role == Role::Mistake && runner.track != Track::Gpu {
+            runner.stop();
+        }
+        let selection = Selection { seed, generated_only: true, ..Selection::default() };
+        let (cases, failure) = judge::try_cases(runner, &selection)?;
+        if always_fails && failure.is_none() {
+            continue;
+        }
+        extremes.extend(Extreme::of(runner.submission.label(), role, seed, &cases));
+        match (role, failure) {
+            (Role::Mistake, None) => return Ok(Some(format!("It passes with seed {seed}."))),
+            (Role::Mistake, Some(_)) | (_, None) => {}
+            (_, Some(failure)) => return Ok(Some(format!("It fails with seed {seed}. {failure}."))),
+        }
+    }
+    Ok(None)
 }
 
 fn problem(

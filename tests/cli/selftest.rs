@@ -27,3 +27,19 @@ fn a_wrong_variant_a_mistake_that_passes_and_a_misnamed_one_are_each_reported() 
         entries.filter(|entry| !entry["problem"].is_null()).map(|entry| &entry["solution"]).collect();
     assert_eq!(failed, ["not-honest", "dropped-body", "harmless"]);
 }
+
+#[test]
+fn a_mistake_that_only_a_file_shows_fails_on_every_seed_and_a_log_shows_progress() {
+    let sandbox = Sandbox::new();
+    for part in ["lab.toml", "stub", "solution/01-plain"] {
+        sandbox.copy(&format!("labs/sobel/{part}"), &format!("lab/{part}"));
+    }
+    // The camera photograph is the only case of this size.
+    sandbox.copy("labs/sobel/solution/01-plain/cpu.rs", "lab/mistakes/photo/cpu.rs").edit(
+        "lab/mistakes/photo/cpu.rs",
+        "    output.par_chunks_mut",
+        "    // Diagnosis: panic\n    assert!((width, height) != (512, 512));\n    output.par_chunks_mut",
+    );
+    let ran = sandbox.run("selftest lab --track cpu --seeds 2").exits(0);
+    assert!(ran.stderr.contains("lab: 4 of 4 solutions tried"), "{ran:?}");
+}

@@ -103,10 +103,9 @@ fn render(proof: &Proof) -> Text {
         format!("{}: {rungs} and {variants} pass, and {mistakes} as stated, on {seeds}.", proof.lab);
     text.blank().line(BOLD, &summary);
     for entry in &proof.solutions {
-        entry
-            .problem
-            .iter()
-            .for_each(|problem| _ = text.paragraph(&format!("{} {}", entry.solution, entry.track), problem));
+        if let Some(problem) = &entry.problem {
+            text.paragraph(&format!("{} {}", entry.solution, entry.track), problem);
+        }
     }
     let place = |extreme: &Extreme| {
         format!("{}, by {} in case {}, seed {}.", size(extreme), extreme.solution, extreme.case, extreme.seed)
@@ -115,12 +114,15 @@ fn render(proof: &Proof) -> Text {
         "Worst honest error",
         &proof.worst_honest.as_ref().map_or("none; every honest answer is exact.".to_owned(), place),
     );
-    proof.mildest_mistake.iter().for_each(|mildest| _ = text.paragraph("Mildest mistake", &place(mildest)));
-    proof
-        .margin
-        .iter()
-        .for_each(|&margin| _ = text.paragraph("Margin", &format!("{} times.", figure(margin))));
-    proof.proposal.iter().for_each(|proposal| _ = text.paragraph("Tolerance", &proposal.message));
+    if let Some(mildest) = &proof.mildest_mistake {
+        text.paragraph("Mildest mistake", &place(mildest));
+    }
+    if let Some(margin) = proof.margin {
+        text.paragraph("Margin", &format!("{} times.", figure(margin)));
+    }
+    if let Some(proposal) = &proof.proposal {
+        text.paragraph("Tolerance", &proposal.message);
+    }
     text.blank();
     text
 }
