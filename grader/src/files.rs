@@ -58,6 +58,11 @@ fn unwritable(path: &Path, error: &io::Error) -> Error {
     }
 }
 
+/// Whether both paths lead to one file that exists.
+pub fn is_same(first: &Path, second: &Path) -> bool {
+    first.canonicalize().is_ok_and(|first| second.canonicalize().is_ok_and(|second| first == second))
+}
+
 /// Creates a folder and its parents.
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|error| unwritable(path, &error))
@@ -98,11 +103,26 @@ fn is_special(path: &Path) -> bool {
 
 /// Replaces `path` in one step, so that a reader sees the old file or the new one and never a part.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, Durability::Cached, |file| {
+        file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))
+    })
+}
+
+#[derive(PartialEq)]
+enum Durability {
+    Cached,
+    OnDisk,
+}
+
+fn replace(path: &Path, durability: Durability, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
     if is_special(path) {
-        return fs::write(path, bytes).map_err(|error| unwritable(path, &error));
+        return fill(&mut File::create(path).map_err(|error| unwritable(path, &error))?);
     }
     let mut file = beside(path)?;
-    file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))?;
+    fill(file.as_file_mut())?;
+    if durability == Durability::OnDisk {
+        file.as_file().sync_data().map_err(|error| unwritable(path, &error))?;
+    }
     file.persist(path).map(drop).map_err(|error| unwritable(path, &error.error))
 }
 
@@ -118,10 +138,7 @@ pub fn write_durably(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// As [`write_durably`], for a file that is too large to hold in memory.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    let mut file = beside(path)?;
-    fill(file.as_file_mut())?;
-    file.as_file().sync_data().map_err(|error| unwritable(path, &error))?;
-    file.persist(path).map(drop).map_err(|error| unwritable(path, &error.error))
+    replace(path, Durability::OnDisk, fill)
 }
 
 /// As [`write`], but leaves an existing file alone. Returns whether it wrote.
@@ -167,7 +184,7 @@ pub fn zip<N: AsRef<str>, B: AsRef<[u8]>>(entries: impl IntoIterator<Item = (N, 
         }
         Ok(archive.finish()?.into_inner())
     };
-    pack().map_err(|error| Error::machine(format!("cannot make the archive: {error}")))
+    pack().or_machine("make the archive")
 }
 
 /// The SHA-256 of `bytes`, in hexadecimal.
@@ -187,4 +204,23 @@ pub fn derive_seed(seed: u64, purpose: &str) -> u64 {
         .iter()
         .take(8)
         .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pipe_is_written_to_and_never_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("pipe");
+        crate::os::ranks::make_pipe(&path).unwrap();
+        let mut pipe = File::options().read(true).write(true).open(&path).unwrap();
+        write(&path, "one ").unwrap();
+        write_durably(&path, "two").unwrap();
+        assert!(is_special(&path));
+        let mut received = [0; 7];
+        pipe.read_exact(&mut received).unwrap();
+        assert_eq!(&received, b"one two");
+    }
 }

@@ -53,7 +53,9 @@ impl Reset {
         let has_work = changed.iter().any(|(.., old)| old.is_some());
         let backup = has_work.then(|| new_backup_folder(&student.root(), &assignment.name)).transpose()?;
         for (name, _, old) in &changed {
-            backup.iter().zip(old).try_for_each(|(backup, old)| files::write(&backup.join(name), old))?;
+            if let (Some(backup), Some(old)) = (&backup, old) {
+                files::write_durably(&backup.join(name), old)?;
+            }
         }
         changed.iter().try_for_each(|(name, fresh, _)| files::write(&folder.join(name), fresh))?;
 

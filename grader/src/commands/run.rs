@@ -125,8 +125,7 @@ impl Run {
                 format!("this format cannot be written; end the name in one of .{}", allowed.join(", .")),
             ));
         }
-        if self.out.canonicalize().is_ok_and(|out| self.input.canonicalize().is_ok_and(|input| input == out))
-        {
+        if files::is_same(&self.out, &self.input) {
             return Err(Error::in_file(
                 &self.out,
                 "this is the input, which would be lost; choose another name",

@@ -89,7 +89,7 @@ impl Build {
             self.course.as_ref().map(|path| Course::read(path, &assignment)).transpose()?.unwrap_or_default();
         let mut intake = Intake::open(&self.download, &self.out, &assignment)?;
         options::refuse_to_replace_source(&self.out)?;
-        if self.out.canonicalize().ok() == self.download.canonicalize().ok() {
+        if files::is_same(&self.out, &self.download) {
             return Err(Error::in_file(
                 &self.out,
                 "this is the download; choose another name for the bundle",
