@@ -97,7 +97,7 @@ fn describe(text: &mut Text, lab: &LabListing) {
                 lab.lab,
                 track.track,
                 words::listed(&track.files),
-                words::trimmed(track.points)
+                words::points(track.points)
             ),
         );
         for (label, names) in

@@ -173,12 +173,12 @@ impl Package {
             (|path: &str| words::shell_word(out.join(path)), words::shell_word(&self.image));
         let problems: Vec<_> = points
             .iter()
-            .map(|(track, points)| format!("{track} ({} points)", words::trimmed(*points)))
+            .map(|(track, points)| format!("{track} ({} points)", words::points(*points)))
             .collect();
         let steps = match self.platform {
             Platform::Gradescope => format!(
                 "  1. Make a programming assignment with {} autograder points.\n  2. Upload the zip as its autograder, on Ubuntu 22.04.",
-                words::trimmed(total)
+                words::points(total)
             ),
             Platform::Autolab => format!(
                 "  1. On the Tango host, once: docker build -t parlab {}\n  2. Add the problems {}.\n  3. Upload autograde-Makefile and autograde.tar, with the image parlab and a timeout of {} s.",

@@ -16,7 +16,7 @@ pub fn render(template: &str, values: Value) -> Result<String> {
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
     environment.add_filter("figure", words::figure);
-    environment.add_filter("trimmed", words::trimmed);
+    environment.add_filter("points", words::points);
     environment
         .add_template("page.html", include_str!("page.html"))
         .or_machine("read the page's template")?;

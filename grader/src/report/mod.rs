@@ -365,14 +365,25 @@ impl Score {
 impl std::fmt::Display for Score {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (earned, judged, withheld) = (
-            words::trimmed(self.earned),
-            words::trimmed(self.possible - self.withheld),
-            words::trimmed(self.withheld),
+            words::points(self.earned),
+            words::points(self.possible - self.withheld),
+            words::points(self.withheld),
         );
         match self.withheld {
             0.0 => write!(formatter, "{earned} of {judged}"),
             all if all == self.possible => write!(formatter, "{withheld} withheld"),
             _ => write!(formatter, "{earned} of {judged}, {withheld} withheld"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_score_just_short_of_full_points_is_not_shown_as_full() {
+        let score = Score { earned: 149.75, possible: 200.0, withheld: 50.0, parts: Vec::new() };
+        assert_eq!(score.to_string(), "149.75 of 150, 50 withheld");
     }
 }

@@ -145,7 +145,7 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
     }
     for part in shortfalls {
         let points = part.earned.map_or("withheld".to_owned(), |earned| {
-            format!("{} of {}", words::trimmed(earned), words::trimmed(part.possible))
+            format!("{} of {}", words::points(earned), words::points(part.possible))
         });
         text.paragraph(&format!("Points for {}", part.name), &format!("{points}: {}.", part.reason));
     }
