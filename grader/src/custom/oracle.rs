@@ -6,11 +6,12 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::{self, Job, Status};
+use parlab_api::wire::{self, Status};
 use parlab_reference::{Array, Precision, Signature, Value, Values};
 use rayon::prelude::*;
 
 use crate::error::{Error, OrMachine, Result};
+use crate::run::Call;
 use crate::run::arena::Arena;
 use crate::run::child::{Bounds, Child, Ended, Printed};
 
@@ -110,10 +111,9 @@ impl Process {
     }
 
     fn call(mut self, signature: &Signature, inputs: &Values) -> Result<(Self, Values)> {
-        let calls = self.arena.load(signature, Precision::F64, std::slice::from_ref(inputs));
-        let calls = calls.or_machine("put the oracle's arrays in shared memory")?;
-        let job =
-            Job { arena_bytes: self.arena.bytes(), threads: 1, real_bytes: 8, tunables: Vec::new(), calls };
+        let call = Call { threads: 1, ..Call::within(TIME_LIMIT) };
+        let job = self.arena.load_job(signature, Precision::F64, std::slice::from_ref(inputs), &call);
+        let job = job.or_machine("put the oracle's arrays in shared memory")?;
         // If the process has died, waiting for its answer says how.
         let _ = wire::send(&self.child.control, &job);
         self.wait()?;

@@ -8,10 +8,11 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 
-use parlab_api::wire::Argument;
+use parlab_api::wire::{Argument, Job};
 use parlab_reference::{Array, Kind, Precision, Role, Signature, Value, Values};
 use rayon::prelude::*;
 
+use super::Call;
 use crate::os;
 
 /// Arrays start on a cache line, and this far apart, so that a short overrun spoils no other array.
@@ -95,6 +96,24 @@ impl Arena {
         self.bytes = self.bytes.max(end + GAP_BYTES);
         self.file.set_len(self.bytes)?;
         Ok(all)
+    }
+
+    /// As [`Arena::load`], and returns what asks a solution's harness to make those calls.
+    pub fn load_job(
+        &mut self,
+        signature: &Signature,
+        precision: Precision,
+        calls: &[impl Borrow<Values>],
+        call: &Call,
+    ) -> io::Result<Job> {
+        let calls = self.load(signature, precision, calls)?;
+        Ok(Job {
+            arena_bytes: self.bytes,
+            threads: call.threads as u32,
+            real_bytes: precision.bytes() as u8,
+            tunables: call.tunables.clone(),
+            calls,
+        })
     }
 
     fn fill(&self, offset: u64, bytes: u64, junk: u8) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Child processes. Every program that touches a submission starts here, and is watched from here.
 
-use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{AsFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::process::{Command, ExitStatus, Stdio};
@@ -152,6 +152,20 @@ impl Child {
         self.signal(Signal::CONT);
     }
 
+    /// Sends as much of `message` as the channel holds, since a frozen child reads none. Returns the rest, which
+    /// is for [`Child::thaw_with`]. A Mac's channel holds 8 KB, which is less than a batch of calls.
+    pub fn send_ahead<'a>(&mut self, message: &'a [u8]) -> &'a [u8] {
+        let sent = self.control.set_nonblocking(true).and_then(|()| self.control.write(message));
+        let _ = self.control.set_nonblocking(false);
+        &message[sent.unwrap_or(0)..]
+    }
+
+    /// If the child has died, waiting for its answer says how.
+    pub fn thaw_with(&mut self, rest: &[u8]) {
+        self.thaw();
+        let _ = self.control.write_all(rest);
+    }
+
     pub fn cpu_time(&self) -> Option<Duration> {
         os::cpu_time(self.process.id())
     }
@@ -193,14 +207,8 @@ impl Child {
     pub fn receive(&mut self, printed: &mut Printed, bounds: Bounds) -> Result<Vec<u8>, Ended> {
         let (mut open, mut next_tick) = (true, Instant::now() + TICK);
         loop {
-            if let Some(prefix) = self.received.first_chunk() {
-                let length = 4 + u32::from_le_bytes(*prefix) as usize;
-                if length > bounds.message_bytes {
-                    return Err(Ended::Flooded);
-                }
-                if self.received.len() >= length {
-                    return Ok(self.received.drain(..length).collect());
-                }
+            if let Some(frame) = take_frame(&mut self.received, bounds.message_bytes)? {
+                return Ok(frame);
             }
             let (has_message, has_printed) = self.poll(printed, open);
             if has_printed && !printed.drain() {
@@ -247,6 +255,16 @@ impl Drop for Child {
     }
 }
 
+/// Takes one length-prefixed message off the front of `received`, with its prefix, once all of it is there.
+pub fn take_frame(received: &mut Vec<u8>, most_bytes: usize) -> Result<Option<Vec<u8>>, Ended> {
+    let Some(prefix) = received.first_chunk() else { return Ok(None) };
+    match 4 + u32::from_le_bytes(*prefix) as usize {
+        length if length > most_bytes => Err(Ended::Flooded),
+        length if length > received.len() => Ok(None),
+        length => Ok(Some(received.drain(..length).collect())),
+    }
+}
+
 /// Runs a compiler to its end, and returns what it printed.
 pub fn run_to_end(command: Command, time_limit: Duration, memory_bytes: u64) -> Result<(Ended, String)> {
     run_to_end_in(None, command, time_limit, memory_bytes)
@@ -265,4 +283,25 @@ pub fn run_to_end_in(
     let bounds = Bounds { deadline: Instant::now() + time_limit, memory_bytes, message_bytes: 0 };
     let ended = child.receive(&mut printed, bounds).err().unwrap_or(Ended::Flooded);
     Ok((ended, printed.take()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frozen_child_gets_a_message_that_is_longer_than_its_channel_holds() {
+        let (message, mut printed) = (vec![0; 4 << 20], Printed::new(100).unwrap());
+        let mut command = Command::new("bash");
+        command.args(["-c", &format!("head -c {} <&{CONTROL_FD} | wc -c", message.len())]);
+        let mut child = Child::spawn_in(None, command, &printed, Vec::new()).unwrap();
+        child.freeze();
+        let rest = child.send_ahead(&message);
+        child.thaw_with(rest);
+        let deadline = Instant::now() + Duration::from_secs(60);
+        let ended =
+            child.receive(&mut printed, Bounds { deadline, memory_bytes: u64::MAX, message_bytes: 0 });
+        assert!(matches!(ended, Err(Ended::Exited(_))), "{ended:?}");
+        assert_eq!(printed.take().trim(), message.len().to_string());
+    }
 }

@@ -6,7 +6,9 @@ use std::process::ExitStatus;
 use parlab_cuda::{DeviceError, Diagnostic, Fault, Finding, FindingKind};
 use rustix::process::Signal;
 
+use super::child::Ended;
 use crate::course::KERNEL_FILE;
+use crate::course::manifest::Limits;
 use crate::error::{Error, Exit};
 use crate::report::{CompilerMessage, Verdict};
 use crate::words;
@@ -46,6 +48,22 @@ impl Failure {
         let message =
             errors.first().map_or_else(String::new, |error| format!("{}: {}", error.place(), error.message));
         Box::new(Self { errors, ..*Self::new(Verdict::BuildFailed, "", message) })
+    }
+
+    pub(super) fn no_room(error: std::io::Error) -> Box<Self> {
+        Self::machine(format!("cannot put the arrays in shared memory: {error}; free some memory"))
+    }
+
+    /// `who` took too much memory, printed too much, or overstepped its confinement.
+    pub(super) fn over_limit(who: &str, excess: Ended, limits: &Limits) -> Box<Self> {
+        let (diagnosis, deed) = match excess {
+            Ended::OutOfMemory => {
+                ("too-much-memory", format!("used more than {} MB of memory", limits.memory_mb))
+            }
+            Ended::Overstepped(deed) => ("", deed.to_owned()),
+            _ => ("too-much-output", format!("printed more than {} KB", limits.output_kb)),
+        };
+        Self::new(Verdict::OverLimit, diagnosis, format!("{who} {deed}"))
     }
 
     pub(super) fn panicked(message: &str, place: Option<String>) -> Box<Self> {

@@ -4,7 +4,7 @@ use std::os::unix::net::UnixStream;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::{self, Job, Status};
+use parlab_api::wire::{self, Status};
 use parlab_cuda::OperationKind;
 use parlab_reference::{Precision, Values};
 
@@ -77,14 +77,14 @@ impl Runner<'_> {
     pub(super) fn call_live(&mut self, live: &mut Live, inputs: &[Values], call: &Call) -> Outcome<Run> {
         let (signature, real) = (self.assignment.lab.signature(), inputs.first().and_then(Values::precision));
         let precision = real.unwrap_or(Precision::F64);
-        let no_room = |error| {
-            Failure::machine(format!("cannot put the arrays in shared memory: {error}; free some memory"))
-        };
-        let calls = live.arena.load(&signature, precision, inputs).map_err(no_room)?;
-        let arena_bytes = live.arena.bytes();
+        let job = live.arena.load_job(&signature, precision, inputs, call).map_err(Failure::no_room)?;
         if let Some(device) = &mut live.device
-            && let Some(compiled) =
-                device.begin(&mut live.printed, arena_bytes, real, self.assignment.manifest.limits.build())?
+            && let Some(compiled) = device.begin(
+                &mut live.printed,
+                job.arena_bytes,
+                real,
+                self.assignment.manifest.limits.build(),
+            )?
         {
             let warnings = compiled
                 .warnings
@@ -96,18 +96,12 @@ impl Runner<'_> {
                 self.set_up.compile = compiled.took;
             }
         }
-        let job = Job {
-            arena_bytes,
-            threads: call.threads as u32,
-            real_bytes: precision.bytes() as u8,
-            tunables: call.tunables.clone(),
-            calls,
-        };
-        // If the process has died, waiting for its answer says how.
-        let _ = wire::send(&live.solution.control, &job);
+        let mut order = Vec::new();
+        wire::send(&mut order, &job).map_err(Failure::machine)?;
+        let unsent = live.solution.send_ahead(&order);
 
         let (cpu_before, started) = (live.solution.cpu_time(), Instant::now());
-        live.solution.thaw();
+        live.solution.thaw_with(unsent);
         let status = self.await_status(
             &mut live.solution,
             &mut live.printed,
@@ -145,10 +139,10 @@ impl Runner<'_> {
         solution: &mut Child,
         printed: &mut Printed,
         time_limit: Duration,
-        arena_bytes: u64,
+        array_bytes: u64,
     ) -> Outcome<Status> {
         let limits = &self.assignment.manifest.limits;
-        let memory_bytes = (u64::from(limits.memory_mb) << 20) + 2 * arena_bytes;
+        let memory_bytes = (u64::from(limits.memory_mb) << 20) + 2 * array_bytes;
         let bounds = Bounds {
             deadline: Instant::now() + time_limit,
             memory_bytes,
@@ -164,17 +158,7 @@ impl Runner<'_> {
                 "endless-loop",
                 format!("it had not returned after {} s", words::trimmed(time_limit.as_secs_f64())),
             ),
-            Ended::OutOfMemory => Failure::new(
-                Verdict::OverLimit,
-                "too-much-memory",
-                format!("it used more than {} MB of memory", limits.memory_mb),
-            ),
-            Ended::Overstepped(excess) => Failure::new(Verdict::OverLimit, "", format!("it {excess}")),
-            Ended::Flooded => Failure::new(
-                Verdict::OverLimit,
-                "too-much-output",
-                format!("it printed more than {} KB", limits.output_kb),
-            ),
+            excess => Failure::over_limit("it", excess, limits),
         })?;
         wire::receive(frame.as_slice()).map_err(|_| tampered())
     }

@@ -25,6 +25,7 @@ use crate::build::Builder;
 use crate::context::Context;
 use crate::course::{Assignment, BASELINE, Origin};
 use crate::report::{PeakMemory, Verdict};
+use crate::words;
 
 /// What the allocator, and the library's buffers for each peer, may yet grow by in a solution that leaks nothing.
 const SETTLING_BYTES: u64 = 16 << 20;
@@ -140,20 +141,9 @@ impl Runner<'_> {
         let precision = inputs[0].precision().unwrap_or(Precision::F64);
         let shares: Vec<Vec<_>> =
             (0..ranks).map(|rank| inputs.iter().map(|inputs| lab.share(inputs, rank)).collect()).collect();
-        let jobs = session.ranks.par_iter_mut().zip(&shares).map(|(rank, shares)| {
-            let calls = rank.arena.load(&signature, precision, shares)?;
-            let (threads, real_bytes) = (call.threads as u32, precision.bytes() as u8);
-            Ok(Job {
-                arena_bytes: rank.arena.bytes(),
-                threads,
-                real_bytes,
-                tunables: call.tunables.clone(),
-                calls,
-            })
-        });
-        let jobs = jobs.collect::<std::io::Result<Vec<_>>>().map_err(|error| {
-            Failure::machine(format!("cannot put the arrays in shared memory: {error}; free some memory"))
-        })?;
+        let of_ranks = session.ranks.par_iter_mut().zip(&shares);
+        let jobs = of_ranks.map(|(rank, shares)| rank.arena.load_job(&signature, precision, shares, call));
+        let jobs = jobs.collect::<std::io::Result<Vec<_>>>().map_err(Failure::no_room)?;
         session.array_bytes = jobs.iter().map(Job::array_bytes).max().unwrap_or(0);
         let order = |job: &Job| Order::Run {
             job: job.clone(),
@@ -254,7 +244,7 @@ fn mismatched_datatype(finished: &[Finished]) -> Option<String> {
         is_mismatch.then(|| {
             format!(
                 "rank {rank} received {datatype} from rank {peer}, which sent it only {}",
-                crate::words::listed(&sent)
+                words::listed(&sent)
             )
         })
     })

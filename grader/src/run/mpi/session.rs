@@ -15,7 +15,7 @@ use crate::confine::{Cell, Confinement};
 use crate::course::manifest::Limits;
 use crate::report::Verdict;
 use crate::run::arena::Arena;
-use crate::run::child::{Child, Ended, Printed};
+use crate::run::child::{Child, Ended, Printed, take_frame};
 use crate::run::{Failure, Outcome, tampered};
 use crate::{os, terminal, words};
 
@@ -79,14 +79,8 @@ impl Rank {
     }
 
     fn next_news(&mut self) -> Outcome<Option<News>> {
-        let Some(prefix) = self.received.first_chunk() else { return Ok(None) };
-        match 4 + u32::from_le_bytes(*prefix) as usize {
-            length if length > MAX_FRAME_BYTES => Err(tampered()),
-            length if length > self.received.len() => Ok(None),
-            length => {
-                wire::receive(self.received.drain(..length).as_slice()).map(Some).map_err(|_| tampered())
-            }
-        }
+        let frame = take_frame(&mut self.received, MAX_FRAME_BYTES).map_err(|_| tampered())?;
+        frame.map(|frame| wire::receive(frame.as_slice())).transpose().map_err(|_| tampered())
     }
 }
 
@@ -179,6 +173,7 @@ impl Session {
                 }
             }
         }
+        // What MPI prints as it starts belongs to no case.
         self.printed();
         self.freeze();
         Ok(())
@@ -186,11 +181,15 @@ impl Session {
 
     /// A confined job stays in one process group, which is stopped except while the grader waits for it.
     pub fn freeze(&self) {
-        self.cell.iter().for_each(|_| self.launcher.freeze());
+        if self.cell.is_some() {
+            self.launcher.freeze();
+        }
     }
 
     pub fn thaw(&self) {
-        self.cell.iter().for_each(|_| self.launcher.thaw());
+        if self.cell.is_some() {
+            self.launcher.thaw();
+        }
     }
 
     /// The processor time of all ranks.
@@ -228,7 +227,7 @@ impl Session {
                 let _ = (&rank.prints).take(output_bytes as u64 + 1).read_to_end(&mut rank.printed);
             }
             if rank.printed.len() > output_bytes {
-                return Err(blame(number, Ended::Flooded, &self.limits));
+                return Err(Failure::over_limit(&format!("rank {number}"), Ended::Flooded, &self.limits));
             }
             while let Some(news) = rank.next_news()? {
                 heard.push((number, news));
@@ -261,7 +260,7 @@ impl Session {
             };
             if let Some(excess) = excess {
                 let rank = self.ranks.iter().position(|rank| rank.pid == pid).unwrap_or(0);
-                return Err(blame(rank, excess, &self.limits));
+                return Err(Failure::over_limit(&format!("rank {rank}"), excess, &self.limits));
             }
         }
         Ok(())
@@ -281,17 +280,6 @@ impl Session {
         }
         all
     }
-}
-
-fn blame(rank: usize, excess: Ended, limits: &Limits) -> Box<Failure> {
-    let (diagnosis, deed) = match excess {
-        Ended::OutOfMemory => {
-            ("too-much-memory", format!("used more than {} MB of memory", limits.memory_mb))
-        }
-        Ended::Overstepped(deed) => ("", deed.to_owned()),
-        _ => ("too-much-output", format!("printed more than {} KB", limits.output_kb)),
-    };
-    Failure::new(Verdict::OverLimit, diagnosis, format!("rank {rank} {deed}"))
 }
 
 fn warn_of_an_open_network() {
