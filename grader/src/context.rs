@@ -33,7 +33,7 @@ impl Context {
             confinement.check_protects(secrets)?;
         }
         if let Builder::Local(rustc) = &mut self.builder {
-            rustc.confine(Some(confinement.clone()));
+            rustc.confine(confinement.clone());
         }
         self.confinement = Some(confinement);
         Ok(())

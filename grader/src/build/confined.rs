@@ -9,13 +9,12 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::dependencies::Dependencies;
-use super::rustc::COMPILER_MEMORY_BYTES;
+use super::rustc::{COMPILER_MEMORY_BYTES, PROGRAM};
 use super::{glue, messages};
 use crate::confine::{Cell, Confinement, Layer};
 use crate::error::{Error, OrMachine, Result};
 use crate::run::child::{self, Ended};
 
-const PROGRAM: &str = "solution";
 /// Needs the standard library, the kit's crates and the linker, as a solution does.
 const SOUND_PROGRAM: &str = "fn main() { parlab_api::harness::exit_with_parent() }\n";
 const SOUND_PROGRAM_TIME: Duration = Duration::from_secs(120);
@@ -68,7 +67,7 @@ impl ConfinedRustc {
         copy_in().or_machine("write to the temporary folder")?;
         let (ended, log) =
             child::run_to_end_in(Some(&cell), command(dependencies), time_limit, COMPILER_MEMORY_BYTES)?;
-        if succeeded(ended) {
+        if ended.is_success() {
             copy_out(&cell.scratch().join(PROGRAM), &folder.join(PROGRAM))
                 .or_machine("write to the cache")?;
             self.proven.get_or_init(|| ());
@@ -88,7 +87,7 @@ impl ConfinedRustc {
             SOUND_PROGRAM_TIME,
             COMPILER_MEMORY_BYTES,
         )?;
-        if !succeeded(ended) {
+        if !ended.is_success() {
             return Err(Error::machine(format!(
                 "rustc cannot build even a sound program while it is confined; see \"When a layer is in the way\" in docs/confinement.md. It said: {}",
                 messages::placeless(&log).trim()
@@ -130,10 +129,6 @@ impl ConfinedRustc {
             libraries,
         })
     }
-}
-
-fn succeeded(ended: Ended) -> bool {
-    matches!(ended, Ended::Exited(status) if status.success())
 }
 
 fn sysroot(rustc: &Path) -> PathBuf {

@@ -17,6 +17,9 @@ const LOCK_FILE: &str = include_str!("../../../Cargo.lock");
 /// With this, `fearless_simd` never chooses AVX-512, whatever the processor has.
 const NO_AVX512: &str = "--cfg=disable_dispatch_avx512";
 
+/// Each crate's library file, by its name in Rust.
+pub type Libraries = BTreeMap<String, PathBuf>;
+
 /// The compiler, and the libraries to hand it.
 #[derive(Debug)]
 pub struct Dependencies {
@@ -26,8 +29,7 @@ pub struct Dependencies {
     pub version: String,
     /// Changes with the compiler and with any of the crates.
     pub key: String,
-    /// Each crate's library file, by its name in Rust.
-    pub libraries: BTreeMap<String, PathBuf>,
+    pub libraries: Libraries,
 }
 
 fn ask(rustc: &Path, arguments: &[&str]) -> Result<String> {
@@ -59,26 +61,7 @@ impl Dependencies {
 
         let version = version.lines().next().unwrap_or_default().to_owned();
         let folder = cache.join("crates").join(&key);
-        let unusable = |error| {
-            Error::machine(format!(
-                "cannot use the cache {}: {error}; set PARLAB_CACHE to a folder that you can write",
-                cache.display()
-            ))
-        };
-        let listing = folder.join("libraries.json");
-        let listed = || {
-            let libraries: BTreeMap<String, PathBuf> =
-                serde_json::from_slice(&std::fs::read(&listing).ok()?).ok()?;
-            libraries.values().all(|library| library.is_file()).then_some(libraries)
-        };
-        if let Some(libraries) = listed() {
-            return Ok(Self { rustc, version, key, libraries });
-        }
-        std::fs::create_dir_all(&folder).map_err(unusable)?;
-        let lock = File::create(folder.join("lock")).map_err(unusable)?;
-        lock.lock().map_err(unusable)?;
-        let libraries = listed().map_or_else(|| build(&folder, &manifest, &rustc, flag, offline), Ok)?;
-        files::write(&listing, serde_json::to_vec(&libraries).or_machine("list the libraries")?)?;
+        let libraries = built_once(&folder, &folder, || build(&folder, &manifest, &rustc, flag, offline))?;
         Ok(Self { rustc, version, key, libraries })
     }
 
@@ -97,6 +80,60 @@ impl Dependencies {
             .map(|name| name.trim_matches('"').to_owned())
             .collect())
     }
+}
+
+/// The libraries that `folder` lists, or else those that `build` makes, with `project` locked against other processes.
+pub(super) fn built_once(
+    project: &Path,
+    folder: &Path,
+    build: impl FnOnce() -> Result<Libraries>,
+) -> Result<Libraries> {
+    let listing = folder.join("libraries.json");
+    let listed = || {
+        let libraries: Libraries = serde_json::from_slice(&std::fs::read(&listing).ok()?).ok()?;
+        libraries.values().all(|library| library.is_file()).then_some(libraries)
+    };
+    if let Some(libraries) = listed() {
+        return Ok(libraries);
+    }
+    let unusable = |error| {
+        Error::machine(format!(
+            "cannot use the cache at {}: {error}; set PARLAB_CACHE to a folder that you can write",
+            project.display()
+        ))
+    };
+    std::fs::create_dir_all(folder).map_err(unusable)?;
+    let lock = File::create(project.join("lock")).map_err(unusable)?;
+    lock.lock().map_err(unusable)?;
+    if let Some(libraries) = listed() {
+        return Ok(libraries);
+    }
+    let libraries = build()?;
+    files::write_json(&listing, &libraries).map(|()| libraries)
+}
+
+/// What Cargo says of a crate that it has built.
+#[derive(Deserialize)]
+pub(super) struct Artifact {
+    pub target: Target,
+    pub profile: Profile,
+    pub filenames: Vec<PathBuf>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Target {
+    pub name: String,
+    pub kind: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Profile {
+    pub opt_level: String,
+}
+
+/// What [`cargo_build`] built.
+pub(super) fn artifacts(output: &Output) -> impl Iterator<Item = Artifact> {
+    output.stdout.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok())
 }
 
 /// Builds the package in `folder`, and fetches crates only if it must.
@@ -134,13 +171,7 @@ pub(super) fn cargo_build(
     Ok(output)
 }
 
-fn build(
-    folder: &Path,
-    manifest: &str,
-    rustc: &Path,
-    rust_flag: &str,
-    offline: bool,
-) -> Result<BTreeMap<String, PathBuf>> {
+fn build(folder: &Path, manifest: &str, rustc: &Path, rust_flag: &str, offline: bool) -> Result<Libraries> {
     terminal::note("Building the crates that solutions use. This happens once, and takes under a minute.");
     api::write_crate(&folder.join("api"))?;
     for (name, text) in [("Cargo.toml", manifest), ("Cargo.lock", LOCK_FILE), ("lib.rs", "")] {
@@ -154,27 +185,13 @@ fn build(
             log.trim()
         )));
     }
-
-    #[derive(Deserialize)]
-    struct Artifact {
-        target: Target,
-        filenames: Vec<PathBuf>,
-    }
-    #[derive(Deserialize)]
-    struct Target {
-        name: String,
-    }
     let is_offered =
         |name: &str| name == "parlab_api" || api::CRATES.iter().any(|&(offered, _)| offered == name);
-    let artifacts = output
-        .stdout
-        .split(|&byte| byte == b'\n')
-        .filter_map(|line| serde_json::from_slice::<Artifact>(line).ok());
-    let library = |Artifact { target, filenames }| {
+    let library = |Artifact { target, filenames, .. }| {
         Some((
             target.name,
             filenames.into_iter().find(|file| file.extension().is_some_and(|end| end == "rlib"))?,
         ))
     };
-    Ok(artifacts.filter(|artifact| is_offered(&artifact.target.name)).filter_map(library).collect())
+    Ok(artifacts(&output).filter(|artifact| is_offered(&artifact.target.name)).filter_map(library).collect())
 }

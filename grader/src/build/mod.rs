@@ -19,7 +19,7 @@ use parlab_reference::{Precision, Signature};
 pub use rustc::Rustc;
 
 use crate::course::{Assignment, BASELINE, Submission, Track};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::report::CompilerMessage;
 use crate::{files, os};
 
@@ -125,9 +125,7 @@ impl Builder {
     pub fn rustc(&self) -> Result<&Rustc> {
         match self {
             Self::Local(rustc) => Ok(rustc),
-            Self::Bundle(_) => {
-                Err(crate::error::Error::usage("this builds its own programs; leave --bundle out"))
-            }
+            Self::Bundle(_) => Err(Error::usage("this builds its own programs; leave --bundle out")),
         }
     }
 

@@ -1,15 +1,13 @@
 //! What an mpi track is built against: the `mpi` crate for this machine's library, and the ranks' harness.
 
-use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use parlab_reference::mpi::{Distributed, View};
 use parlab_reference::{Kind, Role, Signature};
-use serde::Deserialize;
 
-use super::dependencies::{self, Dependencies};
+use super::dependencies::{self, Artifact, Dependencies, Libraries};
 use super::glue;
 use crate::course::Track;
 use crate::error::{Error, OrMachine, Result};
@@ -49,30 +47,15 @@ impl MpiDependencies {
         // Cargo does not notice another MPI, so each has a folder of its own.
         let library = files::key(&[&base.version, &compiler.to_string_lossy(), &shown, CRATES, LOCK_FILE]);
         let key = files::key(&[&library, &base.key, &HARNESS.map(|(_, text)| text).concat()]);
-        let (project, folder) =
-            (cache.join("mpi").join(&library), cache.join("mpi").join(&library).join(&key));
-
-        let mut libraries = base.libraries.clone();
-        libraries.values_mut().for_each(|path| *path = folder.join(path.file_name().unwrap_or_default()));
-        let listing = folder.join("libraries.json");
-        let listed = || serde_json::from_slice::<BTreeMap<String, PathBuf>>(&fs::read(&listing).ok()?).ok();
-        let listed = || listed().filter(|listed| listed.values().all(|library| library.is_file()));
-        let libraries = listed().map_or_else(
-            || {
-                fs::create_dir_all(&folder).or_machine("write to the cache")?;
-                let lock = File::create(project.join("lock")).or_machine("write to the cache")?;
-                lock.lock().or_machine("lock the cache")?;
-                if let Some(libraries) = listed() {
-                    return Ok(libraries);
-                }
-                libraries.extend(build_crates(base, &compiler, &project, &folder, offline)?);
-                libraries.insert("parlab_mpi".to_owned(), build_harness(base, &libraries, &folder)?);
-                files::write(&listing, serde_json::to_vec(&libraries).or_machine("list the libraries")?)?;
-                Ok(libraries)
-            },
-            Ok,
-        )?;
-
+        let project = cache.join("mpi").join(&library);
+        let folder = project.join(&key);
+        let libraries = dependencies::built_once(&project, &folder, || {
+            let mut libraries = base.libraries.clone();
+            libraries.values_mut().for_each(|path| *path = folder.join(path.file_name().unwrap_or_default()));
+            libraries.extend(build_crates(base, &compiler, &project, &folder, offline)?);
+            libraries.insert("parlab_mpi".to_owned(), build_harness(base, &libraries, &folder)?);
+            Ok(libraries)
+        })?;
         let (rustc, version) = (base.rustc.clone(), base.version.clone());
         Ok(Self { crates: Dependencies { rustc, version, key, libraries }, folders })
     }
@@ -98,7 +81,7 @@ fn build_crates(
     project: &Path,
     folder: &Path,
     offline: bool,
-) -> Result<BTreeMap<String, PathBuf>> {
+) -> Result<Libraries> {
     if !project.join("target").exists() {
         terminal::note(
             "Building the `mpi` crate for this machine's MPI. This happens once, and takes about a minute.",
@@ -124,24 +107,8 @@ fn build_crates(
         }));
     }
 
-    #[derive(Deserialize)]
-    struct Artifact {
-        target: Target,
-        profile: Profile,
-        filenames: Vec<PathBuf>,
-    }
-    #[derive(Deserialize)]
-    struct Target {
-        name: String,
-        kind: Vec<String>,
-    }
-    #[derive(Deserialize)]
-    struct Profile {
-        opt_level: String,
-    }
-    let lines = output.stdout.split(|&byte| byte == b'\n');
     // What only the build scripts use is not optimised, and is left behind.
-    let needed = lines.filter_map(|line| serde_json::from_slice::<Artifact>(line).ok()).filter(|artifact| {
+    let needed = dependencies::artifacts(&output).filter(|artifact| {
         artifact.target.kind == ["proc-macro"]
             || artifact.target.kind == ["lib"] && artifact.profile.opt_level != "0"
     });
@@ -152,7 +119,7 @@ fn build_crates(
         }
         Ok(linked)
     };
-    let mut offered = BTreeMap::new();
+    let mut offered = Libraries::new();
     for Artifact { target, filenames, .. } in needed {
         for file in filenames.iter().filter(|file| file.extension().is_none_or(|end| end != "rmeta")) {
             let linked = gather(file)?;
@@ -169,11 +136,7 @@ fn build_crates(
     Ok(offered)
 }
 
-fn build_harness(
-    base: &Dependencies,
-    libraries: &BTreeMap<String, PathBuf>,
-    folder: &Path,
-) -> Result<PathBuf> {
+fn build_harness(base: &Dependencies, libraries: &Libraries, folder: &Path) -> Result<PathBuf> {
     let source = tempfile::tempdir().or_machine("make a temporary folder")?;
     HARNESS.iter().try_for_each(|(name, text)| files::write(&source.path().join(name), text))?;
     let library = folder.join("libparlab_mpi.rlib");

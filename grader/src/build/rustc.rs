@@ -28,6 +28,9 @@ const FLAGS: [&str; 6] = [
 ];
 /// Programs that the cache keeps, at about half a megabyte each.
 const KEPT_PROGRAMS: usize = 400;
+/// In the cache, a program has a folder of its own, with what rustc said of it.
+pub(super) const PROGRAM: &str = "solution";
+const LOG: &str = "log";
 pub(super) const COMPILER_MEMORY_BYTES: u64 = 4 << 30;
 
 #[derive(Debug)]
@@ -58,8 +61,8 @@ impl Rustc {
     }
 
     /// Confines every build from now on.
-    pub fn confine(&mut self, confinement: Option<Confinement>) {
-        self.confined = confinement.map(ConfinedRustc::new);
+    pub fn confine(&mut self, confinement: Confinement) {
+        self.confined = Some(ConfinedRustc::new(confinement));
     }
 
     pub fn dependencies(&self) -> Result<&Dependencies> {
@@ -84,20 +87,9 @@ impl Rustc {
         let mpi = unit.distributed.map(|_| self.mpi()).transpose()?;
         let dependencies = mpi.map_or_else(|| self.dependencies(), |mpi| Ok(&mpi.crates))?;
         let (declaration, glue) = unit.glue();
-        // A cluster's nodes share a home folder but not a processor, so `native` does not name the target.
-        let machine = format!("{} {:?} {:?}", self.target_cpu, os::processor_name(), os::extensions());
-        // A program that was built with fewer layers may hold what this build could not read.
-        let layers = format!("{:?}", self.confined.as_ref().map(ConfinedRustc::layers));
-        let key = files::key(&[
-            &layers,
-            &dependencies.key,
-            &unit.key(),
-            &machine,
-            &FLAGS.concat(),
-            &format!("{glue:?}"),
-        ]);
         let programs = self.cache.join("programs");
-        let (program, log) = (programs.join(&key).join("solution"), programs.join(&key).join("log"));
+        let folder = programs.join(self.cache_key(dependencies, unit, &glue));
+        let program = folder.join(PROGRAM);
         let subject =
             Subject { files: &unit.files, function: &unit.signature.function, declaration: &declaration };
         let built = |log: &str| Built::Program {
@@ -105,9 +97,8 @@ impl Rustc {
             warnings: messages::read(log, "warning", &subject),
         };
         if program.is_file() {
-            let _ =
-                fs::File::open(programs.join(&key)).and_then(|folder| folder.set_modified(SystemTime::now()));
-            return Ok(built(&fs::read_to_string(&log).unwrap_or_default()));
+            let _ = fs::File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
+            return Ok(built(&fs::read_to_string(folder.join(LOG)).unwrap_or_default()));
         }
 
         fs::create_dir_all(&programs)
@@ -130,14 +121,28 @@ impl Rustc {
             Some(confined) => confined.compile(dependencies, &command, scratch.path(), unit.time_limit)?,
             None => child::run_to_end(command(dependencies), unit.time_limit, COMPILER_MEMORY_BYTES)?,
         };
-        if !matches!(ended, Ended::Exited(status) if status.success()) {
+        if !ended.is_success() {
             return failure(ended, &log, &subject);
         }
-        fs::write(scratch.path().join("log"), &log).or_machine("write to the cache")?;
-        // This fails if another process has just built the same program, which then serves.
-        let _ = fs::rename(scratch.path(), programs.join(&key));
+        fs::write(scratch.path().join(LOG), &log).or_machine("write to the cache")?;
+        publish(scratch.path(), &folder).or_machine("write to the cache")?;
         forget_oldest(&programs);
         Ok(built(&log))
+    }
+
+    fn cache_key(&self, dependencies: &Dependencies, unit: &Unit, glue: &[(String, String)]) -> String {
+        // A cluster's nodes share a home folder but not a processor, so `native` does not name the target.
+        let machine = format!("{} {:?} {:?}", self.target_cpu, os::processor_name(), os::extensions());
+        // A program that was built with fewer layers may hold what this build could not read.
+        let layers = format!("{:?}", self.confined.as_ref().map(ConfinedRustc::layers));
+        files::key(&[
+            &layers,
+            &dependencies.key,
+            &unit.key(),
+            &machine,
+            &FLAGS.concat(),
+            &format!("{glue:?}"),
+        ])
     }
 
     fn command(&self, dependencies: &Dependencies, folder: &Path) -> Command {
@@ -147,7 +152,7 @@ impl Rustc {
             command.arg(format!("--extern={name}={}", library.display()));
             command.args(library.parent().map(|folder| format!("-Ldependency={}", folder.display())));
         }
-        command.args([glue::MAIN, "-o", "solution"]);
+        command.args([glue::MAIN, "-o", PROGRAM]);
         command
     }
 }
@@ -177,6 +182,15 @@ fn failure(ended: Ended, log: &str, subject: &Subject) -> Result<Built> {
     }
 }
 
+/// Moves a finished build to its `folder` in the cache.
+fn publish(build: &Path, folder: &Path) -> std::io::Result<()> {
+    // The folder is there if another process has just built the same program, or if its removal was cut short.
+    match fs::rename(build, folder) {
+        Err(_) if !folder.join(PROGRAM).is_file() => fs::rename(build.join(PROGRAM), folder.join(PROGRAM)),
+        _ => Ok(()),
+    }
+}
+
 fn forget_oldest(programs: &Path) {
     let entries = fs::read_dir(programs).into_iter().flatten().flatten();
     let mut used: Vec<_> =
@@ -184,5 +198,20 @@ fn forget_oldest(programs: &Path) {
     used.sort();
     for (_, folder) in used.iter().rev().skip(KEPT_PROGRAMS) {
         let _ = fs::remove_dir_all(folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_of_the_cache_that_has_lost_its_program_gets_it_back() {
+        let cache = tempfile::tempdir().unwrap();
+        let [build, folder] = ["build", "folder"].map(|name| cache.path().join(name));
+        files::write(&build.join(PROGRAM), "new").unwrap();
+        files::write(&folder.join(LOG), "").unwrap();
+        publish(&build, &folder).unwrap();
+        assert_eq!(fs::read_to_string(folder.join(PROGRAM)).unwrap(), "new");
     }
 }

@@ -40,6 +40,12 @@ pub enum Ended {
     Overstepped(&'static str),
 }
 
+impl Ended {
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Exited(status) if status.success())
+    }
+}
+
 /// What a child may use while it is waited for.
 #[derive(Debug, Clone, Copy)]
 pub struct Bounds {
