@@ -254,6 +254,12 @@ pub struct Advice {
     pub text: String,
 }
 
+impl Advice {
+    pub fn new(id: &str, text: impl Into<String>) -> Self {
+        Self { id: id.to_owned(), text: text.into() }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct CompilerMessage {
     pub file: String,

@@ -11,17 +11,13 @@ use crate::words::{duration, figure};
 /// With fewer steps than this, a solution's set-up copies could pass for copies in the loop.
 const TELLING_STEPS: u64 = 10;
 
-pub(super) fn advice(id: &str, text: String) -> Advice {
-    Advice { id: id.to_owned(), text }
-}
-
 /// What a device's record shows, with or without a clock.
 pub fn from_trace(lab: &dyn Lab, inputs: &Values, trace: &Trace) -> Vec<Advice> {
     let count = |kind| trace.total(kind).count;
     let mut found = Vec::new();
     if count(OperationKind::Context) > 0 {
         let text = "`Gpu::new()` sets up a context and loads the kernels again, which takes a card a large part of a second each time. Use the `Gpu` that your function is given.";
-        found.push(advice("context-in-loop", text.to_owned()));
+        found.push(Advice::new("context-in-loop", text));
     }
     found.extend(lab.batches().and_then(|batches| super::pipeline::next_step(batches, inputs, trace)));
     let steps = lab.dynamics().map_or(0, |dynamics| inputs.count(dynamics.steps_parameter()) as u64);
@@ -29,9 +25,9 @@ pub fn from_trace(lab: &dyn Lab, inputs: &Values, trace: &Trace) -> Vec<Advice> 
         (count(OperationKind::Upload).max(count(OperationKind::Download)), count(OperationKind::Alloc));
     if steps >= TELLING_STEPS && copies >= steps {
         let all = count(OperationKind::Upload) + count(OperationKind::Download);
-        found.push(advice("copies-in-loop", format!("{steps} steps made {all} copies between host and device. Copy in once, keep the data on the device, and copy out at the end.")));
+        found.push(Advice::new("copies-in-loop", format!("{steps} steps made {all} copies between host and device. Copy in once, keep the data on the device, and copy out at the end.")));
     } else if steps >= TELLING_STEPS && allocations >= steps {
-        found.push(advice("allocation-in-loop", format!("{steps} steps made {allocations} allocations on the device. Allocate before the loop, and reuse the buffers.")));
+        found.push(Advice::new("allocation-in-loop", format!("{steps} steps made {allocations} allocations on the device. Allocate before the loop, and reuse the buffers.")));
     }
     found
 }
@@ -60,7 +56,7 @@ fn on_gpu(own: &Measurement, par: &Measurement) -> Option<Advice> {
         return None;
     }
     let (kernels, rival) = (duration(kernels), duration(rival));
-    Some(advice(
+    Some(Advice::new(
         "slow-kernels",
         format!(
             "Your kernels take {kernels}, and those of {} take {rival}. `parlab profile` shows which lines cost the most.",
@@ -79,7 +75,7 @@ fn on_cpu(timing: &Timing, own: &Measurement, par: &Measurement) -> Option<Advic
         _ => gain(SOLUTION) < Some(1.1) && gain(REFERENCE) > Some(1.5),
     };
     if one_core_busy {
-        return Some(advice(
+        return Some(Advice::new(
             "one-core-busy",
             format!(
                 "Only one of the {cores} cores was busy. Is the loop that does the work a parallel one (`par_iter`, `par_chunks_mut`)?"
@@ -94,14 +90,14 @@ fn on_cpu(timing: &Timing, own: &Measurement, par: &Measurement) -> Option<Advic
             figure(own_gain),
             figure(best_gain)
         );
-        return Some(advice("poor-scaling", text));
+        return Some(Advice::new("poor-scaling", text));
     }
     let alone = timing.scored(BASELINE)?.seconds() / timing.scaling(SOLUTION).first()?.1;
     let text = format!(
         "It uses the cores well, but on one thread it runs at {} times the baseline's speed. The rest of the gap is inside each core: look at the inner loop, and at whether it can use SIMD.",
         figure(alone)
     );
-    Some(advice("slow-inner-loop", text))
+    Some(Advice::new("slow-inner-loop", text))
 }
 
 #[cfg(test)]

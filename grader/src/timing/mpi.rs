@@ -3,10 +3,9 @@
 use parlab_reference::Settings;
 use parlab_reference::mpi::{Distributed, Layout, RANKS};
 
-use super::race::{Contestant, FEW_SAMPLES, Heat, MANY_SAMPLES, Upset};
-use super::{Extent, thread_counts};
+use super::race::{Contestant, FEW_SAMPLES, Heat, MANY_SAMPLES, Raced};
+use super::{Extent, PLOTTED, thread_counts};
 use crate::course::manifest::TimingPlan;
-use crate::course::{BASELINE, REFERENCE};
 use crate::error::{Error, Result};
 use crate::os;
 use crate::report::{Advice, Measurement, MpiTiming, SOLUTION, Sent, Timing};
@@ -15,8 +14,6 @@ use crate::words::{counted, figure, grouped};
 
 /// Where a recipe leaves the ranks open there is one a core, up to this: each holds its own copy of the arrays.
 const MOST_RANKS: usize = 8;
-
-type Raced<T> = Result<Result<T, Box<Upset>>>;
 
 struct Race<'a, 'b> {
     contestants: &'b mut [Contestant<'a>],
@@ -42,34 +39,12 @@ pub fn measure(
     let scored = race.heat(plan.scored.settings(), None)?;
     let par = if timing.same_as.as_ref() == Some(&timing.par) { SOLUTION } else { &timing.par };
     let (library, sent) = race.count_messages(&scored, par)?;
-    let names: Vec<String> = race.contestants.iter().map(|contestant| contestant.name.clone()).collect();
-    let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    let mut heats = vec![(Heat { samples: MANY_SAMPLES, ..scored.clone() }, names.clone())];
-
-    // At the other sizes they run one at a time, so that only one holds its ranks' memory.
-    let mut sizes = Vec::new();
-    for recipe in plan.sizes.iter().filter(|_| extent == Extent::Plots) {
-        sizes.push(race.heat(recipe.settings(), None)?);
-    }
-    sizes.retain(|heat| heat.blank != scored.blank);
-    sizes.sort_by(|a, b| a.blank.work.total_cmp(&b.blank.work));
-    for name in names {
-        // Without threads, the rungs differ in their messages alone, and each has its own latency and bandwidth.
-        if !lab.uses_threads() || [SOLUTION, REFERENCE, BASELINE].contains(&name) {
-            heats.extend(sizes.iter().map(|heat| (heat.clone(), vec![name])));
-        }
-    }
-    let counts = [thread_counts(os::cores()), vec![os::cores()]].concat();
-    let counts = counts.iter().filter(|&&count| count.is_power_of_two() || count == os::cores());
-    for &ranks in counts.clone().filter(|&&ranks| ranks <= 2 * MOST_RANKS && lab.uses_threads()) {
-        for &threads in
-            counts.clone().filter(|&&threads| ranks * threads <= os::cores() && extent == Extent::Plots)
-        {
-            let heat = race.heat(plan.scored.settings().with(RANKS, ranks as f64), Some(threads))?;
-            if (&heat.blank, threads) != (&scored.blank, scored.threads) {
-                heats.push((heat, vec![SOLUTION]));
-            }
-        }
+    let mut heats = vec![(Heat { samples: MANY_SAMPLES, ..scored.clone() }, race.names().collect())];
+    if extent == Extent::Plots {
+        heats.extend(race.other_sizes(plan, &scored)?);
+        heats.extend(
+            race.other_layouts(plan, &scored)?.into_iter().map(|heat| (heat, vec![SOLUTION.to_owned()])),
+        );
     }
     for (heat, names) in &heats {
         let is_extra = heat.blank.work != scored.blank.work;
@@ -99,6 +74,36 @@ pub fn measure(
 }
 
 impl Race<'_, '_> {
+    fn names(&self) -> impl Iterator<Item = String> {
+        self.contestants.iter().map(|contestant| contestant.name.clone())
+    }
+
+    /// At these the contestants run one at a time, so that only one holds its ranks' memory.
+    fn other_sizes(&self, plan: &TimingPlan, scored: &Heat) -> Result<Vec<(Heat, Vec<String>)>> {
+        let sizes = plan.sizes.iter().map(|recipe| self.heat(recipe.settings(), None));
+        let mut sizes: Vec<_> = sizes.collect::<Result<_>>()?;
+        sizes.retain(|heat| heat.blank != scored.blank);
+        sizes.sort_by(|a, b| a.blank.work.total_cmp(&b.blank.work));
+        // Without threads, the rungs differ in their messages alone, and each has its own latency and bandwidth.
+        let names = self.names().filter(|name| !self.uses_threads || PLOTTED.contains(&name.as_str()));
+        Ok(names.flat_map(|name| sizes.iter().map(move |heat| (heat.clone(), vec![name.clone()]))).collect())
+    }
+
+    /// The scored input, with the cores divided in other ways between ranks and threads.
+    fn other_layouts(&self, plan: &TimingPlan, scored: &Heat) -> Result<Vec<Heat>> {
+        let (cores, mut heats) = (os::cores(), Vec::new());
+        let counts = thread_counts(cores).into_iter().filter(|count| count.is_power_of_two()).chain([cores]);
+        for ranks in counts.clone().filter(|&ranks| self.uses_threads && ranks <= 2 * MOST_RANKS) {
+            for threads in counts.clone().filter(|threads| ranks * threads <= cores) {
+                let heat = self.heat(plan.scored.settings().with(RANKS, ranks as f64), Some(threads))?;
+                if (&heat.blank, threads) != (&scored.blank, scored.threads) {
+                    heats.push(heat);
+                }
+            }
+        }
+        Ok(heats)
+    }
+
     /// By default, the ranks share out the cores.
     fn heat(&self, mut recipe: Settings, threads: Option<usize>) -> Result<Heat> {
         if !recipe.0.contains_key(RANKS) {
@@ -138,7 +143,7 @@ impl Race<'_, '_> {
     }
 
     /// Races `names`, but for any that would take longer than `patience_seconds`. The others' ranks are ended.
-    fn run(&mut self, heat: &Heat, names: &[&str], patience_seconds: f64) -> Raced<()> {
+    fn run(&mut self, heat: &Heat, names: &[String], patience_seconds: f64) -> Raced<()> {
         let mut starters = Vec::new();
         for contestant in self.contestants.iter_mut() {
             let own = self.measurements.iter().filter(|known| known.solution == contestant.name);
@@ -146,7 +151,7 @@ impl Race<'_, '_> {
                 own.filter(|known| known.work <= heat.blank.work).max_by(|a, b| a.work.total_cmp(&b.work));
             // A small input's time is all latency, and says nothing of a large one's.
             let basis = basis.filter(|basis| basis.seconds() > patience_seconds / 100.0);
-            if !names.contains(&contestant.name.as_str()) {
+            if !names.contains(&contestant.name) {
                 contestant.runner.stop();
             } else if basis
                 .is_none_or(|basis| basis.seconds() * heat.blank.work / basis.work <= patience_seconds)
@@ -160,7 +165,7 @@ impl Race<'_, '_> {
 
 /// Why a solution that falls short of par does so, where its messages or its threads show it.
 pub fn advice(timing: &Timing, mpi: &MpiTiming) -> Option<Advice> {
-    let advice = |id: &str, text: String| Some(Advice { id: id.to_owned(), text });
+    let advice = |id: &str, text: String| Some(Advice::new(id, text));
     let sent = |name: &str| mpi.sent.iter().find(|sent| sent.solution == name);
     let (own, par) = (sent(SOLUTION)?, sent(&timing.par)?);
     if own.messages > par.messages.saturating_mul(50).max(2000) {

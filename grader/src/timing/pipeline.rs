@@ -5,10 +5,8 @@
 use parlab_cuda::{Operation, OperationKind, Trace};
 use parlab_reference::{Batches, Precision, Values};
 
-use super::advice::advice;
 use crate::course::manifest::{CounterPlan, TimingPlan};
-use crate::report::Verdict;
-use crate::report::{Advice, Measure, SOLUTION, Timeline, Timing};
+use crate::report::{Advice, Measure, SOLUTION, Timeline, Timing, Verdict};
 use crate::run::{Call, Failure, Runner};
 use crate::words::grouped;
 
@@ -83,7 +81,7 @@ pub fn next_step(batches: &dyn Batches, inputs: &Values, trace: &Trace) -> Optio
     } else {
         return None;
     };
-    Some(advice(id, text))
+    Some(Advice::new(id, text))
 }
 
 /// The clock of such a lab would reward doing the work on the host, beside a kernel that is launched for show.

@@ -53,13 +53,16 @@ pub struct Upset {
     pub miss: Miss,
 }
 
+/// The outer error ends the command, and the inner one the race.
+pub type Raced<T> = Result<Result<T, Box<Upset>>>;
+
 impl<'a> Contestant<'a> {
     pub fn new(name: &str, runner: Runner<'a>) -> Self {
         Self { name: name.to_owned(), runner, tunables: Vec::new() }
     }
 
     /// Times `calls` calls as one.
-    pub fn sample(&mut self, heat: &Heat, calls: usize, turn: &str) -> Result<Result<Sample, Box<Upset>>> {
+    pub fn sample(&mut self, heat: &Heat, calls: usize, turn: &str) -> Raced<Sample> {
         let assignment = self.runner.assignment;
         let seed = |call: usize, purpose: &str| {
             files::derive_seed(
@@ -96,7 +99,7 @@ impl<'a> Contestant<'a> {
 
     /// Runs until the size of a batch has settled, which also touches its memory, and returns that size
     /// and the time of a call.
-    pub fn warm_up(&mut self, heat: &Heat) -> Result<Result<(usize, f64), Box<Upset>>> {
+    pub fn warm_up(&mut self, heat: &Heat) -> Raced<(usize, f64)> {
         let most = (BATCH_BYTES_PER_CORE * os::cores() / heat.input_bytes.max(1)).clamp(1, MAX_BATCH_CALLS);
         let (mut calls, mut round) = (1, 0);
         loop {
@@ -167,7 +170,7 @@ impl Heat {
     }
 
     /// One measurement for each contestant, in their order.
-    pub fn run(&self, contestants: &mut [&mut Contestant]) -> Result<Result<Vec<Measurement>, Box<Upset>>> {
+    pub fn run(&self, contestants: &mut [&mut Contestant]) -> Raced<Vec<Measurement>> {
         let mut entries = Vec::new();
         for contestant in contestants.iter_mut() {
             let Runner { assignment, track, .. } = contestant.runner;
