@@ -127,8 +127,8 @@ fn examine(
     report: &mut TrackReport,
 ) -> Result<()> {
     let plan = runner.assignment.plan(runner.track)?;
-    if let Some(trouble) =
-        (runner.track == Track::Gpu).then(|| context.gpus().ok()?.trouble.as_ref()).flatten()
+    if runner.track == Track::Gpu
+        && let Some(trouble) = context.gpus().ok().and_then(|gpus| gpus.trouble.as_ref())
     {
         report.notes.push(format!("The simulator was used, because {}.", trouble.trim_end_matches('.')));
     }
@@ -162,8 +162,8 @@ fn examine(
 
 /// What the simulator counts while a gpu solution runs `case`, in the lab's first precision.
 pub fn profile(runner: &Runner, case: &Case, seed: u64) -> Result<Outcome<Trace>> {
-    let (assignment, mut counting) =
-        (runner.assignment, runner.with_device(|device| device.simulate(Mode::Profile)));
+    let assignment = runner.assignment;
+    let mut counting = runner.with_device(|device| device.simulate(Mode::Profile));
     terminal::progress(&format!("{} {}: counting on the simulator", assignment.name, runner.track));
     let inputs = assignment.inputs(case, case.precision.or(assignment.precisions()[0]), seed, 0)?;
     Ok(counting
@@ -179,36 +179,28 @@ fn count(
     report: &mut TrackReport,
 ) -> Result<()> {
     let case = runner.assignment.case(plan.case.get_ref())?;
-    match (profile(runner, case, seed)?, context.gpus()) {
-        (Ok(trace), Ok(gpus)) => {
-            let (compiler, comparable) = (gpus.toolchain.to_string(), gpus.toolchain.is_nvrtc());
-            let (measures, kernel_source) = (
-                [measures(&trace.counters(), plan), pipeline::measures(&trace, plan)].concat(),
-                runner.submission.kernel().unwrap_or_default().to_owned(),
-            );
-            if runner.assignment.manifest.is_host_to_host() {
-                let input = report
-                    .cases
-                    .iter()
-                    .find(|ran| ran.name == case.name())
-                    .map(|ran| format!(": {}", ran.input));
-                report.timeline =
-                    Some(Timeline::new(format!("Case {}{}", case.name(), input.unwrap_or_default()), &trace));
-            }
-            report.counters = Some(CounterReport {
-                case: case.name().to_owned(),
-                compiler,
-                comparable,
-                measures,
-                profiles: trace.profiles,
-                kernel_source,
-            });
+    let trace = match profile(runner, case, seed)? {
+        Ok(trace) => trace,
+        Err(failure) => {
+            report
+                .notes
+                .push(format!("The counters could not be read: {}", words::sentence(&failure.message)));
+            return Ok(());
         }
-        (Err(failure), _) => report
-            .notes
-            .push(format!("The counters could not be read: {}", words::sentence(&failure.message))),
-        (_, Err(_)) => {}
+    };
+    if runner.assignment.manifest.is_host_to_host() {
+        let ran = report.cases.iter().find(|ran| ran.name == case.name());
+        let input = ran.map(|ran| format!(": {}", ran.input)).unwrap_or_default();
+        report.timeline = Some(Timeline::new(format!("Case {}{input}", case.name()), &trace));
     }
+    report.counters = context.gpus().ok().map(|gpus| CounterReport {
+        case: case.name().to_owned(),
+        compiler: gpus.toolchain.to_string(),
+        comparable: gpus.toolchain.is_nvrtc(),
+        measures: [measures(&trace.counters(), plan), pipeline::measures(&trace, plan)].concat(),
+        profiles: trace.profiles,
+        kernel_source: runner.submission.kernel().unwrap_or_default().to_owned(),
+    });
     Ok(())
 }
 

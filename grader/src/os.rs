@@ -2,6 +2,7 @@
 
 pub mod ranks;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -11,12 +12,17 @@ use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit};
 
+/// A variable of the environment, unless it is empty.
+pub fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
 /// The user's cache folder for this kit.
 pub fn cache_folder() -> PathBuf {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let named = |name| variable(name).map(PathBuf::from);
     let below_home = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
-    let folder = variable("PARLAB_CACHE").unwrap_or_else(|| {
-        let caches = variable("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(below_home)));
+    let folder = named("PARLAB_CACHE").unwrap_or_else(|| {
+        let caches = named("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(below_home)));
         caches.unwrap_or_else(std::env::temp_dir).join("parlab")
     });
     std::path::absolute(&folder).unwrap_or(folder)

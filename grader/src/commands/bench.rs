@@ -12,8 +12,8 @@ use crate::bench::{self, Scope};
 use crate::context::Context;
 use crate::course::student::StudentFolder;
 use crate::course::{Assignment, Submission};
-use crate::error::{Exit, Result};
-use crate::{files, terminal};
+use crate::error::{Error, Exit, Result};
+use crate::{files, terminal, words};
 
 /// Measure this machine's ceilings, and race each lab's ladder and your solution against them
 #[derive(Debug, Args)]
@@ -50,9 +50,9 @@ impl Bench {
         // The ceilings and sweeps here are those of one process.
         let on_ranks = chosen.extract_if(.., |(assignment, _)| assignment.lab.distributed().is_some()).last();
         if let Some((lab, _)) = on_ranks.filter(|_| !self.subject.labs.is_empty() || chosen.is_empty()) {
-            return Err(crate::error::Error::usage(format!(
+            return Err(Error::usage(format!(
                 "bench has no mpi track; `parlab grade {} --solution reference` races its ladder",
-                crate::words::shell_word(&lab.argument)
+                words::shell_word(&lab.argument)
             )));
         }
         let benches = chosen.into_iter().map(|(assignment, challenger)| self.prepare(assignment, challenger));

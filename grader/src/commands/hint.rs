@@ -10,7 +10,7 @@ use super::check::CHECK_SEED;
 use super::subject::Subject;
 use crate::course::student::{self, KIT_FOLDER, StudentFolder};
 use crate::course::{Assignment, Origin};
-use crate::error::{Error, Exit, OrMachine, Result};
+use crate::error::{Error, Exit, Result};
 use crate::grade::{self, Depth};
 use crate::judge::{self, Selection};
 use crate::report::{TrackReport, Verdict};
@@ -102,12 +102,12 @@ impl Hint {
         let mut text = Text::default();
         text.push(BOLD, &format!("{lab} {track}: ")).line(report::terminal::style(*verdict), verdict.words());
         match report.causes.first() {
-            Some(cause) => _ = text.paragraph("Likely cause", &cause.cause),
+            Some(cause) => text.paragraph("Likely cause", &cause.cause),
             None if *verdict == Verdict::Passed => {
-                _ = text.paragraph("", "It is right. These hints are for making it fast.")
+                text.paragraph("", "It is right. These hints are for making it fast.")
             }
-            None => _ = text.paragraph("", &report.message),
-        }
+            None => text.paragraph("", &report.message),
+        };
         for (number, hint) in (1..).zip(hints) {
             text.paragraph(&format!("Hint {number} of {total}"), hint);
         }
@@ -133,5 +133,5 @@ fn next_level(root: &Path, key: String, seen: usize) -> Result<usize> {
     let mut shown = Shown { format: FORMAT, ..stored.unwrap_or_default() };
     let level =
         *shown.levels.entry(key).and_modify(|level| *level = level.saturating_add(1)).or_insert(seen + 1);
-    files::write(&path, serde_json::to_vec_pretty(&shown).or_machine("write JSON")?).map(|()| level)
+    files::write_json(&path, &shown).map(|()| level)
 }

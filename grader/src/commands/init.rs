@@ -41,10 +41,8 @@ impl Init {
             )
             .map(|()| Exit::Passed);
         }
-        let (folder, names) = (
-            words::shell_word(&self.dir),
-            assignments.iter().map(|assignment| &assignment.name).collect::<Vec<_>>(),
-        );
+        let folder = words::shell_word(&self.dir);
+        let names: Vec<_> = assignments.iter().map(|assignment| &assignment.name).collect();
         terminal::say(&match kept.len() {
             0 => format!("{folder} now holds {}.", words::listed(&names)),
             kept => format!(

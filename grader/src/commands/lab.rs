@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use include_dir::{Dir, include_dir};
 
+use super::options;
 use crate::course::{Assignment, Folder, STUB, manifest};
 use crate::custom::stubs;
 use crate::error::{Error, Exit, Result};
@@ -68,16 +69,10 @@ fn contents(folder: &Folder, paths: Vec<String>) -> Result<BTreeMap<String, Vec<
 }
 
 /// A lab of one's own is copied whole. A built-in one gives its handout and stub to its template.
-fn starting_files(from: Option<&str>) -> Result<BTreeMap<String, Vec<u8>>> {
-    let source = from.map(Assignment::open).transpose()?;
-    let (mut all, kind) = match &source {
+fn starting_files(source: Option<&Assignment>) -> Result<BTreeMap<String, Vec<u8>>> {
+    source.map(options::refuse_students_copy).transpose()?;
+    let (mut all, kind) = match source {
         None => (BTreeMap::new(), FRESH),
-        Some(lab) if lab.is_handed_out() => {
-            return Err(Error::usage(format!(
-                "this {} is a student's copy; name the lab's own folder",
-                lab.name
-            )));
-        }
         Some(lab) if lab.manifest.problem.is_some() => return contents(&lab.folder, lab.folder.tree("")),
         Some(lab) => {
             let readme = ["README.md".to_owned()].into_iter().filter(|file| lab.folder.has(file));
@@ -121,10 +116,10 @@ impl New {
                 "a lab takes its name from its folder; use only letters, digits, `-` and `_`",
             ));
         }
-        let (mut all, mut written) = (starting_files(self.from.as_deref())?, Vec::new());
-        if let (Some(from), Some(readme)) = (&self.from, all.get_mut("README.md")) {
-            *readme =
-                renamed(&String::from_utf8_lossy(readme), &Assignment::open(from)?.name, &name).into_bytes();
+        let source = self.from.as_deref().map(Assignment::open).transpose()?;
+        let (mut all, mut written) = (starting_files(source.as_ref())?, Vec::new());
+        if let (Some(source), Some(readme)) = (&source, all.get_mut("README.md")) {
+            *readme = renamed(&String::from_utf8_lossy(readme), &source.name, &name).into_bytes();
         }
         files::write_new_folder(&self.dir, |folder| {
             all.iter().try_for_each(|(path, bytes)| files::write(&folder.join(path), bytes))?;

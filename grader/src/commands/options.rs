@@ -158,6 +158,17 @@ pub fn random_seed() -> Result<u64> {
     getrandom::u64().map(|bits| bits >> 11).or_machine("draw a random seed; pass --seed")
 }
 
+/// For a command that needs what a handout keeps back.
+pub fn refuse_students_copy(assignment: &Assignment) -> Result<()> {
+    if assignment.is_handed_out() {
+        return Err(Error::usage(format!(
+            "this {} is a student's copy; name the lab's own folder",
+            assignment.name
+        )));
+    }
+    Ok(())
+}
+
 /// An output's name may be a slip for a student's source file, which is never replaced.
 pub fn refuse_to_replace_source(output: &Path) -> Result<()> {
     let is_source = output

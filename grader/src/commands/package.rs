@@ -69,47 +69,32 @@ impl Package {
     pub fn run(self) -> Result<Exit> {
         let assignment =
             Assignment::open(self.named.as_ref().or(self.lab.as_ref()).map_or("", String::as_str))?;
-        if assignment.is_handed_out() {
-            return Err(Error::usage(format!(
-                "this {} is a student's copy; name the lab's own folder",
-                assignment.name
-            )));
-        }
+        options::refuse_students_copy(&assignment)?;
         let course =
             self.course.as_ref().map(|path| Course::read(path, &assignment)).transpose()?.unwrap_or_default();
         self.track.map(|track| assignment.plan(track)).transpose()?;
-        let is_single_machine = |track: &Track| *track != Track::Mpi;
-        let tracks: Vec<_> = self.track.map_or_else(|| course.tracks(&assignment), |track| vec![track]);
-        let tracks: Vec<_> = tracks.into_iter().filter(is_single_machine).collect();
+        let mut tracks = self.track.map_or_else(|| course.tracks(&assignment), |track| vec![track]);
+        tracks.retain(|&track| track != Track::Mpi);
         if tracks.is_empty() {
             return Err(Error::usage(
                 "an autograder grades the cpu and gpu tracks; grade mpi with `parlab class grade`",
             ));
         }
         let mut job = Job::new(self.platform, &assignment.name, tracks, options::random_seed()?);
-        (job.seconds, job.memory_mb) =
-            (self.seconds.unwrap_or(job.seconds), self.memory_mb.unwrap_or(job.memory_mb));
+        job.seconds = self.seconds.unwrap_or(job.seconds);
+        job.memory_mb = self.memory_mb.unwrap_or(job.memory_mb);
         job.unconfined = self.unconfined;
-        let (binary, rust, course_file) =
-            (self.binary()?, rust_version(), self.course.as_deref().map(|path| (path, &course)));
         let parts = Parts {
             job: &job,
             assignment: &assignment,
-            course: course_file,
-            binary,
-            rust: &rust,
+            course: self.course.as_deref().map(|path| (path, &course)),
+            binary: self.binary()?,
+            rust: &rust_version(),
             image: &self.image,
         };
         let out = self.write(&assignment.name, parts.entries()?)?;
 
-        let points = |&track: &Track| {
-            let Points { correct, counters, .. } = course.points(&assignment, track);
-            (track, correct + counters)
-        };
-        let mut points: Vec<_> = job.tracks.iter().map(points).collect();
-        let sum: f64 = points.iter().map(|(_, points)| points).sum();
-        let total = course.out_of.filter(|_| sum > 0.0).map_or(sum, |out_of| out_of.0);
-        points.iter_mut().filter(|_| sum > 0.0).for_each(|(_, points)| *points *= total / sum);
+        let (points, total) = points(&assignment, &course, &job.tracks);
         if self.json {
             let points: std::collections::BTreeMap<_, _> = points.into_iter().collect();
             let (package, platform) = (out.to_string_lossy(), self.platform);
@@ -197,6 +182,20 @@ impl Package {
             words::shell_word(out)
         )
     }
+}
+
+/// What each track can earn without speed, scaled to the course's highest mark, and their total.
+fn points(assignment: &Assignment, course: &Course, tracks: &[Track]) -> (Vec<(Track, f64)>, f64) {
+    let untimed = |&track: &Track| {
+        let Points { correct, counters, .. } = course.points(assignment, track);
+        correct + counters
+    };
+    let sum: f64 = tracks.iter().map(untimed).sum();
+    let (total, scale) = match course.out_of {
+        Some(out_of) if sum > 0.0 => (out_of.0, out_of.0 / sum),
+        _ => (sum, 1.0),
+    };
+    (tracks.iter().map(|track| (*track, untimed(track) * scale)).collect(), total)
 }
 
 /// The release of Rust that is here, so that what builds for the instructor builds there.

@@ -13,9 +13,10 @@ use crate::error::{Error, Exit, Result};
 use crate::grade::{self, Depth};
 use crate::judge::Selection;
 use crate::report::Verdict;
+use crate::report::terminal::style;
 use crate::run::Runner;
 use crate::run::device::DeviceChoice;
-use crate::terminal::{self, BAD, BOLD, PLAIN, Text, WARN};
+use crate::terminal::{self, BOLD, PLAIN, Text};
 use crate::{files, profile, words};
 
 /// Show what each line of a lab's kernels costs, and the one change most worth making
@@ -84,7 +85,7 @@ impl Profile {
             files::write(page, profile::page(&titled)?)?;
             terminal::note(&format!("Wrote {}.", page.display()));
         }
-        Ok(labs.iter().map(LabProfile::exit).max().unwrap_or(Exit::Passed))
+        Ok(labs.iter().map(|lab| lab.verdict.exit(true)).max().unwrap_or(Exit::Passed))
     }
 
     /// The labs to profile. Every wrong flag is refused before anything is built.
@@ -150,14 +151,6 @@ impl LabProfile {
     fn title(&self) -> String {
         format!("{} ({}), case {}", self.lab, self.solution, self.case)
     }
-
-    fn exit(&self) -> Exit {
-        match self.verdict {
-            Verdict::Passed => Exit::Passed,
-            verdict if verdict.is_judged() => Exit::FellShort,
-            _ => Exit::Machine,
-        }
-    }
 }
 
 fn render(labs: &[LabProfile]) -> Text {
@@ -171,7 +164,7 @@ fn render(labs: &[LabProfile]) -> Text {
             profile.write_listing(text.blank().blank());
             continue;
         }
-        text.push(PLAIN, ": ").line(if lab.verdict.is_judged() { BAD } else { WARN }, lab.verdict.words());
+        text.push(PLAIN, ": ").line(style(lab.verdict), lab.verdict.words());
         text.paragraph("", &words::sentence(&lab.message));
         if lab.verdict.is_judged() {
             text.paragraph("Next", "Only a kernel that is right is profiled; `parlab check` says more.");

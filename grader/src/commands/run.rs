@@ -4,6 +4,7 @@ mod choice;
 mod many;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use choice::{Choice, Chosen};
 use clap::Args;
@@ -13,6 +14,7 @@ use parlab_reference::mpi::Layout;
 
 use super::options::{self, DataOptions};
 use crate::error::{Error, Exit, Result};
+use crate::run::Runner;
 use crate::{files, terminal, words};
 
 /// Run a solution on your own data; by default the reference, on the CPU
@@ -69,11 +71,7 @@ impl Run {
         let mut run = runner
             .call(&[imported.inputs], &call)
             .map_err(|failure| failure.into_error(&format!("{} {track}", assignment.name)))?;
-        let (is_simulated, device, outputs) = (
-            runner.is_simulated(),
-            runner.device_name().map(str::to_owned),
-            run.outputs.pop().unwrap_or_default(),
-        );
+        let outputs = run.outputs.pop().unwrap_or_default();
         runner.stop();
         let exported =
             (imported.export)(&outputs, &extension).map_err(|error| Error::in_file(&self.out, error))?;
@@ -90,15 +88,13 @@ impl Run {
                 "The result holds NaN or infinity. Check the solution with `parlab check`, or try a smaller step or f64.",
             );
         }
-        // The simulator's clock says nothing of a card's.
-        let seconds = (!is_simulated).then_some(run.elapsed.as_secs_f64());
+        let seconds = compute_seconds(&runner, run.elapsed);
         if self.json {
-            let mut document = serde_json::json!({ "format": 1, "compute_seconds": seconds, "lab": assignment.name, "track": track, "device": device, "input": input });
+            let mut document = serde_json::json!({ "format": 1, "compute_seconds": seconds, "lab": assignment.name, "track": track, "device": runner.device_name(), "input": input });
             exported.summary.iter().for_each(|&(name, value)| document[name] = value.into());
             terminal::print_json(&document)?;
         } else {
-            let how = seconds
-                .map_or("on the simulator".to_owned(), |seconds| format!("in {}", words::duration(seconds)));
+            let how = how_computed(seconds);
             terminal::say(&format!(
                 "Wrote {}: {input}, computed {how} ({}, {track}).",
                 self.out.display(),
@@ -134,4 +130,14 @@ impl Run {
         options::refuse_to_replace_source(&self.out)?;
         files::check_writable(&self.out).map(|()| extension)
     }
+}
+
+/// `None` on the simulator, whose clock says nothing of a card's.
+fn compute_seconds(runner: &Runner, elapsed: Duration) -> Option<f64> {
+    (!runner.is_simulated()).then_some(elapsed.as_secs_f64())
+}
+
+/// Completes "computed ...".
+fn how_computed(seconds: Option<f64>) -> String {
+    seconds.map_or("on the simulator".to_owned(), |seconds| format!("in {}", words::duration(seconds)))
 }

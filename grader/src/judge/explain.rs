@@ -1,5 +1,6 @@
 //! Says what went wrong, how far off it is, and why: from the lab's known mistakes, and by experiment.
 
+use parlab_reference::figure::Exhibit;
 use parlab_reference::{Judgement, Observation, Values};
 
 use super::causes;
@@ -121,11 +122,11 @@ fn exhibits(
     trial: &Trial,
     outputs: &Values,
     observed: &[Observation],
-) -> Vec<parlab_reference::figure::Exhibit> {
+) -> Vec<Exhibit> {
     let draw = |inputs, outputs| {
         assignment.lab.illustrate(inputs, outputs, &assignment.manifest.tolerance).into_iter()
     };
-    let is_grid = |exhibit: &_| matches!(exhibit, parlab_reference::figure::Exhibit::Grid { .. });
+    let is_grid = |exhibit: &_| matches!(exhibit, Exhibit::Grid { .. });
     let largest = observed.iter().filter(|seen| !seen.passed).max_by_key(|seen| seen.inputs.size_bytes());
     let (pictured_inputs, pictured_outputs) =
         largest.map_or((&trial.inputs, outputs), |seen| (&seen.inputs, &seen.outputs));

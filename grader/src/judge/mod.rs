@@ -5,13 +5,13 @@ mod explain;
 
 pub use causes::{cause, diagnosis};
 pub use explain::{Miss, Trial, UNKNOWN};
-use parlab_cuda::{Mode, OperationKind};
-use parlab_reference::{Observation, Precision};
+use parlab_cuda::{Mode, OperationKind, Trace};
+use parlab_reference::{Judgement, Observation, Precision, Values};
 
 use crate::course::manifest::Case;
 use crate::course::{Assignment, Track};
 use crate::error::{Error, Result};
-use crate::report::{CaseReport, TrackReport, Verdict};
+use crate::report::{Advice, CaseReport, TrackReport, Verdict};
 use crate::run::{Call, Failure, Run, Runner};
 use crate::timing::{advice, pipeline};
 use crate::{files, terminal, words};
@@ -19,6 +19,9 @@ use crate::{files, terminal, words};
 /// The threads of a case's rounds. They do not depend on the machine, so that verdicts do not either;
 /// the odd ones leave a remainder when work is split by hand.
 pub const THREADS: [usize; 3] = [4, 3, 7];
+/// A problem with no more outputs and no more bytes of input than these may fairly be done on the host.
+const HOST_VALUES: usize = 100;
+const HOST_BYTES: usize = 4096;
 
 /// Which cases to run.
 #[derive(Debug, Clone, Default)]
@@ -55,7 +58,7 @@ struct Pass {
     observed: Vec<Observation>,
     /// The failure that decides the verdict, with the flags that select its case.
     first: Option<(Miss, String)>,
-    advice: Vec<crate::report::Advice>,
+    advice: Vec<Advice>,
 }
 
 /// Judges one built solution, and returns what it gave in the cases that may explain a failure.
@@ -222,30 +225,38 @@ impl Pass {
                     self.advice.push(advice);
                 }
             }
-            if let Some(first) = trace.findings.first() {
-                let failure = Failure { findings: trace.findings.clone(), ..*Failure::found(first) };
-                return Some(Miss::Failed(trial, Box::new(failure)));
-            }
-            // The very smallest problems may fairly be done on the host.
-            let is_sizeable = judgement.checked > 100 || trial.inputs.size_bytes() > 4096;
-            if judgement.passed() && is_sizeable && trace.total(OperationKind::Launch).count == 0 {
-                return Some(Miss::Failed(
-                    trial,
-                    Failure::new(
-                        Verdict::Wrong,
-                        "no-kernel",
-                        "the numbers are right, but no kernel was launched",
-                    ),
-                ));
-            }
-            if judgement.passed()
-                && judgement.checked > 100
-                && runner.assignment.manifest.is_host_to_host()
-                && let Some(failure) = pipeline::done_on_host(&outputs, &trace)
-            {
+            if let Some(failure) = broken_rule(runner.assignment, &trial, &outputs, &judgement, trace) {
                 return Some(Miss::Failed(trial, failure));
             }
         }
         (!judgement.passed()).then_some(Miss::Wrong(trial, outputs, judgement))
     }
+}
+
+/// What a device's record holds against a solution, whether or not its numbers are right.
+fn broken_rule(
+    assignment: &Assignment,
+    trial: &Trial,
+    outputs: &Values,
+    judgement: &Judgement,
+    trace: Trace,
+) -> Option<Box<Failure>> {
+    if let Some(found) = trace.findings.first().map(Failure::found) {
+        return Some(Box::new(Failure { findings: trace.findings, ..*found }));
+    }
+    if !judgement.passed() {
+        return None;
+    }
+    let has_many_values = judgement.checked > HOST_VALUES;
+    if (has_many_values || trial.inputs.size_bytes() > HOST_BYTES)
+        && trace.total(OperationKind::Launch).count == 0
+    {
+        return Some(Failure::new(
+            Verdict::Wrong,
+            "no-kernel",
+            "the numbers are right, but no kernel was launched",
+        ));
+    }
+    pipeline::done_on_host(outputs, &trace)
+        .filter(|_| has_many_values && assignment.manifest.is_host_to_host())
 }

@@ -8,10 +8,6 @@ use plotters::style::text_anchor::HPos;
 use super::chart::{Area, Drawn, GRID, INK, WIDTH, font};
 use crate::words;
 
-// The rest of Okabe and Ito's palette.
-pub const PURPLE: RGBColor = RGBColor(204, 121, 167);
-pub const SKY: RGBColor = RGBColor(86, 180, 233);
-
 const LEFT: i32 = 120;
 const RIGHT: i32 = WIDTH as i32 - 30;
 const LANE_HEIGHT: i32 = 46;

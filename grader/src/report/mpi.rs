@@ -3,13 +3,12 @@
 use plotters::style::RGBColor;
 use serde::{Deserialize, Serialize};
 
-use super::chart::{Axis, BLUE, Body, Chart, GRAY, GREEN, ORANGE, RED, Series, Stroke};
+use super::chart::{Axis, BLUE, Body, Chart, GRAY, GREEN, ORANGE, PURPLE, RED, SKY, Series, Stroke};
 use super::{LabReport, Machine, Measurement, SOLUTION, Timing};
 use crate::course::BASELINE;
 use crate::words::{counted, duration, figure};
 
-/// The rest of Okabe and Ito's palette follows the usual four.
-const COLOURS: [RGBColor; 6] = [BLUE, ORANGE, GREEN, RED, RGBColor(204, 121, 167), RGBColor(86, 180, 233)];
+const COLOURS: [RGBColor; 6] = [BLUE, ORANGE, GREEN, RED, PURPLE, SKY];
 
 /// How an mpi track was timed.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -132,7 +132,9 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
     printed(text, track);
     for (number, cause) in track.causes.iter().enumerate() {
         text.paragraph(if number == 0 { "Likely cause" } else { "And" }, &cause.cause);
-        cause.hint.iter().for_each(|hint| _ = text.paragraph("Hint", hint));
+        if let Some(hint) = &cause.hint {
+            text.paragraph("Hint", hint);
+        }
     }
     if let Some(warning) = track.warnings.first().filter(|_| track.verdict == Verdict::Wrong) {
         text.paragraph("The compiler warns", &format!("{}: {}", warning.place(), warning.message));
@@ -149,8 +151,12 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
         });
         text.paragraph(&format!("Points for {}", part.name), &format!("{points}: {}.", part.reason));
     }
-    track.advice.iter().for_each(|advice| _ = text.paragraph("To go faster", &advice.text));
-    track.notes.iter().for_each(|note| _ = text.paragraph("Note", note));
+    for advice in &track.advice {
+        text.paragraph("To go faster", &advice.text);
+    }
+    for note in &track.notes {
+        text.paragraph("Note", note);
+    }
     text.blank();
 }
 

@@ -3,8 +3,8 @@
 use parlab_cuda::{Operation, OperationKind, Trace};
 use serde::{Deserialize, Serialize};
 
-use super::chart::{BLUE, Body, Chart, GRAY, GREEN, ORANGE, RED};
-use super::lanes::{Block, Lanes, PURPLE, SKY};
+use super::chart::{BLUE, Body, Chart, GRAY, GREEN, ORANGE, PURPLE, RED, SKY};
+use super::lanes::{Block, Lanes};
 use crate::run::device::Link;
 use crate::words::{self, duration, figure, grouped};
 

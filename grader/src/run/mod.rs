@@ -24,7 +24,7 @@ use crate::build::Built;
 use crate::confine::Confinement;
 use crate::context::Context;
 use crate::course::{Assignment, Submission, Track};
-use crate::error::Result;
+use crate::error::{Exit, Result};
 use crate::os;
 use crate::report::{CompilerMessage, Verdict};
 
@@ -122,7 +122,7 @@ impl<'a> Runner<'a> {
                     errors.iter().map(|error| error.in_submission(submission)).collect(),
                 )));
             }
-            Err(error) if error.exit == crate::error::Exit::Machine => {
+            Err(error) if error.exit == Exit::Machine => {
                 return Ok(Err(Failure::machine(error)));
             }
             Err(error) => return Err(error),

@@ -142,12 +142,7 @@ impl Run {
         } else {
             outcome.render(&job).print()
         }
-        Ok(match outcome.verdict {
-            Verdict::Passed => Exit::Passed,
-            Verdict::Skipped if self.device == DeviceChoice::Auto => Exit::Passed,
-            Verdict::Skipped | Verdict::MachineFault => Exit::Machine,
-            _ => Exit::FellShort,
-        })
+        Ok(outcome.verdict.exit(self.device != DeviceChoice::Auto))
     }
 
     fn source(&self) -> Result<Source> {

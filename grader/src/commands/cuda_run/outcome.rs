@@ -7,8 +7,9 @@ use super::worker::{Answer, BufferAfter, Job};
 use crate::error::{Error, Result};
 use crate::profile::Profile;
 use crate::report::Verdict;
+use crate::report::terminal::style;
 use crate::run::Failure;
-use crate::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
+use crate::terminal::{BAD, BOLD, DIM, PLAIN, Text};
 use crate::words;
 
 const FORMAT: u32 = 1;
@@ -177,11 +178,6 @@ impl Outcome {
     }
 
     fn write_verdict(&self, text: &mut Text) {
-        let style = match self.verdict {
-            Verdict::Passed => GOOD,
-            verdict if verdict.is_judged() => BAD,
-            _ => WARN,
-        };
         let mut parts = Vec::new();
         match (self.findings.len(), &self.message) {
             _ if !self.errors.is_empty() => parts.push(words::counted(self.errors.len(), "error", "errors")),
@@ -195,7 +191,7 @@ impl Outcome {
         parts.extend(self.kernel_seconds.map(|seconds| {
             format!("{} on the {}, for a first launch", words::duration(seconds), self.device)
         }));
-        text.push(style, self.verdict.words()).line(PLAIN, &format!(": {}", parts.join("; ")));
+        text.push(style(self.verdict), self.verdict.words()).line(PLAIN, &format!(": {}", parts.join("; ")));
     }
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use half::f16;
 use parlab_cuda::ScalarType;
+use parlab_reference::Rng;
 use serde::{Deserialize, Serialize};
 
 /// The largest buffer that an argument can ask for.
@@ -169,12 +170,10 @@ impl BufferSpec {
     }
 }
 
-/// The output function of SplitMix64, which turns a counter into random bits.
+/// Turns a counter into random bits.
 fn mix(counter: u64) -> u64 {
-    let x = counter.wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-    let x = (x ^ (x >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let x = (x ^ (x >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-    x ^ (x >> 31)
+    // A generator adds this to its state before each draw, so this is draw number `counter` of one stream.
+    Rng::new(counter.wrapping_mul(0x9e37_79b9_7f4a_7c15)).bits()
 }
 
 /// A float gets only as many random bits as it has digits, so that none rounds up to 1.

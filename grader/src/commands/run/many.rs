@@ -3,7 +3,7 @@
 use parlab_reference::Batches;
 use parlab_reference::formats::sequence_file::Compression;
 
-use super::Run;
+use super::{Run, compute_seconds, how_computed};
 use crate::error::{Error, Exit, Result};
 use crate::run::Runner;
 use crate::stream::sink::{Folder, Sequence, Skips, resolved};
@@ -64,8 +64,7 @@ impl Run {
         let (done, out) = (words::counted(totals.done as usize, item, items), self.out.display());
         let input =
             format!("{done}, {} {}", words::grouped(totals.work as u64), runner.assignment.lab.unit().work);
-        // The simulator's clock says nothing of a card's.
-        let seconds = (!runner.is_simulated()).then_some(totals.compute.as_secs_f64());
+        let seconds = compute_seconds(&runner, totals.compute);
         if self.json {
             terminal::print_json(&serde_json::json!({
                 "format": 1, "compute_seconds": seconds, "lab": runner.assignment.name, "track": runner.track,
@@ -75,8 +74,7 @@ impl Run {
                 "error": outcome.as_ref().err().map(|error| &error.message),
             }))?;
         } else if outcome.is_ok() {
-            let how = seconds
-                .map_or("on the simulator".to_owned(), |seconds| format!("in {}", words::duration(seconds)));
+            let how = how_computed(seconds);
             let skipped = match totals.skipped {
                 0 => String::new(),
                 count => format!(" Skipped {}.", words::grouped(count)),

@@ -9,16 +9,14 @@ use super::stuck;
 use crate::report::Verdict;
 use crate::run::{Failure, shorten};
 
-/// What a rank may report of itself. Only the last two are crashes; the others break a rule of MPI.
-const FAULTS: [&str; 8] = [
+/// The rules of MPI that a rank may report itself to have broken. Any other fault that it reports is a crash.
+const RULES: [&str; 6] = [
     "count-mismatch",
     "datatype-mismatch",
     "collective-mismatch",
     "mpi-from-a-thread",
     "other-world",
     "varies-between-calls",
-    "mpi-error",
-    "abort",
 ];
 
 /// The first news of each rank's end.
@@ -52,12 +50,15 @@ impl Deaths {
                 return Some(Failure::machine(format!("MPI failed: rank {rank} {}", shorten(message))));
             }
             News::Fault { diagnosis, message, .. } => {
-                let known = FAULTS.iter().position(|known| known == diagnosis).unwrap_or(FAULTS.len() - 2);
-                let verdict = if known < FAULTS.len() - 2 { Verdict::Wrong } else { Verdict::Crashed };
+                let (verdict, diagnosis) = match diagnosis.as_str() {
+                    rule if RULES.contains(&rule) => (Verdict::Wrong, rule),
+                    "abort" => (Verdict::Crashed, "abort"),
+                    _ => (Verdict::Crashed, "mpi-error"),
+                };
                 let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
                 return Some(Failure::new(
                     verdict,
-                    FAULTS[known],
+                    diagnosis,
                     format!("rank {rank} {}{place}", shorten(message)),
                 ));
             }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::confine::Layer;
-use crate::os;
+use crate::os::{self, variable};
 use crate::run::child::{self, Ended};
 
 /// Names the launcher: a program such as `mpirun.mpich`, or `srun`.
@@ -16,7 +16,7 @@ const LAUNCHER_VARIABLE: &str = "PARLAB_MPI_LAUNCHER";
 const JOB_VARIABLES: [&str; 7] = ["SLURM_", "PMI_", "PMIX_", "OMPI_COMM_", "PBS_", "LSB_", "PE_HOSTFILE"];
 const VERSION_TIME: Duration = Duration::from_secs(60);
 
-pub const HOW_TO_INSTALL: &str = if cfg!(target_os = "macos") {
+const HOW_TO_INSTALL: &str = if cfg!(target_os = "macos") {
     "install it with `brew install open-mpi`"
 } else {
     "install it with `sudo apt install libopenmpi-dev openmpi-bin libclang-dev`, or on a cluster try `module load openmpi`"
@@ -46,10 +46,6 @@ fn locate(program: &Path) -> Option<PathBuf> {
         places = vec![program.to_owned()];
     }
     places.into_iter().find(|place| place.is_file()).and_then(|place| std::path::absolute(place).ok())
-}
-
-fn variable(name: &str) -> Option<OsString> {
-    std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
 /// The compiler wrapper, which says which MPI to build against. The error is why there is none.
@@ -112,11 +108,14 @@ impl Launcher {
             _ => String::new(),
         };
         let has = |words: &[&str]| words.iter().any(|word| version.contains(word));
-        let family = match () {
-            () if program.ends_with("srun") => Family::Slurm,
-            () if has(&["Open MPI", "OpenRTE"]) => Family::OpenMpi,
-            () if has(&["HYDRA", "Intel(R) MPI"]) => Family::Hydra,
-            () => Family::Other,
+        let family = if program.ends_with("srun") {
+            Family::Slurm
+        } else if has(&["Open MPI", "OpenRTE"]) {
+            Family::OpenMpi
+        } else if has(&["HYDRA", "Intel(R) MPI"]) {
+            Family::Hydra
+        } else {
+            Family::Other
         };
         Self { program, family }
     }

@@ -72,17 +72,18 @@ pub fn may_move(ranks: &[Option<&Wait>]) -> bool {
     let of = |rank: usize| {
         ranks.get(rank).copied().flatten().into_iter().flat_map(|wait| wait.needs.iter().chain(&wait.pending))
     };
-    let is_met = |rank: usize, need: &Need| {
-        match *need {
-        Need::Send { to, tag, .. } => of(to as usize).any(|other| {
-            matches!(*other, Need::Receive { from, tag: wanted } if [ANY, rank as u32].contains(&from) && [ANY, tag].contains(&wanted))
-        }),
+    let takes = |need: &Need, sender: usize, sent: u32| match *need {
+        Need::Receive { from, tag } => [ANY, sender as u32].contains(&from) && [ANY, sent].contains(&tag),
+        _ => false,
+    };
+    let is_met = |rank: usize, need: &Need| match *need {
+        Need::Send { to, tag, .. } => of(to as usize).any(|other| takes(other, rank, tag)),
         Need::Receive { .. } => false,
         // A blocking call is listed only while the ranks gather for it. An immediate one may be under way.
         Need::Collective { ref call } => {
-            call.starts_with("MPI_I") && (0..ranks.len()).any(|other| other != rank && of(other).any(|own| own == need))
+            call.starts_with("MPI_I")
+                && (0..ranks.len()).any(|other| other != rank && of(other).any(|own| own == need))
         }
-    }
     };
     ranks.iter().flatten().any(|wait| wait.needs.is_empty())
         || (0..ranks.len()).any(|rank| of(rank).any(|need| is_met(rank, need)))

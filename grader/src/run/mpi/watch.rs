@@ -32,9 +32,16 @@ pub struct Finished {
     pub memory: Option<PeakMemory>,
 }
 
+/// The wait that a rank last spoke of.
+struct Heard {
+    serial: u64,
+    wait: Wait,
+    at: Instant,
+}
+
 #[derive(Default)]
 struct State {
-    wait: Option<(u64, Wait, Instant)>,
+    heard: Option<Heard>,
     has_spoken: bool,
     place: Option<String>,
     repeated: u32,
@@ -106,10 +113,11 @@ impl<'a> Watch<'a> {
                     self.deaths.add(rank, news);
                 }
                 (News::Waiting { serial, wait }, Some(state)) => {
-                    if state.wait.as_ref().is_none_or(|known| (known.0, &known.1) != (serial, &wait)) {
+                    if state.heard.as_ref().is_none_or(|known| known.serial != serial || known.wait != wait) {
                         self.rounds = 0;
                     }
-                    (state.wait, state.has_spoken) = (Some((serial, wait, Instant::now())), true);
+                    state.heard = Some(Heard { serial, wait, at: Instant::now() });
+                    state.has_spoken = true;
                 }
                 (News::Place { place }, Some(state)) => state.place = Some(place),
                 (News::Repeated { count, peak_bytes }, Some(state))
@@ -131,8 +139,8 @@ impl<'a> Watch<'a> {
         if self.states.iter().all(|state| state.has_spoken || state.finished.is_some()) {
             self.states.iter_mut().for_each(|state| state.has_spoken = false);
             let waits =
-                self.states.iter().map(|state| state.wait.as_ref().filter(|_| state.finished.is_none()));
-            let waits: Vec<_> = waits.map(|wait| wait.map(|wait| &wait.1)).collect();
+                self.states.iter().map(|state| state.heard.as_ref().filter(|_| state.finished.is_none()));
+            let waits: Vec<_> = waits.map(|heard| heard.map(|heard| &heard.wait)).collect();
             self.rounds = if stuck::may_move(&waits) { 0 } else { self.rounds + 1 };
         }
         Ok(())
@@ -162,7 +170,7 @@ impl<'a> Watch<'a> {
 
     fn give_up(&mut self) -> Box<Failure> {
         let is_waiting = |state: &State| {
-            state.finished.is_none() && state.wait.as_ref().is_some_and(|wait| wait.2.elapsed() < SILENCE)
+            state.finished.is_none() && state.heard.as_ref().is_some_and(|heard| heard.at.elapsed() < SILENCE)
         };
         let is_stuck = self.rounds >= STUCK_ROUNDS;
         let waits = |rank: &usize| {
@@ -170,9 +178,11 @@ impl<'a> Watch<'a> {
         };
         let waiting: Vec<usize> = (0..self.states.len()).filter(waits).collect();
         waiting.iter().for_each(|&rank| self.session.order(rank, &Order::Locate));
-        let doing = |(rank, state): (usize, &State)| match &state.wait {
+        let doing = |(rank, state): (usize, &State)| match &state.heard {
             _ if state.finished.is_some() => Doing::Returned,
-            Some((_, wait, _)) if waiting.contains(&rank) => Doing::Waiting(wait.clone(), String::new()),
+            Some(Heard { wait, .. }) if waiting.contains(&rank) => {
+                Doing::Waiting(wait.clone(), String::new())
+            }
             _ => Doing::Computing,
         };
         let mut ranks: Vec<Doing> = self.states.iter().enumerate().map(doing).collect();
