@@ -46,3 +46,13 @@ fn it_runs_on_the_users_own_file_and_on_a_lab_without_steps() {
     assert_eq!((&own["input"], &own["first_difference"]["step"]), (&json!("3 bodies, 500 steps"), &json!(1)));
     assert_eq!(sandbox.run("diverge sobel plain truncation --json").exits(1).json()["verdict"], "bug");
 }
+
+#[test]
+fn a_lab_of_one_precision_is_compared_in_that() {
+    let sandbox = Sandbox::new();
+    assert_eq!(
+        sandbox.run("diverge reduce baseline baseline --json").exits(0).json()["verdict"],
+        "identical"
+    );
+    assert!(sandbox.run("diverge reduce f32 f64").exits(2).error().contains("runs only in f32"));
+}

@@ -41,9 +41,9 @@ pub struct Diverge {
     b: SideSpec,
     #[command(flatten)]
     solution: SolutionOptions,
-    /// For a side that names no precision
-    #[arg(long, value_name = "f32|f64", default_value = "f64")]
-    precision: Precision,
+    /// For a side that names no precision [default: f64, if the lab is built for it]
+    #[arg(long, value_name = "f32|f64")]
+    precision: Option<Precision>,
     /// The lab's case to run [default: the one that the lab suggests]
     #[arg(long, value_name = "NAME", conflicts_with_all = ["input", "dt", "softening", "gravity"])]
     case: Option<String>,
@@ -69,22 +69,22 @@ impl Diverge {
     pub fn run(self) -> Result<Exit> {
         let context = self.machine.context()?;
         let assignment = options::open_lab(context.builder.bundle(), &self.lab)?;
-        let precision = |spec: &SideSpec| spec.precision.unwrap_or(self.precision);
-        let (inputs, steps) = self.inputs(&assignment, precision(&self.a).min(precision(&self.b)))?;
+        let (a, b) = (self.precision(&assignment, &self.a)?, self.precision(&assignment, &self.b)?);
+        let (inputs, steps) = self.inputs(&assignment, a.min(b))?;
         files::check_writable(&self.out.join("diverge.json"))?;
-        let side = |spec: &SideSpec| -> Result<Side> {
+        let side = |spec: &SideSpec, precision| -> Result<Side> {
             let submission = self.submission(&context, &assignment, spec)?;
             let track =
                 options::tracks(&assignment, &submission, spec.track)?.first().copied().unwrap_or(Track::Cpu);
             terminal::progress(&format!("{} {track}: building", assignment.name));
             Ok(Side::new(
                 &Runner::require(&context, &assignment, &submission, track)?,
-                precision(spec),
+                precision,
                 !spec.no_fma,
             ))
         };
         let divergence =
-            diverge::compare(&context, [side(&self.a)?, side(&self.b)?], &inputs, steps, self.seed)?;
+            diverge::compare(&context, [side(&self.a, a)?, side(&self.b, b)?], &inputs, steps, self.seed)?;
         assignment.answer_key().vouch()?;
         let page = divergence.write(&self.out)?;
         terminal::clear_progress();
@@ -94,6 +94,16 @@ impl Diverge {
             divergence.text().blank().line(terminal::PLAIN, &format!("Plots: {}", page.display())).print();
         }
         Ok(if divergence.verdict == Conclusion::Bug { Exit::FellShort } else { Exit::Passed })
+    }
+
+    fn precision(&self, assignment: &Assignment, spec: &SideSpec) -> Result<Precision> {
+        match (spec.precision.or(self.precision), &assignment.precisions()[..]) {
+            (Some(asked), &[Some(only)]) if asked != only => {
+                Err(Error::usage(format!("{} runs only in {only}; leave {asked} out", assignment.name)))
+            }
+            (_, &[Some(only)]) => Ok(only),
+            (asked, _) => Ok(asked.unwrap_or(Precision::F64)),
+        }
     }
 
     /// Where no solution is named and no student's work is at hand, the first rung serves.
