@@ -7,8 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use crate::class::{GRADE, classroom, five_students, graded, record, right, right_after, verdicts};
-use crate::setup::skipped;
-use crate::support::{Ran, Sandbox, shipped};
+use crate::support::{Ran, Sandbox, shipped, skipped};
 
 /// Quotes, and whatever else a shell or Slurm would read as its own.
 const AWKWARD: &str = "it's a \"test\" $HOME 100%a\\;`x`";

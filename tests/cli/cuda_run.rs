@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::{Ran, Sandbox, edited, repository, shipped};
+use crate::support::{Ran, Sandbox, edited, repository, shipped, skipped};
 
 /// Kernels with the answers that an H100 gave.
 const CASES: &str = "grader/cuda/tests/differential/cases";
@@ -29,7 +29,7 @@ fn under_both_compilers(sandbox: &Sandbox, arguments: &str) -> Vec<Ran> {
     let run = |name| Ran::of(sandbox.command().args(arguments.split(' ')).env("PARLAB_CUDA_COMPILER", name));
     let mut runs = Vec::from(["nvrtc", "clang"].map(run));
     if runs.pop_if(|ran| ran.stderr.contains("no clang was found")).is_some() {
-        crate::setup::skipped("there is no clang");
+        skipped("there is no clang");
     }
     runs
 }

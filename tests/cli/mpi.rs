@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 
 use crate::cluster::Slurm;
-use crate::support::{Ran, Sandbox, edited, repository, shipped};
+use crate::support::{Ran, Sandbox, edited, repository, shipped, skipped};
 
 const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
 const SOLUTION: &str = "mpi-broadcast/mpi.rs";
@@ -36,7 +36,7 @@ const MISDEEDS: &str = r#"
 fn has_mpi() -> bool {
     let found = ["mpicc", "mpirun"].iter().all(|tool| Command::new(tool).arg("--version").output().is_ok());
     if !found {
-        eprintln!("skipped: MPI is not installed");
+        skipped("MPI is not installed");
     }
     found
 }
@@ -291,7 +291,7 @@ fn a_class_is_graded_with_its_ranks_confined() {
         .iter()
         .all(|&layer| class["confinement"].as_array().unwrap().contains(&layer.into()))
     {
-        return eprintln!("skipped: this kernel lacks Landlock or seccomp");
+        return skipped("this kernel lacks Landlock or seccomp");
     }
     let diagnoses: Vec<_> = class["students"]
         .as_array()

@@ -1,16 +1,10 @@
 //! `parlab setup`, with a stand-in for pip that hands out the compiler that the other tests use.
 
-use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::support::{Ran, Sandbox};
-
-/// Writes past the test harness's capture, so that a skip is always seen.
-pub fn skipped(reason: &str) {
-    std::io::stderr().write_all(format!("SKIPPED: {reason}\n").as_bytes()).unwrap();
-}
+use crate::support::{Ran, Sandbox, skipped};
 
 /// A machine with an empty cache, on whose `PATH` there is only what a test installs.
 struct Machine(Sandbox);

@@ -1,6 +1,7 @@
 //! A scratch folder to run the binary in.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -23,6 +24,11 @@ pub fn repository(path: &str) -> PathBuf {
 
 pub fn shipped(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
+}
+
+/// Writes past the test harness's capture, so that a skip is always seen.
+pub fn skipped(reason: &str) {
+    std::io::stderr().write_all(format!("SKIPPED: {reason}\n").as_bytes()).unwrap();
 }
 
 /// `text` with `from`, which must be in it, replaced once.

@@ -7,8 +7,7 @@ use std::process::Command;
 use parlab_reference::formats::sequence_file::Compression;
 
 use super::{Files, decoded, edges, histogram, images, sequence};
-use crate::setup::skipped;
-use crate::support::{Ran, Sandbox, repository};
+use crate::support::{Ran, Sandbox, repository, skipped};
 
 pub fn jars() -> Option<String> {
     let folder = std::env::var("PARLAB_HADOOP_JARS").ok();

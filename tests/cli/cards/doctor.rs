@@ -9,8 +9,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{Node, uuid};
-use crate::setup::skipped;
-use crate::support::{Ran, Sandbox};
+use crate::support::{Ran, Sandbox, skipped};
 
 const DOCTOR: &str = "doctor --json";
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use parlab_reference::Rng;
 
 use super::*;
-use crate::setup::skipped;
+use crate::support::skipped;
 
 fn results(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(sandbox.path("out/private/results")).into_iter().flatten().flatten();

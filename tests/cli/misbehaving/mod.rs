@@ -9,8 +9,7 @@ use std::process::Command;
 use deeds::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
 use world::{SECRET, World};
 
-use crate::setup::skipped;
-use crate::support::{Ran, edited, shipped};
+use crate::support::{Ran, edited, shipped, skipped};
 
 const CHECK: &str = "check ./sobel --json";
 
