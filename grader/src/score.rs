@@ -17,6 +17,11 @@ const BEYOND_NOISE: f64 = 0.2;
 /// The share of a part's points, or `None` to withhold them, and why.
 type Award = (Option<f64>, String);
 
+/// Points are kept to the hundredth.
+pub fn hundredths(points: f64) -> f64 {
+    (points * 100.0).round() / 100.0
+}
+
 pub fn score(track: &TrackReport, points: &Points) -> Score {
     let passed = track.verdict == Verdict::Passed;
     let part = |name: &str, possible: f64, award: &dyn Fn() -> Award| {
@@ -25,7 +30,7 @@ pub fn score(track: &TrackReport, points: &Points) -> Score {
         } else {
             (track.verdict.is_judged().then_some(0.0), format!("the verdict is {}", track.verdict.words()))
         };
-        let earned = share.map(|share| (share * possible * 100.0).round() / 100.0);
+        let earned = share.map(|share| hundredths(share * possible));
         Part { name: name.to_owned(), earned, possible, reason }
     };
     let parts = [

@@ -28,7 +28,7 @@ pub fn trimmed(value: f64) -> String {
 
 /// Points, to the hundredth that they are kept to: `30`, `149.75`.
 pub fn points(points: f64) -> String {
-    ((points * 100.0).round() / 100.0).to_string()
+    crate::score::hundredths(points).to_string()
 }
 
 /// A time in the unit that suits it: `216 us`, `1.20 s`.

@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 use super::Platform;
 use crate::class::Exam;
 use crate::class::lateness::Lateness;
-use crate::class::marks::hundredths;
 use crate::context::Context;
 use crate::course::Track;
 use crate::report::{self, Part, Report, TrackReport, Verdict};
+use crate::score::hundredths;
 
 /// PrairieLearn refuses results of over 1 MB.
 const TRACK_CHARACTERS: usize = 20_000;

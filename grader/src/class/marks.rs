@@ -145,13 +145,9 @@ impl TrackRow {
     }
 }
 
-pub fn hundredths(points: f64) -> f64 {
-    (points * 100.0).round() / 100.0
-}
-
 /// A mark as gradebooks take it: `47.5`, `1200`.
 pub fn number(mark: f64) -> String {
-    hundredths(mark).to_string()
+    words::points(mark)
 }
 
 /// A file's name that any system accepts and that is not in `taken`, whatever its case.
@@ -304,7 +300,7 @@ impl Marks {
         for row in &mut self.students {
             let mark =
                 total(row, |score| score.earned) * scale * (1.0 - row.lateness.penalty_percent / 100.0);
-            row.mark = (total(row, |score| score.withheld) == 0.0).then_some(hundredths(mark));
+            row.mark = (total(row, |score| score.withheld) == 0.0).then_some(score::hundredths(mark));
         }
     }
 }

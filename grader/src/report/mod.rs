@@ -28,6 +28,7 @@ use crate::course::{Submission, Track};
 use crate::diverge::Trajectory;
 use crate::error::Exit;
 use crate::run::Failure;
+use crate::score::hundredths;
 use crate::{os, words};
 
 pub const FORMAT: u32 = 1;
@@ -344,9 +345,8 @@ pub struct Part {
 
 impl Score {
     pub fn of(parts: Vec<Part>) -> Self {
-        let sum = |of: fn(&Part) -> f64| {
-            (parts.iter().map(of).fold(0.0, |sum, points| sum + points) * 100.0).round() / 100.0
-        };
+        let sum =
+            |of: fn(&Part) -> f64| hundredths(parts.iter().map(of).fold(0.0, |sum, points| sum + points));
         let withheld = sum(|part| if part.earned.is_none() { part.possible } else { 0.0 });
         Self {
             earned: sum(|part| part.earned.unwrap_or(0.0)),
@@ -359,7 +359,7 @@ impl Score {
     /// The total of those that are there; `None` if none is.
     pub fn sum<'a>(scores: impl Iterator<Item = &'a Option<Self>>) -> Option<Self> {
         let add = |a: Self, b: Self| Self {
-            earned: ((a.earned + b.earned) * 100.0).round() / 100.0,
+            earned: hundredths(a.earned + b.earned),
             possible: a.possible + b.possible,
             withheld: a.withheld + b.withheld,
             ..a
