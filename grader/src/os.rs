@@ -88,12 +88,15 @@ pub fn host_name() -> String {
     rustix::system::uname().nodename().to_string_lossy().into_owned()
 }
 
-/// Makes all threads allocate from one heap. With one each, as glibc has it, every heap grows to its own peak.
-pub fn share_one_heap() {
+/// Keeps resident memory close to what is in use. Left alone, glibc gives each thread a heap that grows to its own
+/// peak, and moves large arrays into those heaps, where they leave holes.
+pub fn keep_heap_compact() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: this only sets a parameter of the allocator, under the allocator's own lock.
+    // SAFETY: this only sets parameters of the allocator, under the allocator's own lock.
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 4 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 128 << 20);
     }
 }
 

@@ -1,12 +1,13 @@
 //! Streams any amount of data through a solution, in a lab whose input is many items.
 //!
-//! Three stages run side by side, and each holds one chunk: reading and decoding, the solution, and encoding and
-//! writing. The solution's processes, and so its GPU context, last for the whole stream.
+//! Three stages run side by side, each on one chunk: reading and decoding, the solution, and encoding and writing.
+//! They move in step, so every round has the same peak of memory, whichever stage is slowest.
+//! The solution's processes, and so its GPU context, last for the whole stream.
 
 pub mod sink;
 pub mod source;
 
-use std::sync::mpsc::sync_channel;
+use std::thread::ScopedJoinHandle;
 use std::time::Duration;
 
 use parlab_reference::{Batches, Imported, Lab, Precision, Settings, Values};
@@ -64,94 +65,96 @@ pub fn pump(
     let Some(batches) = lab.batches() else {
         return (Totals::default(), Err(Error::usage(format!("{subject} does not take many items at once"))));
     };
-    os::share_one_heap();
-    std::thread::scope(|scope| {
-        let ((to_runner, chunks), (to_writer, results)) = (sync_channel(0), sync_channel(0));
-        let reader = scope.spawn(move || {
-            gather(batches, source, |items| to_runner.send(decode(lab, batches, reading, items)).is_ok())
+    os::keep_heap_compact();
+    let (mut totals, mut written, mut read) = (Totals::default(), Totals::default(), Ok(()));
+    let mut chunks = chunks(batches, source.map_while(|item| item.map_err(|error| read = Err(error)).ok()));
+    let (mut to_compute, mut to_write) = (None::<(Vec<Entry>, Values)>, None);
+    let outcome = loop {
+        let (decoded, outputs, stored) = std::thread::scope(|scope| {
+            let reader = scope.spawn(|| chunks.next().map(|items| decode(lab, reading, items)));
+            let writer = scope.spawn(|| {
+                to_write.take().map(|(entries, outputs)| write(batches, entries, outputs, sink, &mut written))
+            });
+            let outputs =
+                to_compute.as_ref().map(|(_, inputs)| totals.compute(runner, call, batches, inputs));
+            (finish(reader), outputs, finish(writer))
         });
-        let writer = scope.spawn(move || {
-            let mut totals = Totals::default();
-            let outcome = results
-                .into_iter()
-                .try_for_each(|(entries, outputs)| write(batches, entries, outputs, sink, &mut totals));
-            (totals, outcome)
-        });
-
-        let mut own = Totals::default();
-        let run_all = || {
-            for (entries, inputs) in chunks {
-                let outputs =
-                    own.compute(runner, call, inputs).map_err(|failure| failure.into_error(&subject))?;
-                if to_writer.send((entries, outputs)).is_err() {
-                    break;
-                }
-            }
-            Ok(())
+        let outputs = outputs.transpose().map_err(|failure| failure.into_error(&subject));
+        let outputs = match stored.transpose().and(outputs) {
+            Ok(outputs) => outputs.flatten(),
+            Err(error) => break Err(error),
         };
-        let computed = run_all();
-        drop(to_writer);
-        let read = reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let (written, outcome) = writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        let Totals { done, skipped, histogram, .. } = written;
-        (Totals { done, skipped, histogram, ..own }, outcome.and(computed).and(read))
+        // Memory is at its peak here, with four chunks: the next one, and this one's inputs and both forms of its outputs.
+        to_write = to_compute.map(|(entries, inputs)| {
+            (entries, outputs.map_or_else(Vec::new, |outputs| batches.split(&inputs, &outputs)))
+        });
+        to_compute = decoded.map(|entries| join(batches, entries));
+        if to_compute.is_none() && to_write.is_none() {
+            break Ok(());
+        }
+    };
+    drop(chunks);
+    let Totals { done, skipped, histogram, .. } = written;
+    (Totals { done, skipped, histogram, ..totals }, outcome.and(read))
+}
+
+fn finish<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+fn chunks(batches: &dyn Batches, items: impl Iterator<Item = Item>) -> impl Iterator<Item = Vec<Item>> {
+    let sized = items.map(|item| {
+        // A small file can hold a huge image.
+        let file = item.file.as_deref().unwrap_or_default();
+        (batches.imported_bytes(file).max(file.len() + item.name.len()), item)
+    });
+    let mut sized = sized.fuse().peekable();
+    std::iter::from_fn(move || {
+        let (mut held, first) = sized.next()?;
+        let mut chunk = vec![first];
+        while chunk.len() < CHUNK_ITEMS
+            && let Some((bytes, item)) =
+                sized.next_if(|(bytes, _)| held.saturating_add(*bytes) <= CHUNK_BYTES)
+        {
+            held += bytes;
+            chunk.push(item);
+        }
+        Some(chunk)
     })
 }
 
-/// Cuts `source` into chunks, for as long as `take` wants them.
-fn gather(
-    batches: &dyn Batches,
-    source: impl Iterator<Item = Result<Item>>,
-    mut take: impl FnMut(Vec<Item>) -> bool,
-) -> Result<()> {
-    let (mut chunk, mut held, mut outcome) = (Vec::new(), 0usize, Ok(()));
-    for item in source.map_while(|item| item.map_err(|error| outcome = Err(error)).ok()) {
-        // A small file can hold a huge image.
-        let file = item.file.as_deref().unwrap_or_default();
-        let bytes = batches.imported_bytes(file).max(file.len() + item.name.len());
-        if !chunk.is_empty() && (held.saturating_add(bytes) > CHUNK_BYTES || chunk.len() == CHUNK_ITEMS) {
-            if !take(std::mem::take(&mut chunk)) {
-                return Ok(());
-            }
-            held = 0;
-        }
-        held = held.saturating_add(bytes);
-        chunk.push(item);
-    }
-    take(chunk);
-    outcome
-}
-
-/// The entries, and the inputs of those that could be read, as one batch.
-fn decode(lab: &dyn Lab, batches: &dyn Batches, reading: &Reading, items: Vec<Item>) -> (Vec<Entry>, Values) {
+fn decode(lab: &dyn Lab, reading: &Reading, items: Vec<Item>) -> Vec<Entry> {
     let import =
         |file: Vec<u8>| lab.import(&file, &reading.options, reading.precision).map_err(|error| error.message);
-    let mut entries: Vec<Entry> =
-        items.into_par_iter().map(|item| (item.name, item.file.and_then(import))).collect();
+    items.into_par_iter().map(|item| (item.name, item.file.and_then(import))).collect()
+}
+
+/// Moves the inputs of the entries that could be read into one batch.
+fn join(batches: &dyn Batches, mut entries: Vec<Entry>) -> (Vec<Entry>, Values) {
     let read = entries.iter_mut().filter_map(|(_, imported)| imported.as_mut().ok());
     let inputs: Vec<_> = read.map(|imported| std::mem::take(&mut imported.inputs)).collect();
     (entries, batches.join(&inputs.iter().collect::<Vec<_>>()))
 }
 
 impl Totals {
-    /// The outputs of each item.
+    /// The outputs of a batch, or `None` if it has no items.
     fn compute(
         &mut self,
         runner: &mut Runner,
         call: &Call,
-        inputs: Values,
-    ) -> crate::run::Outcome<Vec<Values>> {
-        let lab = &runner.assignment.lab;
-        let Some(batches) = lab.batches().filter(|batches| batches.count(&inputs) > 0) else {
-            return Ok(Vec::new());
-        };
-        let mut run = runner.call(std::slice::from_ref(&inputs), call)?;
+        batches: &dyn Batches,
+        inputs: &Values,
+    ) -> crate::run::Outcome<Option<Values>> {
+        if batches.count(inputs) == 0 {
+            return Ok(None);
+        }
+        let mut run = runner.call(std::slice::from_ref(inputs), call)?;
         terminal::Text::default().quote("| ", &run.printed).print_to_stderr();
         self.calls += 1;
-        self.work += lab.work(&inputs);
+        self.work += runner.assignment.lab.work(inputs);
         self.compute += run.elapsed;
         self.peak_device_bytes = self.peak_device_bytes.max(run.trace.map(|trace| trace.peak_bytes));
-        Ok(batches.split(&inputs, &run.outputs.pop().unwrap_or_default()))
+        Ok(run.outputs.pop())
     }
 }
 
@@ -212,13 +215,8 @@ mod tests {
         let lab = parlab_reference::lab("sobel-batch").unwrap();
         let header = |megapixels: usize| format!("P5 1048576 {megapixels} 255\n").into_bytes();
         let items =
-            [10, 10, 10, 10, 900, 1, 31, 1].map(|size| Ok(Item { name: Vec::new(), file: Ok(header(size)) }));
-        let mut lengths = Vec::new();
-        let outcome =
-            gather(lab.batches().unwrap(), items.into_iter().chain([Err(Error::usage("cut"))]), |chunk| {
-                lengths.push(chunk.len());
-                true
-            });
-        assert_eq!((lengths, outcome.unwrap_err().message.as_str()), (vec![3, 1, 1, 2, 1], "cut"));
+            [10, 10, 10, 10, 900, 1, 31, 1].map(|size| Item { name: Vec::new(), file: Ok(header(size)) });
+        let lengths = chunks(lab.batches().unwrap(), items.into_iter()).map(|chunk| chunk.len());
+        assert_eq!(lengths.collect::<Vec<_>>(), [3, 1, 1, 2, 1]);
     }
 }
