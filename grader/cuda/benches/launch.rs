@@ -11,6 +11,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let search = Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     let mut card = Card::open(&Toolchain::find(&search, &mut |note| eprintln!("{note}"))?, 0)?;
     println!("{}", card.info().name);
+    card.time_kernels_closely()?;
     let module = card.load(&Source::new("bump.cu", "__global__ void bump(int* x, int by) { *x += by; }"))?;
     let bump = card.find_kernel(module, "bump")?;
     let args = [Arg::buffer(card.alloc("x", 4)?, ScalarType::I32), 1.into()];

@@ -128,7 +128,7 @@ impl<'a> Runner<'a> {
             Err(error) => return Err(error),
         };
         let device = match (track == Track::Gpu).then(|| context.gpus()).transpose() {
-            Ok(gpus) => gpus.map(|gpus| gpus.best().within(&assignment.manifest.limits)),
+            Ok(gpus) => gpus.map(|gpus| gpus.best().for_lab(&assignment.manifest)),
             Err(none) => return Ok(Err(Failure::new(none.verdict, "", &none.reason))),
         };
         let warnings = warnings.iter().map(|warning| warning.in_submission(submission)).collect();

@@ -12,6 +12,12 @@ static void check(cudaError_t status) {
     if (status != cudaSuccess) peer_fail(cudaGetErrorString(status));
 }
 
+// Keeps the stream busy for about 0.2 ms, as parlab does for a solution, so that the driver's delay in queueing
+// NPP's kernel is not timed.
+__global__ void hold() {
+    for (long long start = clock64(); clock64() - start < 400000;) {}
+}
+
 static NppStreamContext default_stream() {
     cudaDeviceProp card;
     check(cudaGetDeviceProperties(&card, 0));
@@ -48,6 +54,7 @@ int main() {
         }
 
         check(cudaMemcpy(device_input, input, pixels, cudaMemcpyHostToDevice));
+        hold<<<1, 1>>>();
         check(cudaEventRecord(start));
         NppStatus status = nppiGradientVectorSobelBorder_8u16s_C1R_Ctx(
             device_input, size.width, size, NppiPoint{0, 0}, nullptr, 0, nullptr, 0, device_output, 2 * size.width,

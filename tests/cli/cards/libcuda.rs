@@ -1,4 +1,5 @@
 //! A stand-in for NVIDIA's driver library. It knows two kernels by name, and runs them on the host.
+//! Every operation takes 1 ms, or 2 ms in a process that has never held a stream.
 //!
 //! Beside it, `libcuda.plan` holds words such as `cards=2 card0=wrong after=3`, and `libcuda.log` gets the number
 //! of the card each time that a context is made.
@@ -13,9 +14,13 @@ use std::sync::{Mutex, OnceLock};
 const MEMORY_BYTES: usize = 16 << 30;
 const KNOWN_ANSWER: usize = 1;
 const SOBEL: usize = 2;
+const HOLD: usize = 3;
 
 /// What is wrong with this process's card, and how many contexts that card had had before.
 static CARD: OnceLock<(String, i32)> = OnceLock::new();
+
+/// The address of the number that ends the latest hold, and the value that does.
+static HELD: Mutex<Option<(u64, u64)>> = Mutex::new(None);
 
 static PINNED: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 
@@ -27,6 +32,11 @@ fn pinned(start: usize, bytes: usize) -> Option<Range<usize>> {
 /// The real driver refuses a copy that is pinned only in part.
 fn is_partly_pinned(start: usize, bytes: usize) -> bool {
     pinned(start, bytes).is_some_and(|range| start < range.start || range.end < start + bytes)
+}
+
+fn is_held() -> bool {
+    // SAFETY: the address is one from `cuMemHostAlloc`, which is never freed.
+    HELD.lock().unwrap().is_some_and(|(released, ticket)| unsafe { *(released as *const u64) } < ticket)
 }
 
 fn beside(name: &str) -> PathBuf {
@@ -72,7 +82,7 @@ macro_rules! doing_nothing {
 }
 
 doing_nothing! {
-    cuCtxCreate_v2 cuCtxDestroy_v2 cuCtxSetCurrent cuCtxSynchronize cuDevicePrimaryCtxRelease_v2 cuEventCreate
+    cuCtxCreate_v2 cuCtxDestroy_v2 cuCtxSetCurrent cuDevicePrimaryCtxRelease_v2 cuEventCreate
     cuEventRecord cuEventSynchronize cuFuncSetAttribute cuGetErrorString cuMemAllocAsync cuMemFreeAsync cuMemFree_v2
     cuMemPoolSetAttribute cuMemcpyDtoDAsync_v2 cuMemsetD32Async cuMemsetD8Async cuModuleGetGlobal_v2 cuModuleLoadData
     cuStreamCreate cuStreamSynchronize cuStreamWaitEvent
@@ -118,9 +128,15 @@ driver! {
             _ => {}
         }
     }
-    fn cuEventElapsedTime(milliseconds: &mut f32) { *milliseconds = 1.0 }
+    fn cuEventElapsedTime(milliseconds: &mut f32) {
+        *milliseconds = if HELD.lock().unwrap().is_some() { 1.0 } else { 2.0 }
+    }
+    // A real card would only be late.
+    fn cuCtxSynchronize() { if is_held() { return 702 } }
     fn cuFuncGetAttribute(value: &mut i32) { *value = 16 }
     fn cuMemAlloc_v2(address: &mut *mut u32, bytes: usize) { *address = vec![0u32; bytes / 4].leak().as_mut_ptr() }
+    fn cuMemHostAlloc(address: &mut *mut u64) { *address = Box::into_raw(Box::new(u64::MAX)) }
+    fn cuMemHostGetDevicePointer_v2(on_card: &mut usize, on_host: usize) { *on_card = on_host }
     fn cuMemHostRegister_v2(start: usize, bytes: usize) {
         if pinned(start, bytes).is_some() {
             return 712;
@@ -135,7 +151,7 @@ driver! {
         copy(to, from, bytes)
     }
     fn cuMemcpyDtoHAsync_v2(to: *mut u8, from: *const u8, bytes: usize) {
-        if is_partly_pinned(to.addr(), bytes) {
+        if is_partly_pinned(to.addr(), bytes) || is_held() {
             return 1;
         }
         copy(to, from, bytes)
@@ -143,11 +159,21 @@ driver! {
     fn cuModuleGetFunction(kernel: &mut usize, _module: usize, name: *const c_char) {
         // SAFETY: the caller passes a string that ends in NUL.
         let name = unsafe { CStr::from_ptr(name) }.to_string_lossy();
-        *kernel = if name.contains("known_answer") { KNOWN_ANSWER } else if name == "sobel" { SOBEL } else { 3 };
+        *kernel = match &*name {
+            "sobel" => SOBEL,
+            "hold" => HOLD,
+            _ if name.contains("known_answer") => KNOWN_ANSWER,
+            _ => 4,
+        }
     }
     fn cuLaunchKernel(
         kernel: usize, blocks: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: usize, arguments: *const &u64
     ) {
+        if kernel == HOLD {
+            // SAFETY: the caller passes the kernel's two arguments.
+            *HELD.lock().unwrap() = Some(unsafe { (**arguments, **arguments.add(1)) });
+            return 0;
+        }
         let (fault, earlier) = CARD.get().unwrap();
         // A card may spoil students' work for a while before it fails the test too.
         let from = if kernel == KNOWN_ANSWER { number("test_after", number("after", 0)) } else { number("after", 0) };

@@ -1,6 +1,7 @@
 //! `parlab doctor` and shared cards, on machines that are staged in a folder with a stand-in driver.
 #![cfg(target_os = "linux")]
 
+mod clock;
 mod cluster;
 mod doctor;
 mod libcuda;

@@ -23,7 +23,7 @@ fn a_pipeline_is_timed_from_host_to_host_beside_the_link_with_its_timeline() {
     node.0.write("lab/lab.toml", small.replace("images = 3000", "images = 100"));
     let track = node.run("grade ./lab --solution reference --track gpu --out out --json").exits(0).track();
 
-    // The stand-in's events say that every operation takes 1 ms, which no clock of the whole call would.
+    // The stand-in's events say that every operation takes 2 ms, which no clock of the whole call would.
     let own =
         track["timing"]["measurements"].as_array().unwrap().iter().rfind(|one| one["solution"] == "solution");
     let mut seconds: Vec<_> = own.unwrap()["samples"]
@@ -38,6 +38,10 @@ fn a_pipeline_is_timed_from_host_to_host_beside_the_link_with_its_timeline() {
     assert_eq!(
         (&timeline["input"], &timeline["operation_count"]),
         (&track["timing"]["scored_input"], &(3 * 100 + 4).into())
+    );
+    assert_eq!(
+        timeline["operations"][0]["span"]["duration"]["nanos"], 2_000_000,
+        "a hold would delay the call"
     );
     assert!(timeline["link"]["to_card"].as_f64() > Some(0.0) && timeline["link_share"].as_f64() > Some(0.0));
     let page = node.0.read("out/report.html");

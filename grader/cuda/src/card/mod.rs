@@ -2,6 +2,7 @@
 
 mod clock;
 mod driver;
+mod hold;
 mod open;
 mod system;
 
@@ -14,11 +15,12 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 
 use crate::device::{Backend, Checked};
 use crate::{
-    Compiled, Compiler, Device, DeviceError, DeviceInfo, Kernel, Result, Shape, Span, StreamId, Target,
-    Toolchain, Trace,
+    Compiled, Compiler, Device, DeviceError, DeviceInfo, Kernel, Result, Shape, Source, Span, StreamId,
+    Target, Toolchain, Trace,
 };
 use clock::Clock;
 use driver::{Status, call, fetch};
+use hold::Hold;
 pub use open::OpenError;
 
 /// What fresh memory on a card holds, over and over. It is a NaN both as one `f32` and as half of an `f64`.
@@ -47,6 +49,7 @@ pub struct Card {
     modules: Vec<sys::CUmodule>,
     functions: Vec<Function>,
     clock: Clock,
+    hold: Option<Hold>,
 }
 
 impl Card {
@@ -101,6 +104,7 @@ impl Card {
             modules: Vec::new(),
             functions: Vec::new(),
             clock: Clock::new()?,
+            hold: None,
         })
     }
 
@@ -154,7 +158,12 @@ impl Card {
         let (handle, parameters) = (function.handle, pointers.as_mut_ptr());
         call!(cuLaunchKernel(handle, gx, gy, gz, bx, by, bz, shared_bytes, stream, parameters, null_mut()))?;
         function.suspect = true;
+        self.hold.iter_mut().for_each(Hold::after_launch);
         Ok(())
+    }
+
+    fn release_hold(&mut self) {
+        self.hold.iter_mut().for_each(Hold::release);
     }
 
     fn load_in_new_context(&self, cubin: &[u8]) -> Status<()> {
@@ -199,11 +208,13 @@ impl Backend for Card {
     }
 
     fn upload(&mut self, stream: StreamId, to: u64, bytes: &[u8]) -> Result<()> {
+        self.release_hold();
         // The driver stages pageable memory before it returns, and the caller sees to pinned memory.
         self.explain(call!(cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), self.stream(stream))))
     }
 
     fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64> {
+        self.release_hold();
         let queue = self.stream(stream);
         self.explain(call!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), from, bytes.len(), queue)))?;
         Ok(0)
@@ -254,10 +265,12 @@ impl Backend for Card {
     }
 
     fn synchronize(&mut self, stream: StreamId) -> Result<()> {
+        self.release_hold();
         self.explain(call!(cuStreamSynchronize(self.stream(stream))))
     }
 
     fn synchronize_all(&mut self) -> Result<()> {
+        self.release_hold();
         self.explain(call!(cuCtxSynchronize()))?;
         self.functions.iter_mut().for_each(|function| function.suspect = false);
         Ok(())
@@ -270,6 +283,19 @@ impl Backend for Card {
 
     fn pay_for_context(&mut self, compiled: &Compiled) -> Result<()> {
         self.explain(self.load_in_new_context(cubin(compiled)?))
+    }
+
+    fn time_kernels_closely(&mut self, compile: &dyn Fn(&Source) -> Result<Compiled>) -> Result<()> {
+        let module = self.explain(load_module(cubin(&compile(&Source::new("hold.cu", hold::KERNEL))?)?))?;
+        // A card that cannot read the host's memory is timed without a hold.
+        self.hold = Hold::new(module).ok();
+        Ok(())
+    }
+
+    fn before_launch(&mut self, stream: StreamId) -> Result<()> {
+        let stream = self.stream(stream);
+        let status = self.hold.as_mut().map_or(Ok(()), |hold| hold.before_launch(stream));
+        self.explain(status)
     }
 
     fn start_span(&mut self, stream: Option<StreamId>) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::{Compiled, Kernel, Result, Shape, Span, StreamId, Trace};
+use crate::{Compiled, Kernel, Result, Shape, Source, Span, StreamId, Trace};
 
 /// Raw operations on device addresses.
 ///
@@ -39,6 +39,14 @@ pub(crate) trait Backend {
         Ok(())
     }
 
+    /// See [`Device::time_kernels_closely`](super::Device::time_kernels_closely).
+    fn time_kernels_closely(&mut self, _compile: &dyn Fn(&Source) -> Result<Compiled>) -> Result<()> {
+        Ok(())
+    }
+    /// Comes before the mark that starts a launch.
+    fn before_launch(&mut self, _stream: StreamId) -> Result<()> {
+        Ok(())
+    }
     /// Marks the start of an operation on a stream, or of set-up.
     fn start_span(&mut self, _stream: Option<StreamId>) -> Result<()> {
         Ok(())

@@ -100,6 +100,10 @@ pub trait Device {
     /// [`Fault::Finding`](crate::Fault) or [`Fault::Endless`](crate::Fault).
     fn launch(&mut self, stream: StreamId, kernel: KernelId, shape: &Shape, args: &[Arg]) -> Result<()>;
 
+    /// Keeps the driver's delay out of the time of a kernel that finds its stream idle. In return such a kernel
+    /// starts only when the host next waits or copies, or 0.2 ms late: so not for work that is timed as a whole.
+    fn time_kernels_closely(&mut self) -> Result<()>;
+
     /// Creates a context, loads the module into it and destroys it: the price of setting up inside a loop.
     fn pay_for_context(&mut self, module: ModuleId) -> Result<()>;
 

@@ -113,6 +113,7 @@ impl Job {
         }
         let args = (0..self.args.len()).map(|position| self.argument(device, &kernel, position));
         let args = args.collect::<parlab_cuda::Result<Vec<_>>>()?;
+        device.time_kernels_closely()?;
         let launched = device.launch(STREAM, id, &self.shape, &args);
         // What a kernel wrote before the simulator stopped it helps to see how far it got.
         if let Ok(()) | Err(DeviceError::Solution { fault: Fault::Finding | Fault::Endless, .. }) = launched {

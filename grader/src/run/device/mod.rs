@@ -22,7 +22,7 @@ use super::child::{Bounds, Child, Ended, Printed};
 use super::{Failure, Outcome};
 use crate::confine::Cell;
 use crate::context::Context;
-use crate::course::manifest::Limits;
+use crate::course::manifest::Manifest;
 use crate::report::Verdict;
 use crate::terminal;
 
@@ -60,6 +60,8 @@ pub struct DeviceSpec {
     pub ordinal: u32,
     /// How many contexts of its own a call may set up.
     pub max_contexts: Option<u32>,
+    /// Whether speed is that of the whole call, and not of the kernels.
+    pub is_host_to_host: bool,
     #[serde(skip)]
     cards: Option<Arc<Cards>>,
     #[serde(skip)]
@@ -76,13 +78,14 @@ impl DeviceSpec {
             fuse_multiply_add: true,
             ordinal: 0,
             max_contexts: None,
+            is_host_to_host: false,
             cards: None,
             seat: None,
         }
     }
 
-    pub fn within(self, limits: &Limits) -> Self {
-        Self { max_contexts: limits.contexts, ..self }
+    pub fn for_lab(self, manifest: &Manifest) -> Self {
+        Self { max_contexts: manifest.limits.contexts, is_host_to_host: manifest.is_host_to_host(), ..self }
     }
 
     /// Waits for a card unless this is the simulator, and holds it for as long as this value lives.

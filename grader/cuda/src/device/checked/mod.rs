@@ -322,7 +322,13 @@ impl<B: Backend> Device for Checked<B> {
         };
         let values = args.iter().map(value).collect::<Result<Vec<_>>>()?;
         let launch = operation(OperationKind::Launch, &kernel.name, Some(stream), 0);
+        self.check_stream(stream)?;
+        self.backend.before_launch(stream)?;
         self.traced(launch, |this| this.backend.launch(stream, id.0 as usize, shape, &values))
+    }
+
+    fn time_kernels_closely(&mut self) -> Result<()> {
+        self.backend.time_kernels_closely(&|source| self.compiler.compile(source, self.target))
     }
 
     fn pay_for_context(&mut self, module: ModuleId) -> Result<()> {

@@ -73,10 +73,14 @@ pub fn main() -> io::Result<()> {
 }
 
 fn open(spec: &DeviceSpec) -> Result<Box<dyn Device>, String> {
-    match spec.simulator {
-        Some(mode) => Simulated::open(&spec.toolchain, mode).map_err(|error| error.to_string()),
-        None => Card::open(&spec.toolchain, spec.ordinal).map_err(|error| error.to_string()),
+    let mut device = match spec.simulator {
+        Some(mode) => Simulated::open(&spec.toolchain, mode).map_err(|error| error.to_string())?,
+        None => Card::open(&spec.toolchain, spec.ordinal).map_err(|error| error.to_string())?,
+    };
+    if !spec.is_host_to_host {
+        device.time_kernels_closely().map_err(|error| error.to_string())?;
     }
+    Ok(device)
 }
 
 struct Server {
