@@ -3,6 +3,7 @@
 use parlab_api::gpu::{Gpu, LaunchConfig, Result};
 
 const WARP: usize = 32;
+const MAX_GRID_Y: usize = 65_535;
 /// The width and height of one thread's strip. `kernel.cu` has the same constants.
 const PIXELS: usize = 16;
 const ROWS: usize = 8;
@@ -17,6 +18,8 @@ pub fn sobel(gpu: &Gpu, input: &[u8], output: &mut [u8], width: usize, height: u
         // Warps overlap by one strip, and one more block does the rim.
         ("sobel_ragged", strips.div_ceil(block / WARP * (WARP - 1)) + 1)
     };
+    let bands = height.div_ceil(ROWS);
+    let layers = bands.div_ceil(MAX_GRID_Y);
     let kernel = gpu.load_function(name)?;
     let stream = gpu.default_stream();
     let device_input = stream.clone_htod(input)?;
@@ -28,7 +31,7 @@ pub fn sobel(gpu: &Gpu, input: &[u8], output: &mut [u8], width: usize, height: u
         .arg(width as i32)
         .arg(height as i32)
         .launch(LaunchConfig {
-            grid_dim: (blocks as u32, height.div_ceil(ROWS) as u32, 1),
+            grid_dim: (blocks as u32, bands.div_ceil(layers) as u32, layers as u32),
             block_dim: (block as u32, 1, 1),
             shared_mem_bytes: 0,
         })?;

@@ -1,8 +1,8 @@
-// Any width.
+// Any width and height.
 //
 // Changed: the rung below is fast only when every row starts on a 16-byte boundary. Here other widths get a
 // kernel of their own, `sobel_ragged`, which loads and stores at aligned addresses all the same and shifts the
-// bytes into place in registers. `sobel_aligned` is the rung below, unchanged.
+// bytes into place in registers. `sobel_aligned` is the rung below, with room for taller images.
 // Limit relieved: at an odd width, the number of memory instructions, from ten a pixel to about one for two.
 
 constexpr int WARP = 32;
@@ -64,6 +64,11 @@ __device__ __forceinline__ uint4 filter(const Row& above, const Row& centre, con
     return make_uint4(pack(out), pack(out + 4), pack(out + 8), pack(out + 12));
 }
 
+// A grid is at most 65,535 blocks high, so a taller image goes on in z.
+__device__ __forceinline__ int strip_top() {
+    return (blockIdx.z * gridDim.y + blockIdx.y) * ROWS;
+}
+
 // Where row y starts, or the nearest row that exists.
 __device__ __forceinline__ unsigned row_start(int y, int width, int height) {
     return (unsigned)min(max(y, 0), height - 1) * width;
@@ -84,7 +89,7 @@ __device__ __forceinline__ unsigned char filter_pixel(const unsigned char* input
 extern "C" __global__ void __launch_bounds__(MAX_BLOCK, 5)
     sobel_aligned(const unsigned char* __restrict__ input, unsigned char* __restrict__ output, int width, int height) {
     int x = (blockIdx.x * blockDim.x + threadIdx.x) * PIXELS;
-    int top = blockIdx.y * ROWS;
+    int top = strip_top();
     if (x >= width) return;
 
     // All loads come first, so that they wait for memory together.
@@ -160,7 +165,7 @@ __device__ __forceinline__ uint4 slide(uint4 own, unsigned skip) {
 // The last block of each row of the grid does the rim.
 extern "C" __global__ void __launch_bounds__(MAX_BLOCK, 4)
     sobel_ragged(const unsigned char* __restrict__ input, unsigned char* __restrict__ output, int width, int height) {
-    int top = blockIdx.y * ROWS;
+    int top = strip_top();
     if (blockIdx.x == gridDim.x - 1) return filter_rim(input, output, top, width, height);
 
     int lane = threadIdx.x % WARP;
