@@ -124,7 +124,8 @@ impl Failure {
             DeviceError::Machine(message) => return Self::machine(message),
             DeviceError::Solution { fault, message, .. } => (fault, message),
         };
-        let (verdict, diagnosis) = match (fault, findings.last()) {
+        let stopper = findings.iter().rfind(|finding| finding.message == message).or(findings.last());
+        let (verdict, diagnosis) = match (fault, stopper) {
             (Fault::Finding | Fault::Endless, Some(finding)) => return Self::found(finding),
             (Fault::Endless, _) => (Verdict::TimedOut, "endless-loop"),
             (Fault::OutOfMemory, _) => (Verdict::OverLimit, "too-much-memory"),
