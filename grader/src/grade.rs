@@ -210,12 +210,11 @@ fn measures(counters: &Counters, plan: &CounterPlan) -> Vec<Measure> {
     };
     let sectors = counters.global_load_sectors + counters.global_store_sectors;
     let ideal = counters.global_load_ideal_sectors + counters.global_store_ideal_sectors;
-    let conflicts = counters.shared_load_bank_conflicts + counters.shared_store_bank_conflicts;
     let all = [
         measure("sectors_over_ideal", sectors, ideal, plan.sectors_over_ideal),
         measure(
             "conflicts_per_request",
-            conflicts,
+            counters.bank_conflicts(),
             counters.shared_load_requests + counters.shared_store_requests,
             plan.conflicts_per_request,
         ),

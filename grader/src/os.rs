@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::fs::File;
 use std::io;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -42,6 +42,17 @@ pub fn open_in_browser(address: &str) {
     // In a group of its own, the browser outlives a Ctrl-C.
     command.arg(address).process_group(0);
     std::thread::spawn(move || command.output());
+}
+
+/// A program, as a shell would find it: by its path if it has one, and otherwise along `PATH`.
+pub fn find_program(program: impl AsRef<Path>) -> Option<PathBuf> {
+    let (program, folders) = (program.as_ref(), std::env::var_os("PATH").unwrap_or_default());
+    let found = if program.components().count() > 1 {
+        Some(program.to_owned()).filter(|place| place.is_file())
+    } else {
+        std::env::split_paths(&folders).map(|folder| folder.join(program)).find(|place| place.is_file())
+    };
+    std::path::absolute(found?).ok()
 }
 
 /// The cores that this process may use, quotas and affinity counted.
@@ -121,7 +132,7 @@ mod this {
     }
 
     /// A process chooses its own name, which need not be UTF-8.
-    fn read(path: impl AsRef<std::path::Path>) -> Option<String> {
+    fn read(path: impl AsRef<Path>) -> Option<String> {
         Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
     }
 

@@ -145,11 +145,6 @@ impl TrackRow {
     }
 }
 
-/// A mark as gradebooks take it: `47.5`, `1200`.
-pub fn number(mark: f64) -> String {
-    words::points(mark)
-}
-
 /// A file's name that any system accepts and that is not in `taken`, whatever its case.
 fn page_name(id: &str, taken: &mut BTreeSet<String>) -> String {
     let keep = |c: char| if c.is_alphanumeric() || "-_.@".contains(c) { c } else { '_' };

@@ -49,12 +49,9 @@ pub struct Job<'a> {
 
 /// A program in `$HOME_VARIABLE/bin`, or else on the PATH.
 fn locate(name: &str, home_variable: &str) -> Option<PathBuf> {
-    let home = std::env::var_os(home_variable)
-        .filter(|home| !home.is_empty())
-        .map(|home| Path::new(&home).join("bin"));
-    let search_path = std::env::var_os("PATH").unwrap_or_default();
-    let found = home.into_iter().chain(std::env::split_paths(&search_path)).map(|folder| folder.join(name));
-    found.filter(|program| program.is_file()).find_map(|program| std::path::absolute(program).ok())
+    let home = std::env::var_os(home_variable).filter(|home| !home.is_empty());
+    home.and_then(|home| os::find_program(Path::new(&home).join("bin").join(name)))
+        .or_else(|| os::find_program(name))
 }
 
 fn java_tool(name: &str) -> Result<Command> {

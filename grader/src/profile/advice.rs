@@ -8,7 +8,7 @@ use parlab_cuda::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{SECTOR_BYTES, average, conflicts, percent, ratio};
+use super::{SECTOR_BYTES, average, percent, ratio};
 
 /// A multiprocessor issues four warp instructions in the cycle that one pass through its memory takes.
 const INSTRUCTIONS_PER_PASS: u64 = 4;
@@ -81,7 +81,7 @@ pub(super) fn advise(profile: &KernelProfile, all: &Counters, occupancy: &Occupa
 
 /// The kernel's instructions and its passes through memory, in warp instructions.
 fn work(totals: &Counters) -> u64 {
-    let shared = totals.shared_load_requests + totals.shared_store_requests + conflicts(totals);
+    let shared = totals.shared_load_requests + totals.shared_store_requests + totals.bank_conflicts();
     let global = totals.global_load_sectors + totals.global_store_sectors;
     let others = totals.atomic_requests + totals.atomic_conflicts + totals.local_requests;
     totals.warp_instructions + INSTRUCTIONS_PER_PASS * (shared + global + others)
@@ -170,7 +170,7 @@ fn coalescing(profile: &KernelProfile) -> Candidate {
 }
 
 fn bank_conflicts(profile: &KernelProfile) -> Candidate {
-    let (share, line) = worst_line(profile, |line| conflicts(&line.counters))?;
+    let (share, line) = worst_line(profile, |line| line.counters.bank_conflicts())?;
     let sample = worst_sample(line, MemorySpace::Shared)?;
     let remedy = match stride(sample) {
         Some(step) if step >= 64 => "If they walk down a column, make each row one element longer",

@@ -3,7 +3,7 @@
 use parlab_cuda::Counters;
 use serde::Serialize;
 
-use super::{Profile, ProfiledKernel, average, conflicts, percent, ratio};
+use super::{Profile, ProfiledKernel, average, percent, ratio};
 use crate::terminal::{BOLD, DIM, PLAIN, Text, WARN};
 
 pub(super) const HEADINGS: [&str; 5] = ["work", "load", "store", "bank", "split"];
@@ -66,7 +66,7 @@ fn cells(line: &Counters, totals: &Counters) -> [Cell; 5] {
     };
     let work = ratio(line.warp_instructions, totals.warp_instructions);
     let shared = line.shared_load_requests + line.shared_store_requests;
-    let conflicts = conflicts(line);
+    let conflicts = line.bank_conflicts();
     let split = ratio(line.divergent_branches, line.branches);
     let small = |share: f64| if share > 0.0 && share < 0.005 { "<1%".to_owned() } else { percent(share) };
     [

@@ -123,10 +123,6 @@ impl ProfiledKernel {
     }
 }
 
-fn conflicts(counters: &Counters) -> u64 {
-    counters.shared_load_bank_conflicts + counters.shared_store_bank_conflicts
-}
-
 fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }

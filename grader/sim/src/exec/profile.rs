@@ -165,6 +165,11 @@ impl Core<'_> {
 }
 
 impl Counters {
+    /// The bank conflicts of loads and stores together.
+    pub fn bank_conflicts(&self) -> u64 {
+        self.shared_load_bank_conflicts + self.shared_store_bank_conflicts
+    }
+
     fn add_request(&mut self, space: MemorySpace, store: bool, requests: u64, cost: u64, ideal: u64) {
         match (space, store) {
             (MemorySpace::Global, false) => {

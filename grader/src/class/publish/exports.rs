@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::class::Exam;
 use crate::class::intake::Platform;
 use crate::class::lists::{Lists, Worksheet};
-use crate::class::marks::{Marks, Row, number};
+use crate::class::marks::{Marks, Row};
 use crate::error::{OrMachine, Result};
 use crate::report::csv_cell;
 use crate::{files, judge, words};
@@ -35,7 +35,7 @@ pub fn write(marks: &mut Marks, folder: &Path, exam: &Exam, lists: &Lists) -> Re
         || (lists.roster.is_some() && !comes_from(Platform::Moodle));
     let notice = match lists.worksheet.as_ref().map(Worksheet::maximum) {
         None if comes_from(Platform::Moodle) => Some("For a file that Moodle imports, download its grading worksheet, and give it to `parlab class rescore` with --worksheet.".to_owned()),
-        Some(Some(most)) if most != marks.out_of => Some(format!("The worksheet's maximum grade is {most}, and these marks are out of {}. To scale them, set `out_of = {most}` in the course file and rescore.", number(marks.out_of))),
+        Some(Some(most)) if most != marks.out_of => Some(format!("The worksheet's maximum grade is {most}, and these marks are out of {}. To scale them, set `out_of = {most}` in the course file and rescore.", words::points(marks.out_of))),
         _ => None,
     };
     marks.notices.extend(notice);
@@ -57,17 +57,17 @@ fn plain(marks: &Marks) -> Rows {
     let line = |row: &Row| {
         let mut cells = vec![row.id.clone(), row.name.clone(), row.email.clone(), row.section.clone()];
         cells.extend([
-            row.mark.map(number).unwrap_or_default(),
-            number(marks.out_of),
+            row.mark.map(words::points).unwrap_or_default(),
+            words::points(marks.out_of),
             row.lateness.late.to_string(),
-            number(row.lateness.penalty_percent),
+            words::points(row.lateness.penalty_percent),
         ]);
         for track in &row.tracks {
             cells.extend([
                 track.verdict.words().replace(' ', "_"),
                 track.diagnosis.clone().unwrap_or_default(),
-                if track.verdict.is_judged() { number(track.score.earned) } else { String::new() },
-                track.speed.as_ref().map(|speed| number(speed.speedup)).unwrap_or_default(),
+                if track.verdict.is_judged() { words::points(track.score.earned) } else { String::new() },
+                track.speed.as_ref().map(|speed| words::points(speed.speedup)).unwrap_or_default(),
             ]);
         }
         let flags = row
@@ -84,7 +84,12 @@ fn canvas(marks: &Marks, exam: &Exam) -> Rows {
     let title = exam.course.assignment.as_deref().unwrap_or(&marks.lab);
     let line = |row: &Row| {
         let id = row.roster_id.as_ref().filter(|_| row.platform != Some(Platform::Canvas)).unwrap_or(&row.id);
-        vec![row.name.clone(), id.clone(), row.section.clone(), row.mark.map(number).unwrap_or_default()]
+        vec![
+            row.name.clone(),
+            id.clone(),
+            row.section.clone(),
+            row.mark.map(words::points).unwrap_or_default(),
+        ]
     };
     as_text(
         std::iter::once(["Student", "ID", "Section", title].map(str::to_owned).to_vec())
@@ -115,5 +120,5 @@ fn moodle(marks: &Marks, exam: &Exam, worksheet: &Worksheet) -> Rows {
             .collect::<Vec<_>>()
             .join(" ")
     };
-    worksheet.filled(|id| by_id.get(id).and_then(|row| Some((number(row.mark?), comment(row)))))
+    worksheet.filled(|id| by_id.get(id).and_then(|row| Some((words::points(row.mark?), comment(row)))))
 }

@@ -4,7 +4,7 @@ use minijinja::context;
 
 use crate::class::Exam;
 use crate::class::ledger::Absence;
-use crate::class::marks::{LeftOut, Marks, Row, TrackRow, number};
+use crate::class::marks::{LeftOut, Marks, Row, TrackRow};
 use crate::class::store::Store;
 use crate::course::{BASELINE, REFERENCE};
 use crate::error::Result;
@@ -37,8 +37,8 @@ pub fn write(store: &Store, exam: &Exam, marks: &Marks, row: &Row) -> Result<()>
     let score = Score::sum(tracks.iter().map(|track| &track.score));
     let values = context! {
         student => row.label(),
-        mark => row.mark.map(number),
-        out_of => number(marks.out_of),
+        mark => row.mark.map(words::points),
+        out_of => words::points(marks.out_of),
         lateness => row.lateness.late.then(|| words::sentence(&row.lateness.words())),
         notes => row.notes,
         left_out => marks.left_out.iter().map(LeftOut::words).collect::<Vec<_>>(),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use minijinja::{Value, context};
 
 use crate::class::Exam;
-use crate::class::marks::{FlagKind, LeftOut, Marks, TrackRow, number};
+use crate::class::marks::{FlagKind, LeftOut, Marks, TrackRow};
 use crate::course::REFERENCE;
 use crate::error::Result;
 use crate::judge;
@@ -64,11 +64,11 @@ fn distribution(marks: &Marks) -> Result<Option<String>> {
     let subtitle = format!(
         "{} with a mark; median {}, mean {}",
         counted(given.len(), "student", "students"),
-        number(stats::median(&given)),
-        number(mean)
+        words::points(stats::median(&given)),
+        words::points(mean)
     );
     let rows = (0..=BINS).rev().map(|bin| count_bar(&label(bin), counts[bin], BLUE));
-    bars(format!("Marks out of {}", number(marks.out_of)), subtitle, rows.collect()).map(Some)
+    bars(format!("Marks out of {}", words::points(marks.out_of)), subtitle, rows.collect()).map(Some)
 }
 
 /// Ranked by the share of the reference's speed, since students may have been timed on different machines.

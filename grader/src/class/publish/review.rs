@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::{Value, context};
 
 use crate::class::Exam;
-use crate::class::marks::{Flag, FlagKind, LeftOut, Marks, Row, number};
+use crate::class::marks::{Flag, FlagKind, LeftOut, Marks, Row};
 use crate::confine;
 use crate::error::Result;
 use crate::report::html;
+use crate::words;
 
 /// The flags, gravest first. Two who are each other's nearest get one line.
 fn flags(marks: &Marks) -> Vec<Value> {
@@ -43,14 +44,14 @@ pub fn page(exam: &Exam, marks: &Marks) -> Result<String> {
         context! {
             row,
             label => row.label(),
-            mark => row.mark.map(number),
+            mark => row.mark.map(words::points),
             late => row.lateness.words(),
             withheld => row.withheld(),
         }
     };
     let values = context! {
         title => exam.assignment.manifest.title,
-        out_of => number(marks.out_of),
+        out_of => words::points(marks.out_of),
         tracks => marks.tracks,
         notices => marks.notices,
         left_out => marks.left_out.iter().map(LeftOut::words).collect::<Vec<_>>(),

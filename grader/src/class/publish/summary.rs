@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use super::{OUTPUTS, overview};
-use crate::class::marks::{FlagKind, Marks, Row, number};
+use crate::class::marks::{FlagKind, Marks, Row};
 use crate::report::terminal::style;
 use crate::terminal::{BOLD, PLAIN, Text};
 use crate::timing::stats;
-use crate::words::counted;
+use crate::words::{self, counted};
 
 /// The review page has them all.
 const NAMED: usize = 5;
@@ -16,8 +16,9 @@ const MAX_NOTICE_CHARACTERS: usize = 400;
 pub fn summary(marks: &Marks, folder: &Path) -> Text {
     let mut text = Text::default();
     let given: Vec<f64> = marks.students.iter().filter_map(|row| row.mark).collect();
-    let median = (!given.is_empty())
-        .then(|| format!(", median {} of {}", number(stats::median(&given)), number(marks.out_of)));
+    let median = (!given.is_empty()).then(|| {
+        format!(", median {} of {}", words::points(stats::median(&given)), words::points(marks.out_of))
+    });
     let late = marks.students.iter().filter(|row| row.lateness.late).count();
     let students = counted(marks.students.len(), "student", "students");
     text.line(BOLD, &format!("{}: {students}{}, {late} late", marks.lab, median.unwrap_or_default()));

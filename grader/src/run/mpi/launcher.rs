@@ -38,24 +38,13 @@ pub struct Launcher {
     family: Family,
 }
 
-/// A program by its path, or by its name on the PATH. Links stay, since MPI's tools go by the name they are called by.
-fn locate(program: &Path) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let mut places: Vec<_> = std::env::split_paths(&folders).map(|folder| folder.join(program)).collect();
-    if program.components().count() > 1 {
-        places = vec![program.to_owned()];
-    }
-    places.into_iter().find(|place| place.is_file()).and_then(|place| std::path::absolute(place).ok())
-}
-
 /// The compiler wrapper, which says which MPI to build against. The error is why there is none.
 pub fn compiler() -> Result<PathBuf, String> {
     match variable("MPICC") {
-        Some(name) => {
-            locate(name.as_ref()).ok_or_else(|| format!("MPICC names {}, which is not here", name.display()))
-        }
+        Some(name) => os::find_program(&name)
+            .ok_or_else(|| format!("MPICC names {}, which is not here", name.display())),
         None => {
-            locate("mpicc".as_ref()).ok_or_else(|| format!("MPI's `mpicc` is not here; {HOW_TO_INSTALL}"))
+            os::find_program("mpicc").ok_or_else(|| format!("MPI's `mpicc` is not here; {HOW_TO_INSTALL}"))
         }
     }
 }
@@ -65,7 +54,7 @@ impl Launcher {
     pub fn find(layers: &[Layer]) -> Result<&'static Self, String> {
         static CHOSEN: LazyLock<Result<Launcher, String>> =
             LazyLock::new(|| match variable(LAUNCHER_VARIABLE) {
-                Some(name) => locate(name.as_ref()).map(Launcher::identify).ok_or_else(|| {
+                Some(name) => os::find_program(&name).map(Launcher::identify).ok_or_else(|| {
                     format!("{LAUNCHER_VARIABLE} names {}, which is not here", name.display())
                 }),
                 None => Launcher::usual(),
@@ -86,14 +75,13 @@ impl Launcher {
         let beside = |name: &str| {
             let compiler = compiler().ok()?;
             let own = compiler.file_name()?.to_str().filter(|own| own.contains("mpicc"))?;
-            locate(&compiler.with_file_name(own.replace("mpicc", name)))
+            os::find_program(compiler.with_file_name(own.replace("mpicc", name)))
         };
         let names = ["mpirun", "mpiexec"];
-        let in_a_job = || variable("SLURM_JOB_ID").and(compiler().ok()).and_then(|_| locate("srun".as_ref()));
-        let found = names
-            .into_iter()
-            .find_map(beside)
-            .or_else(|| names.into_iter().find_map(|name| locate(name.as_ref())));
+        let in_a_job =
+            || variable("SLURM_JOB_ID").and(compiler().ok()).and_then(|_| os::find_program("srun"));
+        let found =
+            names.into_iter().find_map(beside).or_else(|| names.into_iter().find_map(os::find_program));
         found
             .or_else(in_a_job)
             .map(Self::identify)
