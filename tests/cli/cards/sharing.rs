@@ -12,7 +12,7 @@ use crate::class::{classroom, verdicts};
 use crate::support::{Ran, edited, shipped};
 
 const CHECK: &str = "check ./sobel --solution 01-plain --track gpu --json";
-const CLASS: &str = "class grade class --lab ./sobel --out out --track gpu --json --jobs 1 --unconfined";
+const CLASS: &str = "class grade class --lab ./sobel --out out --track gpu --json --unconfined";
 const UNTIMED: &str = "--correctness-only";
 
 fn node(plan: &str) -> Node {
@@ -32,7 +32,8 @@ fn grade_class(node: &Node, flags: &str) -> Value {
         "class/fi/kernel.cu",
         "__global__ void idle(const unsigned char*, unsigned char*, int, int) {}",
     );
-    let mut command = node.command(&format!("{CLASS} {flags}"));
+    let jobs = if flags.contains("--jobs") { "" } else { "--jobs 1" };
+    let mut command = node.command(&format!("{CLASS} {flags} {jobs}"));
     let ran = Ran::of(command.env("PARLAB_SKIP_LAYERS", "landlock,user")).exits(0);
     let mut class = ran.json();
     class["stderr"] = ran.stderr.into();
@@ -135,6 +136,13 @@ fn a_second_run_takes_the_other_card_and_a_lease_dies_with_its_holder() {
     assert_eq!(node.contexts(), "010");
     let lock = node.0.path(&format!("parlab-{}.lock", uuid(0))).metadata().unwrap();
     assert_eq!(lock.mode() & 0o777, 0o444, "every user must be able to open it");
+}
+
+#[test]
+fn a_run_that_waits_only_for_its_own_threads_blames_no_other() {
+    let class = grade_class(&node("cards=1"), &format!("{UNTIMED} --jobs 4"));
+    assert!(tracks(&class).iter().all(|track| track["card"] == uuid(0)));
+    assert!(!class["stderr"].to_string().contains("Waiting for a card"), "{}", class["stderr"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 //! same card, and a thread never waits for itself.
 
 use std::cell::RefCell;
-use std::sync::{Arc, Once, OnceLock, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock, PoisonError, Weak};
 use std::time::Duration;
 
 use parlab_cuda::{DeviceInfo, Toolchain};
@@ -43,19 +43,21 @@ impl Slot {
 pub struct Cards {
     toolchain: Toolchain,
     pub slots: Vec<Slot>,
+    /// How many leases this process holds. A card is locked and unlocked only under this mutex.
+    leased: Mutex<usize>,
 }
 
 #[derive(Debug)]
 struct Lease {
     cards: Arc<Cards>,
     index: usize,
-    _lock: Option<Lock>,
+    lock: Option<Lock>,
 }
 
 impl Cards {
     pub fn new(toolchain: Toolchain, cards: impl IntoIterator<Item = (u32, DeviceInfo)>) -> Self {
         let slots = cards.into_iter().map(|(ordinal, info)| Slot { ordinal, info, failure: OnceLock::new() });
-        Self { toolchain, slots: slots.collect() }
+        Self { toolchain, slots: slots.collect(), leased: Mutex::default() }
     }
 
     pub fn any_left(&self) -> bool {
@@ -71,11 +73,16 @@ impl Cards {
         self.slots.iter().filter_map(Slot::failure).collect()
     }
 
+    fn leased(&self) -> MutexGuard<'_, usize> {
+        self.leased.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Waits for a free card. `None` if all have failed.
     fn lease(self: &Arc<Self>) -> Option<Lease> {
         static WAITING: Once = Once::new();
         static UNLOCKED: Once = Once::new();
         while self.any_left() {
+            let mut leased = self.leased();
             for (index, slot) in self.slots.iter().enumerate().filter(|(_, slot)| slot.failure().is_none()) {
                 let lock = match Lock::try_take(slot.uuid()) {
                     Ok(None) => continue,
@@ -87,10 +94,15 @@ impl Cards {
                 };
                 // Its last holder may have taken it out just now.
                 if slot.failure().is_none() {
-                    return Some(Lease { cards: Arc::clone(self), index, _lock: lock });
+                    *leased += 1;
+                    return Some(Lease { cards: Arc::clone(self), index, lock });
                 }
             }
-            WAITING.call_once(|| terminal::note("Waiting for a card: other runs hold them all."));
+            // Threads of one run take turns without a word.
+            if *leased == 0 && self.any_left() {
+                WAITING.call_once(|| terminal::note("Waiting for a card: other runs hold them all."));
+            }
+            drop(leased);
             std::thread::sleep(POLL);
         }
         None
@@ -120,6 +132,14 @@ impl Lease {
             );
         }
         slot.failure()
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        let mut leased = self.cards.leased();
+        self.lock = None;
+        *leased -= 1;
     }
 }
 
