@@ -10,6 +10,7 @@ fn each_rung_hears_of_the_next_and_earns_the_counters_that_it_should() {
         ("02-reused-buffers", Some("small-copies"), 33.0),
         ("03-groups", Some("blocking-copies"), 33.0),
         ("04-pinned", Some("no-overlap"), 36.0),
+        ("05-streams", None, 39.0),
         ("reference", None, 39.0),
     ] {
         let call = format!("grade sobel-batch --solution {rung} --track gpu --seed 1 --out {rung} --json");
@@ -21,7 +22,7 @@ fn each_rung_hears_of_the_next_and_earns_the_counters_that_it_should() {
         let steps: Vec<_> =
             operations.iter().filter(is_on_a_stream).map(|operation| &operation["step"]).collect();
         let most_at_once = steps.iter().map(|step| steps.iter().filter(|other| *other == step).count()).max();
-        assert_eq!(most_at_once, Some(if rung == "reference" { 3 } else { 1 }), "{rung}");
+        assert_eq!(most_at_once, Some(if advice.is_none() { 3 } else { 1 }), "{rung}");
         assert!(
             sandbox
                 .read(&format!("{rung}/report.html"))

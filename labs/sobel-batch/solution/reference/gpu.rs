@@ -1,20 +1,16 @@
-//! Streams that overlap copies with kernels.
+//! Copies that suit the link, and not the images.
 //!
-//! Changed: the groups take turns among a few streams, each with its own part of one buffer. A stream keeps its own work
-//! in order, so a part is never refilled too early, and the host need not wait until the end.
-//! Limit relieved: idle engines. One group is copied in while another is filtered and a third is copied out, so the
-//! batch takes about as long as its copies in alone.
+//! Changed: the card holds the whole batch, so a copy can end at a page's edge wherever its images end. Each direction
+//! has one stream, and `join` keeps the kernel between them. The price is memory that grows with the batch.
+//! Limit relieved: the link, which is slower for copies that start in the middle of a page or share a direction.
 
 use std::ops::Range;
 
 use parlab_api::gpu::{Gpu, LaunchConfig, Result};
 
 /// Nothing overlaps the first copy in or the last copy out, so a group should be a small share of the batch.
-const GROUPS: u32 = 40;
-/// So that the buffers do not grow with the batch.
-const MAX_GROUP_PIXELS: usize = 16 << 20;
-/// One each for the two copy engines and the kernel, and one to spare.
-const STREAMS: u32 = 4;
+const GROUPS: u32 = 64;
+const PAGE: usize = 4096;
 
 /// Images that share two copies and a launch.
 struct Group {
@@ -24,39 +20,42 @@ struct Group {
 
 pub fn sobel_batch(gpu: &Gpu, input: &[u8], output: &mut [u8], sizes: &[[i32; 2]]) -> Result<()> {
     let kernel = gpu.load_function("sobel_group")?;
-    let (table, groups) = plan(sizes, input.len());
-    let largest = groups.iter().map(|group| group.pixels.len()).max().unwrap_or(0);
-    let count = groups.len().min(parlab_api::tunable("streams", STREAMS).max(1) as usize);
-    let streams = (0..count).map(|_| gpu.new_stream()).collect::<Result<Vec<_>>>()?;
-    let part_len = largest.next_multiple_of(256);
-    let buffer = gpu.default_stream().alloc::<u8>(2 * count * part_len)?;
-    let table = gpu.default_stream().clone_htod(&table)?;
-    // Streams do not wait for each other, and all of them need the table.
-    gpu.synchronize()?;
+    let len = input.len();
+    let (table, groups) = plan(sizes, len);
+    let (inward, stream, outward) = (gpu.new_stream()?, gpu.default_stream(), gpu.new_stream()?);
+    let (batch, edges) = (stream.alloc::<u8>(len)?, stream.alloc::<u8>(len)?);
+    let table = stream.clone_htod(&table)?;
 
     let (input, mut output) = (gpu.pin(input)?, gpu.pin_mut(output)?);
-    for (Group { images, pixels }, (turn, stream)) in
-        groups.into_iter().zip(streams.iter().enumerate().cycle())
-    {
-        let part = |number: usize| buffer.slice(number * part_len..).slice(..pixels.len());
-        let (mut group, edges) = (part(2 * turn), part(2 * turn + 1));
-        stream.memcpy_htod_async(input.slice(pixels.clone()), &mut group)?;
+    let (mut sent, mut fetched) = (0, 0);
+    for Group { images, pixels } in groups {
+        // The copy in runs a little ahead of the group, and the copy out a little behind it.
+        let ahead = pixels.end.next_multiple_of(PAGE).min(len);
+        let behind = if pixels.end == len { len } else { pixels.end / PAGE * PAGE };
+        if sent < ahead {
+            inward.memcpy_htod_async(input.slice(sent..ahead), &mut batch.slice(sent..ahead))?;
+            stream.join(&inward)?;
+        }
         stream
             .launch_builder(&kernel)
-            .arg(group)
-            .arg(edges)
+            .arg(batch.slice(pixels.clone()))
+            .arg(edges.slice(pixels.clone()))
             .arg(table.slice(images.clone()))
             .arg(images.len() as i32)
             .arg(pixels.len() as i32)
             .launch(LaunchConfig::for_num_elems(pixels.len() as u32))?;
-        stream.memcpy_dtoh_async(&edges, output.slice_mut(pixels))?;
+        if fetched < behind {
+            outward.join(&stream)?;
+            outward.memcpy_dtoh_async(&edges.slice(fetched..behind), output.slice_mut(fetched..behind))?;
+        }
+        (sent, fetched) = (ahead, behind);
     }
     gpu.synchronize()
 }
 
 /// Each image's start, width and height; and groups of neighbouring images, of about equal size.
 fn plan(sizes: &[[i32; 2]], pixels: usize) -> (Vec<[i32; 3]>, Vec<Group>) {
-    let group_pixels = (pixels / parlab_api::tunable("groups", GROUPS).max(1) as usize).min(MAX_GROUP_PIXELS);
+    let group_pixels = pixels / parlab_api::tunable("groups", GROUPS).max(1) as usize;
     let (mut table, mut groups, mut start) = (Vec::new(), Vec::<Group>::new(), 0);
     for (number, &[width, height]) in sizes.iter().enumerate() {
         let end = start + (width * height) as usize;
