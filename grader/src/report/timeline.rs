@@ -9,7 +9,7 @@ use crate::run::device::Link;
 use crate::words::{self, duration, figure, grouped};
 
 /// More than these would be too thin to tell apart.
-const DRAWN_OPERATIONS: usize = 200;
+const DRAWN_OPERATIONS: usize = 256;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Timeline {
