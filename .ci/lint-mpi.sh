@@ -10,7 +10,8 @@ scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 flags=(--edition=2024 --crate-type=lib --emit=metadata --out-dir="$scratch" -L "dependency=$crates")
 for name in bytemuck fearless_simd mpi num_complex parlab_api rayon; do
-    flags+=(--extern "$name=$(grep -o "\"$name\":\"[^\"]*" "$crates/libraries.json" | cut -d'"' -f4)")
+    library=$(jq -er ".$name" "$crates/libraries.json")
+    flags+=(--extern "$name=$library")
 done
 flags+=(-D warnings -D clippy::undocumented_unsafe_blocks)
 
