@@ -1,6 +1,6 @@
 //! The report as one page that needs no other file and no network.
 
-use minijinja::{Environment, Value, context};
+use minijinja::{Environment, HtmlEscape, Value, context};
 
 use super::terminal::{speed_sentence, speedup};
 use super::{CounterReport, LabReport, Report, TrackReport};
@@ -17,6 +17,7 @@ pub fn render(template: &str, values: Value) -> Result<String> {
     environment.set_lstrip_blocks(true);
     environment.add_filter("figure", words::figure);
     environment.add_filter("points", words::points);
+    environment.add_filter("prose", prose);
     environment
         .add_template("page.html", include_str!("page.html"))
         .or_machine("read the page's template")?;
@@ -27,6 +28,16 @@ pub fn render(template: &str, values: Value) -> Result<String> {
         .add_template("profile.html", include_str!("../profile/profile.html"))
         .or_machine("read the page's template")?;
     environment.render_named_str("content.html", template, values).or_machine("write the page")
+}
+
+/// A sentence, escaped, with what stands between a pair of backticks set as code.
+fn prose(mut text: &str) -> Value {
+    let mut html = String::new();
+    while let [before, code, after] = text.splitn(3, '`').collect::<Vec<_>>()[..] {
+        html += &format!("{}<code>{}</code>", HtmlEscape(before), HtmlEscape(code));
+        text = after;
+    }
+    Value::from_safe_string(format!("{html}{}", HtmlEscape(text)))
 }
 
 fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
@@ -59,5 +70,17 @@ pub fn values(report: &Report, svgs: &[Vec<String>]) -> Value {
     };
     let labs: Vec<_> = report.labs.iter().zip(svgs).map(lab_values).collect();
     let (machine, score) = (report.machine.to_string(), report.score.as_ref().map(ToString::to_string));
-    context! { labs, machine, score, seed => report.seed, version => report.parlab }
+    let timed = report.tracks().any(|(_, track)| track.summary.is_some());
+    context! { labs, machine, score, timed, seed => report.seed, version => report.parlab }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_sets_code_apart_and_keeps_markup_and_a_lone_backtick_as_text() {
+        let html = render("{{ text | prose }}", context! { text => "<b> `Vec<u8>` & `x` ` <i>" }).unwrap();
+        assert_eq!(html, "&lt;b&gt; <code>Vec&lt;u8&gt;</code> &amp; <code>x</code> ` &lt;i&gt;");
+    }
 }
