@@ -13,25 +13,49 @@ fi
 folder=$(realpath -m "$2")
 export SLURM_CONF=$folder/slurm.conf
 
-# Ends the jobs and the daemons of this folder, and no others.
-stop() {
-    [[ -f $folder/pids ]] || return 0
-    timeout 5 scancel --partition=lab 2>/dev/null || true
-    xargs kill <"$folder/pids" 2>/dev/null || true
-    rm "$folder/pids"
-}
-
-daemon() {
-    "$@" </dev/null >"$folder/$1.log" 2>&1 &
-    echo $! >>"$folder/pids"
-}
-
 # Waits up to 30 s for a command to succeed.
-await() {
+eventually() {
     for _ in $(seq 150); do
         "$@" && return
         sleep 0.2
     done
+    return 1
+}
+
+daemon() {
+    "$@" </dev/null >"$folder/$1.log" 2>&1 &
+    echo "$! $1" >>"$folder/pids"
+}
+
+# A daemon is known by its log, because its number may have passed to another process.
+has_ended() {
+    [[ ! /proc/$1/fd/1 -ef $folder/$2.log ]]
+}
+
+has_no_jobs() {
+    [[ -z $(timeout 5 squeue --noheader 2>/dev/null) ]]
+}
+
+# Ends the jobs and the daemons of this folder, and no others. Each daemon writes to the folder as it ends
+# and needs those started before it, so they go in reverse order and each is waited for.
+stop() {
+    local pid name signal
+    [[ -f $folder/pids ]] || return 0
+    if timeout 5 scancel --partition=lab 2>/dev/null; then
+        eventually has_no_jobs || echo "Slurm's jobs are still running 30 s after they were cancelled" >&2
+    fi
+    while read -r pid name; do
+        for signal in TERM KILL; do
+            has_ended "$pid" "$name" && break
+            kill -s "$signal" "$pid" 2>/dev/null || true
+            eventually has_ended "$pid" "$name" || echo "$name is still running 30 s after SIG$signal" >&2
+        done
+    done < <(tac "$folder/pids")
+    rm "$folder/pids"
+}
+
+await() {
+    eventually "$@" && return
     tail "$folder"/*.log >&2
     stop
     echo "Slurm did not start; its logs are above" >&2

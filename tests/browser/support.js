@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -49,6 +50,7 @@ export const openFile = (test, path) => open(test, `file://${join(scratch, path)
 
 export async function openDemo(test, command) {
   const server = spawn(binary, ["demo", ...command.split(" ")], { ...options, stdio: ["ignore", "pipe", "inherit"] });
+  const ended = once(server, "exit");
   try {
     const address = await new Promise((resolve, reject) => {
       server.stdout.on("data", (text) => resolve(String(text).match(/http:\S+/)[0]));
@@ -56,8 +58,11 @@ export async function openDemo(test, command) {
     });
     return await open(test, address);
   } finally {
-    // After the page's own hook, so that the page closes first.
-    test.after(() => server.kill());
+    // After the page's own hook, so that the page closes first. The server must be gone before its folder is.
+    test.after(async () => {
+      server.kill();
+      await ended;
+    });
   }
 }
 
