@@ -14,6 +14,9 @@ pub const MIN_BUSY_SHARE: f64 = 0.65;
 /// A solution whose best sample is below this share of par's worst is slow, however noisy the machine.
 const BEYOND_NOISE: f64 = 0.2;
 
+/// Why the simulator earns no points for speed.
+pub const NEEDS_A_CARD: &str = "the simulator has no times; speed needs a card";
+
 /// The share of a part's points, or `None` to withhold them, and why.
 type Award = (Option<f64>, String);
 
@@ -37,7 +40,7 @@ pub fn score(track: &TrackReport, points: &Points) -> Score {
         part("correct", points.correct, &|| (Some(1.0), "every case passed".to_owned())),
         part("speed", points.speed, &|| match &track.timing {
             Some(timing) => speed(timing),
-            None if track.simulated => (None, "the simulator has no times; speed needs a card".to_owned()),
+            None if track.simulated => (None, NEEDS_A_CARD.to_owned()),
             None => (None, "nothing was timed".to_owned()),
         }),
         part("counters", points.counters, &|| {

@@ -82,6 +82,9 @@ pub struct TrackRow {
     pub result: Option<String>,
     #[serde(skip)]
     pub work: Option<String>,
+    /// It ran on the simulator, and could not have been timed even if it had passed.
+    #[serde(skip)]
+    pub lacked_a_card: bool,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -141,6 +144,7 @@ impl TrackRow {
             sources: None,
             result: None,
             work: None,
+            lacked_a_card: false,
         }
     }
 }
@@ -231,6 +235,7 @@ impl Marks {
                 let flags = ceiling::doubt(&record).map(too_fast).into_iter().collect();
                 let mut row =
                     TrackRow { flags, result: Some(path), ..TrackRow::new(record.deciding(), &points) };
+                row.lacked_a_card = record.report.simulated && record.machine.gpu.is_none();
                 if record.deciding().verdict != record.report.verdict {
                     row.message.insert_str(0, "Hidden: ");
                 }
@@ -270,8 +275,12 @@ impl Marks {
                 *reason = reason.filter(|_| part.earned.is_none());
             }
         }
-        for row in rows().filter(|row| !timed && row.score.parts.iter().any(|part| part.name == "speed")) {
-            reasons.insert((row.track, "speed"), Some("only correctness was graded"));
+        for row in rows().filter(|row| row.score.parts.iter().any(|part| part.name == "speed")) {
+            if !timed {
+                reasons.insert((row.track, "speed"), Some("only correctness was graded"));
+            } else if row.lacked_a_card {
+                reasons.entry((row.track, "speed")).or_insert(Some(score::NEEDS_A_CARD));
+            }
         }
         let left_out = |((track, part), reason): ((Track, &str), Option<&str>)| {
             Some(LeftOut { track, part: part.to_owned(), reason: reason?.to_owned() })

@@ -180,3 +180,18 @@ fn a_bundle_grades_both_tracks_on_a_machine_without_rust() {
     assert_eq!(verdicts(&class), expected);
     assert_eq!((&student(&class, "ada")["mark"], &class["out_of"]), (&60.0.into(), &60.0.into()));
 }
+
+#[test]
+fn speed_on_the_simulator_is_left_out_whether_or_not_anyone_passes() {
+    let sandbox = classroom();
+    let grade = "class grade class --lab ./sobel --out out --track gpu --device sim";
+    sandbox.write("class/bo/kernel.cu", shipped("labs/sobel/mistakes/gpu-truncation/kernel.cu"));
+    let before = graded(&sandbox, grade);
+    assert_eq!(verdicts(&before), ["bo wrong"]);
+    assert_eq!((&before["out_of"], &before["left_out"][0]["part"]), (&30.0.into(), &"speed".into()));
+
+    sandbox.write("class/ada/kernel.cu", shipped("labs/sobel/solution/01-plain/kernel.cu"));
+    let after = graded(&sandbox, grade);
+    assert_eq!(verdicts(&after), ["ada passed", "bo wrong"]);
+    assert_eq!((&after["out_of"], &after["left_out"]), (&before["out_of"], &before["left_out"]));
+}
