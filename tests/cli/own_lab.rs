@@ -50,6 +50,11 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
     sandbox.write("handout/matmul/cpu.rs", &right).write("handout/matmul/kernel.cu", transposed);
     insta::assert_snapshot!(shell("cd handout/matmul; parlab check").exits(1).stdout);
 
+    // With this seed, a sum so nearly cancels that its rounding hides the factor.
+    sandbox.write("tripled/cpu.rs", edited(&right, "|p| a[", "|p| 3.0 * a["));
+    let tripled = sandbox.run("check matmul --dir tripled --track cpu --seed 6 --json");
+    assert_eq!(tripled.outcome(), "wrong: constant-factor");
+
     shell("cp -r handout/matmul class/ada").exits(0);
     let grade = "class grade class --lab matmul --out results --correctness-only --json";
     let ada = |ran: Ran| ran.exits(0).json()["students"][0]["tracks"].clone();

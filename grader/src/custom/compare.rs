@@ -103,7 +103,7 @@ pub fn judge(pairs: &[Pair]) -> Judgement {
 }
 
 impl Pair<'_> {
-    fn limit(&self, expected: f64) -> f64 {
+    pub fn limit(&self, expected: f64) -> f64 {
         let Tolerance { abs, rel, ulps, .. } = *self.tolerance;
         match self.precision {
             Some(precision) => self

@@ -67,7 +67,7 @@ fn is_junk(array: &Array, index: usize, junk: [u8; 4]) -> bool {
 
 fn pattern(Key { assignment, custom }: &Key, observed: &[&Observation]) -> Option<&'static str> {
     let (mut nothing_written, mut only_junk, mut only_tails, mut any_nan) = (true, true, true, false);
-    let mut ratios = Vec::new();
+    let mut misses = Vec::new();
     for seen in observed {
         let expected = custom.expected(&seen.inputs)?;
         let tolerance = &assignment.manifest.tolerance;
@@ -82,24 +82,38 @@ fn pattern(Key { assignment, custom }: &Key, observed: &[&Observation]) -> Optio
                     pair.extents.len() > 1 && (index + width >= len || is_junk(index + width));
                 only_tails &= is_junk(len - 1) && (ends_its_row || ends_its_column);
                 any_nan |= !value(pair.got, index).is_finite();
-                ratios.push(value(pair.got, index) / value(pair.expected, index));
+                let expected = value(pair.expected, index);
+                misses.push(Miss { got: value(pair.got, index), expected, limit: pair.limit(expected) });
             }
         }
     }
-    let is_one_factor = ratios.len() >= 4
-        && (ratios[0] - 1.0).abs() > 0.01
-        && ratios.iter().all(|ratio| (ratio / ratios[0] - 1.0).abs() < 1e-3);
     let by_values = [
         (nothing_written, "nothing-written"),
         (only_junk && only_tails, "unwritten-tail"),
         (only_junk, "unwritten-values"),
         (any_nan, "not-a-number"),
-        (is_one_factor, "constant-factor"),
+        (is_one_factor(&misses), "constant-factor"),
     ];
     by_values
         .into_iter()
         .find_map(|(holds, name)| holds.then_some(name))
         .or_else(|| by_sizes(custom, observed))
+}
+
+/// A wrong value, and how far rounding may take the right one.
+struct Miss {
+    got: f64,
+    expected: f64,
+    limit: f64,
+}
+
+/// A sum that nearly cancels is mostly rounding. So the largest value gives the factor, and each keeps its limit.
+fn is_one_factor(misses: &[Miss]) -> bool {
+    let largest = misses.iter().max_by(|a, b| a.expected.abs().total_cmp(&b.expected.abs()));
+    let factor = largest.map_or(1.0, |miss| miss.got / miss.expected);
+    let fits =
+        |miss: &Miss| (miss.got / factor - miss.expected).abs() <= miss.limit.max(1e-3 * miss.expected.abs());
+    misses.len() >= 4 && factor.is_finite() && (factor - 1.0).abs() > 0.01 && misses.iter().all(fits)
 }
 
 /// What the sizes of the cases that pass, and of those that fail, have in common.
