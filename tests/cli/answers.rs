@@ -156,6 +156,26 @@ fn a_last_block_that_reads_an_unfilled_tile_is_pointed_at_its_tail() {
 }
 
 #[test]
+fn a_race_that_only_a_larger_case_shows_is_named_and_noise_in_a_wrong_sum_is_not() {
+    // Every sum is wrong. A long one also changes by `noise` of itself from one process to the next.
+    let outcome = |noise: &str| {
+        let sandbox = Sandbox::new();
+        let source = format!(
+            "pub fn reduce(values: &[f32], total: &mut [f32]) {{
+                use std::hash::BuildHasher;
+                let chance = std::hash::RandomState::new().hash_one(0) as f32 / u64::MAX as f32;
+                let noise = if values.len() > 100 {{ {noise} * chance }} else {{ 0.0 }};
+                total[0] = (values.iter().sum::<f32>() + 1e9) * (1.0 + noise);
+            }}"
+        );
+        sandbox.write("reduce/cpu.rs", source);
+        sandbox.run("check reduce --dir reduce --track cpu --seed 1 --json").outcome()
+    };
+    assert_eq!(outcome("1000.0"), "wrong: varies-between-runs");
+    assert_eq!(outcome("1e-5"), "wrong: unknown");
+}
+
+#[test]
 fn moving_bodies_while_others_read_them_is_called_a_race() {
     let sandbox = Sandbox::new();
     sandbox.write(

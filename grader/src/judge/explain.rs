@@ -11,6 +11,8 @@ use crate::words;
 
 /// Fresh processes in which a failing input is tried again.
 const RETRIES: usize = 4;
+/// The same for the largest failing input, after a first run to compare with.
+const LARGER_RETRIES: usize = 2;
 /// The diagnosis of a wrong answer that fits nothing known.
 pub const UNKNOWN: &str = "unknown";
 
@@ -127,13 +129,16 @@ fn exhibits(
         assignment.lab.illustrate(inputs, outputs, &assignment.manifest.tolerance).into_iter()
     };
     let is_grid = |exhibit: &_| matches!(exhibit, Exhibit::Grid { .. });
-    let largest = observed.iter().filter(|seen| !seen.passed).max_by_key(|seen| seen.inputs.size_bytes());
     let (pictured_inputs, pictured_outputs) =
-        largest.map_or((&trial.inputs, outputs), |seen| (&seen.inputs, &seen.outputs));
+        largest_wrong(observed).map_or((&trial.inputs, outputs), |seen| (&seen.inputs, &seen.outputs));
     draw(&trial.inputs, outputs)
         .filter(is_grid)
         .chain(draw(pictured_inputs, pictured_outputs).filter(|exhibit| !is_grid(exhibit)))
         .collect()
+}
+
+fn largest_wrong(observed: &[Observation]) -> Option<&Observation> {
+    observed.iter().filter(|seen| !seen.passed).max_by_key(|seen| seen.inputs.size_bytes())
 }
 
 /// Tries the same input again in fresh processes, to tell a race or leftover state from a steady mistake.
@@ -151,10 +156,6 @@ fn by_experiment(
         let Ok(outputs) = runner.outputs(&trial.inputs, &trial.call) else { return UNKNOWN };
         again.push(trial.judge(runner.assignment, &outputs));
     }
-    // A ratio that moves by more than 1 has moved by more than rounding is allowed to.
-    let differs = |a: &Judgement, b: &Judgement| {
-        a.passed() != b.passed() || (a.ratio() - b.ratio()).abs() > 1.0 || (a.ratio().is_infinite() && a != b)
-    };
     // A rare race also passes when it is tried again, but unlike leftover state it does so in a used process too.
     let fails_when_used = |runner: &mut Runner| {
         let earlier =
@@ -167,9 +168,31 @@ fn by_experiment(
     };
     if again.iter().all(Judgement::passed) && (is_old_answer || fails_when_used(runner)) {
         "state-between-calls"
-    } else if again.iter().any(|judgement| differs(judgement, first)) {
+    } else if again.iter().any(|judgement| differs(judgement, first, 1.0))
+        || runner.device_name().is_none() && varies_when_larger(runner, trial, observed)
+    {
         "varies-between-runs"
     } else {
         UNKNOWN
     }
+}
+
+/// A race among two or three tasks has few outcomes, and often repeats itself. A larger input has many.
+fn varies_when_larger(runner: &mut Runner, trial: &Trial, observed: &[Observation]) -> bool {
+    let larger = largest_wrong(observed).filter(|seen| seen.inputs.size_bytes() > trial.inputs.size_bytes());
+    let Some(Observation { inputs, .. }) = larger else { return false };
+    let (lab, tolerance) = (&runner.assignment.lab, &runner.assignment.manifest.tolerance);
+    let mut runs = (0..=LARGER_RETRIES).map_while(|_| {
+        runner.stop();
+        Some(lab.judge(inputs, &runner.outputs(inputs, &trial.call).ok()?, tolerance, trial.seed))
+    });
+    // A long sum may be taken in any order, and one that is far too large has a rounding error to match.
+    runs.next().is_some_and(|first| runs.any(|next| differs(&next, &first, 1.0 + 1e-3 * first.ratio())))
+}
+
+/// Whether two runs differ by more than `rounding` times the allowed error.
+fn differs(a: &Judgement, b: &Judgement, rounding: f64) -> bool {
+    a.passed() != b.passed()
+        || (a.ratio() - b.ratio()).abs() > rounding
+        || (a.ratio().is_infinite() && a != b)
 }
