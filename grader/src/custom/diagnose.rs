@@ -81,9 +81,9 @@ fn pattern(Key { assignment, custom }: &Key, observed: &[&Observation]) -> Optio
                 let ends_its_column =
                     pair.extents.len() > 1 && (index + width >= len || is_junk(index + width));
                 only_tails &= is_junk(len - 1) && (ends_its_row || ends_its_column);
-                any_nan |= !value(pair.got, index).is_finite();
-                let expected = value(pair.expected, index);
-                misses.push(Miss { got: value(pair.got, index), expected, limit: pair.limit(expected) });
+                let (got, expected) = (value(pair.got, index), value(pair.expected, index));
+                any_nan |= !got.is_finite();
+                misses.push(WrongValue { got, expected, limit: pair.limit(expected) });
             }
         }
     }
@@ -100,19 +100,20 @@ fn pattern(Key { assignment, custom }: &Key, observed: &[&Observation]) -> Optio
         .or_else(|| by_sizes(custom, observed))
 }
 
-/// A wrong value, and how far rounding may take the right one.
-struct Miss {
+struct WrongValue {
     got: f64,
     expected: f64,
+    /// How far rounding may take the right value.
     limit: f64,
 }
 
 /// A sum that nearly cancels is mostly rounding. So the largest value gives the factor, and each keeps its limit.
-fn is_one_factor(misses: &[Miss]) -> bool {
+fn is_one_factor(misses: &[WrongValue]) -> bool {
     let largest = misses.iter().max_by(|a, b| a.expected.abs().total_cmp(&b.expected.abs()));
     let factor = largest.map_or(1.0, |miss| miss.got / miss.expected);
-    let fits =
-        |miss: &Miss| (miss.got / factor - miss.expected).abs() <= miss.limit.max(1e-3 * miss.expected.abs());
+    let fits = |miss: &WrongValue| {
+        (miss.got / factor - miss.expected).abs() <= miss.limit.max(1e-3 * miss.expected.abs())
+    };
     misses.len() >= 4 && factor.is_finite() && (factor - 1.0).abs() > 0.01 && misses.iter().all(fits)
 }
 

@@ -190,7 +190,7 @@ fn varies_when_larger(runner: &mut Runner, trial: &Trial, observed: &[Observatio
     runs.next().is_some_and(|first| runs.any(|next| differs(&next, &first, 1.0 + 1e-3 * first.ratio())))
 }
 
-/// Whether two runs differ by more than `rounding` times the allowed error.
+/// Whether two runs differ by more than `rounding` times the allowed error. For a right answer, that is 1.
 fn differs(a: &Judgement, b: &Judgement, rounding: f64) -> bool {
     a.passed() != b.passed()
         || (a.ratio() - b.ratio()).abs() > rounding
