@@ -23,5 +23,6 @@ mod profile;
 mod run;
 mod selftest;
 mod setup;
+mod stored;
 mod student;
 mod support;
