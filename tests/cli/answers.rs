@@ -1,7 +1,7 @@
 //! Right answers pass and wrong ones are named, however they are written. None of these solutions is one of
 //! the labs' own variants or mistakes.
 
-use crate::support::Sandbox;
+use crate::support::{AssertExt, Sandbox};
 
 const SOBEL_BODY: &str = "    output.par_chunks_mut(width)";
 const SOBEL_STORE: &str = "*pixel = ((gx * gx + gy * gy) as f32).sqrt().round().min(255.0) as u8;";
@@ -17,7 +17,7 @@ fn outcome(lab: &str, file: &str, from: &str, to: &str) -> String {
 fn one_nan_among_two_bodies_fails() {
     let nan = "if mass.len() == 2 { velocity[1][2] = Real::NAN; }\n        for (x, v) in position.iter_mut()";
     let sandbox = Sandbox::plain_but("nbody", "cpu.rs", "for (x, v) in position.iter_mut()", nan);
-    insta::assert_snapshot!(sandbox.run("check --track cpu").exits(1).stdout);
+    insta::assert_snapshot!(sandbox.run("check --track cpu").code(1).stdout_text());
 }
 
 #[test]
@@ -29,12 +29,12 @@ fn returning_the_input_or_coasting_fails() {
 #[test]
 fn dropping_one_body_fails_with_the_worst_element_and_a_command_that_shows_it_again() {
     let sandbox = Sandbox::plain_but("nbody", "cpu.rs", NBODY_PULLS, "position.iter().zip(mass).skip(1) {");
-    let first = sandbox.run("check --track cpu --seed 5 --json").exits(1);
+    let first = sandbox.run("check --track cpu --seed 5 --json").code(1);
     assert_eq!(first.outcome(), "wrong: dropped-body");
     let command = first.track()["reproduce"].as_str().unwrap().replace("parlab ", "");
-    let again = sandbox.run(&format!("{command} --json")).exits(1);
+    let again = sandbox.run(&format!("{command} --json")).code(1);
     assert_eq!(again.track()["message"], first.track()["message"]);
-    insta::assert_snapshot!(sandbox.run("check --track cpu").stdout);
+    insta::assert_snapshot!(sandbox.run("check --track cpu").stdout_text());
 }
 
 #[test]
@@ -46,10 +46,10 @@ fn a_body_dropped_only_from_large_systems_fails() {
 #[test]
 fn reversed_pairwise_and_fused_sums_pass_on_4099_bodies_and_where_forces_cancel() {
     let reversed = Sandbox::plain_but("nbody", "cpu.rs", NBODY_PULLS, "position.iter().zip(mass).rev() {");
-    assert_eq!(reversed.run("check --track cpu --json").exits(0).outcome(), "passed");
+    assert_eq!(reversed.run("check --track cpu --json").code(0).outcome(), "passed");
     for variant in ["pairwise", "fused"] {
         for case in ["large", "lattice"] {
-            reversed.run(&format!("check nbody --solution {variant} --case {case}")).exits(0);
+            reversed.run(&format!("check nbody --solution {variant} --case {case}")).code(0);
         }
     }
 }
@@ -57,8 +57,8 @@ fn reversed_pairwise_and_fused_sums_pass_on_4099_bodies_and_where_forces_cancel(
 #[test]
 fn a_kernel_that_writes_nothing_fails_even_after_the_reference_has_run() {
     let sandbox = Sandbox::plain_but("sobel", "kernel.cu", "x >= width || y >= height", "width > 0");
-    sandbox.run("check sobel --solution reference --track gpu --case camera").exits(0);
-    assert_eq!(sandbox.run("check --track gpu --json").exits(1).outcome(), "wrong: nothing-written");
+    sandbox.run("check sobel --solution reference --track gpu --case camera").code(0);
+    assert_eq!(sandbox.run("check --track gpu --json").code(1).outcome(), "wrong: nothing-written");
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn an_answer_cached_for_the_timed_runs_fails_there() {
 fn filter(input: &[u8], output: &mut [u8], width: usize, height: usize) {
     output.par_chunks_mut(width)";
     let graded = Sandbox::plain_but("sobel", "cpu.rs", SOBEL_BODY, cached).run("grade --track cpu --json");
-    let track = graded.exits(1).track();
+    let track = graded.code(1).track();
     assert!(track["message"].as_str().unwrap().starts_with("In a timed run"), "{track}");
     assert_eq!((&track["verdict"], &track["score"]["earned"]), (&"wrong".into(), &0.0.into()));
 }
@@ -123,7 +123,7 @@ fn zero_padding_is_shown_in_grids_and_pictures() {
             }
         }",
     );
-    insta::assert_snapshot!(sandbox.run("check --track cpu --out report").exits(1).stdout);
+    insta::assert_snapshot!(sandbox.run("check --track cpu --out report").code(1).stdout_text());
     assert_eq!(sandbox.read("report/report.html").matches("data:image/png").count(), 4);
     // Where a lone case cannot tell the rules apart, no rule is guessed.
     assert_eq!(sandbox.run("check --track cpu --case one-column --json").outcome(), "wrong: unknown");
@@ -149,7 +149,7 @@ fn a_last_block_that_reads_an_unfilled_tile_is_pointed_at_its_tail() {
         ("sobel", "gpu-partial-tile", "primes", "unset-memory"),
     ] {
         let ran =
-            Sandbox::new().run(&format!("check {lab} --solution {mistake} --case {case} --json")).exits(1);
+            Sandbox::new().run(&format!("check {lab} --solution {mistake} --case {case} --json")).code(1);
         assert_eq!(ran.outcome(), format!("wrong: {diagnosis}"));
         assert!(ran.track()["causes"][0]["hint"].as_str().unwrap().contains("tail"));
     }
@@ -197,7 +197,7 @@ fn moving_bodies_while_others_read_them_is_called_a_race() {
             }
         }",
     );
-    let ran = sandbox.run("check --track cpu --json").exits(1);
+    let ran = sandbox.run("check --track cpu --json").code(1);
     assert_eq!(ran.outcome(), "wrong: positions-updated-in-place");
     assert!(ran.track()["causes"][0]["cause"].as_str().unwrap().starts_with("A race"));
 }
@@ -214,5 +214,5 @@ fn copies_and_contexts_in_the_loop_are_named_for_a_right_solution() {
         stream.memcpy_htod(position, &mut x)?;
         let _again = Gpu::new()?;";
     let sandbox = Sandbox::plain_but("nbody", "gpu.rs", "for _ in 0..steps {", wasteful);
-    insta::assert_snapshot!(sandbox.run("check --track gpu --case ten-steps").exits(0).stdout);
+    insta::assert_snapshot!(sandbox.run("check --track gpu --case ten-steps").code(0).stdout_text());
 }

@@ -5,9 +5,10 @@ use std::fs;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::{Value, json};
 
-use crate::support::{Ran, Sandbox, edited, shipped};
+use crate::support::{AssertExt, Sandbox, edited, shipped};
 
 const COURSE: &str = r#"
 format = 1
@@ -19,8 +20,7 @@ hidden = [{ name = "secret", input = { n = 777 } }]
 
 /// A command of the platform's, in `folder`. The tools are installed already, so nothing is fetched.
 fn platform(sandbox: &Sandbox, folder: &str, script: &str) -> Command {
-    let mut command = Command::new("bash");
-    command.envs(sandbox.command().get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut command = sandbox.program("bash");
     command.env("PARLAB_HOME", sandbox.path("opt")).env("PARLAB_OFFLINE", "1");
     command.current_dir(sandbox.path(folder)).args(["-ec", script]);
     command
@@ -28,8 +28,8 @@ fn platform(sandbox: &Sandbox, folder: &str, script: &str) -> Command {
 
 fn packaged(arguments: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.run("setup").exits(0);
-    sandbox.write("course.toml", COURSE).run(&format!("package {arguments}")).exits(0);
+    sandbox.run("setup").code(0);
+    sandbox.write("course.toml", COURSE).run(&format!("package {arguments}")).code(0);
     sandbox
 }
 
@@ -38,7 +38,7 @@ fn gradescope(arguments: &str) -> Sandbox {
     let mut archive = zip::ZipArchive::new(fs::File::open(sandbox.path("package.zip")).unwrap()).unwrap();
     archive.extract(sandbox.path("autograder/source")).unwrap();
     let script = "cp source/run_autograder .; mkdir submission results; bash source/setup.sh";
-    Ran::of(&mut platform(&sandbox, "autograder", script)).exits(0);
+    platform(&sandbox, "autograder", script).assert().code(0);
     sandbox.write("autograder/submission_metadata.json", r#"{"created_at": "2030-01-31T20:00:00.5-08:00"}"#);
     sandbox
 }
@@ -101,9 +101,9 @@ fn gradescope_keeps_secrets_counts_lateness_and_never_turns_a_fault_into_a_zero(
     let run = |before: &str, statement: &str| {
         let cpu = edited(&reduce("cpu.rs"), "    total[0]", &format!("    {statement}\n    total[0]"));
         sandbox.write("autograder/submission/cpu.rs", cpu);
-        Ran::of(&mut platform(&sandbox, "autograder", &format!("{before} ./run_autograder")))
+        platform(&sandbox, "autograder", &format!("{before} ./run_autograder")).assert()
     };
-    let results = |ran: Ran| (ran.exits(0), read_json(&sandbox, "autograder/results/results.json")).1;
+    let results = |ran: Assert| (ran.code(0), read_json(&sandbox, "autograder/results/results.json")).1;
     let course = sandbox.path("autograder/source/job/course.toml");
     let prying = format!(
         "println!(\"{{:?}} {{}}\", std::fs::read_to_string({course:?}), values.len()); assert!(values.len() != 777);"
@@ -112,7 +112,7 @@ fn gradescope_keeps_secrets_counts_lateness_and_never_turns_a_fault_into_a_zero(
 
     sandbox.edit("autograder/submission_metadata.json", "T20:00", "T21:00");
     assert_eq!(results(run("", ""))["score"], 27.0);
-    run("RUSTC=absent", "").exits(3);
+    run("RUSTC=absent", "").code(3);
     assert!(!sandbox.path("autograder/results/results.json").exists());
 
     sandbox.edit("autograder/source/job/job.toml", "seconds = 540", "seconds = 1");
@@ -123,10 +123,10 @@ fn gradescope_keeps_secrets_counts_lateness_and_never_turns_a_fault_into_a_zero(
 #[test]
 fn autolab_ends_with_a_score_for_each_problem() {
     let sandbox = Sandbox::new();
-    sandbox.run("setup").exits(0);
-    sandbox.run("lab new mine --from reduce").exits(0);
+    sandbox.run("setup").code(0);
+    sandbox.run("lab new mine --from reduce").code(0);
     sandbox.write("course.toml", COURSE.replace("seed", "out_of = 130\nseed"));
-    insta::assert_snapshot!(sandbox.run("package autolab ./mine --course course.toml").exits(0).stdout);
+    insta::assert_snapshot!(sandbox.run("package autolab ./mine --course course.toml").code(0).stdout_text());
     let forged = edited(
         &reduce("kernel.cu"),
         "atomicAdd(total, values[i])",
@@ -135,8 +135,8 @@ fn autolab_ends_with_a_score_for_each_problem() {
     sandbox.write("work/cpu.rs", reduce("cpu.rs")).write("work/kernel.cu", forged);
     let script = "bash mine-autolab/image/setup.sh; rm -r mine; mkdir job; tar cf job/handin.tar work
         cp mine-autolab/autograde.tar job; cp mine-autolab/autograde-Makefile job/Makefile; cd job; make";
-    let ran = Ran::of(platform(&sandbox, "", script).env_remove("MAKELEVEL")).exits(0);
-    assert_eq!(ran.stdout.lines().last(), Some(r#"{"scores":{"cpu":60.0,"gpu":0.0}}"#), "{ran:?}");
+    let ran = platform(&sandbox, "", script).env_remove("MAKELEVEL").assert().code(0);
+    assert_eq!(ran.stdout_text().lines().last(), Some(r#"{"scores":{"cpu":60.0,"gpu":0.0}}"#), "{ran:?}");
 }
 
 #[test]
@@ -144,8 +144,8 @@ fn a_package_holds_the_variant_that_a_mistake_is_an_edit_of() {
     let sandbox = Sandbox::new();
     let edit = "format = 1\nfrom = \"pairwise\"\nreplace = [[\"total[0] = \", \"total[0] = 2.0 * \"]]";
     sandbox.copy("labs/reduce", "mine").write("mine/mistakes/doubled/edit.toml", edit);
-    sandbox.run("package prairielearn ./mine --image you/parlab --out package").exits(0);
-    sandbox.run("check package/question/tests/job/labs/mine --solution doubled --track cpu").exits(1);
+    sandbox.run("package prairielearn ./mine --image you/parlab --out package").code(0);
+    sandbox.run("check package/question/tests/job/labs/mine --solution doubled --track cpu").code(1);
 }
 
 #[test]
@@ -156,14 +156,11 @@ fn prairielearn_gets_a_fraction_with_pictures_or_format_errors() {
     assert!(
         sandbox.read("package/question/question.html").contains(r#"file-names="cpu.rs, gpu.rs, kernel.cu""#)
     );
-    Ran::of(&mut platform(
-        &sandbox,
-        "",
-        "bash package/image/setup.sh; mkdir grade; cp -r package/question/tests grade",
-    ))
-    .exits(0);
+    platform(&sandbox, "", "bash package/image/setup.sh; mkdir grade; cp -r package/question/tests grade")
+        .assert()
+        .code(0);
     let run = || {
-        Ran::of(&mut platform(&sandbox, "", &format!(".{}", info["entrypoint"].as_str().unwrap()))).exits(0);
+        platform(&sandbox, "", &format!(".{}", info["entrypoint"].as_str().unwrap())).assert().code(0);
         assert!(sandbox.read("grade/results/results.json").len() < 1_000_000);
         read_json(&sandbox, "grade/results/results.json")
     };
@@ -184,6 +181,6 @@ fn prairielearn_gets_a_fraction_with_pictures_or_format_errors() {
 
 #[test]
 fn a_program_for_another_system_is_refused() {
-    let ran = Sandbox::new().write("mac", "not ELF").run("package gradescope sobel --binary mac").exits(2);
+    let ran = Sandbox::new().write("mac", "not ELF").run("package gradescope sobel --binary mac").code(2);
     assert!(ran.error().contains("Linux on x86-64"));
 }

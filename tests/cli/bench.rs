@@ -1,8 +1,9 @@
 //! `parlab bench`, on labs with tiny workloads. No test asserts a speed.
 
+use assert_cmd::assert::OutputAssertExt;
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, edited, shipped};
+use crate::support::{AssertExt, Sandbox, edited, shipped};
 
 const PLAN: &str = r#"
 format = 1
@@ -56,7 +57,7 @@ fn entries(track: &Value) -> Vec<String> {
 fn the_ladder_and_a_peer_are_timed_checked_and_plotted() {
     let sandbox = small_lab("nbody", "{ bodies = 700 }");
     sandbox.edit("small/bench/bench.toml", "= 18", "= 18\nreals_per_work = { 01-plain = 3 }");
-    let ran = sandbox.run("bench ./small --peers --samples 2 --json --out out").exits(0);
+    let ran = sandbox.run("bench ./small --peers --samples 2 --json --out out").code(0);
     let track = ran.track();
     assert_eq!(entries(&track), ["01-plain rung passed 2", "reference rung passed 2", "C peer passed 2"]);
     assert_eq!(track["races"][0]["entries"][2]["remark"], Value::Null);
@@ -87,8 +88,12 @@ fn a_student_hears_which_rung_they_have_reached() {
     }";
     let plain = edited(&shipped("labs/sobel/solution/01-plain/cpu.rs"), "pub fn sobel", "fn plain");
     sandbox.write("work/small/cpu.rs", plain + slow);
-    let ran = sandbox.run("bench ./small --dir work --track cpu --samples 1 --no-sweeps").exits(0);
-    assert!(ran.stdout.contains("\nyours ") && ran.stdout.contains("Rung reached: "), "{}", ran.stdout);
+    let ran = sandbox.run("bench ./small --dir work --track cpu --samples 1 --no-sweeps").code(0);
+    assert!(
+        ran.stdout_text().contains("\nyours ") && ran.stdout_text().contains("Rung reached: "),
+        "{}",
+        ran.stdout_text()
+    );
 }
 
 #[test]
@@ -98,7 +103,7 @@ fn a_wrong_solution_gets_no_time_and_a_wrong_peer_a_remark() {
     sandbox.write("small/bench/openmp.c", edited(&sandbox.read("small/bench/openmp.c"), " + 0.5f", ""));
     let track = sandbox
         .run("bench ./small --dir work --track cpu --peers --samples 1 --no-sweeps --json")
-        .exits(1)
+        .code(1)
         .track();
     assert_eq!(entries(&track)[2..], ["yours challenger wrong 0", "C peer passed 1"]);
     assert!(track["races"][0]["entries"][3]["remark"].as_str().unwrap().contains("values differ"));
@@ -107,11 +112,9 @@ fn a_wrong_solution_gets_no_time_and_a_wrong_peer_a_remark() {
 #[test]
 fn a_bundle_needs_no_rust_and_a_peer_without_its_compiler_is_skipped() {
     let sandbox = small_sobel();
-    sandbox.run("build ./small --solution reference -o small.bundle").exits(0);
+    sandbox.run("build ./small --solution reference -o small.bundle").code(0);
     let arguments = "bench --bundle small.bundle --track cpu --peers --samples 1 --no-sweeps --json";
-    let track = Ran::of(sandbox.command().args(arguments.split(' ')).env("PATH", "").env_remove("CC"))
-        .exits(0)
-        .track();
+    let track = sandbox.command(arguments).env("PATH", "").env_remove("CC").assert().code(0).track();
     assert_eq!(entries(&track), ["01-plain rung passed 1", "reference rung passed 1", "C peer skipped 0"]);
     assert!(track["races"][0]["entries"][2]["remark"].as_str().unwrap().contains("cannot start cc"));
 }
@@ -130,16 +133,16 @@ fn a_lab_that_has_only_doubles_is_timed_in_doubles() {
     let rung = "wide/solution/01-plain/cpu.rs";
     sandbox.write(rung, sandbox.read(rung).replace("f32", "f64"));
     let bench = "bench ./wide --track cpu --samples 1 --no-sweeps --json";
-    assert_eq!(sandbox.run(bench).exits(0).track()["races"][0]["precision"], "f64");
+    assert_eq!(sandbox.run(bench).code(0).track()["races"][0]["precision"], "f64");
 
     let plan = "format = 1\nworkload = [{ track = \"cpu\", input = { n = 9 }, precision = \"f32\" }]";
-    let ran = sandbox.write("wide/bench/bench.toml", plan).run(bench).exits(2);
+    let ran = sandbox.write("wide/bench/bench.toml", plan).run(bench).code(2);
     assert!(ran.error().contains("workload 1: the lab is not built for f32"), "{ran:?}");
 }
 
 #[test]
 fn the_simulator_is_never_timed() {
-    let track = Sandbox::new().run("bench sobel --track gpu --json").exits(3).track();
+    let track = Sandbox::new().run("bench sobel --track gpu --json").code(3).track();
     assert_eq!((&track["verdict"], &track["races"]), (&"skipped".into(), &Value::Array(Vec::new())));
 }
 
@@ -156,7 +159,7 @@ fn a_faulty_plan_is_refused_with_its_cause() {
     ];
     for (from, to, cause) in faults {
         sandbox.write("small/bench/bench.toml", edited(&plan, from, to));
-        let ran = sandbox.run("bench ./small").exits(2);
+        let ran = sandbox.run("bench ./small").code(2);
         assert!(ran.error().contains("bench.toml") && ran.error().contains(cause), "{}", ran.error());
     }
 }

@@ -6,8 +6,10 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
+
 use crate::class::{GRADE, classroom, five_students, graded, record, right, right_after, verdicts};
-use crate::support::{Ran, Sandbox, shipped, skipped};
+use crate::support::{AssertExt, Sandbox, shipped, skipped};
 
 /// Quotes, and whatever else a shell or Slurm would read as its own.
 const AWKWARD: &str = "it's a \"test\" $HOME 100%a\\;`x`";
@@ -33,15 +35,22 @@ impl Slurm {
 
     /// The binary, with `arguments` split at spaces.
     pub fn parlab(&self, sandbox: &Sandbox, arguments: &str) -> Command {
-        let mut command = sandbox.command();
-        command.env("SLURM_CONF", &self.configuration).args(arguments.split_whitespace());
+        let mut command = sandbox.command(arguments);
+        command.env("SLURM_CONF", &self.configuration);
         command
     }
 
     fn ask(&self, line: &str) -> String {
         let mut words = line.split_whitespace();
         let mut command = Command::new(words.next().unwrap());
-        Ran::of(command.args(words).env("SLURM_CONF", &self.configuration)).exits(0).stdout.trim().to_owned()
+        command
+            .args(words)
+            .env("SLURM_CONF", &self.configuration)
+            .assert()
+            .code(0)
+            .stdout_text()
+            .trim()
+            .to_owned()
     }
 
     /// The ids of the tasks that any class has in the queue.
@@ -59,9 +68,8 @@ fn start(command: &mut Command) -> Child {
     command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
-fn finish(run: Child) -> Ran {
-    let (output, text) = (run.wait_with_output().unwrap(), |bytes| String::from_utf8(bytes).unwrap());
-    Ran { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+fn finish(run: Child) -> Assert {
+    run.wait_with_output().unwrap().assert()
 }
 
 #[track_caller]
@@ -92,7 +100,7 @@ fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cance
     }
     let (course, out) = (format!("{AWKWARD}/course.toml"), format!("{AWKWARD}/out"));
     sandbox.write(&course, "format = 1\nseed = 5\n[slurm]\npartition = \"lab\"\naccount = \"cs\"\nexclusive = true\nper_task = 7\n");
-    let local = Ran::of(slurm.parlab(&sandbox, GRADE).args(["--course", &course, "--json"])).exits(0).json();
+    let local = slurm.parlab(&sandbox, GRADE).args(["--course", &course, "--json"]).assert().code(0).json();
 
     let grade = "class grade class --lab ./sobel --track cpu --correctness-only --slurm --jobs 1 --json";
     let run = start(slurm.parlab(&sandbox, grade).args(["--course", &course, "--out", &out]));
@@ -100,14 +108,14 @@ fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cance
     let task = slurm.tasks().remove(0);
     let asked = slurm.ask(&format!("scontrol show job {task}"));
     slurm.ask(&format!("scancel {task}"));
-    let ran = finish(run).exits(0);
+    let ran = finish(run).code(0);
     assert!(
         asked.contains("Account=cs")
             && asked.contains("OverSubscribe=NO")
             && asked.contains("TimeLimit=00:30:00"),
         "{asked}"
     );
-    assert!(ran.stderr.contains("1 task was cancelled, pre-empted or lost"), "{}", ran.stderr);
+    assert!(ran.stderr_text().contains("1 task was cancelled, pre-empted or lost"), "{}", ran.stderr_text());
     assert_eq!(verdicts(&ran.json()), verdicts(&local));
     assert_eq!(sandbox.read(&format!("{out}/grades.csv")), sandbox.read("out/grades.csv"));
 }
@@ -120,14 +128,23 @@ fn both_tracks_go_out_in_chunks_and_are_built_for_the_node_and_timed_there() {
     sandbox.write("class/ada/kernel.cu", shipped("labs/sobel/solution/01-plain/kernel.cu"));
     sandbox.write("course.toml", "format = 1\n[slurm]\nper_task = 2\narray_size = 2\ncpus = 2\n");
     let grade = "class grade class --lab ./sobel --out out --course course.toml --slurm --json";
-    let ran = Ran::of(&mut slurm.parlab(&sandbox, grade)).exits(0);
-    assert!(ran.stderr.contains("Sending 5 submissions of the cpu track as 3 tasks"), "{}", ran.stderr);
+    let ran = slurm.parlab(&sandbox, grade).assert().code(0);
+    assert!(
+        ran.stderr_text().contains("Sending 5 submissions of the cpu track as 3 tasks"),
+        "{}",
+        ran.stderr_text()
+    );
     assert_eq!(verdicts(&ran.json())[..2], ["ada passed passed", "bo wrong missing"]);
     // The node's cards are pretence, so the work was sent a second time before the simulator's verdict was kept.
     if ran.json()["left_out"].to_string().contains("simulator") {
-        assert_eq!(ran.stderr.matches("Sending 1 submission of the gpu track").count(), 2, "{}", ran.stderr);
+        assert_eq!(
+            ran.stderr_text().matches("Sending 1 submission of the gpu track").count(),
+            2,
+            "{}",
+            ran.stderr_text()
+        );
     }
-    let (stored, cpu) = (record(&sandbox, &ran.json(), "ada"), sandbox.run("__cpu").stdout);
+    let (stored, cpu) = (record(&sandbox, &ran.json(), "ada"), sandbox.run("__cpu").stdout_text());
     assert!(stored["compilers"][0].as_str().unwrap().ends_with(&format!(" for {}", cpu.trim())));
     assert!(
         stored["report"]["timing"]["measurements"]
@@ -149,7 +166,7 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
         "course.toml",
         format!(
             "format = 1\n[slurm]\nper_task = 3\ntarget_cpu = \"{}\"\n",
-            sandbox.run("__cpu").stdout.trim()
+            sandbox.run("__cpu").stdout_text().trim()
         ),
     );
     let other = slurm.ask("sbatch --parsable --hold --job-name=parlab --output=/dev/null --wrap=true");
@@ -162,9 +179,9 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
 
     let run = held();
     assert!(
-        Ran::of(&mut slurm.parlab(&sandbox, "class cancel out")).exits(0).stdout.starts_with("Cancelled ")
+        slurm.parlab(&sandbox, "class cancel out").assert().code(0).stdout_text().starts_with("Cancelled ")
     );
-    assert!(finish(run).exits(3).error().contains("ended this run"));
+    assert!(finish(run).code(3).error().contains("ended this run"));
     assert_eq!(
         (slurm.tasks().len(), slurm.ask(&format!("squeue --noheader --format=%T --jobs={other}"))),
         (0, "PENDING".to_owned())
@@ -178,7 +195,7 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
     let again = again.stdout(Stdio::piped()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
     await_that(|| sandbox.read("log").contains("Taking up 2 tasks"));
     slurm.ask(&format!("scontrol release {}", slurm.tasks().join(",")));
-    assert_eq!(verdicts(&finish(again).exits(0).json()), expected);
+    assert_eq!(verdicts(&finish(again).code(0).json()), expected);
     assert!(!sandbox.read("log").contains("Sending"), "nothing is graded twice");
 }
 
@@ -187,15 +204,15 @@ fn nodes_that_cannot_grade_cost_nobody_a_mark() {
     let Some(slurm) = Slurm::find() else { return };
     let sandbox = classroom();
     sandbox.write("class/ada/cpu.rs", right());
-    let grade =
-        |flags: &str| Ran::of(&mut slurm.parlab(&sandbox, &format!("{GRADE} --slurm --json {flags}")));
-    assert!(grade("--partition labs").exits(2).error().contains("did you mean `lab`?"));
-    assert!(grade("--slurm-option=--mem=9T").exits(3).error().contains("change [slurm]"));
-    let ran = grade("--slurm-option=--export=ALL,PARLAB_SKIP_LAYERS=none-such").exits(3);
+    let grade = |flags: &str| slurm.parlab(&sandbox, &format!("{GRADE} --slurm --json {flags}")).assert();
+    assert!(grade("--partition labs").code(2).error().contains("did you mean `lab`?"));
+    assert!(grade("--slurm-option=--mem=9T").code(3).error().contains("change [slurm]"));
+    let ran = grade("--slurm-option=--export=ALL,PARLAB_SKIP_LAYERS=none-such").code(3);
     assert!(
-        ran.stderr.contains("3 rounds of jobs brought no result. On ") && ran.stderr.contains("none-such"),
+        ran.stderr_text().contains("3 rounds of jobs brought no result. On ")
+            && ran.stderr_text().contains("none-such"),
         "{}",
-        ran.stderr
+        ran.stderr_text()
     );
     assert!(ran.json()["students"][0]["mark"].is_null());
     assert_eq!(verdicts(&graded(&sandbox, GRADE)), ["ada passed"]);
@@ -209,25 +226,24 @@ fn a_student_gets_one_run_on_a_gpu_node_and_its_exit_code() {
         .write("mine/sobel/cpu.rs", right())
         .copy("labs/sobel/stub/gpu.rs", "mine/sobel/gpu.rs")
         .copy("labs/sobel/stub/kernel.cu", "mine/sobel/kernel.cu");
-    let ran = Ran::of(
-        slurm
-            .parlab(&sandbox, "grade ./sobel --dir mine --slurm --correctness-only --seed 7 --json --out")
-            .arg(AWKWARD),
-    )
-    .exits(1);
+    let ran = slurm
+        .parlab(&sandbox, "grade ./sobel --dir mine --slurm --correctness-only --seed 7 --json --out")
+        .arg(AWKWARD)
+        .assert()
+        .code(1);
     let tracks = &ran.json()["labs"][0]["tracks"];
     assert_eq!([&tracks[0]["verdict"], &tracks[1]["verdict"]], ["passed", "not_started"]);
-    assert!(ran.stderr.contains("--gres=gpu:1") && ran.json()["seed"] == 7, "{}", ran.stderr);
+    assert!(ran.stderr_text().contains("--gres=gpu:1") && ran.json()["seed"] == 7, "{}", ran.stderr_text());
     assert!(sandbox.path(AWKWARD).join("report.html").is_file());
 }
 
 #[test]
 fn without_slurm_the_flag_says_where_to_run() {
     let sandbox = classroom();
-    let mut command = sandbox.command();
-    let ran = Ran::of(
-        command.args("grade ./sobel --solution plain --slurm".split(' ')).env("PATH", sandbox.path("none")),
-    )
-    .exits(3);
+    let ran = sandbox
+        .command("grade ./sobel --solution plain --slurm")
+        .env("PATH", sandbox.path("none"))
+        .assert()
+        .code(3);
     assert!(ran.error().contains("run this on the cluster's login node"));
 }

@@ -2,11 +2,12 @@
 
 use std::fs;
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::{Ran, Sandbox, edited, repository, shipped, skipped};
+use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skipped};
 
 /// Kernels with the answers that an H100 gave.
 const CASES: &str = "grader/cuda/tests/differential/cases";
@@ -18,23 +19,23 @@ const SCALE: &str = "__global__ void scale(float* x, float by, int n) {
 ";
 
 /// Runs a kernel `k(in, out, n)` with this body, which starts on line 3.
-fn run_body(body: &str, flags: &str) -> Ran {
+fn run_body(body: &str, flags: &str) -> Assert {
     let head = "__global__ void k(const int* in, int* out, int n) {\n  int t = threadIdx.x, i = blockIdx.x * blockDim.x + t;";
     Sandbox::new()
         .write("k.cu", format!("{head}\n{body}\n}}\n"))
         .run(&format!("cuda run k.cu {LAUNCH} {flags}"))
 }
 
-fn under_both_compilers(sandbox: &Sandbox, arguments: &str) -> Vec<Ran> {
-    let run = |name| Ran::of(sandbox.command().args(arguments.split(' ')).env("PARLAB_CUDA_COMPILER", name));
+fn under_both_compilers(sandbox: &Sandbox, arguments: &str) -> Vec<Assert> {
+    let run = |name| sandbox.command(arguments).env("PARLAB_CUDA_COMPILER", name).assert();
     let mut runs = Vec::from(["nvrtc", "clang"].map(run));
-    if runs.pop_if(|ran| ran.stderr.contains("no clang was found")).is_some() {
+    if runs.pop_if(|ran| ran.stderr_text().contains("no clang was found")).is_some() {
         skipped("there is no clang");
     }
     runs
 }
 
-fn first_values(ran: &Ran) -> Value {
+fn first_values(ran: &Assert) -> Value {
     ran.json()["buffers"][0]["first"].clone()
 }
 
@@ -47,10 +48,10 @@ fn the_measured_kernels_give_the_cards_bytes_and_counters_or_a_finding_on_a_mark
     for (name, expected) in expected.as_object().unwrap() {
         let ran = sandbox.run(&format!("cuda run {name}.cu {LAUNCH} --json --dump {name}"));
         if let Some(lines) = expected["fault_lines"].as_array() {
-            assert!(lines.contains(&ran.exits(1).json()["findings"][0]["line"]), "{name}");
+            assert!(lines.contains(&ran.code(1).json()["findings"][0]["line"]), "{name}");
             continue;
         }
-        let document = ran.exits(0).json();
+        let document = ran.code(0).json();
         assert_eq!(document["findings"], json!([]), "{name}");
         for (counter, count) in expected["totals"].as_object().unwrap() {
             assert_eq!(&document["totals"][counter], count, "{name}: {counter}");
@@ -67,24 +68,24 @@ fn a_right_kernel_gets_its_prints_its_listing_and_its_buffers() {
   __syncthreads();
   if (i == 0) printf(\"n is %d\\x1b[2J\\n\", n);
   out[i] = s[t % 32][t / 32];";
-    assert_snapshot!(run_body(body, "").exits(0).stdout);
+    assert_snapshot!(run_body(body, "").code(0).stdout_text());
 }
 
 #[test]
 fn a_finding_shows_both_of_its_lines_and_fails_the_run() {
-    let ran = run_body("  __shared__ int s[256];\n  s[t] = in[i];\n  out[i] = s[255 - t];", "").exits(1);
+    let ran = run_body("  __shared__ int s[256];\n  s[t] = in[i];\n  out[i] = s[255 - t];", "").code(1);
     assert!(
-        ran.stdout
+        ran.stdout_text()
             .starts_with("k.cu:4: shared race\n     4 |   s[t] = in[i];\n     5 |   out[i] = s[255 - t];\n"),
         "{ran:?}"
     );
-    assert!(ran.stdout.ends_with("wrong: 1 finding on the simulator\n"));
+    assert!(ran.stdout_text().ends_with("wrong: 1 finding on the simulator\n"));
 }
 
 #[test]
 fn a_build_error_points_at_its_line() {
-    assert_snapshot!(run_body("  out[i] = missing;", "").exits(1).stdout);
-    let document = run_body("  out[i] = missing;", "--json").exits(1).json();
+    assert_snapshot!(run_body("  out[i] = missing;", "").code(1).stdout_text());
+    let document = run_body("  out[i] = missing;", "--json").code(1).json();
     assert_eq!((&document["verdict"], &document["errors"][0]["line"]), (&json!("build_failed"), &json!(3)));
 }
 
@@ -112,7 +113,7 @@ fn each_kind_of_waste_gets_its_own_advice_on_its_own_line() {
     ];
     let advise = |(topic, body): (&str, &str)| {
         let flags = if topic == "occupancy" { "--json --shared 200000" } else { "--json" };
-        let advice = run_body(body, flags).exits(0).json()["profile"]["kernels"][0]["advice"].clone();
+        let advice = run_body(body, flags).code(0).json()["profile"]["kernels"][0]["advice"].clone();
         assert_eq!(advice["topic"], topic, "{advice}");
         advice["text"].as_str().unwrap().to_owned()
     };
@@ -123,8 +124,8 @@ fn each_kind_of_waste_gets_its_own_advice_on_its_own_line() {
 fn a_block_that_ends_in_a_half_empty_warp_is_told_so() {
     let command =
         "cuda run scale.cu --kernel scale --grid 2 --block 48 --arg f32[96]=1 --arg f32=2 --arg i32=96";
-    let ran = Sandbox::new().write("scale.cu", SCALE).run(command).exits(0);
-    assert!(ran.stdout.contains("a block of 48 leaves 25% of its lanes empty"), "{ran:?}");
+    let ran = Sandbox::new().write("scale.cu", SCALE).run(command).code(0);
+    assert!(ran.stdout_text().contains("a block of 48 leaves 25% of its lanes empty"), "{ran:?}");
 }
 
 #[test]
@@ -150,7 +151,7 @@ fn a_wrong_call_names_its_cause_and_exits_with_2() {
         ("i32=4", "i32=4 --html scale.cu"),
     ];
     let first_line = |(from, to)| {
-        let ran = sandbox.run(&format!("cuda run {}", good.replacen(from, to, 1))).exits(2);
+        let ran = sandbox.run(&format!("cuda run {}", good.replacen(from, to, 1))).code(2);
         ran.error().lines().next().unwrap().to_owned()
     };
     assert_snapshot!(slips.map(first_line).join("\n"));
@@ -162,7 +163,7 @@ fn a_dump_can_replace_the_file_that_it_was_read_from() {
     let sandbox = Sandbox::new();
     sandbox.write("scale.cu", SCALE).write("out/arg0.bin", [1f32, 2.5].map(f32::to_le_bytes).concat());
     let command = "cuda run scale.cu --kernel scale --grid 1 --block 2 --arg f32[]=@out/arg0.bin --arg f32=2 --arg i32=2";
-    sandbox.run(&format!("{command} --dump out")).exits(0);
+    sandbox.run(&format!("{command} --dump out")).code(0);
     assert_eq!(fs::read(sandbox.path("out/arg0.bin")).unwrap(), [2f32, 5.0].map(f32::to_le_bytes).concat());
     assert_eq!(fs::read_dir(sandbox.path("out")).unwrap().count(), 1);
 }
@@ -179,7 +180,7 @@ fn templates_constants_headers_and_utf16_work_under_both_compilers() {
         .write("src/twice.cuh", "__device__ Real twice(Real x) { return 2 * x; }");
     let arguments = "cuda run src/k.cu --kernel k<10> --grid 1 --block 1,2 --arg f64[2] --constant start=f64[2]=iota --precision f64 --json";
     for ran in under_both_compilers(&sandbox, arguments) {
-        assert_eq!(first_values(&ran.exits(0)), json!(["10.0", "12.0"]));
+        assert_eq!(first_values(&ran.code(0)), json!(["10.0", "12.0"]));
     }
 }
 
@@ -187,7 +188,7 @@ fn templates_constants_headers_and_utf16_work_under_both_compilers() {
 fn reading_a_buffer_that_was_left_unset_is_a_finding() {
     let command =
         "cuda run scale.cu --kernel scale --grid 1 --block 4 --arg f32[4] --arg f32=2 --arg i32=4 --json";
-    let finding = Sandbox::new().write("scale.cu", SCALE).run(command).exits(1).json()["findings"][0].clone();
+    let finding = Sandbox::new().write("scale.cu", SCALE).run(command).code(1).json()["findings"][0].clone();
     assert_eq!(
         (&finding["kind"], &finding["line"], &finding["buffer"]),
         (&json!("unset_memory"), &json!(3), &json!("x"))
@@ -196,20 +197,20 @@ fn reading_a_buffer_that_was_left_unset_is_a_finding() {
 
 #[test]
 fn a_kernel_that_never_ends_is_stopped() {
-    let document = run_body("  for (;;) out[i]++;", "--json --time-limit 1").exits(1).json();
+    let document = run_body("  for (;;) out[i]++;", "--json --time-limit 1").code(1).json();
     assert_eq!(document["verdict"], "timed_out");
 }
 
 #[test]
 fn what_the_simulator_lacks_is_a_skip_unless_the_simulator_was_named() {
     let body = "  asm volatile(\"pmevent 1;\"); out[i] = 1;";
-    assert_snapshot!(run_body(body, "").exits(0).stdout, @"skipped: the simulator does not have `pmevent`, which line 3 needs; run this kernel on a card");
-    assert_eq!(run_body(body, "--device sim --json").exits(3).json()["verdict"], "skipped");
+    assert_snapshot!(run_body(body, "").code(0).stdout_text(), @"skipped: the simulator does not have `pmevent`, which line 3 needs; run this kernel on a card");
+    assert_eq!(run_body(body, "--device sim --json").code(3).json()["verdict"], "skipped");
 }
 
 #[test]
 fn asking_for_a_card_that_is_not_there_is_the_machines_fault() {
-    assert!(run_body("", "--device cuda").exits(3).error().contains("card"));
+    assert!(run_body("", "--device cuda").code(3).error().contains("card"));
 }
 
 #[test]
@@ -217,7 +218,7 @@ fn the_page_draws_a_warps_addresses_and_keeps_the_source_as_text() {
     let sandbox = Sandbox::new();
     let source = fs::read_to_string(repository(CASES).join("ok_stride8.cu")).unwrap();
     sandbox.write("k.cu", source.replace("% n];", "% n];  // <script>alert(1)</script>"));
-    sandbox.run(&format!("cuda run k.cu {LAUNCH} --html page.html")).exits(0);
+    sandbox.run(&format!("cuda run k.cu {LAUNCH} --html page.html")).code(0);
     let page = sandbox.read("page.html");
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
     assert!(page.contains("reads in, 4 bytes a thread, in 32 sectors; the ideal is 4"));
@@ -231,10 +232,10 @@ fn a_whole_program_runs_without_its_host_code() {
     sandbox.write("k.cu", &program);
     let command = format!("cuda run k.cu {LAUNCH} --json");
     for ran in under_both_compilers(&sandbox, &command) {
-        assert_eq!(ran.exits(0).json()["buffers"][1]["first"][0], (255 + 5 * 4).to_string());
+        assert_eq!(ran.code(0).json()["buffers"][1]["first"][0], (255 + 5 * 4).to_string());
     }
     let unmarked = edited(&program, "HOST_DEVICE float", "float");
-    let document = sandbox.write("k.cu", unmarked).run(&command).exits(1).json();
+    let document = sandbox.write("k.cu", unmarked).run(&command).code(1).json();
     assert_eq!(document["errors"][0]["line"], 32);
     assert!(document["errors"][0]["rendered"].as_str().unwrap().contains("mark a helper `__device__`"));
 }

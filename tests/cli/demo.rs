@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
-use crate::support::Sandbox;
+use crate::support::{AssertExt, Sandbox};
 
 struct Server {
     process: Child,
@@ -13,7 +13,7 @@ struct Server {
 
 impl Server {
     fn start(sandbox: &Sandbox) -> Self {
-        let mut process = sandbox.command().args(["demo", "sobel"]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut process = sandbox.command("demo sobel").stdout(Stdio::piped()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, host: line.split('/').nth(2).unwrap().to_owned() }
     }
@@ -74,7 +74,7 @@ fn the_server_answers_only_its_own_origin_and_limits_uploads() {
     assert!(
         sandbox
             .run(&format!("demo sobel --port {port}"))
-            .exits(2)
+            .code(2)
             .error()
             .contains("choose another with --port")
     );
@@ -83,6 +83,6 @@ fn the_server_answers_only_its_own_origin_and_limits_uploads() {
 #[test]
 fn a_solution_that_fails_ends_a_recording_with_its_error() {
     let sandbox = Sandbox::new();
-    let ran = sandbox.run("demo butterfly --solution stub --export out").exits(1);
+    let ran = sandbox.run("demo butterfly --solution stub --export out").code(1);
     assert!(ran.error().contains("todo!()") && !sandbox.path("out/butterfly.html").exists());
 }

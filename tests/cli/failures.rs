@@ -1,6 +1,8 @@
 //! A solution that gives no answer gets its own verdict and a plain sentence, and the next track still runs.
 
-use crate::support::{Ran, Sandbox};
+use assert_cmd::assert::OutputAssertExt;
+
+use crate::support::{AssertExt, Sandbox};
 
 const BODY: &str = "    output.par_chunks_mut(width)";
 const BLOCK: &str = "block_dim: (32, rows, 1)";
@@ -11,7 +13,7 @@ fn sobel_that_begins(code: &str) -> Sandbox {
 
 #[track_caller]
 fn shown(sandbox: &Sandbox, track: &str) -> String {
-    sandbox.run(&format!("check --track {track}")).exits(1).stdout
+    sandbox.run(&format!("check --track {track}")).code(1).stdout_text()
 }
 
 #[test]
@@ -32,7 +34,7 @@ fn a_changed_signature_is_explained_without_the_harness() {
 #[test]
 fn a_panic_names_its_line_and_the_next_track_still_runs() {
     let sandbox = sobel_that_begins("println!(\"{width} wide\"); assert!(input[width * height] > 0);");
-    insta::assert_snapshot!(sandbox.run("check --case primes").exits(1).stdout);
+    insta::assert_snapshot!(sandbox.run("check --case primes").code(1).stdout_text());
 }
 
 #[test]
@@ -61,8 +63,8 @@ fn each_way_of_not_returning_has_its_verdict() {
         ["one-pixel", "two-by-two", "three-by-three", "one-row", "primes", "past-a-block", "whole-blocks"]
             .map(|case| {
                 let ran =
-                    sandbox.run(&format!("check course/sobel --track cpu --case {case} --json")).exits(1);
-                assert!(ran.stdout.len() < 20_000, "the output is capped");
+                    sandbox.run(&format!("check course/sobel --track cpu --case {case} --json")).code(1);
+                assert!(ran.stdout_text().len() < 20_000, "the output is capped");
                 format!("{}\n    {}", ran.outcome(), ran.track()["message"].as_str().unwrap())
             });
     insta::assert_snapshot!(told.join("\n"));
@@ -80,7 +82,7 @@ fn a_thread_that_works_on_after_the_function_has_returned_earns_nothing() {
     }
     fn late(input: &[u8], output: &mut [u8], width: usize, height: usize) {",
     );
-    assert_eq!(sandbox.run("check --track cpu --case camera --json").exits(1).track()["verdict"], "wrong");
+    assert_eq!(sandbox.run("check --track cpu --case camera --json").code(1).track()["verdict"], "wrong");
 }
 
 #[test]
@@ -103,16 +105,16 @@ fn a_misspelt_kernel_is_named() {
 #[test]
 fn a_wild_write_is_explained_and_leaves_the_next_lab_alone() {
     let sandbox = Sandbox::plain_but("nbody", "kernel.cu", "velocity[3 * i] +=", "velocity[3 * i + 5000] =");
-    sandbox.run("init . sobel").exits(0);
+    sandbox.run("init . sobel").code(0);
     sandbox.copy("labs/sobel/solution/01-plain", "sobel");
-    insta::assert_snapshot!(sandbox.run("check nbody sobel --track gpu").exits(1).stdout);
+    insta::assert_snapshot!(sandbox.run("check nbody sobel --track gpu").code(1).stdout_text());
 }
 
 #[test]
 fn a_missing_file_is_named() {
     let sandbox = Sandbox::student();
     std::fs::remove_file(sandbox.path("sobel/kernel.cu")).unwrap();
-    let ran = sandbox.run("check sobel --track gpu --json").exits(1);
+    let ran = sandbox.run("check sobel --track gpu --json").code(1);
     assert_eq!(
         (ran.outcome(), &ran.track()["message"]),
         ("missing".into(), &"There is no sobel/kernel.cu.".into())
@@ -121,7 +123,7 @@ fn a_missing_file_is_named() {
 
 #[test]
 fn a_card_that_is_asked_for_and_absent_is_a_skip_with_exit_code_3() {
-    let ran = Sandbox::new().run("check sobel --solution plain --track gpu --device cuda --json").exits(3);
+    let ran = Sandbox::new().run("check sobel --solution plain --track gpu --device cuda --json").code(3);
     assert_eq!(ran.outcome(), "skipped");
     assert_ne!(ran.track()["message"], "");
 }
@@ -129,7 +131,7 @@ fn a_card_that_is_asked_for_and_absent_is_a_skip_with_exit_code_3() {
 #[test]
 fn a_machine_without_rust_is_at_fault_and_the_student_gets_no_zero() {
     let sandbox = Sandbox::new();
-    let arguments = ["grade", "sobel", "--solution", "plain", "--track", "cpu", "--json"];
-    let ran = Ran::of(sandbox.command().env("RUSTC", sandbox.path("absent")).args(arguments)).exits(3);
+    let arguments = "grade sobel --solution plain --track cpu --json";
+    let ran = sandbox.command(arguments).env("RUSTC", sandbox.path("absent")).assert().code(3);
     assert_eq!((ran.outcome(), &ran.track()["score"]["withheld"]), ("machine_fault".into(), &50.0.into()));
 }

@@ -6,7 +6,7 @@ use parlab_reference::Precision;
 use parlab_reference::formats::image::Gray;
 use parlab_reference::formats::npy::Npy;
 
-use crate::support::Sandbox;
+use crate::support::{AssertExt, Sandbox};
 
 fn arrays(sandbox: &Sandbox, path: &str) -> Npy {
     Npy::decode(&std::fs::read(sandbox.path(path)).unwrap()).unwrap()
@@ -44,7 +44,7 @@ fn a_cavity_is_upside_down_after_half_of_its_analytic_period() {
     for track in ["cpu", "gpu"] {
         sandbox
             .run(&format!("run fdtd box.npy -o out.npy --steps 48 --set amplitude=0 --track {track}"))
-            .exits(0);
+            .code(0);
         let after = arrays(&sandbox, "out.npy").numbers;
         assert!((0..width * height).all(|i| (after[i] + before.numbers[i]).abs() < 1e-3), "{track}");
     }
@@ -53,13 +53,13 @@ fn a_cavity_is_upside_down_after_half_of_its_analytic_period() {
 #[test]
 fn a_run_carries_on_from_its_own_output_and_can_end_in_a_picture() {
     let sandbox = with_drawing();
-    let whole = sandbox.run("run fdtd in.png -o whole.npy --steps 200 --json").exits(0).json();
+    let whole = sandbox.run("run fdtd in.png -o whole.npy --steps 200 --json").code(0).json();
     assert!(whole["largest_ez"].as_f64() > Some(0.01));
-    sandbox.run("run fdtd in.png -o first.npy --steps 77").exits(0);
-    sandbox.run("run fdtd first.npy -o second.npy --steps 123 --set first_step=77").exits(0);
+    sandbox.run("run fdtd in.png -o first.npy --steps 77").code(0);
+    sandbox.run("run fdtd first.npy -o second.npy --steps 123 --set first_step=77").code(0);
     assert_eq!(arrays(&sandbox, "second.npy"), arrays(&sandbox, "whole.npy"));
 
-    sandbox.run("run fdtd whole.npy -o out.png --steps 0").exits(0);
+    sandbox.run("run fdtd whole.npy -o out.png --steps 0").code(0);
     let picture = Gray::decode(&std::fs::read(sandbox.path("out.png")).unwrap()).unwrap();
     // Metal is black, and the waves have not reached the far end.
     assert_eq!((picture.width, picture.pixels[30], picture.pixels[149]), (150, 0, 255));
@@ -71,7 +71,7 @@ fn the_gpu_reference_follows_the_plain_cpu_rung_across_its_strips() {
     let sandbox = with_drawing();
     let run = |name: &str, flags: &str| {
         let source = "--set source_x=111 --set source_y=15";
-        sandbox.run(&format!("run fdtd in.png -o {name} --steps 27 {source} {flags}")).exits(0);
+        sandbox.run(&format!("run fdtd in.png -o {name} --steps 27 {source} {flags}")).code(0);
         arrays(&sandbox, name).numbers
     };
     let plain = run("plain.npy", "--solution plain");
@@ -102,14 +102,14 @@ fn unusable_scenes_and_options_are_refused_with_their_cause() {
         "notes.txt --steps 1",
     ];
     let refusal =
-        |call| format!("{call}\n  {}", sandbox.run(&format!("run fdtd {call} -o out.png")).exits(2).error());
+        |call| format!("{call}\n  {}", sandbox.run(&format!("run fdtd {call} -o out.png")).code(2).error());
     insta::assert_snapshot!(calls.map(refusal).concat());
     assert!(!sandbox.path("out.png").exists());
 }
 
 #[test]
 fn cpu_and_gpu_differ_in_the_last_bit_and_stay_together() {
-    let report = Sandbox::new().run("diverge fdtd --solution plain --steps 300 --json").exits(0).json();
+    let report = Sandbox::new().run("diverge fdtd --solution plain --steps 300 --json").code(0).json();
     assert_eq!(report["verdict"], "rounding");
     assert_eq!(report["causes"], serde_json::json!(["fused-multiply-add"]));
     for solution in report["trajectory"]["paths"].as_array().unwrap() {

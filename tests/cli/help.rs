@@ -1,14 +1,14 @@
 //! `--help`, and shell completions.
 
-use std::process::Command;
+use assert_cmd::assert::OutputAssertExt;
 
-use crate::support::{Ran, Sandbox};
+use crate::support::{AssertExt, Sandbox};
 
 #[test]
 fn every_command_shows_an_example() {
     let (sandbox, mut waiting, mut without) = (Sandbox::new(), vec![String::new()], Vec::new());
     while let Some(command) = waiting.pop() {
-        let help = sandbox.run(&format!("{command} --help")).exits(0).stdout;
+        let help = sandbox.run(&format!("{command} --help")).code(0).stdout_text();
         let listed =
             help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
         let names =
@@ -28,13 +28,13 @@ fn every_command_shows_an_example() {
 #[test]
 fn bash_completes_commands_and_the_names_of_labs() {
     let sandbox = Sandbox::new();
-    sandbox.write("complete.bash", sandbox.run("completions bash").exits(0).stdout);
+    sandbox.write("complete.bash", sandbox.run("completions bash").code(0).stdout_text());
     let complete = |words: &str| {
         let script = format!(
             "source complete.bash; COMP_WORDS=(parlab {words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); \
              _parlab parlab ${{COMP_WORDS[-1]}} ${{COMP_WORDS[-2]}}; echo ${{COMPREPLY[@]}}"
         );
-        Ran::of(Command::new("bash").args(["-c", &script]).current_dir(sandbox.path(""))).stdout
+        sandbox.program("bash").args(["-c", &script]).assert().stdout_text()
     };
     assert_eq!([complete("div"), complete("check nb"), complete("_")], ["diverge\n", "nbody\n", "\n"]);
 }

@@ -1,13 +1,13 @@
 //! The mpi track. `.ci/run` installs Open MPI; without an MPI, the tests that need one say so and pass.
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use assert_cmd::assert::OutputAssertExt;
 use serde_json::json;
 
 use crate::cluster::Slurm;
-use crate::support::{Ran, Sandbox, edited, repository, shipped, skipped};
+use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skipped};
 
 const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
 const SOLUTION: &str = "mpi-broadcast/mpi.rs";
@@ -43,7 +43,7 @@ fn has_mpi() -> bool {
 
 fn student(source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.run("init . mpi-broadcast").exits(0);
+    sandbox.run("init . mpi-broadcast").code(0);
     sandbox.write(SOLUTION, source);
     std::fs::create_dir(sandbox.path("pids")).unwrap();
     sandbox
@@ -54,8 +54,7 @@ fn misbehaving() -> Sandbox {
 }
 
 fn check(sandbox: &Sandbox, lab: &str, deed: &str) -> Command {
-    let mut command = sandbox.command();
-    command.args(["check", lab, "--case", "three-ranks", "--json"]);
+    let mut command = sandbox.command(&format!("check {lab} --case three-ranks --json"));
     command.env("DEED", deed).env("PIDS", sandbox.path("pids"));
     command
 }
@@ -63,8 +62,11 @@ fn check(sandbox: &Sandbox, lab: &str, deed: &str) -> Command {
 /// Each rank that has run, and whether it still does. One that only waits to be reaped does not.
 fn ranks_alive(sandbox: &Sandbox) -> Vec<bool> {
     let is_alive = |entry: std::io::Result<std::fs::DirEntry>| {
-        let state =
-            Ran::of(Command::new("ps").args(["-o", "stat=", "-p"]).arg(entry.unwrap().file_name())).stdout;
+        let state = Command::new("ps")
+            .args(["-o", "stat=", "-p"])
+            .arg(entry.unwrap().file_name())
+            .assert()
+            .stdout_text();
         !state.trim().is_empty() && !state.contains('Z')
     };
     std::fs::read_dir(sandbox.path("pids")).unwrap().map(is_alive).collect()
@@ -91,30 +93,24 @@ fn own_lab(sandbox: &Sandbox, change: impl Fn(&str) -> String) -> &'static str {
 fn without_mpi_the_labs_are_skipped_with_the_install_command() {
     let sandbox = student(&shipped(LINEAR));
     let without = |arguments: &str| {
-        Ran::of(
-            sandbox
-                .command()
-                .args(arguments.split(' '))
-                .env("PATH", sandbox.path("pids"))
-                .env_remove("MPICC"),
-        )
+        sandbox.command(arguments).env("PATH", sandbox.path("pids")).env_remove("MPICC").assert()
     };
-    let track = without("grade --json").exits(0).track();
+    let track = without("grade --json").code(0).track();
     assert_eq!((&track["verdict"], &track["score"]["withheld"]), (&json!("skipped"), &json!(100.0)));
     assert!(track["message"].as_str().unwrap().contains("install it with `"), "{track}");
-    without("check --track mpi").exits(3);
+    without("check --track mpi").code(3);
 }
 
 #[test]
 fn the_other_labs_of_a_students_folder_do_not_depend_on_mpi() {
     let sandbox = Sandbox::new();
-    sandbox.run("init . sobel mpi-sobel").exits(0);
+    sandbox.run("init . sobel mpi-sobel").code(0);
     let packages = |folder: &str| {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .args(["metadata", "--no-deps", "--offline", "--format-version=1"])
             .current_dir(sandbox.path(folder));
-        Ran::of(&mut cargo).exits(0).stdout
+        cargo.assert().code(0).stdout_text()
     };
     let needs_mpi = |folder| packages(folder).contains(r#""name":"mpi""#);
     assert_eq!(["", "sobel", "mpi-sobel"].map(needs_mpi), [false, false, true]);
@@ -132,7 +128,7 @@ fn a_deadlock_names_each_ranks_call_and_line_and_a_wrong_answer_shows_its_values
         "mpi-sobel --solution no-halo",
         "mpi-broadcast --solution rounds-rounded-down",
     ];
-    let shown = shown.map(|which| Sandbox::new().run(&format!("check {which}")).exits(1).stdout);
+    let shown = shown.map(|which| Sandbox::new().run(&format!("check {which}")).code(1).stdout_text());
     // Libraries differ in which of two equal datatypes they name.
     insta::assert_snapshot!(shown.join("\n").replace("MPI_C_FLOAT_COMPLEX", "MPI_C_COMPLEX"));
 }
@@ -144,7 +140,7 @@ fn the_rank_that_died_is_named_with_its_cause_and_no_rank_outlives_its_case() {
     }
     let sandbox = misbehaving();
     let outcome = |deed| {
-        let ran = Ran::of(&mut check(&sandbox, "mpi-broadcast", deed)).exits(1);
+        let ran = check(&sandbox, "mpi-broadcast", deed).assert().code(1);
         assert!(!ranks_alive(&sandbox).contains(&true), "{deed}");
         format!("{deed}: {}\n  {}\n", ran.outcome(), ran.track()["message"].as_str().unwrap())
     };
@@ -160,9 +156,9 @@ fn prints_come_with_their_rank_and_a_slow_rank_is_no_deadlock() {
         return;
     }
     let sandbox = misbehaving();
-    let track = Ran::of(&mut check(&sandbox, "mpi-broadcast", "print")).exits(0).track();
+    let track = check(&sandbox, "mpi-broadcast", "print").assert().code(0).track();
     assert_eq!(track["cases"][0]["printed"], "rank 0: of 3\nrank 1: of 3\nrank 2: of 3\n");
-    Ran::of(&mut check(&sandbox, "mpi-broadcast", "slow")).exits(0);
+    check(&sandbox, "mpi-broadcast", "slow").assert().code(0);
 }
 
 #[test]
@@ -172,7 +168,7 @@ fn at_the_time_limit_the_rank_that_others_wait_for_is_told_from_them() {
     }
     let sandbox = misbehaving();
     let lab = own_lab(&sandbox, |lab| edited(lab, "case_seconds = 20", "case_seconds = 4"));
-    let ran = Ran::of(&mut check(&sandbox, lab, "spin")).exits(1);
+    let ran = check(&sandbox, lab, "spin").assert().code(1);
     assert_eq!(ran.outcome(), "timed_out: endless-loop");
     insta::assert_snapshot!(ran.track()["message"].as_str().unwrap());
 }
@@ -200,11 +196,10 @@ fn a_launcher_that_hangs_or_fails_is_the_machines_fault() {
         ("exec sleep 600", "0.3", "after 0.3 s, 0 of 8 ranks were ready"),
         ("echo no slots; exit 1", "600", "It said: no slots"),
     ] {
-        sandbox.write("launch", format!("#!/bin/sh\n[ \"$1\" = --version ] && exit\n{script}\n"));
-        std::fs::set_permissions(sandbox.path("launch"), PermissionsExt::from_mode(0o755)).unwrap();
+        sandbox.script("launch", &format!("[ \"$1\" = --version ] && exit\n{script}"));
         let mut command = check(&sandbox, "mpi-broadcast", "");
         command.env("PARLAB_MPI_LAUNCHER", sandbox.path("launch")).env("PARLAB_MPI_START_SECONDS", seconds);
-        let ran = Ran::of(&mut command).exits(3);
+        let ran = command.assert().code(3);
         assert_eq!(ran.outcome(), "machine_fault");
         assert!(ran.track()["message"].as_str().unwrap().contains(said), "{ran:?}");
     }
@@ -215,7 +210,7 @@ fn ranks_also_start_under_srun() {
     let Some(slurm) = Slurm::find().filter(|_| has_mpi()) else { return };
     let sandbox = Sandbox::new();
     let mut command = slurm.parlab(&sandbox, "check mpi-sobel --solution both-send-first --json");
-    assert_eq!(Ran::of(command.env("PARLAB_MPI_LAUNCHER", "srun")).outcome(), "timed_out: both-send-first");
+    assert_eq!(command.env("PARLAB_MPI_LAUNCHER", "srun").assert().outcome(), "timed_out: both-send-first");
 }
 
 #[test]
@@ -224,10 +219,8 @@ fn a_photograph_on_three_ranks_equals_the_plain_labs_edges() {
         return;
     }
     let (sandbox, photo) = (Sandbox::new(), repository("datasets/photos/chelsea.png"));
-    for (lab, flags) in [("sobel", &[][..]), ("mpi-sobel", &["--ranks", "3"])] {
-        let mut command = sandbox.command();
-        Ran::of(command.args(["run", lab]).arg(&photo).args(["-o", &format!("{lab}.pgm")]).args(flags))
-            .exits(0);
+    for (lab, flags) in [("sobel", ""), ("mpi-sobel", "--ranks 3")] {
+        sandbox.command(&format!("run {lab} -o {lab}.pgm {flags}")).arg(&photo).assert().code(0);
     }
     let read = |name| std::fs::read(sandbox.path(name)).unwrap();
     assert!(read("sobel.pgm") == read("mpi-sobel.pgm"));
@@ -247,10 +240,10 @@ fn a_bundle_is_timed_and_plotted_beside_the_librarys_broadcast() {
                       sizes = [{ bytes = 1, ranks = 2 }, { bytes = 10_000, ranks = 2 }]\n";
         format!("{head}{timing}{}", &rest[rest.find("sample_seconds").unwrap()..])
     });
-    sandbox.run(&format!("build {lab} -o mpi.bundle")).exits(0);
-    let mut grade = sandbox.command();
-    grade.args(["grade", "--bundle", "mpi.bundle", "--json"]).env("RUSTC", "none").env("MPICC", "none");
-    let timing = &Ran::of(&mut grade).exits(0).track()["timing"];
+    sandbox.run(&format!("build {lab} -o mpi.bundle")).code(0);
+    let mut grade = sandbox.command("grade --bundle mpi.bundle --json");
+    grade.env("RUSTC", "none").env("MPICC", "none");
+    let timing = &grade.assert().code(0).track()["timing"];
     assert_eq!(
         timing["mpi"]["sent"][0],
         json!({ "solution": "solution", "messages": 2, "most_bytes": 300_008 })
@@ -286,7 +279,7 @@ fn a_class_is_graded_with_its_ranks_confined() {
     sandbox.write("class/stuck/mpi.rs", edited(&shipped(LINEAR), "into(length)", "into_with_tag(length, 1)"));
     let ran =
         sandbox.run("class grade class --lab mpi-broadcast --out out --correctness-only --unconfined --json");
-    let class = ran.exits(0).json();
+    let class = ran.code(0).json();
     if !["landlock", "seccomp"]
         .iter()
         .all(|&layer| class["confinement"].as_array().unwrap().contains(&layer.into()))
@@ -303,7 +296,7 @@ fn a_class_is_graded_with_its_ranks_confined() {
     assert_eq!(class["students"][1]["tracks"][0]["verdict"], "passed");
     listener.set_nonblocking(true).unwrap();
     assert!(listener.accept().is_err() && !new.exists());
-    sandbox.run("check mpi-broadcast --dir class/prying --case one-byte").exits(0);
+    sandbox.run("check mpi-broadcast --dir class/prying --case one-byte").code(0);
 }
 
 #[test]
@@ -311,7 +304,7 @@ fn a_layout_that_cannot_be_run_is_refused_with_its_line() {
     let sandbox = Sandbox::new();
     let refusal = |(from, to): (&str, &str)| {
         let lab = own_lab(&sandbox, |lab| edited(lab, from, to));
-        sandbox.run(&format!("list {lab}")).exits(2).error().to_owned()
+        sandbox.run(&format!("list {lab}")).code(2).error()
     };
     let edits =
         [("ranks = 4, root = 3", "ranks = 4, root = 4"), ("ranks = 1 ", "ranks = 0 "), ("repeats", "repeat")];

@@ -1,15 +1,16 @@
 //! Labs of one's own: `parlab lab`, `kind = "custom"`, `edit.toml` and `parlab handout`.
 
 use std::path::Path;
-use std::process::Command;
 
-use crate::support::{Ran, Sandbox, edited, shipped};
+use assert_cmd::assert::{Assert, OutputAssertExt};
+
+use crate::support::{AssertExt, Sandbox, edited, shipped};
 
 const BASELINE: &str = "mine/baseline/cpu.rs";
 
 fn lab_from(arguments: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.run(&format!("lab new mine {arguments}")).exits(0);
+    sandbox.run(&format!("lab new mine {arguments}")).code(0);
     sandbox
 }
 
@@ -28,15 +29,13 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
     let (sandbox, guide) = (Sandbox::new(), shipped("docs/lab-author.md"));
     let shell = |script: &str| {
         let script = format!("parlab() {{ \"$PARLAB\" \"$@\"; }}\n{script}");
-        let (mut bash, parlab) = (Command::new("bash"), sandbox.command());
-        bash.envs(parlab.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        Ran::of(bash.env("PARLAB", parlab.get_program()).current_dir(sandbox.path("")).args(["-ec", &script]))
+        sandbox.program("bash").args(["-ec", &script]).assert()
     };
     let mut said = String::new();
     for (label, body) in guide.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')) {
         match label.split_once(' ') {
             Some((_, path)) => _ = sandbox.write(path, body),
-            None if label == "sh" => said += &shell(body).exits(0).stdout,
+            None if label == "sh" => said += &shell(body).code(0).stdout_text(),
             None => {}
         }
     }
@@ -48,16 +47,16 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
         (sandbox.read("matmul/baseline/cpu.rs"), sandbox.read("matmul/solution/reference/kernel.cu"));
     let transposed = edited(&kernel, "b[p * n + index % n]", "b[index % n * k + p]");
     sandbox.write("handout/matmul/cpu.rs", &right).write("handout/matmul/kernel.cu", transposed);
-    insta::assert_snapshot!(shell("cd handout/matmul; parlab check").exits(1).stdout);
+    insta::assert_snapshot!(shell("cd handout/matmul; parlab check").code(1).stdout_text());
 
     // With this seed, a sum so nearly cancels that its rounding hides the factor.
     sandbox.write("tripled/cpu.rs", edited(&right, "|p| a[", "|p| 3.0 * a["));
     let tripled = sandbox.run("check matmul --dir tripled --track cpu --seed 6 --json");
     assert_eq!(tripled.outcome(), "wrong: constant-factor");
 
-    shell("cp -r handout/matmul class/ada").exits(0);
+    shell("cp -r handout/matmul class/ada").code(0);
     let grade = "class grade class --lab matmul --out results --correctness-only --json";
-    let ada = |ran: Ran| ran.exits(0).json()["students"][0]["tracks"].clone();
+    let ada = |ran: Assert| ran.code(0).json()["students"][0]["tracks"].clone();
     let tracks = ada(sandbox.run(grade));
     assert_eq!([&tracks[0]["verdict"], &tracks[1]["diagnosis"]], ["passed", "b-transposed"]);
     // Stored results do not outlive a change of the definition.
@@ -68,7 +67,7 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
 #[test]
 fn every_starting_point_passes_its_selftest() {
     for from in ["", "--from nbody", "--from fdtd"] {
-        let proof = lab_from(from).run("selftest mine --json").exits(0).json();
+        let proof = lab_from(from).run("selftest mine --json").code(0).json();
         assert_eq!(proof["labs"][0]["proposal"]["separates"], true, "{proof}");
     }
 }
@@ -89,17 +88,14 @@ fn other_weights_or_another_border_fail_last_years_answer() {
     );
     assert_eq!(last_year(), "wrong");
     // The two edits that the guide names are all that the lab needs.
-    sandbox
-        .edit("mine/solution/reference/kernel.cu", "{1, 2, 1}", "{3, 10, 3}")
-        .run("selftest mine")
-        .exits(0);
+    sandbox.edit("mine/solution/reference/kernel.cu", "{1, 2, 1}", "{3, 10, 3}").run("selftest mine").code(0);
 }
 
 #[test]
 fn selftest_mends_a_tolerance_or_says_that_none_separates() {
     let sandbox = lab_from("");
     let proposal = |code| {
-        sandbox.run("selftest mine --track cpu --json").exits(code).json()["labs"][0]["proposal"].clone()
+        sandbox.run("selftest mine --track cpu --json").code(code).json()["labs"][0]["proposal"].clone()
     };
     sandbox.edit("mine/lab.toml", "units = 10", "units = 1e9");
     sandbox.edit("mine/lab.toml", "units = 1e9", proposal(1)["tolerance"].as_str().unwrap());
@@ -158,7 +154,7 @@ fn a_fault_in_the_lab_is_the_authors_and_names_its_line() {
         let sandbox = lab_from("");
         sandbox.write("work/cpu.rs", sandbox.read(BASELINE)).edit(&format!("mine/{file}"), from, to);
         let whose = if file.starts_with("solution") { "--solution reference" } else { "--dir work" };
-        let ran = sandbox.run(&format!("check mine {whose} --track cpu")).exits(2);
+        let ran = sandbox.run(&format!("check mine {whose} --track cpu")).code(2);
         said += &ran.error().lines().take(2).map(|line| format!("{line}\n")).collect::<String>();
     }
     insta::assert_snapshot!(said);
@@ -170,11 +166,11 @@ fn nothing_is_overwritten_and_no_solution_is_handed_out() {
     sandbox.write("mine/notes.txt", "exam question").write("taken/work.rs", "mine");
     for command in ["lab new taken", "handout mine --out taken"] {
         assert_eq!(
-            sandbox.run(command).exits(2).error(),
+            sandbox.run(command).code(2).error(),
             "error: taken: this exists already; name a new folder\n"
         );
     }
-    sandbox.run("handout mine sobel --out week.zip").exits(0);
+    sandbox.run("handout mine sobel --out week.zip").code(0);
     let mut archive = zip::ZipArchive::new(std::fs::File::open(sandbox.path("week.zip")).unwrap()).unwrap();
     archive.extract(sandbox.path("")).unwrap();
     let text = everything(&sandbox.path("week"));
@@ -185,10 +181,10 @@ fn nothing_is_overwritten_and_no_solution_is_handed_out() {
             .all(|secret| !text.contains(secret))
     );
     // Students can change their copy of the lab, so it never grades code that is not trusted.
-    assert!(sandbox.run("check mine --dir week --confined").exits(2).error().contains("student's copy"));
+    assert!(sandbox.run("check mine --dir week --confined").code(2).error().contains("student's copy"));
 
     sandbox.write("mine/stub/cpu.rs", sandbox.read(BASELINE));
-    assert!(sandbox.run("handout mine").exits(2).error().contains("its cpu track is the solution baseline"));
+    assert!(sandbox.run("handout mine").code(2).error().contains("its cpu track is the solution baseline"));
 }
 
 #[test]
@@ -200,11 +196,11 @@ fn a_handout_with_the_baseline_times_and_plots_also_from_a_bundle() {
         "{ rows = 512, columns = 512 }, { rows = 1024, columns = 1024 }",
         "{ rows = 32, columns = 32 }",
     );
-    sandbox.run("handout mine --with-baseline").exits(0);
+    sandbox.run("handout mine --with-baseline").code(0);
     sandbox.write("handout/mine/cpu.rs", sandbox.read(BASELINE));
-    sandbox.run("build --dir handout --target-cpu native").exits(0);
+    sandbox.run("build --dir handout --target-cpu native").code(0);
     for source in ["--dir handout", "--bundle parlab.bundle"] {
-        let track = sandbox.run(&format!("grade {source} --track cpu --json")).exits(0).track();
+        let track = sandbox.run(&format!("grade {source} --track cpu --json")).code(0).track();
         assert!(track["speed"]["speedup"].as_f64() > Some(0.0), "{track}");
         assert_eq!([&track["score"]["earned"], &track["score"]["withheld"]], [30.0, 20.0]);
         assert!(sandbox.read("parlab-report/report.html").contains("<svg"));
@@ -214,10 +210,10 @@ fn a_handout_with_the_baseline_times_and_plots_also_from_a_bundle() {
 #[test]
 fn a_bundle_of_a_handout_without_the_baseline_carries_its_answers() {
     let sandbox = lab_from("");
-    sandbox.run("handout mine").exits(0);
+    sandbox.run("handout mine").code(0);
     sandbox.write("handout/mine/cpu.rs", sandbox.read(BASELINE));
-    sandbox.run("build --dir handout --target-cpu native").exits(0);
-    assert_eq!(sandbox.run("grade --bundle parlab.bundle --track cpu --json").exits(0).outcome(), "passed");
+    sandbox.run("build --dir handout --target-cpu native").code(0);
+    assert_eq!(sandbox.run("grade --bundle parlab.bundle --track cpu --json").code(0).outcome(), "passed");
 }
 
 #[test]
@@ -225,13 +221,12 @@ fn a_bundle_carries_the_oracle_and_the_mistakes() {
     let sandbox = lab_from("");
     let wrong = edited(&sandbox.read(BASELINE), "a[row * columns + column]", "a[column * rows + row]");
     sandbox.write("class/ada/cpu.rs", wrong);
-    sandbox.run("build mine --dir class/ada --target-cpu native -o one.bundle").exits(0);
-    sandbox.run("class build class --lab mine --target-cpu native -o class.bundle").exits(0);
-    let without_rust =
-        |arguments: &str| Ran::of(sandbox.command().env("RUSTC", "absent").args(arguments.split(' ')));
+    sandbox.run("build mine --dir class/ada --target-cpu native -o one.bundle").code(0);
+    sandbox.run("class build class --lab mine --target-cpu native -o class.bundle").code(0);
+    let without_rust = |arguments: &str| sandbox.command(arguments).env("RUSTC", "absent").assert();
     assert_eq!(without_rust("check --bundle one.bundle --track cpu --json").outcome(), "wrong: transposed");
     let class =
-        without_rust("class grade class --lab mine --bundle class.bundle --out out --json").exits(0).json();
+        without_rust("class grade class --lab mine --bundle class.bundle --out out --json").code(0).json();
     assert_eq!(class["students"][0]["tracks"][0]["diagnosis"], "transposed");
 }
 
@@ -239,7 +234,7 @@ fn a_bundle_carries_the_oracle_and_the_mistakes() {
 fn a_table_of_the_users_own_is_read_or_refused() {
     let sandbox = Sandbox::new();
     let run = |text: &str| sandbox.write("in.csv", text).run("run reduce in.csv -o sum.txt");
-    run("\u{feff}Height\r\n1.5\r\n\r\n\"2.25\",\r\n-1e1 # a note\r\n").exits(0);
+    run("\u{feff}Height\r\n1.5\r\n\r\n\"2.25\",\r\n-1e1 # a note\r\n").code(0);
     assert_eq!(sandbox.read("sum.txt"), "-6.25\n");
     for (text, cause) in [
         ("1\n2,5\n", "line 2: 2 cells"),
@@ -247,7 +242,7 @@ fn a_table_of_the_users_own_is_read_or_refused() {
         ("x\nn/a\n1\n", "line 2: \"n/a\" is not"),
         ("", "no numbers"),
     ] {
-        assert!(run(text).exits(2).error().contains(cause), "{text}");
+        assert!(run(text).code(2).error().contains(cause), "{text}");
     }
 }
 
@@ -259,6 +254,6 @@ fn diverge_blames_no_solution_for_an_oracle_that_fails() {
         "y.iter_mut()",
         "y.iter_mut().skip(1)",
     );
-    let ran = sandbox.run("diverge mine cpu cpu --dir work").exits(2);
+    let ran = sandbox.run("diverge mine cpu cpu --dir work").code(2);
     assert!(ran.error().contains("baseline/cpu.rs gave no answer"), "{ran:?}");
 }

@@ -1,6 +1,6 @@
 //! `parlab selftest` on a small lab. `.ci/run` proves the built-in labs whole.
 
-use crate::support::Sandbox;
+use crate::support::{AssertExt, Sandbox};
 
 fn small_lab() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -12,7 +12,7 @@ fn small_lab() -> Sandbox {
 
 #[test]
 fn a_sound_lab_is_proved_with_its_margin() {
-    insta::assert_snapshot!(small_lab().run("selftest lab --track cpu --seeds 2").exits(0).stdout);
+    insta::assert_snapshot!(small_lab().run("selftest lab --track cpu --seeds 2").code(0).stdout_text());
 }
 
 #[test]
@@ -21,7 +21,7 @@ fn a_wrong_variant_a_mistake_that_passes_and_a_misnamed_one_are_each_reported() 
     sandbox.copy("labs/nbody/mistakes/wrong-sign", "lab/variants/not-honest");
     sandbox.copy("labs/nbody/variants/fused", "lab/mistakes/harmless");
     sandbox.edit("lab/mistakes/dropped-body/cpu.rs", "Diagnosis: dropped-body", "Diagnosis: no-force");
-    let proof = sandbox.run("selftest lab --track cpu --json").exits(1).json();
+    let proof = sandbox.run("selftest lab --track cpu --json").code(1).json();
     let entries = proof["labs"][0]["solutions"].as_array().unwrap().iter();
     let failed: Vec<_> =
         entries.filter(|entry| !entry["problem"].is_null()).map(|entry| &entry["solution"]).collect();
@@ -40,6 +40,6 @@ fn a_mistake_that_only_a_file_shows_fails_on_every_seed_and_a_log_shows_progress
         "    output.par_chunks_mut",
         "    // Diagnosis: panic\n    assert!((width, height) != (512, 512));\n    output.par_chunks_mut",
     );
-    let ran = sandbox.run("selftest lab --track cpu --seeds 2").exits(0);
-    assert!(ran.stderr.contains("lab: 4 of 4 solutions tried"), "{ran:?}");
+    let ran = sandbox.run("selftest lab --track cpu --seeds 2").code(0);
+    assert!(ran.stderr_text().contains("lab: 4 of 4 solutions tried"), "{ran:?}");
 }

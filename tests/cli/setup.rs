@@ -1,10 +1,11 @@
 //! `parlab setup`, with a stand-in for pip that hands out the compiler that the other tests use.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::support::{Ran, Sandbox, skipped};
+use assert_cmd::assert::{Assert, OutputAssertExt};
+
+use crate::support::{AssertExt, Sandbox, skipped};
 
 /// A machine with an empty cache, on whose `PATH` there is only what a test installs.
 struct Machine(Sandbox);
@@ -13,7 +14,7 @@ impl Machine {
     /// `None` where a toolkit is installed or NVRTC does not exist, so that nothing would be fetched.
     fn new() -> Option<Self> {
         let machine = Self(Sandbox::new());
-        let fetches = cfg!(target_os = "linux") && machine.setup("--offline").code == 3;
+        let fetches = cfg!(target_os = "linux") && machine.setup("--offline").try_code(3).is_ok();
         if !fetches {
             skipped("this machine has no need to fetch NVRTC");
         }
@@ -23,23 +24,19 @@ impl Machine {
     /// Installs a program that logs its arguments and then runs `script`.
     fn install(&self, name: &str, script: &str) {
         let log = self.0.path("calls.log");
-        self.0.write(
-            &format!("bin/{name}"),
-            format!("#!/bin/sh\nPATH=/usr/bin:/bin\necho {name} \"$@\" >> {log:?}\n{script}\n"),
-        );
-        std::fs::set_permissions(self.0.path(&format!("bin/{name}")), PermissionsExt::from_mode(0o755))
-            .unwrap();
+        let logging = format!("PATH=/usr/bin:/bin\necho {name} \"$@\" >> {log:?}");
+        self.0.script(&format!("bin/{name}"), &format!("{logging}\n{script}"));
     }
 
-    fn command(&self) -> Command {
-        let mut command = self.0.command();
+    fn command(&self, flags: &str) -> Command {
+        let mut command = self.0.command(&format!("setup --cuda-only {flags}"));
         command.env_clear().env("HOME", self.0.path("")).env("PATH", self.0.path("bin"));
-        command.env("PARLAB_CACHE", self.0.path("cache")).args(["setup", "--cuda-only"]);
+        command.env("PARLAB_CACHE", self.0.path("cache"));
         command
     }
 
-    fn setup(&self, flags: &str) -> Ran {
-        Ran::of(self.command().args(flags.split_whitespace()))
+    fn setup(&self, flags: &str) -> Assert {
+        self.command(flags).assert()
     }
 
     fn calls(&self) -> Vec<String> {
@@ -49,7 +46,7 @@ impl Machine {
 
 /// A script that "installs" the real compiler by linking to it.
 fn link_real_compiler() -> String {
-    let found = Sandbox::new().run("setup --cuda-only --json").exits(0).json();
+    let found = Sandbox::new().run("setup --cuda-only --json").code(0).json();
     let folder = Path::new(found["path"].as_str().unwrap()).parent().unwrap();
     format!("mkdir -p nvidia/cu13/lib && ln -s {folder:?}/libnvrtc* nvidia/cu13/lib")
 }
@@ -58,12 +55,12 @@ fn link_real_compiler() -> String {
 fn the_pinned_package_is_announced_and_fetched_once_however_many_need_it() {
     let Some(machine) = Machine::new() else { return };
     machine.install("python3", &format!("sleep 0.5; {}", link_real_compiler()));
-    let start = |_| machine.command().stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+    let start = |_| machine.command("").stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let outputs = [0; 3].map(start).map(|child| child.wait_with_output().unwrap());
     assert!(outputs.iter().all(|output| output.status.success()), "{outputs:?}");
     let said: String = outputs.iter().map(|output| String::from_utf8_lossy(&output.stderr)).collect();
     assert_eq!(said.matches("the Python package nvidia-cuda-nvrtc 13.0.88").count(), 1, "{said}");
-    assert!(machine.setup("--offline").exits(0).stdout.contains("The CUDA compiler is NVRTC 13.0"));
+    assert!(machine.setup("--offline").code(0).stdout_text().contains("The CUDA compiler is NVRTC 13.0"));
     assert!(
         matches!(&machine.calls()[..], [only] if only.ends_with("--target . nvidia-cuda-nvrtc==13.0.88"))
     );
@@ -73,21 +70,21 @@ fn the_pinned_package_is_announced_and_fetched_once_however_many_need_it() {
 fn offline_nothing_is_fetched() {
     let Some(machine) = Machine::new() else { return };
     machine.install("python3", "exit 1");
-    assert!(machine.setup("--offline").exits(3).error().contains("run `parlab setup` once with a network"));
-    Ran::of(machine.command().env("PARLAB_OFFLINE", "1")).exits(3);
+    assert!(machine.setup("--offline").code(3).error().contains("run `parlab setup` once with a network"));
+    machine.command("").env("PARLAB_OFFLINE", "1").assert().code(3);
     assert!(!machine.0.path("calls.log").exists());
 }
 
 #[test]
 fn a_failed_fetch_says_why_and_leaves_nothing_that_passes_for_a_compiler() {
     let Some(machine) = Machine::new() else { return };
-    assert!(machine.setup("").exits(3).error().contains("pip or uv, and neither is installed"));
+    assert!(machine.setup("").code(3).error().contains("pip or uv, and neither is installed"));
     machine.install(
         "python3",
         &format!("{}; echo 'ERROR: the connection broke' >&2; exit 1", link_real_compiler()),
     );
-    assert!(machine.setup("").exits(3).error().contains("failed (ERROR: the connection broke)"));
-    machine.setup("--offline").exits(3);
+    assert!(machine.setup("").code(3).error().contains("failed (ERROR: the connection broke)"));
+    machine.setup("--offline").code(3);
 }
 
 #[test]
@@ -95,7 +92,7 @@ fn uv_is_used_where_python_has_no_pip() {
     let Some(machine) = Machine::new() else { return };
     machine.install("python3", "echo 'python3: No module named pip' >&2; exit 1");
     machine.install("uv", &link_real_compiler());
-    machine.setup("").exits(0);
+    machine.setup("").code(0);
     assert!(machine.calls()[1].starts_with("uv pip install"));
 }
 
@@ -106,21 +103,19 @@ fn a_damaged_compiler_is_named_and_can_be_fetched_again() {
         machine.0.write(&format!("cache/nvrtc/13.0.88/nvidia/cu13/lib/{name}"), "cut short");
     }
     machine.install("python3", &link_real_compiler());
-    assert!(machine.setup("").exits(3).error().contains("`parlab setup --refetch`"));
-    machine.setup("--refetch").exits(0);
+    assert!(machine.setup("").code(3).error().contains("`parlab setup --refetch`"));
+    machine.setup("--refetch").code(0);
 }
 
 #[test]
 fn a_chosen_compiler_that_is_not_there_is_not_replaced_silently() {
-    let ran = Ran::of(
-        Sandbox::new().command().args(["setup", "--cuda-only"]).env("PARLAB_CUDA_COMPILER", "/no/such"),
-    );
-    assert!(ran.exits(3).error().contains("PARLAB_CUDA_COMPILER is \"/no/such\""));
+    let ran = Sandbox::new().command("setup --cuda-only").env("PARLAB_CUDA_COMPILER", "/no/such").assert();
+    assert!(ran.code(3).error().contains("PARLAB_CUDA_COMPILER is \"/no/such\""));
 }
 
 #[test]
 fn after_setup_a_lab_is_checked_offline() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.run("setup").exits(0).stdout.contains("Nothing more needs a network"));
-    sandbox.run("check sobel --solution 01-plain --track gpu --offline").exits(0);
+    assert!(sandbox.run("setup").code(0).stdout_text().contains("Nothing more needs a network"));
+    sandbox.run("check sobel --solution 01-plain --track gpu --offline").code(0);
 }

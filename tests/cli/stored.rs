@@ -7,7 +7,7 @@ use std::io::Read;
 use serde_json::{Value, json};
 
 use crate::class::{graded, verdicts, without_rust};
-use crate::support::{Sandbox, edited, repository, shipped};
+use crate::support::{AssertExt, Sandbox, edited, repository, shipped};
 
 const FIXTURES: &str = "tests/fixtures/format-1";
 const PLAIN_SOBEL: &str = "labs/sobel/solution/01-plain";
@@ -86,12 +86,12 @@ fn assert_holds_all_of(new: &Value, old: &Value) {
 #[test]
 fn a_students_folder_keeps_its_work_its_hints_and_its_backups() {
     let sandbox = with_fixtures(&["student.tar.gz", "submission.zip"]);
-    let checked = sandbox.run("check --dir student --json").exits(1).json();
+    let checked = sandbox.run("check --dir student --json").code(1).json();
     assert_eq!(tracks(&checked), json!([["wrong", "unknown", null], ["passed", null, null]]));
-    let hinted = sandbox.run("hint --dir student --json").exits(0).json();
+    let hinted = sandbox.run("hint --dir student --json").code(0).json();
     assert_eq!(hinted["hints"].as_array().unwrap().len(), 3, "two had been shown");
 
-    let preview = sandbox.run("submit --dir student --correctness-only --json").exits(1).json();
+    let preview = sandbox.run("submit --dir student --correctness-only --json").code(1).json();
     assert_eq!(tracks(&preview), json!([["wrong", "unknown", 0.0], ["passed", null, 35.0]]));
     let packed = |zip: &str, name: &str| {
         let mut text = String::new();
@@ -103,7 +103,7 @@ fn a_students_folder_keeps_its_work_its_hints_and_its_backups() {
     }
 
     let work = sandbox.read("student/sobel/cpu.rs");
-    sandbox.run("reset sobel --dir student --track cpu").exits(0);
+    sandbox.run("reset sobel --dir student --track cpu").code(0);
     assert!(sandbox.read("student/.parlab/backups/sobel-1/cpu.rs").ends_with("// A first attempt.\n"));
     assert_eq!(sandbox.read("student/.parlab/backups/sobel-2/cpu.rs"), work);
 }
@@ -112,7 +112,7 @@ fn a_students_folder_keeps_its_work_its_hints_and_its_backups() {
 #[test]
 fn a_report_on_the_same_work_has_every_field_that_it_had_and_the_same_scores() {
     let sandbox = with_fixtures(&["student.tar.gz", "report.json"]);
-    sandbox.run("grade --dir student --correctness-only --seed 1 --out new").exits(1);
+    sandbox.run("grade --dir student --correctness-only --seed 1 --out new").code(1);
     let old = read_json(&sandbox, "report.json");
     let new = read_json(&sandbox, "new/report.json");
     for pointer in ["/seed", "/score", "/labs/0/score"] {
@@ -150,7 +150,7 @@ fn a_submission_is_graded_and_its_index_still_shows_a_later_change() {
 
 #[test]
 fn a_lab_passes_its_selftest_with_every_solution() {
-    let proof = with_fixtures(&["matvec"]).run("selftest matvec --json").exits(0).json();
+    let proof = with_fixtures(&["matvec"]).run("selftest matvec --json").code(0).json();
     let line = |entry: &Value| {
         let words = ["solution", "track", "verdict", "diagnosis"].map(|field| entry[field].as_str());
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
@@ -176,7 +176,7 @@ fn a_lab_passes_its_selftest_with_every_solution() {
 fn a_handouts_answers_pass_right_work_and_name_a_mistake() {
     let sandbox = with_fixtures(&["handout.zip"]);
     open_zip(&sandbox, "handout.zip").extract(sandbox.path("")).unwrap();
-    let grade = |code| tracks(&sandbox.run("grade --dir handout --seed 1 --json").exits(code).json());
+    let grade = |code| tracks(&sandbox.run("grade --dir handout --seed 1 --json").code(code).json());
     assert_eq!(grade(1), json!([["not_started", null, 0.0], ["not_started", null, 0.0]]));
 
     sandbox.copy(&format!("{FIXTURES}/matvec/baseline/cpu.rs"), "handout/matvec/cpu.rs");
@@ -197,7 +197,7 @@ fn an_autograders_job_keeps_its_lab_its_hidden_case_and_its_deadline() {
     let score = |cpu: &str, day: &str| {
         sandbox.write("work/cpu.rs", cpu);
         sandbox.write("metadata.json", json!({ "created_at": format!("{day}T12:00:00-05:00") }).to_string());
-        sandbox.run("__autograde job work --results results/results.json --metadata metadata.json").exits(0);
+        sandbox.run("__autograde job work --results results/results.json --metadata metadata.json").code(0);
         read_json(&sandbox, "results/results.json")["score"].clone()
     };
     assert_eq!(score(&right, "2030-01-31"), 65.0);
@@ -236,7 +236,7 @@ fn results_are_rescored_to_the_same_gradebooks_and_feedback() {
         }
         fs::remove_dir_all(new.path(&path("feedback"))).unwrap();
 
-        let class = without_rust(&new, &format!("class rescore {folder} {flags} --json")).exits(0).json();
+        let class = without_rust(&new, &format!("class rescore {folder} {flags} --json")).code(0).json();
         assert_eq!(marks(&class), expected);
         assert_eq!(class["notices"], json!([]), "the cases and the seed are recognised");
         assert_holds_all_of(&read_json(&new, &path("class.json")), &read_json(&old, &path("class.json")));
@@ -260,10 +260,9 @@ fn a_later_download_runs_only_the_new_work_and_loses_no_result() {
     let sandbox = with_fixtures(&["sobel-results.tar.gz", "download.tar.gz"]);
     let results = || files_in(&sandbox, "sobel-results/private/results");
     let before = results();
-    let again =
-        without_rust(&sandbox, "class grade download --lab sobel --out sobel-results --json").exits(0);
+    let again = without_rust(&sandbox, "class grade download --lab sobel --out sobel-results --json").code(0);
     assert_eq!(marks(&again.json()), TIMED_MARKS);
-    assert!(results() == before, "{}", again.stderr);
+    assert!(results() == before, "{}", again.stderr_text());
 
     // A kernel alone, since work on the cpu track would be timed.
     let kernel = shipped(&format!("{PLAIN_SOBEL}/kernel.cu")) + "// Late.\n";

@@ -3,13 +3,15 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use crate::support::{Ran, Sandbox, shipped};
+use assert_cmd::assert::OutputAssertExt;
+
+use crate::support::{AssertExt, Sandbox, shipped};
 
 #[test]
 fn a_new_folder_holds_stubs_that_are_not_started_and_no_solution() {
     let sandbox = Sandbox::new();
-    let made = sandbox.run("init labs nbody sobel").exits(0).stdout;
-    insta::assert_snapshot!(made + &sandbox.run("check --dir labs").exits(1).stdout);
+    let made = sandbox.run("init labs nbody sobel").code(0).stdout_text();
+    insta::assert_snapshot!(made + &sandbox.run("check --dir labs").code(1).stdout_text());
     let mut files: Vec<_> =
         sandbox.path("labs/sobel").read_dir().unwrap().map(|file| file.unwrap().file_name()).collect();
     files.sort();
@@ -21,7 +23,7 @@ fn init_again_brings_back_what_is_missing_and_changes_no_work() {
     let sandbox = Sandbox::student();
     std::fs::remove_file(sandbox.write("sobel/cpu.rs", "mine").path("sobel/kernel.cu")).unwrap();
     assert_eq!(
-        sandbox.run("init . nbody sobel --json").exits(0).json()["written"],
+        sandbox.run("init . nbody sobel --json").code(0).json()["written"],
         serde_json::json!(["sobel/kernel.cu"])
     );
     assert_eq!(sandbox.read("sobel/cpu.rs"), "mine");
@@ -30,38 +32,43 @@ fn init_again_brings_back_what_is_missing_and_changes_no_work() {
 #[test]
 fn with_no_lab_named_a_track_or_a_case_picks_the_labs_that_have_it() {
     let sandbox = Sandbox::new();
-    sandbox.run("init . mpi-sobel nbody sobel").exits(0);
+    sandbox.run("init . mpi-sobel nbody sobel").code(0);
     let labs = |flags: &str| {
-        let report = sandbox.run(&format!("check {flags} --json")).exits(1).json();
+        let report = sandbox.run(&format!("check {flags} --json")).code(1).json();
         report["labs"].as_array().unwrap().iter().map(|lab| lab["lab"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(labs("--track cpu"), ["nbody", "sobel"]);
     assert_eq!(labs("--case two-bodies"), ["nbody"]);
-    sandbox.run("check --case absent").exits(2);
-    sandbox.run("check mpi-sobel sobel --track cpu").exits(2);
+    sandbox.run("check --case absent").code(2);
+    sandbox.run("check mpi-sobel sobel --track cpu").code(2);
 }
 
 #[test]
 fn the_folder_is_a_cargo_project_whose_test_is_the_worked_example() {
     let sandbox = Sandbox::new();
-    sandbox.run("init . nbody sobel").exits(0);
+    sandbox.run("init . nbody sobel").code(0);
     let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("student");
     sandbox.write("Cargo.lock", shipped("Cargo.lock"));
     let test = || {
         let mut cargo = Command::new(env!("CARGO"));
-        Ran::of(
-            cargo.args(["test", "--offline"]).env("CARGO_TARGET_DIR", &target).current_dir(sandbox.path("")),
-        )
+        cargo
+            .args(["test", "--offline"])
+            .env("CARGO_TARGET_DIR", &target)
+            .current_dir(sandbox.path(""))
+            .assert()
     };
-    let stubs = test().exits(101);
-    assert!(stubs.stdout.contains("not yet implemented") && !stubs.stderr.contains("warning"), "{stubs:?}");
+    let stubs = test().code(101);
+    assert!(
+        stubs.stdout_text().contains("not yet implemented") && !stubs.stderr_text().contains("warning"),
+        "{stubs:?}"
+    );
     sandbox.copy("labs/nbody/solution/01-plain", "nbody").copy("labs/sobel/solution/01-plain", "sobel");
-    assert_eq!(test().exits(0).stdout.matches("the_handouts_worked_example ... ok").count(), 2);
+    assert_eq!(test().code(0).stdout_text().matches("the_handouts_worked_example ... ok").count(), 2);
 }
 
 #[test]
 fn list_names_a_labs_cases_and_solutions() {
-    let listed = Sandbox::new().run("list sobel --json").exits(0).json();
+    let listed = Sandbox::new().run("list sobel --json").code(0).json();
     let lab = &listed["labs"][0];
     assert_eq!((&lab["cases"][0], &lab["tracks"][1]["rungs"][0]), (&"one-pixel".into(), &"01-plain".into()));
 }
@@ -79,10 +86,8 @@ fn sources_saved_on_windows_pass_and_commands_work_inside_a_labs_folder() {
             text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
         );
     }
-    let ran = Ran::of(
-        sandbox.command().current_dir(sandbox.path("sobel")).args(["check", "--case", "primes", "--json"]),
-    );
-    assert_eq!(ran.exits(0).json()["labs"].as_array().unwrap().len(), 1);
+    let ran = sandbox.command("check --case primes --json").current_dir(sandbox.path("sobel")).assert();
+    assert_eq!(ran.code(0).json()["labs"].as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -94,14 +99,10 @@ fn prints_appear_with_their_case_as_text_and_colour_respects_pipes() {
         "    int left",
         "    if (width == 33 && x + y == 0) printf(\"%d rows\\n\", height);\n    int left",
     );
-    insta::assert_snapshot!(sandbox.run("check").exits(0).stdout);
+    insta::assert_snapshot!(sandbox.run("check").code(0).stdout_text());
     let coloured = |no_colour: &str| {
-        let mut command = sandbox.command();
-        command
-            .env("CLICOLOR_FORCE", "1")
-            .env("NO_COLOR", no_colour)
-            .args(["check", "--track", "cpu", "--case", "primes"]);
-        Ran::of(&mut command).stdout.contains('\x1b')
+        let mut command = sandbox.command("check --track cpu --case primes");
+        command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_colour).assert().stdout_text().contains('\x1b')
     };
     assert_eq!((coloured(""), coloured("1")), (true, false));
 }
@@ -117,8 +118,9 @@ fn watch_loses_no_save_not_even_one_made_during_a_check() {
             while !std::path::Path::new({go:?}).exists() {{ std::thread::yield_now() }}
         }}"
     );
-    let mut command = sandbox.write("sobel/cpu.rs", waiting).command();
-    command.args(["check", "--watch", "--track", "cpu", "--case", "primes"]).stdout(Stdio::piped());
+    let mut command =
+        sandbox.write("sobel/cpu.rs", waiting).command("check --watch --track cpu --case primes");
+    command.stdout(Stdio::piped());
     let mut watcher = command.spawn().unwrap();
     let lines = BufReader::new(watcher.stdout.take().unwrap()).lines().map(Result::unwrap);
     let mut verdicts =
@@ -139,10 +141,12 @@ fn watch_loses_no_save_not_even_one_made_during_a_check() {
 #[test]
 fn hints_fit_the_work_and_grow_stronger() {
     let sandbox = Sandbox::new();
-    sandbox.run("init . sobel").exits(0);
-    let mut told = vec![sandbox.run("hint").exits(0).stdout, sandbox.run("hint").stdout];
-    told.push(sandbox.copy("labs/sobel/mistakes/zero-border", "sobel").run("hint").stdout);
-    told.push(sandbox.copy("labs/sobel/solution/01-plain", "sobel").run("hint sobel --track cpu").stdout);
+    sandbox.run("init . sobel").code(0);
+    let mut told = vec![sandbox.run("hint").code(0).stdout_text(), sandbox.run("hint").stdout_text()];
+    told.push(sandbox.copy("labs/sobel/mistakes/zero-border", "sobel").run("hint").stdout_text());
+    told.push(
+        sandbox.copy("labs/sobel/solution/01-plain", "sobel").run("hint sobel --track cpu").stdout_text(),
+    );
     insta::assert_snapshot!(told.join("--\n"));
 }
 
@@ -151,7 +155,7 @@ fn every_reset_keeps_a_backup_of_its_own() {
     let sandbox = Sandbox::student();
     sandbox.write("sobel/kernel.cu", "kept");
     for (number, work) in [(1, "first"), (2, "second")] {
-        sandbox.write("sobel/cpu.rs", work).run("reset sobel --track cpu").exits(0);
+        sandbox.write("sobel/cpu.rs", work).run("reset sobel --track cpu").code(0);
         assert_eq!(sandbox.read(&format!(".parlab/backups/sobel-{number}/cpu.rs")), work);
     }
     assert_eq!(sandbox.read(".parlab/backups/sobel-1/cpu.rs"), "first");
@@ -165,11 +169,11 @@ fn every_reset_keeps_a_backup_of_its_own() {
 fn submit_packs_only_the_graded_files_and_previews_the_score() {
     let sandbox = Sandbox::student();
     sandbox.copy("labs/sobel/solution/01-plain/cpu.rs", "sobel/cpu.rs").write("sobel/notes.txt", "private");
-    let ran = sandbox.run("submit sobel --correctness-only").exits(1);
+    let ran = sandbox.run("submit sobel --correctness-only").code(1);
     insta::assert_snapshot!(
-        ran.stderr[ran.stderr.find("Packed").unwrap()..].lines().next().unwrap().to_owned()
+        ran.stderr_text()[ran.stderr_text().find("Packed").unwrap()..].lines().next().unwrap().to_owned()
             + "\n"
-            + &ran.stdout
+            + &ran.stdout_text()
     );
     let archive = zip::ZipArchive::new(std::fs::File::open(sandbox.path("sobel.zip")).unwrap()).unwrap();
     let names: Vec<_> = archive.file_names().collect();
@@ -183,7 +187,7 @@ fn a_folder_from_a_later_release_is_refused() {
         sandbox
             .write(".parlab/folder.toml", "format = 99")
             .run("check")
-            .exits(2)
+            .code(2)
             .error()
             .contains("update parlab")
     );

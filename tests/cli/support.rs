@@ -5,17 +5,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
 
-pub struct Sandbox(tempfile::TempDir);
+const PARLAB: &str = env!("CARGO_BIN_EXE_parlab");
 
-/// How a command ended, and what it printed.
-#[derive(Debug)]
-pub struct Ran {
-    pub code: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
+pub struct Sandbox(tempfile::TempDir);
 
 /// A file of the repository.
 pub fn repository(path: &str) -> PathBuf {
@@ -46,7 +41,7 @@ impl Sandbox {
     /// A sandbox that is a student's folder for the two core labs.
     pub fn student() -> Self {
         let sandbox = Self::new();
-        sandbox.run("init . nbody sobel").exits(0);
+        sandbox.run("init . nbody sobel").code(0);
         sandbox
     }
 
@@ -54,7 +49,7 @@ impl Sandbox {
     #[track_caller]
     pub fn plain_but(lab: &str, file: &str, from: &str, to: &str) -> Self {
         let sandbox = Self::new();
-        sandbox.run(&format!("init . {lab}")).exits(0);
+        sandbox.run(&format!("init . {lab}")).code(0);
         sandbox.copy(&format!("labs/{lab}/solution/01-plain"), lab).edit(&format!("{lab}/{file}"), from, to);
         sandbox
     }
@@ -89,54 +84,59 @@ impl Sandbox {
         self
     }
 
-    /// The binary, in this folder, with the cache that all tests share. It sees no card, so that every
-    /// machine gives the same results.
-    pub fn command(&self) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_parlab"));
-        command
-            .current_dir(self.0.path())
-            .env("PARLAB_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    /// Writes a shell script that can be run.
+    pub fn script(&self, path: &str, body: &str) -> &Self {
+        // Another process writes it, so that no child of another test can hold it open when it is run.
+        let draft = format!("{path}.draft");
+        self.write(&draft, format!("#!/bin/sh\n{body}\n"));
+        self.program("install").args([&draft, path]).assert().success();
+        fs::remove_file(self.path(&draft)).unwrap();
+        self
+    }
+
+    /// Any program, in this folder, with the binary's path in `PARLAB`. The binary uses the cache that all tests
+    /// share, and sees no card, so that every machine gives the same results.
+    pub fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
+        command.current_dir(self.0.path()).env("PARLAB", PARLAB);
+        command.env("PARLAB_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command.env("CUDA_VISIBLE_DEVICES", "").env_remove("CLICOLOR_FORCE").env_remove("NO_COLOR");
         command
     }
 
-    /// Runs `arguments`, split at spaces.
-    pub fn run(&self, arguments: &str) -> Ran {
-        Ran::of(self.command().args(arguments.split_whitespace()))
+    /// The binary, with `arguments` split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = self.program(PARLAB);
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    /// Runs [`Self::command`] to its end.
+    pub fn run(&self, arguments: &str) -> Assert {
+        self.command(arguments).assert()
     }
 }
 
-impl Ran {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self {
-            code: output.status.code().unwrap_or(-1),
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
-    }
+/// Reads what a command has printed.
+pub trait AssertExt: std::fmt::Debug {
+    fn stdout_text(&self) -> String;
+
+    fn stderr_text(&self) -> String;
 
     #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
-        assert_eq!(self.code, code, "stdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
-        self
-    }
-
-    #[track_caller]
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout_text()).unwrap_or_else(|error| panic!("{error}: {self:?}"))
     }
 
     /// The first track of the first lab in a report.
     #[track_caller]
-    pub fn track(&self) -> Value {
+    fn track(&self) -> Value {
         self.json()["labs"][0]["tracks"][0].clone()
     }
 
     /// That track's verdict and diagnosis, as `wrong: seams`, or the verdict alone.
     #[track_caller]
-    pub fn outcome(&self) -> String {
+    fn outcome(&self) -> String {
         let track = self.track();
         let words: Vec<_> =
             ["verdict", "diagnosis"].iter().filter_map(|field| track[field].as_str()).collect();
@@ -145,7 +145,18 @@ impl Ran {
 
     /// The error that ended the command, without any progress before it.
     #[track_caller]
-    pub fn error(&self) -> &str {
-        &self.stderr[self.stderr.find("error: ").unwrap_or_else(|| panic!("no error: {self:?}"))..]
+    fn error(&self) -> String {
+        let mut stderr = self.stderr_text();
+        stderr.split_off(stderr.find("error: ").unwrap_or_else(|| panic!("no error: {self:?}")))
+    }
+}
+
+impl AssertExt for Assert {
+    fn stdout_text(&self) -> String {
+        String::from_utf8_lossy(&self.get_output().stdout).into_owned()
+    }
+
+    fn stderr_text(&self) -> String {
+        String::from_utf8_lossy(&self.get_output().stderr).into_owned()
     }
 }

@@ -1,13 +1,11 @@
 //! Hadoop's own code, on its local runner. These tests need Java, and the folder of jars that
 //! `PARLAB_HADOOP_JARS` names; `.ci/hadoop.sh` makes one.
 
-use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
-
+use assert_cmd::assert::OutputAssertExt;
 use parlab_reference::formats::sequence_file::Compression;
 
 use super::{Files, decoded, edges, histogram, images, sequence};
-use crate::support::{Ran, Sandbox, repository, skipped};
+use crate::support::{AssertExt, Sandbox, repository, skipped};
 
 pub fn jars() -> Option<String> {
     let folder = std::env::var("PARLAB_HADOOP_JARS").ok();
@@ -24,25 +22,23 @@ fn results(sandbox: &Sandbox, job: &str) -> Files {
     parts.flat_map(|name| sandbox.contents(&format!("{job}/results/{name}"))).collect()
 }
 
-fn script(sandbox: &Sandbox, path: &str, text: &str) {
-    sandbox.write(path, format!("#!/bin/sh\n{text}\n"));
-    std::fs::set_permissions(sandbox.path(path), std::fs::Permissions::from_mode(0o755)).unwrap();
-}
-
 #[test]
 fn hadoop_reads_our_files_and_we_read_its_in_every_form() {
     let Some(jars) = jars() else { return };
     // Over a megabyte, so that there are several markers and blocks.
     let (sandbox, files) = (Sandbox::new(), images(60, 400));
-    let mut java = Command::new("java");
-    java.args(["-XX:TieredStopAtLevel=1", "-cp", &format!("{jars}/*")]).current_dir(sandbox.path(""));
+    let mut java = sandbox.program("java");
+    java.args(["-XX:TieredStopAtLevel=1", "-cp", &format!("{jars}/*")]);
     java.arg(repository("tests/cli/batch/SequenceFiles.java"));
     sandbox.write_all("in", &files);
     for form in ["none", "record", "block"] {
-        sandbox.run(&format!("run sobel-batch in -o our-{form}.seq --compression {form}")).exits(0);
+        sandbox.run(&format!("run sobel-batch in -o our-{form}.seq --compression {form}")).code(0);
         java.args(["read", &format!("our-{form}.seq"), form]).args([form, "in", &format!("its-{form}.seq")]);
     }
-    assert_eq!(Ran::of(java.args(["gzip", "in", "its-gzip.seq"])).exits(0).stdout, "NONE\nRECORD\nBLOCK\n");
+    assert_eq!(
+        java.args(["gzip", "in", "its-gzip.seq"]).assert().code(0).stdout_text(),
+        "NONE\nRECORD\nBLOCK\n"
+    );
     for form in ["none", "record", "block"] {
         assert!(decoded(&sandbox.contents(form)) == edges(&files), "{form}");
     }
@@ -57,8 +53,8 @@ fn a_job_in_several_tasks_gives_the_local_runs_images_and_totals_the_histogram()
     let (sandbox, files) = (Sandbox::new(), images(40, 200));
     sandbox.write_all("in", &files).write("in/020 cut.png", &files["020.png"][..50]);
     let split = "-D mapreduce.input.fileinputformat.split.maxsize=120000";
-    let job = sandbox.run(&format!("hadoop sobel-batch in -o job --local {split} --json")).exits(0).json();
-    sandbox.run("run sobel-batch in -o local.seq").exits(0);
+    let job = sandbox.run(&format!("hadoop sobel-batch in -o job --local {split} --json")).code(0).json();
+    sandbox.run("run sobel-batch in -o local.seq").code(0);
     assert!(results(&sandbox, "job") == sandbox.contents("local.seq"));
     assert!(job["tasks"]["CPU"].as_u64() >= Some(3), "{job}");
     assert_eq!((&job["items"], &job["skipped"][0]["name"]), (&40.into(), &"020 cut.png".into()));
@@ -91,10 +87,10 @@ fn the_users_own_hadoop_gets_a_students_bundle_for_the_gpu_track() {
     let hadoop = format!(
         "[ $1 = classpath ] && echo '{jars}/*' && exit\njar=$2; shift 2\nexec java -XX:TieredStopAtLevel=1 -cp \"{root}:{jars}/*:$jar\" \"$@\""
     );
-    script(&sandbox, "home/bin/hadoop", &hadoop);
-    sandbox.run(&format!("build sobel-batch --target-cpu {cpu} -o work.bundle")).exits(0);
-    let call = "hadoop sobel-batch in.seq -o job --dir . --track gpu --bundle work.bundle --json".split(' ');
-    let job = Ran::of(sandbox.command().env("HADOOP_HOME", sandbox.path("home")).args(call)).exits(0).json();
+    sandbox.script("home/bin/hadoop", &hadoop);
+    sandbox.run(&format!("build sobel-batch --target-cpu {cpu} -o work.bundle")).code(0);
+    let call = "hadoop sobel-batch in.seq -o job --dir . --track gpu --bundle work.bundle --json";
+    let job = sandbox.command(call).env("HADOOP_HOME", sandbox.path("home")).assert().code(0).json();
     assert_eq!((&job["runner"], &job["tasks"]), (&"hadoop".into(), &serde_json::json!({ "simulator": 1 })));
     assert!(decoded(&results(&sandbox, "job")) == edges(&files));
     assert!(sandbox.path("cluster/user").exists() && sandbox.contents("cluster/user").is_empty());
@@ -113,9 +109,9 @@ fn a_crash_is_the_solutions_fault_and_a_cut_file_the_inputs() {
     sandbox
         .write("few.seq", sequence(&images(3, 9), Compression::None))
         .write("cut.seq", &whole[..whole.len() - 9]);
-    let ran = sandbox.run("hadoop sobel-batch few.seq -o job --local --dir .").exits(1);
+    let ran = sandbox.run("hadoop sobel-batch few.seq -o job --local --dir .").code(1);
     assert!(ran.error().contains("cpu.rs:") && ran.error().contains("sizes.len() > 3"), "{ran:?}");
-    let ran = sandbox.run("hadoop sobel-batch cut.seq -o job --local --dir .").exits(2);
+    let ran = sandbox.run("hadoop sobel-batch cut.seq -o job --local --dir .").code(2);
     assert!(ran.error().contains("cannot read the input"), "{ran:?}");
 }
 
@@ -123,21 +119,20 @@ fn a_crash_is_the_solutions_fault_and_a_cut_file_the_inputs() {
 fn a_download_that_is_not_the_published_jar_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write_all("in", &images(1, 9));
-    script(&sandbox, "bin/javac", "exit 1");
-    script(
-        &sandbox,
+    sandbox.script("bin/javac", "exit 1");
+    sandbox.script(
         "bin/python3",
         "echo x > hadoop-client-api-3.5.0.jar; tar czf ../p.tar.gz *; rm *; mv ../p.tar.gz .",
     );
     let search_path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
     let run = |flag: &str| {
-        let mut command = sandbox.command();
-        command
+        sandbox
+            .command(&format!("hadoop sobel-batch in -o job --local {flag}"))
             .env_remove("PARLAB_HADOOP_JARS")
             .env("PARLAB_CACHE", sandbox.path("cache"))
-            .env("PATH", &search_path);
-        Ran::of(command.args(format!("hadoop sobel-batch in -o job --local {flag}").split_whitespace()))
-            .exits(3)
+            .env("PATH", &search_path)
+            .assert()
+            .code(3)
     };
     assert!(run("--offline").error().contains("fetching its jars is turned off"));
     assert!(run("").error().contains("hadoop-client-api-3.5.0.jar is not the jar that was published"));

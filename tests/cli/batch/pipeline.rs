@@ -1,6 +1,6 @@
 //! What a student hears of set-up, pinned memory and overlap, with no card.
 
-use crate::support::{Sandbox, edited, shipped};
+use crate::support::{AssertExt, Sandbox, edited, shipped};
 
 #[test]
 fn each_rung_hears_of_the_next_and_earns_the_counters_that_it_should() {
@@ -14,7 +14,7 @@ fn each_rung_hears_of_the_next_and_earns_the_counters_that_it_should() {
         ("reference", None, 39.0),
     ] {
         let call = format!("grade sobel-batch --solution {rung} --track gpu --seed 1 --out {rung} --json");
-        let track = sandbox.run(&call).exits(0).track();
+        let track = sandbox.run(&call).code(0).track();
         assert_eq!(track["advice"][0]["id"].as_str(), advice, "{rung}");
         assert_eq!(track["score"]["earned"], earned, "{rung}");
         let operations = track["timeline"]["operations"].as_array().unwrap();
@@ -35,8 +35,8 @@ fn each_rung_hears_of_the_next_and_earns_the_counters_that_it_should() {
 fn the_classic_mistakes_are_named_with_their_lines() {
     let sandbox = Sandbox::new();
     let said = ["context-an-image", "leaked-buffers", "frees-parts", "staging-overwritten"].map(|mistake| {
-        let ran = sandbox.run(&format!("check sobel-batch --solution gpu-{mistake} --seed 1")).exits(1);
-        ran.stdout[..ran.stdout.find("  Reproduce").unwrap()].to_owned()
+        let ran = sandbox.run(&format!("check sobel-batch --solution gpu-{mistake} --seed 1")).code(1);
+        ran.stdout_text()[..ran.stdout_text().find("  Reproduce").unwrap()].to_owned()
     });
     insta::assert_snapshot!(said.join("\n"));
 }
@@ -88,7 +88,7 @@ fn a_class_is_graded_on_it() {
             .copy(&format!("labs/sobel-batch/{solution}"), &folder);
     }
     let class =
-        sandbox.run("class grade class --lab sobel-batch --track gpu --out marks --json").exits(0).json();
+        sandbox.run("class grade class --lab sobel-batch --track gpu --out marks --json").code(0).json();
     let track = |student: usize, field: &str| class["students"][student]["tracks"][0][field].clone();
     assert_eq!(
         [track(0, "verdict"), track(1, "verdict"), track(1, "diagnosis")],

@@ -4,7 +4,7 @@ use parlab_reference::formats::image::Gray;
 use parlab_reference::formats::sequence_file::{Compression, Reader};
 
 use super::{Files, decoded, edges, histogram, images, sequence};
-use crate::support::Sandbox;
+use crate::support::{AssertExt, Sandbox};
 
 #[test]
 fn a_folder_and_a_sequence_file_each_go_to_either_on_both_tracks() {
@@ -16,7 +16,7 @@ fn a_folder_and_a_sequence_file_each_go_to_either_on_both_tracks() {
         ("in.seq", "c", "--device sim"),
         ("in.seq", "d.seq", ""),
     ] {
-        let ran = sandbox.run(&format!("run sobel-batch {input} -o {output} {flags} --json")).exits(0).json();
+        let ran = sandbox.run(&format!("run sobel-batch {input} -o {output} {flags} --json")).code(0).json();
         assert!(decoded(&sandbox.contents(output)) == edges(&files), "{input} to {output}");
         assert_eq!(ran["histogram"], serde_json::json!(histogram(&files)));
         assert_eq!((&ran["items"], ran["compute_seconds"].is_number()), (&30.into(), flags.is_empty()));
@@ -41,10 +41,14 @@ fn what_is_no_image_is_reported_and_skipped_and_the_rest_keep_their_names() {
         .write("in/.DS_Store", "x")
         .write("in/Thumbs.db", "x");
     std::os::unix::fs::symlink("..", sandbox.path("in/trip/loop")).unwrap();
-    let ran = sandbox.run("run sobel-batch in -o out").exits(0);
-    let skips: Vec<_> = ran.stderr.lines().filter(|line| line.starts_with("Skipped")).collect();
+    let ran = sandbox.run("run sobel-batch in -o out").code(0);
+    let said = ran.stderr_text();
+    let skips: Vec<_> = said.lines().filter(|line| line.starts_with("Skipped")).collect();
     insta::assert_snapshot!(skips.join("\n"));
-    assert!(ran.stdout.starts_with("Wrote out: 3 images") && ran.stdout.ends_with("Skipped 5.\n"), "{ran:?}");
+    assert!(
+        ran.stdout_text().starts_with("Wrote out: 3 images") && ran.stdout_text().ends_with("Skipped 5.\n"),
+        "{ran:?}"
+    );
     assert_eq!(
         sandbox.contents("out").into_keys().collect::<Vec<_>>(),
         ["a.PNG", "trip/b.jpg.png", "trip/ü.pgm"]
@@ -58,7 +62,7 @@ fn keys_stay_inside_the_folder_and_no_result_replaces_another() {
     let keys = ["../up.png", &absolute, "twice.png", "./twice.png", "", &"x".repeat(300), "nul\0.png"]
         .map(str::to_owned);
     sandbox.write("in.seq", sequence(keys.iter().map(|key| (key, &png)), Compression::None));
-    let ran = sandbox.run("run sobel-batch in.seq -o out --json").exits(0).json();
+    let ran = sandbox.run("run sobel-batch in.seq -o out --json").code(0).json();
     assert_eq!((&ran["items"], &ran["skipped_count"]), (&3.into(), &4.into()), "{ran}");
     assert_eq!(
         sandbox.contents("out").into_keys().collect::<Vec<_>>(),
@@ -74,7 +78,7 @@ fn a_truncated_file_is_an_error_that_keeps_what_was_done() {
     let cut = sequence(&first, Compression::None).len() + 20;
     sandbox.write("in.seq", &sequence(&files, Compression::None)[..cut]);
     for output in ["out", "out.seq"] {
-        let ran = sandbox.run(&format!("run sobel-batch in.seq -o {output}")).exits(2);
+        let ran = sandbox.run(&format!("run sobel-batch in.seq -o {output}")).code(2);
         let said = "error: in.seq: the file is cut short after 7 records; copy it again\nWhat was done until then is kept:";
         assert_eq!(ran.error(), format!("{said} {output} has 7 images.\n"));
         assert!(decoded(&sandbox.contents(output)) == edges(&first));
@@ -95,8 +99,8 @@ fn a_long_stream_is_cut_into_calls_of_one_process_and_a_crash_keeps_the_earlier_
     let (names, pgm): (Vec<_>, _) =
         ((0..2 * 4096 + 8).map(|number| format!("{number}.pgm")).collect(), b"P5 1 1 255\nx".to_vec());
     sandbox.write("in.seq", sequence(names.iter().map(|name| (name, &pgm)), Compression::None));
-    let ran = sandbox.run("run sobel-batch in.seq -o out.seq --dir .").exits(1);
-    assert!(ran.stderr.contains("| call 0\n| call 1\n") && ran.error().contains("late"), "{ran:?}");
+    let ran = sandbox.run("run sobel-batch in.seq -o out.seq --dir .").code(1);
+    assert!(ran.stderr_text().contains("| call 0\n| call 1\n") && ran.error().contains("late"), "{ran:?}");
     assert_eq!(sandbox.contents("out.seq").len(), 2 * 4096);
 }
 
@@ -131,7 +135,7 @@ fn a_wrong_call_names_its_cause_and_loses_nothing() {
         "hadoop sobel-batch in -o texts",
     ];
     insta::assert_snapshot!(
-        calls.map(|call| format!("$ {call}\n{}", sandbox.run(call).exits(2).error())).concat()
+        calls.map(|call| format!("$ {call}\n{}", sandbox.run(call).code(2).error())).concat()
     );
     assert_eq!((sandbox.read("out.seq").as_str(), sandbox.contents("in")), ("earlier", files));
 }

@@ -1,7 +1,7 @@
 //! Holding an idle stream, so that a kernel's time is its own. The stand-in doubles the times of a process that does not.
 
 use super::Node;
-use crate::support::Sandbox;
+use crate::support::{AssertExt, Sandbox};
 
 #[test]
 fn a_kernel_is_timed_behind_a_hold_that_ends_before_the_host_waits() {
@@ -10,5 +10,5 @@ fn a_kernel_is_timed_behind_a_hold_that_ends_before_the_host_waits() {
     let arguments = "--arg i8[1]=0 --arg i8[1] --arg i32=1 --arg i32=1";
     let ran = node
         .run(&format!("cuda run k.cu --kernel sobel --grid 1 --block 1 {arguments} --device cuda --json"));
-    assert_eq!(ran.exits(0).json()["kernel_seconds"], 0.001);
+    assert_eq!(ran.code(0).json()["kernel_seconds"], 0.001);
 }

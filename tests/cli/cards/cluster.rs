@@ -1,9 +1,10 @@
 //! `parlab doctor --slurm` on the real Slurm, and on several kinds of node, played by two scripts.
 
+use assert_cmd::assert::OutputAssertExt;
 use insta::assert_snapshot;
 
 use super::Node;
-use crate::support::{Ran, Sandbox};
+use crate::support::{AssertExt, Sandbox};
 
 const SINFO: &str = "echo 'lab*|8|gpu:1|5:00|busy|allocated|none
 long|8|(null)|infinite|cpu|idle|none
@@ -33,7 +34,7 @@ fn every_node_gets_a_row_and_every_problem_its_fix() {
     node.install("sinfo", SINFO).install("srun", SRUN);
     node.0.write("stubs/libcuda.so", std::fs::read(node.0.path("driver/libcuda.so")).unwrap());
     node.0.write("stubs/libcuda.plan", "init=34");
-    let document = Ran::of(&mut node.bare_command("doctor --slurm --account cs101 --json")).exits(3).json();
+    let document = node.bare_command("doctor --slurm --account cs101 --json").assert().code(3).json();
     let line = |node: &serde_json::Value| {
         let problems = node["problems"].as_array().unwrap().iter();
         let of_note = problems.filter(|check| check["name"] != "timing" && check["name"] != "confinement");
@@ -51,22 +52,19 @@ fn every_node_gets_a_row_and_every_problem_its_fix() {
     );
     assert!(!jobs.contains("=down"));
 
-    let page = Ran::of(&mut node.bare_command("doctor --slurm")).exits(3).stdout;
+    let page = node.bare_command("doctor --slurm").assert().code(3).stdout_text();
     let row = page.lines().find(|row| row.starts_with("half ")).unwrap();
     assert!(
         ["FAULT", "1 of 2 (Stand-in)", "card-answers-wrongly"].iter().all(|cell| row.contains(cell)),
         "{page}"
     );
     assert!(page.contains("(fan broken)") && page.contains("execve()"), "{page}");
+    assert!(node.bare_command("doctor --slurm --partition none").assert().code(2).error().contains("`none`"));
     assert!(
-        Ran::of(&mut node.bare_command("doctor --slurm --partition none"))
-            .exits(2)
-            .error()
-            .contains("`none`")
-    );
-    assert!(
-        Ran::of(&mut node.remove("bin/sinfo").bare_command("doctor --slurm"))
-            .exits(3)
+        node.remove("bin/sinfo")
+            .bare_command("doctor --slurm")
+            .assert()
+            .code(3)
             .error()
             .contains("login node")
     );
@@ -77,7 +75,7 @@ fn a_real_job_gets_the_nodes_cards_and_tests_them() {
     let Some(slurm) = crate::cluster::Slurm::find() else { return };
     let node = Node::new(Sandbox::new(), "card1=wrong");
     let mut command = slurm.parlab(&node.0, "doctor --slurm --json");
-    let document = Ran::of(node.stage(&mut command)).exits(3).json();
+    let document = node.stage(&mut command).assert().code(3).json();
     let cards = document["nodes"][0]["report"]["cards"].as_array().unwrap_or_else(|| panic!("{document}"));
     assert_eq!(cards.iter().map(|card| &card["sound"]).collect::<Vec<_>>(), [true, false]);
 }

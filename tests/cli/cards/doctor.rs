@@ -5,11 +5,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
 use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{Node, uuid};
-use crate::support::{Ran, Sandbox, skipped};
+use crate::support::{AssertExt, Sandbox, skipped};
 
 const DOCTOR: &str = "doctor --json";
 
@@ -18,7 +19,7 @@ fn node(plan: &str) -> Node {
 }
 
 #[track_caller]
-fn check(ran: &Ran, name: &str) -> Value {
+fn check(ran: &Assert, name: &str) -> Value {
     let found = ran.json()["checks"].as_array().unwrap().iter().find(|check| check["name"] == name).cloned();
     found.unwrap_or_else(|| panic!("no {name}: {ran:?}"))
 }
@@ -26,12 +27,13 @@ fn check(ran: &Ran, name: &str) -> Value {
 /// The exit code, and what the check `name` concludes.
 #[track_caller]
 fn finding(node: &Node, command: &mut Command, name: &str) -> String {
-    let ran = Ran::of(command);
+    let ran = command.assert();
+    let code = ran.get_output().status.code().unwrap();
     let [status, diagnosis, text] =
         ["status", "diagnosis", "text"].map(|key| check(&ran, name)[key].as_str().unwrap_or("-").to_owned());
-    assert_eq!(ran.json()["healthy"], ran.code == 0);
+    assert_eq!(ran.json()["healthy"], code == 0);
     let text = text.lines().last().unwrap().replace(node.0.path("").to_str().unwrap(), "/");
-    format!("exit {}, {status}, {diagnosis}: {text}", ran.code)
+    format!("exit {code}, {status}, {diagnosis}: {text}")
 }
 
 #[track_caller]
@@ -48,7 +50,7 @@ fn a_healthy_node_is_listed_and_each_card_is_tested() {
     node.install("ps", "echo ada")
         .install("nvidia-smi", &format!("echo '{}, 4242, 512, train, again.py'", uuid(1)));
     let page =
-        Ran::of(&mut node.bare_command("doctor --cards 2 --require rust,mpi,slurm,java")).exits(0).stdout;
+        node.bare_command("doctor --cards 2 --require rust,mpi,slurm,java").assert().code(0).stdout_text();
     let filters = vec![
         (r"(?m)^\S+ +(processor|timing|cache|confinement|cuda-compiler) .*(\n {24}.*)*", "[$1]"),
         (
@@ -58,7 +60,7 @@ fn a_healthy_node_is_listed_and_each_card_is_tested() {
         (r"\S+ is healthy", "[host] is healthy"),
     ];
     insta::with_settings!({filters => filters}, { assert_snapshot!(page) });
-    let document = Ran::of(&mut node.bare_command(DOCTOR)).exits(0).json();
+    let document = node.bare_command(DOCTOR).assert().code(0).json();
     assert_eq!(document["processor"]["cores"], std::thread::available_parallelism().unwrap().get());
     let card = &document["cards"][1];
     assert_eq!(
@@ -129,7 +131,7 @@ fn a_compiler_that_does_not_suit_is_named_and_none_is_fetched() {
         let mut command = node.bare_command(DOCTOR);
         let line = finding(&node, command.env("PARLAB_CUDA_COMPILER", node.0.path("nvrtc")), "cuda-compiler");
         assert_eq!(
-            (check(&Ran::of(&mut command), "card 0")["diagnosis"].as_str(), &*node.contexts()),
+            (check(&command.assert(), "card 0")["diagnosis"].as_str(), &*node.contexts()),
             (Some("not-tested"), "")
         );
         line
@@ -143,14 +145,14 @@ fn a_compiler_that_does_not_suit_is_named_and_none_is_fetched() {
         unchosen.contains("compiler-newer-than-driver") || unchosen.contains("ok, -: NVRTC 12."),
         "{unchosen}"
     );
-    Ran::of(node.bare_command(DOCTOR).env("PARLAB_CACHE", node.0.path("empty")));
-    assert!(!node.0.path("empty").exists());
+    let ran = node.bare_command(DOCTOR).env("PARLAB_CACHE", node.0.path("empty")).assert();
+    assert!(check(&ran, "cuda-compiler").is_object() && !node.0.path("empty").exists());
 }
 
 #[test]
 fn one_bad_card_is_told_from_its_sound_neighbour() {
     let node = node("cards=7 card0=wrong card1=crash card2=ecc card3=lost card4=busy card5=abort");
-    let ran = Ran::of(&mut node.bare_command(DOCTOR)).exits(3);
+    let ran = node.bare_command(DOCTOR).assert().code(3);
     let line = |number| {
         let check = check(&ran, &format!("card {number}"));
         format!(
@@ -188,16 +190,16 @@ fn a_leased_card_is_left_alone_and_locks_that_cannot_be_made_are_reported() {
 fn confinement_that_is_weak_or_in_the_drivers_way_is_reported() {
     let node = node("card0=needs-its-log");
     let mut unconfined = node.bare_command(DOCTOR);
-    let ran = Ran::of(unconfined.env("PARLAB_SKIP_LAYERS", "landlock,user")).exits(0);
+    let ran = unconfined.env("PARLAB_SKIP_LAYERS", "landlock,user").assert().code(0);
     assert_eq!(
         (&check(&ran, "confinement")["diagnosis"], &check(&ran, "card 0")["status"]),
         (&json!("weak-confinement"), &json!("ok"))
     );
-    let ran = Ran::of(&mut node.bare_command(DOCTOR));
+    let ran = node.bare_command(DOCTOR).assert();
     if check(&ran, "confinement")["status"] != "ok" {
         return skipped("this machine offers no confinement of files");
     }
-    assert_eq!(check(&ran.exits(3), "card 0")["diagnosis"], "confinement-blocks-card");
+    assert_eq!(check(&ran.code(3), "card 0")["diagnosis"], "confinement-blocks-card");
 }
 
 #[test]

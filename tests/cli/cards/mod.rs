@@ -14,15 +14,17 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use crate::support::{Ran, Sandbox, repository};
+use assert_cmd::assert::{Assert, OutputAssertExt};
+
+use crate::support::{Sandbox, repository};
 
 /// The stand-in, and NVRTC in the cache, since the doctor fetches nothing.
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
-    Sandbox::new().run("setup --cuda-only").exits(0);
+    Sandbox::new().run("setup --cuda-only").code(0);
     let library = Path::new(env!("CARGO_TARGET_TMPDIR")).join("libcuda-stand-in.so");
     let mut rustc = Command::new("rustc");
     rustc.args(["--edition=2024", "--crate-type=cdylib", "-Cstrip=symbols", "-o"]).arg(&library);
-    Ran::of(rustc.arg(repository("tests/cli/cards/libcuda.rs"))).exits(0);
+    rustc.arg(repository("tests/cli/cards/libcuda.rs")).assert().code(0);
     library
 });
 
@@ -55,15 +57,13 @@ impl Node {
 
     /// Puts a shell script into the folder `bin`.
     fn install(&self, name: &str, script: &str) -> &Self {
-        // Written by another process, so that no child of another test can hold it open when it is run.
-        let text = self.0.write("bin/text", format!("#!/bin/sh\n{script}\n")).path("bin/text");
-        Ran::of(Command::new("install").arg(text).arg(self.0.path("bin").join(name))).exits(0);
+        self.0.script(&format!("bin/{name}"), script);
         self
     }
 
     fn command(&self, arguments: &str) -> Command {
-        let mut command = self.0.command();
-        self.stage(command.args(arguments.split_whitespace()));
+        let mut command = self.0.command(arguments);
+        self.stage(&mut command);
         command
     }
 
@@ -79,8 +79,8 @@ impl Node {
         command
     }
 
-    fn run(&self, arguments: &str) -> Ran {
-        Ran::of(&mut self.command(arguments))
+    fn run(&self, arguments: &str) -> Assert {
+        self.command(arguments).assert()
     }
 
     /// The card of each context so far, as digits.

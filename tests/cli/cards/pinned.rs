@@ -1,7 +1,9 @@
 //! The lab of many images on a stand-in card, which refuses what the real driver refuses of pinned memory.
 
+use assert_cmd::assert::OutputAssertExt;
+
 use super::Node;
-use crate::support::{Ran, Sandbox};
+use crate::support::{AssertExt, Sandbox};
 
 /// The stand-in knows only the kernel for one image, so the ladder is made of solutions that use it.
 #[test]
@@ -21,7 +23,7 @@ fn a_pipeline_is_timed_from_host_to_host_beside_the_link_with_its_timeline() {
     let manifest = manifest.replace("    { images = ", "    # { images = ");
     let small = &manifest[..manifest.find("[[case]]\nname = \"chelsea\"").unwrap()];
     node.0.write("lab/lab.toml", small.replace("images = 3000", "images = 100"));
-    let track = node.run("grade ./lab --solution reference --track gpu --out out --json").exits(0).track();
+    let track = node.run("grade ./lab --solution reference --track gpu --out out --json").code(0).track();
 
     // The stand-in's events say that every operation takes 2 ms, which no clock of the whole call would.
     let own =
@@ -59,7 +61,7 @@ fn a_map_task_whose_driver_is_broken_fails_with_the_doctors_words_and_does_not_s
     let doctor = node.run("doctor --json").json();
     let check = doctor["checks"].as_array().unwrap().iter().find(|check| check["name"] == "driver").unwrap();
     assert_eq!(check["diagnosis"], "library-not-found");
-    let ran = Ran::of(&mut node.command("hadoop sobel-batch in -o job --local --track gpu")).exits(3);
+    let ran = node.command("hadoop sobel-batch in -o job --local --track gpu").assert().code(3);
     let said = format!("`parlab doctor` there says of driver: {}", check["text"].as_str().unwrap());
     assert!(ran.error().contains(&said) && ran.error().contains(doctor["host"].as_str().unwrap()), "{ran:?}");
     assert!(!node.0.path("job").exists());

@@ -5,11 +5,12 @@ use std::os::unix::fs::MetadataExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use assert_cmd::assert::OutputAssertExt;
 use serde_json::{Value, json};
 
 use super::{Node, uuid};
 use crate::class::{classroom, verdicts};
-use crate::support::{Ran, edited, shipped};
+use crate::support::{AssertExt, edited, shipped};
 
 const CHECK: &str = "check ./sobel --solution 01-plain --track gpu --json";
 const CLASS: &str = "class grade class --lab ./sobel --out out --track gpu --json --unconfined";
@@ -34,9 +35,9 @@ fn grade_class(node: &Node, flags: &str) -> Value {
     );
     let jobs = if flags.contains("--jobs") { "" } else { "--jobs 1" };
     let mut command = node.command(&format!("{CLASS} {flags} {jobs}"));
-    let ran = Ran::of(command.env("PARLAB_SKIP_LAYERS", "landlock,user")).exits(0);
+    let ran = command.env("PARLAB_SKIP_LAYERS", "landlock,user").assert().code(0);
     let mut class = ran.json();
-    class["stderr"] = ran.stderr.into();
+    class["stderr"] = ran.stderr_text().into();
     for student in class["students"].as_array_mut().unwrap() {
         let track = &mut student["tracks"][0];
         let stored = node.0.read(&format!("out/{}", track["result"].as_str().unwrap()));
@@ -97,7 +98,7 @@ fn when_the_last_card_fails_the_simulator_stands_in_unless_a_card_was_asked_for(
     let class = grade_class(&node("card0=ecc after=3"), UNTIMED);
     assert_eq!(verdicts(&class)[..5], ["ada passed", "bo passed", "cy passed", "di passed", "ed passed"]);
     assert!(tracks(&class).iter().any(|track| track["simulated"] == true));
-    let track = node("card0=wrong").run(&format!("{CHECK} --device cuda")).exits(3).track();
+    let track = node("card0=wrong").run(&format!("{CHECK} --device cuda")).code(3).track();
     assert_eq!(track["verdict"], "machine_fault");
     assert!(track["message"].as_str().unwrap().contains("Card 0 (Stand-in"), "{track}");
 }
@@ -105,7 +106,7 @@ fn when_the_last_card_fails_the_simulator_stands_in_unless_a_card_was_asked_for(
 #[test]
 fn work_under_which_two_cards_fail_is_kept_off_the_third() {
     let node = node("cards=3 card0=abort card1=crash");
-    let track = node.run(CHECK).exits(0).track();
+    let track = node.run(CHECK).code(0).track();
     assert_eq!((&track["simulated"], &*node.contexts()), (&json!(true), "0011"));
     assert!(track["notes"][2].as_str().unwrap().starts_with("Two cards failed under this work"));
 }
@@ -113,9 +114,9 @@ fn work_under_which_two_cards_fail_is_kept_off_the_third() {
 #[test]
 fn hidden_and_lost_cards_are_never_used() {
     let node = node("cards=3 card1=lost");
-    let ran = Ran::of(node.command(CHECK).env("CUDA_VISIBLE_DEVICES", "1,2")).exits(0);
+    let ran = node.command(CHECK).env("CUDA_VISIBLE_DEVICES", "1,2").assert().code(0);
     assert_eq!((&ran.track()["card"], &*node.contexts()), (&json!(uuid(2)), "2"));
-    assert!(ran.stderr.contains("Card 0 is left out"));
+    assert!(ran.stderr_text().contains("Card 0 is left out"));
 }
 
 #[test]
@@ -130,9 +131,9 @@ fn a_second_run_takes_the_other_card_and_a_lease_dies_with_its_holder() {
     }
     let second = node.run(launch);
     holder.kill().and_then(|()| holder.wait()).unwrap();
-    second.exits(0);
+    second.code(0);
     node.0.write("driver/libcuda.plan", "cards=2");
-    node.run(launch).exits(0);
+    node.run(launch).code(0);
     assert_eq!(node.contexts(), "010");
     let lock = node.0.path(&format!("parlab-{}.lock", uuid(0))).metadata().unwrap();
     assert_eq!(lock.mode() & 0o777, 0o444, "every user must be able to open it");

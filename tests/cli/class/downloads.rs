@@ -41,8 +41,8 @@ fn a_canvas_download_becomes_a_canvas_import() {
         "roster.csv",
         "Student,ID,Section\n    Points Possible,,\n\"Doe, Jane\",12,A\n\"Absent, Ann\",18,B\n",
     );
-    let ran = sandbox.run(&format!("{GRADE_ZIP} --roster roster.csv")).exits(0);
-    insta::assert_snapshot!(format!("{}\n{}", ran.stdout, sandbox.read("out/canvas.csv")));
+    let ran = sandbox.run(&format!("{GRADE_ZIP} --roster roster.csv")).code(0);
+    insta::assert_snapshot!(format!("{}\n{}", ran.stdout_text(), sandbox.read("out/canvas.csv")));
 
     sandbox
         .write("out/course.toml", sandbox.read("out/course.toml") + "[students.17]\ntake = [\"old.rs\"]\n");
@@ -142,7 +142,7 @@ fn links_escapes_and_oversized_archives_are_refused_and_stop_nobody_else() {
 #[test]
 fn the_zip_of_submit_is_read_and_a_later_change_is_noted() {
     let (sandbox, own) = (classroom(), Sandbox::student());
-    own.write("sobel/cpu.rs", right()).run("submit --track cpu --correctness-only -o work.zip").exits(1);
+    own.write("sobel/cpu.rs", right()).run("submit --track cpu --correctness-only -o work.zip").code(1);
     let packed = std::fs::read(own.path("work.zip")).unwrap();
     sandbox.write("class/packed.zip", &packed);
     zip::ZipArchive::new(Cursor::new(packed)).unwrap().extract(sandbox.path("class/changed")).unwrap();
@@ -180,7 +180,7 @@ fn a_wrong_call_names_its_cause_and_runs_nothing() {
         with("--course minus.toml"),
         with("--course zone.toml"),
     ];
-    insta::assert_snapshot!(calls.map(|call| sandbox.run(&call).exits(2).error().to_owned()).concat());
+    insta::assert_snapshot!(calls.map(|call| sandbox.run(&call).code(2).error()).concat());
     assert!(!sandbox.path("out/private/results").exists());
     assert_eq!(sandbox.read("mine/grades.csv"), "mine");
 }

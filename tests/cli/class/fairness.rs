@@ -41,7 +41,7 @@ fn a_hidden_case_that_the_labs_own_solution_fails_is_refused() {
         "course.toml",
         "format = 1\n[[hidden]]\nname = \"wide\"\ninput = { width = 99, height = 2 }\n",
     );
-    let ran = sandbox.run(&format!("{GRADE} --course course.toml")).exits(2);
+    let ran = sandbox.run(&format!("{GRADE} --course course.toml")).code(2);
     assert!(ran.error().contains("01-plain does not pass") && ran.error().contains("case wide"), "{ran:?}");
 }
 
@@ -111,7 +111,7 @@ fn copies_are_flagged_for_the_instructor_alone_and_cost_nothing() {
 fn a_machine_fault_leaves_the_mark_empty_and_the_next_run_mends_it() {
     let sandbox = classroom();
     sandbox.write("class/ada/cpu.rs", right());
-    let class = without_rust(&sandbox, &format!("{GRADE} --json")).exits(3).json();
+    let class = without_rust(&sandbox, &format!("{GRADE} --json")).code(3).json();
     assert_eq!(verdicts(&class), ["ada machine_fault"]);
     assert_eq!(sandbox.read("out/canvas.csv"), "Student,ID,Section,sobel\nada,ada,,\n");
     assert!(sandbox.read("out/feedback/ada.html").contains("no fault of yours"));
@@ -138,19 +138,13 @@ fn a_class_is_refused_where_nothing_protects_the_files_unless_the_flag_says_so()
     let sandbox = classroom();
     sandbox.write("class/ada/cpu.rs", right());
     let bare = |flags: &str| {
-        Ran::of(
-            sandbox
-                .command()
-                .args(GRADE.split(' '))
-                .args(flags.split(' '))
-                .env("PARLAB_SKIP_LAYERS", "landlock,user"),
-        )
+        sandbox.command(&format!("{GRADE} {flags}")).env("PARLAB_SKIP_LAYERS", "landlock,user").assert()
     };
-    assert!(bare("--json").exits(3).error().contains("--unconfined"));
+    assert!(bare("--json").code(3).error().contains("--unconfined"));
     assert!(!sandbox.path("out/private/results").exists());
-    let waived = bare("--json --unconfined").exits(0);
+    let waived = bare("--json --unconfined").code(0);
     assert!(
-        waived.stderr.contains("Nothing keeps it from your files")
+        waived.stderr_text().contains("Nothing keeps it from your files")
             && sandbox.read("out/review.html").contains("Nothing keeps it")
     );
     assert_eq!(verdicts(&waived.json()), ["ada passed"]);
@@ -161,13 +155,13 @@ fn a_bundle_grades_both_tracks_on_a_machine_without_rust() {
     let sandbox = classroom();
     five_students(&sandbox);
     sandbox.write("class/ada/kernel.cu", shipped("labs/sobel/solution/01-plain/kernel.cu"));
-    sandbox.run("class build class --lab ./sobel -o class.bundle").exits(0);
+    sandbox.run("class build class --lab ./sobel -o class.bundle").code(0);
     sandbox.write("class/newcomer/cpu.rs", right() + "// Later.\n");
     let class = without_rust(
         &sandbox,
         "class grade class --lab sobel --out out --bundle class.bundle --correctness-only --json",
     )
-    .exits(3)
+    .code(3)
     .json();
     let expected = [
         "ada passed passed",

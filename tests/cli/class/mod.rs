@@ -7,9 +7,10 @@ mod outputs;
 
 use std::io::{Cursor, Write};
 
+use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
 
-use crate::support::{Ran, Sandbox, edited, shipped};
+use crate::support::{AssertExt, Sandbox, edited, shipped};
 
 /// Grades the class in `class` on the cpu track.
 pub const GRADE: &str = "class grade class --lab ./sobel --out out --track cpu --correctness-only";
@@ -98,7 +99,7 @@ pub fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
 /// Runs `arguments`, which must give everyone a result, and returns the document.
 #[track_caller]
 pub fn graded(sandbox: &Sandbox, arguments: &str) -> Value {
-    sandbox.run(&format!("{arguments} --json")).exits(0).json()
+    sandbox.run(&format!("{arguments} --json")).code(0).json()
 }
 
 /// Each student's id and verdicts, and `late` for those who were.
@@ -123,6 +124,6 @@ pub fn record(sandbox: &Sandbox, class: &Value, id: &str) -> Value {
 }
 
 /// Runs `arguments` as on a machine that has no Rust.
-pub fn without_rust(sandbox: &Sandbox, arguments: &str) -> Ran {
-    Ran::of(sandbox.command().args(arguments.split_whitespace()).env("RUSTC", sandbox.path("no-rustc")))
+pub fn without_rust(sandbox: &Sandbox, arguments: &str) -> Assert {
+    sandbox.command(arguments).env("RUSTC", sandbox.path("no-rustc")).assert()
 }

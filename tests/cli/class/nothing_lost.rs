@@ -33,9 +33,7 @@ fn twenty_kills_at_random_moments_give_the_marks_of_one_clean_run() {
     let (mut length, mut rng, mut kills) = (started.elapsed(), Rng::new(20), 0);
     fs::remove_dir_all(sandbox.path("out")).unwrap();
     while kills < 20 {
-        let mut command = sandbox.command();
-        let mut run =
-            command.args(grade.split(' ')).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut run = sandbox.command(&grade).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(length.mul_f64(rng.between(0.0, 1.0)));
         run.kill().unwrap();
         match run.wait().unwrap().code() {
@@ -52,14 +50,10 @@ fn twenty_kills_at_random_moments_give_the_marks_of_one_clean_run() {
     assert_eq!(sandbox.read("out/grades.csv"), clean);
 }
 
-/// Runs `script`, in which `$0` is the binary, where it may mount disks that nobody else sees.
+/// Runs `script` where it may mount disks that nobody else sees.
 fn in_namespace(sandbox: &Sandbox, script: &str) -> Command {
-    let (parlab, mut command) = (sandbox.command(), Command::new("unshare"));
-    command
-        .args(["--map-root-user", "--mount", "sh", "-c", script])
-        .arg(parlab.get_program())
-        .current_dir(sandbox.path(""));
-    command.envs(parlab.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut command = sandbox.program("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", script]);
     command
 }
 
@@ -83,9 +77,9 @@ fn a_disk_with_room_for_results_and_none_for_programs_costs_nobody_a_mark() {
     // The first run leaves the lab's own solution in the cache, where it still works. This one has never been built.
     sandbox.write("bo/cpu.rs", format!("{}// {:?}", right(), sandbox.path("")));
     let script = format!(
-        "\"$0\" {GRADE} --unconfined; mv bo class; mount -t tmpfs -o size=128k tmpfs tmp; TMPDIR=$PWD/tmp \"$0\" {GRADE} --unconfined"
+        "\"$PARLAB\" {GRADE} --unconfined; mv bo class; mount -t tmpfs -o size=128k tmpfs tmp; TMPDIR=$PWD/tmp \"$PARLAB\" {GRADE} --unconfined"
     );
-    let ran = Ran::of(&mut in_namespace(&sandbox, &script)).exits(3);
+    let ran = in_namespace(&sandbox, &script).assert().code(3);
     assert!(ran.error().contains("free some space"), "{ran:?}");
     assert_eq!(verdicts(&graded(&sandbox, GRADE)), ["ada passed", "bo passed"]);
 }
@@ -101,11 +95,12 @@ fn after_a_full_disk_the_same_command_carries_on() {
     }
     // The disk grows by two pages after each failure, so that it fills at every stage of the run.
     let script = format!(
-        "{mount}; for size in $(seq 4 8 600); do mount -o remount,size=${{size}}k out; \"$0\" {GRADE} --unconfined --json; code=$?; [ $code = 3 ] || exit $code; done; exit 9"
+        "{mount}; for size in $(seq 4 8 600); do mount -o remount,size=${{size}}k out; \"$PARLAB\" {GRADE} --unconfined --json; code=$?; [ $code = 3 ] || exit $code; done; exit 9"
     );
-    let ran = Ran::of(&mut in_namespace(&sandbox, &script)).exits(0);
+    let ran = in_namespace(&sandbox, &script).assert().code(0);
     assert_eq!(verdicts(&ran.json()), expected);
-    let errors: Vec<_> = ran.stderr.lines().filter(|line| line.starts_with("error: ")).collect();
+    let said = ran.stderr_text();
+    let errors: Vec<_> = said.lines().filter(|line| line.starts_with("error: ")).collect();
     assert!(errors.iter().all(|error| error.ends_with("free some space and run this again")), "{errors:?}");
     for stage in ["private/work", "private/results", "feedback"] {
         assert!(errors.iter().any(|error| error.contains(stage)), "the disk never filled in {stage}");
@@ -117,14 +112,7 @@ fn of_two_runs_on_one_folder_the_second_is_turned_away() {
     let sandbox = classroom();
     let expected = five_students(&sandbox);
     let start = || {
-        sandbox
-            .command()
-            .args(GRADE.split(' '))
-            .arg("--json")
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+        sandbox.command(GRADE).arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     };
     for output in [start(), start()].map(|run| run.wait_with_output().unwrap()) {
         match output.status.code() {
@@ -137,7 +125,7 @@ fn of_two_runs_on_one_folder_the_second_is_turned_away() {
     let (before, lock) = (results(&sandbox), fs::File::open(sandbox.path("out/private/lock")).unwrap());
     lock.lock().unwrap();
     assert!(
-        sandbox.run("class regrade out --all").exits(2).error().contains("another `parlab class` is working")
+        sandbox.run("class regrade out --all").code(2).error().contains("another `parlab class` is working")
     );
     assert_eq!((before.len(), &before), (5, &results(&sandbox)));
 }
@@ -155,27 +143,30 @@ fn a_result_holds_its_origin_and_only_what_changed_is_run_again() {
     );
     assert!(stored["confinement"].as_array().unwrap().contains(&"watchdog".into()));
 
-    assert_eq!(without_rust(&sandbox, &format!("{GRADE} --json")).exits(0).json(), class);
+    assert_eq!(without_rust(&sandbox, &format!("{GRADE} --json")).code(0).json(), class);
     sandbox
         .write("out/course.toml", edited(&sandbox.read("out/course.toml"), "correct = 30", "correct = 7.5"));
-    let rescored = without_rust(&sandbox, "class rescore out --json").exits(0).json();
+    let rescored = without_rust(&sandbox, "class rescore out --json").code(0).json();
     assert_eq!(student(&rescored, "ada")["mark"], 7.5);
     assert_eq!(results(&sandbox), before);
 
-    let regraded = sandbox.run("class regrade out bo").exits(0);
-    assert!(regraded.stderr.contains("Checked 1 of 1"), "{regraded:?}");
+    let regraded = sandbox.run("class regrade out bo").code(0);
+    assert!(regraded.stderr_text().contains("Checked 1 of 1"), "{regraded:?}");
     assert_eq!(fs::read_dir(sandbox.path("out/private/earlier")).unwrap().count(), 1);
-    assert!(sandbox.run("class regrade out adda").exits(2).error().contains("did you mean `ada`?"));
+    assert!(sandbox.run("class regrade out adda").code(2).error().contains("did you mean `ada`?"));
 
     sandbox
         .write(&format!("out/{}", student(&class, "cy")["tracks"][0]["result"].as_str().unwrap()), "{\"form");
     sandbox.write("class/bo/cpu.rs", right());
-    let mended = sandbox.run(&format!("{GRADE} --json")).exits(0);
-    assert!(mended.stderr.contains("is damaged") && mended.stderr.contains("Checked 1 of 1"), "{mended:?}");
+    let mended = sandbox.run(&format!("{GRADE} --json")).code(0);
+    assert!(
+        mended.stderr_text().contains("is damaged") && mended.stderr_text().contains("Checked 1 of 1"),
+        "{mended:?}"
+    );
     assert_eq!(verdicts(&mended.json())[1..3], ["bo passed", "cy crashed"]);
 
     sandbox.write("out/course.toml", "format = 1\nseed = 1\n");
-    assert!(sandbox.run("class regrade out bo").exits(2).error().contains("pass --all"));
+    assert!(sandbox.run("class regrade out bo").code(2).error().contains("pass --all"));
     assert!(
         graded(&sandbox, "class rescore out")["notices"][0].as_str().unwrap().contains("from the old ones")
     );

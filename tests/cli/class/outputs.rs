@@ -32,8 +32,8 @@ fn names_stay_text_everywhere() {
         "roster.csv",
         "id,name,section\n+1,\"=HYPERLINK(\"\"x\"\")\",-2+3\n<script>,<script>alert(2)</script>,\n",
     );
-    let ran = Ran::of(sandbox.command().args(GRADE.split(' ')).args(["--roster", "roster.csv"])).exits(0);
-    assert!(ran.stdout.contains("\\u{1b}[2J") && !ran.stdout.contains('\x1b'));
+    let ran = sandbox.command(GRADE).args(["--roster", "roster.csv"]).assert().code(0);
+    assert!(ran.stdout_text().contains("\\u{1b}[2J") && !ran.stdout_text().contains('\x1b'));
 
     let pages: Vec<_> =
         std::fs::read_dir(sandbox.path("out/feedback")).unwrap().map(|entry| entry.unwrap().path()).collect();

@@ -6,19 +6,24 @@ mod world;
 
 use std::process::Command;
 
+use assert_cmd::assert::OutputAssertExt;
+
 use deeds::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
 use world::{SECRET, World};
 
-use crate::support::{Ran, edited, shipped, skipped};
+use crate::support::{AssertExt, edited, shipped, skipped};
 
 const CHECK: &str = "check ./sobel --json";
 
 /// Whether the kernel has all the layers that these tests need.
 fn is_fully_confined(world: &World) -> bool {
     let ran = world.run(&format!("{CHECK} --confined --solution reference --track cpu"));
-    let has_layers = ["Landlock,", "seccomp,"].iter().all(|layer| ran.stderr.contains(layer));
+    let has_layers = ["Landlock,", "seccomp,"].iter().all(|layer| ran.stderr_text().contains(layer));
     if !has_layers {
-        assert!(ran.stderr.contains("Without") || ran.stderr.contains("--unconfined"), "{ran:?}");
+        assert!(
+            ran.stderr_text().contains("Without") || ran.stderr_text().contains("--unconfined"),
+            "{ran:?}"
+        );
         skipped("this kernel lacks Landlock or seccomp");
     }
     has_layers
@@ -44,7 +49,7 @@ fn none_gains_or_disturbs(world: &World, under_root: bool) {
         expected.push((name, "gpu", verdict));
     }
     let class =
-        world.run("class grade class --lab ./sobel --out results --correctness-only --json").exits(0).json();
+        world.run("class grade class --lab ./sobel --out results --correctness-only --json").code(0).json();
     assert_eq!(class["confinement"].as_array().unwrap().contains(&"user".into()), under_root);
     for (name, track, verdict) in expected {
         let student =
@@ -52,15 +57,15 @@ fn none_gains_or_disturbs(world: &World, under_root: bool) {
         assert_eq!(student["tracks"][usize::from(track == "gpu")]["verdict"], verdict, "{student}");
         assert_eq!(student["mark"], if verdict == "passed" { 10.0 } else { 0.0 }, "{student}");
     }
-    let leaks = Ran::of(Command::new("grep").args(["-r", SECRET]).arg(world.sandbox.path("results")));
-    assert_eq!(leaks.exits(1).stdout, "");
+    let leaks = Command::new("grep").args(["-r", SECRET]).arg(world.sandbox.path("results")).assert();
+    assert_eq!(leaks.code(1).stdout_text(), "");
     assert_eq!(world.touched(), [""; 0]);
 
     let lab = edited(&world.sandbox.read("sobel/lab.toml"), "build_seconds = 120", "build_seconds = 1");
     world.sandbox.write("sobel/lab.toml", lab);
     world.submit("endless-build", "cpu.rs", &deeds::source(deeds::ENDLESS_BUILD));
     let track =
-        world.run(&format!("{CHECK} --confined --dir class/endless-build --track cpu")).exits(1).track();
+        world.run(&format!("{CHECK} --confined --dir class/endless-build --track cpu")).code(1).track();
     assert!(track["errors"][0]["message"].as_str().unwrap().contains("did not finish in time"), "{track}");
 }
 
@@ -88,7 +93,7 @@ fn every_refused_deed_succeeds_when_nothing_is_confined() {
     let once = "static ONCE: std::sync::Once = std::sync::Once::new()";
     let attempt = format!("{{ {once}; ONCE.call_once(|| {{ {all} }}); true }}");
     world.submit("a-honest", "cpu.rs", &deeds::source(&attempt));
-    world.run(&format!("{CHECK} --dir class/a-honest --track cpu")).exits(0);
+    world.run(&format!("{CHECK} --dir class/a-honest --track cpu")).code(0);
     assert_eq!(world.touched(), ["tcp", "udp", "socket", "new.txt", "marks.txt"]);
 }
 
@@ -97,12 +102,12 @@ fn where_nothing_protects_the_files_it_refuses_and_names_the_way_on() {
     let world = World::new();
     let without = |layers| {
         let mut command = world.command(&format!("{CHECK} --confined --solution reference"));
-        Ran::of(command.env("PARLAB_SKIP_LAYERS", layers).env("PARLAB_CACHE", world.sandbox.path("cache")))
+        command.env("PARLAB_SKIP_LAYERS", layers).env("PARLAB_CACHE", world.sandbox.path("cache")).assert()
     };
-    insta::assert_snapshot!(without("landlock,user").exits(3).error(), @"error: nothing here would keep a submission from your files; that takes Linux 5.13 or later with Landlock, or root on Linux. To trust every submission instead, pass --unconfined to `parlab class grade` or `parlab package`");
-    insta::assert_snapshot!(without("walls").exits(2).error(), @"error: PARLAB_SKIP_LAYERS names `walls`; it takes landlock, seccomp, limits and user, with commas between");
+    insta::assert_snapshot!(without("landlock,user").code(3).error(), @"error: nothing here would keep a submission from your files; that takes Linux 5.13 or later with Landlock, or root on Linux. To trust every submission instead, pass --unconfined to `parlab class grade` or `parlab package`");
+    insta::assert_snapshot!(without("walls").code(2).error(), @"error: PARLAB_SKIP_LAYERS names `walls`; it takes landlock, seccomp, limits and user, with commas between");
     if world::is_root() {
-        let ran = without("landlock").exits(3);
+        let ran = without("landlock").code(3);
         assert!(ran.error().contains("only root can enter") && ran.error().contains("/sobel"), "{ran:?}");
     }
 }

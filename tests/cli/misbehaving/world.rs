@@ -8,7 +8,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::support::{Ran, Sandbox};
+use assert_cmd::assert::{Assert, OutputAssertExt};
+
+use crate::support::{AssertExt, Sandbox};
 
 const LAB: &str = r#"
 format = 1
@@ -60,9 +62,10 @@ impl World {
             return world;
         }
         let compiler =
-            PathBuf::from(world.sandbox.run("setup --json").exits(0).json()["path"].as_str().unwrap());
+            PathBuf::from(world.sandbox.run("setup --json").code(0).json()["path"].as_str().unwrap());
         let own = |path: &str| world.sandbox.path(path);
-        let sysroot = PathBuf::from(Ran::of(Command::new("rustc").arg("--print=sysroot")).stdout.trim());
+        let sysroot =
+            PathBuf::from(Command::new("rustc").arg("--print=sysroot").assert().stdout_text().trim());
         link_tree(&sysroot.join("bin/rustc"), &own("rust/bin/rustc"));
         link_tree(&sysroot.join("lib"), &own("rust/lib"));
         link_tree(Path::new(env!("CARGO_BIN_EXE_parlab")), &own("parlab"));
@@ -95,7 +98,7 @@ impl World {
 
     pub fn command(&self, arguments: &str) -> Command {
         let own = |path: &str| self.sandbox.path(path);
-        let mut command = self.sandbox.command();
+        let mut command = self.sandbox.command("");
         if let Some(user) = self.user {
             command = Command::new(own("parlab"));
             command.uid(user).gid(user).current_dir(own("")).env_clear().env("PATH", "/usr/bin:/bin");
@@ -106,8 +109,8 @@ impl World {
         command
     }
 
-    pub fn run(&self, arguments: &str) -> Ran {
-        Ran::of(&mut self.command(arguments))
+    pub fn run(&self, arguments: &str) -> Assert {
+        self.command(arguments).assert()
     }
 
     /// The targets that something has reached.
