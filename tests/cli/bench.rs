@@ -3,7 +3,7 @@
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::Value;
 
-use crate::support::{AssertExt, Sandbox, edited, shipped};
+use crate::support::{AssertExt, Sandbox, edited, shipped, skip};
 
 const PLAN: &str = r#"
 format = 1
@@ -72,6 +72,8 @@ fn the_ladder_and_a_peer_are_timed_checked_and_plotted() {
     if std::thread::available_parallelism().unwrap().get() > 1 {
         assert_eq!(track["sweep"]["curves"][0]["points"][0]["seconds"].as_array().unwrap().len(), 2);
         assert!(sandbox.read("out/small-cpu-threads.svg").contains("arithmetic alone"));
+    } else {
+        skip("a sweep over threads needs two cores");
     }
     assert!(sandbox.read("out/small-cpu-ladder.svg").contains("01-plain"));
     assert!(sandbox.read("out/small-cpu-roofline.svg").contains("GB/s"));

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use assert_cmd::assert::{Assert, OutputAssertExt};
 
 use crate::class::{GRADE, classroom, five_students, graded, record, right, right_after, verdicts};
-use crate::support::{AssertExt, Sandbox, shipped, skipped};
+use crate::support::{AssertExt, Sandbox, shipped, skip};
 
 /// Quotes, and whatever else a shell or Slurm would read as its own.
 const AWKWARD: &str = "it's a \"test\" $HOME 100%a\\;`x`";
@@ -24,7 +24,7 @@ impl Slurm {
     pub fn find() -> Option<Self> {
         static TURN: Mutex<()> = Mutex::new(());
         let Some(configuration) = std::env::var_os("PARLAB_TEST_SLURM") else {
-            skipped("PARLAB_TEST_SLURM is not set; see .ci/slurm.sh");
+            skip("PARLAB_TEST_SLURM is not set; see .ci/slurm.sh");
             return None;
         };
         Some(Self {

@@ -7,7 +7,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skipped};
+use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skip};
 
 /// Kernels with the answers that an H100 gave.
 const CASES: &str = "grader/cuda/tests/differential/cases";
@@ -30,7 +30,7 @@ fn under_both_compilers(sandbox: &Sandbox, arguments: &str) -> Vec<Assert> {
     let run = |name| sandbox.command(arguments).env("PARLAB_CUDA_COMPILER", name).assert();
     let mut runs = Vec::from(["nvrtc", "clang"].map(run));
     if runs.pop_if(|ran| ran.stderr_text().contains("no clang was found")).is_some() {
-        skipped("there is no clang");
+        skip("there is no clang");
     }
     runs
 }

@@ -1,4 +1,4 @@
-//! The mpi track. `.ci/run` installs Open MPI; without an MPI, the tests that need one say so and pass.
+//! The mpi track. `.ci/run` installs Open MPI; without an MPI, the tests that need one are skipped.
 
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -7,7 +7,7 @@ use assert_cmd::assert::OutputAssertExt;
 use serde_json::json;
 
 use crate::cluster::Slurm;
-use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skipped};
+use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skip};
 
 const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
 const SOLUTION: &str = "mpi-broadcast/mpi.rs";
@@ -36,7 +36,7 @@ const MISDEEDS: &str = r#"
 fn has_mpi() -> bool {
     let found = ["mpicc", "mpirun"].iter().all(|tool| Command::new(tool).arg("--version").output().is_ok());
     if !found {
-        skipped("MPI is not installed");
+        skip("MPI is not installed");
     }
     found
 }
@@ -284,7 +284,7 @@ fn a_class_is_graded_with_its_ranks_confined() {
         .iter()
         .all(|&layer| class["confinement"].as_array().unwrap().contains(&layer.into()))
     {
-        return skipped("this kernel lacks Landlock or seccomp");
+        return skip("this kernel lacks Landlock or seccomp");
     }
     let diagnoses: Vec<_> = class["students"]
         .as_array()

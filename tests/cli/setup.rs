@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 
-use crate::support::{AssertExt, Sandbox, skipped};
+use crate::support::{AssertExt, Sandbox, skip};
 
 /// A machine with an empty cache, on whose `PATH` there is only what a test installs.
 struct Machine(Sandbox);
@@ -16,7 +16,7 @@ impl Machine {
         let machine = Self(Sandbox::new());
         let fetches = cfg!(target_os = "linux") && machine.setup("--offline").try_code(3).is_ok();
         if !fetches {
-            skipped("this machine has no need to fetch NVRTC");
+            skip("this machine has no need to fetch NVRTC");
         }
         fetches.then_some(machine)
     }

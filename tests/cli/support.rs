@@ -21,9 +21,12 @@ pub fn shipped(path: &str) -> String {
     fs::read_to_string(repository(path)).unwrap()
 }
 
-/// Writes past the test harness's capture, so that a skip is always seen.
-pub fn skipped(reason: &str) {
+/// Says that a test, or a part of one, cannot run on this machine. If `PARLAB_TEST_NO_SKIPS` is set, the test fails.
+#[track_caller]
+pub fn skip(reason: &str) {
+    // This writes past the test harness's capture, so that a skip is always seen.
     std::io::stderr().write_all(format!("SKIPPED: {reason}\n").as_bytes()).unwrap();
+    assert!(std::env::var_os("PARLAB_TEST_NO_SKIPS").is_none(), "PARLAB_TEST_NO_SKIPS is set, but {reason}");
 }
 
 /// `text` with `from`, which must be in it, replaced once.

@@ -5,12 +5,12 @@ use assert_cmd::assert::OutputAssertExt;
 use parlab_reference::formats::sequence_file::Compression;
 
 use super::{Files, decoded, edges, histogram, images, sequence};
-use crate::support::{AssertExt, Sandbox, repository, skipped};
+use crate::support::{AssertExt, Sandbox, repository, skip};
 
 pub fn jars() -> Option<String> {
     let folder = std::env::var("PARLAB_HADOOP_JARS").ok();
     if folder.is_none() {
-        skipped("PARLAB_HADOOP_JARS is not set; see .ci/hadoop.sh");
+        skip("PARLAB_HADOOP_JARS is not set; see .ci/hadoop.sh");
     }
     folder
 }

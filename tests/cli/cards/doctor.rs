@@ -10,7 +10,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::{Node, uuid};
-use crate::support::{AssertExt, Sandbox, skipped};
+use crate::support::{AssertExt, Sandbox, skip};
 
 const DOCTOR: &str = "doctor --json";
 
@@ -77,7 +77,7 @@ fn a_healthy_node_is_listed_and_each_card_is_tested() {
 #[test]
 fn no_card_no_driver_and_a_library_off_the_path_are_told_apart() {
     if parlab_cuda::Card::driver_version().is_some() {
-        return skipped("this machine's own driver library cannot be hidden");
+        return skip("this machine's own driver library cannot be hidden");
     }
     let node = node("");
     let mut lines = vec![said(node.remove("driver/libcuda.so"), "", "driver")];
@@ -197,7 +197,7 @@ fn confinement_that_is_weak_or_in_the_drivers_way_is_reported() {
     );
     let ran = node.bare_command(DOCTOR).assert();
     if check(&ran, "confinement")["status"] != "ok" {
-        return skipped("this machine offers no confinement of files");
+        return skip("this machine offers no confinement of files");
     }
     assert_eq!(check(&ran.code(3), "card 0")["diagnosis"], "confinement-blocks-card");
 }

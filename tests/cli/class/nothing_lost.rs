@@ -7,7 +7,7 @@ use std::time::Instant;
 use parlab_reference::Rng;
 
 use super::*;
-use crate::support::skipped;
+use crate::support::skip;
 
 fn results(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(sandbox.path("out/private/results")).into_iter().flatten().flatten();
@@ -62,7 +62,7 @@ fn can_mount(sandbox: &Sandbox) -> bool {
         .output()
         .is_ok_and(|output| output.status.success());
     if !can {
-        skipped("this machine cannot mount a small disk in a namespace");
+        skip("this machine cannot mount a small disk in a namespace");
     }
     can
 }

@@ -11,7 +11,7 @@ use assert_cmd::assert::OutputAssertExt;
 use deeds::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
 use world::{SECRET, World};
 
-use crate::support::{AssertExt, edited, shipped, skipped};
+use crate::support::{AssertExt, edited, shipped, skip};
 
 const CHECK: &str = "check ./sobel --json";
 
@@ -24,7 +24,7 @@ fn is_fully_confined(world: &World) -> bool {
             ran.stderr_text().contains("Without") || ran.stderr_text().contains("--unconfined"),
             "{ran:?}"
         );
-        skipped("this kernel lacks Landlock or seccomp");
+        skip("this kernel lacks Landlock or seccomp");
     }
     has_layers
 }
@@ -74,7 +74,7 @@ fn none_gains_a_mark_or_disturbs_a_neighbour_under_root() {
     if world::is_root() {
         none_gains_or_disturbs(&World::new(), true);
     } else {
-        skipped("the tests are not run as root");
+        skip("the tests are not run as root");
     }
 }
 
@@ -106,8 +106,9 @@ fn where_nothing_protects_the_files_it_refuses_and_names_the_way_on() {
     };
     insta::assert_snapshot!(without("landlock,user").code(3).error(), @"error: nothing here would keep a submission from your files; that takes Linux 5.13 or later with Landlock, or root on Linux. To trust every submission instead, pass --unconfined to `parlab class grade` or `parlab package`");
     insta::assert_snapshot!(without("walls").code(2).error(), @"error: PARLAB_SKIP_LAYERS names `walls`; it takes landlock, seccomp, limits and user, with commas between");
-    if world::is_root() {
-        let ran = without("landlock").code(3);
-        assert!(ran.error().contains("only root can enter") && ran.error().contains("/sobel"), "{ran:?}");
+    if !world::is_root() {
+        return skip("the tests are not run as root");
     }
+    let ran = without("landlock").code(3);
+    assert!(ran.error().contains("only root can enter") && ran.error().contains("/sobel"), "{ran:?}");
 }
