@@ -13,13 +13,16 @@ test("race runs on the CPU, shows no simulator as a GPU, and takes its keys", as
   const page = await openDemo(t, "race");
   await shows(page, /8,192 bodies[^]*steps\/s[^]*steps\/s[^]*No GPU is in use/);
   await page.keyboard.press("ArrowLeft");
-  await shows(page, /4,096 bodies[^]*rayon[^]*lap 1, step [4-9]\d\d/);
+  await shows(page, /4,096 bodies[^]*rayon[^]*(lap 1, step ([4-9]\d\d|\d,)|lap [2-9])/);
   await photograph(page, "race");
   await page.keyboard.press("Space");
   await page.getByRole("button", { name: "Space play" }).waitFor();
-  const paused = await words(page);
-  await page.waitForTimeout(300);
-  assert.equal(await words(page), paused);
+  // The page asks for what is newer than its version. The server answers with that same version only if it had no
+  // new frame for as long as it lets a page wait.
+  await page.waitForResponse(async (response) => {
+    const version = response.url().match(/\/frame\/(\d+)\//)?.[1];
+    return version !== undefined && (await response.json()).version === Number(version);
+  });
 });
 
 test("sobel shares the rows among threads, and takes a dropped photograph", async (t) => {
@@ -80,7 +83,7 @@ test("warp steps through a solution's own kernel", async (t) => {
 
 test("waves advance, and start again with one slit", async (t) => {
   const page = await openDemo(t, "waves");
-  await shows(page, process.env.SCREENSHOTS ? /Step 1,[2-9]\d\d/ : /Step \d\d\d/);
+  await shows(page, process.env.SCREENSHOTS ? /Step (1,[2-9]|[2-9],)/ : /Step [\d,]{3}/);
   await photograph(page, "waves");
   await page.keyboard.press("ArrowDown");
   await page.waitForFunction(() => document.querySelectorAll("output")[1].textContent === "1");

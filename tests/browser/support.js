@@ -6,6 +6,7 @@ import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
@@ -32,7 +33,8 @@ export function parlab(command, code = 0) {
 async function open(test, address) {
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   const faults = [];
-  page.setDefaultTimeout(120_000);
+  // Only ends a test that would otherwise hang.
+  page.setDefaultTimeout(600_000);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("request", (request) => {
@@ -53,7 +55,7 @@ export async function openDemo(test, command) {
   const ended = once(server, "exit");
   try {
     const address = await new Promise((resolve, reject) => {
-      server.stdout.on("data", (text) => resolve(String(text).match(/http:\S+/)[0]));
+      createInterface(server.stdout).once("line", (line) => resolve(line.match(/http:\S+/)[0]));
       server.on("exit", (code) => reject(new Error(`the demo ended with ${code}`)));
     });
     return await open(test, address);

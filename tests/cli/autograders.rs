@@ -2,13 +2,12 @@
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 
 use std::fs;
-use std::process::{Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::{Value, json};
 
-use crate::support::{AssertExt, Sandbox, edited, shipped};
+use crate::support::{AssertExt, Background, Sandbox, edited, shipped, wait_until};
 
 const COURSE: &str = r#"
 format = 1
@@ -72,14 +71,15 @@ fn gradescope_grades_both_tracks_on_one_core_within_768_mb() {
     sandbox.write("autograder/submission/work/cpu-2.rs", cpu);
     sandbox.copy("labs/nbody/solution/01-plain/kernel.cu", "autograder/submission/kernel.cu");
     let script = "exec taskset -c \"$(taskset -pc $$ | sed 's/.*: //; s/[-,].*//')\" ./run_autograder";
-    let (mut run, mut peak) =
-        (platform(&sandbox, "autograder", script).stderr(Stdio::null()).spawn().unwrap(), 0);
-    while run.try_wait().unwrap().is_none() {
+    let mut run = Background::start(&mut platform(&sandbox, "autograder", script));
+    let mut peak = 0;
+    wait_until("the autograder ends", || {
         peak = peak.max(resident(&run.id().to_string()));
-        std::thread::sleep(Duration::from_millis(20));
-    }
+        run.has_ended()
+    });
+    run.finish().success();
     eprintln!("the peak was {} MB", peak >> 10);
-    assert!(run.wait().unwrap().success() && (64 << 10..768 << 10).contains(&peak), "{peak} kB");
+    assert!((64 << 10..768 << 10).contains(&peak), "{peak} kB");
     let results = read_json(&sandbox, "autograder/results/results.json");
     let row = |test: &Value| {
         json!([test["name"], test["score"], test["max_score"], test["status"], test["visibility"]])
@@ -116,7 +116,7 @@ fn gradescope_keeps_secrets_counts_lateness_and_never_turns_a_fault_into_a_zero(
     assert!(!sandbox.path("autograder/results/results.json").exists());
 
     sandbox.edit("autograder/source/job/job.toml", "seconds = 540", "seconds = 1");
-    let slow = results(run("", "std::thread::sleep(std::time::Duration::from_secs(2));"));
+    let slow = results(run("", "while !values.is_empty() { std::thread::park() }"));
     assert!(slow["tests"][0]["output"].as_str().unwrap().contains("The autograder's 1 s ran out"), "{slow}");
 }
 

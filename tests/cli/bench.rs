@@ -84,12 +84,7 @@ fn the_ladder_and_a_peer_are_timed_checked_and_plotted() {
 #[test]
 fn a_student_hears_which_rung_they_have_reached() {
     let sandbox = small_sobel();
-    let slow = "pub fn sobel(input: &[u8], output: &mut [u8], width: usize, height: usize) {
-        std::thread::sleep(std::time::Duration::from_millis(200));
-        plain(input, output, width, height);
-    }";
-    let plain = edited(&shipped("labs/sobel/solution/01-plain/cpu.rs"), "pub fn sobel", "fn plain");
-    sandbox.write("work/small/cpu.rs", plain + slow);
+    sandbox.copy("labs/sobel/solution/01-plain/cpu.rs", "work/small/cpu.rs");
     let ran = sandbox.run("bench ./small --dir work --track cpu --samples 1 --no-sweeps").code(0);
     assert!(
         ran.stdout_text().contains("\nyours ") && ran.stdout_text().contains("Rung reached: "),

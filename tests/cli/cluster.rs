@@ -1,15 +1,15 @@
 //! `--slurm`, on the Slurm that `.ci/slurm.sh` starts. No other cluster is ever used.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 use std::sync::{Mutex, MutexGuard};
-use std::time::{Duration, Instant};
 
-use assert_cmd::assert::{Assert, OutputAssertExt};
+use assert_cmd::assert::OutputAssertExt;
 
 use crate::class::{GRADE, classroom, five_students, graded, record, right, right_after, verdicts};
-use crate::support::{AssertExt, Sandbox, shipped, skip};
+use crate::support::{AssertExt, Background, Sandbox, shipped, skip, wait_until};
 
 /// Quotes, and whatever else a shell or Slurm would read as its own.
 const AWKWARD: &str = "it's a \"test\" $HOME 100%a\\;`x`";
@@ -64,23 +64,6 @@ impl Slurm {
     }
 }
 
-fn start(command: &mut Command) -> Child {
-    command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-fn finish(run: Child) -> Assert {
-    run.wait_with_output().unwrap().assert()
-}
-
-#[track_caller]
-fn await_that(holds: impl Fn() -> bool) {
-    let started = Instant::now();
-    while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(180), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
-
 fn results(folder: PathBuf) -> usize {
     let entries = fs::read_dir(folder.join("private/results")).into_iter().flatten().flatten();
     entries.filter(|entry| entry.path().extension().is_some()).count()
@@ -91,24 +74,27 @@ fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cance
     let Some(slurm) = Slurm::find() else { return };
     let sandbox = classroom();
     five_students(&sandbox);
-    // Each of these takes long enough for its task to be caught at work.
-    for name in ["slow", "slower"] {
-        sandbox.write(
-            &format!("class/{name}/cpu.rs"),
-            right_after("std::thread::sleep(std::time::Duration::from_millis(500));") + "// " + name,
-        );
-    }
+    // This solution holds its task for as long as a file exists, while the task's other thread grades the rest.
+    let hold = sandbox.path("hold");
+    let waiting = format!("while std::path::Path::new({hold:?}).exists() {{ std::thread::yield_now() }}");
+    sandbox.write("class/waiting/cpu.rs", right_after(&waiting));
+    sandbox.edit("sobel/lab.toml", "tolerance =", "limits = { case_seconds = 900 }\ntolerance =");
+    // A confined solution has a user of its own, who must be able to see that file.
+    fs::set_permissions(sandbox.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     let (course, out) = (format!("{AWKWARD}/course.toml"), format!("{AWKWARD}/out"));
     sandbox.write(&course, "format = 1\nseed = 5\n[slurm]\npartition = \"lab\"\naccount = \"cs\"\nexclusive = true\nper_task = 7\n");
     let local = slurm.parlab(&sandbox, GRADE).args(["--course", &course, "--json"]).assert().code(0).json();
 
-    let grade = "class grade class --lab ./sobel --track cpu --correctness-only --slurm --jobs 1 --json";
-    let run = start(slurm.parlab(&sandbox, grade).args(["--course", &course, "--out", &out]));
-    await_that(|| results(sandbox.path(&out)) > 0);
+    let grade = "class grade class --lab ./sobel --track cpu --correctness-only --slurm --jobs 2 --json";
+    sandbox.write("hold", "");
+    let mut run = Background::start(slurm.parlab(&sandbox, grade).args(["--course", &course, "--out", &out]));
+    run.wait_until("a result is stored", |_| results(sandbox.path(&out)) > 0);
     let task = slurm.tasks().remove(0);
     let asked = slurm.ask(&format!("scontrol show job {task}"));
     slurm.ask(&format!("scancel {task}"));
-    let ran = finish(run).code(0);
+    wait_until("the task leaves the queue", || !slurm.tasks().contains(&task));
+    fs::remove_file(hold).unwrap();
+    let ran = run.finish().code(0);
     assert!(
         asked.contains("Account=cs")
             && asked.contains("OverSubscribe=NO")
@@ -172,8 +158,9 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
     let other = slurm.ask("sbatch --parsable --hold --job-name=parlab --output=/dev/null --wrap=true");
     let grade = format!("{GRADE} --course course.toml --slurm --json");
     let held = || {
-        let run = start(&mut slurm.parlab(&sandbox, &format!("{grade} --slurm-option=--hold")));
-        await_that(|| slurm.tasks().len() == 2);
+        let mut run =
+            Background::start(&mut slurm.parlab(&sandbox, &format!("{grade} --slurm-option=--hold")));
+        run.wait_until("both tasks are queued", |_| slurm.tasks().len() == 2);
         run
     };
 
@@ -181,22 +168,20 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
     assert!(
         slurm.parlab(&sandbox, "class cancel out").assert().code(0).stdout_text().starts_with("Cancelled ")
     );
-    assert!(finish(run).code(3).error().contains("ended this run"));
+    assert!(run.finish().code(3).error().contains("ended this run"));
     assert_eq!(
         (slurm.tasks().len(), slurm.ask(&format!("squeue --noheader --format=%T --jobs={other}"))),
         (0, "PENDING".to_owned())
     );
     slurm.ask(&format!("scancel {other}"));
 
-    let mut run = held();
-    run.kill().and_then(|()| run.wait()).unwrap();
-    let log = sandbox.path("log");
-    let mut again = slurm.parlab(&sandbox, &grade);
-    let again = again.stdout(Stdio::piped()).stderr(fs::File::create(&log).unwrap()).spawn().unwrap();
-    await_that(|| sandbox.read("log").contains("Taking up 2 tasks"));
+    held().kill().interrupted();
+    let mut again = Background::start(&mut slurm.parlab(&sandbox, &grade));
+    again.wait_until("it finds the tasks", |again| again.stderr_text().contains("Taking up 2 tasks"));
     slurm.ask(&format!("scontrol release {}", slurm.tasks().join(",")));
-    assert_eq!(verdicts(&finish(again).code(0).json()), expected);
-    assert!(!sandbox.read("log").contains("Sending"), "nothing is graded twice");
+    let ran = again.finish().code(0);
+    assert_eq!(verdicts(&ran.json()), expected);
+    assert!(!ran.stderr_text().contains("Sending"), "nothing is graded twice");
 }
 
 #[test]

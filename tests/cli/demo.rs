@@ -1,21 +1,21 @@
 //! The demo server's guards. `tests/browser` drives the pages themselves.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
 
-use crate::support::{AssertExt, Sandbox};
+use crate::support::{AssertExt, Background, Sandbox};
 
 struct Server {
-    process: Child,
+    _process: Background,
     host: String,
 }
 
 impl Server {
     fn start(sandbox: &Sandbox) -> Self {
-        let mut process = sandbox.command("demo sobel").stdout(Stdio::piped()).spawn().unwrap();
-        let line = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { process, host: line.split('/').nth(2).unwrap().to_owned() }
+        let mut process = Background::start(&mut sandbox.command("demo sobel"));
+        process.wait_until("it prints its address", |server| server.stdout_text().contains('\n'));
+        let host = process.stdout_text().split('/').nth(2).unwrap().to_owned();
+        Self { _process: process, host }
     }
 
     /// The status and the body of the answer. `HOST` in `head` stands for the server's own.
@@ -24,13 +24,6 @@ impl Server {
         write!(stream, "{}\r\n\r\n{body}", head.replace("HOST", &self.host).replace('\n', "\r\n")).unwrap();
         stream.read_to_string(&mut answer).unwrap();
         (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        self.process.kill().unwrap();
-        self.process.wait().unwrap();
     }
 }
 

@@ -2,7 +2,7 @@
 
 use assert_cmd::assert::OutputAssertExt;
 
-use crate::support::{AssertExt, Sandbox};
+use crate::support::{AssertExt, Sandbox, edited};
 
 const BODY: &str = "    output.par_chunks_mut(width)";
 const BLOCK: &str = "block_dim: (32, rows, 1)";
@@ -58,10 +58,13 @@ fn each_way_of_not_returning_has_its_verdict() {
         "memory_mb = 1024",
         "memory_mb = 64",
     );
-    sandbox.edit("course/sobel/lab.toml", "case_seconds = 5", "case_seconds = 3");
+    let lab = sandbox.read("course/sobel/lab.toml");
     let told =
         ["one-pixel", "two-by-two", "three-by-three", "one-row", "primes", "past-a-block", "whole-blocks"]
             .map(|case| {
+                // Only the endless loop is to meet the limit on time.
+                let limit = if case == "one-row" { "case_seconds = 3" } else { "case_seconds = 900" };
+                sandbox.write("course/sobel/lab.toml", edited(&lab, "case_seconds = 5", limit));
                 let ran =
                     sandbox.run(&format!("check course/sobel --track cpu --case {case} --json")).code(1);
                 assert!(ran.stdout_text().len() < 20_000, "the output is capped");
@@ -72,10 +75,11 @@ fn each_way_of_not_returning_has_its_verdict() {
 
 #[test]
 fn a_thread_that_works_on_after_the_function_has_returned_earns_nothing() {
+    // The delay is the misbehaviour itself. Nothing waits for it: the grader stops the process when the call returns.
     let sandbox = sobel_that_begins(
         "let (from, to) = (input.as_ptr() as usize, output.as_mut_ptr() as usize);
         std::thread::spawn(move || unsafe {
-            std::thread::sleep(std::time::Duration::from_millis(200));
+            std::thread::sleep(std::time::Duration::from_secs(3));
             let len = width * height;
             late(std::slice::from_raw_parts(from as _, len), std::slice::from_raw_parts_mut(to as _, len), width, height)
         });

@@ -1,13 +1,12 @@
 //! The mpi track. `.ci/run` installs Open MPI; without an MPI, the tests that need one are skipped.
 
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Command;
 
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::json;
 
 use crate::cluster::Slurm;
-use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skip};
+use crate::support::{AssertExt, Background, Sandbox, edited, repository, shipped, skip, wait_until};
 
 const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
 const SOLUTION: &str = "mpi-broadcast/mpi.rs";
@@ -70,14 +69,6 @@ fn ranks_alive(sandbox: &Sandbox) -> Vec<bool> {
         !state.trim().is_empty() && !state.contains('Z')
     };
     std::fs::read_dir(sandbox.path("pids")).unwrap().map(is_alive).collect()
-}
-
-fn eventually(what: &str, holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(600);
-    while !holds() {
-        assert!(Instant::now() < deadline, "{what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 /// The broadcast lab in `lab/mpi-broadcast`, with its first rung alone and a `lab.toml` that `change` has edited.
@@ -179,11 +170,11 @@ fn no_rank_outlives_a_grader_that_is_killed() {
         return;
     }
     let sandbox = misbehaving();
-    let mut grader = check(&sandbox, "mpi-broadcast", "spin").stdout(Stdio::null()).spawn().unwrap();
-    eventually("three ranks start", || ranks_alive(&sandbox) == [true; 3]);
-    grader.kill().unwrap();
-    grader.wait().unwrap();
-    eventually("every rank ends", || ranks_alive(&sandbox) == [false; 3]);
+    let lab = own_lab(&sandbox, |lab| edited(lab, "case_seconds = 20", "case_seconds = 900"));
+    let mut grader = Background::start(&mut check(&sandbox, lab, "spin"));
+    grader.wait_until("three ranks start", |_| ranks_alive(&sandbox) == [true; 3]);
+    grader.kill().interrupted();
+    wait_until("every rank ends", || ranks_alive(&sandbox) == [false; 3]);
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! `parlab setup`, with a stand-in for pip that hands out the compiler that the other tests use.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 
-use crate::support::{AssertExt, Sandbox, skip};
+use crate::support::{AssertExt, Background, Sandbox, skip, wait_until};
 
 /// A machine with an empty cache, on whose `PATH` there is only what a test installs.
 struct Machine(Sandbox);
@@ -54,11 +54,18 @@ fn link_real_compiler() -> String {
 #[test]
 fn the_pinned_package_is_announced_and_fetched_once_however_many_need_it() {
     let Some(machine) = Machine::new() else { return };
-    machine.install("python3", &format!("sleep 0.5; {}", link_real_compiler()));
-    let start = |_| machine.command("").stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-    let outputs = [0; 3].map(start).map(|child| child.wait_with_output().unwrap());
-    assert!(outputs.iter().all(|output| output.status.success()), "{outputs:?}");
-    let said: String = outputs.iter().map(|output| String::from_utf8_lossy(&output.stderr)).collect();
+    // The first run's fetch lasts until the other two are waiting for it.
+    let hold = machine.0.write("hold", "").path("hold");
+    machine
+        .install("python3", &format!("while [ -e {hold:?} ]; do sleep 0.01; done; {}", link_real_compiler()));
+    let mut runs = [(); 3].map(|()| Background::start(&mut machine.command("")));
+    runs[0].wait_until("a fetch begins", |_| machine.0.path("calls.log").exists());
+    wait_until("the other two wait or fetch", || {
+        let waiting = runs.iter().filter(|run| run.stderr_text().contains("Waiting for another parlab"));
+        waiting.count() + machine.calls().len() >= 3
+    });
+    std::fs::remove_file(hold).unwrap();
+    let said = runs.map(|run| run.finish().success().stderr_text()).concat();
     assert_eq!(said.matches("the Python package nvidia-cuda-nvrtc 13.0.88").count(), 1, "{said}");
     assert!(machine.setup("--offline").code(0).stdout_text().contains("The CUDA compiler is NVRTC 13.0"));
     assert!(

@@ -1,11 +1,10 @@
 //! The student's loop: `init`, `list`, `check --watch`, `hint`, `reset` and `submit`.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use assert_cmd::assert::OutputAssertExt;
 
-use crate::support::{AssertExt, Sandbox, shipped};
+use crate::support::{AssertExt, Background, Sandbox, shipped};
 
 #[test]
 fn a_new_folder_holds_stubs_that_are_not_started_and_no_solution() {
@@ -118,24 +117,20 @@ fn watch_loses_no_save_not_even_one_made_during_a_check() {
             while !std::path::Path::new({go:?}).exists() {{ std::thread::yield_now() }}
         }}"
     );
-    let mut command =
-        sandbox.write("sobel/cpu.rs", waiting).command("check --watch --track cpu --case primes");
-    command.stdout(Stdio::piped());
-    let mut watcher = command.spawn().unwrap();
-    let lines = BufReader::new(watcher.stdout.take().unwrap()).lines().map(Result::unwrap);
-    let mut verdicts =
-        lines.filter_map(|line| Some(line.strip_prefix("sobel  cpu")?.split_whitespace().next()?.to_owned()));
-    while !running.exists() && watcher.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(10));
-    }
+    sandbox.write("sobel/cpu.rs", waiting);
+    let mut watcher = Background::start(&mut sandbox.command("check --watch --track cpu --case primes"));
+    let verdicts = |watcher: &Background| -> Vec<String> {
+        let verdict =
+            |line: &str| Some(line.strip_prefix("sobel  cpu")?.trim_start().split_once(' ')?.0.to_owned());
+        watcher.stdout_text().lines().filter_map(verdict).collect()
+    };
+    watcher.wait_until("the solution runs", |_| running.exists());
     sandbox.copy("labs/sobel/solution/01-plain/cpu.rs", "sobel/cpu.rs").write("go", "");
-    let mut seen = vec![verdicts.next(), verdicts.next()];
+    watcher.wait_until("the save is checked", |watcher| verdicts(watcher).len() >= 2);
     // As many editors save: to another name, and then a rename.
     std::fs::rename(sandbox.write("new", "fn").path("new"), sandbox.path("sobel/cpu.rs")).unwrap();
-    seen.push(verdicts.next());
-    watcher.kill().unwrap();
-    watcher.wait().unwrap();
-    assert_eq!(seen.into_iter().flatten().collect::<Vec<_>>(), ["wrong", "passed", "build"]);
+    watcher.wait_until("the rename is checked", |watcher| verdicts(watcher).len() >= 3);
+    assert_eq!(verdicts(&watcher), ["wrong", "passed", "build"]);
 }
 
 #[test]

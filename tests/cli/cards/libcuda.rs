@@ -60,9 +60,10 @@ fn visible() -> Vec<i32> {
     }
 }
 
+/// Until the process is killed. The limit only ends a process that a failed test has left behind.
 fn hang_if(wanted: bool) {
     if wanted {
-        std::thread::sleep(std::time::Duration::from_secs(120));
+        std::thread::sleep(std::time::Duration::from_secs(1800));
     }
 }
 

@@ -1,16 +1,13 @@
 //! Leases, and cards that fail under students' work.
 
-use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
-use std::process::Stdio;
-use std::time::{Duration, Instant};
 
 use assert_cmd::assert::OutputAssertExt;
 use serde_json::{Value, json};
 
 use super::{Node, uuid};
 use crate::class::{classroom, verdicts};
-use crate::support::{AssertExt, edited, shipped};
+use crate::support::{AssertExt, Background, edited, shipped};
 
 const CHECK: &str = "check ./sobel --solution 01-plain --track gpu --json";
 const CLASS: &str = "class grade class --lab ./sobel --out out --track gpu --json --unconfined";
@@ -124,14 +121,10 @@ fn a_second_run_takes_the_other_card_and_a_lease_dies_with_its_holder() {
     let node = node("cards=2 card0=hang");
     node.0.copy("labs/sobel/solution/01-plain/kernel.cu", "k.cu");
     let launch = "cuda run k.cu --kernel sobel --grid 1 --block 1 --arg u8[1]=0 --arg u8[1] --arg i32=1 --arg i32=1 --device cuda";
-    let mut holder = node.command(launch).spawn().unwrap();
-    let deadline = Instant::now() + Duration::from_secs(50);
-    while node.contexts().is_empty() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    let second = node.run(launch);
-    holder.kill().and_then(|()| holder.wait()).unwrap();
-    second.code(0);
+    let mut holder = Background::start(&mut node.command(launch));
+    holder.wait_until("it has a card", |_| !node.contexts().is_empty());
+    node.run(launch).code(0);
+    holder.kill().interrupted();
     node.0.write("driver/libcuda.plan", "cards=2");
     node.run(launch).code(0);
     assert_eq!(node.contexts(), "010");
@@ -152,13 +145,10 @@ fn a_timed_run_waits_for_a_card_and_its_rivals_share_it() {
     node.0.copy("labs/sobel/stub/gpu.rs", "work/sobel/gpu.rs");
     node.0.copy("labs/sobel/solution/01-plain/kernel.cu", "work/sobel/kernel.cu");
     let (_first, second) = (node.lock(0), node.lock(1));
-    let mut command = node.command("grade ./sobel --dir work --track gpu --json");
-    let mut run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let mut said = BufReader::new(run.stderr.take().unwrap()).lines();
-    assert!(said.any(|line| line.unwrap().starts_with("Waiting for a card")));
+    let mut run = Background::start(&mut node.command("grade ./sobel --dir work --track gpu --json"));
+    run.wait_until("it waits for a card", |run| run.stderr_text().contains("Waiting for a card"));
     assert_eq!(node.contexts(), "");
     second.unlock().unwrap();
-    let report: Value = serde_json::from_slice(&run.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(report["labs"][0]["tracks"][0]["timing"]["par"], "01-plain");
+    assert_eq!(run.finish().track()["timing"]["par"], "01-plain");
     assert!(node.contexts().len() >= 2 && !node.contexts().contains('0'), "{}", node.contexts());
 }

@@ -1,13 +1,13 @@
 //! Kills, a full disk, two runs at once, regrading and rescoring.
 
 use std::fs;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::path::Path;
+use std::process::Command;
 
 use parlab_reference::Rng;
 
 use super::*;
-use crate::support::skip;
+use crate::support::{Background, skip, wait_until};
 
 fn results(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
     let entries = fs::read_dir(sandbox.path("out/private/results")).into_iter().flatten().flatten();
@@ -19,6 +19,12 @@ fn results(sandbox: &Sandbox) -> Vec<(String, Vec<u8>)> {
         .collect()
 }
 
+/// The files below `folder`, which may be changing.
+fn count_files(folder: &Path) -> usize {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.map(|path| if path.is_dir() { count_files(&path) } else { 1 }).sum()
+}
+
 #[test]
 fn twenty_kills_at_random_moments_give_the_marks_of_one_clean_run() {
     let sandbox = classroom();
@@ -28,22 +34,23 @@ fn twenty_kills_at_random_moments_give_the_marks_of_one_clean_run() {
     assert_eq!(verdicts(&graded(&sandbox, &grade)), expected);
     let clean = sandbox.read("out/grades.csv");
     fs::remove_dir_all(sandbox.path("out")).unwrap();
-    let started = Instant::now();
-    graded(&sandbox, &grade);
-    let (mut length, mut rng, mut kills) = (started.elapsed(), Rng::new(20), 0);
-    fs::remove_dir_all(sandbox.path("out")).unwrap();
+    let mut rng = Rng::new(20);
+    let mut kills = 0;
     while kills < 20 {
-        let mut run = sandbox.command(&grade).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(length.mul_f64(rng.between(0.0, 1.0)));
-        run.kill().unwrap();
-        match run.wait().unwrap().code() {
-            None => kills += 1,
-            // It got to its end, so the next one starts afresh, and is killed sooner.
-            Some(code) => {
-                assert_eq!((code, sandbox.read("out/grades.csv")), (0, clean.clone()));
-                fs::remove_dir_all(sandbox.path("out")).unwrap();
-                length = length.mul_f64(0.8);
-            }
+        // Files that are still being written count too, so some kills fall in the middle of a write.
+        let enough = count_files(&sandbox.path("out")) + 1 + rng.below(3);
+        let mut run = Background::start(&mut sandbox.command(&grade));
+        wait_until("the run writes or ends", || {
+            count_files(&sandbox.path("out")) >= enough || run.has_ended()
+        });
+        let ran = run.kill();
+        if ran.get_output().status.code().is_none() {
+            kills += 1;
+        } else {
+            // It got to its end, so the next one starts afresh.
+            ran.success();
+            assert_eq!(sandbox.read("out/grades.csv"), clean);
+            fs::remove_dir_all(sandbox.path("out")).unwrap();
         }
     }
     graded(&sandbox, &grade);
@@ -111,15 +118,12 @@ fn after_a_full_disk_the_same_command_carries_on() {
 fn of_two_runs_on_one_folder_the_second_is_turned_away() {
     let sandbox = classroom();
     let expected = five_students(&sandbox);
-    let start = || {
-        sandbox.command(GRADE).arg("--json").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    };
-    for output in [start(), start()].map(|run| run.wait_with_output().unwrap()) {
-        match output.status.code() {
-            Some(0) => assert_eq!(verdicts(&serde_json::from_slice(&output.stdout).unwrap()), expected),
-            code => assert!(
-                code == Some(2) && String::from_utf8_lossy(&output.stderr).contains("another `parlab class`")
-            ),
+    let start = || Background::start(&mut sandbox.command(&format!("{GRADE} --json")));
+    for ran in [start(), start()].map(Background::finish) {
+        if ran.get_output().status.success() {
+            assert_eq!(verdicts(&ran.json()), expected);
+        } else {
+            assert!(ran.code(2).error().contains("another `parlab class`"));
         }
     }
     let (before, lock) = (results(&sandbox), fs::File::open(sandbox.path("out/private/lock")).unwrap());

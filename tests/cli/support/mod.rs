@@ -1,5 +1,7 @@
 //! A scratch folder to run the binary in.
 
+mod wait;
+
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -7,6 +9,7 @@ use std::process::Command;
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
 use serde_json::Value;
+pub use wait::{Background, wait_until};
 
 const PARLAB: &str = env!("CARGO_BIN_EXE_parlab");
 
