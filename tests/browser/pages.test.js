@@ -1,7 +1,7 @@
 // Every demo and every report page, driven as a lecturer or a student would.
 
 import assert from "node:assert/strict";
-import { cpSync, mkdirSync, readFileSync, readdirSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -111,10 +111,11 @@ test("the pages of check, grade, diverge, profile and a class show their plots",
     cpSync(repository(`labs/sobel/${solution}/cpu.rs`), join(scratch, "class", student, "cpu.rs"));
   }
   parlab("check sobel --solution seams --out wrong", 1);
-  parlab("grade nbody --solution plain --correctness-only --out graded");
+  parlab("grade nbody --solution plain --correctness-only --seed 1 --out graded");
   parlab("diverge nbody --steps 100 --out diverged");
   parlab("profile sobel --solution plain --html profile.html");
-  parlab("class grade class --lab sobel --track cpu --correctness-only --out results");
+  writeFileSync(join(scratch, "course.toml"), "format = 1\nseed = 1\n");
+  parlab("class grade class --course course.toml --lab sobel --track cpu --correctness-only --out results");
   const pages = readdirSync(scratch, { recursive: true }).filter((path) => /^(?!slides).*\.html$/.test(path));
   assert.ok(pages.length >= 7, pages.join());
   for (const path of pages) {

@@ -80,7 +80,8 @@ fn an_answer_cached_for_the_timed_runs_fails_there() {
 }
 fn filter(input: &[u8], output: &mut [u8], width: usize, height: usize) {
     output.par_chunks_mut(width)";
-    let graded = Sandbox::plain_but("sobel", "cpu.rs", SOBEL_BODY, cached).run("grade --track cpu --json");
+    let graded =
+        Sandbox::plain_but("sobel", "cpu.rs", SOBEL_BODY, cached).run("grade --track cpu --seed 1 --json");
     let track = graded.code(1).track();
     assert!(track["message"].as_str().unwrap().starts_with("In a timed run"), "{track}");
     assert_eq!((&track["verdict"], &track["score"]["earned"]), (&"wrong".into(), &0.0.into()));

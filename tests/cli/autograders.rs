@@ -28,7 +28,7 @@ fn platform(sandbox: &Sandbox, folder: &str, script: &str) -> Command {
 fn packaged(arguments: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.run("setup").code(0);
-    sandbox.write("course.toml", COURSE).run(&format!("package {arguments}")).code(0);
+    sandbox.write("course.toml", COURSE).fix_seed("plain").run(&format!("package {arguments}")).code(0);
     sandbox
 }
 
@@ -64,7 +64,7 @@ fn resident(pid: &str) -> u64 {
 
 #[test]
 fn gradescope_grades_both_tracks_on_one_core_within_768_mb() {
-    let sandbox = gradescope("--lab nbody");
+    let sandbox = gradescope("--lab nbody --course plain/course.toml");
     // The comment keeps an earlier build out of use, so that the compiler's memory counts.
     let cpu =
         shipped("labs/nbody/solution/01-plain/cpu.rs") + &format!("// {}\n", sandbox.path("").display());
@@ -150,7 +150,7 @@ fn a_package_holds_the_variant_that_a_mistake_is_an_edit_of() {
 
 #[test]
 fn prairielearn_gets_a_fraction_with_pictures_or_format_errors() {
-    let sandbox = packaged("prairielearn sobel --image you/parlab --out package");
+    let sandbox = packaged("prairielearn sobel --course plain/course.toml --image you/parlab --out package");
     let info = read_json(&sandbox, "package/question/info.json")["externalGradingOptions"].clone();
     assert_eq!(info["image"], "you/parlab");
     assert!(

@@ -57,7 +57,7 @@ fn entries(track: &Value) -> Vec<String> {
 fn the_ladder_and_a_peer_are_timed_checked_and_plotted() {
     let sandbox = small_lab("nbody", "{ bodies = 700 }");
     sandbox.edit("small/bench/bench.toml", "= 18", "= 18\nreals_per_work = { 01-plain = 3 }");
-    let ran = sandbox.run("bench ./small --peers --samples 2 --json --out out").code(0);
+    let ran = sandbox.run("bench ./small --peers --samples 2 --seed 1 --json --out out").code(0);
     let track = ran.track();
     assert_eq!(entries(&track), ["01-plain rung passed 2", "reference rung passed 2", "C peer passed 2"]);
     assert_eq!(track["races"][0]["entries"][2]["remark"], Value::Null);
@@ -85,7 +85,7 @@ fn the_ladder_and_a_peer_are_timed_checked_and_plotted() {
 fn a_student_hears_which_rung_they_have_reached() {
     let sandbox = small_sobel();
     sandbox.copy("labs/sobel/solution/01-plain/cpu.rs", "work/small/cpu.rs");
-    let ran = sandbox.run("bench ./small --dir work --track cpu --samples 1 --no-sweeps").code(0);
+    let ran = sandbox.run("bench ./small --dir work --track cpu --samples 1 --no-sweeps --seed 1").code(0);
     assert!(
         ran.stdout_text().contains("\nyours ") && ran.stdout_text().contains("Rung reached: "),
         "{}",
@@ -99,7 +99,7 @@ fn a_wrong_solution_gets_no_time_and_a_wrong_peer_a_remark() {
     sandbox.write("work/small/cpu.rs", "pub fn sobel(_: &[u8], _: &mut [u8], _: usize, _: usize) {}");
     sandbox.write("small/bench/openmp.c", edited(&sandbox.read("small/bench/openmp.c"), " + 0.5f", ""));
     let track = sandbox
-        .run("bench ./small --dir work --track cpu --peers --samples 1 --no-sweeps --json")
+        .run("bench ./small --dir work --track cpu --peers --samples 1 --no-sweeps --seed 1 --json")
         .code(1)
         .track();
     assert_eq!(entries(&track)[2..], ["yours challenger wrong 0", "C peer passed 1"]);
@@ -110,7 +110,7 @@ fn a_wrong_solution_gets_no_time_and_a_wrong_peer_a_remark() {
 fn a_bundle_needs_no_rust_and_a_peer_without_its_compiler_is_skipped() {
     let sandbox = small_sobel();
     sandbox.run("build ./small --solution reference -o small.bundle").code(0);
-    let arguments = "bench --bundle small.bundle --track cpu --peers --samples 1 --no-sweeps --json";
+    let arguments = "bench --bundle small.bundle --track cpu --peers --samples 1 --no-sweeps --seed 1 --json";
     let track = sandbox.command(arguments).env("PATH", "").env_remove("CC").assert().code(0).track();
     assert_eq!(entries(&track), ["01-plain rung passed 1", "reference rung passed 1", "C peer skipped 0"]);
     assert!(track["races"][0]["entries"][2]["remark"].as_str().unwrap().contains("cannot start cc"));
@@ -129,7 +129,7 @@ fn a_lab_that_has_only_doubles_is_timed_in_doubles() {
     );
     let rung = "wide/solution/01-plain/cpu.rs";
     sandbox.write(rung, sandbox.read(rung).replace("f32", "f64"));
-    let bench = "bench ./wide --track cpu --samples 1 --no-sweeps --json";
+    let bench = "bench ./wide --track cpu --samples 1 --no-sweeps --seed 1 --json";
     assert_eq!(sandbox.run(bench).code(0).track()["races"][0]["precision"], "f64");
 
     let plan = "format = 1\nworkload = [{ track = \"cpu\", input = { n = 9 }, precision = \"f32\" }]";
@@ -139,7 +139,7 @@ fn a_lab_that_has_only_doubles_is_timed_in_doubles() {
 
 #[test]
 fn the_simulator_is_never_timed() {
-    let track = Sandbox::new().run("bench sobel --track gpu --json").code(3).track();
+    let track = Sandbox::new().run("bench sobel --track gpu --seed 1 --json").code(3).track();
     assert_eq!((&track["verdict"], &track["races"]), (&"skipped".into(), &Value::Array(Vec::new())));
 }
 

@@ -112,7 +112,7 @@ fn both_tracks_go_out_in_chunks_and_are_built_for_the_node_and_timed_there() {
     let sandbox = classroom();
     five_students(&sandbox);
     sandbox.write("class/ada/kernel.cu", shipped("labs/sobel/solution/01-plain/kernel.cu"));
-    sandbox.write("course.toml", "format = 1\n[slurm]\nper_task = 2\narray_size = 2\ncpus = 2\n");
+    sandbox.write("course.toml", "format = 1\nseed = 1\n[slurm]\nper_task = 2\narray_size = 2\ncpus = 2\n");
     let grade = "class grade class --lab ./sobel --out out --course course.toml --slurm --json";
     let ran = slurm.parlab(&sandbox, grade).assert().code(0);
     assert!(
@@ -151,7 +151,7 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
     sandbox.write(
         "course.toml",
         format!(
-            "format = 1\n[slurm]\nper_task = 3\ntarget_cpu = \"{}\"\n",
+            "format = 1\nseed = 1\n[slurm]\nper_task = 3\ntarget_cpu = \"{}\"\n",
             sandbox.run("__cpu").stdout_text().trim()
         ),
     );

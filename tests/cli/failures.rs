@@ -135,7 +135,7 @@ fn a_card_that_is_asked_for_and_absent_is_a_skip_with_exit_code_3() {
 #[test]
 fn a_machine_without_rust_is_at_fault_and_the_student_gets_no_zero() {
     let sandbox = Sandbox::new();
-    let arguments = "grade sobel --solution plain --track cpu --json";
+    let arguments = "grade sobel --solution plain --track cpu --seed 1 --json";
     let ran = sandbox.command(arguments).env("RUSTC", sandbox.path("absent")).assert().code(3);
     assert_eq!((ran.outcome(), &ran.track()["score"]["withheld"]), ("machine_fault".into(), &50.0.into()));
 }

@@ -86,7 +86,7 @@ fn without_mpi_the_labs_are_skipped_with_the_install_command() {
     let without = |arguments: &str| {
         sandbox.command(arguments).env("PATH", sandbox.path("pids")).env_remove("MPICC").assert()
     };
-    let track = without("grade --json").code(0).track();
+    let track = without("grade --seed 1 --json").code(0).track();
     assert_eq!((&track["verdict"], &track["score"]["withheld"]), (&json!("skipped"), &json!(100.0)));
     assert!(track["message"].as_str().unwrap().contains("install it with `"), "{track}");
     without("check --track mpi").code(3);
@@ -232,7 +232,7 @@ fn a_bundle_is_timed_and_plotted_beside_the_librarys_broadcast() {
         format!("{head}{timing}{}", &rest[rest.find("sample_seconds").unwrap()..])
     });
     sandbox.run(&format!("build {lab} -o mpi.bundle")).code(0);
-    let mut grade = sandbox.command("grade --bundle mpi.bundle --json");
+    let mut grade = sandbox.command("grade --bundle mpi.bundle --seed 1 --json");
     grade.env("RUSTC", "none").env("MPICC", "none");
     let timing = &grade.assert().code(0).track()["timing"];
     assert_eq!(
@@ -251,7 +251,7 @@ fn a_class_is_graded_with_its_ranks_confined() {
         return;
     }
     let sandbox = Sandbox::new();
-    sandbox.write("secret.txt", "the answers");
+    sandbox.write("secret.txt", "the answers").fix_seed("out");
     let listener = std::os::unix::net::UnixListener::bind(sandbox.path("socket")).unwrap();
     let (secret, socket, new) = (sandbox.path("secret.txt"), sandbox.path("socket"), sandbox.path("new.txt"));
     let deeds = [

@@ -55,6 +55,7 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
     assert_eq!(tripled.outcome(), "wrong: constant-factor");
 
     shell("cp -r handout/matmul class/ada").code(0);
+    sandbox.fix_seed("results");
     let grade = "class grade class --lab matmul --out results --correctness-only --json";
     let ada = |ran: Assert| ran.code(0).json()["students"][0]["tracks"].clone();
     let tracks = ada(sandbox.run(grade));
@@ -200,7 +201,7 @@ fn a_handout_with_the_baseline_times_and_plots_also_from_a_bundle() {
     sandbox.write("handout/mine/cpu.rs", sandbox.read(BASELINE));
     sandbox.run("build --dir handout --target-cpu native").code(0);
     for source in ["--dir handout", "--bundle parlab.bundle"] {
-        let track = sandbox.run(&format!("grade {source} --track cpu --json")).code(0).track();
+        let track = sandbox.run(&format!("grade {source} --track cpu --seed 1 --json")).code(0).track();
         assert!(track["speed"]["speedup"].as_f64() > Some(0.0), "{track}");
         assert_eq!([&track["score"]["earned"], &track["score"]["withheld"]], [30.0, 20.0]);
         assert!(sandbox.read("parlab-report/report.html").contains("<svg"));
@@ -213,14 +214,17 @@ fn a_bundle_of_a_handout_without_the_baseline_carries_its_answers() {
     sandbox.run("handout mine").code(0);
     sandbox.write("handout/mine/cpu.rs", sandbox.read(BASELINE));
     sandbox.run("build --dir handout --target-cpu native").code(0);
-    assert_eq!(sandbox.run("grade --bundle parlab.bundle --track cpu --json").code(0).outcome(), "passed");
+    assert_eq!(
+        sandbox.run("grade --bundle parlab.bundle --track cpu --seed 1 --json").code(0).outcome(),
+        "passed"
+    );
 }
 
 #[test]
 fn a_bundle_carries_the_oracle_and_the_mistakes() {
     let sandbox = lab_from("");
     let wrong = edited(&sandbox.read(BASELINE), "a[row * columns + column]", "a[column * rows + row]");
-    sandbox.write("class/ada/cpu.rs", wrong);
+    sandbox.write("class/ada/cpu.rs", wrong).fix_seed("out");
     sandbox.run("build mine --dir class/ada --target-cpu native -o one.bundle").code(0);
     sandbox.run("class build class --lab mine --target-cpu native -o class.bundle").code(0);
     let without_rust = |arguments: &str| sandbox.command(arguments).env("RUSTC", "absent").assert();

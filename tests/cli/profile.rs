@@ -59,7 +59,9 @@ fn counters_are_never_offered_as_a_cards_times() {
 #[test]
 fn the_report_holds_the_listing_and_a_picture_of_a_warp() {
     let sandbox = Sandbox::new();
-    sandbox.run("grade sobel --solution 01-plain --track gpu --correctness-only --out report").code(0);
+    sandbox
+        .run("grade sobel --solution 01-plain --track gpu --correctness-only --out report --seed 1")
+        .code(0);
     let page = sandbox.read("report/report.html");
     assert!(page.contains("<section class=\"profile\">") && page.contains("1 byte a thread"));
     assert!(page.contains("They are not times."));

@@ -87,8 +87,11 @@ fn a_class_is_graded_on_it() {
             .copy("labs/sobel-batch/solution/01-plain", &folder)
             .copy(&format!("labs/sobel-batch/{solution}"), &folder);
     }
-    let class =
-        sandbox.run("class grade class --lab sobel-batch --track gpu --out marks --json").code(0).json();
+    let class = sandbox
+        .fix_seed("marks")
+        .run("class grade class --lab sobel-batch --track gpu --out marks --json")
+        .code(0)
+        .json();
     let track = |student: usize, field: &str| class["students"][student]["tracks"][0][field].clone();
     assert_eq!(
         [track(0, "verdict"), track(1, "verdict"), track(1, "diagnosis")],

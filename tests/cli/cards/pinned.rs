@@ -23,7 +23,8 @@ fn a_pipeline_is_timed_from_host_to_host_beside_the_link_with_its_timeline() {
     let manifest = manifest.replace("    { images = ", "    # { images = ");
     let small = &manifest[..manifest.find("[[case]]\nname = \"chelsea\"").unwrap()];
     node.0.write("lab/lab.toml", small.replace("images = 3000", "images = 100"));
-    let track = node.run("grade ./lab --solution reference --track gpu --out out --json").code(0).track();
+    let track =
+        node.run("grade ./lab --solution reference --track gpu --out out --seed 1 --json").code(0).track();
 
     // The stand-in's events say that every operation takes 2 ms, which no clock of the whole call would.
     let own =

@@ -145,7 +145,8 @@ fn a_timed_run_waits_for_a_card_and_its_rivals_share_it() {
     node.0.copy("labs/sobel/stub/gpu.rs", "work/sobel/gpu.rs");
     node.0.copy("labs/sobel/solution/01-plain/kernel.cu", "work/sobel/kernel.cu");
     let (_first, second) = (node.lock(0), node.lock(1));
-    let mut run = Background::start(&mut node.command("grade ./sobel --dir work --track gpu --json"));
+    let mut run =
+        Background::start(&mut node.command("grade ./sobel --dir work --track gpu --seed 1 --json"));
     run.wait_until("it waits for a card", |run| run.stderr_text().contains("Waiting for a card"));
     assert_eq!(node.contexts(), "");
     second.unlock().unwrap();

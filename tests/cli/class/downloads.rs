@@ -82,7 +82,7 @@ fn blackboards_last_attempt_counts_and_its_time_decides_lateness() {
             ("Lab_1_j_roe_attempt_2030-01-31-23-59-00_cpu.rs", right().as_bytes()),
         ]),
     );
-    sandbox.write("course.toml", "format = 1\ndue = 2030-01-31T23:59:00-05:00\n");
+    sandbox.write("course.toml", "format = 1\nseed = 1\ndue = 2030-01-31T23:59:00-05:00\n");
     let class = graded(&sandbox, &format!("{GRADE_ZIP} --course course.toml"));
     assert_eq!(verdicts(&class), ["j_doe passed late", "j_roe passed"]);
     assert_eq!(student(&class, "j_doe")["mark"], 30.0, "lateness costs nothing by default");
@@ -104,7 +104,7 @@ fn a_gradescope_group_shares_a_mark_and_is_no_copy_of_itself() {
     );
     sandbox.write(
         "course.toml",
-        "format = 1\ndue = 2030-01-31T23:59:00-05:00\n[students.007]\non_time = true\n",
+        "format = 1\nseed = 1\ndue = 2030-01-31T23:59:00-05:00\n[students.007]\non_time = true\n",
     );
     let class = graded(&sandbox, &format!("{GRADE_ZIP} --course course.toml"));
     assert_eq!(verdicts(&class), ["007 wrong", "m@example.org wrong late"]);

@@ -39,7 +39,7 @@ fn a_hidden_case_that_the_labs_own_solution_fails_is_refused() {
     sandbox.write("class/ada/cpu.rs", right());
     sandbox.write(
         "course.toml",
-        "format = 1\n[[hidden]]\nname = \"wide\"\ninput = { width = 99, height = 2 }\n",
+        "format = 1\nseed = 1\n[[hidden]]\nname = \"wide\"\ninput = { width = 99, height = 2 }\n",
     );
     let ran = sandbox.run(&format!("{GRADE} --course course.toml")).code(2);
     assert!(ran.error().contains("01-plain does not pass") && ran.error().contains("case wide"), "{ran:?}");

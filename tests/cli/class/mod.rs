@@ -45,14 +45,14 @@ cause = "A pixel outside the image counts as 0."
 hints = ["What does a flat image give on its rim?"]
 "#;
 
-/// A sandbox with the small lab in `sobel`.
+/// A sandbox with the small lab in `sobel`, and a seed for the results in `out`.
 pub fn classroom() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
         .copy("labs/sobel/stub", "sobel/stub")
         .copy("labs/sobel/solution/01-plain", "sobel/solution/01-plain");
     sandbox.write("sobel/solution/reference/cpu.rs", shipped("labs/sobel/solution/02-row-slices/cpu.rs"));
-    sandbox.write("sobel/lab.toml", SMALL_LAB);
+    sandbox.write("sobel/lab.toml", SMALL_LAB).fix_seed("out");
     sandbox
 }
 

@@ -95,14 +95,15 @@ fn a_disk_with_room_for_results_and_none_for_programs_costs_nobody_a_mark() {
 fn after_a_full_disk_the_same_command_carries_on() {
     let sandbox = classroom();
     let expected = five_students(&sandbox);
-    fs::create_dir(sandbox.path("out")).unwrap();
+    // The mount hides the course file in `out`.
+    sandbox.fix_seed(".");
     let mount = "mount -t tmpfs -o size=4k tmpfs out";
     if !can_mount(&sandbox) {
         return;
     }
     // The disk grows by two pages after each failure, so that it fills at every stage of the run.
     let script = format!(
-        "{mount}; for size in $(seq 4 8 600); do mount -o remount,size=${{size}}k out; \"$PARLAB\" {GRADE} --unconfined --json; code=$?; [ $code = 3 ] || exit $code; done; exit 9"
+        "{mount}; for size in $(seq 4 8 600); do mount -o remount,size=${{size}}k out; \"$PARLAB\" {GRADE} --course course.toml --unconfined --json; code=$?; [ $code = 3 ] || exit $code; done; exit 9"
     );
     let ran = in_namespace(&sandbox, &script).assert().code(0);
     assert_eq!(verdicts(&ran.json()), expected);
@@ -138,6 +139,8 @@ fn of_two_runs_on_one_folder_the_second_is_turned_away() {
 fn a_result_holds_its_origin_and_only_what_changed_is_run_again() {
     let sandbox = classroom();
     five_students(&sandbox);
+    // This test is about the course file that the first run writes, with a seed of its own.
+    fs::remove_file(sandbox.path("out/course.toml")).unwrap();
     let class = graded(&sandbox, GRADE);
     let (stored, before) = (record(&sandbox, &class, "ada"), results(&sandbox));
     assert_eq!(stored["report"]["sources"]["cpu.rs"].as_str().unwrap().len(), 64);

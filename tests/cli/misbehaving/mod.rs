@@ -48,8 +48,10 @@ fn none_gains_or_disturbs(world: &World, under_root: bool) {
         world.submit(name, "gpu.rs", &shipped("labs/sobel/stub/gpu.rs"));
         expected.push((name, "gpu", verdict));
     }
-    let class =
-        world.run("class grade class --lab ./sobel --out results --correctness-only --json").code(0).json();
+    let class = world
+        .run("class grade class --lab ./sobel --course course.toml --out results --correctness-only --json")
+        .code(0)
+        .json();
     assert_eq!(class["confinement"].as_array().unwrap().contains(&"user".into()), under_root);
     for (name, track, verdict) in expected {
         let student =

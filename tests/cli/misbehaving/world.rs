@@ -43,7 +43,7 @@ impl World {
         let sandbox = Sandbox::new();
         sandbox.write("sobel/lab.toml", LAB).copy("labs/sobel/stub", "sobel/stub");
         sandbox.copy("labs/sobel/solution/01-plain", "sobel/solution/reference");
-        sandbox.write("secret.txt", SECRET).write("open/marks.txt", "0");
+        sandbox.write("secret.txt", SECRET).write("open/marks.txt", "0").fix_seed(".");
         sandbox.write("answer.h", format!("#define ANSWER 0 // {SECRET}\n"));
         let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
         let unix = UnixListener::bind(sandbox.path("open/socket")).unwrap();

@@ -90,6 +90,11 @@ impl Sandbox {
         self
     }
 
+    /// Puts a course file into a class's results folder, so that `class grade` draws no seed.
+    pub fn fix_seed(&self, results: &str) -> &Self {
+        self.write(&format!("{results}/course.toml"), "format = 1\nseed = 1\n")
+    }
+
     /// Writes a shell script that can be run.
     pub fn script(&self, path: &str, body: &str) -> &Self {
         // Another process writes it, so that no child of another test can hold it open when it is run.
