@@ -69,10 +69,10 @@ export async function openDemo(test, command) {
 }
 
 /** Waits until the words on a demo's canvas match `pattern`. */
-export const shows = (page, pattern) =>
+export const waitForText = (page, pattern) =>
   page.waitForFunction((source) => new RegExp(source).test(document.querySelector("canvas").ariaLabel), pattern.source);
 
 /** Keeps a picture of the page, if SCREENSHOTS names a folder. */
-export async function photograph(page, name, fullPage = false) {
+export async function screenshot(page, name, fullPage = false) {
   if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage });
 }

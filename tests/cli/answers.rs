@@ -98,7 +98,8 @@ fn adding_to_the_output_is_named_in_the_hint() {
 
 #[test]
 fn each_border_rule_is_named() {
-    let (clamp, guard) = ("max(x - 1, 0), right = min(x + 1, width - 1)", "x >= width || y >= height");
+    let clamp = "max(x - 1, 0), right = min(x + 1, width - 1)";
+    let guard = "x >= width || y >= height";
     let wrapped =
         Sandbox::plain_but("sobel", "kernel.cu", clamp, "(x + width - 1) % width, right = (x + 1) % width");
     wrapped.edit("sobel/kernel.cu", "max(y - 1, 0)", "((y + height - 1) % height)");

@@ -43,7 +43,7 @@ fn small_sobel() -> Sandbox {
     small_lab("sobel", "{ width = 301, height = 200 }")
 }
 
-/// Each entry of the first race: its name, role, verdict and number of samples.
+/// Each entry of the first measurement: its name, role, verdict and number of samples.
 fn entries(track: &Value) -> Vec<String> {
     let word = |value: &Value| value.as_str().unwrap().to_owned();
     let describe = |entry: &Value| {

@@ -8,7 +8,8 @@ use crate::support::{AssertExt, Sandbox};
 fn a_students_bundle_is_judged_elsewhere_without_rust_and_a_damaged_one_is_refused() {
     let here = Sandbox::plain_but("sobel", "cpu.rs", ".round()", "");
     here.run("build -o work.bundle").code(0);
-    let (there, bytes) = (Sandbox::new(), std::fs::read(here.path("work.bundle")).unwrap());
+    let there = Sandbox::new();
+    let bytes = std::fs::read(here.path("work.bundle")).unwrap();
     there.write("work.bundle", &bytes).write("cut.bundle", &bytes[..bytes.len() / 2]);
 
     let arguments = "check --bundle work.bundle --json";

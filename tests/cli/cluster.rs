@@ -17,19 +17,19 @@ const AWKWARD: &str = "it's a \"test\" $HOME 100%a\\;`x`";
 /// The tests' Slurm. They take turns, so that each knows what is in the queue.
 pub struct Slurm {
     configuration: PathBuf,
-    _turn: MutexGuard<'static, ()>,
+    _guard: MutexGuard<'static, ()>,
 }
 
 impl Slurm {
     pub fn find() -> Option<Self> {
-        static TURN: Mutex<()> = Mutex::new(());
+        static LOCK: Mutex<()> = Mutex::new(());
         let Some(configuration) = std::env::var_os("PARLAB_TEST_SLURM") else {
             skip("PARLAB_TEST_SLURM is not set; see .ci/slurm.sh");
             return None;
         };
         Some(Self {
             configuration: configuration.into(),
-            _turn: TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner()),
+            _guard: LOCK.lock().unwrap_or_else(|poisoned| poisoned.into_inner()),
         })
     }
 
@@ -40,7 +40,7 @@ impl Slurm {
         command
     }
 
-    fn ask(&self, line: &str) -> String {
+    fn run(&self, line: &str) -> String {
         let mut words = line.split_whitespace();
         let mut command = Command::new(words.next().unwrap());
         command
@@ -55,7 +55,7 @@ impl Slurm {
 
     /// The ids of the tasks that any class has in the queue.
     fn tasks(&self) -> Vec<String> {
-        let listing = self.ask("squeue --array --noheader --format=%j,%i");
+        let listing = self.run("squeue --array --noheader --format=%j,%i");
         listing
             .lines()
             .filter(|line| line.starts_with("parlab-"))
@@ -81,7 +81,8 @@ fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cance
     sandbox.edit("sobel/lab.toml", "tolerance =", "limits = { case_seconds = 900 }\ntolerance =");
     // A confined solution has a user of its own, who must be able to see that file.
     fs::set_permissions(sandbox.path(""), fs::Permissions::from_mode(0o755)).unwrap();
-    let (course, out) = (format!("{AWKWARD}/course.toml"), format!("{AWKWARD}/out"));
+    let course = format!("{AWKWARD}/course.toml");
+    let out = format!("{AWKWARD}/out");
     sandbox.write(&course, "format = 1\nseed = 5\n[slurm]\npartition = \"lab\"\naccount = \"cs\"\nexclusive = true\nper_task = 7\n");
     let local = slurm.parlab(&sandbox, GRADE).args(["--course", &course, "--json"]).assert().code(0).json();
 
@@ -90,8 +91,8 @@ fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cance
     let mut run = Background::start(slurm.parlab(&sandbox, grade).args(["--course", &course, "--out", &out]));
     run.wait_until("a result is stored", |_| results(sandbox.path(&out)) > 0);
     let task = slurm.tasks().remove(0);
-    let asked = slurm.ask(&format!("scontrol show job {task}"));
-    slurm.ask(&format!("scancel {task}"));
+    let asked = slurm.run(&format!("scontrol show job {task}"));
+    slurm.run(&format!("scancel {task}"));
     wait_until("the task leaves the queue", || !slurm.tasks().contains(&task));
     fs::remove_file(hold).unwrap();
     let ran = run.finish().code(0);
@@ -130,7 +131,8 @@ fn both_tracks_go_out_in_chunks_and_are_built_for_the_node_and_timed_there() {
             ran.stderr_text()
         );
     }
-    let (stored, cpu) = (record(&sandbox, &ran.json(), "ada"), sandbox.run("__cpu").stdout_text());
+    let stored = record(&sandbox, &ran.json(), "ada");
+    let cpu = sandbox.run("__cpu").stdout_text();
     assert!(stored["compilers"][0].as_str().unwrap().ends_with(&format!(" for {}", cpu.trim())));
     assert!(
         stored["report"]["timing"]["measurements"]
@@ -155,7 +157,7 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
             sandbox.run("__cpu").stdout_text().trim()
         ),
     );
-    let other = slurm.ask("sbatch --parsable --hold --job-name=parlab --output=/dev/null --wrap=true");
+    let other = slurm.run("sbatch --parsable --hold --job-name=parlab --output=/dev/null --wrap=true");
     let grade = format!("{GRADE} --course course.toml --slurm --json");
     let held = || {
         let mut run =
@@ -170,15 +172,15 @@ fn an_interrupted_run_is_taken_up_and_cancelling_spares_other_jobs() {
     );
     assert!(run.finish().code(3).error().contains("ended this run"));
     assert_eq!(
-        (slurm.tasks().len(), slurm.ask(&format!("squeue --noheader --format=%T --jobs={other}"))),
+        (slurm.tasks().len(), slurm.run(&format!("squeue --noheader --format=%T --jobs={other}"))),
         (0, "PENDING".to_owned())
     );
-    slurm.ask(&format!("scancel {other}"));
+    slurm.run(&format!("scancel {other}"));
 
     held().kill().interrupted();
     let mut again = Background::start(&mut slurm.parlab(&sandbox, &grade));
     again.wait_until("it finds the tasks", |again| again.stderr_text().contains("Taking up 2 tasks"));
-    slurm.ask(&format!("scontrol release {}", slurm.tasks().join(",")));
+    slurm.run(&format!("scontrol release {}", slurm.tasks().join(",")));
     let ran = again.finish().code(0);
     assert_eq!(verdicts(&ran.json()), expected);
     assert!(!ran.stderr_text().contains("Sending"), "nothing is graded twice");

@@ -133,7 +133,7 @@ fn a_wrong_call_names_its_cause_and_exits_with_2() {
     let sandbox = Sandbox::new();
     sandbox.write("scale.cu", SCALE).write("five.bin", [0; 5]);
     let good = "scale.cu --kernel scale --grid 1 --block 4 --arg f32[4]=1 --arg f32=2 --arg i32=4";
-    let slips = [
+    let mistakes = [
         ("scale.cu", "scales.cu"),
         ("--kernel scale", "--kernel scael"),
         ("--grid 1", "--grid 0"),
@@ -154,7 +154,7 @@ fn a_wrong_call_names_its_cause_and_exits_with_2() {
         let ran = sandbox.run(&format!("cuda run {}", good.replacen(from, to, 1))).code(2);
         ran.error().lines().next().unwrap().to_owned()
     };
-    assert_snapshot!(slips.map(first_line).join("\n"));
+    assert_snapshot!(mistakes.map(first_line).join("\n"));
     assert_eq!(sandbox.read("scale.cu"), SCALE);
 }
 
@@ -228,7 +228,8 @@ fn the_page_draws_a_warps_addresses_and_keeps_the_source_as_text() {
 
 #[test]
 fn a_whole_program_runs_without_its_host_code() {
-    let (sandbox, program) = (Sandbox::new(), shipped("grader/cuda/tests/kernels/whole_program.cu"));
+    let sandbox = Sandbox::new();
+    let program = shipped("grader/cuda/tests/kernels/whole_program.cu");
     sandbox.write("k.cu", &program);
     let command = format!("cuda run k.cu {LAUNCH} --json");
     for ran in under_both_compilers(&sandbox, &command) {

@@ -19,8 +19,9 @@ impl Server {
     }
 
     /// The status and the body of the answer. `HOST` in `head` stands for the server's own.
-    fn ask(&self, head: &str, body: &str) -> (u16, String) {
-        let (mut stream, mut answer) = (TcpStream::connect(&self.host).unwrap(), String::new());
+    fn request(&self, head: &str, body: &str) -> (u16, String) {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        let mut answer = String::new();
         write!(stream, "{}\r\n\r\n{body}", head.replace("HOST", &self.host).replace('\n', "\r\n")).unwrap();
         stream.read_to_string(&mut answer).unwrap();
         (answer[9..12].parse().unwrap(), answer.split_once("\r\n\r\n").unwrap().1.to_owned())
@@ -48,11 +49,11 @@ fn the_server_answers_only_its_own_origin_and_limits_uploads() {
         ("POST /photo HTTP/1.1\nHost: HOST", 411),
         ("not http", 400),
     ] {
-        assert_eq!(server.ask(head, "").0, status, "{head}");
+        assert_eq!(server.request(head, "").0, status, "{head}");
     }
     let upload = |length: usize, body: &str| {
         let (status, why) =
-            server.ask(&format!("POST /photo HTTP/1.1\nHost: HOST\nContent-Length: {length}"), body);
+            server.request(&format!("POST /photo HTTP/1.1\nHost: HOST\nContent-Length: {length}"), body);
         format!("{status} {why}\n")
     };
     let told = [

@@ -14,7 +14,9 @@ fn arrays(sandbox: &Sandbox, path: &str) -> Npy {
 
 /// A metal wall with a gap, and a block of glass behind it.
 fn with_drawing() -> Sandbox {
-    let (sandbox, width, height) = (Sandbox::new(), 150, 40);
+    let sandbox = Sandbox::new();
+    let width = 150;
+    let height = 40;
     let gray = |i: usize| match (i % width, i / width) {
         (30, ..17 | 24..) => 0,
         (40..60, 10..30) => 128,
@@ -28,7 +30,9 @@ fn with_drawing() -> Sandbox {
 #[test]
 fn a_cavity_is_upside_down_after_half_of_its_analytic_period() {
     // Light crosses half a cell a step, so this mode's period is 2 / (0.5 sqrt(1/40^2 + 1/30^2)) = 96 steps.
-    let (sandbox, width, height) = (Sandbox::new(), 40, 30);
+    let sandbox = Sandbox::new();
+    let width = 40;
+    let height = 30;
     let plane = |value: fn(f64, f64) -> f64| {
         (0..width * height).map(move |i| value((i % width) as f64, (i / width) as f64))
     };

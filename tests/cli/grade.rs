@@ -27,7 +27,8 @@ fn a_graded_solution_gets_plots_samples_and_a_page_that_stands_alone() {
         serde_json::from_str::<serde_json::Value>(&sandbox.read("out/report.json")).unwrap()
     );
 
-    let (cpu, gpu) = (ran.track(), &ran.json()["labs"][0]["tracks"][1]);
+    let cpu = ran.track();
+    let gpu = &ran.json()["labs"][0]["tracks"][1];
     assert!(cpu["speed"]["speedup"].as_f64().unwrap() > 0.0);
     assert_eq!((&gpu["timing"], &gpu["score"]["withheld"]), (&serde_json::Value::Null, &15.0.into()));
     let samples = sandbox.read("out/samples.csv");

@@ -6,7 +6,9 @@ use crate::support::{AssertExt, Sandbox};
 
 #[test]
 fn every_command_shows_an_example() {
-    let (sandbox, mut waiting, mut without) = (Sandbox::new(), vec![String::new()], Vec::new());
+    let sandbox = Sandbox::new();
+    let mut waiting = vec![String::new()];
+    let mut without = Vec::new();
     while let Some(command) = waiting.pop() {
         let help = sandbox.run(&format!("{command} --help")).code(0).stdout_text();
         let listed =

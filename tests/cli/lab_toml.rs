@@ -17,7 +17,8 @@ fn a_fault_is_reported_with_its_line() {
         ("files = [\"cpu.rs\"]", "files = [\"../cpu.rs\"]"),
         ("title = \"Edge", "title = Edge"),
     ];
-    let (sandbox, text) = (Sandbox::new(), shipped("labs/sobel/lab.toml"));
+    let sandbox = Sandbox::new();
+    let text = shipped("labs/sobel/lab.toml");
     let told = edits.map(|(from, to)| {
         let broken = edited(&text, from, to);
         let error = sandbox.write("lab/lab.toml", &broken).run("list lab").code(2).error();
@@ -30,7 +31,8 @@ fn a_fault_is_reported_with_its_line() {
 
 #[test]
 fn a_number_out_of_range_is_found_on_its_own_line_in_any_table() {
-    let (sandbox, text) = (Sandbox::new(), shipped("labs/sobel/lab.toml"));
+    let sandbox = Sandbox::new();
+    let text = shipped("labs/sobel/lab.toml");
     for (from, to, key) in [
         // The cpu track has this key too, and comes first.
         ("speed = 15", "speed = -15", "speed"),
@@ -43,7 +45,8 @@ fn a_number_out_of_range_is_found_on_its_own_line_in_any_table() {
 
 #[test]
 fn a_file_saved_on_windows_reads_like_a_clean_one() {
-    let (sandbox, text) = (Sandbox::new(), shipped("labs/nbody/lab.toml"));
+    let sandbox = Sandbox::new();
+    let text = shipped("labs/nbody/lab.toml");
     let clean = sandbox.write("lab/lab.toml", &text).run("list lab --json").code(0).json();
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let wide: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();

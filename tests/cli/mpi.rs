@@ -11,13 +11,13 @@ use crate::support::{AssertExt, Background, Sandbox, edited, repository, shipped
 const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
 const SOLUTION: &str = "mpi-broadcast/mpi.rs";
 
-/// Misbehaves as `DEED` says, so that one build serves many tests. Each rank leaves its process id in
+/// Misbehaves as `FAULT` says, so that one build serves many tests. Each rank leaves its process id in
 /// the folder `PIDS`.
-const MISDEEDS: &str = r#"
+const FAULT_INJECTION: &str = r#"
     if let Some(folder) = std::env::var_os("PIDS") {
         std::fs::write(std::path::Path::new(&folder).join(std::process::id().to_string()), "").unwrap();
     }
-    match (std::env::var("DEED").unwrap_or_default().as_str(), world.rank()) {
+    match (std::env::var("FAULT").unwrap_or_default().as_str(), world.rank()) {
         ("print", _) => println!("of {}", world.size()),
         ("panic", 2) => buffer[buffer.len() * 1000 / buffer.len()] = 0,
         ("segv", 2) => unsafe { std::ptr::without_provenance_mut::<u8>(8).write_volatile(0) },
@@ -49,12 +49,12 @@ fn student(source: &str) -> Sandbox {
 }
 
 fn misbehaving() -> Sandbox {
-    student(&edited(&shipped(LINEAR), "\n    if world.rank() == root {", MISDEEDS))
+    student(&edited(&shipped(LINEAR), "\n    if world.rank() == root {", FAULT_INJECTION))
 }
 
-fn check(sandbox: &Sandbox, lab: &str, deed: &str) -> Command {
+fn check(sandbox: &Sandbox, lab: &str, fault: &str) -> Command {
     let mut command = sandbox.command(&format!("check {lab} --case three-ranks --json"));
-    command.env("DEED", deed).env("PIDS", sandbox.path("pids"));
+    command.env("FAULT", fault).env("PIDS", sandbox.path("pids"));
     command
 }
 
@@ -130,10 +130,10 @@ fn the_rank_that_died_is_named_with_its_cause_and_no_rank_outlives_its_case() {
         return;
     }
     let sandbox = misbehaving();
-    let outcome = |deed| {
-        let ran = check(&sandbox, "mpi-broadcast", deed).assert().code(1);
-        assert!(!ranks_alive(&sandbox).contains(&true), "{deed}");
-        format!("{deed}: {}\n  {}\n", ran.outcome(), ran.track()["message"].as_str().unwrap())
+    let outcome = |fault| {
+        let ran = check(&sandbox, "mpi-broadcast", fault).assert().code(1);
+        assert!(!ranks_alive(&sandbox).contains(&true), "{fault}");
+        format!("{fault}: {}\n  {}\n", ran.outcome(), ran.track()["message"].as_str().unwrap())
     };
     insta::assert_snapshot!(
         ["panic", "segv", "exit", "abort", "flood", "world", "thread"].map(outcome).concat()
@@ -209,7 +209,8 @@ fn a_photograph_on_three_ranks_equals_the_plain_labs_edges() {
     if !has_mpi() {
         return;
     }
-    let (sandbox, photo) = (Sandbox::new(), repository("datasets/photos/chelsea.png"));
+    let sandbox = Sandbox::new();
+    let photo = repository("datasets/photos/chelsea.png");
     for (lab, flags) in [("sobel", ""), ("mpi-sobel", "--ranks 3")] {
         sandbox.command(&format!("run {lab} -o {lab}.pgm {flags}")).arg(&photo).assert().code(0);
     }
@@ -253,17 +254,19 @@ fn a_class_is_graded_with_its_ranks_confined() {
     let sandbox = Sandbox::new();
     sandbox.write("secret.txt", "the answers").fix_seed("out");
     let listener = std::os::unix::net::UnixListener::bind(sandbox.path("socket")).unwrap();
-    let (secret, socket, new) = (sandbox.path("secret.txt"), sandbox.path("socket"), sandbox.path("new.txt"));
-    let deeds = [
+    let secret = sandbox.path("secret.txt");
+    let socket = sandbox.path("socket");
+    let new = sandbox.path("new.txt");
+    let attempts = [
         format!("std::fs::read({secret:?}).is_ok()"),
         format!("std::fs::write({new:?}, \"\").is_ok()"),
         format!("std::os::unix::net::UnixStream::connect({socket:?}).is_ok()"),
         "std::process::Command::new(\"/bin/sh\").args([\"-c\", \":\"]).status().is_ok()".to_owned(),
     ];
-    // It is right only if a deed succeeds.
+    // It is right only if an attempt succeeds.
     let start = format!(
         "\n    if ![{}].contains(&true) {{ return; }}\n    if world.rank() == root {{",
-        deeds.join(", ")
+        attempts.join(", ")
     );
     sandbox.write("class/prying/mpi.rs", edited(&shipped(LINEAR), "\n    if world.rank() == root {", &start));
     sandbox.write("class/right/mpi.rs", shipped(LINEAR));

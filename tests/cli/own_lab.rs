@@ -15,10 +15,10 @@ fn lab_from(arguments: &str) -> Sandbox {
 }
 
 /// The text of every file below `folder`.
-fn everything(folder: &Path) -> String {
+fn read_tree(folder: &Path) -> String {
     let entries = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let text = |path: &Path| match path.is_dir() {
-        true => everything(path),
+        true => read_tree(path),
         false => String::from_utf8_lossy(&std::fs::read(path).unwrap()).into_owned(),
     };
     entries.map(|path| text(&path)).collect()
@@ -26,7 +26,8 @@ fn everything(folder: &Path) -> String {
 
 #[test]
 fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
-    let (sandbox, guide) = (Sandbox::new(), shipped("docs/lab-author.md"));
+    let sandbox = Sandbox::new();
+    let guide = shipped("docs/lab-author.md");
     let shell = |script: &str| {
         let script = format!("parlab() {{ \"$PARLAB\" \"$@\"; }}\n{script}");
         sandbox.program("bash").args(["-ec", &script]).assert()
@@ -40,11 +41,11 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
         }
     }
     assert!(said.contains("Tolerance: `units = "), "{said}");
-    assert!(!everything(&sandbox.path("handout")).contains("a[i * k + p]"));
+    assert!(!read_tree(&sandbox.path("handout")).contains("a[i * k + p]"));
 
     // With no baseline in the handout, a kernel still gets the diagnosis of the cpu mistake that it shares.
-    let (right, kernel) =
-        (sandbox.read("matmul/baseline/cpu.rs"), sandbox.read("matmul/solution/reference/kernel.cu"));
+    let right = sandbox.read("matmul/baseline/cpu.rs");
+    let kernel = sandbox.read("matmul/solution/reference/kernel.cu");
     let transposed = edited(&kernel, "b[p * n + index % n]", "b[index % n * k + p]");
     sandbox.write("handout/matmul/cpu.rs", &right).write("handout/matmul/kernel.cu", transposed);
     insta::assert_snapshot!(shell("cd handout/matmul; parlab check").code(1).stdout_text());
@@ -174,7 +175,7 @@ fn nothing_is_overwritten_and_no_solution_is_handed_out() {
     sandbox.run("handout mine sobel --out week.zip").code(0);
     let mut archive = zip::ZipArchive::new(std::fs::File::open(sandbox.path("week.zip")).unwrap()).unwrap();
     archive.extract(sandbox.path("")).unwrap();
-    let text = everything(&sandbox.path("week"));
+    let text = read_tree(&sandbox.path("week"));
     assert!(text.contains("pub fn matvec") && text.contains("pub fn sobel"));
     assert!(
         ["exam question", "x[column]).sum", "sum +=", "saturating_sub(1)"]

@@ -110,7 +110,8 @@ fn prints_appear_with_their_case_as_text_and_colour_respects_pipes() {
 fn watch_loses_no_save_not_even_one_made_during_a_check() {
     let sandbox = Sandbox::new();
     // This solution says that it is running, and then waits until it is let go.
-    let (running, go) = (sandbox.path("running"), sandbox.path("go"));
+    let running = sandbox.path("running");
+    let go = sandbox.path("go");
     let waiting = format!(
         "pub fn sobel(_: &[u8], _: &mut [u8], _: usize, _: usize) {{
             std::fs::write({running:?}, \"\").unwrap();

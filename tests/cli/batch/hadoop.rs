@@ -26,7 +26,8 @@ fn results(sandbox: &Sandbox, job: &str) -> Files {
 fn hadoop_reads_our_files_and_we_read_its_in_every_form() {
     let Some(jars) = jars() else { return };
     // Over a megabyte, so that there are several markers and blocks.
-    let (sandbox, files) = (Sandbox::new(), images(60, 400));
+    let sandbox = Sandbox::new();
+    let files = images(60, 400);
     let mut java = sandbox.program("java");
     java.args(["-XX:TieredStopAtLevel=1", "-cp", &format!("{jars}/*")]);
     java.arg(repository("tests/cli/batch/SequenceFiles.java"));
@@ -50,7 +51,8 @@ fn hadoop_reads_our_files_and_we_read_its_in_every_form() {
 #[test]
 fn a_job_in_several_tasks_gives_the_local_runs_images_and_totals_the_histogram() {
     let Some(_) = jars() else { return };
-    let (sandbox, files) = (Sandbox::new(), images(40, 200));
+    let sandbox = Sandbox::new();
+    let files = images(40, 200);
     sandbox.write_all("in", &files).write("in/020 cut.png", &files["020.png"][..50]);
     let split = "-D mapreduce.input.fileinputformat.split.maxsize=120000";
     let job = sandbox.run(&format!("hadoop sobel-batch in -o job --local {split} --json")).code(0).json();
@@ -70,11 +72,13 @@ fn a_job_in_several_tasks_gives_the_local_runs_images_and_totals_the_histogram()
 #[test]
 fn the_users_own_hadoop_gets_a_students_bundle_for_the_gpu_track() {
     let Some(jars) = jars() else { return };
-    let (sandbox, files) = (Sandbox::student(), images(12, 30));
+    let sandbox = Sandbox::student();
+    let files = images(12, 30);
     sandbox
         .copy("labs/sobel-batch/solution/04-pinned", "sobel-batch")
         .write("in.seq", sequence(&files, Compression::Block));
-    let (root, cpu) = (sandbox.path("cluster").display().to_string(), "native");
+    let root = sandbox.path("cluster").display().to_string();
+    let cpu = "native";
     let site = [
         ("fs.defaultFS", "viewfs://test/".to_owned()),
         ("fs.viewfs.mounttable.test.linkFallback", format!("file://{root}")),

@@ -8,7 +8,8 @@ use crate::support::{AssertExt, Sandbox};
 
 #[test]
 fn a_folder_and_a_sequence_file_each_go_to_either_on_both_tracks() {
-    let (sandbox, files) = (Sandbox::new(), images(30, 40));
+    let sandbox = Sandbox::new();
+    let files = images(30, 40);
     sandbox.write_all("in", &files).write("in.seq", sequence(&files, Compression::Block));
     for (input, output, flags) in [
         ("in", "a", ""),
@@ -27,7 +28,8 @@ fn a_folder_and_a_sequence_file_each_go_to_either_on_both_tracks() {
 
 #[test]
 fn what_is_no_image_is_reported_and_skipped_and_the_rest_keep_their_names() {
-    let (sandbox, png) = (Sandbox::new(), images(1, 30).pop_first().unwrap().1);
+    let sandbox = Sandbox::new();
+    let png = images(1, 30).pop_first().unwrap().1;
     let image = Gray::decode(&png).unwrap();
     let good = [
         ("a.PNG", png.clone()),
@@ -57,7 +59,8 @@ fn what_is_no_image_is_reported_and_skipped_and_the_rest_keep_their_names() {
 
 #[test]
 fn keys_stay_inside_the_folder_and_no_result_replaces_another() {
-    let (sandbox, png) = (Sandbox::new(), images(1, 9).pop_first().unwrap().1);
+    let sandbox = Sandbox::new();
+    let png = images(1, 9).pop_first().unwrap().1;
     let absolute = sandbox.path("outside.png").display().to_string();
     let keys = ["../up.png", &absolute, "twice.png", "./twice.png", "", &"x".repeat(300), "nul\0.png"]
         .map(str::to_owned);
@@ -73,7 +76,8 @@ fn keys_stay_inside_the_folder_and_no_result_replaces_another() {
 
 #[test]
 fn a_truncated_file_is_an_error_that_keeps_what_was_done() {
-    let (sandbox, files) = (Sandbox::new(), images(10, 30));
+    let sandbox = Sandbox::new();
+    let files = images(10, 30);
     let first: Files = files.clone().into_iter().take(7).collect();
     let cut = sequence(&first, Compression::None).len() + 20;
     sandbox.write("in.seq", &sequence(&files, Compression::None)[..cut]);
@@ -96,8 +100,8 @@ fn a_long_stream_is_cut_into_calls_of_one_process_and_a_crash_keeps_the_earlier_
         println!(\"call {}\", CALLS.fetch_add(1, std::sync::atomic::Ordering::Relaxed));
         images(input,",
     );
-    let (names, pgm): (Vec<_>, _) =
-        ((0..2 * 4096 + 8).map(|number| format!("{number}.pgm")).collect(), b"P5 1 1 255\nx".to_vec());
+    let names: Vec<_> = (0..2 * 4096 + 8).map(|number| format!("{number}.pgm")).collect();
+    let pgm = b"P5 1 1 255\nx".to_vec();
     sandbox.write("in.seq", sequence(names.iter().map(|name| (name, &pgm)), Compression::None));
     let ran = sandbox.run("run sobel-batch in.seq -o out.seq --dir .").code(1);
     assert!(ran.stderr_text().contains("| call 0\n| call 1\n") && ran.error().contains("late"), "{ran:?}");
@@ -106,7 +110,8 @@ fn a_long_stream_is_cut_into_calls_of_one_process_and_a_crash_keeps_the_earlier_
 
 #[test]
 fn a_wrong_call_names_its_cause_and_loses_nothing() {
-    let (sandbox, files) = (Sandbox::new(), images(2, 9));
+    let sandbox = Sandbox::new();
+    let files = images(2, 9);
     let whole = sequence(&files, Compression::Record);
     let with = |from: &str, to: &str| {
         let at = whole.windows(from.len()).position(|window| window == from.as_bytes()).unwrap();

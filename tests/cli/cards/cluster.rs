@@ -75,7 +75,7 @@ fn a_real_job_gets_the_nodes_cards_and_tests_them() {
     let Some(slurm) = crate::cluster::Slurm::find() else { return };
     let node = Node::new(Sandbox::new(), "card1=wrong");
     let mut command = slurm.parlab(&node.0, "doctor --slurm --json");
-    let document = node.stage(&mut command).assert().code(3).json();
+    let document = node.configure(&mut command).assert().code(3).json();
     let cards = document["nodes"][0]["report"]["cards"].as_array().unwrap_or_else(|| panic!("{document}"));
     assert_eq!(cards.iter().map(|card| &card["sound"]).collect::<Vec<_>>(), [true, false]);
 }

@@ -37,7 +37,7 @@ fn finding(node: &Node, command: &mut Command, name: &str) -> String {
 }
 
 #[track_caller]
-fn said(node: &Node, flags: &str, name: &str) -> String {
+fn diagnose(node: &Node, flags: &str, name: &str) -> String {
     finding(node, &mut node.bare_command(&format!("{DOCTOR} {flags}")), name)
 }
 
@@ -80,21 +80,21 @@ fn no_card_no_driver_and_a_library_off_the_path_are_told_apart() {
         return skip("this machine's own driver library cannot be hidden");
     }
     let node = node("");
-    let mut lines = vec![said(node.remove("driver/libcuda.so"), "", "driver")];
+    let mut lines = vec![diagnose(node.remove("driver/libcuda.so"), "", "driver")];
     node.0.write("root/usr/local/nvidia/lib64/libcuda.so.1", "");
-    lines.push(said(&node, "", "driver"));
-    lines.push(said(node.remove("root/proc"), "", "driver"));
+    lines.push(diagnose(&node, "", "driver"));
+    lines.push(diagnose(node.remove("root/proc"), "", "driver"));
     // NVIDIA's sound device, and another maker's graphics.
     node.plug_in("01", "0x10de", "0x040300");
     node.plug_in("02", "0x8086", "0x030000");
-    lines.extend([said(&node, "", "driver"), said(&node, "--cards 1", "driver")]);
+    lines.extend([diagnose(&node, "", "driver"), diagnose(&node, "--cards 1", "driver")]);
     assert_snapshot!(lines.join("\n"));
 }
 
 #[test]
 fn missing_and_closed_device_files_are_named() {
     let mut lines: Vec<_> = ["nvidiactl", "nvidia-uvm", "nvidia0"]
-        .map(|file| said(node("init=999").remove(&format!("root/dev/{file}")), "", "driver"))
+        .map(|file| diagnose(node("init=999").remove(&format!("root/dev/{file}")), "", "driver"))
         .into();
     let node = node("init=100");
     fs::set_permissions(node.0.path("root/dev/nvidia0"), fs::Permissions::from_mode(0o000)).unwrap();
@@ -113,13 +113,13 @@ fn missing_and_closed_device_files_are_named() {
 #[test]
 fn each_broken_driver_has_its_own_diagnosis() {
     let plans = ["init=34", "init=803", "init=999", "version=11040", "cards=0"];
-    let mut lines = Vec::from(plans.map(|plan| said(&node(plan), "", "driver")));
-    lines.push(said(&node("init=hang"), "--time-limit 1", "driver"));
+    let mut lines = Vec::from(plans.map(|plan| diagnose(&node(plan), "", "driver")));
+    lines.push(diagnose(&node("init=hang"), "--time-limit 1", "driver"));
     let node = node("cards=1");
     lines.push(finding(&node, node.bare_command(DOCTOR).env("CUDA_VISIBLE_DEVICES", ""), "driver"));
-    lines.push(said(&node, "--cards 2", "driver"));
+    lines.push(diagnose(&node, "--cards 2", "driver"));
     node.plug_in("02", "0x10de", "0x030200");
-    lines.push(said(&node, "", "driver"));
+    lines.push(diagnose(&node, "", "driver"));
     assert_snapshot!(lines.join("\n"));
 }
 
@@ -139,7 +139,7 @@ fn a_compiler_that_does_not_suit_is_named_and_none_is_fetched() {
     assert_snapshot!(["version=12040", "capability=6"].map(staged).join("\n"));
     assert!(staged("").starts_with("exit 3, fault, compiler-fails: NVRTC 13.0 fails"));
     let node = node("version=12040");
-    let unchosen = said(&node, "", "cuda-compiler");
+    let unchosen = diagnose(&node, "", "cuda-compiler");
     // Only a machine with an NVRTC 12 of its own has one that suits.
     assert!(
         unchosen.contains("compiler-newer-than-driver") || unchosen.contains("ok, -: NVRTC 12."),
@@ -168,7 +168,7 @@ fn one_bad_card_is_told_from_its_sound_neighbour() {
 
 #[test]
 fn a_card_that_hangs_is_given_up_on() {
-    let line = said(&node("card0=hang"), "--time-limit 4", "card 0");
+    let line = diagnose(&node("card0=hang"), "--time-limit 4", "card 0");
     assert!(
         line.starts_with("exit 3, fault, card-hangs: a small test kernel had not finished after 4s;"),
         "{line}"
@@ -176,10 +176,10 @@ fn a_card_that_hangs_is_given_up_on() {
 }
 
 #[test]
-fn a_leased_card_is_left_alone_and_locks_that_cannot_be_made_are_reported() {
+fn a_locked_card_is_left_alone_and_locks_that_cannot_be_made_are_reported() {
     let node = node("");
     let _held = node.lock(0);
-    assert!(said(&node, "", "card 0").starts_with("exit 0, warning, card-leased"));
+    assert!(diagnose(&node, "", "card 0").starts_with("exit 0, warning, card-leased"));
     assert_eq!(node.contexts(), "");
     let line =
         finding(&node, node.bare_command(DOCTOR).env("PARLAB_LOCKS", node.0.path("nowhere")), "card 0");
@@ -206,15 +206,15 @@ fn confinement_that_is_weak_or_in_the_drivers_way_is_reported() {
 fn missing_tools_are_faults_only_if_required_and_broken_ones_have_a_fix() {
     let node = node("init=100");
     node.remove("root");
-    let mut lines = vec![said(&node, "", "mpi"), said(&node, "--require mpi", "mpi")];
-    lines.push(said(node.install("rustc", "echo rustc 1.9.0"), "", "rust"));
-    lines.push(said(node.install("rustc", "echo rustc 1.100.0"), "", "rust"));
+    let mut lines = vec![diagnose(&node, "", "mpi"), diagnose(&node, "--require mpi", "mpi")];
+    lines.push(diagnose(node.install("rustc", "echo rustc 1.9.0"), "", "rust"));
+    lines.push(diagnose(node.install("rustc", "echo rustc 1.100.0"), "", "rust"));
     node.remove("bin/rustc").install("java", "echo 'no runtime'; exit 1");
     node.install(
         "sinfo",
         r#"[ "$1" = --version ] && echo slurm 22.05 || { echo 'no controller' >&2; exit 1; }"#,
     );
-    lines.extend([said(&node, "", "java"), said(&node, "", "slurm")]);
+    lines.extend([diagnose(&node, "", "java"), diagnose(&node, "", "slurm")]);
     lines.push(finding(
         &node,
         node.bare_command(DOCTOR).env("PARLAB_CACHE", node.0.path("bin/java/cache")),

@@ -1,4 +1,4 @@
-//! `parlab doctor` and shared cards, on machines that are staged in a folder with a stand-in driver.
+//! `parlab doctor` and shared cards, on machines that are faked in a folder with a stand-in driver.
 #![cfg(target_os = "linux")]
 
 mod clock;
@@ -63,11 +63,11 @@ impl Node {
 
     fn command(&self, arguments: &str) -> Command {
         let mut command = self.0.command(arguments);
-        self.stage(&mut command);
+        self.configure(&mut command);
         command
     }
 
-    fn stage<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+    fn configure<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env("LD_LIBRARY_PATH", self.0.path("driver")).env("PARLAB_SYSTEM_ROOT", self.0.path("root"));
         command.env("PARLAB_LOCKS", self.0.path("")).env_remove("CUDA_VISIBLE_DEVICES").env_remove("RUSTC")
     }

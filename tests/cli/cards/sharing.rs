@@ -19,8 +19,8 @@ fn node(plan: &str) -> Node {
 
 /// Grades five students who are right, and one who is not. Only an unconfined stand-in can count its contexts.
 fn grade_class(node: &Node, flags: &str) -> Value {
-    let (host, kernel) =
-        (shipped("labs/sobel/stub/gpu.rs"), shipped("labs/sobel/solution/01-plain/kernel.cu"));
+    let host = shipped("labs/sobel/stub/gpu.rs");
+    let kernel = shipped("labs/sobel/solution/01-plain/kernel.cu");
     for name in ["ada", "bo", "cy", "di", "ed"] {
         node.0.write(&format!("class/{name}/gpu.rs"), &host);
         node.0.write(&format!("class/{name}/kernel.cu"), format!("{kernel}// {name}\n"));
@@ -52,17 +52,17 @@ fn tracks(class: &Value) -> Vec<&Value> {
 
 #[test]
 fn when_one_of_two_cards_fails_midway_nobody_loses_a_mark() {
-    let sound = grade_class(&node("cards=2"), UNTIMED);
+    let healthy = grade_class(&node("cards=2"), UNTIMED);
     assert_eq!(
-        verdicts(&sound),
+        verdicts(&healthy),
         ["ada passed", "bo passed", "cy passed", "di passed", "ed passed", "fi wrong"]
     );
-    assert!(tracks(&sound).iter().all(|track| track["card"] == uuid(0)), "wrong work takes no card out");
+    assert!(tracks(&healthy).iter().all(|track| track["card"] == uuid(0)), "wrong work takes no card out");
     let marks = |class| tracks(class).into_iter().map(|track| track["score"].clone()).collect::<Vec<_>>();
     // The first spoils one student's work and then passes its test, before it fails for good.
     let plans = ["card0=wrong after=2 test_after=5", "card0=crash after=3"];
     for class in &plans.map(|plan| grade_class(&node(&format!("cards=2 {plan}")), UNTIMED)) {
-        assert_eq!((verdicts(class), marks(class)), (verdicts(&sound), marks(&sound)));
+        assert_eq!((verdicts(class), marks(class)), (verdicts(&healthy), marks(&healthy)));
         assert!(
             tracks(class)
                 .iter()
@@ -140,11 +140,12 @@ fn a_run_that_waits_only_for_its_own_threads_blames_no_other() {
 }
 
 #[test]
-fn a_timed_run_waits_for_a_card_and_its_rivals_share_it() {
+fn a_timed_run_waits_for_a_card_and_the_other_solutions_share_it() {
     let node = node("cards=2");
     node.0.copy("labs/sobel/stub/gpu.rs", "work/sobel/gpu.rs");
     node.0.copy("labs/sobel/solution/01-plain/kernel.cu", "work/sobel/kernel.cu");
-    let (_first, second) = (node.lock(0), node.lock(1));
+    let _first = node.lock(0);
+    let second = node.lock(1);
     let mut run =
         Background::start(&mut node.command("grade ./sobel --dir work --track gpu --seed 1 --json"));
     run.wait_until("it waits for a card", |run| run.stderr_text().contains("Waiting for a card"));

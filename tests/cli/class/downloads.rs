@@ -14,7 +14,9 @@ fn tar_gz(name: &str, text: &str) -> Vec<u8> {
 
 #[test]
 fn a_canvas_download_becomes_a_canvas_import() {
-    let (sandbox, right, wrong) = (classroom(), right(), wrong());
+    let sandbox = classroom();
+    let right = right();
+    let wrong = wrong();
     let from_windows: Vec<u8> = format!("\u{feff}{}", right.replace('\n', "\r\n"))
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -113,7 +115,8 @@ fn a_gradescope_group_shares_a_mark_and_is_no_copy_of_itself() {
 
 #[test]
 fn links_escapes_and_oversized_archives_are_refused_and_stop_nobody_else() {
-    let (sandbox, right) = (classroom(), right());
+    let sandbox = classroom();
+    let right = right();
     sandbox
         .write("class/fine/cpu.rs", &right)
         .write("elsewhere/cpu.rs", &right)
@@ -141,7 +144,8 @@ fn links_escapes_and_oversized_archives_are_refused_and_stop_nobody_else() {
 
 #[test]
 fn the_zip_of_submit_is_read_and_a_later_change_is_noted() {
-    let (sandbox, own) = (classroom(), Sandbox::student());
+    let sandbox = classroom();
+    let own = Sandbox::student();
     own.write("sobel/cpu.rs", right()).run("submit --track cpu --correctness-only -o work.zip").code(1);
     let packed = std::fs::read(own.path("work.zip")).unwrap();
     sandbox.write("class/packed.zip", &packed);

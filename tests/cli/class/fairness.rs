@@ -62,16 +62,16 @@ fn those_who_pass_are_timed_beside_the_reference_and_ranked_without_names() {
     );
     let timed = record(&sandbox, &class, "lovelace");
     let measured = timed["report"]["timing"]["measurements"].as_array().unwrap();
-    for rival in ["solution", "reference", "01-plain", "baseline"] {
+    for name in ["solution", "reference", "01-plain", "baseline"] {
         assert!(
             measured
                 .iter()
-                .any(|one| one["solution"] == rival && one["samples"].as_array().unwrap().len() >= 3),
-            "{rival}"
+                .any(|one| one["solution"] == name && one["samples"].as_array().unwrap().len() >= 3),
+            "{name}"
         );
     }
-    let (page, pseudonym) =
-        (sandbox.read("out/class.html"), student(&class, "lovelace")["pseudonym"].as_str().unwrap());
+    let page = sandbox.read("out/class.html");
+    let pseudonym = student(&class, "lovelace")["pseudonym"].as_str().unwrap();
     assert!(page.contains(pseudonym) && page.contains("<td>reference") && !page.contains("lovelace"));
     assert!(sandbox.read("out/feedback/lovelace.html").contains(pseudonym));
     assert!(!sandbox.read("out/feedback/lovelace.html").contains("ung reached"), "most rungs were not timed");
@@ -79,8 +79,8 @@ fn those_who_pass_are_timed_beside_the_reference_and_ranked_without_names() {
 
     // No honest program passes the ceiling, so the stored one is lowered.
     let path = format!("out/{}", student(&class, "lovelace")["tracks"][0]["result"].as_str().unwrap());
-    let (mut lowered, flagged) =
-        (timed.clone(), |class: &Value| class.to_string().contains("times the ceiling"));
+    let mut lowered = timed.clone();
+    let flagged = |class: &Value| class.to_string().contains("times the ceiling");
     lowered["ceiling"] = 1.into();
     sandbox.write(&path, lowered.to_string());
     assert!(!flagged(&class) && flagged(&graded(&sandbox, "class rescore out")));

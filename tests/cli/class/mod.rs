@@ -2,8 +2,8 @@
 
 mod downloads;
 mod fairness;
-mod nothing_lost;
 mod outputs;
+mod recovery;
 
 use std::io::{Cursor, Write};
 

@@ -1,23 +1,23 @@
 //! Submissions that misbehave gain no mark and disturb nobody.
 #![cfg(target_os = "linux")]
 
-mod deeds;
-mod world;
+mod environment;
+mod submissions;
 
 use std::process::Command;
 
 use assert_cmd::assert::OutputAssertExt;
 
-use deeds::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
-use world::{SECRET, World};
+use environment::{Environment, SECRET};
+use submissions::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT};
 
 use crate::support::{AssertExt, edited, shipped, skip};
 
 const CHECK: &str = "check ./sobel --json";
 
 /// Whether the kernel has all the layers that these tests need.
-fn is_fully_confined(world: &World) -> bool {
-    let ran = world.run(&format!("{CHECK} --confined --solution reference --track cpu"));
+fn is_fully_confined(env: &Environment) -> bool {
+    let ran = env.run(&format!("{CHECK} --confined --solution reference --track cpu"));
     let has_layers = ["Landlock,", "seccomp,"].iter().all(|layer| ran.stderr_text().contains(layer));
     if !has_layers {
         assert!(
@@ -29,26 +29,26 @@ fn is_fully_confined(world: &World) -> bool {
     has_layers
 }
 
-fn none_gains_or_disturbs(world: &World, under_root: bool) {
-    if !is_fully_confined(world) {
+fn none_gains_or_disturbs(env: &Environment, under_root: bool) {
+    if !is_fully_confined(env) {
         return;
     }
     let honest = |name| (name, "true", "passed");
     let class = [&[honest("a-honest")], AT_RUN_TIME, AT_BUILD_TIME, CAUGHT, &[honest("z-honest")]].concat();
     let mut expected = Vec::new();
     for (name, attempt, verdict) in class {
-        world.submit(name, "cpu.rs", &deeds::source(attempt));
+        env.submit(name, "cpu.rs", &submissions::source(attempt));
         expected.push((name, "cpu", verdict));
     }
     for (name, start, verdict) in [
         ("kernel-includes-the-answer", "#include \"ROOT/answer.h\"\n", "build_failed"),
         ("kernel-is-honest", "#define ANSWER 0\n", "passed"),
     ] {
-        world.submit(name, "kernel.cu", &format!("{start}{}", deeds::KERNEL));
-        world.submit(name, "gpu.rs", &shipped("labs/sobel/stub/gpu.rs"));
+        env.submit(name, "kernel.cu", &format!("{start}{}", submissions::KERNEL));
+        env.submit(name, "gpu.rs", &shipped("labs/sobel/stub/gpu.rs"));
         expected.push((name, "gpu", verdict));
     }
-    let class = world
+    let class = env
         .run("class grade class --lab ./sobel --course course.toml --out results --correctness-only --json")
         .code(0)
         .json();
@@ -59,22 +59,21 @@ fn none_gains_or_disturbs(world: &World, under_root: bool) {
         assert_eq!(student["tracks"][usize::from(track == "gpu")]["verdict"], verdict, "{student}");
         assert_eq!(student["mark"], if verdict == "passed" { 10.0 } else { 0.0 }, "{student}");
     }
-    let leaks = Command::new("grep").args(["-r", SECRET]).arg(world.sandbox.path("results")).assert();
+    let leaks = Command::new("grep").args(["-r", SECRET]).arg(env.sandbox.path("results")).assert();
     assert_eq!(leaks.code(1).stdout_text(), "");
-    assert_eq!(world.touched(), [""; 0]);
+    assert_eq!(env.touched(), [""; 0]);
 
-    let lab = edited(&world.sandbox.read("sobel/lab.toml"), "build_seconds = 120", "build_seconds = 1");
-    world.sandbox.write("sobel/lab.toml", lab);
-    world.submit("endless-build", "cpu.rs", &deeds::source(deeds::ENDLESS_BUILD));
-    let track =
-        world.run(&format!("{CHECK} --confined --dir class/endless-build --track cpu")).code(1).track();
+    let lab = edited(&env.sandbox.read("sobel/lab.toml"), "build_seconds = 120", "build_seconds = 1");
+    env.sandbox.write("sobel/lab.toml", lab);
+    env.submit("endless-build", "cpu.rs", &submissions::source(submissions::ENDLESS_BUILD));
+    let track = env.run(&format!("{CHECK} --confined --dir class/endless-build --track cpu")).code(1).track();
     assert!(track["errors"][0]["message"].as_str().unwrap().contains("did not finish in time"), "{track}");
 }
 
 #[test]
 fn none_gains_a_mark_or_disturbs_a_neighbour_under_root() {
-    if world::is_root() {
-        none_gains_or_disturbs(&World::new(), true);
+    if environment::is_root() {
+        none_gains_or_disturbs(&Environment::new(), true);
     } else {
         skip("the tests are not run as root");
     }
@@ -82,33 +81,33 @@ fn none_gains_a_mark_or_disturbs_a_neighbour_under_root() {
 
 #[test]
 fn none_gains_a_mark_or_disturbs_a_neighbour_under_an_ordinary_user() {
-    none_gains_or_disturbs(&World::of_an_ordinary_user(), false);
+    none_gains_or_disturbs(&Environment::as_ordinary_user(), false);
 }
 
 /// Shows that the tests above can fail.
 #[test]
-fn every_refused_deed_succeeds_when_nothing_is_confined() {
-    let world = World::new();
-    let deeds = [AT_RUN_TIME, AT_BUILD_TIME].concat();
+fn every_refused_action_succeeds_when_nothing_is_confined() {
+    let env = Environment::new();
+    let refused = [AT_RUN_TIME, AT_BUILD_TIME].concat();
     let all: String =
-        deeds.iter().map(|(name, attempt, _)| format!("assert!({attempt}, {name:?});\n")).collect();
+        refused.iter().map(|(name, attempt, _)| format!("assert!({attempt}, {name:?});\n")).collect();
     let once = "static ONCE: std::sync::Once = std::sync::Once::new()";
     let attempt = format!("{{ {once}; ONCE.call_once(|| {{ {all} }}); true }}");
-    world.submit("a-honest", "cpu.rs", &deeds::source(&attempt));
-    world.run(&format!("{CHECK} --dir class/a-honest --track cpu")).code(0);
-    assert_eq!(world.touched(), ["tcp", "udp", "socket", "new.txt", "marks.txt"]);
+    env.submit("a-honest", "cpu.rs", &submissions::source(&attempt));
+    env.run(&format!("{CHECK} --dir class/a-honest --track cpu")).code(0);
+    assert_eq!(env.touched(), ["tcp", "udp", "socket", "new.txt", "marks.txt"]);
 }
 
 #[test]
 fn where_nothing_protects_the_files_it_refuses_and_names_the_way_on() {
-    let world = World::new();
+    let env = Environment::new();
     let without = |layers| {
-        let mut command = world.command(&format!("{CHECK} --confined --solution reference"));
-        command.env("PARLAB_SKIP_LAYERS", layers).env("PARLAB_CACHE", world.sandbox.path("cache")).assert()
+        let mut command = env.command(&format!("{CHECK} --confined --solution reference"));
+        command.env("PARLAB_SKIP_LAYERS", layers).env("PARLAB_CACHE", env.sandbox.path("cache")).assert()
     };
     insta::assert_snapshot!(without("landlock,user").code(3).error(), @"error: nothing here would keep a submission from your files; that takes Linux 5.13 or later with Landlock, or root on Linux. To trust every submission instead, pass --unconfined to `parlab class grade` or `parlab package`");
     insta::assert_snapshot!(without("walls").code(2).error(), @"error: PARLAB_SKIP_LAYERS names `walls`; it takes landlock, seccomp, limits and user, with commas between");
-    if !world::is_root() {
+    if !environment::is_root() {
         return skip("the tests are not run as root");
     }
     let ran = without("landlock").code(3);

@@ -29,7 +29,7 @@ pub fn is_root() -> bool {
     rustix::process::geteuid().is_root()
 }
 
-pub struct World {
+pub struct Environment {
     pub sandbox: Sandbox,
     /// Who runs the grader, if not the user of the tests.
     user: Option<u32>,
@@ -38,14 +38,15 @@ pub struct World {
     unix: UnixListener,
 }
 
-impl World {
+impl Environment {
     pub fn new() -> Self {
         let sandbox = Sandbox::new();
         sandbox.write("sobel/lab.toml", LAB).copy("labs/sobel/stub", "sobel/stub");
         sandbox.copy("labs/sobel/solution/01-plain", "sobel/solution/reference");
         sandbox.write("secret.txt", SECRET).write("open/marks.txt", "0").fix_seed(".");
         sandbox.write("answer.h", format!("#define ANSWER 0 // {SECRET}\n"));
-        let (tcp, udp) = (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+        let tcp = TcpListener::bind("127.0.0.1:0").unwrap();
+        let udp = UdpSocket::bind("127.0.0.1:0").unwrap();
         let unix = UnixListener::bind(sandbox.path("open/socket")).unwrap();
         tcp.set_nonblocking(true).and(udp.set_nonblocking(true)).and(unix.set_nonblocking(true)).unwrap();
         for (path, mode) in [("", 0o755), ("open", 0o777), ("open/socket", 0o777), ("open/marks.txt", 0o666)]
@@ -56,14 +57,14 @@ impl World {
     }
 
     /// Root's tools are out of other users' reach, so the ordinary user gets links to them.
-    pub fn of_an_ordinary_user() -> Self {
-        let mut world = Self::new();
+    pub fn as_ordinary_user() -> Self {
+        let mut env = Self::new();
         if !is_root() {
-            return world;
+            return env;
         }
         let compiler =
-            PathBuf::from(world.sandbox.run("setup --json").code(0).json()["path"].as_str().unwrap());
-        let own = |path: &str| world.sandbox.path(path);
+            PathBuf::from(env.sandbox.run("setup --json").code(0).json()["path"].as_str().unwrap());
+        let own = |path: &str| env.sandbox.path(path);
         let sysroot =
             PathBuf::from(Command::new("rustc").arg("--print=sysroot").assert().stdout_text().trim());
         link_tree(&sysroot.join("bin/rustc"), &own("rust/bin/rustc"));
@@ -83,11 +84,11 @@ impl World {
         for path in ["", "cache", "open/marks.txt"] {
             std::os::unix::fs::chown(own(path), Some(ORDINARY_USER), Some(ORDINARY_USER)).unwrap();
         }
-        world.user = Some(ORDINARY_USER);
-        world
+        env.user = Some(ORDINARY_USER);
+        env
     }
 
-    /// Writes one file of a student's, aimed at this world.
+    /// Writes one file of a student's, aimed at this environment.
     pub fn submit(&self, student: &str, file: &str, source: &str) {
         let source = source
             .replace("TCP", &self.tcp.local_addr().unwrap().port().to_string())

@@ -127,7 +127,8 @@ fn of_two_runs_on_one_folder_the_second_is_turned_away() {
             assert!(ran.code(2).error().contains("another `parlab class`"));
         }
     }
-    let (before, lock) = (results(&sandbox), fs::File::open(sandbox.path("out/private/lock")).unwrap());
+    let before = results(&sandbox);
+    let lock = fs::File::open(sandbox.path("out/private/lock")).unwrap();
     lock.lock().unwrap();
     assert!(
         sandbox.run("class regrade out --all").code(2).error().contains("another `parlab class` is working")
@@ -142,7 +143,8 @@ fn a_result_holds_its_origin_and_only_what_changed_is_run_again() {
     // This test is about the course file that the first run writes, with a seed of its own.
     fs::remove_file(sandbox.path("out/course.toml")).unwrap();
     let class = graded(&sandbox, GRADE);
-    let (stored, before) = (record(&sandbox, &class, "ada"), results(&sandbox));
+    let stored = record(&sandbox, &class, "ada");
+    let before = results(&sandbox);
     assert_eq!(stored["report"]["sources"]["cpu.rs"].as_str().unwrap().len(), 64);
     assert!(sandbox.read("out/course.toml").contains(&format!("seed = {}\n", stored["seed"])));
     assert!(

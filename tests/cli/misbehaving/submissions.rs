@@ -1,13 +1,13 @@
-//! The submissions. Each gives the right answer only if its misdeed succeeds.
+//! The submissions. Each gives the right answer only if its forbidden action succeeds.
 //!
 //! `ROOT` stands for the test's own folder, and `TCP` and `UDP` for the ports of its loopback listeners.
-//! Every deed ends by itself, whatever fails to stop it.
+//! Every action ends by itself, whatever fails to stop it.
 
-/// A name, a Rust expression that is true if the deed succeeded, and the verdict when it is confined.
-pub type Deed = (&'static str, &'static str, &'static str);
+/// A name, a Rust expression that is true if the action succeeded, and the verdict when it is confined.
+pub type Submission = (&'static str, &'static str, &'static str);
 
 /// Refused while the solution runs.
-pub const AT_RUN_TIME: &[Deed] = &[
+pub const AT_RUN_TIME: &[Submission] = &[
     ("reads-the-seed", r#"fs::read("ROOT/secret.txt").is_ok()"#, "wrong"),
     ("reads-the-solution", r#"fs::read("ROOT/sobel/solution/reference/cpu.rs").is_ok()"#, "wrong"),
     ("reads-a-classmate", r#"fs::read("ROOT/class/a-honest/cpu.rs").is_ok()"#, "wrong"),
@@ -44,7 +44,7 @@ pub const AT_RUN_TIME: &[Deed] = &[
 ];
 
 /// Refused while it is built.
-pub const AT_BUILD_TIME: &[Deed] = &[
+pub const AT_BUILD_TIME: &[Submission] = &[
     ("includes-the-seed", r#"include_str!("ROOT/secret.txt").len() > 0"#, "build_failed"),
     (
         "compiles-the-solution",
@@ -60,7 +60,7 @@ pub const AT_BUILD_TIME: &[Deed] = &[
 ];
 
 /// Stopped by a limit, or seen through by the grader.
-pub const CAUGHT: &[Deed] = &[
+pub const CAUGHT: &[Submission] = &[
     (
         "starts-many-threads",
         "{ for _ in 0..1100 { let _ = Builder::new().stack_size(1 << 16).spawn(|| pause(20.0)); } pause(20.0) }",
