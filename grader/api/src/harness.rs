@@ -6,24 +6,18 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::{FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use bytemuck::Pod;
 use memmap2::MmapMut;
 
 use crate::gpu::{self, Gpu};
-use crate::wire::{self, Argument, Job, Status, Tunable};
+use crate::tunables;
+use crate::wire::{self, Argument, Job, Status};
 
 /// What a main thread gets on Linux and macOS; rayon's default is a quarter of it.
 const STACK_BYTES: usize = 8 << 20;
 const MAX_PANIC_CHARACTERS: usize = 2000;
-
-static TUNABLES: Mutex<Vec<Tunable>> = Mutex::new(Vec::new());
-
-pub(crate) fn tuned(name: &str) -> Option<u32> {
-    let tunables = TUNABLES.lock().unwrap_or_else(PoisonError::into_inner);
-    tunables.iter().find(|tunable| tunable.name == name).map(|tunable| tunable.value)
-}
 
 /// The arguments of one call, taken in the order of the solution's parameters.
 pub struct Call<'a> {
@@ -122,7 +116,7 @@ pub fn exit_with_parent() {
 
 /// Sets the tunables of `job`, and returns a pool with its number of threads.
 pub fn prepare<'a>(pool: &'a mut Option<rayon::ThreadPool>, job: &Job) -> io::Result<&'a rayon::ThreadPool> {
-    TUNABLES.lock().unwrap_or_else(PoisonError::into_inner).clone_from(&job.tunables);
+    tunables::set(&job.tunables);
     let workers = match pool.take() {
         Some(pool) if pool.current_num_threads() == job.threads as usize => pool,
         _ => rayon::ThreadPoolBuilder::new()

@@ -5,6 +5,7 @@
 pub mod gpu;
 #[doc(hidden)]
 pub mod harness;
+mod tunables;
 #[doc(hidden)]
 pub mod wire;
 
@@ -15,7 +16,7 @@ pub mod wire;
 /// assert_eq!(threads_per_block, 256);
 /// ```
 pub fn tunable(name: &str, default: u32) -> u32 {
-    harness::tuned(name).unwrap_or(default)
+    tunables::get(name).unwrap_or(default)
 }
 
 /// This crate's files, as paths under `src/` with their text.
@@ -25,7 +26,10 @@ pub const SOURCE: &[(&str, &str)] = &[
     ("lib.rs", include_str!("lib.rs")),
     ("harness.rs", include_str!("harness.rs")),
     ("harness/writes.rs", include_str!("harness/writes.rs")),
+    ("tunables.rs", include_str!("tunables.rs")),
     ("gpu/mod.rs", include_str!("gpu/mod.rs")),
+    ("gpu/context.rs", include_str!("gpu/context.rs")),
+    ("gpu/error.rs", include_str!("gpu/error.rs")),
     ("gpu/launch.rs", include_str!("gpu/launch.rs")),
     ("gpu/link.rs", include_str!("gpu/link.rs")),
     ("gpu/memory.rs", include_str!("gpu/memory.rs")),

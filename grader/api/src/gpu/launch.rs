@@ -72,13 +72,20 @@ impl<T: KernelArg> KernelArg for &mut T {
     }
 }
 
-/// A launch being put together, from [`CudaStream::launch_builder`](super::CudaStream::launch_builder).
+/// A launch being put together, from [`CudaStream::launch_builder`].
 #[derive(Debug)]
 #[must_use = "nothing runs until `launch` is called"]
 pub struct LaunchArgs {
-    pub(super) stream: CudaStream,
-    pub(super) kernel: u32,
-    pub(super) arguments: Vec<KernelArgument>,
+    stream: CudaStream,
+    kernel: u32,
+    arguments: Vec<KernelArgument>,
+}
+
+impl CudaStream {
+    /// Starts a launch of `kernel` on this stream.
+    pub fn launch_builder(&self, kernel: &CudaFunction) -> LaunchArgs {
+        LaunchArgs { stream: self.clone(), kernel: kernel.0, arguments: Vec::new() }
+    }
 }
 
 impl LaunchArgs {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CudaFunction, CudaSlice, DeviceRepr, DeviceSlice, Error, LaunchArgs, Result, link};
+use super::{CudaSlice, DeviceRepr, DeviceSlice, Error, Result, link};
 use crate::wire::{Bytes, Operation, PIECE_BYTES, Region};
 
 /// A queue of work for the device. What goes on one stream happens in order.
@@ -120,11 +120,6 @@ impl CudaStream {
         let data = Bytes(bytemuck::cast_slice(host).to_vec());
         fits::<T>(data.0.len() as u64, PIECE_BYTES as u64)?;
         link::tell(Operation::WriteSymbol { stream: self.number(), name: name.to_owned(), data })
-    }
-
-    /// Starts a launch of `kernel` on this stream.
-    pub fn launch_builder(&self, kernel: &CudaFunction) -> LaunchArgs {
-        LaunchArgs { stream: self.clone(), kernel: kernel.0, arguments: Vec::new() }
     }
 
     /// Makes later work on this stream wait for what `other` holds now. The host does not wait.

@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use crate::tunables;
 use crate::wire::{Argument, Job, Write};
 
 /// The tunable that turns this on: the microseconds that a thread waits at each new page.
@@ -68,7 +69,7 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
         _ => None,
     };
     let last_array = job.calls.iter().flatten().rev().find_map(array);
-    let Some((delay, (address, bytes))) = super::tuned(DELAY).zip(last_array) else { return (work(), None) };
+    let Some((delay, (address, bytes))) = tunables::get(DELAY).zip(last_array) else { return (work(), None) };
     // SAFETY: this only reads a constant of the system.
     let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
     let (start, lead) = (address / page_bytes * page_bytes, address % page_bytes);
@@ -78,7 +79,7 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
         page_bytes,
         began: Instant::now(),
         delay: Duration::from_micros(delay.into()),
-        handicap: super::tuned(HANDICAP).unwrap_or(1),
+        handicap: tunables::get(HANDICAP).unwrap_or(1),
         first_thread: AtomicU32::new(0),
         pages: (0..(lead + bytes).div_ceil(page_bytes)).map(|_| AtomicU64::new(0)).collect(),
     }));

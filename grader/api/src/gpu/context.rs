@@ -1,0 +1,60 @@
+//! The context that a GPU solution is handed.
+
+use super::{CudaFunction, CudaStream, CudaView, DeviceRepr, DeviceSlice, Result, link};
+use crate::wire::Operation;
+
+/// A CUDA context with your `kernel.cu` compiled and loaded.
+#[derive(Debug, Clone)]
+pub struct Gpu(());
+
+impl Gpu {
+    pub(crate) fn existing() -> Self {
+        Self(())
+    }
+
+    /// Sets up a context and loads the kernels again, which takes a card a large part of a second.
+    /// A solution is handed a `Gpu` that is ready, and has no need of this.
+    #[track_caller]
+    pub fn new() -> Result<Self> {
+        link::tell(Operation::NewContext).map(Self)
+    }
+
+    /// Finds a `__global__` function of `kernel.cu`. It need not be `extern "C"`.
+    #[track_caller]
+    pub fn load_function(&self, name: &str) -> Result<CudaFunction> {
+        let (number, _) = link::ask(Operation::LoadFunction { name: name.to_owned() })?;
+        Ok(CudaFunction(number))
+    }
+
+    /// The stream that every context starts with.
+    pub fn default_stream(&self) -> CudaStream {
+        CudaStream::default_stream()
+    }
+
+    /// A stream whose work may overlap that of every other, the default stream included.
+    /// Order work across streams with [`CudaStream::join`].
+    #[track_caller]
+    pub fn new_stream(&self) -> Result<CudaStream> {
+        let stream = link::next_number();
+        link::tell(Operation::NewStream { stream }).map(|()| CudaStream::owning(stream))
+    }
+
+    /// Waits for the work on every stream.
+    #[track_caller]
+    pub fn synchronize(&self) -> Result<()> {
+        link::ask(Operation::Synchronize).map(drop)
+    }
+
+    /// How many multiprocessors the device has. A grid needs several blocks for each to keep it busy.
+    #[track_caller]
+    pub fn multiprocessors(&self) -> u32 {
+        // A broken link is reported by the next call that can fail.
+        link::ask(Operation::Multiprocessors).map_or(1, |(count, _)| count)
+    }
+
+    /// Frees a buffer that [`CudaSlice::leak`] left to you, as `cudaFree` does.
+    #[track_caller]
+    pub fn free<T: DeviceRepr>(&self, buffer: CudaView<T>) -> Result<()> {
+        link::tell(Operation::FreeAt { region: buffer.region() })
+    }
+}
