@@ -16,10 +16,13 @@ mod module;
 mod program;
 mod ptx;
 mod race;
+mod site;
+mod stream;
 
 pub use counters::{Counters, LineProfile, MemorySpace, WarpSample};
 pub use error::{Error, ParseError};
 pub use finding::{Finding, FindingKind};
 pub use launch::{DEFAULT_INSTRUCTION_BUDGET, Launch, Options, Outcome};
-pub use machine::{Event, Machine, ModuleId, Stream, Symbol, Transfer};
+pub use machine::{Machine, ModuleId, Symbol, Transfer};
 pub use module::{Kernel, Module, Param};
+pub use stream::{Event, Stream};

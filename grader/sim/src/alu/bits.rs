@@ -1,7 +1,8 @@
 //! Logic, shifts and bit fields.
 
 use super::row::{Compute, binary, lanes, low_bits, scalar, ternary, unary};
-use super::{Function, Spread, for_integer, for_width};
+use super::widths::{for_integer, for_width};
+use super::{Function, Spread};
 use crate::ptx::{Mnemonic, Type};
 
 pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<Function> {

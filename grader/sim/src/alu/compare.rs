@@ -2,7 +2,8 @@
 
 use super::row::{Compute, Lane, binary, scalar, ternary};
 use super::softfloat::Format;
-use super::{Function, Spread, for_integer, for_width};
+use super::widths::{for_integer, for_width};
+use super::{Function, Spread};
 use crate::ptx::{Mnemonic, Type};
 
 /// The outcomes for which a comparison is true, each as a predicate's bits.

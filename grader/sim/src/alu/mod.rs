@@ -4,99 +4,24 @@ mod bits;
 mod compare;
 mod convert;
 mod float;
+mod function;
 mod integer;
 mod library;
 mod packed;
 mod row;
 mod softfloat;
+mod widths;
 
 pub(crate) use bits::{extract, insert, pack};
 pub(crate) use compare::{compare, select};
 pub(crate) use convert::convert;
+pub(crate) use function::{Function, Spread};
 pub(crate) use integer::{carry_out, sum_with_carry};
 pub(crate) use library::{LibraryCall, library};
 pub(crate) use row::{Compute, LANES, Row, first_lane, lanes, low_bits, merge_half};
 pub(crate) use softfloat::Format;
 
 use crate::ptx::{Mnemonic, Type};
-
-/// How unset bits in the inputs reach the result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spread {
-    /// Any unset bit spoils the whole result.
-    Whole,
-    /// The bytes that change with the unset bits are spoilt, so a zero weight or an unused half is harmless.
-    Bytes,
-    /// Bits are only moved or masked: the result is still a copy, not a calculation.
-    Bits,
-}
-
-/// A decoded arithmetic instruction.
-pub(crate) struct Function {
-    pub compute: Compute,
-    pub inputs: Vec<Type>,
-    pub result_bits: u32,
-    pub spread: Spread,
-}
-
-impl Function {
-    fn new(spread: Spread, inputs: &[Type], result_bits: u32, compute: Compute) -> Self {
-        Self { compute, inputs: inputs.to_vec(), result_bits, spread }
-    }
-
-    /// A function whose `arity` inputs and result all have one type.
-    fn uniform(spread: Spread, ty: Type, arity: usize, compute: Compute) -> Self {
-        Self::new(spread, &[ty; 3][..arity], ty.bits(), compute)
-    }
-}
-
-/// Expands `$body` once for each integer type of 16 to 64 bits, with `$T` naming the Rust type.
-macro_rules! for_integer {
-    ($ty:expr, $T:ident => $body:expr) => {
-        match ($ty.bits(), $ty.is_signed()) {
-            (16, false) => {
-                type $T = u16;
-                $body
-            }
-            (16, true) => {
-                type $T = i16;
-                $body
-            }
-            (32, false) => {
-                type $T = u32;
-                $body
-            }
-            (32, true) => {
-                type $T = i32;
-                $body
-            }
-            (64, false) => {
-                type $T = u64;
-                $body
-            }
-            (64, true) => {
-                type $T = i64;
-                $body
-            }
-            _ => return None,
-        }
-    };
-}
-
-/// The same for an operation in which neither the sign nor the bits above the width matter.
-macro_rules! for_width {
-    ($ty:expr, $T:ident => $body:expr) => {
-        if $ty.bits() == 64 {
-            type $T = u64;
-            $body
-        } else {
-            type $T = u32;
-            $body
-        }
-    };
-}
-
-use {for_integer, for_width};
 
 /// Decodes an instruction of the form `d, a[, b[, c]]`.
 pub(crate) fn decode(name: &mut Mnemonic) -> Option<Function> {

@@ -1,9 +1,9 @@
 //! Loads and stores.
 
+use super::context::{Core, Step};
 use super::locate::{Target, shifted};
 use super::registers::{Origin, Registers};
 use super::report::Object;
-use super::step::{Core, Step};
 use super::unset::Decision;
 use crate::alu::{LANES, Row, first_lane, lanes, low_bits, merge_half};
 use crate::memory::{Effect, Request, Word};

@@ -1,10 +1,10 @@
 //! Atomics and volatile accesses: how threads talk to each other while they run.
 
-use super::block::Stop;
+use super::context::{Core, Pause, Step};
 use super::locate::Target;
 use super::registers::Origin;
 use super::report::{Object, Words};
-use super::step::{Core, Pause, Step};
+use super::state::Stop;
 use super::unset::Decision;
 use crate::FindingKind;
 use crate::alu::{Row, first_lane, lanes};

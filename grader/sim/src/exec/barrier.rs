@@ -1,9 +1,9 @@
 //! Block-wide barriers. Arrivals are counted by thread, and threads that have exited are not waited for.
 
 use super::Setup;
-use super::block::{BlockState, Stop};
+use super::context::{Core, Pause, Step};
 use super::report::{Fault, Words, who};
-use super::step::{Core, Pause, Step};
+use super::state::{BARRIERS, BlockState, Stop};
 use super::unset::Decision;
 use super::warp::{Path, State, Warp};
 use crate::FindingKind;
@@ -11,9 +11,6 @@ use crate::alu::{LANES, Row, first_lane};
 use crate::memory::Global;
 use crate::program::{Barrier, OpKind, Tally};
 use crate::race::Sync;
-
-/// Barriers that a block has.
-pub(super) const BARRIERS: usize = 16;
 
 impl Core<'_> {
     pub(super) fn arrive(&mut self, barrier: &Barrier) -> Step {

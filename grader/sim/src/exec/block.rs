@@ -2,84 +2,20 @@
 
 use std::sync::Mutex;
 
-use rustc_hash::FxHashMap;
-
 use super::Setup;
-use super::barrier::BARRIERS;
+use super::context::Core;
 use super::profile::Profile;
-use super::registers::Origin;
-use super::report::{Fault, Report};
-use super::step::Core;
+use super::state::{BlockState, Shared, Stop};
 use super::warp::{Path, Warp};
 use crate::alu::{LANES, Row, low_bits};
-use crate::memory::{Bytes, Global, Journal};
-use crate::program::{Input, Site};
-use crate::race::{Order, Shadow, Sync};
-
-/// Why a block is not running.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Stop {
-    NotStarted,
-    /// It must see what other blocks wrote, or commit its journal, so it goes on only while no other runs.
-    WantsTurn,
-    /// A warp is at `malloc` or `free`.
-    WantsHeap {
-        warp: usize,
-    },
-    /// Every warp that can run is polling memory in vain.
-    Spinning,
-    Finished,
-    /// A finding ends the kernel.
-    Aborted,
-    Unsupported {
-        pc: usize,
-        site: Site,
-    },
-}
-
-#[derive(Default)]
-pub(super) struct Shared {
-    pub bytes: Bytes,
-    /// Where the unset values that were copied here came from, by word.
-    pub origins: FxHashMap<u32, Origin>,
-    pub shadow: Shadow,
-}
+use crate::memory::{Bytes, Global};
+use crate::program::Input;
+use crate::race::Order;
 
 /// The bulky part of a block, which passes from a finished one to the next.
 pub(super) struct Storage {
     pub warps: Vec<Warp>,
     shared: Shared,
-}
-
-/// The search for the outermost loop still turning in a block that is over its limit.
-pub(super) struct Watch {
-    /// The effort at which the search ends.
-    pub until: u64,
-    /// Of the best so far: whether it is a call, its depth of calls, and its first pc. The least is outermost.
-    pub rank: (bool, usize, usize),
-    pub fault: Fault,
-}
-
-#[derive(Default)]
-pub(super) struct BlockState {
-    pub number: u64,
-    pub has_turn: bool,
-    pub journal: Journal,
-    /// The order as its threads see it now, for shared memory.
-    pub order: Order,
-    pub report: Report,
-    pub profile: Profile,
-    pub printed: Vec<u8>,
-    pub instructions: u64,
-    /// The host's work beyond one unit an instruction.
-    pub extra_effort: u64,
-    /// Counts whatever could end another thread's wait.
-    pub progress: u64,
-    /// Threads that have passed `bar.arrive`, by barrier.
-    pub arrivals: [u32; BARRIERS],
-    /// The first thread seen polling in the latest sweep over the warps.
-    pub waiting: Option<Fault>,
-    pub watch: Option<Watch>,
 }
 
 pub(super) struct Block {
@@ -93,20 +29,6 @@ pub(super) struct Block {
 
 /// Storage that no block is using.
 pub(super) type Pool = Mutex<Vec<Storage>>;
-
-impl BlockState {
-    #[inline]
-    pub fn effort(&self) -> u64 {
-        self.instructions + self.extra_effort
-    }
-
-    pub fn synchronize(&mut self, setup: &Setup, sync: Sync) {
-        if setup.checks() {
-            self.order.apply(sync);
-            self.journal.record_sync(sync);
-        }
-    }
-}
 
 impl Block {
     pub fn new(setup: &Setup, number: u64) -> Self {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use super::context::{Core, Pause, Step};
 use super::report::Words;
-use super::step::{Core, Pause, Step};
 use super::warp::{Frame, Warp};
 use crate::program::{Call, Fate, OpKind, Routine};
 use crate::{FindingKind, limits};

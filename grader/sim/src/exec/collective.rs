@@ -1,14 +1,15 @@
 //! Shuffles, votes and `__syncwarp`: operations that wait for the lanes in their mask.
 
-use super::block::Stop;
+use super::context::{Core, Pause, Step};
 use super::registers::{Origin, Registers};
 use super::report::{Fault, Object, Words};
-use super::step::{Core, Pause, Step};
+use super::state::Stop;
 use super::warp::{Path, State};
 use crate::FindingKind;
 use crate::alu::{LANES, Row, first_lane, lanes};
-use crate::program::{Collective, CollectiveKind, OpKind, Program, Site};
+use crate::program::{Collective, CollectiveKind, OpKind, Program};
 use crate::race;
+use crate::site::Site;
 
 use CollectiveKind::*;
 

@@ -9,8 +9,8 @@ use super::block::Block;
 use super::report::{Fault, Object, Report, Words};
 use crate::FindingKind;
 use crate::memory::{BufferKind, Effect, Entry, Global, Request, Word};
-use crate::program::Site;
 use crate::race::{Footprint, Order, Probe, Releases, Shadow, Touch, Usage};
+use crate::site::Site;
 
 #[derive(Default)]
 pub(super) struct Committer {

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::Setup;
-use super::block::{Block, Pool, Stop};
+use super::block::{Block, Pool};
 use super::commit::Committer;
 use super::profile::Profile;
 use super::report::{Report, Words};
+use super::state::Stop;
 use crate::memory::Global;
 use crate::program::OpKind;
 use crate::race::Use;

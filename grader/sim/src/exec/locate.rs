@@ -1,8 +1,8 @@
 //! From a warp's addresses to places in memory, or to findings.
 
 use super::Setup;
+use super::context::Core;
 use super::report::{Object, Words};
-use super::step::Core;
 use super::unset::Decision;
 use crate::FindingKind;
 use crate::alu::{LANES, first_lane, lanes, merge_half};

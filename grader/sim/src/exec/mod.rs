@@ -7,6 +7,7 @@ mod block;
 mod call;
 mod collective;
 mod commit;
+mod context;
 mod grid;
 mod locate;
 mod printf;
@@ -15,7 +16,9 @@ mod registers;
 mod report;
 mod services;
 mod setup;
+mod state;
 mod step;
+mod traffic;
 mod unset;
 mod warp;
 

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::report::Object;
 use crate::alu::{LANES, Row, lanes, low_bits};
-use crate::program::{Register, Site};
+use crate::program::Register;
+use crate::site::Site;
 
 /// Where an unset value came from.
 #[derive(Clone, Copy, Debug, Default)]

@@ -2,8 +2,8 @@
 
 use super::Setup;
 use crate::memory::Global;
-use crate::program::Site;
 use crate::race::{AccessKind, Touch};
+use crate::site::Site;
 use crate::{Finding, FindingKind, limits};
 
 /// What a finding is about.

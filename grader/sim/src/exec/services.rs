@@ -1,9 +1,10 @@
 //! `printf`, `assert`, `malloc` and `free`.
 
-use super::block::{Block, Stop};
+use super::block::Block;
+use super::context::{Core, Pause, Step};
 use super::locate::Place;
 use super::report::{Fault, Object, Words};
-use super::step::{Core, Pause, Step};
+use super::state::Stop;
 use super::{Setup, printf};
 use crate::alu::{Row, first_lane, lanes};
 use crate::memory::{BufferKind, Global};

@@ -1,47 +1,20 @@
 //! Runs one warp, a path at a time, until it has to wait.
 
-use super::Setup;
-use super::block::{BlockState, Shared, Stop, Watch};
-use super::report::{Fault, Object, Words};
+use super::context::{Core, Pause, Step};
+use super::report::{Object, Words};
+use super::state::{Stop, Watch};
 use super::unset::Decision;
-use super::warp::{Join, Path, State, Warp};
+use super::warp::{Join, Path, State};
+use crate::FindingKind;
 use crate::alu::{Function, Row, first_lane};
-use crate::memory::{Global, address};
-use crate::program::{Op, OpKind, Register, Sensed, Site};
+use crate::memory::address;
+use crate::program::{Op, OpKind, Register, Sensed};
 use crate::race::Sync;
-use crate::{Counters, FindingKind};
 
 /// How long a block over its limit is watched, in effort, to see which loop is the outermost still turning.
 const WATCH_EFFORT: u64 = 4_000_000;
 /// What `clock()` gains for each unit of effort: enough that a wait of seconds is not taken as endless.
 const CYCLES_PER_EFFORT: u64 = 64;
-
-/// One warp with all that it can reach.
-pub(super) struct Core<'a> {
-    pub setup: &'a Setup<'a>,
-    pub global: &'a Global,
-    pub block: &'a mut BlockState,
-    pub shared: &'a mut Shared,
-    pub warp: &'a mut Warp,
-    /// The path being run, which is out of the warp's list meanwhile.
-    pub path: Path,
-    pub scratch: Row,
-}
-
-/// Why a path cannot go on for now.
-pub(super) enum Pause {
-    Exited,
-    Wait(State),
-    /// It is polling memory in vain, so others should run.
-    Yield,
-    /// The block stops before this operation, and will try it again.
-    Before(Stop),
-    /// The block stops after it.
-    After(Stop),
-}
-
-/// An operation's outcome. One that is carried out moves the pc itself.
-pub(super) type Step = Result<(), Pause>;
 
 impl Core<'_> {
     /// Returns `None` once every lane has exited or waits at a barrier.
@@ -119,17 +92,6 @@ impl Core<'_> {
                 return pause;
             }
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn writable_lanes(&self) -> u32 {
-        self.warp.writable(self.path.mask)
-    }
-
-    #[inline(always)]
-    pub(super) fn advance(&mut self) -> Step {
-        self.path.pc += 1;
-        Ok(())
     }
 
     #[inline(always)]
@@ -258,35 +220,5 @@ impl Core<'_> {
             )
         });
         Err(Pause::After(Stop::Aborted))
-    }
-
-    /// The user's line for the current operation.
-    #[inline]
-    pub(super) fn site(&self) -> Site {
-        self.path.site(self.setup.program)
-    }
-
-    /// The current line's counters, if counting is on.
-    #[inline]
-    pub(super) fn counters(&mut self) -> Option<&mut Counters> {
-        self.setup.launch.options.counters.then(|| self.site()).map(|site| self.block.profile.at(site))
-    }
-
-    pub(super) fn thread(&self, lane: usize) -> u32 {
-        self.warp.index * 32 + lane as u32
-    }
-
-    pub(super) fn fault(&self, kind: FindingKind, lane: usize, object: Object) -> Fault {
-        Fault { object, ..Fault::new(kind, self.site(), self.block.number, self.thread(lane)) }
-    }
-
-    pub(super) fn report(&mut self, fault: Fault, message: impl FnOnce(&Words) -> String) {
-        self.block.report.add(self.setup, self.global, fault, message);
-    }
-
-    /// Reports a fault of the first active lane, and stops the kernel.
-    pub(super) fn abort(&mut self, kind: FindingKind, message: impl FnOnce(&Words) -> String) -> Step {
-        self.report(self.fault(kind, first_lane(self.path.mask), Object::Nothing), message);
-        Err(Pause::Before(Stop::Aborted))
     }
 }

@@ -1,8 +1,8 @@
 //! Unset values. They may be loaded and copied freely; a finding comes only when one decides something.
 
+use super::context::Core;
 use super::registers::Origin;
 use super::report::{Fault, Object};
-use super::step::Core;
 use crate::FindingKind;
 use crate::alu::{Function, LANES, Row, Spread, first_lane};
 use crate::program::Register;

@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::registers::{Origin, Registers};
 use crate::alu::{LANES, low_bits};
 use crate::memory::Word;
-use crate::program::{Program, Site};
+use crate::program::Program;
+use crate::site::Site;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum State {

@@ -5,21 +5,8 @@ mod transfers;
 
 use crate::exec::{self, Setup};
 use crate::memory::{BufferKind, Global, address};
-use crate::race::{Clock, Streams, Usage, Use};
-use crate::{Error, Finding, FindingKind, Launch, Module, Outcome, limits};
-
-/// A queue of work. No stream waits for another unless told to, not even the default one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Stream(pub(crate) u32);
-
-impl Stream {
-    /// The stream that every machine starts with.
-    pub const DEFAULT: Stream = Stream(0);
-}
-
-/// A point in a stream that other streams can wait for.
-#[derive(Clone, Debug, Default)]
-pub struct Event(Clock);
+use crate::race::{Streams, Usage, Use};
+use crate::{Error, Event, Finding, FindingKind, Launch, Module, Outcome, Stream, limits};
 
 /// A module loaded on a machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Machine, Stream, Transfer, stream_race};
+use super::{Machine, Transfer, stream_race};
+use crate::Stream;
 use crate::memory::BufferKind;
 use crate::race::{Usage, Use};
 use crate::{Error, Finding, FindingKind};

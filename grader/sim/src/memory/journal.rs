@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bytes, Global, Update, Word};
 use crate::alu::{LANES, lanes};
-use crate::program::Site;
 use crate::race::{AccessKind, Sync};
+use crate::site::Site;
 
 /// The size of the pieces in which a block keeps its own view of what it wrote.
 const LINE_BYTES: u32 = 128;

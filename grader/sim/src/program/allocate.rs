@@ -1,8 +1,9 @@
 //! Gives each register a row. Compilers name thousands, nearly all used within one basic block; sharing
 //! rows among those keeps a warp's state in the processor's cache.
 
-use super::builder::Owner;
-use super::{Program, Register, Role, flow};
+use super::op::Role;
+use super::register::Owner;
+use super::{Program, Register, flow};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Life {

@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::builder::Owner;
 use super::flow::{self, flood};
-use super::{Fate, Input, Op, OpKind, Program, Register, Role, Site};
+use super::op::Role;
+use super::op::{Fate, Op, OpKind};
+use super::register::Owner;
+use super::{Input, Program, Register};
+use crate::site::Site;
 
 pub(super) fn annotate(program: &mut Program, owners: &[Owner], unoptimised: bool) {
     program.has_fence = program.ops.iter().any(|op| matches!(op.kind, OpKind::Fence { .. }));

@@ -6,22 +6,37 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::layout::{self, CallGraph};
-use super::{
-    Array, Input, Op, OpKind, Program, Register, Routine, Sensed, Site, ZERO, allocate, analysis, flow,
-};
+use super::op::{Op, OpKind, Sensed};
+use super::register::Owner;
+use super::{Array, Input, Program, Register, Routine, ZERO, allocate, analysis, flow};
 use crate::alu::{self, Function};
 use crate::memory::address;
 use crate::ptx::{self, Instruction, Mnemonic, Operand, Space, Type, Unit};
+use crate::site::Site;
 
 /// Lines beyond this many in one kernel are not told apart. A race record has room for no more.
 const MAX_SITES: usize = 1 << 19;
 
-/// Whose a register is, before rows are allotted.
-#[derive(Clone, Copy)]
-pub(super) enum Owner {
-    Input(Input),
-    Routine(usize),
-}
+/// What [`Builder::control`] handles.
+const CONTROL_OPCODES: [&str; 17] = [
+    "exit",
+    "trap",
+    "brkpt",
+    "brx",
+    "bar",
+    "barrier",
+    "membar",
+    "fence",
+    "activemask",
+    "shfl",
+    "vote",
+    "match",
+    "redux",
+    "nanosleep",
+    "prefetch",
+    "prefetchu",
+    "createpolicy",
+];
 
 pub(super) struct Builder<'a> {
     pub unit: &'a Unit,
@@ -209,7 +224,7 @@ impl Builder<'_> {
                 self.transfer(&mut name, operands)
             }
             "call" => self.call(&mut name, operands),
-            opcode if super::control::OPCODES.contains(&opcode) => self.control(&mut name, operands),
+            opcode if CONTROL_OPCODES.contains(&opcode) => self.control(&mut name, operands),
             _ => self.arithmetic(&mut name, operands),
         }?;
         if let Some(op) =

@@ -1,7 +1,8 @@
 //! Translates calls. Parameters live in registers: one for a scalar, one for each word of a struct.
 
 use super::builder::Builder;
-use super::{Access, Call, Fate, Input, OpKind, Register, Service, ZERO, layout};
+use super::op::{Access, Call, Fate, OpKind, Service};
+use super::{Input, Register, ZERO, layout};
 use crate::alu::{self, LibraryCall};
 use crate::limits;
 use crate::memory::address;

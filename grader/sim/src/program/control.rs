@@ -1,30 +1,10 @@
 //! Translates branches, barriers, fences and the operations that a warp does together.
 
+use super::ZERO;
 use super::builder::Builder;
-use super::{Barrier, Collective, CollectiveKind, OpKind, Sensed, Tally, ZERO};
+use super::op::{Barrier, Collective, CollectiveKind, OpKind, Sensed, Tally};
 use crate::memory::Update;
 use crate::ptx::{Instruction, Mnemonic, Operand, Type};
-
-/// What [`Builder::control`] handles.
-pub(super) const OPCODES: [&str; 17] = [
-    "exit",
-    "trap",
-    "brkpt",
-    "brx",
-    "bar",
-    "barrier",
-    "membar",
-    "fence",
-    "activemask",
-    "shfl",
-    "vote",
-    "match",
-    "redux",
-    "nanosleep",
-    "prefetch",
-    "prefetchu",
-    "createpolicy",
-];
 
 impl Builder<'_> {
     /// `bra` and `ret`, which is instruction number `index`.

@@ -1,6 +1,7 @@
 //! Control flow: where lanes that part at a branch meet again.
 
-use super::{Op, OpKind, Program};
+use super::Program;
+use super::op::{Op, OpKind};
 
 /// For each operation of one routine, those that can run next. Indices count from `first`, the routine's start.
 fn successors(ops: &[Op], first: usize) -> Vec<Vec<usize>> {
@@ -125,4 +126,16 @@ pub(super) fn basic_blocks(ops: &[Op]) -> Vec<usize> {
         Some(*block)
     });
     numbered.collect()
+}
+
+impl Program {
+    /// True if a thread that ran the kernel's operation `pc` had gone round the barrier at `barrier`, as
+    /// opposed to leaving the kernel before it. Only unoptimised code keeps the two apart.
+    pub fn bypasses(&self, barrier: usize, pc: usize) -> bool {
+        let Some(post_dominators) = &self.post_dominators else { return false };
+        let kernel = &self.ops[self.routines[0].ops.clone()];
+        let returning = reaching(kernel, &[barrier], |_| true);
+        let mut chain = std::iter::successors(post_dominators[barrier], |&op| post_dominators[op]);
+        chain.find(|&op| !returning[op]).is_some_and(|beyond| reaching(kernel, &[pc], |_| true)[beyond])
+    }
 }

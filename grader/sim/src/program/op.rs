@@ -1,9 +1,10 @@
 //! The operations that the interpreter runs.
 
-use super::{Register, Site};
+use super::Register;
 use crate::alu::Function;
 use crate::memory::Update;
 use crate::ptx::Type;
+use crate::site::Site;
 
 pub(crate) struct Op {
     pub kind: OpKind,

@@ -1,7 +1,8 @@
 //! Translates loads, stores, atomics and address conversions.
 
 use super::builder::Builder;
-use super::{Access, Atomic, Fate, OpKind, Register, ZERO};
+use super::op::{Access, Atomic, Fate, OpKind};
+use super::{Register, ZERO};
 use crate::memory::{Update, address};
 use crate::ptx::{Mnemonic, Operand, Space, Type};
 

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use super::Type;
+use super::ast::{Function, Instruction, Location, Number, Operand, Position, Variable};
 use super::cursor::{Cursor, MAX_NESTING, Parsed, space_named};
 use super::lexer::Token;
-use super::{Function, Instruction, Location, Number, Operand, Position, Type, Variable};
 
 #[derive(Default)]
 struct Scope<'a> {

@@ -1,7 +1,8 @@
 //! One token of look-ahead, and the pieces of grammar that modules and bodies share.
 
+use super::Type;
+use super::ast::{Initial, Number, Space, Variable};
 use super::lexer::{Lexer, Token};
-use super::{Initial, Number, Space, Type, Variable};
 use crate::ParseError;
 
 /// Braces, brackets and parentheses may nest this deep. Compilers reach about 5.

@@ -1,6 +1,6 @@
 //! Splits PTX into words, numbers, strings and punctuation.
 
-use super::Number;
+use super::ast::Number;
 use crate::ParseError;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
+use super::ast::{Function, Space, Unit};
 use super::cursor::{Cursor, Parsed, space_named};
 use super::debug_info::{self, Section};
 use super::lexer::Token;
-use super::{Function, Space, Type, Unit, body};
+use super::{Type, body};
 use crate::{ParseError, limits};
 
 struct Parser<'a> {

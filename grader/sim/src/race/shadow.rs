@@ -1,6 +1,6 @@
 //! For each word or byte of memory, its last write and two of the reads or atomics since.
 
-use crate::program::Site;
+use crate::site::Site;
 
 /// Bytes of memory whose records are allocated together.
 const PAGE_BYTES: usize = 1024;

@@ -1,0 +1,34 @@
+//! A decoded arithmetic instruction.
+
+use super::Compute;
+use crate::ptx::Type;
+
+/// How unset bits in the inputs reach the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spread {
+    /// Any unset bit spoils the whole result.
+    Whole,
+    /// The bytes that change with the unset bits are spoilt, so a zero weight or an unused half is harmless.
+    Bytes,
+    /// Bits are only moved or masked: the result is still a copy, not a calculation.
+    Bits,
+}
+
+/// A decoded arithmetic instruction.
+pub(crate) struct Function {
+    pub compute: Compute,
+    pub inputs: Vec<Type>,
+    pub result_bits: u32,
+    pub spread: Spread,
+}
+
+impl Function {
+    pub(super) fn new(spread: Spread, inputs: &[Type], result_bits: u32, compute: Compute) -> Self {
+        Self { compute, inputs: inputs.to_vec(), result_bits, spread }
+    }
+
+    /// A function whose `arity` inputs and result all have one type.
+    pub(super) fn uniform(spread: Spread, ty: Type, arity: usize, compute: Compute) -> Self {
+        Self::new(spread, &[ty; 3][..arity], ty.bits(), compute)
+    }
+}

@@ -1,0 +1,80 @@
+//! What an operation can reach while it runs, and how it ends.
+
+use super::Setup;
+use super::report::{Fault, Object, Words};
+use super::state::{BlockState, Shared, Stop};
+use super::warp::{Path, State, Warp};
+use crate::alu::{Row, first_lane};
+use crate::memory::Global;
+use crate::site::Site;
+use crate::{Counters, FindingKind};
+
+/// One warp with all that it can reach.
+pub(super) struct Core<'a> {
+    pub setup: &'a Setup<'a>,
+    pub global: &'a Global,
+    pub block: &'a mut BlockState,
+    pub shared: &'a mut Shared,
+    pub warp: &'a mut Warp,
+    /// The path being run, which is out of the warp's list meanwhile.
+    pub path: Path,
+    pub scratch: Row,
+}
+
+/// Why a path cannot go on for now.
+pub(super) enum Pause {
+    Exited,
+    Wait(State),
+    /// It is polling memory in vain, so others should run.
+    Yield,
+    /// The block stops before this operation, and will try it again.
+    Before(Stop),
+    /// The block stops after it.
+    After(Stop),
+}
+
+/// An operation's outcome. One that is carried out moves the pc itself.
+pub(super) type Step = Result<(), Pause>;
+
+impl Core<'_> {
+    #[inline(always)]
+    pub fn writable_lanes(&self) -> u32 {
+        self.warp.writable(self.path.mask)
+    }
+
+    #[inline(always)]
+    pub fn advance(&mut self) -> Step {
+        self.path.pc += 1;
+        Ok(())
+    }
+
+    /// The user's line for the current operation.
+    #[inline]
+    pub fn site(&self) -> Site {
+        self.path.site(self.setup.program)
+    }
+
+    /// The current line's counters, if counting is on.
+    #[inline]
+    pub fn counters(&mut self) -> Option<&mut Counters> {
+        self.setup.launch.options.counters.then(|| self.site()).map(|site| self.block.profile.at(site))
+    }
+
+    pub fn thread(&self, lane: usize) -> u32 {
+        self.warp.index * 32 + lane as u32
+    }
+
+    pub fn fault(&self, kind: FindingKind, lane: usize, object: Object) -> Fault {
+        Fault { object, ..Fault::new(kind, self.site(), self.block.number, self.thread(lane)) }
+    }
+
+    pub fn report(&mut self, fault: Fault, message: impl FnOnce(&Words) -> String) {
+        self.block.report.add(self.setup, self.global, fault, message);
+    }
+
+    /// Reports a fault of the first active lane, and stops the kernel.
+    pub fn abort(&mut self, kind: FindingKind, message: impl FnOnce(&Words) -> String) -> Step {
+        self.report(self.fault(kind, first_lane(self.path.mask), Object::Nothing), message);
+        Err(Pause::Before(Stop::Aborted))
+    }
+}

@@ -1,0 +1,16 @@
+//! Handles to streams and events.
+
+use crate::race::Clock;
+
+/// A queue of work. No stream waits for another unless told to, not even the default one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Stream(pub(crate) u32);
+
+impl Stream {
+    /// The stream that every machine starts with.
+    pub const DEFAULT: Stream = Stream(0);
+}
+
+/// A point in a stream that other streams can wait for.
+#[derive(Clone, Debug, Default)]
+pub struct Event(pub(crate) Clock);
