@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::compile::BuildFailure;
+use crate::BuildFailure;
 
 /// The result of an operation on a [`Device`](crate::Device).
 pub type Result<T> = std::result::Result<T, DeviceError>;

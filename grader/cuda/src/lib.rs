@@ -20,6 +20,8 @@
 mod card;
 mod compile;
 mod device;
+mod diagnostic;
+mod driver;
 mod error;
 mod info;
 mod known_answer;
@@ -31,9 +33,11 @@ mod toolchain;
 mod trace;
 mod value;
 
-pub use card::{Card, JUNK_WORD, OpenError};
-pub use compile::{BuildFailure, Compiled, Compiler, Diagnostic, Real, Severity, Source, Target};
+pub use card::{Card, JUNK_WORD};
+pub use compile::{Compiled, Compiler, Real, Source, Target};
 pub use device::Device;
+pub use diagnostic::{BuildFailure, Diagnostic, Severity};
+pub use driver::OpenError;
 pub use error::{DeviceError, Fault, Result};
 pub use info::{DeviceInfo, Limits, WARP_SIZE};
 pub use known_answer::count_wrong_answers;

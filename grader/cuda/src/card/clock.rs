@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use cudarc::driver::sys::{CUevent, CUstream};
 
-use super::driver::{Status, call, fetch};
 use crate::Span;
+use crate::driver::{Status, call, fetch};
 
 /// Events made ahead, so that a short run creates none while it is being timed.
 const EVENTS_AHEAD: usize = 512;

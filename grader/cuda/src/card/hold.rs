@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::{self, CUfunction, CUmodule, CUstream};
 
-use super::driver::{Status, call, fetch};
+use crate::driver::{Status, call, fetch};
 
 /// It gives up after about 0.2 ms. A wait with no end would deadlock, as the driver may drain the card to launch.
 pub(super) const KERNEL: &str = r#"

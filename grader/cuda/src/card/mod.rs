@@ -1,10 +1,7 @@
 //! A real card, through cudarc's bindings to the driver.
 
 mod clock;
-mod driver;
 mod hold;
-mod open;
-mod system;
 
 use std::ffi::{CString, c_void};
 use std::ops::Range;
@@ -14,14 +11,13 @@ use std::rc::Rc;
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 
 use crate::device::{Backend, Checked};
+use crate::driver::{self, OpenError, Status, call, fetch};
 use crate::{
     Compiled, Compiler, Device, DeviceError, DeviceInfo, Kernel, Result, Shape, Source, Span, StreamId,
     Target, Toolchain, Trace,
 };
 use clock::Clock;
-use driver::{Status, call, fetch};
 use hold::Hold;
-pub use open::OpenError;
 
 /// What fresh memory on a card holds, over and over. It is a NaN both as one `f32` and as half of an `f64`.
 pub const JUNK_WORD: u32 = 0x7FF5_A5CD;
@@ -56,17 +52,19 @@ impl Card {
     /// Describes each card, without creating a context. A broken driver can hang, so call this in a child
     /// process with a time limit.
     pub fn probe() -> std::result::Result<Vec<std::result::Result<DeviceInfo, OpenError>>, OpenError> {
-        Ok((0..open::count_cards()?).map(|ordinal| open::describe(ordinal).map(|(_, info)| info)).collect())
+        Ok((0..driver::count_cards()?)
+            .map(|ordinal| driver::describe_card(ordinal).map(|(_, info)| info))
+            .collect())
     }
 
     /// The cards that are plugged in, whether or not a driver sees them.
     pub fn count_on_bus() -> u32 {
-        system::cards_on_bus()
+        driver::cards_on_bus()
     }
 
     /// The free memory of the card that this thread has open.
     pub fn free_bytes() -> Option<u64> {
-        open::load_driver().ok()?;
+        driver::load_driver().ok()?;
         let mut total = 0;
         fetch!(cuMemGetInfo_v2(_, &raw mut total)).ok().map(|free: usize| free as u64)
     }
@@ -74,19 +72,19 @@ impl Card {
     /// The newest CUDA version that the installed driver supports, as (major, minor). This does not start
     /// the driver, so it is quick and safe in any process. `None` means that there is no usable driver.
     pub fn driver_version() -> Option<(u32, u32)> {
-        open::load_driver().ok()
+        driver::load_driver().ok()
     }
 
     /// Creates a context on a card.
     pub fn open(toolchain: &Toolchain, ordinal: u32) -> std::result::Result<Box<dyn Device>, OpenError> {
-        let cards = open::count_cards()?;
+        let cards = driver::count_cards()?;
         if ordinal >= cards {
             return Err(OpenError::NoSuchCard { ordinal, cards });
         }
-        let (device, info) = open::describe(ordinal)?;
+        let (device, info) = driver::describe_card(ordinal)?;
         toolchain.check_suits(&info).map_err(OpenError::Compiler)?;
         let compiler = Compiler::load(toolchain).map_err(|error| OpenError::Compiler(error.to_string()))?;
-        let card = Self::create_context(device).map_err(open::failure)?;
+        let card = Self::create_context(device).map_err(driver::open_error)?;
         let target = Target::for_capability(info.capability);
         Ok(Box::new(Checked::new(card, info, compiler, target)))
     }

@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{Build, Job, Output, diagnostics, headers};
+use super::job::{Build, Job, Output};
+use super::{diagnostics, headers};
 use crate::{DeviceError, Result};
 
 /// The newest architecture that clang 14 knows. Its PTX is a subset of what the simulator runs.

@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use libloading::Library;
 
-use super::{Build, Job, Output, diagnostics, headers};
+use super::job::{Build, Job, Output};
+use super::{diagnostics, headers};
 use crate::{DeviceError, Result};
 
 type Handle = *mut c_void;

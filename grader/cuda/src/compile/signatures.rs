@@ -4,7 +4,8 @@
 use gimli::constants as dw;
 
 use super::dwarf::{self, Node, Tree};
-use super::{Output, ptx};
+use super::job::Output;
+use super::ptx;
 use crate::{Kernel, Parameter, ParameterKind, Resources, ScalarType};
 
 /// How far typedefs, pointers and members are followed.

@@ -7,7 +7,7 @@ use cudarc::driver::sys::CUresult;
 use crate::{DeviceError, Fault};
 
 /// The outcome of a driver call.
-pub(super) type Status<T> = Result<T, CUresult>;
+pub(crate) type Status<T> = Result<T, CUresult>;
 
 /// Every function that this crate calls. cudarc panics on a missing one, so they are looked up first, and
 /// [`call`] refuses at compile time a name that is not here.
@@ -58,7 +58,7 @@ pub(super) const SYMBOLS: &[&str] = &[
     "cuStreamWaitEvent",
 ];
 
-pub(super) const fn is_listed(name: &str) -> bool {
+pub(crate) const fn is_listed(name: &str) -> bool {
     let mut index = 0;
     while index < SYMBOLS.len() {
         if SYMBOLS[index].as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
@@ -72,7 +72,7 @@ pub(super) const fn is_listed(name: &str) -> bool {
 /// Calls a driver function, and returns a [`Status`].
 macro_rules! call {
     ($name:ident($($argument:expr),*)) => {{
-        const { assert!($crate::card::driver::is_listed(stringify!($name))) };
+        const { assert!($crate::driver::is_listed(stringify!($name))) };
         // SAFETY: the symbol was found when the driver was loaded. Handles come from this driver, device
         // ranges are checked before they get here, and host pointers are borrowed for the whole call.
         match unsafe { cudarc::driver::sys::$name($($argument),*) } {
@@ -86,14 +86,14 @@ macro_rules! call {
 macro_rules! fetch {
     ($name:ident(_ $(, $argument:expr)*)) => {{
         let mut value = Default::default();
-        $crate::card::driver::call!($name(&raw mut value $(, $argument)*)).map(|()| value)
+        $crate::driver::call!($name(&raw mut value $(, $argument)*)).map(|()| value)
     }};
 }
 
-pub(super) use {call, fetch};
+pub(crate) use {call, fetch};
 
 /// The driver's own words for a code, with its number.
-pub(super) fn describe(code: CUresult) -> String {
+pub(crate) fn describe(code: CUresult) -> String {
     let text: *const std::ffi::c_char = {
         let mut text = std::ptr::null();
         let _ = call!(cuGetErrorString(code, &raw mut text));
@@ -107,7 +107,7 @@ pub(super) fn describe(code: CUresult) -> String {
 }
 
 /// Decides whose fault a code is. `suspects` are the kernels that may have been running.
-pub(super) fn explain(code: CUresult, suspects: &[&str]) -> DeviceError {
+pub(crate) fn explain(code: CUresult, suspects: &[&str]) -> DeviceError {
     use CUresult::*;
     let kernel = match suspects {
         [] => "a kernel".to_owned(),

@@ -1,110 +1,17 @@
 //! Finding the driver and its cards, and saying what is missing.
 
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
-use serde::{Deserialize, Serialize};
 
-use super::driver::{self, SYMBOLS, Status, call, fetch};
+use super::OpenError;
+use super::call::{SYMBOLS, Status, call, describe, fetch};
 use super::system::{self, device_file_problem};
 use crate::{DeviceInfo, Limits};
 
 /// NVRTC 12 makes code for drivers from this version on.
 const OLDEST_DRIVER: (u32, u32) = (12, 0);
 
-/// Why no card could be opened. `Display` gives the cause and the fix.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[serde(rename_all = "snake_case")]
-pub enum OpenError {
-    /// Neither the driver's library nor its kernel module is here: the usual laptop.
-    #[error(
-        "no NVIDIA driver is installed; with an NVIDIA card, install its driver, else use `--device sim`"
-    )]
-    NoDriver,
-    /// The kernel module is loaded, but its library was not found.
-    #[error("the NVIDIA driver is running, but libcuda.so.1 is not in {searched}; {}", library_fix(found.as_deref()))]
-    LibraryNotFound {
-        /// Where the loader looked.
-        searched: String,
-        /// A folder that has it.
-        found: Option<String>,
-    },
-    /// The library is older than CUDA 12, or lacks a function.
-    #[error("the NVIDIA driver is too old ({0}); install version 525 or newer")]
-    OldDriver(String),
-    /// The library is the toolkit's link-time stub.
-    #[error("the libcuda found is the toolkit's stub; take the `stubs` folder out of LD_LIBRARY_PATH")]
-    StubLibrary,
-    /// The library and the kernel module are of different versions.
-    #[error("the driver's library and kernel module do not match, as after an update; reboot the machine")]
-    DriverMismatch,
-    /// The driver works and sees no card.
-    #[error("the NVIDIA driver sees no card; check `nvidia-smi`, and in a cluster job ask for a GPU")]
-    NoCard,
-    /// `CUDA_VISIBLE_DEVICES`, with this value, leaves no card.
-    #[error("CUDA_VISIBLE_DEVICES={0:?} hides every card; unset it, or in a cluster job ask for a GPU")]
-    Hidden(String),
-    /// The kernel module is loaded, but its device file is missing.
-    #[error(
-        "{0} is missing, as can happen after a reboot; an administrator can run `nvidia-modprobe -u -c 0`"
-    )]
-    NoDeviceFile(String),
-    /// The device file cannot be opened by this user.
-    #[error("this user may not open {0}; ask to be added to its group, or run inside a job with a GPU")]
-    NoPermission(String),
-    /// The card asked for is not among those visible.
-    #[error("there is no card {ordinal}: the driver sees {cards}, numbered from 0")]
-    NoSuchCard {
-        /// The number asked for.
-        ordinal: u32,
-        /// How many there are.
-        cards: u32,
-    },
-    /// Another program has the card to itself, or has filled it.
-    #[error("the card is taken by another program: {0}; see `nvidia-smi`, and try again later")]
-    Busy(String),
-    /// The compiler cannot be loaded, or does not suit the driver or the card.
-    #[error("{0}")]
-    Compiler(String),
-    /// Any other failure of the driver.
-    #[error("the NVIDIA driver failed: {0}; see whether `nvidia-smi` works")]
-    Failed(String),
-    /// The driver did not answer in time. Only whoever watches the process can tell.
-    #[error(
-        "the NVIDIA driver hangs; an administrator should look for `Xid` in `dmesg`, and may have to reboot"
-    )]
-    Hangs,
-}
-
-impl OpenError {
-    /// A name for the cause that scripts can rely on.
-    pub fn diagnosis(&self) -> &'static str {
-        match self {
-            Self::NoDriver => "no-driver",
-            Self::LibraryNotFound { .. } => "library-not-found",
-            Self::OldDriver(_) => "old-driver",
-            Self::StubLibrary => "stub-library",
-            Self::DriverMismatch => "driver-mismatch",
-            Self::NoCard => "no-card",
-            Self::Hidden(_) => "cards-hidden",
-            Self::NoDeviceFile(_) => "no-device-file",
-            Self::NoPermission(_) => "no-permission",
-            Self::NoSuchCard { .. } => "card-missing",
-            Self::Busy(_) => "card-busy",
-            Self::Compiler(_) => "compiler-does-not-suit-card",
-            Self::Failed(_) => "driver-fails",
-            Self::Hangs => "driver-hangs",
-        }
-    }
-}
-
-fn library_fix(found: Option<&str>) -> String {
-    match found {
-        Some(folder) => format!("add {folder}, which has it, to LD_LIBRARY_PATH, in jobs too"),
-        None => "add its folder to LD_LIBRARY_PATH, in jobs too, or in a container pass the card in (`--gpus all`)".to_owned(),
-    }
-}
-
 /// Loads the library, makes sure that no later call can panic, and returns the driver's CUDA version.
-pub(super) fn load_driver() -> Result<(u32, u32), OpenError> {
+pub(crate) fn load_driver() -> Result<(u32, u32), OpenError> {
     // SAFETY: this loads the system's CUDA driver, whose initialisers are safe to run at any time.
     if !unsafe { sys::is_culib_present() } {
         return Err(if system::driver_is_running() {
@@ -120,7 +27,7 @@ pub(super) fn load_driver() -> Result<(u32, u32), OpenError> {
     if let Some(name) = SYMBOLS.iter().find(missing) {
         return Err(OpenError::OldDriver(format!("it lacks {name}")));
     }
-    let number: i32 = fetch!(cuDriverGetVersion(_)).map_err(failure)?;
+    let number: i32 = fetch!(cuDriverGetVersion(_)).map_err(open_error)?;
     let version = (number as u32 / 1000, number as u32 % 1000 / 10);
     if version < OLDEST_DRIVER {
         return Err(OpenError::OldDriver(format!("it supports CUDA {}.{}", version.0, version.1)));
@@ -129,18 +36,18 @@ pub(super) fn load_driver() -> Result<(u32, u32), OpenError> {
 }
 
 /// Starts the driver. There is at least one card if this succeeds.
-pub(super) fn count_cards() -> Result<u32, OpenError> {
+pub(crate) fn count_cards() -> Result<u32, OpenError> {
     load_driver()?;
-    call!(cuInit(0)).map_err(failure)?;
-    match fetch!(cuDeviceGetCount(_)).map_err(failure)? {
-        0i32 => Err(failure(CUresult::CUDA_ERROR_NO_DEVICE)),
+    call!(cuInit(0)).map_err(open_error)?;
+    match fetch!(cuDeviceGetCount(_)).map_err(open_error)? {
+        0i32 => Err(open_error(CUresult::CUDA_ERROR_NO_DEVICE)),
         cards => Ok(cards as u32),
     }
 }
 
-pub(super) fn describe(ordinal: u32) -> Result<(sys::CUdevice, DeviceInfo), OpenError> {
-    let device = fetch!(cuDeviceGet(_, ordinal as i32)).map_err(failure)?;
-    Ok((device, read_info(device, load_driver()?).map_err(failure)?))
+pub(crate) fn describe_card(ordinal: u32) -> Result<(sys::CUdevice, DeviceInfo), OpenError> {
+    let device = fetch!(cuDeviceGet(_, ordinal as i32)).map_err(open_error)?;
+    Ok((device, read_info(device, load_driver()?).map_err(open_error)?))
 }
 
 fn read_info(device: sys::CUdevice, driver_version: (u32, u32)) -> Status<DeviceInfo> {
@@ -185,18 +92,18 @@ fn read_info(device: sys::CUdevice, driver_version: (u32, u32)) -> Status<Device
 }
 
 /// Sorts a code from the driver's start-up by its cause.
-pub(super) fn failure(code: CUresult) -> OpenError {
+pub(crate) fn open_error(code: CUresult) -> OpenError {
     use CUresult::*;
     match code {
         CUDA_ERROR_STUB_LIBRARY => OpenError::StubLibrary,
         CUDA_ERROR_SYSTEM_DRIVER_MISMATCH | CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE => {
             OpenError::DriverMismatch
         }
-        CUDA_ERROR_DEVICE_UNAVAILABLE | CUDA_ERROR_OUT_OF_MEMORY => OpenError::Busy(driver::describe(code)),
+        CUDA_ERROR_DEVICE_UNAVAILABLE | CUDA_ERROR_OUT_OF_MEMORY => OpenError::Busy(describe(code)),
         CUDA_ERROR_NO_DEVICE => device_file_problem().unwrap_or_else(|| {
             std::env::var("CUDA_VISIBLE_DEVICES").map_or(OpenError::NoCard, OpenError::Hidden)
         }),
-        _ => device_file_problem().unwrap_or_else(|| OpenError::Failed(driver::describe(code))),
+        _ => device_file_problem().unwrap_or_else(|| OpenError::Failed(describe(code))),
     }
 }
 

@@ -38,7 +38,7 @@ pub(super) fn driver_is_running() -> bool {
 }
 
 /// NVIDIA's display and 3D controllers on the PCI bus, with or without a driver.
-pub(super) fn cards_on_bus() -> u32 {
+pub(crate) fn cards_on_bus() -> u32 {
     let begins = |device: &Path, file, start| {
         fs::read_to_string(device.join(file)).is_ok_and(|text| text.starts_with(start))
     };

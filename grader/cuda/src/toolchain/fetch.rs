@@ -5,7 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::{INSTALL_CLANG, Search, Toolchain, ToolchainError, locate};
+use super::installed::{OLDEST_CARD_OF_13, Toolchain};
+use super::locate;
+use super::search::{INSTALL_CLANG, Search, ToolchainError};
 
 /// A pinned package. The pin keeps the simulator's counters the same on every machine.
 pub(super) struct Package {
@@ -39,6 +41,12 @@ pub(super) fn is_published() -> bool {
 }
 
 impl Package {
+    /// The pinned package that suits this machine.
+    pub fn suiting(search: &Search) -> &'static Self {
+        let old_driver = search.driver_version().is_some_and(|(major, _)| major < 13);
+        let old_card = search.capability().is_some_and(|capability| capability < OLDEST_CARD_OF_13);
+        if old_driver || old_card { &NVRTC_12 } else { &NVRTC_13 }
+    }
     fn folder(&self, cache: &Path) -> PathBuf {
         cache.join("nvrtc").join(self.version)
     }

@@ -11,7 +11,7 @@ const TEST: &str = "driver::each_broken_driver_is_told_apart_with_its_fix";
 
 /// Builds a `libcuda.so` whose functions all return the code in `STATUS`, and which lacks `without`.
 fn build_stand_in(folder: &Path, without: &str) {
-    let listed = include_str!("../../src/card/driver.rs").lines();
+    let listed = include_str!("../../src/driver/call.rs").lines();
     let names = listed.filter_map(|line| line.trim().strip_prefix("\"cu")?.strip_suffix("\","));
     let mut source =
         String::from(r#"fn number(name: &str) -> i32 { std::env::var(name).unwrap().parse().unwrap() }"#);

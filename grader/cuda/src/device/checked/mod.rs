@@ -1,147 +1,21 @@
 //! Validation and tracing, so that the card and the simulator refuse the same things in the same words.
 
 mod pinned;
+mod state;
 
-use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::buffers::{Buffer, Buffers};
-use super::schedule::Schedule;
+use super::buffers::Buffer;
 use super::{Backend, Device};
 use crate::{
-    Arg, BufferId, Compiled, Compiler, DeviceError, DeviceInfo, Diagnostic, Fault, Kernel, KernelId, Leak,
-    ModuleId, Operation, OperationKind, Place, Result, Shape, Source, StreamId, Target, Trace, check_launch,
+    Arg, BufferId, DeviceError, DeviceInfo, Diagnostic, Fault, Kernel, KernelId, Leak, ModuleId,
+    OperationKind, Place, Result, Shape, Source, StreamId, Trace, check_launch,
 };
+pub(crate) use state::Checked;
+use state::{operation, unknown};
 
-/// Operations whose times are not read yet. Reading one costs as much as a launch, so it is put off until the
-/// trace is taken; this only bounds the number of events.
-const MAX_UNSETTLED: usize = Trace::MAX_OPERATIONS;
 const MAX_STREAMS: u32 = 1024;
-
-struct Module {
-    source: Source,
-    compiled: Rc<Compiled>,
-    kernels: Range<usize>,
-}
-
-pub(crate) struct Checked<B> {
-    backend: B,
-    info: DeviceInfo,
-    compiler: Compiler,
-    target: Target,
-    modules: Vec<Module>,
-    kernels: Vec<Kernel>,
-    buffers: Buffers,
-    streams: u32,
-    /// Released streams: those that may still be at work, and those that are idle.
-    retired: Vec<StreamId>,
-    spare: Vec<StreamId>,
-    /// The host addresses whose pages are locked, apart from each other.
-    pinned: Vec<Range<usize>>,
-    schedule: Schedule,
-    unsettled: VecDeque<Operation>,
-    trace: Trace,
-}
-
-impl<B: Backend> Checked<B> {
-    pub fn new(backend: B, info: DeviceInfo, compiler: Compiler, target: Target) -> Self {
-        Self {
-            backend,
-            info,
-            compiler,
-            target,
-            modules: Vec::new(),
-            kernels: Vec::new(),
-            buffers: Buffers::default(),
-            streams: 1,
-            retired: Vec::new(),
-            spare: Vec::new(),
-            pinned: Vec::new(),
-            schedule: Schedule::new(),
-            unsettled: VecDeque::new(),
-            trace: Trace::default(),
-        }
-    }
-
-    fn module(&self, id: ModuleId) -> Result<&Module> {
-        self.modules.get(id.0 as usize).ok_or_else(|| unknown("module", id.0))
-    }
-
-    fn check_stream(&self, stream: StreamId) -> Result<()> {
-        if stream.0 < self.streams { Ok(()) } else { Err(unknown("stream", stream.0)) }
-    }
-
-    /// Runs `work` between two marks on the operation's stream, and records it.
-    fn traced<T>(&mut self, operation: Operation, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        operation.stream.map_or(Ok(()), |stream| self.check_stream(stream))?;
-        if self.unsettled.len() >= MAX_UNSETTLED {
-            self.settle_oldest()?;
-        }
-        self.backend.start_span(operation.stream)?;
-        let value = work(self)?;
-        self.backend.end_span(operation.stream)?;
-        let is_copy = matches!(operation.kind, OperationKind::Upload | OperationKind::Download);
-        let host_waits = operation.stream.is_none() || is_copy && !operation.queued;
-        let step = self.schedule.place(operation.kind, operation.stream, host_waits);
-        self.unsettled.push_back(Operation { step, ..operation });
-        Ok(value)
-    }
-
-    fn wait_for(&mut self, stream: StreamId) -> Result<()> {
-        self.schedule.host_waits_for(stream);
-        self.backend.synchronize(stream)
-    }
-
-    fn wait_for_all(&mut self) -> Result<()> {
-        self.schedule.host_waits_for_all();
-        self.spare.append(&mut self.retired);
-        self.backend.synchronize_all()
-    }
-
-    fn settle_oldest(&mut self) -> Result<()> {
-        if let Some(operation) = self.unsettled.pop_front() {
-            let span = self.backend.next_span()?;
-            self.trace.record(Operation { span, ..operation });
-        }
-        Ok(())
-    }
-
-    /// The address of a range of a buffer, and the operation that touches it.
-    fn access(
-        &self,
-        kind: OperationKind,
-        stream: StreamId,
-        place: Place,
-        bytes: usize,
-    ) -> Result<(u64, Operation)> {
-        let action = match kind {
-            OperationKind::Upload => "an upload",
-            OperationKind::Download => "a download",
-            OperationKind::Fill => "a fill",
-            _ => "a copy",
-        };
-        let address = self.buffers.address(place, bytes, action)?;
-        Ok((address, operation(kind, &self.buffers.get(place.buffer)?.label, Some(stream), bytes)))
-    }
-
-    fn compile_and_load(&mut self, source: &Source) -> Result<ModuleId> {
-        let compiled = match self.modules.iter().find(|module| module.source == *source) {
-            Some(module) => Rc::clone(&module.compiled),
-            None => Rc::new(self.compiler.compile(source, self.target)?),
-        };
-        let first = self.kernels.len();
-        self.kernels.extend(self.backend.load(&source.file_name, &compiled)?);
-        self.modules.push(Module { source: source.clone(), compiled, kernels: first..self.kernels.len() });
-        Ok(ModuleId(self.modules.len() as u32 - 1))
-    }
-
-    fn release(&mut self, id: BufferId) -> Result<Buffer> {
-        let buffer = self.buffers.remove(id)?;
-        self.wait_for_all()?;
-        Ok(buffer)
-    }
-}
 
 impl<B: Backend> Device for Checked<B> {
     fn info(&self) -> &DeviceInfo {
@@ -358,23 +232,6 @@ impl<B: Backend> Device for Checked<B> {
         }
         Ok(leaks)
     }
-}
-
-fn operation(kind: OperationKind, name: &str, stream: Option<StreamId>, bytes: usize) -> Operation {
-    Operation {
-        kind,
-        name: name.to_owned(),
-        stream,
-        bytes: bytes as u64,
-        unset_bytes: 0,
-        span: None,
-        queued: false,
-        step: 0,
-    }
-}
-
-fn unknown(what: &str, number: u32) -> DeviceError {
-    Fault::BadArguments.error(format!("this device has no {what} number {number}"))
 }
 
 /// Blames the solution, unless a card refused although the solution wants under half of it.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Checked, operation};
+use super::state::{Checked, operation};
 use crate::device::Backend;
 use crate::device::schedule::{InFlight, overlap};
 use crate::{Fault, Operation, OperationKind, Place, Result, StreamId};
