@@ -4,6 +4,8 @@
 //! through the [`Lab`] trait.
 
 mod batches;
+mod distributed;
+mod error;
 pub mod fdtd;
 pub mod figure;
 mod float;
@@ -18,6 +20,8 @@ pub mod sobel;
 mod values;
 
 pub use batches::Batches;
+pub use distributed::Distributed;
+pub use error::BadInput;
 pub use float::{Precision, ulps_between};
 pub use judgement::{Judgement, Tally, Tolerance, Worst};
 pub use lab::{Cause, Checkpoint, Dynamics, Exported, Imported, Lab, Observation, Probe, WorkUnit};
@@ -38,27 +42,5 @@ pub fn lab(kind: &str) -> Option<Box<dyn Lab>> {
         "sobel" => Some(Box::new(sobel::Sobel)),
         "sobel-batch" => Some(Box::new(sobel::SobelBatch)),
         _ => None,
-    }
-}
-
-/// Input that cannot be used, with the cause and the next step.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct BadInput {
-    /// A sentence for the user.
-    pub message: String,
-    /// The setting at fault, so that the caller can point at its line or flag.
-    pub setting: Option<String>,
-}
-
-impl BadInput {
-    /// A fault in a file's contents.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), setting: None }
-    }
-
-    /// A fault in the setting called `name`.
-    pub fn in_setting(name: &str, message: impl Into<String>) -> Self {
-        Self { message: message.into(), setting: Some(name.to_owned()) }
     }
 }

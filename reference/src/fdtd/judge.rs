@@ -4,7 +4,6 @@
 use rayon::prelude::*;
 
 use super::grid::{FIELDS, Fields, Window, element, truth};
-use super::place;
 use crate::float::peak;
 use crate::{Array, Judgement, Precision, Rng, Tally, Tolerance, Values};
 
@@ -15,6 +14,11 @@ const ALL_UPDATES: usize = 4 << 20;
 /// Beyond that it computes patches that reach this far from a cell, and a row and a column.
 const PATCH_REACH: usize = 8;
 const RANDOM_PATCHES: usize = 4;
+
+/// Names one value of an output.
+pub(super) fn place(array: &str, x: usize, y: usize) -> String {
+    format!("{array} at x = {x}, y = {y}")
+}
 
 pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement {
     let (whole, steps) = (Window::whole(inputs), inputs.count("steps"));

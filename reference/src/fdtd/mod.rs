@@ -46,10 +46,6 @@ pub fn resume(inputs: &Values, outputs: &Values) -> Values {
     FIELDS.into_iter().fold(inputs.clone(), with_field).with("wave", Value::Array(wave))
 }
 
-fn place(array: &str, x: usize, y: usize) -> String {
-    format!("{array} at x = {x}, y = {y}")
-}
-
 impl Lab for Fdtd {
     fn signature(&self) -> Signature {
         let array = |role| Kind::Array { element: Element::Real, lanes: 1, role };
@@ -82,7 +78,7 @@ impl Lab for Fdtd {
 
     fn place(&self, inputs: &Values, array: &str, index: usize) -> String {
         let width = inputs.count("width");
-        place(array, index % width, index / width)
+        judge::place(array, index % width, index / width)
     }
 
     fn unit(&self) -> WorkUnit {

@@ -3,7 +3,6 @@
 use rayon::prelude::*;
 
 use super::method::{oracle_and_variants, oracle_step};
-use super::place;
 use super::system::{State, System, Vector, farthest, minus, norm};
 use crate::float::peak;
 use crate::{Judgement, Precision, Rng, Tally, Tolerance};
@@ -18,6 +17,11 @@ const END_BODIES: usize = 8;
 const SAMPLED_BODIES: usize = 48;
 /// A limit wider than this share of the system's size no longer tells one trajectory from another.
 const NARROW: f64 = 0.02;
+
+/// Names one value of an output.
+pub(super) fn place(array: &str, index: usize) -> String {
+    format!("body {}, {array} {}", index / 3, ["x", "y", "z"][index % 3])
+}
 
 pub(super) fn judge(system: &System, got: &State, tolerance: &Tolerance, seed: u64) -> Judgement {
     let mut judge = Judge { system, got, tolerance, tally: Tally::default() };

@@ -33,10 +33,6 @@ const SHOWN_BODIES: usize = 3;
 #[derive(Debug)]
 pub struct NBody;
 
-fn place(array: &str, index: usize) -> String {
-    format!("body {}, {array} {}", index / 3, ["x", "y", "z"][index % 3])
-}
-
 impl Lab for NBody {
     fn signature(&self) -> Signature {
         let mass = Kind::Array { element: Element::Real, lanes: 1, role: Role::In };
@@ -70,7 +66,7 @@ impl Lab for NBody {
     }
 
     fn place(&self, _: &Values, array: &str, index: usize) -> String {
-        place(array, index)
+        judge::place(array, index)
     }
 
     fn unit(&self) -> WorkUnit {

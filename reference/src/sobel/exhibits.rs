@@ -1,6 +1,7 @@
 //! Input, expected, got and the difference: as grids for a tiny image, and as pictures for any.
 
-use super::{Image, Window, expected, limit};
+use super::judge::limit;
+use super::{Image, Window, expected};
 use crate::Tolerance;
 use crate::figure::{Cell, Exhibit};
 

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Cursor, ErrorKind, Read};
 
 use flate2::bufread::{MultiGzDecoder, ZlibDecoder};
 
-use super::{CODECS, Compression, KEY_CLASS, MAGIC, MAX_BYTES, SYNC_ESCAPE, VALUE_CLASS, VERSION};
+use super::format::{CODECS, Compression, KEY_CLASS, MAGIC, MAX_BYTES, SYNC_ESCAPE, VALUE_CLASS, VERSION};
 use crate::BadInput;
 use crate::formats::text::{counted, grouped};
 

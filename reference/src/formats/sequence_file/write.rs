@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use flate2::write::ZlibEncoder;
 
-use super::{CODECS, Compression, KEY_CLASS, MAGIC, MAX_BYTES, SYNC_ESCAPE, VALUE_CLASS, VERSION};
+use super::format::{CODECS, Compression, KEY_CLASS, MAGIC, MAX_BYTES, SYNC_ESCAPE, VALUE_CLASS, VERSION};
 
 /// Hadoop's own distance between sync markers, and its size of a block.
 const SYNC_BYTES: usize = 100 << 10;

@@ -1,6 +1,6 @@
 //! Names a broadcast's mistake from what each rank is left with, and from which cases fail.
 
-use super::{Held, JUNK, PADDING, Problem};
+use super::problem::{Held, JUNK, PADDING, Problem};
 use crate::Observation;
 
 /// A run of random bytes this long turns up twice in a message only if it was copied.

@@ -1,24 +1,24 @@
 //! A broadcast: one rank knows a message and its length, and afterwards every rank does.
 
 mod diagnose;
+mod problem;
 
 use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::{Distributed, Layout, RANKS, REPEATS, Traffic, View, on_rank};
+use super::layout::{Layout, RANKS, REPEATS, on_rank};
+use super::{Distributed, Traffic, View};
 use crate::figure::{Cell, Exhibit};
 use crate::formats::text::{counted, grouped};
 use crate::{
     Array, BadInput, Element, Exported, Imported, Judgement, Kind, Lab, Observation, Precision, Rng, Role,
     Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
+use problem::{Held, JUNK, PADDING, Problem};
 
 /// MPI counts in an `i32`.
 const MAX_BYTES: usize = 1 << 30;
-/// What the root's buffer holds after the message, and what every other rank's holds throughout.
-const PADDING: u8 = 0x3c;
-const JUNK: u8 = Element::U8.junk();
 /// The room after the message varies up to this, so that the buffer's size does not give the length away.
 const MAX_SPARE_BYTES: usize = 64;
 const PIECE_BYTES: usize = 1 << 16;
@@ -27,50 +27,6 @@ const SHOWN_BYTES: usize = 10;
 /// The lab.
 #[derive(Debug)]
 pub struct Broadcast;
-
-/// What one rank holds.
-#[derive(Clone, Copy)]
-struct Held<'a> {
-    buffer: &'a [u8],
-    length: usize,
-}
-
-impl<'a> Held<'a> {
-    /// The root's inputs, and rank 0's outputs, have the plain names.
-    fn on(values: &'a Values, rank: usize) -> Self {
-        let length = values.array(&on_rank("length", rank)).bytes().try_into().map_or(0, u64::from_ne_bytes);
-        Self { buffer: values.array(&on_rank("buffer", rank)).bytes(), length: length as usize }
-    }
-}
-
-/// One call's inputs.
-#[derive(Clone, Copy)]
-struct Problem<'a> {
-    message: &'a [u8],
-    room: usize,
-    root: usize,
-    ranks: usize,
-}
-
-impl<'a> Problem<'a> {
-    fn of(inputs: &'a Values) -> Self {
-        let Held { buffer, length } = Held::on(inputs, 0);
-        let (root, ranks) = (inputs.count("root"), Layout::of(inputs).ranks);
-        Self { message: &buffer[..length], room: buffer.len(), root, ranks }
-    }
-
-    fn spare(&self, rank: usize) -> u8 {
-        if rank == self.root { PADDING } else { JUNK }
-    }
-
-    fn expected(&self, rank: usize, index: usize) -> u8 {
-        self.message.get(index).copied().unwrap_or(self.spare(rank))
-    }
-
-    fn first_wrong_byte(&self, rank: usize, held: Held) -> Option<usize> {
-        held.buffer.iter().enumerate().position(|(index, &byte)| byte != self.expected(rank, index))
-    }
-}
 
 fn number(value: usize) -> Value {
     Value::Array(Array::U8((value as u64).to_ne_bytes().into()))

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Answer, gradient, length};
+use super::answer::{Answer, gradient, length};
 use crate::{Observation, Precision, Tolerance};
 
 /// A narrower or lower image fits too many explanations.

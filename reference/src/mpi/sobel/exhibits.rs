@@ -1,6 +1,6 @@
 //! Which rows are wrong, the numbers round the first wrong pixel, and pictures in which strips show.
 
-use super::{Answer, length};
+use super::answer::{Answer, length};
 use crate::Tolerance;
 use crate::figure::{Cell, Exhibit};
 use crate::sobel::Window;

@@ -1,5 +1,6 @@
 //! Sobel across ranks. Rank 0 holds the image, and ends with two planes: `gx + i gy`, and its magnitude.
 
+mod answer;
 mod diagnose;
 mod exhibits;
 
@@ -7,16 +8,16 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::{Distributed, Layout, RANKS, REPEATS, Traffic, View};
+use super::layout::{Layout, RANKS, REPEATS};
+use super::{Distributed, Traffic, View};
 use crate::figure::Exhibit;
 use crate::sobel::{Image, SETTINGS, Sobel};
 use crate::{
     Array, BadInput, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
     Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
+use answer::{Answer, gradient, length, limit};
 
-/// In units of roundoff: a square root is within 1 of the truth, `hypot` within 2, and the oracle's own root 1.
-const DEFAULT_UNITS: f64 = 3.0;
 /// From this many rows a rank, every way of dealing them out gives each rank some.
 const ROWS_FOR_EVERYONE: usize = 32;
 /// The precision travels in the inputs as this empty array.
@@ -25,25 +26,6 @@ const PRECISION: &str = "real";
 /// The lab.
 #[derive(Debug)]
 pub struct HybridSobel;
-
-/// `[gx, gy]` at column `x` of the middle row, exactly.
-#[inline]
-fn gradient([above, centre, below]: [&[u8]; 3], x: usize) -> [f64; 2] {
-    let (left, right) = (x.saturating_sub(1), (x + 1).min(centre.len() - 1));
-    let column = |x: usize| i32::from(above[x]) + 2 * i32::from(centre[x]) + i32::from(below[x]);
-    let line = |row: &[u8]| i32::from(row[left]) + 2 * i32::from(row[x]) + i32::from(row[right]);
-    [column(right) - column(left), line(below) - line(above)].map(f64::from)
-}
-
-fn length([gx, gy]: [f64; 2]) -> f64 {
-    (gx * gx + gy * gy).sqrt()
-}
-
-/// The gradient is exact in either precision, so only the magnitude has a limit.
-fn limit(tolerance: &Tolerance, expected: f64, precision: Precision) -> f64 {
-    let derived = tolerance.units.unwrap_or(DEFAULT_UNITS) * precision.unit_roundoff() * expected;
-    tolerance.flat_limit(expected, precision).unwrap_or(derived)
-}
 
 /// The image's own settings, and the layout.
 fn split(recipe: &Settings, known: &[&str]) -> Result<(Settings, Layout), BadInput> {
@@ -215,40 +197,6 @@ impl Distributed for HybridSobel {
         let is_idle = |rank: &usize| traffic[*rank].sent_bytes < (share * width) as u64;
         let idle = (1..traffic.len()).find(is_idle).filter(|_| share >= ROWS_FOR_EVERYONE)?;
         Some(("work-not-shared", format!("rank {idle} sent back little or none of the answer")))
-    }
-}
-
-/// One call's planes beside the right ones, for diagnosis and pictures.
-struct Answer<'a> {
-    image: Image<'a>,
-    ranks: usize,
-    precision: Precision,
-    magnitude: Vec<f64>,
-    gradient: Vec<[f64; 2]>,
-    expected: Vec<[f64; 2]>,
-}
-
-impl<'a> Answer<'a> {
-    fn new(inputs: &'a Values, outputs: &Values) -> Self {
-        let image = Image::of(inputs);
-        let row = |y| (0..image.width).map(move |x| gradient(image.around(y), x));
-        Self {
-            image,
-            ranks: Layout::of(inputs).ranks,
-            precision: inputs.precision().unwrap_or(Precision::F64),
-            magnitude: outputs.array("magnitude").to_f64(),
-            gradient: outputs.array("gradient").to_f64().as_chunks().0.to_vec(),
-            expected: (0..image.height).flat_map(row).collect(),
-        }
-    }
-
-    fn has_magnitude(&self, at: usize, tolerance: &Tolerance) -> bool {
-        let expected = length(self.expected[at]);
-        (self.magnitude[at] - expected).abs() <= limit(tolerance, expected, self.precision)
-    }
-
-    fn has_gradient(&self, at: usize) -> bool {
-        self.gradient[at] == self.expected[at]
     }
 }
 

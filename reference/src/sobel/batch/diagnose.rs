@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::super::{Image, diagnose as of_filter, expected, inputs as single_inputs};
-use super::{images, outputs};
+use super::packing::{images, outputs};
 use crate::formats::image::Gray;
+use crate::sobel::single::inputs as single_inputs;
+use crate::sobel::{Image, diagnose as of_filter, expected};
 use crate::{Element, Observation};
 
 /// The filter's mistakes are fitted to at most this many pixels.

@@ -3,48 +3,28 @@
 #[cfg(test)]
 mod baseline;
 mod diagnose;
+mod packing;
 mod recipe;
 
 use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Image, MIXED_CONTRAST, Sobel, exhibits, judge_row, noise, oracle};
+use super::generate::{MIXED_CONTRAST, noise};
+use super::judge::judge_row;
+use super::{Image, Sobel, exhibits, oracle};
 use crate::figure::Exhibit;
 use crate::formats::image::Gray;
 use crate::formats::text::counted;
 use crate::{
-    Array, BadInput, Batches, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role,
-    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
+    BadInput, Batches, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
+    Signature, Tally, Tolerance, Values, WorkUnit,
 };
+use packing::{images, inputs, outputs};
 
 /// The lab.
 #[derive(Debug)]
 pub struct SobelBatch;
-
-/// Each image of a batch, with its place in `input` and `output`.
-fn images(inputs: &Values) -> Vec<(Image<'_>, Range<usize>)> {
-    let Array::I32(sizes) = inputs.array("sizes") else { return Vec::new() };
-    let (pixels, mut end) = (inputs.array("input").bytes(), 0);
-    let image = |&[width, height]: &[i32; 2]| {
-        let (width, height) = (width as usize, height as usize);
-        let place = end..end + width * height;
-        end = place.end;
-        (Image { pixels: &pixels[place.clone()], width, height }, place)
-    };
-    sizes.as_chunks().0.iter().map(image).collect()
-}
-
-fn inputs(pixels: Vec<u8>, sizes: Vec<i32>) -> Values {
-    Values::default()
-        .with("output", Value::Blank(pixels.len()))
-        .with("input", Value::Array(Array::U8(pixels)))
-        .with("sizes", Value::Array(Array::I32(sizes)))
-}
-
-fn outputs(pixels: &[u8]) -> Values {
-    Values::default().with("output", Value::Array(Array::U8(pixels.to_vec())))
-}
 
 fn name(number: usize, image: Image) -> String {
     format!("image {number} ({} x {})", image.width, image.height)
@@ -187,6 +167,7 @@ impl Batches for SobelBatch {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Array;
 
     #[test]
     fn the_baseline_passes_and_one_wrong_pixel_is_found_in_its_image() {
