@@ -73,7 +73,7 @@ impl Wire for [u32; 3] {
     }
 }
 
-/// Declares a struct or an enum together with its encoding.
+/// Declares a struct or an enum together with its encoding. A variant is sent as its position, then its fields.
 macro_rules! message {
     ($(#[$doc:meta])* struct $name:ident { $($field:ident: $type:ty),* $(,)? }) => {
         $(#[$doc])*
@@ -90,28 +90,35 @@ macro_rules! message {
         }
     };
     ($(#[$doc:meta])* enum $name:ident {
-        $($(#[$about:meta])* $tag:literal => $variant:ident $({ $($field:ident: $type:ty),* })?),* $(,)?
+        $($(#[$about:meta])* $variant:ident $({ $($field:ident: $type:ty),* })?),* $(,)?
     }) => {
         $(#[$doc])*
         #[derive(Debug, Clone, PartialEq)]
         pub enum $name { $($(#[$about])* $variant $({ $($field: $type),* })?),* }
 
-        impl Wire for $name {
-            fn put(&self, out: &mut Vec<u8>) {
-                match self {
-                    $(Self::$variant $({ $($field),* })? => {
-                        out.push($tag);
-                        $($($field.put(out);)*)?
-                    })*
+        const _: () = {
+            #[repr(u8)]
+            enum Tag { $($variant),* }
+
+            impl Wire for $name {
+                fn put(&self, out: &mut Vec<u8>) {
+                    match self {
+                        $(Self::$variant $({ $($field),* })? => {
+                            out.push(Tag::$variant as u8);
+                            $($($field.put(out);)*)?
+                        })*
+                    }
+                }
+                fn take(input: &mut &[u8]) -> Option<Self> {
+                    match u8::take(input)? {
+                        $(tag if tag == Tag::$variant as u8 => {
+                            Some(Self::$variant $({ $($field: Wire::take(input)?),* })?)
+                        })*
+                        _ => None,
+                    }
                 }
             }
-            fn take(input: &mut &[u8]) -> Option<Self> {
-                match u8::take(input)? {
-                    $($tag => Some(Self::$variant $({ $($field: Wire::take(input)?),* })?),)*
-                    _ => None,
-                }
-            }
-        }
+        };
     };
 }
 pub(super) use message;

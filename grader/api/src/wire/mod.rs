@@ -1,6 +1,6 @@
 //! What the grader, the solution process and the device process say to each other.
 //!
-//! Bundles hold solutions compiled against these messages. Add variants; never change or renumber one.
+//! Both ends are always built from the same source, so any message may change.
 
 mod codec;
 pub mod ranks;
@@ -32,22 +32,22 @@ message! {
 message! {
     /// One argument of the solution's function. Arrays come in the order of their offsets.
     enum Argument {
-        0 => Array { offset: u64, bytes: u64 },
-        1 => Count { value: u64 },
-        2 => Real { value: f64 },
+        Array { offset: u64, bytes: u64 },
+        Count { value: u64 },
+        Real { value: f64 },
     }
 }
 
 message! {
     /// From the solution process to the grader.
     enum Status {
-        0 => Ready,
-        1 => Done,
-        2 => Panicked { message: String, file: String, line: u32 },
+        Ready,
+        Done,
+        Panicked { message: String, file: String, line: u32 },
         /// The GPU solution returned an error.
-        3 => Failed { message: String },
+        Failed { message: String },
         /// As `Done`, for a job that asked who wrote what.
-        9 => Watched { writes: Vec<Write> },
+        Watched { writes: Vec<Write> },
     }
 }
 
@@ -64,8 +64,8 @@ message! {
 message! {
     /// One argument of a kernel. `element` is a Rust type's name, such as `f32`.
     enum KernelArgument {
-        0 => Pointer { region: Region, element: String },
-        1 => Scalar { bits: u64, element: String },
+        Pointer { region: Region, element: String },
+        Scalar { bits: u64, element: String },
     }
 }
 
@@ -78,45 +78,45 @@ message! {
     /// The solution numbers its own buffers and streams, so that most operations need no answer.
     enum Operation {
         /// Answered with the number of multiprocessors.
-        0 => Multiprocessors,
+        Multiprocessors,
         /// Answered with the kernel's number.
-        1 => LoadFunction { name: String },
-        2 => NewContext,
-        3 => NewStream { stream: u32 },
-        4 => Alloc { buffer: u32, bytes: u64 },
-        5 => Free { buffer: u32 },
-        6 => Zero { stream: u32, region: Region },
-        7 => Upload { stream: u32, to: Region, data: Bytes },
+        LoadFunction { name: String },
+        NewContext,
+        NewStream { stream: u32 },
+        Alloc { buffer: u32, bytes: u64 },
+        Free { buffer: u32 },
+        Zero { stream: u32, region: Region },
+        Upload { stream: u32, to: Region, data: Bytes },
         /// Answered.
-        8 => UploadFromArena { stream: u32, to: Region, offset: u64 },
+        UploadFromArena { stream: u32, to: Region, offset: u64 },
         /// Answered with the data.
-        9 => Download { stream: u32, from: Region },
+        Download { stream: u32, from: Region },
         /// Answered.
-        10 => DownloadToArena { stream: u32, from: Region, offset: u64 },
-        11 => Copy { stream: u32, from: Region, to: Region },
-        12 => WriteSymbol { stream: u32, name: String, data: Bytes },
-        13 => Launch {
+        DownloadToArena { stream: u32, from: Region, offset: u64 },
+        Copy { stream: u32, from: Region, to: Region },
+        WriteSymbol { stream: u32, name: String, data: Bytes },
+        Launch {
             stream: u32, kernel: u32, grid: [u32; 3], block: [u32; 3], shared_bytes: u32,
             arguments: Vec<KernelArgument>
         },
-        14 => Join { stream: u32, other: u32 },
+        Join { stream: u32, other: u32 },
         /// Answered.
-        15 => SynchronizeStream { stream: u32 },
+        SynchronizeStream { stream: u32 },
         /// Answered.
-        16 => Synchronize,
+        Synchronize,
         /// Gives a number to a stretch of the arena. Other `host` regions count from the start of such a stretch.
-        17 => Pin { host: Region },
+        Pin { host: Region },
         /// Answered with its offset in the arena.
-        18 => AllocPinned { buffer: u32, bytes: u64 },
+        AllocPinned { buffer: u32, bytes: u64 },
         /// Answered once every stream is idle.
-        19 => Unpin { buffer: u32 },
+        Unpin { buffer: u32 },
         /// Answered if no copy under way conflicts with the host's use of it.
-        20 => TouchPinned { host: Region, writes: u8 },
-        21 => UploadPinned { stream: u32, to: Region, host: Region },
-        22 => DownloadPinned { stream: u32, from: Region, host: Region },
-        23 => ReleaseStream { stream: u32 },
+        TouchPinned { host: Region, writes: u8 },
+        UploadPinned { stream: u32, to: Region, host: Region },
+        DownloadPinned { stream: u32, from: Region, host: Region },
+        ReleaseStream { stream: u32 },
         /// Frees the buffer that starts there.
-        24 => FreeAt { region: Region },
+        FreeAt { region: Region },
     }
 }
 
@@ -142,8 +142,8 @@ impl Operation {
 message! {
     /// From the device process to the solution.
     enum Answer {
-        0 => Done { number: u32, data: Bytes },
+        Done { number: u32, data: Bytes },
         /// This operation failed, or an earlier one did.
-        1 => Failed { message: String },
+        Failed { message: String },
     }
 }

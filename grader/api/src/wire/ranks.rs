@@ -40,28 +40,28 @@ message! {
     /// From the grader to a rank.
     enum Order {
         /// Run `job` on the first `ranks` ranks. Unless `timed` is 1, every MPI call is checked.
-        0 => Run { job: Job, ranks: u32, repeats: u32, timed: u8 },
+        Run { job: Job, ranks: u32, repeats: u32, timed: u8 },
         /// Answered with [`News::Place`], by a rank that is waiting.
-        1 => Locate,
+        Locate,
     }
 }
 
 message! {
     /// From a rank to the grader. `at` is the time of day in nanoseconds.
     enum News {
-        0 => Ready { pid: u32, library: String },
+        Ready { pid: u32, library: String },
         /// Sent every few milliseconds for as long as one wait lasts. Each wait has a new `serial`.
-        1 => Waiting { serial: u64, wait: Wait },
+        Waiting { serial: u64, wait: Wait },
         /// A file and a line, or empty. It also follows a fault or a panic.
-        2 => Place { place: String },
-        3 => Repeated { count: u32, peak_bytes: u64 },
-        4 => Done { nanoseconds: Vec<u64>, account: Account },
+        Place { place: String },
+        Repeated { count: u32, peak_bytes: u64 },
+        Done { nanoseconds: Vec<u64>, account: Account },
         /// It broke a rule of MPI, or the library reported an error.
-        5 => Fault { at: u64, diagnosis: String, message: String },
+        Fault { at: u64, diagnosis: String, message: String },
         /// `file` is where the panic was raised, which may be inside a crate.
-        6 => Panicked { at: u64, message: String, file: String },
+        Panicked { at: u64, message: String, file: String },
         /// From the process that watches the rank: its wait status.
-        7 => Ended { at: u64, status: u32 },
+        Ended { at: u64, status: u32 },
     }
 }
 
@@ -74,9 +74,9 @@ message! {
 message! {
     /// One thing that a call waits for. Ranks are those of the solution's `world`.
     enum Need {
-        0 => Send { to: u32, tag: u32, bytes: u64 },
-        1 => Receive { from: u32, tag: u32 },
-        2 => Collective { call: String },
+        Send { to: u32, tag: u32, bytes: u64 },
+        Receive { from: u32, tag: u32 },
+        Collective { call: String },
     }
 }
 
