@@ -7,6 +7,7 @@ use parlab_cuda::{Search, Toolchain};
 
 /// Warp instructions for a launch, so few that an endless loop is found at once.
 pub const SMALL_BUDGET: u64 = 2_000_000;
+const NO_SKIPS: &str = "PARLAB_TEST_NO_SKIPS";
 
 pub static NVRTC: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("nvrtc"));
 pub static CLANG: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("clang"));
@@ -14,7 +15,13 @@ pub static CLANG: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("clang"));
 fn find(choice: &str) -> Option<Toolchain> {
     let search =
         Search { choice: Some(choice.into()), ..Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache")) };
-    Toolchain::find(&search, &mut |_| {}).inspect_err(|error| skipped(choice, error)).ok()
+    Toolchain::find(&search, &mut |_| {}).inspect_err(|error| missing(choice, error)).ok()
+}
+
+/// Skips the tests that need `what`, or fails them where nothing but a card may be missing.
+fn missing(what: &str, reason: &dyn std::fmt::Display) {
+    assert!(std::env::var_os(NO_SKIPS).is_none(), "{NO_SKIPS} is set, and these tests need {what}: {reason}");
+    skipped(what, reason);
 }
 
 /// Writes past the test harness's capture, so that a skip is always seen.
