@@ -56,38 +56,38 @@ enum Store {
     AddSaturating,
 }
 
-const BORDERS: [(Border, &str); 9] = [
-    (Border::Clamp, ""),
-    (Border::Zero, "zero-border"),
-    (Border::Wrap, "wrapped-border"),
-    (Border::RunOnClamped, "wrapped-border"),
-    (Border::RunOnZero, "wrapped-border"),
-    (Border::Mirror, "mirrored-border"),
-    (Border::Centre, "other-border"),
-    (Border::Skipped, "skipped-border"),
-    (Border::Any, "other-border"),
+const BORDERS: [(Border, Option<&str>); 9] = [
+    (Border::Clamp, None),
+    (Border::Zero, Some("zero-border")),
+    (Border::Wrap, Some("wrapped-border")),
+    (Border::RunOnClamped, Some("wrapped-border")),
+    (Border::RunOnZero, Some("wrapped-border")),
+    (Border::Mirror, Some("mirrored-border")),
+    (Border::Centre, Some("other-border")),
+    (Border::Skipped, Some("skipped-border")),
+    (Border::Any, Some("other-border")),
 ];
-const FORMULAS: [(Formula, &str); 14] = [
-    (Formula::Exact, ""),
-    (Formula::Truncated, "truncation"),
-    (Formula::RoundedUp, "rounded-up"),
-    (Formula::SumOfMagnitudes, "sum-of-magnitudes"),
-    (Formula::OnlyX, "one-gradient"),
-    (Formula::OnlyY, "one-gradient"),
-    (Formula::TwiceX, "one-gradient"),
-    (Formula::TwiceY, "one-gradient"),
-    (Formula::PositiveX, "one-gradient"),
-    (Formula::PositiveY, "one-gradient"),
-    (Formula::NoRoot, "no-square-root"),
-    (Formula::FlatWeights, "wrong-weights"),
-    (Formula::SquaresWrap, "overflow"),
-    (Formula::NegativesLost, "negative-gradients-lost"),
+const FORMULAS: [(Formula, Option<&str>); 14] = [
+    (Formula::Exact, None),
+    (Formula::Truncated, Some("truncation")),
+    (Formula::RoundedUp, Some("rounded-up")),
+    (Formula::SumOfMagnitudes, Some("sum-of-magnitudes")),
+    (Formula::OnlyX, Some("one-gradient")),
+    (Formula::OnlyY, Some("one-gradient")),
+    (Formula::TwiceX, Some("one-gradient")),
+    (Formula::TwiceY, Some("one-gradient")),
+    (Formula::PositiveX, Some("one-gradient")),
+    (Formula::PositiveY, Some("one-gradient")),
+    (Formula::NoRoot, Some("no-square-root")),
+    (Formula::FlatWeights, Some("wrong-weights")),
+    (Formula::SquaresWrap, Some("overflow")),
+    (Formula::NegativesLost, Some("negative-gradients-lost")),
 ];
-const STORES: [(Store, &str); 4] = [
-    (Store::Saturate, ""),
-    (Store::Wrap, "overflow"),
-    (Store::AddWrapping, "adds-to-output"),
-    (Store::AddSaturating, "adds-to-output"),
+const STORES: [(Store, Option<&str>); 4] = [
+    (Store::Saturate, None),
+    (Store::Wrap, Some("overflow")),
+    (Store::AddWrapping, Some("adds-to-output")),
+    (Store::AddSaturating, Some("adds-to-output")),
 ];
 
 #[derive(Clone, Copy)]
@@ -224,13 +224,10 @@ fn fit(cases: &[Case]) -> Option<Vec<&'static str>> {
     let fits = |border| cases.iter().all(|&case| Model { border, formula, store }.gives_rim(case));
     let border_name = match *BORDERS.iter().find(|&&(border, _)| fits(border))? {
         // A last row or column that was never written lies on the rim too, but is no border rule.
-        (Border::Any, name) => {
-            unwritten(&wrong_pixels(cases, Model { formula, store, ..RIGHT })).unwrap_or(name)
-        }
+        (Border::Any, name) => unwritten(&wrong_pixels(cases, Model { formula, store, ..RIGHT })).or(name),
         (_, name) => name,
     };
-    let mut names: Vec<_> =
-        [border_name, formula_name, store_name].into_iter().filter(|name| !name.is_empty()).collect();
+    let mut names: Vec<_> = [border_name, formula_name, store_name].into_iter().flatten().collect();
     names.dedup();
     Some(names)
 }

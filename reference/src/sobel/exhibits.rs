@@ -23,17 +23,13 @@ pub(super) fn exhibits(input: &str, image: Image, got: &[u8], tolerance: &Tolera
         let cell =
             |index: usize| Cell { text: plane[index].to_string(), marked: name == "got" && is_wrong(index) };
         let rows = window.indices.chunks(window.width).map(|row| row.iter().copied().map(cell).collect());
-        let title = if name == input { format!("{input}{}", window.corner) } else { name.to_owned() };
+        let title = if name == input { window.title(input) } else { name.to_owned() };
         exhibits.push(Exhibit::Grid { title, rows: rows.collect() });
     }
 
     let window = Window::pictured(image, first);
     for (name, plane) in planes {
-        exhibits.push(Exhibit::picture(
-            &format!("{name}{}", window.corner),
-            &window.cut(|index| plane[index]),
-            |_| false,
-        ));
+        exhibits.push(Exhibit::picture(&window.title(name), &window.cut(|index| plane[index]), |_| false));
     }
     let dimmed = window.cut(|index| expected[index] / 4);
     exhibits.push(Exhibit::picture("difference: wrong pixels in orange", &dimmed, |at| {

@@ -39,8 +39,8 @@ pub(crate) struct Window {
     /// Where each lies in the image, row by row.
     pub indices: Vec<usize>,
     pub width: usize,
-    /// Where it starts, in words; empty if it is the whole image.
-    pub corner: String,
+    /// Its first column and row, unless it is the whole image.
+    corner: Option<(usize, usize)>,
 }
 
 impl Window {
@@ -52,17 +52,21 @@ impl Window {
         let indices: Vec<_> = (top..top + height)
             .flat_map(|y| (left..left + width).map(move |x| y * image.width + x))
             .collect();
-        let corner = if indices.len() == image.pixels.len() {
-            String::new()
-        } else {
-            format!(" from x = {left}, y = {top}")
-        };
+        let corner = (indices.len() < image.pixels.len()).then_some((left, top));
         Self { indices, width, corner }
     }
 
     /// As much round the pixel at `index` as a picture shows.
     pub fn pictured(image: Image, index: usize) -> Self {
         Self::around(image, index, PICTURE_SIDE, PICTURE_SIDE)
+    }
+
+    /// `name`, and where the window starts if it is only a part.
+    pub fn title(&self, name: &str) -> String {
+        match self.corner {
+            Some((left, top)) => format!("{name} from x = {left}, y = {top}"),
+            None => name.to_owned(),
+        }
     }
 
     pub fn cut(&self, pixel: impl Fn(usize) -> u8) -> Gray {

@@ -35,6 +35,14 @@ pub(super) enum Existing {
     Replace,
 }
 
+/// Why one installer did not install the package.
+enum InstallerError {
+    /// This Python has no pip, so nothing was tried.
+    NoPip,
+    /// With the installer's last line, or why it could not be run.
+    Failed(String),
+}
+
 /// Whether NVIDIA publishes the package for this system.
 pub(super) fn is_published() -> bool {
     cfg!(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))
@@ -99,8 +107,8 @@ impl Package {
             }
             match self.run_installer(&program, words, target) {
                 Ok(()) => return Ok(()),
-                Err(reason) if reason.contains("No module named pip") => {}
-                Err(reason) => failure = failure.or(Some(reason)),
+                Err(InstallerError::NoPip) => {}
+                Err(InstallerError::Failed(reason)) => failure = failure.or(Some(reason)),
             }
         }
         // A failed install has nothing worth keeping, and the next one clears the folder anyway.
@@ -116,9 +124,10 @@ impl Package {
         }))
     }
 
-    /// On failure, returns the installer's last line.
-    fn run_installer(&self, program: &Path, words: &[&str], target: &Path) -> Result<(), String> {
-        remove_folder(target).and_then(|()| fs::create_dir(target)).map_err(|error| error.to_string())?;
+    fn run_installer(&self, program: &Path, words: &[&str], target: &Path) -> Result<(), InstallerError> {
+        remove_folder(target)
+            .and_then(|()| fs::create_dir(target))
+            .map_err(|error| InstallerError::Failed(error.to_string()))?;
         let output = Command::new(program)
             .args(words)
             .args(["--quiet", "--no-deps", "--only-binary=:all:", "--target", "."])
@@ -129,13 +138,16 @@ impl Package {
             .env("PIP_DISABLE_PIP_VERSION_CHECK", "1")
             .stdin(Stdio::null())
             .output()
-            .map_err(|error| format!("{}: {error}", program.display()))?;
+            .map_err(|error| InstallerError::Failed(format!("{}: {error}", program.display())))?;
         if output.status.success() {
             return Ok(());
         }
         let errors = String::from_utf8_lossy(&output.stderr);
-        let last = errors.lines().map(str::trim).rfind(|line| !line.is_empty());
-        Err(last.map_or_else(|| output.status.to_string(), str::to_owned))
+        Err(match errors.lines().map(str::trim).rfind(|line| !line.is_empty()) {
+            Some(last) if last.contains("No module named pip") => InstallerError::NoPip,
+            Some(last) => InstallerError::Failed(last.to_owned()),
+            None => InstallerError::Failed(output.status.to_string()),
+        })
     }
 }
 

@@ -152,8 +152,8 @@ impl Core<'_> {
         let offset = offset + locals[0].start;
         let mut named = (array..)
             .zip(locals)
-            .skip(usize::from(locals[0].name.is_empty()))
-            .take_while(|(_, part)| !part.name.is_empty());
+            .skip(usize::from(locals[0].name.is_none()))
+            .take_while(|(_, part)| part.name.is_some());
         let part = named.find(|(_, part)| offset.wrapping_sub(part.start) < part.bytes.unwrap_or(0));
         Object::Local(part.map_or(array, |(index, _)| index))
     }

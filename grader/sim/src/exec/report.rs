@@ -173,12 +173,13 @@ fn verb(kind: AccessKind) -> &'static str {
 
 pub(super) fn object_name(setup: &Setup, global: &Global, object: Object) -> Option<String> {
     let name = match object {
-        Object::Buffer(buffer) => setup.buffer_name(global, buffer as usize),
-        Object::Shared(array) => &setup.program.shared[array as usize].name,
-        Object::Local(array) => &setup.program.locals[array as usize].name,
-        _ => "",
+        Object::Buffer(buffer) => Some(setup.buffer_name(global, buffer as usize)),
+        Object::Shared(array) => setup.program.shared[array as usize].name.as_deref(),
+        Object::Local(array) => setup.program.locals[array as usize].name.as_deref(),
+        _ => None,
     };
-    (!name.is_empty()).then(|| name.to_owned())
+    // A caller may give a buffer an empty label.
+    name.filter(|name| !name.is_empty()).map(str::to_owned)
 }
 
 /// A thread, with as many coordinates as the launch uses.

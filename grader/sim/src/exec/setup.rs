@@ -34,7 +34,7 @@ impl<'a> Setup<'a> {
         variables: &'a [Option<usize>],
         global: &Global,
     ) -> Result<Self, Error> {
-        let threads = check_shape(kernel, launch).map_err(Error::InvalidLaunch)?;
+        let threads = check_shape(kernel, launch)?;
         let pointers =
             launch.args.iter().map(|bytes| global.find(u64::from_le_bytes(bytes[..].try_into().ok()?)));
         let named = pointers.zip(launch.arg_names).rev().filter(|(_, name)| !name.is_empty());
@@ -42,9 +42,9 @@ impl<'a> Setup<'a> {
             program,
             launch,
             kernel,
-            arguments: pack_arguments(kernel, launch).map_err(Error::InvalidLaunch)?,
+            arguments: pack_arguments(kernel, launch)?,
             threads,
-            shared_bytes: check_memory(program, kernel, launch).map_err(Error::InvalidLaunch)?,
+            shared_bytes: check_memory(program, kernel, launch)?,
             effort_limit: launch.options.instruction_budget.max(DEFAULT_INSTRUCTION_BUDGET) / 10,
             tracks_footprints: false,
             variables,
@@ -129,33 +129,36 @@ fn coordinates(index: u64, extent: [u32; 3]) -> [u32; 3] {
 }
 
 /// Returns the threads in a block.
-fn check_shape(kernel: &Kernel, launch: &Launch) -> Result<u32, String> {
+fn check_shape(kernel: &Kernel, launch: &Launch) -> Result<u32, Error> {
     for (what, extents, limits) in
         [("grid", launch.grid, limits::MAX_GRID), ("block", launch.block, limits::MAX_BLOCK)]
     {
         for ((axis, extent), limit) in ["x", "y", "z"].into_iter().zip(extents).zip(limits) {
             if extent == 0 || extent > limit {
-                return Err(format!("the {what}'s {axis} size is {extent}, but a card allows 1 to {limit}"));
+                return Err(Error::InvalidLaunch(format!(
+                    "the {what}'s {axis} size is {extent}, but a card allows 1 to {limit}"
+                )));
             }
         }
     }
     let threads: u32 = launch.block.iter().product();
     match (kernel.max_threads, kernel.required_block) {
-        _ if threads > limits::MAX_BLOCK_THREADS => {
-            Err(format!("a block has {threads} threads, but a card allows {}", limits::MAX_BLOCK_THREADS))
-        }
-        (Some(most), _) if threads > most => {
-            Err(format!("a block has {threads} threads, but the kernel's __launch_bounds__ allow {most}"))
-        }
+        _ if threads > limits::MAX_BLOCK_THREADS => Err(Error::InvalidLaunch(format!(
+            "a block has {threads} threads, but a card allows {}",
+            limits::MAX_BLOCK_THREADS
+        ))),
+        (Some(most), _) if threads > most => Err(Error::InvalidLaunch(format!(
+            "a block has {threads} threads, but the kernel's __launch_bounds__ allow {most}"
+        ))),
         (_, Some(required)) if required != launch.block => {
-            Err(format!("the kernel requires blocks of {required:?}"))
+            Err(Error::InvalidLaunch(format!("the kernel requires blocks of {required:?}")))
         }
         _ => Ok(threads),
     }
 }
 
 /// Returns the bytes of shared memory that a block needs.
-fn check_memory(program: &Program, kernel: &Kernel, launch: &Launch) -> Result<u32, String> {
+fn check_memory(program: &Program, kernel: &Kernel, launch: &Launch) -> Result<u32, Error> {
     let fixed = u64::from(kernel.static_shared_bytes);
     let shared = fixed.next_multiple_of(16) + u64::from(launch.dynamic_shared_bytes);
     for (what, bytes, limit) in [
@@ -164,32 +167,36 @@ fn check_memory(program: &Program, kernel: &Kernel, launch: &Launch) -> Result<u
         ("local arrays for each thread", program.routines[0].frame_bytes.into(), limits::MAX_LOCAL_BYTES),
     ] {
         if bytes > limit.into() {
-            return Err(format!("the kernel needs {bytes} bytes of {what}, but a card allows {limit}"));
+            return Err(Error::InvalidLaunch(format!(
+                "the kernel needs {bytes} bytes of {what}, but a card allows {limit}"
+            )));
         }
     }
     Ok(shared as u32)
 }
 
-fn pack_arguments(kernel: &Kernel, launch: &Launch) -> Result<Bytes, String> {
+fn pack_arguments(kernel: &Kernel, launch: &Launch) -> Result<Bytes, Error> {
     let (name, wanted, given) = (&kernel.source_name, kernel.params.len(), launch.args.len());
     if wanted != given {
-        return Err(format!("`{name}` takes {wanted} arguments, but was given {given}"));
+        return Err(Error::InvalidLaunch(format!(
+            "`{name}` takes {wanted} arguments, but was given {given}"
+        )));
     }
     let total = kernel.params.last().map_or(0, |last| last.offset.saturating_add(last.bytes));
     if total > limits::MAX_PARAM_BYTES {
-        return Err(format!(
+        return Err(Error::InvalidLaunch(format!(
             "`{name}` takes {total} bytes of arguments, but a card allows {}",
             limits::MAX_PARAM_BYTES
-        ));
+        )));
     }
     let mut packed = Bytes::zeroed(total as usize);
     for (position, (param, arg)) in (1..).zip(kernel.params.iter().zip(launch.args)) {
         if arg.len() != param.bytes as usize {
-            return Err(format!(
+            return Err(Error::InvalidLaunch(format!(
                 "argument {position} of `{name}` takes {} bytes, but was given {}",
                 param.bytes,
                 arg.len()
-            ));
+            )));
         }
         packed.overwrite(param.offset as usize..param.offset as usize + arg.len()).copy_from_slice(arg);
     }

@@ -168,12 +168,12 @@ impl Builder<'_> {
             }
             let bytes = variable.bytes.next_multiple_of(if spilled { 4 } else { 1 });
             let start = layout::place(&mut end, bytes, variable.align.max(4));
-            let Some(address) = self.local_array("", start, bytes) else { continue };
+            let Some(address) = self.local_array(None, start, bytes) else { continue };
             self.addresses.insert(index, address);
             for part in self.unit.locals.get(&variable.name).into_iter().flatten() {
                 if part.offset.saturating_add(part.bytes) <= bytes
                     && let Some(inner) =
-                        self.local_array(&part.name, start.saturating_add(part.offset), part.bytes)
+                        self.local_array(Some(&part.name), start.saturating_add(part.offset), part.bytes)
                 {
                     self.current
                         .frame_variables
@@ -188,9 +188,9 @@ impl Builder<'_> {
         self.program.routines[self.current.routine].frame_bytes = layout::place(&mut end, 0, 16);
     }
 
-    fn local_array(&mut self, name: &str, start: u32, bytes: u32) -> Option<u64> {
+    fn local_array(&mut self, name: Option<&str>, start: u32, bytes: u32) -> Option<u64> {
         let address = address::of_local(self.program.locals.len(), start)?;
-        self.program.locals.push(Array { name: name.to_owned(), start, bytes: Some(bytes) });
+        self.program.locals.push(Array { name: name.map(str::to_owned), start, bytes: Some(bytes) });
         Some(address)
     }
 

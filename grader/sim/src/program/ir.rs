@@ -40,8 +40,8 @@ pub(crate) struct Routine {
 /// An array or variable in shared memory, or in a routine's frame.
 #[derive(Clone, Debug)]
 pub(crate) struct Array {
-    /// Empty for a whole frame.
-    pub name: String,
+    /// `None` for a whole frame.
+    pub name: Option<String>,
     pub start: u32,
     /// `None` for dynamic shared memory, whose size the launch gives.
     pub bytes: Option<u32>,

@@ -101,7 +101,7 @@ pub(crate) fn shared_arrays(unit: &Unit, functions: &[usize]) -> (Vec<(usize, Ar
         } else {
             place(&mut end, variable.bytes, variable.align)
         };
-        let name = source_name(&variable.name).to_owned();
+        let name = Some(source_name(&variable.name).to_owned());
         (index, Array { name, start, bytes: (!dynamic).then_some(variable.bytes) })
     });
     (arrays.collect(), end)

@@ -43,12 +43,10 @@ impl<B: Backend> Device for Checked<B> {
 
     fn alloc(&mut self, label: &str, bytes: usize) -> Result<BufferId> {
         let alloc = operation(OperationKind::Alloc, label, None, bytes);
-        let allocated = if bytes as u64 > self.info.memory_bytes {
-            Err(Fault::OutOfMemory.error(""))
-        } else {
-            self.traced(alloc, |this| this.backend.alloc(label, bytes))
-        };
-        match allocated {
+        if bytes as u64 > self.info.memory_bytes {
+            return Err(out_of_memory(label, bytes as u64, self.buffers.live_bytes(), &self.info));
+        }
+        match self.traced(alloc, |this| this.backend.alloc(label, bytes)) {
             Ok(address) => {
                 self.trace.peak_bytes = self.trace.peak_bytes.max(self.buffers.live_bytes() + bytes as u64);
                 Ok(self.buffers.insert(Buffer { label: label.to_owned(), address, bytes }))
