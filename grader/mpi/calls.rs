@@ -22,10 +22,13 @@ type Status = *mut MPI_Status;
 /// Has the library's errors on `comm`, and on communicators made from it, reported as this rank's fault.
 pub fn report_errors(comm: MPI_Comm) {
     unsafe extern "C" fn handle(_: *mut MPI_Comm, code: *mut c_int) {
-        let (mut class, mut text, mut length) = (0, [0_u8; ffi::MPI_MAX_ERROR_STRING as usize + 1], 0);
+        let mut class = 0;
+        let mut text = [0_u8; ffi::MPI_MAX_ERROR_STRING as usize + 1];
+        let mut length = 0;
         ffi::PMPI_Error_class(*code, &mut class);
         ffi::PMPI_Error_string(class, text.as_mut_ptr().cast(), &mut length);
-        let (call, text) = (ledger::CALL.get(), CStr::from_bytes_until_nul(&text).unwrap_or_default());
+        let call = ledger::CALL.get();
+        let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
         match class as u32 {
             _ if !ledger::is_open() => {
                 ledger::fault("machine", format!("could not be set up: {}", text.to_string_lossy()))
@@ -77,7 +80,8 @@ fn await_message(
 
 /// Waits until `test` sets its flag.
 unsafe fn await_some(count: c_int, requests: Request, mut test: impl FnMut(&mut c_int) -> c_int) -> c_int {
-    let (before, mut done) = ((0..count as usize).map(|index| *requests.add(index)).collect::<Vec<_>>(), 0);
+    let before = (0..count as usize).map(|index| *requests.add(index)).collect::<Vec<_>>();
+    let mut done = 0;
     ledger::wait_for(&before, || test(&mut done) == 0 && done != 0);
     let finished = (0..before.len()).filter(|&index| *requests.add(index) != before[index]);
     ledger::forget(&finished.map(|index| before[index]).collect::<Vec<_>>());
@@ -95,7 +99,10 @@ unsafe fn swap(
     status: Status,
 ) -> c_int {
     let Data(count, datatype) = data;
-    let (mut low, mut extent, mut first, mut span) = (0, 0, 0, 0);
+    let mut low = 0;
+    let mut extent = 0;
+    let mut first = 0;
+    let mut span = 0;
     ffi::PMPI_Type_get_extent(datatype, &mut low, &mut extent);
     ffi::PMPI_Type_get_true_extent(datatype, &mut first, &mut span);
     let bytes = if count > 0 { (count as usize - 1) * extent as usize + span as usize } else { 0 };

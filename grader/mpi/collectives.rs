@@ -61,14 +61,17 @@ fn amount(count: &str, bytes: &str, datatype: &str) -> String {
 
 /// Waits until every rank of `comm` is in a collective call, and ends this one if they do not agree.
 unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
-    let (mut rank, mut size, byte) = (0, 0, ffi::RSMPI_UINT8_T);
+    let mut rank = 0;
+    let mut size = 0;
+    let byte = ffi::RSMPI_UINT8_T;
     ffi::PMPI_Comm_rank(comm, &mut rank);
     ffi::PMPI_Comm_size(comm, &mut size);
     let own = terms.own.unwrap_or(Data(0, byte));
     let mut claim = format!("{call} {} {} {} {}", terms.root, own.0, own.bytes(), own.name()).into_bytes();
     claim.resize(CLAIM_BYTES, b' ');
-    let (mut all, mut request, length) =
-        (vec![0_u8; size as usize * CLAIM_BYTES], ffi::RSMPI_REQUEST_NULL, CLAIM_BYTES as c_int);
+    let mut all = vec![0_u8; size as usize * CLAIM_BYTES];
+    let mut request = ffi::RSMPI_REQUEST_NULL;
+    let length = CLAIM_BYTES as c_int;
     let (from, to) = (claim.as_ptr().cast(), all.as_mut_ptr().cast());
     ffi::PMPI_Iallgather(from, length, byte, to, length, byte, comm, &mut request);
     ledger::note_request(request, Need::Collective { call: call.to_owned() }, Data(0, byte));
@@ -104,7 +107,8 @@ unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
     }
     for (other, claim) in claims.iter().enumerate() {
         let expected = (terms.expected)(other);
-        let (bytes, datatype) = (expected.bytes().to_string(), expected.name());
+        let bytes = expected.bytes().to_string();
+        let datatype = expected.name();
         let diagnosis = match claim[4] {
             theirs if theirs != datatype && !theirs.is_empty() && !datatype.is_empty() => "datatype-mismatch",
             _ if claim[3] != bytes => "count-mismatch",

@@ -70,7 +70,8 @@ fn is_checked() -> bool {
 
 /// Ends the rank. `message` completes "rank 3 ...".
 pub fn fault(diagnosis: &str, message: String) -> ! {
-    let (at, diagnosis) = (link::now(), diagnosis.to_owned());
+    let at = link::now();
+    let diagnosis = diagnosis.to_owned();
     link::tell(&News::Fault { at, diagnosis, message });
     link::tell(&News::Place { place: link::place() });
     std::process::exit(102)
@@ -102,7 +103,9 @@ pub fn peer(comm: MPI_Comm, rank: c_int) -> u32 {
     };
     // SAFETY: both communicators are live, and each call writes only through pointers to locals.
     unsafe {
-        let (mut from, mut to, mut translated) = (ffi::RSMPI_GROUP_NULL, ffi::RSMPI_GROUP_NULL, -1);
+        let mut from = ffi::RSMPI_GROUP_NULL;
+        let mut to = ffi::RSMPI_GROUP_NULL;
+        let mut translated = -1;
         ffi::PMPI_Comm_group(comm, &mut from);
         ffi::PMPI_Comm_group(world, &mut to);
         ffi::PMPI_Group_translate_ranks(from, 1, &rank, to, &mut translated);
@@ -132,7 +135,8 @@ impl Data {
 
     /// The datatype's name, such as `MPI_FLOAT`. A derived type has none, and nor has an empty buffer.
     pub fn name(self) -> String {
-        let (mut name, mut length) = ([0_u8; ffi::MPI_MAX_OBJECT_NAME as usize + 1], 0);
+        let mut name = [0_u8; ffi::MPI_MAX_OBJECT_NAME as usize + 1];
+        let mut length = 0;
         if self.0 > 0 {
             // SAFETY: as above; the buffer has the length that MPI asks for.
             unsafe { ffi::PMPI_Type_get_name(self.1, name.as_mut_ptr().cast(), &mut length) };
@@ -161,7 +165,8 @@ pub fn note_collective(call: &str) {
 
 /// Notes what `request` is for, and the datatype that it uses with its peer.
 pub fn note_request(request: MPI_Request, need: Need, data: Data) {
-    let (datatype, bytes) = (data.name(), data.bytes());
+    let datatype = data.name();
+    let bytes = data.bytes();
     with(|Ledger { account, requests, .. }| {
         let used = match need {
             Need::Send { to, .. } => Some((&mut account.sent, to)),
@@ -204,8 +209,10 @@ pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<Need>, mut is_done: impl F
         Some(true) => SPIN + Duration::from_nanos(bytes),
         _ => Duration::ZERO,
     };
-    let (serial, started) = (NEXT_SERIAL.fetch_add(1, Ordering::Relaxed), Instant::now());
-    let (mut last_beat, yielded) = (started, set_yielding(false));
+    let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
+    let started = Instant::now();
+    let mut last_beat = started;
+    let yielded = set_yielding(false);
     while !(0..TRIES_BETWEEN_NAPS).any(|_| is_done()) {
         let now = Instant::now();
         if now - last_beat >= HEARTBEAT {

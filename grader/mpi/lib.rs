@@ -72,7 +72,9 @@ fn work(folder: &Path, rank: usize, size: usize, entry: Entry, files: &'static [
     link::report_panics();
     link::tell(&News::Ready { pid: std::process::id(), library });
 
-    let (mut mapped, mut pool, mut worlds) = (None, None, BTreeMap::new());
+    let mut mapped = None;
+    let mut pool = None;
+    let mut worlds = BTreeMap::new();
     while let Ok(order) = link::next_order() {
         let Order::Run { job, ranks, repeats, timed } = order else { continue };
         if timed != 0 && pool.is_none() {
@@ -106,7 +108,8 @@ fn take_own_cores(rank: usize, size: usize) {
             fn sched_getaffinity(pid: i32, bytes: usize, mask: *mut [u64; 16]) -> i32;
             fn sched_setaffinity(pid: i32, bytes: usize, mask: *const [u64; 16]) -> i32;
         }
-        let (mut allowed, mut own) = ([0; 16], [0; 16]);
+        let mut allowed = [0; 16];
+        let mut own = [0; 16];
         // SAFETY: the mask has the size that the call is told.
         unsafe { sched_getaffinity(0, size_of_val(&allowed), &mut allowed) };
         let cores: Vec<usize> = (0..1024).filter(|core| allowed[core / 64] >> (core % 64) & 1 == 1).collect();

@@ -89,7 +89,8 @@ pub fn place() -> String {
 pub fn report_panics() {
     let first = Mutex::new(());
     std::panic::set_hook(Box::new(move |panic| {
-        let (at, _only_one) = (now(), first.lock());
+        let at = now();
+        let _only_one = first.lock();
         let message =
             panic.payload_as_str().unwrap_or("no message").chars().take(MAX_PANIC_CHARACTERS).collect();
         let file = panic.location().map_or("", |at| at.file()).to_owned();

@@ -40,7 +40,8 @@ pub fn watch(folder: &Path) -> io::Result<()> {
     let rank = RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse::<usize>().ok());
     let rank = rank.ok_or_else(|| io::Error::other("the launcher did not say which rank this is"))?;
     let to_write = |file| File::options().write(true).open(ranks::path(folder, file, rank));
-    let (news, prints) = (to_write(ranks::NEWS)?, to_write(ranks::PRINTS)?);
+    let news = to_write(ranks::NEWS)?;
+    let prints = to_write(ranks::PRINTS)?;
     let mut lifeline = File::open(ranks::path(folder, ranks::LIFELINE, 0))?;
     let mut child = Command::new(std::env::current_exe()?)
         .args(std::env::args_os().skip(1))

@@ -95,8 +95,9 @@ impl Tally {
         if rank > self.rank {
             let [place, expected, got] = describe();
             let finite = |value: f64| Some(value).filter(|value| value.is_finite());
-            let (error, times_over_limit, limit) =
-                (finite(error), finite(ratio), finite(limit).unwrap_or(0.0));
+            let error = finite(error);
+            let times_over_limit = finite(ratio);
+            let limit = finite(limit).unwrap_or(0.0);
             self.judgement.worst = Some(Worst { place, expected, got, error, limit, times_over_limit });
             self.rank = rank;
         }

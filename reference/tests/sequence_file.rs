@@ -126,7 +126,8 @@ proptest! {
             }
             let (found, _) = read(&file);
             prop_assert!(found.len() <= 4);
-            let (images, mut values) = (images(), found.into_iter().filter_map(|record| record.value.ok()));
+            let images = images();
+            let mut values = found.into_iter().filter_map(|record| record.value.ok());
             prop_assert!(form == Compression::None || values.all(|value| images.iter().any(|image| image.1 == value)));
         }
     }

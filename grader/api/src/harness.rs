@@ -31,7 +31,9 @@ pub struct Call<'a> {
 impl<'a> Call<'a> {
     /// The call whose arrays lie in `arena`.
     pub fn new(arena: &'a mut [u8], arguments: &[Argument], real_bytes: u8) -> Self {
-        let (mut arrays, mut counts, mut reals) = (Vec::new(), Vec::new(), Vec::new());
+        let mut arrays = Vec::new();
+        let mut counts = Vec::new();
+        let mut reals = Vec::new();
         let (mut rest, mut used) = (arena, 0);
         for argument in arguments {
             match *argument {
@@ -141,7 +143,8 @@ fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
     report_panics(Arc::clone(&control));
     wire::send(&*control, &Status::Ready)?;
 
-    let (mut mapped, mut pool) = (None, None::<rayon::ThreadPool>);
+    let mut mapped = None;
+    let mut pool = None::<rayon::ThreadPool>;
     while let Ok(job) = wire::receive::<Job>(&*control) {
         let arena = map_arena(&file, &mut mapped, job.arena_bytes)?;
         gpu::locate_arena(arena);

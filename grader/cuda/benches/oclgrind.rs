@@ -79,7 +79,8 @@ fn simulate(toolchain: &Toolchain, bodies: &[f32]) -> Outcome<Run> {
 fn oclgrind(bodies: &[f32], count: u32) -> Outcome<(Duration, Vec<f32>)> {
     let folder = tempfile::tempdir()?;
     let values: Vec<_> = bodies.iter().map(f32::to_string).collect();
-    let (bytes, values) = (size_of_val(bodies), values.join(" "));
+    let bytes = size_of_val(bodies);
+    let values = values.join(" ");
     let script = format!(
         "forces.cl\nforces\n{BODIES} 1 1\n{THREADS_PER_BLOCK} 1 1\n\
          <size={bytes} float>\n{values}\n<size={bytes} float fill=0 dump>\n<size=4 int>\n{count}\n"

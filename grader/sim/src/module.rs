@@ -75,7 +75,8 @@ impl Module {
     }
 
     pub(crate) fn program(&self, name: &str) -> Result<(&Kernel, &Program), Error> {
-        let (index, Parsed { unit, graph, kernels, programs }) = (self.position(name)?, &*self.0);
+        let index = self.position(name)?;
+        let Parsed { unit, graph, kernels, programs } = &*self.0;
         let (function, program) = &programs[index];
         Ok((&kernels[index], program.get_or_init(|| program::translate(unit, graph, *function))))
     }

@@ -63,11 +63,13 @@ struct Case {
 
 impl Case {
     fn new(seen: &Observation) -> Self {
-        let (whole, steps) = (Window::whole(&seen.inputs), seen.inputs.count("steps"));
+        let whole = Window::whole(&seen.inputs);
+        let steps = seen.inputs.count("steps");
         let grid = Grid::of(&seen.inputs, &whole);
         let truth = Slip::None.simulate(&grid, steps);
         let noise = NOISE * peak(truth.iter().chain(&grid.fields).flatten().copied());
-        let (got, precision) = (fields_of(&seen.outputs), seen.inputs.precision().unwrap_or(Precision::F64));
+        let got = fields_of(&seen.outputs);
+        let precision = seen.inputs.precision().unwrap_or(Precision::F64);
         Self { grid, height: whole.rows.end, steps, precision, got, truth, noise, passed: seen.passed }
     }
 
@@ -103,7 +105,8 @@ impl Case {
     }
 
     fn is_wrong_only_near_the_source(&self) -> bool {
-        let (source, width) = (self.grid.source.unwrap_or(0), self.grid.width);
+        let source = self.grid.source.unwrap_or(0);
+        let width = self.grid.width;
         self.wrong_cells().all(|(x, y)| x.abs_diff(source % width) + y.abs_diff(source / width) <= self.steps)
     }
 

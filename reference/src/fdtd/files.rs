@@ -64,8 +64,8 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
     let materials = ["keep", "gain"].map(|name| inputs.array(name).clone());
     let (width, height) = (inputs.count("width"), inputs.count("height"));
     let export = move |outputs: &Values, extension: &str| {
-        let ([ez, hx, hy], [keep, gain]) =
-            (fields_of(outputs), materials.each_ref().map(|array| array.to_f64()));
+        let [ez, hx, hy] = fields_of(outputs);
+        let [keep, gain] = materials.each_ref().map(|array| array.to_f64());
         let summary = vec![("largest_ez", peak(ez.iter().copied()))];
         let bytes = if extension == "npy" {
             Npy { shape: vec![5, height, width], numbers: [ez, hx, hy, keep, gain].concat() }

@@ -101,7 +101,8 @@ pub(super) struct Grid<T = f64> {
 impl<T: Float> Grid<T> {
     /// The cells of `window`, as a grid of their own. After n steps, it is wrong within n cells of where it was cut.
     pub fn of(inputs: &Values, window: &Window) -> Self {
-        let (width, source) = (inputs.count("width"), inputs.count("source"));
+        let width = inputs.count("width");
+        let source = inputs.count("source");
         let cut = |name: &str| {
             let array = inputs.array(name);
             let row = |y: usize| window.columns.clone().map(move |x| T::of(element(array, y * width + x)));
@@ -119,7 +120,9 @@ impl<T: Float> Grid<T> {
 
     fn step(&mut self, step: usize, form: Form) {
         let Self { fields: [ez, hx, hy], keep, gain, wave, source, width } = self;
-        let (width, zero, task_rows) = (*width, T::of(0.0), TASK_CELLS.div_ceil(*width));
+        let width = *width;
+        let zero = T::of(0.0);
+        let task_rows = TASK_CELLS.div_ceil(width);
         let rows = hx.par_chunks_mut(width).zip(hy.par_chunks_mut(width)).with_min_len(task_rows);
         rows.enumerate().for_each(|(y, (hx, hy))| {
             for (x, i) in (y * width..(y + 1) * width).enumerate() {
@@ -135,7 +138,8 @@ impl<T: Float> Grid<T> {
             for (x, i) in (y * width..(y + 1) * width).enumerate() {
                 let above = if y > 0 { hx[i - width] } else { zero };
                 let left = if x > 0 { hy[i - 1] } else { zero };
-                let (kept, gain) = (keep[i] * ez[x], gain[i]);
+                let kept = keep[i] * ez[x];
+                let gain = gain[i];
                 ez[x] = match form {
                     Form::Plain => kept + gain * ((hy[i] - left) - (hx[i] - above)),
                     Form::Fused => gain.fused((hy[i] - left) - (hx[i] - above), kept),

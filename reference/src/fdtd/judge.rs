@@ -21,7 +21,8 @@ pub(super) fn place(array: &str, x: usize, y: usize) -> String {
 }
 
 pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement {
-    let (whole, steps) = (Window::whole(inputs), inputs.count("steps"));
+    let whole = Window::whole(inputs);
+    let steps = inputs.count("steps");
     if FIELDS.iter().any(|name| outputs.array(name).len() != whole.cells()) {
         return Judgement::default();
     }
@@ -31,7 +32,8 @@ pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, se
     };
     let solved: Vec<_> = windows(inputs, seed).into_par_iter().map(solve).collect();
     let limit = derived_limit(inputs, solved.iter().map(|(truth, ..)| truth), tolerance);
-    let (width, precision) = (whole.columns.end, inputs.precision().unwrap_or(Precision::F64));
+    let width = whole.columns.end;
+    let precision = inputs.precision().unwrap_or(Precision::F64);
 
     let mut tally = Tally::default();
     for (field, name) in FIELDS.into_iter().enumerate() {
@@ -95,7 +97,9 @@ fn around(x: usize, y: usize, reach: usize, whole: &Window) -> Window {
 /// The cells to judge: all of them if that is cheap. Otherwise the corners, the source, and what the seed picks: a
 /// whole row and a whole column, which cross every seam between bands or tiles, and some patches.
 fn windows(inputs: &Values, seed: u64) -> Vec<Window> {
-    let (whole, steps, source) = (Window::whole(inputs), inputs.count("steps"), inputs.count("source"));
+    let whole = Window::whole(inputs);
+    let steps = inputs.count("steps");
+    let source = inputs.count("source");
     let (width, height) = (whole.columns.end, whole.rows.end);
     let mut rng = Rng::named(seed, "cells to judge");
     let mut anywhere = || (rng.below(width), rng.below(height));

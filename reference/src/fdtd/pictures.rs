@@ -18,8 +18,8 @@ pub fn colours(ez: &[f64], keep: &[f64], gain: &[f64], full: f64) -> Vec<u8> {
     let speed = |(keep, gain): (&f64, &f64)| (2.0 * gain / (1.0 + keep)).sqrt();
     let fastest = peak(keep.iter().zip(gain).map(speed)).max(f64::MIN_POSITIVE);
     let colour = |(ez, material): (&f64, (&f64, &f64))| {
-        let (strength, ground) =
-            ((ez / full.max(f64::MIN_POSITIVE)).tanh(), (speed(material) / fastest).sqrt());
+        let strength = (ez / full.max(f64::MIN_POSITIVE)).tanh();
+        let ground = (speed(material) / fastest).sqrt();
         let ink = if strength > 0.0 { [190.0, 30.0, 40.0] } else { [20.0, 85.0, 170.0] };
         ink.map(|ink| (ground * (255.0 + strength.abs() * (ink - 255.0))).round() as u8)
     };
@@ -27,12 +27,16 @@ pub fn colours(ez: &[f64], keep: &[f64], gain: &[f64], full: f64) -> Vec<u8> {
 }
 
 pub(super) fn exhibits(inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
-    let (whole, got) = (Window::whole(inputs), fields_of(outputs));
-    let (width, height, cells) = (whole.columns.end, whole.rows.end, whole.cells());
+    let whole = Window::whole(inputs);
+    let got = fields_of(outputs);
+    let width = whole.columns.end;
+    let height = whole.rows.end;
+    let cells = whole.cells();
     if cells * inputs.count("steps") > PICTURED_UPDATES || got.iter().any(|field| field.len() != cells) {
         return Vec::new();
     }
-    let (truth, precision) = (truth(inputs, &whole), inputs.precision().unwrap_or(Precision::F64));
+    let truth = truth(inputs, &whole);
+    let precision = inputs.precision().unwrap_or(Precision::F64);
     let derived = derived_limit(inputs, [&truth], tolerance);
     let is_wrong = |field: usize, i: usize| {
         let limit = tolerance.flat_limit(truth[field][i], precision).unwrap_or(derived);

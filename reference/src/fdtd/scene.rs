@@ -41,7 +41,8 @@ impl Rim {
 
     pub fn loss(self, x: usize, y: usize) -> f64 {
         let from_edge = x.min(y).min(self.width - 1 - x).min(self.height - 1 - y);
-        let (inside, depth) = (self.depth.saturating_sub(from_edge) as f64, self.depth.max(1) as f64);
+        let inside = self.depth.saturating_sub(from_edge) as f64;
+        let depth = self.depth.max(1) as f64;
         (5.0 / depth).min(0.5) * (inside / depth).powi(2)
     }
 
@@ -151,7 +152,8 @@ impl Recipe {
         match self.scene {
             Scene::Noise => {
                 let wave = (0..period).map(|step| rng.between(0.5, 1.0) * [1.0, -1.0][step % 2]).collect();
-                let (source, base) = ((rng.below(width), rng.below(height)), rng.bits());
+                let source = (rng.below(width), rng.below(height));
+                let base = rng.bits();
                 setup(source, wave).inputs(precision, |x, y| noise(base.wrapping_add((y * width + x) as u64)))
             }
             Scene::Cavity => setup((0, 0), vec![0.0]).inputs(precision, |x, y| self.cavity(x, y, amplitude)),

@@ -56,7 +56,8 @@ impl Slip {
             Self::WaveRestarts(tile) => step % tile,
             _ => step,
         };
-        let (kick, source) = (grid.wave[at % grid.wave.len()], grid.source.unwrap_or(0));
+        let kick = grid.wave[at % grid.wave.len()];
+        let source = grid.source.unwrap_or(0);
         ez[source] += if self == Self::SourceFirst { kick } else { 0.0 };
         let mut new_h = self.update_h(grid, &ez, [&hx, &hy]);
         ez[source] += if self == Self::SourceBetween { kick } else { 0.0 };
@@ -107,7 +108,9 @@ impl Slip {
                 let other = self.neighbour(grid, others[field], i, field, by);
                 self.sign(2 + field) * by as f64 * (other - own[field][i])
             };
-            let (keep, gain, curl) = (grid.keep[i], grid.gain[i], slope(1) - slope(0));
+            let keep = grid.keep[i];
+            let gain = grid.gain[i];
+            let curl = slope(1) - slope(0);
             match self {
                 Self::NoKeep => ez[i] + gain * curl,
                 Self::KeepAll => keep * (ez[i] + gain * curl),

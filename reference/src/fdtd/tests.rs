@@ -54,7 +54,8 @@ fn a_cavity_keeps_its_energy_and_an_open_scene_claims_none() {
 #[test]
 fn the_slits_make_a_bright_fringe_between_dark_ones_where_the_paths_differ_by_half_a_wave() {
     let inputs = Fdtd.generate(&recipe("double-slit", 300, 300, 0), Precision::F32, 1).unwrap();
-    let (column, steps) = (170, Vec::from_iter(500..530));
+    let column = 170;
+    let steps = Vec::from_iter(500..530);
     let history = oracle(&inputs, &Window::whole(&inputs), &steps);
     let brightness = |y: usize| history.iter().map(|[ez, ..]| ez[y * 300 + column].powi(2)).sum::<f64>();
     let darkest = (120..150).min_by(|&a, &b| brightness(a).total_cmp(&brightness(b))).unwrap();
@@ -114,7 +115,8 @@ fn the_baseline_is_the_plain_form_to_the_last_bit() {
 
 #[test]
 fn a_sample_of_a_large_grid_finds_any_seam_and_any_nan() {
-    let (side, tolerance) = (1100, Tolerance::default());
+    let side = 1100;
+    let tolerance = Tolerance::default();
     let inputs = Fdtd.generate(&recipe("noise", side, side, 5), Precision::F32, 1).unwrap();
     let right = truth(&inputs, &Window::whole(&inputs));
     let judge = |cells: Vec<usize>, by: f64| {

@@ -191,7 +191,8 @@ impl Layout {
         for (column, place) in places.iter_mut().enumerate() {
             let found: Vec<_> = (0..columns.len()).filter(|&at| columns[at] == Some(column)).collect();
             let [only] = found[..] else {
-                let (name, all) = (COLUMNS[column], COLUMNS.join(" "));
+                let name = COLUMNS[column];
+                let all = COLUMNS.join(" ");
                 return Err(row.error(format!(
                     "the header has {} columns for `{name}`; it needs one each of {all}",
                     found.len()
@@ -203,7 +204,8 @@ impl Layout {
     }
 
     fn from_data(row: &Row) -> Result<Self, BadInput> {
-        let (width, blank) = (row.cells.len(), row.cells.iter().take_while(|cell| cell.is_empty()).count());
+        let width = row.cells.len();
+        let blank = row.cells.iter().take_while(|cell| cell.is_empty()).count();
         let is_id = |cell: &str| number(cell).is_none() || cell.parse::<i64>().is_ok();
         if width - blank == 7 || (width - blank == 8 && is_id(&row.cells[blank])) {
             return Ok(Self { places: std::array::from_fn(|column| width - 7 + column), width });
@@ -228,7 +230,8 @@ struct Reader {
 impl Reader {
     fn add(&mut self, row: &Row) -> Result<(), BadInput> {
         if row.cells.len() > self.layout.width {
-            let (found, width) = (row.cells.len(), self.layout.width);
+            let found = row.cells.len();
+            let width = self.layout.width;
             return Err(row
                 .error(format!("{found} columns, where the table has {width}; look for a stray separator")));
         }

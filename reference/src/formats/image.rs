@@ -84,7 +84,9 @@ impl Gray {
 
     /// The file for one of [`EXTENSIONS`].
     pub fn encode(&self, extension: &str) -> Result<Vec<u8>, BadInput> {
-        let (width, height, mut file) = (self.width as u32, self.height as u32, Vec::new());
+        let width = self.width as u32;
+        let height = self.height as u32;
+        let mut file = Vec::new();
         let written = match extension {
             "pgm" => return Ok([format!("P5\n{width} {height}\n255\n").as_bytes(), &self.pixels].concat()),
             "jpg" | "jpeg" => image::codecs::jpeg::JpegEncoder::new_with_quality(&mut file, JPEG_QUALITY)

@@ -69,8 +69,8 @@ impl Npy {
 
     /// The file, in version 1 of the format.
     pub fn encode(&self, precision: Precision) -> Vec<u8> {
-        let (bytes, sides) =
-            (precision.bytes(), self.shape.iter().map(|side| format!("{side}, ")).collect::<String>());
+        let bytes = precision.bytes();
+        let sides = self.shape.iter().map(|side| format!("{side}, ")).collect::<String>();
         let header = format!("{{'descr': '<f{bytes}', 'fortran_order': False, 'shape': ({sides}), }}");
         // The data starts at a multiple of 64 bytes.
         let before = MAGIC.len() + 4;

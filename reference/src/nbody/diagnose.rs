@@ -72,7 +72,8 @@ impl Case {
 
     fn fits(&self, slip: Slip) -> bool {
         let model = slip.simulate(&self.system);
-        let (miss, effect) = (self.got.gap(&model), model.gap(&self.truth));
+        let miss = self.got.gap(&model);
+        let effect = model.gap(&self.truth);
         let noise = self.noise(self.system.precision);
         if self.passed {
             // The slip must have been too slight to show here.
@@ -99,7 +100,8 @@ impl Case {
 
     /// Whether each body moved as its own new velocity says.
     fn drifts_rightly(&self) -> bool {
-        let (System { start, dt, .. }, noise) = (&self.system, self.noise(Precision::F32));
+        let System { start, dt, .. } = &self.system;
+        let noise = self.noise(Precision::F32);
         let moved = |body: usize| plus_scaled(start.position[body], self.got.velocity[body], *dt);
         (0..self.system.len()).all(|body| norm(minus(self.got.position[body], moved(body))) <= noise)
     }

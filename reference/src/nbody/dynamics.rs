@@ -32,7 +32,8 @@ impl Dynamics for NBody {
     }
 
     fn drifts(&self, inputs: &Values, outputs: &Values) -> Vec<(&'static str, f64)> {
-        let (system, end) = (System::of(inputs), State::of(outputs));
+        let system = System::of(inputs);
+        let end = State::of(outputs);
         let relative = |change: f64, size: f64| if change == 0.0 { 0.0 } else { (change / size).abs() };
         let energy = system.energy(&system.start);
         let momentum = norm(minus(system.momentum(&end), system.momentum(&system.start)));

@@ -50,14 +50,16 @@ impl Recipe {
 }
 
 fn in_any_direction(length: f64, rng: &mut Rng) -> Vector {
-    let (z, (sin, cos)) = (rng.between(-1.0, 1.0), rng.between(0.0, TAU).sin_cos());
+    let z = rng.between(-1.0, 1.0);
+    let (sin, cos) = rng.between(0.0, TAU).sin_cos();
     let across = (1.0 - z * z).sqrt();
     [across * cos * length, across * sin * length, z * length]
 }
 
 /// A star cluster in equilibrium, with a total energy near -1/4 (Aarseth, Henon and Wielen, 1974).
 fn plummer(masses: &[f64], rng: &mut Rng) -> Bodies {
-    let (scale, mut bodies) = (3.0 * PI / 16.0, Bodies::default());
+    let scale = 3.0 * PI / 16.0;
+    let mut bodies = Bodies::default();
     for &mass in masses {
         // The outermost hundredth is left out: it reaches to infinity.
         let radius = (rng.between(1e-4, 0.99).powf(-2.0 / 3.0) - 1.0).sqrt().recip();
@@ -80,12 +82,14 @@ fn galaxies(masses: &[f64], rng: &mut Rng) -> Bodies {
     let mut bodies = Bodies::default();
     for (index, &mass) in masses.iter().enumerate() {
         let (side, tilt) = if index % 2 == 0 { (-1.0, 0.0) } else { (1.0, 0.7f64) };
-        let (centre, drift) = ([1.5 * side, 0.5 * side, 0.0], [-0.3 * side, 0.08 * side, 0.0]);
+        let centre = [1.5 * side, 0.5 * side, 0.0];
+        let drift = [-0.3 * side, 0.08 * side, 0.0];
         if index < 2 {
             bodies.push(CORE, centre, drift);
             continue;
         }
-        let (radius, (sin, cos)) = (rng.between(0.15, 0.9), rng.between(0.0, TAU).sin_cos());
+        let radius = rng.between(0.15, 0.9);
+        let (sin, cos) = rng.between(0.0, TAU).sin_cos();
         let speed = ((CORE + (0.5 - CORE) * (radius - 0.15) / 0.75) / radius).sqrt();
         let tilted =
             |[x, y, z]: Vector| [x, y * tilt.cos() - z * tilt.sin(), y * tilt.sin() + z * tilt.cos()];
@@ -102,7 +106,8 @@ fn galaxies(masses: &[f64], rng: &mut Rng) -> Bodies {
 /// A cube of bodies at rest. Forces cancel at its centre, and its many equal terms round with a bias.
 fn lattice(masses: &[f64], rng: &mut Rng) -> Bodies {
     let side = (1..).find(|side: &usize| side.pow(3) >= masses.len()).unwrap_or(1);
-    let (spacing, mut bodies) = (rng.between(1.5, 2.5) / side as f64, Bodies::default());
+    let spacing = rng.between(1.5, 2.5) / side as f64;
+    let mut bodies = Bodies::default();
     for (index, &mass) in masses.iter().enumerate() {
         let cell = [index % side, index / side % side, index / side / side];
         bodies.push(mass, cell.map(|at| (at as f64 - (side - 1) as f64 / 2.0) * spacing), [0.0; 3]);

@@ -41,7 +41,8 @@ struct Judge<'a> {
 impl Judge<'_> {
     fn compare(&mut self, array: &str, index: usize, expected: f64, limit: f64) {
         let vectors = if array == "position" { &self.got.position } else { &self.got.velocity };
-        let (got, precision) = (vectors.as_flattened()[index], self.system.precision);
+        let got = vectors.as_flattened()[index];
+        let precision = self.system.precision;
         let limit = self.tolerance.flat_limit(expected, precision).unwrap_or(limit);
         self.tally.add((got - expected).abs(), limit, || {
             [place(array, index), precision.show(expected), precision.show(got)]
@@ -50,7 +51,8 @@ impl Judge<'_> {
 
     fn one_step(&mut self, seed: u64) {
         let System { start, dt, precision, .. } = self.system;
-        let (n, u) = (self.system.len(), precision.unit_roundoff());
+        let n = self.system.len();
+        let u = precision.unit_roundoff();
         let bodies = chosen_bodies(n, seed);
         let truth = oracle_step(self.system, &bodies);
         let share = self.tolerance.units.unwrap_or(DEFAULT_UNITS) * u * (16.0 + (n as f64).sqrt());
@@ -61,7 +63,8 @@ impl Judge<'_> {
             for axis in 0..3 {
                 // The old velocity counts as a term, since a solution may add each pull straight to it.
                 let limit = share * (kick + start.velocity[body][axis].abs());
-                let (index, v) = (3 * body + axis, truth.velocity[row][axis]);
+                let index = 3 * body + axis;
+                let v = truth.velocity[row][axis];
                 self.compare("velocity", index, v, limit);
                 let limit = limit * dt.abs() + position_rounding(start.position[body][axis], v);
                 self.compare("position", index, truth.position[row][axis], limit);
@@ -85,7 +88,8 @@ impl Judge<'_> {
     fn many_steps(&mut self) {
         let system = self.system;
         let (truth, variants) = oracle_and_variants(system, &[system.steps]);
-        let (truth, variants): (_, Vec<&State>) = (&truth[0], variants.iter().flatten().collect());
+        let truth = &truth[0];
+        let variants: Vec<&State> = variants.iter().flatten().collect();
         let factor = self.tolerance.band.unwrap_or(DEFAULT_BAND);
         // With few bodies, every variant can be lucky at once; no limit is below a random walk of roundings.
         let walk = system.precision.unit_roundoff() * (system.steps as f64).sqrt();
@@ -94,8 +98,8 @@ impl Judge<'_> {
             let band = peak(variants.iter().map(|variant| farthest(of(variant), of(truth))));
             (factor * band.max(walk * size), size)
         };
-        let ((position_limit, size), (velocity_limit, speed)) =
-            (limit(|state| &state.position), limit(|state| &state.velocity));
+        let (position_limit, size) = limit(|state| &state.position);
+        let (velocity_limit, speed) = limit(|state| &state.velocity);
         let flat = self.tolerance.flat_limit(0.0, system.precision).is_some();
         if !flat && (position_limit > NARROW * size || velocity_limit > NARROW * speed) {
             return self.conservation(&variants, factor, walk);
@@ -108,7 +112,8 @@ impl Judge<'_> {
 
     /// Chaos has had its way with the trajectory, and only energy and momentum are left to judge.
     fn conservation(&mut self, variants: &[&State], factor: f64, walk: f64) {
-        let (system, show) = (self.system, |value| Precision::F64.show(value));
+        let system = self.system;
+        let show = |value| Precision::F64.show(value);
         let (kinetic, potential) = system.energies(&system.start);
         let (before, after) = (kinetic + potential, system.energy(self.got));
         let band = peak(variants.iter().map(|variant| (system.energy(variant) - before).abs()));

@@ -61,7 +61,8 @@ impl Lab for NBody {
     }
 
     fn describe(&self, inputs: &Values) -> String {
-        let (bodies, steps) = (inputs.array("mass").len(), inputs.count("steps"));
+        let bodies = inputs.array("mass").len();
+        let steps = inputs.count("steps");
         format!("{}, {}", counted(bodies, "body", "bodies"), counted(steps, "step", "steps"))
     }
 
@@ -90,7 +91,8 @@ impl Lab for NBody {
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Exhibit> {
-        let (system, got) = (System::of(inputs), State::of(outputs));
+        let system = System::of(inputs);
+        let got = State::of(outputs);
         if system.len() > SHOWN_BODIES {
             return Vec::new();
         }

@@ -96,7 +96,8 @@ impl Slip {
             Self::OneStepOnly => 1,
             _ => system.steps,
         };
-        let (State { mut position, mut velocity }, dt) = (system.start.clone(), system.dt);
+        let State { mut position, mut velocity } = system.start.clone();
+        let dt = system.dt;
         let mut kept = vec![[0.0; 3]; system.len()];
         for step in 0..steps {
             if self == Self::DriftFirst {

@@ -272,8 +272,10 @@ fn unwritten(failures: &[(Case, Vec<usize>)]) -> Option<&'static str> {
     let blank = [junk, [0; 4]].into_iter().find(all_hold)?;
     // A tail lies to the right of everything that was written, or after it.
     let is_tail = |(case, wrong): &(Case, Vec<usize>)| {
-        let (width, written) = (case.image.width, (0..case.got.len()).filter(|&at| !case.holds(blank, at)));
-        let (last, rightmost) = (written.clone().max(), written.map(|at| at % width).max());
+        let width = case.image.width;
+        let written = (0..case.got.len()).filter(|&at| !case.holds(blank, at));
+        let last = written.clone().max();
+        let rightmost = written.map(|at| at % width).max();
         wrong.iter().all(|&at| Some(at) > last || Some(at % width) > rightmost)
     };
     if failures.iter().all(is_tail) {

@@ -40,7 +40,8 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn row(&mut self, y: usize) -> &[u8] {
-        let (input, width) = (self.input, self.width);
+        let input = self.input;
+        let width = self.width;
         let line = |y: usize| &input[y.min(input.len() / width - 1) * width..][..width];
         let (up, middle, down) = (line(y.saturating_sub(1)), line(y), line(y + 1));
         let (sums, differences) = (&mut self.sums[1..=width], &mut self.differences[1..=width]);

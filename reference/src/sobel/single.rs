@@ -83,7 +83,8 @@ impl Lab for Sobel {
     }
 
     fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, _: u64) -> Judgement {
-        let (image, got) = (Image::of(inputs), outputs.array("output").bytes());
+        let image = Image::of(inputs);
+        let got = outputs.array("output").bytes();
         if got.len() != image.pixels.len() {
             return Judgement::default();
         }

@@ -37,7 +37,8 @@ pub(super) fn arena_pointer(offset: u64) -> *mut u8 {
 
 /// Where `bytes` lie in the arena, if they do. The device process can then copy them in place.
 pub(super) fn arena_offset(bytes: &[u8]) -> Option<u64> {
-    let (arena, start) = (link().arena.clone(), bytes.as_ptr().addr());
+    let arena = link().arena.clone();
+    let start = bytes.as_ptr().addr();
     (arena.contains(&start) && start + bytes.len() <= arena.end).then(|| (start - arena.start) as u64)
 }
 

@@ -59,7 +59,8 @@ impl Gpu {
     /// `len` elements of pinned memory that hold junk, as from `cudaMallocHost`. There are 256 MiB in all.
     #[track_caller]
     pub fn alloc_pinned<T: DeviceRepr>(&self, len: usize) -> Result<PinnedSliceMut<'static, T>> {
-        let (number, bytes) = (link::next_number(), (len as u64).saturating_mul(size_of::<T>() as u64));
+        let number = link::next_number();
+        let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
         let (offset, _) = link::ask(Operation::AllocPinned { buffer: number, bytes })?;
         Ok(PinnedSliceMut(PinnedSlice { number, offset: offset.into(), len, memory: PhantomData }))
     }
@@ -92,7 +93,8 @@ impl<T: DeviceRepr> PinnedSlice<'_, T> {
 
     #[track_caller]
     fn region(&self, range: impl RangeBounds<usize>) -> Region {
-        let (range, size) = (bounds(range, self.len), size_of::<T>() as u64);
+        let range = bounds(range, self.len);
+        let size = size_of::<T>() as u64;
         Region { buffer: self.number, offset: range.start as u64 * size, bytes: range.len() as u64 * size }
     }
 

@@ -82,7 +82,8 @@ impl CudaStream {
     /// Waits for the stream, and copies all of `device` to the start of `host`.
     #[track_caller]
     pub fn memcpy_dtoh<T: DeviceRepr>(&self, device: &impl DeviceSlice<T>, host: &mut [T]) -> Result<()> {
-        let (from, bytes): (_, &mut [u8]) = (device.region(), bytemuck::cast_slice_mut(host));
+        let from = device.region();
+        let bytes: &mut [u8] = bytemuck::cast_slice_mut(host);
         fits::<T>(from.bytes, bytes.len() as u64)?;
         if let Some(offset) = link::arena_offset(bytes) {
             return link::ask(Operation::DownloadToArena { stream: self.number(), from, offset }).map(drop);
@@ -140,7 +141,8 @@ pub(super) fn fits<T>(bytes: u64, room_bytes: u64) -> Result<()> {
     if bytes <= room_bytes {
         return Ok(());
     }
-    let (line, size) = (std::panic::Location::caller().line(), size_of::<T>() as u64);
+    let line = std::panic::Location::caller().line();
+    let size = size_of::<T>() as u64;
     Err(Error(format!(
         "the copy on line {line} has {} elements, and room for only {}",
         bytes / size,

@@ -34,7 +34,8 @@ thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
 
 impl Watch {
     fn protect(&self, pages: std::ops::Range<usize>, access: i32) {
-        let (start, bytes) = (self.start + pages.start * self.page_bytes, pages.len() * self.page_bytes);
+        let start = self.start + pages.start * self.page_bytes;
+        let bytes = pages.len() * self.page_bytes;
         // SAFETY: these are pages of the arena, which stays mapped during a job. A write to one that is
         // read-only is held up until `on_fault` has made it writable.
         unsafe { libc::mprotect(start as *mut _, bytes, access) };
@@ -72,7 +73,8 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
     let Some((delay, (address, bytes))) = tunables::get(DELAY).zip(last_array) else { return (work(), None) };
     // SAFETY: this only reads a constant of the system.
     let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-    let (start, lead) = (address / page_bytes * page_bytes, address % page_bytes);
+    let start = address / page_bytes * page_bytes;
+    let lead = address % page_bytes;
     // A stray thread of the solution may still be in the handler when the job ends, so this is never freed.
     let watch: &Watch = Box::leak(Box::new(Watch {
         start,

@@ -153,7 +153,8 @@ impl Card {
         let mut pointers: Vec<*mut c_void> =
             values.iter().map(|value| std::ptr::from_ref(value).cast_mut().cast()).collect();
         let Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = *shape;
-        let (handle, parameters) = (function.handle, pointers.as_mut_ptr());
+        let handle = function.handle;
+        let parameters = pointers.as_mut_ptr();
         call!(cuLaunchKernel(handle, gx, gy, gz, bx, by, bz, shared_bytes, stream, parameters, null_mut()))?;
         function.suspect = true;
         self.hold.iter_mut().for_each(Hold::after_launch);

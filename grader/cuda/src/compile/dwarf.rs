@@ -25,8 +25,8 @@ pub(super) type Tree = BTreeMap<usize, Node>;
 
 /// Reads the tree. Where the information is damaged or absent, the tree is empty.
 pub(super) fn read(debug_ptx: &str) -> Tree {
-    let (info, abbreviations) =
-        (ptx::section(debug_ptx, ".debug_info"), ptx::section(debug_ptx, ".debug_abbrev"));
+    let info = ptx::section(debug_ptx, ".debug_info");
+    let abbreviations = ptx::section(debug_ptx, ".debug_abbrev");
     read_unit(DebugInfo::new(&info, LittleEndian), DebugAbbrev::new(&abbreviations, LittleEndian))
         .unwrap_or_default()
 }
@@ -51,7 +51,9 @@ fn read_unit(info: DebugInfo<Bytes>, abbreviations: DebugAbbrev<Bytes>) -> gimli
 }
 
 fn node(entry: &gimli::DebuggingInformationEntry<Bytes>) -> gimli::Result<Node> {
-    let (tag, name, children) = (entry.tag(), String::new(), Vec::new());
+    let tag = entry.tag();
+    let name = String::new();
+    let children = Vec::new();
     let mut node = Node { tag, name, symbol: None, bytes: None, encoding: None, ty: None, children };
     let mut attributes = entry.attrs();
     while let Some(attribute) = attributes.next()? {

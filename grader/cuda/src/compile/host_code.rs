@@ -29,7 +29,8 @@ fn is_word(letter: char) -> bool {
 
 /// The length of the quoted literal that starts `text`. One that is never closed ends with its line.
 fn literal_length(text: &str) -> usize {
-    let (quote, mut escaped) = (text.as_bytes()[0], false);
+    let quote = text.as_bytes()[0];
+    let mut escaped = false;
     let closes = |&byte: &u8| {
         let closes = !escaped && (byte == quote || byte == b'\n');
         escaped = !escaped && byte == b'\\';
@@ -39,7 +40,9 @@ fn literal_length(text: &str) -> usize {
 }
 
 fn tokens(text: &str) -> Vec<Token<'_>> {
-    let (mut found, mut start, mut directive) = (Vec::new(), 0, None);
+    let mut found = Vec::new();
+    let mut start = 0;
+    let mut directive = None;
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
         let (length, counts) = match first {
@@ -65,7 +68,10 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// The declarations at the top level and inside namespaces, as ranges of `code`.
 fn declarations(code: &[Token]) -> Vec<Range<usize>> {
-    let (mut found, mut first, mut depth, mut is_function) = (Vec::new(), 0, 0usize, false);
+    let mut found = Vec::new();
+    let mut first = 0;
+    let mut depth = 0usize;
+    let mut is_function = false;
     for (index, token) in code.iter().enumerate() {
         let head = &code[first..index];
         let mut ends = depth == 0 && token.text == ";";
@@ -101,7 +107,8 @@ fn opens_scope(head: &[Token]) -> bool {
 /// The names that a declaration may introduce: the words outside its brackets that stand before one, or before
 /// `=`, `,`, `:` or `;`.
 fn names<'a>(declaration: &[Token<'a>]) -> Vec<&'a str> {
-    let (mut found, mut depth) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut depth = 0;
     for three in declaration.windows(2).zip(declaration.iter().skip(2).map(Some).chain([None])) {
         let ([token, next], after) = three else { continue };
         let is_scope = next.text == ":" && after.is_some_and(|after| after.text == ":");

@@ -147,7 +147,8 @@ impl<'a> Program<'a> {
         let names = Strings::new(headers::all().map(|(name, _)| name));
         let texts = Strings::new(headers::all().map(|(_, text)| text));
         let mut handle = null_mut();
-        let (text, name) = (main.pointers[0], main.pointers[1]);
+        let text = main.pointers[0];
+        let name = main.pointers[1];
         // SAFETY: all strings end in NUL and outlive the call, which copies them; both lists have `count` entries.
         check(unsafe {
             (nvrtc.create)(

@@ -83,7 +83,8 @@ impl Schedule {
     }
 
     pub fn add_copy(&mut self, stream: StreamId, host: Range<usize>, writes_host: bool) {
-        let (index, queue) = (stream.0 as usize, &mut self.queues[stream.0 as usize]);
+        let index = stream.0 as usize;
+        let queue = &mut self.queues[stream.0 as usize];
         queue.clock.resize(queue.clock.len().max(index + 1), 0);
         queue.clock[index] += 1;
         let copies = if writes_host { &mut queue.downloads } else { &mut queue.uploads };
@@ -92,7 +93,8 @@ impl Schedule {
 
     pub fn join(&mut self, waiter: StreamId, other: StreamId) {
         let Queue { clock, step, .. } = &self.queues[other.0 as usize];
-        let (clock, step) = (clock.clone(), *step);
+        let clock = clock.clone();
+        let step = *step;
         let queue = &mut self.queues[waiter.0 as usize];
         queue.clock.resize(queue.clock.len().max(clock.len()), 0);
         queue.clock.iter_mut().zip(clock).for_each(|(own, other)| *own = other.max(*own));

@@ -38,7 +38,8 @@ impl Observed {
 
     pub fn add_counters(&mut self, kernel: &Kernel, shape: &Shape, outcome: &Outcome) {
         let index = self.profiles.iter().position(|profile| profile.kernel == *kernel).unwrap_or_else(|| {
-            let (kernel, totals) = (kernel.clone(), Counters::default());
+            let kernel = kernel.clone();
+            let totals = Counters::default();
             self.profiles.push(KernelProfile {
                 kernel,
                 launches: 0,

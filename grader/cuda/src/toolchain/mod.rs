@@ -50,7 +50,8 @@ impl Toolchain {
     }
 
     fn find_nvrtc(search: &Search, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
-        let (package, driver) = (Package::suiting(search), search.driver_version());
+        let package = Package::suiting(search);
+        let driver = search.driver_version();
         let suits = |toolchain: &Self| toolchain.mismatch(driver, search.capability()).is_none();
         match package.cached(&search.cache).or_else(|| locate::installed_nvrtc().find(suits)) {
             Some(toolchain) => Ok(toolchain),

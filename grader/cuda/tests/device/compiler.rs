@@ -126,8 +126,8 @@ fn fusing_can_be_turned_off() {
         for fuse_multiply_add in [true, false] {
             let module =
                 device.load(&Source { fuse_multiply_add, ..Source::new("kernel.cu", text) }).unwrap();
-            let (kernel, x) =
-                (device.find_kernel(module, "k").unwrap(), buffer_of(device.as_mut(), "x", [9]));
+            let kernel = device.find_kernel(module, "k").unwrap();
+            let x = buffer_of(device.as_mut(), "x", [9]);
             let args = [ints(x), (1.0 + 1.0 / 4096f32).into(), (-1.0 - 1.0 / 2048f32).into()];
             device.launch(STREAM, kernel, &Shape::linear(1, 1), &args).unwrap();
             assert_eq!(read(device.as_mut(), x, 1), [i32::from(fuse_multiply_add)]);

@@ -31,7 +31,8 @@ fn scalars_of_every_size_arrive() {
         x[0] = a; x[1] = b; x[2] = c; x[3] = d; x[4] = e >> 32; x[5] = f; }";
     for mut device in devices() {
         let device = device.as_mut();
-        let (kernel, x) = (load_kernel(device, text, "k"), buffer_of(device, "x", [0; 6]));
+        let kernel = load_kernel(device, text, "k");
+        let x = buffer_of(device, "x", [0; 6]);
         let args =
             [ints(x), 3i8.into(), (-4i16).into(), 5f64.into(), 1u8.into(), (6i64 << 32).into(), 7f32.into()];
         device.launch(STREAM, kernel, &Shape::linear(1, 1), &args).unwrap();
@@ -66,7 +67,8 @@ fn constants_are_written_by_name() {
     for mut device in devices() {
         let device = device.as_mut();
         let module = device.load(&Source::new("kernel.cu", text)).unwrap();
-        let (kernel, x) = (device.find_kernel(module, "k").unwrap(), buffer_of(device, "x", [0]));
+        let kernel = device.find_kernel(module, "k").unwrap();
+        let x = buffer_of(device, "x", [0]);
         device.write_constant(STREAM, module, "taps", &bytes_of([6, 7])).unwrap();
         device.launch(STREAM, kernel, &Shape::linear(1, 1), &[ints(x)]).unwrap();
         assert_eq!(read(device, x, 1), [42]);
@@ -82,7 +84,8 @@ fn misuse_is_refused_in_plain_words_and_harms_nothing() {
     for mut device in devices() {
         let device = device.as_mut();
         let add = load_kernel(device, ADD, "add");
-        let (x, gone) = (buffer_of(device, "x", 0..4), device.alloc("gone", 16).unwrap());
+        let x = buffer_of(device, "x", 0..4);
+        let gone = device.alloc("gone", 16).unwrap();
         device.free(gone).unwrap();
         let mut launch =
             |args: &[Arg], fault| refusal(device.launch(STREAM, add, &Shape::linear(1, 1), args), fault);
@@ -127,7 +130,8 @@ fn the_trace_lists_each_operation_and_has_times_only_on_a_card() {
     use OperationKind::*;
     for mut device in devices() {
         let device = device.as_mut();
-        let (add, x) = (load_kernel(device, ADD, "add"), buffer_of(device, "x", 0..32));
+        let add = load_kernel(device, ADD, "add");
+        let x = buffer_of(device, "x", 0..32);
         device.pay_for_context(ModuleId(0)).unwrap();
         device.launch(STREAM, add, &Shape::linear(1, 32), &[ints(x), 1.into()]).unwrap();
         assert_eq!(read(device, x, 2), [1, 2]);
@@ -165,7 +169,8 @@ fn a_long_run_keeps_its_totals_and_a_bounded_list() {
 
 /// Adds 1 on one stream and 10 on another, and returns the sum and the findings.
 fn add_on_two_streams(device: &mut dyn Device, wait: bool) -> (i32, Vec<FindingKind>) {
-    let (add, x) = (load_kernel(device, ADD, "add"), buffer_of(device, "x", [0]));
+    let add = load_kernel(device, ADD, "add");
+    let x = buffer_of(device, "x", [0]);
     let second = device.create_stream().unwrap();
     device.launch(STREAM, add, &Shape::linear(1, 1), &[ints(x), 1.into()]).unwrap();
     if wait {
@@ -208,13 +213,15 @@ fn launches_in_a_loop_add_their_counters_and_prints_and_repeat_no_finding() {
     let text = "__global__ void k(int* x) {\n  x[0] += threadIdx.x;\n  if (threadIdx.x == 0) printf(\"hello\\n\");\n}";
     let trace = |mode| {
         let mut device = simulator(mode);
-        let (kernel, x) = (load_kernel(device.as_mut(), text, "k"), buffer_of(device.as_mut(), "x", [0]));
+        let kernel = load_kernel(device.as_mut(), text, "k");
+        let x = buffer_of(device.as_mut(), "x", [0]);
         for threads in [32, 64, 32] {
             device.launch(STREAM, kernel, &Shape::linear(1, threads), &[ints(x)]).unwrap();
         }
         device.take_trace().unwrap()
     };
-    let (checked, counted) = (trace(Mode::Check), trace(Mode::Profile));
+    let checked = trace(Mode::Check);
+    let counted = trace(Mode::Profile);
     assert_eq!(checked.printed, "hello\n".repeat(3));
     assert_eq!(checked.findings.iter().map(|finding| finding.line).collect::<Vec<_>>(), [Some(2)]);
     let profile = &counted.profiles[0];
@@ -244,7 +251,8 @@ fn a_launch_too_large_for_the_simulator_is_nobodys_fault() {
 fn a_stopped_launch_returns_the_finding_that_stopped_it() {
     let text = "__global__ void k(int* x) { *x = threadIdx.x; __syncthreads(); assert(threadIdx.x != 5); }";
     let mut device = simulator(Mode::Check);
-    let (kernel, x) = (load_kernel(device.as_mut(), text, "k"), buffer_of(device.as_mut(), "x", [0]));
+    let kernel = load_kernel(device.as_mut(), text, "k");
+    let x = buffer_of(device.as_mut(), "x", [0]);
     let launched = device.launch(STREAM, kernel, &Shape::linear(1, 32), &[ints(x)]);
     assert_eq!(refusal(launched, Fault::Finding), "thread 5 of block 0 fails assert(threadIdx.x != 5).");
     assert!(device.take_trace().unwrap().findings.iter().any(|found| found.kind == FindingKind::GlobalRace));

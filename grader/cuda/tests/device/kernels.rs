@@ -10,7 +10,8 @@ const SHAPE: Shape = Shape { grid: [4, 1, 1], block: [256, 1, 1], shared_bytes: 
 /// Each kernel's name, with the (line, text) of its own lines and of the helpers above it.
 fn kernels(text: &str) -> Vec<(&str, Vec<(u32, &str)>)> {
     let mut found = Vec::new();
-    let (mut name, mut lines) = (None, Vec::new());
+    let mut name = None;
+    let mut lines = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         lines.push((number, line));
         name = name.or_else(|| line.strip_prefix("__global__ void ")?.split('(').next());

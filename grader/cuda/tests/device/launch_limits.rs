@@ -56,7 +56,8 @@ fn the_largest_block_that_the_registers_allow_runs_and_one_more_thread_does_not(
         x[100 + threadIdx.x] = sum; }";
     for mut device in devices() {
         let device = device.as_mut();
-        let (hungry, x) = (load_kernel(device, text, "hungry"), buffer_of(device, "x", 0..1124));
+        let hungry = load_kernel(device, text, "hungry");
+        let x = buffer_of(device, "x", 0..1124);
         let mut launch =
             |threads| device.launch(STREAM, hungry, &Shape::linear(1, threads), &[ints(x), 1.into()]);
         let message = refusal(launch(1024), Fault::LaunchLimit);
@@ -73,7 +74,8 @@ fn a_block_can_have_all_the_dynamic_shared_memory_that_the_limit_names() {
     let text = "__global__ void k(int* x, int last) { extern __shared__ int s[]; s[last] = 5; __syncthreads(); *x = s[last]; }";
     for mut device in devices() {
         let device = device.as_mut();
-        let (kernel, x) = (load_kernel(device, text, "k"), buffer_of(device, "x", [0]));
+        let kernel = load_kernel(device, text, "k");
+        let x = buffer_of(device, "x", [0]);
         let shared_bytes = device.info().limits.shared_bytes_per_block;
         let shape = Shape { shared_bytes, ..Shape::linear(1, 1) };
         device.launch(STREAM, kernel, &shape, &[ints(x), (shared_bytes / 4 - 1).into()]).unwrap();

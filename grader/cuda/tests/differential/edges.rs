@@ -29,15 +29,18 @@ pub fn register_bits(ty: &str) -> u32 {
 }
 
 fn integer_edges(bits: u32) -> [u64; EDGES] {
-    let (top, half) = (1u64 << (bits - 1), 1u64 << (bits / 2));
+    let top = 1u64 << (bits - 1);
+    let half = 1u64 << (bits / 2);
     let small = [0, 1, 2, 3, 7, 31, 32, 33, 127, 128, 255, 256, !0, !1, !127, !128];
     let large = [top, top - 1, top + 1, half, half - 1, half / 2, (1 << 24) + 1, 0x5555_5555_5555_5555];
     std::array::from_fn(|index| if index < small.len() { small[index] } else { large[index - small.len()] })
 }
 
 fn float_edges(exponent: u32, fraction: u32) -> [u64; EDGES] {
-    let (sign, unit) = (1u64 << (exponent + fraction), 1u64 << fraction);
-    let (infinity, one) = (sign - unit, ((1 << (exponent - 1)) - 1) * unit);
+    let sign = 1u64 << (exponent + fraction);
+    let unit = 1u64 << fraction;
+    let infinity = sign - unit;
+    let one = ((1 << (exponent - 1)) - 1) * unit;
     let power = |exponent: u64| (one + exponent * unit).min(infinity - unit);
     [
         0,

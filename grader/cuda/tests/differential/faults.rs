@@ -23,7 +23,8 @@ fn is_marked(entry: &Entry, finding: &Finding) -> bool {
 
 /// Checks every kernel's findings, and returns the first of each as text.
 fn first_findings(toolchain: &Toolchain) -> String {
-    let (mut wrong, mut text) = (Vec::new(), String::new());
+    let mut wrong = Vec::new();
+    let mut text = String::new();
     let mut device = Simulated::open_within(toolchain, Mode::Check, SMALL_BUDGET).unwrap();
     let module = support::load(&mut *device, "faults.cu", FAULTS);
     for entry in entries(FAULTS) {

@@ -101,7 +101,8 @@ fn damaged_ptx_never_panics() {
     let compiled = NVRTC.iter().chain(&*CLANG).map(|toolchain| compile(toolchain).unwrap());
     for ptx in compiled.flat_map(|compiled| [compiled.ptx, compiled.debug_ptx]) {
         assert!(try_to_run(&ptx));
-        let (whole, launches) = (tokens(&ptx), std::cell::Cell::new(0));
+        let whole = tokens(&ptx);
+        let launches = std::cell::Cell::new(0);
         let code_tokens = whole.iter().position(|&token| token == ".section").unwrap_or(whole.len());
         let config = Config {
             rng_seed: RngSeed::Fixed(7),

@@ -58,7 +58,8 @@ fn results(device: &mut dyn Device) -> Vec<(Form, Vec<u64>)> {
         let operand =
             |slot: usize| types.get(slot % 3).map_or(0, |ty| edges::operand(ty, slot / 3, slot % 3));
         let input: Vec<u8> = (0..3 * CASES).map(operand).flat_map(u64::to_le_bytes).collect();
-        let (kernel, shape) = (&format!("group{number}"), Shape::linear(CASES as u32 / 256, 256));
+        let kernel = &format!("group{number}");
+        let shape = Shape::linear(CASES as u32 / 256, 256);
         let job = Job {
             kernel,
             shape,
@@ -83,7 +84,8 @@ fn comparable(form: &Form, values: &[u64]) -> Vec<u64> {
 
 fn real(ty: &str, bits: u64) -> f64 {
     let (exponent_bits, fraction_bits) = float_layout(ty).unwrap();
-    let (top, fraction) = ((1 << exponent_bits) - 1, bits & ((1 << fraction_bits) - 1));
+    let top = (1 << exponent_bits) - 1;
+    let fraction = bits & ((1 << fraction_bits) - 1);
     let magnitude = match (bits >> fraction_bits) as i32 & top {
         _ if ty == "f64" => return f64::from_bits(bits),
         biased if biased == top && fraction == 0 => f64::INFINITY,

@@ -47,7 +47,8 @@ fn assert_all_agree(toolchain: &Option<Toolchain>, mode: Mode) {
     let Some(toolchain) = toolchain else { return };
     let answers = Answers::parse(include_str!("answers/kernels.txt"));
     let mut device = Simulated::open(toolchain, mode).unwrap();
-    let (mut wrong, mut count) = (Vec::new(), 0);
+    let mut wrong = Vec::new();
+    let mut count = 0;
     for (file_name, text) in FILES {
         let text = if toolchain.is_nvrtc() { text.to_owned() } else { for_clang(text) };
         let module = support::load(&mut *device, file_name, &text);

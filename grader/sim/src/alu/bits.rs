@@ -127,7 +127,8 @@ pub(crate) fn pack(bits: u32) -> Function {
 /// The value of type `ty` that starts at bit `start`, widened to `result_bits`.
 pub(crate) fn extract(ty: Type, start: u32, result_bits: u32) -> Function {
     let end = (start + ty.bits()).min(64);
-    let (above, spare) = (64 - end, 64 - ty.bits().min(64));
+    let above = 64 - end;
+    let spare = 64 - ty.bits().min(64);
     let compute = match (end <= 32 && result_bits <= 32, ty.is_signed()) {
         (true, true) => unary(move |a: i32| a.wrapping_shl(above).wrapping_shr(spare)),
         (true, false) => unary(move |a: u32| a.wrapping_shl(above).wrapping_shr(spare)),

@@ -78,7 +78,8 @@ pub(crate) fn compare(name: &mut Mnemonic, ty: Type) -> Option<Function> {
 
 fn classify(name: &mut Mnemonic, ty: Type) -> Option<Function> {
     let format = Format::of(ty)?;
-    let (infinity, least_normal) = (format.infinity(), 1 << format.infinity().trailing_zeros());
+    let infinity = format.infinity();
+    let least_normal = 1 << format.infinity().trailing_zeros();
     let class = name.take_any(&["finite", "infinite", "number", "notanumber", "normal", "subnormal"])?;
     let magnitudes = match class {
         "finite" => 0..infinity,

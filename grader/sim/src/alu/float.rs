@@ -144,7 +144,9 @@ fn quiet(format: Format, nan: u64) -> u64 {
 
 /// `min` and `max`, in which -0 is less than +0 and a lone NaN is ignored unless `.NaN` is given.
 fn extreme(name: &mut Mnemonic, format: Format) -> Element {
-    let (largest, keep_nan, sign) = (name.opcode == "max", name.take("NaN"), format.sign_bit());
+    let largest = name.opcode == "max";
+    let keep_nan = name.take("NaN");
+    let sign = format.sign_bit();
     let xor_signs = name.take("xorsign") && name.take("abs");
     let rank = move |bits: u64| if bits & sign == 0 { bits as i64 } else { !(format.magnitude(bits) as i64) };
     Box::new(move |a, b, _| {

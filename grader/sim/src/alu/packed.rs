@@ -79,7 +79,8 @@ pub(super) fn video(name: &mut Mnemonic) -> Option<Function> {
     let [result, left, right] = [result, left, right].map(|ty| resized(ty, bits));
     // On a card a sum of whole unsigned words wraps, `.sat` or not.
     let wraps = stem == "add" && [result, left, right] == [Type::Unsigned(32); 3];
-    let (saturate, accumulate) = (name.take("sat") && !wraps, name.take("add"));
+    let saturate = name.take("sat") && !wraps;
+    let accumulate = name.take("add");
     let compute = scalar(move |a, b, c| {
         let value = |index| {
             let exact = operation(element(left, a, index), element(right, b, index));

@@ -104,7 +104,9 @@ impl Core<'_> {
         offsets: &[u32; LANES],
         request: Request,
     ) -> Option<Box<Row>> {
-        let (journal, global, Request { buffer, size, .. }) = (&mut self.block.journal, self.global, request);
+        let journal = &mut self.block.journal;
+        let global = self.global;
+        let Request { buffer, size, .. } = request;
         if self.setup.watches_reads(buffer) {
             journal.record(request, offsets, |_| [0; 2]);
         }
@@ -224,8 +226,10 @@ impl Core<'_> {
         from: Register,
         reported: bool,
     ) {
-        let (size, warp) = (access.ty.bytes(), &mut *self.warp);
-        let (width, origin) = (low_bits(access.ty.bits()), warp.registers.origin(from));
+        let size = access.ty.bytes();
+        let warp = &mut *self.warp;
+        let width = low_bits(access.ty.bits());
+        let origin = warp.registers.origin(from);
         if let Object::Local(_) = target.object {
             if target.uniform && size == 4 {
                 let mask = warp.writable(target.mask);
@@ -278,7 +282,8 @@ impl Core<'_> {
         if !self.setup.checks() {
             return;
         }
-        let (order, thread) = (&self.block.order, self.thread(lane));
+        let order = &self.block.order;
+        let thread = self.thread(lane);
         let touch = Touch::new(order.block, order.now, thread, request.kind, request.site);
         let probe =
             Probe { touch, silent, observes: false, distrusts_volatile: !self.setup.program.has_fence };

@@ -83,7 +83,8 @@ impl Core<'_> {
             self.require_set(operand, Decision::Result);
             self.warp.registers.row(operand).clone()
         });
-        let (mut found, mut global) = (Row::default(), false);
+        let mut found = Row::default();
+        let mut global = false;
         self.for_each_target(access, true, |core, target, first| {
             core.count_atomic(target, first);
             global |= matches!(target.object, Object::Buffer(_));
@@ -111,7 +112,8 @@ impl Core<'_> {
         let request =
             Request { observes, ..self.request(target, update.ty.bytes(), Effect::Update(update), kind) };
         let operands = |lane| [operands[0].get(lane), operands[1].get(lane)];
-        let (mut changed, mut spoilt) = (!observes, 0);
+        let mut changed = !observes;
+        let mut spoilt = 0;
         let mut saw = |lane, old: Word| {
             found.set(lane, old.value);
             changed |= update.apply(old.value, operands(lane), false) != old.value;

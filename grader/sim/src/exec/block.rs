@@ -64,10 +64,14 @@ impl Block {
 
     /// Runs each warp as far as it can go, then opens a barrier.
     fn sweep(&mut self, setup: &Setup, global: &Global, storage: &mut Storage) -> Result<(), Stop> {
-        let (progress, block, mut spinning) = (self.state.progress, &mut self.state, false);
+        let progress = self.state.progress;
+        let block = &mut self.state;
+        let mut spinning = false;
         block.waiting = None;
         for warp in &mut storage.warps {
-            let (shared, path, scratch) = (&mut storage.shared, Path::default(), Row::default());
+            let shared = &mut storage.shared;
+            let path = Path::default();
+            let scratch = Row::default();
             match (Core { setup, global, block, shared, warp, path, scratch }).run_warp() {
                 Some(Stop::Spinning) => spinning = true,
                 Some(stop) => return Err(stop),
@@ -110,8 +114,8 @@ impl Storage {
         self.shared.origins.clear();
         for warp in &mut self.warps {
             let live = low_bits((setup.threads - warp.index * 32).min(32)) as u32;
-            let (registers, mut local) =
-                (std::mem::take(&mut warp.registers), std::mem::take(&mut warp.local));
+            let registers = std::mem::take(&mut warp.registers);
+            let mut local = std::mem::take(&mut warp.local);
             local.resize(0);
             let paths = vec![Path { mask: live, ..Path::default() }];
             *warp = Warp { index: warp.index, registers, local, paths, live, ..Warp::default() };

@@ -31,7 +31,8 @@ impl Core<'_> {
     }
 
     pub(super) fn call(&mut self, call: &Call) -> Step {
-        let (callee, frames) = (&self.setup.program.routines[call.routine], &self.path.frames);
+        let callee = &self.setup.program.routines[call.routine];
+        let frames = &self.path.frames;
         let stack_start = self.stack_end();
         if frames.len() >= limits::MAX_CALL_DEPTH
             || stack_start.saturating_add(callee.frame_bytes) > limits::MAX_LOCAL_BYTES
@@ -43,7 +44,8 @@ impl Core<'_> {
         let recursive = frames.iter().any(|frame| frame.routine == call.routine);
         let saved = recursive.then(|| Arc::new(self.warp.registers.saved(callee.registers.clone())));
         let args = recursive.then(|| self.warp.registers.saved(call.args.iter().copied()));
-        let (lanes, result_dropped) = (self.writable_lanes(), self.is_dropped(call.fate));
+        let lanes = self.writable_lanes();
+        let result_dropped = self.is_dropped(call.fate);
         self.warp.enter(callee, stack_start, lanes, self.setup.checks());
         match args {
             Some(args) => self.warp.registers.restore(callee.params.iter().copied(), &args, lanes),
@@ -57,7 +59,8 @@ impl Core<'_> {
         self.block.extra_effort +=
             (moved + callee.lasting.len() / 8 + callee.frame_bytes as usize / 32) as u64;
         let outcome = self.pace(callee.ops.start);
-        let (call_pc, site) = (self.path.pc, self.site());
+        let call_pc = self.path.pc;
+        let site = self.site();
         self.path.frames.push(Frame {
             call_pc,
             routine: call.routine,
@@ -78,10 +81,12 @@ impl Core<'_> {
     }
 
     pub(super) fn finish_call(&mut self) -> Step {
-        let (program, lanes) = (self.setup.program, self.writable_lanes());
+        let program = self.setup.program;
+        let lanes = self.writable_lanes();
         let frame = self.path.frames.pop().ok_or(Pause::Exited)?;
         let OpKind::Call(call) = &program.ops[frame.call_pc].kind else { return Err(Pause::Exited) };
-        let (callee, registers) = (&program.routines[frame.routine], &mut self.warp.registers);
+        let callee = &program.routines[frame.routine];
+        let registers = &mut self.warp.registers;
         if let Some(saved) = &frame.saved {
             let results = registers.saved(callee.results.iter().copied());
             registers.restore(callee.registers.clone(), saved, lanes);

@@ -39,8 +39,11 @@ fn agreeing(row: &Row, mask: u32, members: u32) -> u32 {
 
 impl Core<'_> {
     pub(super) fn collective(&mut self, collective: &Collective) -> Step {
-        let (mask, members) = (self.path.mask, self.warp.registers.row(collective.members));
-        let (mut groups, mut count, mut rest) = ([0; LANES], 0, mask);
+        let mask = self.path.mask;
+        let members = self.warp.registers.row(collective.members);
+        let mut groups = [0; LANES];
+        let mut count = 0;
+        let mut rest = mask;
         while rest != 0 {
             let named = members.low[first_lane(rest)];
             let group = agreeing(members, mask, named);
@@ -126,7 +129,8 @@ impl Core<'_> {
 
     /// Carries out an operation among lanes that all name each other.
     fn perform(&mut self, parties: &[Party]) {
-        let (kind, present) = (parties[0].collective.kind, lanes_of(parties));
+        let kind = parties[0].collective.kind;
+        let present = lanes_of(parties);
         self.block.extra_effort += 8;
         if kind == Sync {
             let sync =
@@ -141,7 +145,9 @@ impl Core<'_> {
                 .zip(collective.from)
                 .for_each(|(input, from)| input.merge(registers.row(from), mask, true));
         }
-        let (mut values, mut flags, mut sources) = (Row::default(), Row::default(), None);
+        let mut values = Row::default();
+        let mut flags = Row::default();
+        let mut sources = None;
         if let Some(value) = common_value(kind, &inputs[0], present) {
             (values, flags) = (Row::splat(value), Row::splat(u64::from(value != 0).wrapping_neg()));
         } else if let MatchAny(ty) = kind {
@@ -173,7 +179,8 @@ impl Core<'_> {
 
 /// The result of an operation that gives every lane the same one.
 fn common_value(kind: CollectiveKind, input: &Row, present: u32) -> Option<u64> {
-    let (votes, truth) = (input.true_lanes() & present, |holds| u64::from(holds).wrapping_neg());
+    let votes = input.true_lanes() & present;
+    let truth = |holds| u64::from(holds).wrapping_neg();
     let mut values = lanes(present).map(|lane| input.get(lane));
     Some(match kind {
         All => truth(votes == present),
@@ -192,7 +199,8 @@ fn common_value(kind: CollectiveKind, input: &Row, present: u32) -> Option<u64> 
 /// The lane that `lane` reads from, or `None` if that is outside its segment.
 #[inline]
 fn shuffle_source(kind: CollectiveKind, lane: u32, operand: u32, control: u32) -> Option<u32> {
-    let (operand, segment) = (operand & 31, control >> 8 & 31);
+    let operand = operand & 31;
+    let segment = control >> 8 & 31;
     let bound = lane & segment | control & 31 & !segment;
     match kind {
         ShuffleUp => lane.checked_sub(operand).filter(|&source| source >= bound),

@@ -25,7 +25,8 @@ type Part = (usize, u32, [u64; 2]);
 
 impl Committer {
     pub fn commit(&mut self, setup: &Setup, global: &mut Global, block: &mut Block) {
-        let (state, order) = (&mut block.state, &mut block.committed_order);
+        let state = &mut block.state;
+        let order = &mut block.committed_order;
         for &entry in &state.journal.entries {
             match entry {
                 Entry::Sync(sync) => self.releases.apply(order, sync),
@@ -61,8 +62,9 @@ impl Committer {
         request: Request,
         parts: impl Iterator<Item = Part>,
     ) {
-        let (object, site, block) =
-            (Object::Buffer(request.buffer as u32), request.site, u64::from(order.block - 1));
+        let object = Object::Buffer(request.buffer as u32);
+        let site = request.site;
+        let block = u64::from(order.block - 1);
         let fault = |kind, lane: usize| Fault {
             object,
             ..Fault::new(kind, site, block, request.warp * 32 + lane as u32)

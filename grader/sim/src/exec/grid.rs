@@ -78,7 +78,8 @@ impl Grid<'_> {
         let mut resident: Vec<Block> = Vec::new();
         while self.started < setup.blocks() || !resident.is_empty() {
             // Blocks that wait for later ones stay, as many as a card would hold.
-            let (waiting, room) = (resident.len(), wave.min(capacity - resident.len()));
+            let waiting = resident.len();
+            let room = wave.min(capacity - resident.len());
             resident
                 .extend((self.started..setup.blocks()).take(room).map(|number| Block::new(setup, number)));
             self.started += (resident.len() - waiting) as u64;
@@ -117,7 +118,8 @@ impl Grid<'_> {
 
     /// Commits a block and runs it alone until it ends or waits. Returns false if it stops the kernel.
     fn take_turn(&mut self, block: &mut Block) -> Result<bool, Error> {
-        let (progress, effort) = (block.state.progress, block.state.effort());
+        let progress = block.state.progress;
+        let effort = block.state.effort();
         block.state.has_turn = true;
         if block.stop == Stop::Spinning {
             block.stop = Stop::WantsTurn;

@@ -57,7 +57,8 @@ impl Place {
             }
             Pointee::Local { array: index, frame } => {
                 let array = setup.program.locals.get(index)?;
-                let (start, offset) = (frame.checked_add(array.start)?, offset - i64::from(array.start));
+                let start = frame.checked_add(array.start)?;
+                let offset = offset - i64::from(array.start);
                 Self { object: Object::Local(index as u32), start, bytes: array.bytes?, offset }
             }
             Pointee::Arguments => {
@@ -115,7 +116,9 @@ impl Core<'_> {
     /// The usual case, in which checking the lowest and highest address settles every lane.
     #[inline(always)]
     fn single_target(&self, access: &Access, writes: bool) -> Option<Target> {
-        let (row, mask, size) = (self.warp.registers.row(access.base), self.path.mask, access.bytes());
+        let row = self.warp.registers.row(access.base);
+        let mask = self.path.mask;
+        let size = access.bytes();
         let first = first_lane(mask);
         let (mut low, mut high) = ([row.low[first]; LANES], [row.high[first]; LANES]);
         merge_half(&mut low, &row.low, mask);
@@ -163,7 +166,8 @@ impl Core<'_> {
         for lane in lanes(mask) {
             let address = access.address(self.warp.registers.row(access.base).get(lane));
             let Some(place) = self.checked_place(lane, address, access.bytes(), writes) else { continue };
-            let (object, start) = (place.object, place.start);
+            let object = place.object;
+            let start = place.start;
             let index = targets
                 .iter()
                 .position(|target| (target.object, target.start) == (object, start))
@@ -224,7 +228,8 @@ fn overrun(place: &Place, size: u32, name: &str, dynamic: bool) -> String {
     let (offset, bytes) = (place.offset, place.bytes);
     let side = if offset < 0 { "before the start" } else { "past the end" };
     let place = if offset % i64::from(size) == 0 && bytes.is_multiple_of(size) {
-        let (count, index) = (bytes / size, offset / i64::from(size));
+        let count = bytes / size;
+        let index = offset / i64::from(size);
         let plural = |number| if number == 1 { "" } else { "s" };
         format!("index {index}, where it has {count} element{} of {size} byte{}", plural(count), plural(size))
     } else {

@@ -38,7 +38,8 @@ struct Conversion<'a> {
 /// The text for the format at `format`, and how many arguments it took.
 pub(super) fn format(memory: &impl Memory, format: u64, arguments: u64) -> (Vec<u8>, u32) {
     let format = memory.text(format);
-    let (mut rest, mut out) = (&format[..], Vec::new());
+    let mut rest = &format[..];
+    let mut out = Vec::new();
     let mut arguments = Arguments { memory, next: arguments, count: 0 };
     loop {
         out.extend(take_while(&mut rest, |byte| byte != b'%'));
@@ -131,7 +132,8 @@ impl<'a> Conversion<'a> {
     }
 
     fn integer(&self, bits: u64) -> (&'static str, String) {
-        let (spare, digits) = (64 - self.bits, self.precision.unwrap_or(1));
+        let spare = 64 - self.bits;
+        let digits = self.precision.unwrap_or(1);
         let (signed, unsigned) = ((bits << spare) as i64 >> spare, bits << spare >> spare);
         let marked = |prefix| if self.has(b'#') && unsigned != 0 { prefix } else { "" };
         match self.letter {

@@ -45,7 +45,8 @@ impl Profile {
 
     /// The totals, and the lines that ran.
     pub fn finish(self, program: &Program) -> (Counters, Vec<LineProfile>) {
-        let (mut totals, mut lines) = (Counters::default(), BTreeMap::new());
+        let mut totals = Counters::default();
+        let mut lines = BTreeMap::new();
         for (site, counters) in (0..).zip(self.by_site) {
             totals += &counters;
             if let Some(line) = program.line(site).filter(|_| counters != Counters::default()) {

@@ -91,7 +91,8 @@ impl Block {
                     global.free(buffer)
                 }
                 _ => {
-                    let (site, thread) = (path.resolve(op.site), warp.index * 32 + lane as u32);
+                    let site = path.resolve(op.site);
+                    let thread = warp.index * 32 + lane as u32;
                     let fault = Fault::new(FindingKind::UseAfterFree, site, self.state.number, thread);
                     self.state.report.add(setup, global, fault, |Words { who, .. }| {
                         format!("{who} frees memory that is already free, or that did not come from malloc.")

@@ -176,7 +176,9 @@ fn check_memory(program: &Program, kernel: &Kernel, launch: &Launch) -> Result<u
 }
 
 fn pack_arguments(kernel: &Kernel, launch: &Launch) -> Result<Bytes, Error> {
-    let (name, wanted, given) = (&kernel.source_name, kernel.params.len(), launch.args.len());
+    let name = &kernel.source_name;
+    let wanted = kernel.params.len();
+    let given = launch.args.len();
     if wanted != given {
         return Err(Error::InvalidLaunch(format!(
             "`{name}` takes {wanted} arguments, but was given {given}"

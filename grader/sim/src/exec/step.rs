@@ -61,7 +61,8 @@ impl Core<'_> {
 
     fn run_path<const COUNT: bool>(&mut self) -> Pause {
         let ops = &self.setup.program.ops[..];
-        let (mut join_pc, mut lanes) = (self.path.join_pc(), self.writable_lanes());
+        let mut join_pc = self.path.join_pc();
+        let mut lanes = self.writable_lanes();
         loop {
             if self.path.pc == join_pc {
                 return Pause::Wait(State::AtJoin);
@@ -96,7 +97,9 @@ impl Core<'_> {
 
     #[inline(always)]
     fn compute(&mut self, to: Register, from: [Register; 3], function: &Function, lanes: u32) -> Step {
-        let (registers, [a, b, c], mask) = (&mut self.warp.registers, from, self.path.mask);
+        let registers = &mut self.warp.registers;
+        let [a, b, c] = from;
+        let mask = self.path.mask;
         (function.compute.run)(&mut self.scratch, registers.row(a), registers.row(b), registers.row(c), mask);
         self.block.extra_effort += u64::from(function.compute.effort - 1);
         match (registers.unset_lanes(a) | registers.unset_lanes(b) | registers.unset_lanes(c)) & mask {

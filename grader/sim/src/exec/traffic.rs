@@ -14,7 +14,8 @@ const BANKS: u32 = 32;
 
 /// The distinct offsets of some lanes, ascending, and how many they are.
 fn distinct(target: &Target, mask: u32, unit: u32) -> ([u32; LANES], usize) {
-    let (mut values, mut count) = ([0; LANES], 0);
+    let mut values = [0; LANES];
+    let mut count = 0;
     for lane in lanes(if target.uniform { mask & mask.wrapping_neg() } else { mask }) {
         values[count] = (target.offsets[lane] - target.start) / unit;
         count += 1;

@@ -34,7 +34,9 @@ impl Core<'_> {
         function: &Function,
         spoilt: u32,
     ) {
-        let (mask, site, registers) = (self.path.mask, self.site(), &self.warp.registers);
+        let mask = self.path.mask;
+        let site = self.site();
+        let registers = &self.warp.registers;
         let culprit =
             from.into_iter().find(|&input| registers.unset_lanes(input) & mask != 0).unwrap_or(from[0]);
         let mut origin = registers.origin(culprit);
@@ -53,7 +55,8 @@ impl Core<'_> {
     fn changing_bits(&self, from: [Register; 3], function: &Function, spoilt: u32) -> Row {
         let registers = &self.warp.registers;
         let unset = from.map(|input| registers.unset_row(input));
-        let (mut changing, mut result) = (Row::default(), Row::default());
+        let mut changing = Row::default();
+        let mut result = Row::default();
         for trial in TRIALS {
             let [a, b, c] = std::array::from_fn(|input| {
                 let mut row = registers.row(from[input]).clone();
@@ -99,7 +102,8 @@ impl Core<'_> {
         let used_at = self.setup.program.line(here.site).filter(|_| site != here.site);
         let fault = Fault { site, other_site: used_at.map_or(0, |_| here.site), ..here };
         self.report(fault, |words| {
-            let (who, name) = (&words.who, &words.name);
+            let who = &words.who;
+            let name = &words.name;
             let effect = match decision {
                 Decision::Branch => "decides a branch",
                 Decision::Address => "is used in an address",

@@ -160,7 +160,8 @@ impl Warp {
     pub fn abandon_join(&mut self) -> bool {
         let waiting = self.paths.iter_mut().filter(|path| path.state == State::AtJoin);
         let Some(path) = waiting.max_by_key(|path| path.joins.len()) else { return false };
-        let (gone, left) = (path.mask, path.leave_join());
+        let gone = path.mask;
+        let left = path.leave_join();
         for join in self.paths.iter_mut().flat_map(|path| &mut path.joins) {
             if left.is_some_and(|left| left.same_place(join)) {
                 join.mask &= !gone;
@@ -171,7 +172,8 @@ impl Warp {
 
     #[inline]
     pub fn read_local(&self, lane: usize, offset: u32, size: u32) -> Word {
-        let (mut value, mut unset) = (0, 0);
+        let mut value = 0;
+        let mut unset = 0;
         for index in 0..size.div_ceil(4) {
             let word = offset / 4 + index;
             value |= u64::from(self.local.row(word).low[lane]) << (32 * index);

@@ -135,7 +135,9 @@ impl Machine {
 /// Records a use of a buffer by the operation just begun, and describes the race that it makes, if any.
 fn stream_race(streams: &mut Streams, stream: usize, buffer: usize, name: &str, new: Use) -> Option<Finding> {
     let verb = |usage| if usage == Usage::Read { "reads" } else { "writes" };
-    let (this, does, line) = (new.what.clone(), verb(new.usage), new.line);
+    let this = new.what.clone();
+    let does = verb(new.usage);
+    let line = new.line;
     let (old, other_stream, byte) = streams.record(stream, buffer, new)?;
     let message = format!(
         "{this} on stream {stream} {does} byte {byte} of `{name}` while {} on stream {other_stream}, which {} it, \

@@ -9,8 +9,8 @@ impl Machine {
     /// Loads a module, giving it its own `__constant__` and `__device__` variables.
     pub fn load(&mut self, module: &Module) -> Result<ModuleId, Error> {
         let constants = module.variables().iter().filter(|variable| variable.space == Space::Const);
-        let (bytes, limit) =
-            (constants.map(|variable| u64::from(variable.bytes)).sum::<u64>(), limits::MAX_CONSTANT_BYTES);
+        let bytes = constants.map(|variable| u64::from(variable.bytes)).sum::<u64>();
+        let limit = limits::MAX_CONSTANT_BYTES;
         if bytes > limit {
             let reason =
                 format!("the file has {bytes} bytes of __constant__ variables, but a card allows {limit}");

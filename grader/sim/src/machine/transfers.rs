@@ -95,7 +95,8 @@ impl Machine {
             )));
         };
         let buffer = &self.global.buffers[index];
-        let (label, size) = (&buffer.label, buffer.bytes.len() as u64);
+        let label = &buffer.label;
+        let size = buffer.bytes.len() as u64;
         if buffer.kind == BufferKind::Freed {
             findings.push(Finding::new(
                 FindingKind::UseAfterFree,

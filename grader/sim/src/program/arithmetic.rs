@@ -40,7 +40,8 @@ impl Builder<'_> {
     }
 
     fn apply(&mut self, function: Function, to: &Operand, inputs: &[Operand]) -> Option<()> {
-        let (inputs, to) = (self.sources(inputs, &function.inputs)?, self.destination(to)?);
+        let inputs = self.sources(inputs, &function.inputs)?;
+        let to = self.destination(to)?;
         self.compute_into(to, function, &inputs);
         Some(())
     }
@@ -179,11 +180,13 @@ impl Builder<'_> {
     /// The extended-precision instructions. `.cc` has already been taken from those without a carry in.
     fn with_carry(&mut self, name: &mut Mnemonic, to: &Operand, inputs: &[Operand]) -> Option<()> {
         let ty = name.only_type().filter(|ty| ty.is_integer() && ty.bits() <= 64)?;
-        let (carries_in, subtract) = (name.opcode.ends_with('c'), name.opcode.starts_with("sub"));
+        let carries_in = name.opcode.ends_with('c');
+        let subtract = name.opcode.starts_with("sub");
         let carry = if carries_in { self.current.carry } else { self.constant(subtract.into()) };
         let terms = match self.sources(inputs, &vec![ty; inputs.len()])?[..] {
             [a, b, c] if name.opcode.starts_with("mad") => {
-                let (part, sign) = (name.take_any(&["lo", "hi"])?, if ty.is_signed() { 's' } else { 'u' });
+                let part = name.take_any(&["lo", "hi"])?;
+                let sign = if ty.is_signed() { 's' } else { 'u' };
                 [self.step(&format!("mul.{part}.{sign}{}", ty.bits()), &[a, b])?, c, carry]
             }
             [a, b] => [a, b, carry],

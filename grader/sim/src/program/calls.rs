@@ -22,7 +22,8 @@ impl Builder<'_> {
 
     /// The registers that hold a `ty` at `offset` in a parameter, and the bit at which it starts.
     fn parameter_part(&mut self, index: usize, offset: u32, ty: Type) -> Option<(Vec<Register>, u32)> {
-        let (variable, slots) = (&self.unit.variables[index], self.slots_of(index)?);
+        let variable = &self.unit.variables[index];
+        let slots = self.slots_of(index)?;
         if offset.checked_add(ty.bytes())? > variable.bytes
             || ty.bits() > 64
             || !offset.is_multiple_of(ty.bytes().min(4))
@@ -109,8 +110,8 @@ impl Builder<'_> {
         name.take("uni");
         let callee = layout::callee(operands)?;
         let position = operands.iter().position(|operand| operand == callee)?;
-        let (results, args) =
-            (self.passed(operands[..position].first())?, self.passed(operands.get(position + 1))?);
+        let results = self.passed(operands[..position].first())?;
+        let args = self.passed(operands.get(position + 1))?;
         let Operand::Name(symbol) = callee else {
             let pointer = self.source(callee, Type::B64)?;
             return self.call_through(pointer, &args, &results);

@@ -76,7 +76,8 @@ impl Builder<'_> {
 
     fn branch_by_table(&mut self, name: &mut Mnemonic, index: &Operand, table: &str) -> Option<()> {
         name.ignore(|modifier| matches!(modifier, "idx" | "uni"));
-        let (function, index) = (self.current.function, self.source(index, Type::B32)?);
+        let function = self.current.function;
+        let index = self.source(index, Type::B32)?;
         for (case, label) in (0..).zip(function.tables.get(table)?) {
             let case = self.constant(case);
             let condition = self.step("setp.eq.u32", &[index, case])?;

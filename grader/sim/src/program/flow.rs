@@ -73,7 +73,8 @@ fn post_dominators(successors: &[Vec<usize>]) -> Vec<Option<usize>> {
 
 fn post_order(edges: &[Vec<usize>], root: usize) -> Vec<usize> {
     let mut seen = vec![false; edges.len()];
-    let (mut order, mut stack) = (Vec::new(), vec![(root, edges[root].iter())]);
+    let mut order = Vec::new();
+    let mut stack = vec![(root, edges[root].iter())];
     while let Some((node, rest)) = stack.last_mut() {
         match rest.find(|&&next| !std::mem::replace(&mut seen[next], true)) {
             Some(&next) => stack.push((next, edges[next].iter())),
@@ -90,7 +91,8 @@ fn post_order(edges: &[Vec<usize>], root: usize) -> Vec<usize> {
 /// inside an `if` would keep the others apart for good.
 pub(super) fn set_joins(program: &mut Program) {
     for routine in &program.routines {
-        let (first, ops) = (routine.ops.start, &mut program.ops[routine.ops.clone()]);
+        let first = routine.ops.start;
+        let ops = &mut program.ops[routine.ops.clone()];
         let all = successors(ops, first);
         let exits: Vec<_> =
             (0..ops.len()).filter(|&op| matches!(ops[op].kind, OpKind::Exit | OpKind::Trap)).collect();

@@ -53,7 +53,9 @@ impl CallGraph {
 
     /// The kernel, followed by every function that it can reach.
     pub fn reachable(&self, kernel: usize) -> Vec<usize> {
-        let (mut found, mut seen, mut next) = (vec![kernel], BTreeSet::from([kernel]), 0);
+        let mut found = vec![kernel];
+        let mut seen = BTreeSet::from([kernel]);
+        let mut next = 0;
         while let Some(&function) = found.get(next) {
             found.extend(self.callees[function].iter().filter(|&&callee| seen.insert(callee)));
             next += 1;

@@ -112,7 +112,8 @@ impl Builder<'_> {
         to: &Operand,
         at: &Operand,
     ) -> Option<()> {
-        let (ty, parts) = (name.only_type()?, elements(name, to)?);
+        let ty = name.only_type()?;
+        let parts = elements(name, to)?;
         let value_bits = parts.iter().filter_map(|part| self.width(part)).max().unwrap_or(32).min(64);
         let values = parts.iter().map(|part| self.destination(part)).collect::<Option<Vec<_>>>()?;
         if let Some((variable, offset)) = self.named_parameter(at) {
@@ -133,7 +134,8 @@ impl Builder<'_> {
         at: &Operand,
         from: &Operand,
     ) -> Option<()> {
-        let (ty, parts) = (name.only_type()?, elements(name, from)?);
+        let ty = name.only_type()?;
+        let parts = elements(name, from)?;
         let values = parts.iter().map(|part| self.source(part, ty)).collect::<Option<Vec<_>>>()?;
         if let Some((variable, offset)) = self.named_parameter(at) {
             return (0..).zip(values).try_for_each(|(index, from)| {
@@ -198,7 +200,8 @@ impl Builder<'_> {
             [*addresses.start(), addresses.end() - addresses.start()].map(|value| self.constant(value));
         let value = self.source(from, Type::B64)?;
         let distance = self.step("sub.u64", &[value, start])?;
-        let (to, inside) = (self.destination(to)?, self.step("setp.le.u64", &[distance, span])?);
+        let to = self.destination(to)?;
+        let inside = self.step("setp.le.u64", &[distance, span])?;
         self.copy(to, inside, 32);
         Some(())
     }

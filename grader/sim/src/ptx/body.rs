@@ -135,7 +135,8 @@ impl<'a> Body<'a, '_> {
     }
 
     fn registers(&mut self) -> Parsed<()> {
-        let (mut ty, mut vector) = (None, false);
+        let mut ty = None;
+        let mut vector = false;
         while let Some(directive) = self.cursor.directive()? {
             vector |= directive.starts_with('v');
             ty = Type::parse(directive).or(ty);

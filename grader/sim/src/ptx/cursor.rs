@@ -126,7 +126,10 @@ impl<'a> Cursor<'a> {
 
     /// The variables of one declaration, after its state space. A parameter list declares one at a time.
     pub fn variables(&mut self, space: Space, several: bool) -> Parsed<Vec<Variable>> {
-        let (mut ty, mut align, mut lanes, mut pointer) = (None, None, 1, false);
+        let mut ty = None;
+        let mut align = None;
+        let mut lanes = 1;
+        let mut pointer = false;
         while let Some(directive) = self.directive()? {
             match directive {
                 // After `.ptr`, the alignment is that of what it points to.

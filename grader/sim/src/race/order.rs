@@ -92,7 +92,8 @@ impl Order {
         if earlier.time < self.barrier || earlier.thread() == thread {
             return true;
         }
-        let (warp, lane) = (&self.warps[thread as usize / LANES], thread as usize % LANES);
+        let warp = &self.warps[thread as usize / LANES];
+        let lane = thread as usize % LANES;
         let mut known = warp.acquired[lane];
         if earlier.thread() / 32 == thread / 32 {
             let pair = warp.pairs.as_ref().map_or(0, |pairs| pairs[lane][earlier.thread() as usize % LANES]);

@@ -135,7 +135,8 @@ impl Shadow {
         probe: Probe,
         follows: impl Fn(Touch) -> bool,
     ) -> Option<Touch> {
-        let (number, start) = (offset as usize / PAGE_BYTES, offset as usize % PAGE_BYTES);
+        let number = offset as usize / PAGE_BYTES;
+        let start = offset as usize % PAGE_BYTES;
         if number >= self.pages.len() {
             self.pages.resize_with(number + 1, Page::default);
         }

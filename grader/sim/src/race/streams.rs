@@ -61,8 +61,8 @@ impl Footprint {
         let mut ranges: Vec<Range<usize>> = Vec::new();
         for (index, mut word) in self.0.iter().copied().enumerate() {
             while word != 0 {
-                let (skipped, length) =
-                    (word.trailing_zeros(), (word >> word.trailing_zeros()).trailing_ones());
+                let skipped = word.trailing_zeros();
+                let length = (word >> word.trailing_zeros()).trailing_ones();
                 let start = index * 64 + skipped as usize;
                 match ranges.last_mut() {
                     Some(last) if last.end == start => last.end += length as usize,
@@ -132,7 +132,8 @@ impl Streams {
         if self.count() == 1 {
             return None;
         }
-        let (clock, uses) = (&self.clocks[stream], self.pending.entry(buffer).or_default());
+        let clock = &self.clocks[stream];
+        let uses = self.pending.entry(buffer).or_default();
         let unordered = uses.iter().filter(|&&(other, time, _)| time > clock.of(other));
         let race = unordered
             .filter(|(.., old)| old.usage != new.usage || new.usage == Usage::Write)

@@ -164,7 +164,8 @@ impl<R: BufRead> Reader<R> {
 
     /// `room` is what the result may take.
     fn unpack(&self, packed: &[u8], room: usize) -> io::Result<Vec<u8>> {
-        let (mut unpacked, most) = (Vec::new(), room as u64 + 1);
+        let mut unpacked = Vec::new();
+        let most = room as u64 + 1;
         match self.is_gzip {
             true => MultiGzDecoder::new(packed).take(most).read_to_end(&mut unpacked)?,
             false => ZlibDecoder::new(packed).take(most).read_to_end(&mut unpacked)?,
@@ -210,7 +211,8 @@ impl<R: BufRead> Reader<R> {
             }
             self.read_sync()?;
             self.block = Default::default();
-            let (records, mut room) = (vint(&mut self.file)?, MAX_BYTES);
+            let records = vint(&mut self.file)?;
+            let mut room = MAX_BYTES;
             for index in 0..self.block.len() {
                 let length = vint(&mut self.file)?;
                 let packed = bytes(&mut self.file, length)?;

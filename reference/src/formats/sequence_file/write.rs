@@ -47,7 +47,9 @@ impl<W: Write> Writer<W> {
     pub fn new(mut file: W, compression: Compression, sync: [u8; 16]) -> io::Result<Self> {
         let flags = [compression != Compression::None, compression == Compression::Block].map(u8::from);
         let codec = if flags[0] == 1 { text(format!("{CODECS}DefaultCodec").as_bytes()) } else { Vec::new() };
-        let (key, value, no_metadata) = (text(KEY_CLASS.as_bytes()), text(VALUE_CLASS.as_bytes()), [0; 4]);
+        let key = text(KEY_CLASS.as_bytes());
+        let value = text(VALUE_CLASS.as_bytes());
+        let no_metadata = [0; 4];
         file.write_all(&[MAGIC, &[VERSION][..], &key, &value, &flags, &codec, &no_metadata, &sync].concat())?;
         Ok(Self { file, compression, sync, bytes_since_sync: 0, block: Default::default(), block_records: 0 })
     }

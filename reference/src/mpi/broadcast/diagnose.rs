@@ -21,7 +21,8 @@ enum Fate {
 }
 
 fn fate(problem: Problem, rank: usize, held: Held) -> Fate {
-    let (message, first_wrong) = (problem.message, problem.first_wrong_byte(rank, held));
+    let message = problem.message;
+    let first_wrong = problem.first_wrong_byte(rank, held);
     let is_junk = |bytes: &[u8]| bytes.iter().all(|&byte| byte == JUNK);
     let is_cut = |bits: u32| held.length != 0 && held.length == message.len() % (1 << bits);
     match first_wrong {

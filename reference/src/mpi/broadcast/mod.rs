@@ -125,14 +125,16 @@ impl Lab for Broadcast {
             return Judgement::default();
         }
         let on_one = |rank: usize| {
-            let (held, wanted) = (Held::on(outputs, rank), problem.message.len());
+            let held = Held::on(outputs, rank);
+            let wanted = problem.message.len();
             let compare = |tally: &mut Tally, array: &str, index: usize, expected: usize, got: usize| {
                 tally.add(expected.abs_diff(got) as f64, 0.0, || {
                     [self.place(inputs, &on_rank(array, rank), index), expected.to_string(), got.to_string()]
                 });
             };
             let pieces = held.buffer.par_chunks(PIECE_BYTES).enumerate().map(|(piece, bytes)| {
-                let (start, mut tally) = (piece * PIECE_BYTES, Tally::default());
+                let start = piece * PIECE_BYTES;
+                let mut tally = Tally::default();
                 if problem.message.get(start..start + bytes.len()) == Some(bytes) {
                     tally.add_exact(bytes.len());
                     return tally;

@@ -33,7 +33,8 @@ pub(super) struct Problem<'a> {
 impl<'a> Problem<'a> {
     pub fn of(inputs: &'a Values) -> Self {
         let Held { buffer, length } = Held::on(inputs, 0);
-        let (root, ranks) = (inputs.count("root"), Layout::of(inputs).ranks);
+        let root = inputs.count("root");
+        let ranks = Layout::of(inputs).ranks;
         Self { message: &buffer[..length], room: buffer.len(), root, ranks }
     }
 

@@ -19,7 +19,8 @@ struct Case<'a> {
 
 impl<'a> Case<'a> {
     fn new(seen: &'a Observation) -> Self {
-        let (answer, tolerance) = (Answer::new(&seen.inputs, &seen.outputs), Tolerance::default());
+        let answer = Answer::new(&seen.inputs, &seen.outputs);
+        let tolerance = Tolerance::default();
         let all = 0..answer.expected.len();
         let in_magnitude: Vec<_> = all.clone().filter(|&at| !answer.has_magnitude(at, &tolerance)).collect();
         let in_gradient: Vec<_> = all.filter(|&at| !answer.has_gradient(at)).collect();
@@ -42,7 +43,8 @@ impl<'a> Case<'a> {
 
     /// Whether row `y` was computed with its own pixels, or zeros, in place of a neighbour's.
     fn lacks_a_neighbour(&self, y: usize) -> bool {
-        let ([above, own, below], zeros) = (self.answer.image.around(y), vec![0; self.answer.image.width]);
+        let [above, own, below] = self.answer.image.around(y);
+        let zeros = vec![0; self.answer.image.width];
         [above, own, &zeros]
             .iter()
             .any(|up| [below, own, &zeros].iter().any(|down| self.row_fits(y, up, down)))
@@ -54,7 +56,8 @@ impl<'a> Case<'a> {
 
     /// Whether the rows that are too few to go round are unwritten, and no row above the last but one is wrong.
     fn lost_its_remainder(&self) -> bool {
-        let (height, left_over) = (self.answer.image.height, self.answer.image.height % self.answer.ranks);
+        let height = self.answer.image.height;
+        let left_over = self.answer.image.height % self.answer.ranks;
         left_over > 0
             && self.rows[0] + 1 >= height - left_over
             && (height - left_over..height).flat_map(|y| self.span(y)).all(|at| self.is_unwritten(at))
@@ -146,7 +149,8 @@ fn by_rows(cases: &[Case]) -> Option<&'static str> {
         case.in_gradient.iter().chain(&case.in_magnitude).all(|&at| case.answer.image.on_rim(at))
     };
     let wraps = |case: &Case| {
-        let (image, last) = (case.answer.image, case.answer.image.height - 1);
+        let image = case.answer.image;
+        let last = case.answer.image.height - 1;
         case.row_fits(0, image.row(last), image.row(1))
             && case.row_fits(last, image.row(last - 1), image.row(0))
     };

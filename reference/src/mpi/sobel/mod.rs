@@ -59,9 +59,11 @@ impl HybridSobel {
             return Judgement::default();
         }
         let judge_row = |y: usize| {
-            let (rows, mut tally) = (image.around(y), Tally::default());
+            let rows = image.around(y);
+            let mut tally = Tally::default();
             for x in 0..image.width {
-                let (at, expected) = (y * image.width + x, gradient(rows, x));
+                let at = y * image.width + x;
+                let expected = gradient(rows, x);
                 let mut compare = |array: &str, index: usize, expected: f64, got: T, limit: f64| {
                     let describe =
                         || [self.place(inputs, array, index), expected.to_string(), got.to_string()];

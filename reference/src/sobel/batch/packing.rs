@@ -8,7 +8,8 @@ use crate::{Array, Value, Values};
 /// Each image of a batch, with its place in `input` and `output`.
 pub(super) fn images(inputs: &Values) -> Vec<(Image<'_>, Range<usize>)> {
     let Array::I32(sizes) = inputs.array("sizes") else { return Vec::new() };
-    let (pixels, mut end) = (inputs.array("input").bytes(), 0);
+    let pixels = inputs.array("input").bytes();
+    let mut end = 0;
     let image = |&[width, height]: &[i32; 2]| {
         let (width, height) = (width as usize, height as usize);
         let place = end..end + width * height;
