@@ -31,7 +31,7 @@ pub const SOURCE: &[(&str, &str)] = &[
     ("gpu/context.rs", include_str!("gpu/context.rs")),
     ("gpu/error.rs", include_str!("gpu/error.rs")),
     ("gpu/launch.rs", include_str!("gpu/launch.rs")),
-    ("gpu/link.rs", include_str!("gpu/link.rs")),
+    ("gpu/connection.rs", include_str!("gpu/connection.rs")),
     ("gpu/memory.rs", include_str!("gpu/memory.rs")),
     ("gpu/pinned.rs", include_str!("gpu/pinned.rs")),
     ("gpu/stream.rs", include_str!("gpu/stream.rs")),

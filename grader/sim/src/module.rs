@@ -8,9 +8,9 @@ use crate::{Error, ParseError};
 
 /// A PTX module, ready to load. Cloning it is cheap.
 #[derive(Clone)]
-pub struct Module(Arc<Parsed>);
+pub struct Module(Arc<ParsedModule>);
 
-struct Parsed {
+struct ParsedModule {
     unit: Unit,
     graph: CallGraph,
     kernels: Vec<Kernel>,
@@ -53,7 +53,7 @@ impl Module {
         let entries = (0..unit.functions.len()).filter(|&index| unit.functions[index].kernel);
         let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index)).collect();
         let programs = entries.map(|index| (index, OnceLock::new())).collect();
-        Ok(Self(Arc::new(Parsed { unit, graph, kernels, programs })))
+        Ok(Self(Arc::new(ParsedModule { unit, graph, kernels, programs })))
     }
 
     /// The kernel with this PTX name, or the only one with this source name.
@@ -76,7 +76,7 @@ impl Module {
 
     pub(crate) fn program(&self, name: &str) -> Result<(&Kernel, &Program), Error> {
         let index = self.position(name)?;
-        let Parsed { unit, graph, kernels, programs } = &*self.0;
+        let ParsedModule { unit, graph, kernels, programs } = &*self.0;
         let (function, program) = &programs[index];
         Ok((&kernels[index], program.get_or_init(|| program::translate(unit, graph, *function))))
     }

@@ -1,6 +1,6 @@
 //! Handles to streams and events.
 
-use crate::race::Clock;
+use crate::race::VectorClock;
 
 /// A queue of work. No stream waits for another unless told to, not even the default one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -13,4 +13,4 @@ impl Stream {
 
 /// A point in a stream that other streams can wait for.
 #[derive(Clone, Debug, Default)]
-pub struct Event(pub(crate) Clock);
+pub struct Event(pub(crate) VectorClock);

@@ -4,7 +4,7 @@
 //! The others are known by where their errors lie: an error travels only one cell a step.
 
 use super::grid::{Fields, Grid, Window, fields_of, gap};
-use super::slips::Slip;
+use super::mistakes::Mistake;
 use crate::float::peak;
 use crate::{Observation, Precision};
 
@@ -15,36 +15,37 @@ const NOISE: f64 = 1e-5;
 /// The steps that a tile may take at once.
 const DEPTHS: [usize; 8] = [2, 3, 4, 5, 6, 8, 10, 16];
 
-/// Each diagnosis with its slips. The first that fits is taken.
-fn models() -> impl Iterator<Item = (&'static str, Slip)> {
+/// Each diagnosis with its mistakes. The first that fits is taken.
+fn models() -> impl Iterator<Item = (&'static str, Mistake)> {
     let single = [
-        ("e-before-h", Slip::EFirst),
-        ("stale-h", Slip::OldH),
-        ("stale-h", Slip::OldNeighbours),
-        ("swapped-axes", Slip::SwappedAxes),
-        ("wrong-neighbour", Slip::OtherSide(true, false)),
-        ("wrong-neighbour", Slip::OtherSide(false, true)),
-        ("wrong-neighbour", Slip::OtherSide(true, true)),
-        ("rows-run-on", Slip::RowsRunOn),
-        ("wrong-materials", Slip::NoKeep),
-        ("wrong-materials", Slip::KeepAll),
-        ("wrong-materials", Slip::SwappedMaterials),
-        ("no-source", Slip::NoSource),
-        ("hard-source", Slip::HardSource),
-        ("source-too-early", Slip::SourceFirst),
-        ("source-too-early", Slip::SourceBetween),
-        ("wave-out-of-step", Slip::WaveAhead(1)),
-        ("wave-out-of-step", Slip::WaveRestarts(1)),
-        ("step-too-few", Slip::ExtraSteps(-1)),
-        ("step-too-many", Slip::ExtraSteps(1)),
-        ("one-step-only", Slip::OneStepOnly),
+        ("e-before-h", Mistake::EFirst),
+        ("stale-h", Mistake::OldH),
+        ("stale-h", Mistake::OldNeighbours),
+        ("swapped-axes", Mistake::SwappedAxes),
+        ("wrong-neighbour", Mistake::OtherSide(true, false)),
+        ("wrong-neighbour", Mistake::OtherSide(false, true)),
+        ("wrong-neighbour", Mistake::OtherSide(true, true)),
+        ("rows-run-on", Mistake::RowsRunOn),
+        ("wrong-materials", Mistake::NoKeep),
+        ("wrong-materials", Mistake::KeepAll),
+        ("wrong-materials", Mistake::SwappedMaterials),
+        ("no-source", Mistake::NoSource),
+        ("hard-source", Mistake::HardSource),
+        ("source-too-early", Mistake::SourceFirst),
+        ("source-too-early", Mistake::SourceBetween),
+        ("wave-out-of-step", Mistake::WaveAhead(1)),
+        ("wave-out-of-step", Mistake::WaveRestarts(1)),
+        ("step-too-few", Mistake::ExtraSteps(-1)),
+        ("step-too-many", Mistake::ExtraSteps(1)),
+        ("one-step-only", Mistake::OneStepOnly),
     ];
-    let signs = (1..16).map(|bits| ("wrong-sign", Slip::Signs([0, 1, 2, 3].map(|bit| bits >> bit & 1 == 1))));
+    let signs =
+        (1..16).map(|bits| ("wrong-sign", Mistake::Signs([0, 1, 2, 3].map(|bit| bits >> bit & 1 == 1))));
     let tiled = DEPTHS.into_iter().flat_map(|depth| {
         [
-            ("wave-out-of-step", Slip::WaveRestarts(depth)),
-            (if depth == 2 { "odd-step-lost" } else { "leftover-steps" }, Slip::FewerSteps(depth)),
-            ("leftover-steps", Slip::MoreSteps(depth)),
+            ("wave-out-of-step", Mistake::WaveRestarts(depth)),
+            (if depth == 2 { "odd-step-lost" } else { "leftover-steps" }, Mistake::FewerSteps(depth)),
+            ("leftover-steps", Mistake::MoreSteps(depth)),
         ]
     });
     single.into_iter().chain(signs).chain(tiled)
@@ -66,20 +67,20 @@ impl Case {
         let whole = Window::whole(&seen.inputs);
         let steps = seen.inputs.count("steps");
         let grid = Grid::of(&seen.inputs, &whole);
-        let truth = Slip::None.simulate(&grid, steps);
+        let truth = Mistake::None.simulate(&grid, steps);
         let noise = NOISE * peak(truth.iter().chain(&grid.fields).flatten().copied());
         let got = fields_of(&seen.outputs);
         let precision = seen.inputs.precision().unwrap_or(Precision::F64);
         Self { grid, height: whole.rows.end, steps, precision, got, truth, noise, passed: seen.passed }
     }
 
-    /// Many slips make the fields grow, and their rounding errors with them.
+    /// Many mistakes make the fields grow, and their rounding errors with them.
     fn resembles(&self, model: &Fields, field: usize) -> bool {
         gap(&self.got[field], &model[field]) <= self.noise + NOISE * peak(model.iter().flatten().copied())
     }
 
-    fn fits(&self, slip: Slip) -> bool {
-        let model = slip.simulate(&self.grid, self.steps);
+    fn fits(&self, mistake: Mistake) -> bool {
+        let model = mistake.simulate(&self.grid, self.steps);
         (0..3).all(|field| self.resembles(&model, field))
     }
 
@@ -155,7 +156,7 @@ pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
     if all_failed(|case| case.resembles(&case.truth, 0) && case.got[1..] == case.grid.fields[1..]) {
         return Some("h-not-returned");
     }
-    if let Some((name, _)) = models().find(|&(_, slip)| cases.iter().all(|case| case.fits(slip))) {
+    if let Some((name, _)) = models().find(|&(_, mistake)| cases.iter().all(|case| case.fits(mistake))) {
         return Some(name);
     }
     let roomy = failed.iter().any(|case| case.has_an_inside());

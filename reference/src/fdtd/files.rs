@@ -2,7 +2,7 @@
 
 use super::grid::fields_of;
 use super::pictures::colours;
-use super::scene::{MAX_CELLS, MAX_SIDE, MAX_STEPS, METAL, PERIOD, Rim, Setup, dielectric, sine};
+use super::scene::{AbsorbingLayer, MAX_CELLS, MAX_SIDE, MAX_STEPS, METAL, PERIOD, Setup, dielectric, sine};
 use crate::float::peak;
 use crate::formats::image::{Gray, encode_rgb_png};
 use crate::formats::npy::{self, Npy};
@@ -28,7 +28,7 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
             let limit = "it must have 1 to 32,768 on a side, and at most 2^28 in all";
             return Err(BadInput::new(format!("the grid has {width} x {height} cells; {limit}")));
         }
-        let rim = Rim::new(width, height, depth);
+        let rim = AbsorbingLayer::new(width, height, depth);
         let source = (
             options.count("source_x", Some(rim.source().0), 0..=width - 1)?,
             options.count("source_y", Some(rim.source().1), 0..=height - 1)?,

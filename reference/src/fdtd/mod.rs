@@ -12,9 +12,9 @@ mod dynamics;
 mod files;
 mod grid;
 mod judge;
+mod mistakes;
 mod pictures;
 mod scene;
-mod slips;
 #[cfg(test)]
 mod tests;
 

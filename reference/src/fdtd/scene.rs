@@ -28,13 +28,13 @@ pub(super) fn dielectric(permittivity: f64, loss: f64) -> Material {
 
 /// The loss of a cell in a layer round the rim that swallows waves. It sets in gently, so that it reflects little.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Rim {
+pub(super) struct AbsorbingLayer {
     pub width: usize,
     pub height: usize,
     pub depth: usize,
 }
 
-impl Rim {
+impl AbsorbingLayer {
     pub fn new(width: usize, height: usize, depth: Option<usize>) -> Self {
         Self { width, height, depth: depth.unwrap_or((width.min(height) / 6).min(64)) }
     }
@@ -158,7 +158,7 @@ impl Recipe {
             }
             Scene::Cavity => setup((0, 0), vec![0.0]).inputs(precision, |x, y| self.cavity(x, y, amplitude)),
             Scene::DoubleSlit => {
-                let rim = Rim::new(width, height, None);
+                let rim = AbsorbingLayer::new(width, height, None);
                 setup(rim.source(), sine(period, 0, amplitude)).inputs(precision, |x, y| {
                     let (keep, gain) = self.double_slit(x, y, rim.loss(x, y));
                     [0.0, 0.0, 0.0, keep, gain]

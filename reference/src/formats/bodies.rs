@@ -57,7 +57,7 @@ impl Bodies {
 
         let mut header = None;
         while let Some(row) = rows.next_if(|row| !row.is_data()) {
-            header = Layout::from_header(&row)?.or(header);
+            header = ColumnLayout::from_header(&row)?.or(header);
         }
         let first = rows.peek().ok_or_else(|| {
             BadInput::new(format!(
@@ -65,11 +65,11 @@ impl Bodies {
                 COLUMNS.join(" ")
             ))
         })?;
-        let layout = header.map_or_else(|| Layout::from_data(first), Ok)?;
-        let mut reader = Reader { layout, decimal_mark: None, doubtful: None, bodies: Self::default() };
+        let layout = header.map_or_else(|| ColumnLayout::from_data(first), Ok)?;
+        let mut reader = TableReader { layout, decimal_mark: None, doubtful: None, bodies: Self::default() };
         for row in rows {
             // Tables that were joined end to end repeat their header.
-            if row.is_data() || Layout::from_header(&row)?.as_ref() != Some(&reader.layout) {
+            if row.is_data() || ColumnLayout::from_header(&row)?.as_ref() != Some(&reader.layout) {
                 reader.add(&row)?;
             }
         }
@@ -143,7 +143,7 @@ struct Row {
 }
 
 impl Row {
-    /// A row with a typing slip is still data, so that it is reported and not skipped as a title.
+    /// A row with a typo is still data, so that it is reported and not skipped as a title.
     fn is_data(&self) -> bool {
         let numbers = self.cells.iter().filter(|cell| number(cell).is_some()).count();
         numbers >= 3 && 2 * numbers >= self.cells.iter().filter(|cell| !cell.is_empty()).count()
@@ -155,7 +155,7 @@ impl Row {
 }
 
 #[derive(Debug, PartialEq)]
-struct Layout {
+struct ColumnLayout {
     /// Where each of [`COLUMNS`] is.
     places: [usize; 7],
     /// The most cells that a row may have.
@@ -178,7 +178,7 @@ fn column_named(cell: &str) -> Option<usize> {
     }
 }
 
-impl Layout {
+impl ColumnLayout {
     /// `None` if the row is a title, or a header in words that are not known.
     fn from_header(row: &Row) -> Result<Option<Self>, BadInput> {
         // Split at spaces, `x (au)` is two cells.
@@ -218,8 +218,8 @@ impl Layout {
     }
 }
 
-struct Reader {
-    layout: Layout,
+struct TableReader {
+    layout: ColumnLayout,
     /// `.` or `,`, once a number has shown which.
     decimal_mark: Option<char>,
     /// The first number such as `1,234`, which is clear only if another has a decimal comma beyond doubt.
@@ -227,7 +227,7 @@ struct Reader {
     bodies: Bodies,
 }
 
-impl Reader {
+impl TableReader {
     fn add(&mut self, row: &Row) -> Result<(), BadInput> {
         if row.cells.len() > self.layout.width {
             let found = row.cells.len();

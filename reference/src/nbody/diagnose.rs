@@ -3,7 +3,7 @@
 //! A mistake is accepted only if it explains every short case, those that passed included. Mistakes with
 //! one definite outcome are simulated; races and lost precision are known by the shape of their errors.
 
-use super::slips::Slip;
+use super::mistakes::Mistake;
 use super::system::{State, System, Vector, dot, minus, norm, plus_scaled};
 use crate::float::peak;
 use crate::{Observation, Precision};
@@ -14,44 +14,44 @@ const MAX_INTERACTIONS: usize = 1_200_000;
 /// A model must come this much closer to the output than the right answer does.
 const CLOSENESS: f64 = 0.01;
 
-/// Each diagnosis, with the slips that may explain a case. The first that fits is taken.
-const MODELS: &[(&str, &[Slip])] = &[
-    ("no-force", &[Slip::NoForce]),
-    ("wrong-sign", &[Slip::WrongSign]),
-    ("wrong-mass", &[Slip::OwnMass]),
-    ("wrong-mass", &[Slip::NoMass]),
-    ("wrong-mass", &[Slip::BothMasses]),
-    ("softening-not-squared", &[Slip::Softening(1)]),
-    ("no-softening", &[Slip::NoSoftening]),
-    ("softening-squared-twice", &[Slip::Softening(4)]),
-    ("wrong-power", &[Slip::Power(1)]),
-    ("wrong-power", &[Slip::Power(2)]),
-    ("wrong-power", &[Slip::Power(4)]),
-    ("wrong-power", &[Slip::Power(6)]),
-    ("position-before-velocity", &[Slip::OldVelocity]),
-    ("position-before-velocity", &[Slip::DriftFirst]),
-    ("other-integrator", &[Slip::Leapfrog]),
-    ("positions-not-updated", &[Slip::PositionsStay]),
-    ("step-too-few", &[Slip::ExtraSteps(-1)]),
-    ("step-too-few", &[Slip::ExtraSteps(-1), Slip::None]),
-    ("step-too-many", &[Slip::ExtraSteps(1)]),
-    ("one-step-only", &[Slip::OneStepOnly]),
-    ("missing-dt", &[Slip::KickWithoutDt]),
-    ("missing-dt", &[Slip::DriftWithoutDt]),
-    ("velocity-overwritten", &[Slip::VelocityReplaced]),
-    ("stale-forces", &[Slip::ForcesKept]),
-    ("forces-not-reset", &[Slip::ForcesPileUp]),
-    ("dropped-body", &[Slip::WithoutFirst]),
-    ("dropped-body", &[Slip::WithoutLast]),
-    ("half-the-pairs", &[Slip::OnlyLater]),
-    ("half-the-pairs", &[Slip::OnlyEarlier]),
+/// Each diagnosis, with the mistakes that may explain a case. The first that fits is taken.
+const MODELS: &[(&str, &[Mistake])] = &[
+    ("no-force", &[Mistake::NoForce]),
+    ("wrong-sign", &[Mistake::WrongSign]),
+    ("wrong-mass", &[Mistake::OwnMass]),
+    ("wrong-mass", &[Mistake::NoMass]),
+    ("wrong-mass", &[Mistake::BothMasses]),
+    ("softening-not-squared", &[Mistake::Softening(1)]),
+    ("no-softening", &[Mistake::NoSoftening]),
+    ("softening-squared-twice", &[Mistake::Softening(4)]),
+    ("wrong-power", &[Mistake::Power(1)]),
+    ("wrong-power", &[Mistake::Power(2)]),
+    ("wrong-power", &[Mistake::Power(4)]),
+    ("wrong-power", &[Mistake::Power(6)]),
+    ("position-before-velocity", &[Mistake::OldVelocity]),
+    ("position-before-velocity", &[Mistake::DriftFirst]),
+    ("other-integrator", &[Mistake::Leapfrog]),
+    ("positions-not-updated", &[Mistake::PositionsStay]),
+    ("step-too-few", &[Mistake::ExtraSteps(-1)]),
+    ("step-too-few", &[Mistake::ExtraSteps(-1), Mistake::None]),
+    ("step-too-many", &[Mistake::ExtraSteps(1)]),
+    ("one-step-only", &[Mistake::OneStepOnly]),
+    ("missing-dt", &[Mistake::KickWithoutDt]),
+    ("missing-dt", &[Mistake::DriftWithoutDt]),
+    ("velocity-overwritten", &[Mistake::VelocityReplaced]),
+    ("stale-forces", &[Mistake::ForcesKept]),
+    ("forces-not-reset", &[Mistake::ForcesPileUp]),
+    ("dropped-body", &[Mistake::WithoutFirst]),
+    ("dropped-body", &[Mistake::WithoutLast]),
+    ("half-the-pairs", &[Mistake::OnlyLater]),
+    ("half-the-pairs", &[Mistake::OnlyEarlier]),
 ];
-type TileSlip = fn(usize) -> Slip;
-const TILED_MODELS: [(&str, TileSlip); 4] = [
-    ("last-tile-dropped", Slip::WholeTiles),
-    ("tile-tail", Slip::StaleTail),
-    ("tile-tail", Slip::RepeatedTail),
-    ("wrong-mass", Slip::MassInTile),
+type TileMistake = fn(usize) -> Mistake;
+const TILED_MODELS: [(&str, TileMistake); 4] = [
+    ("last-tile-dropped", Mistake::WholeTiles),
+    ("tile-tail", Mistake::StaleTail),
+    ("tile-tail", Mistake::RepeatedTail),
+    ("wrong-mass", Mistake::MassInTile),
 ];
 /// A tile may differ between cases, as SIMD widths do between precisions.
 const TILES: [usize; 15] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 10, 50, 96, 100, 192];
@@ -70,13 +70,13 @@ impl Case {
         64.0 * precision.unit_roundoff() * size * self.system.steps as f64
     }
 
-    fn fits(&self, slip: Slip) -> bool {
-        let model = slip.simulate(&self.system);
+    fn fits(&self, mistake: Mistake) -> bool {
+        let model = mistake.simulate(&self.system);
         let miss = self.got.gap(&model);
         let effect = model.gap(&self.truth);
         let noise = self.noise(self.system.precision);
         if self.passed {
-            // The slip must have been too slight to show here.
+            // The mistake must have been too slight to show here.
             miss <= CLOSENESS * effect + noise + self.got.gap(&self.truth)
         } else {
             miss <= CLOSENESS * effect || (miss < effect && miss <= noise)
@@ -114,7 +114,7 @@ pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
             system.steps <= MAX_STEPS && system.len().pow(2) * system.steps <= MAX_INTERACTIONS
         })
         .map(|(system, seen)| Case {
-            truth: Slip::None.simulate(&system),
+            truth: Mistake::None.simulate(&system),
             got: State::of(&seen.outputs),
             passed: seen.passed,
             system,
@@ -134,13 +134,14 @@ pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
     if cases.iter().all(|case| case.system.len() < 2) {
         return None;
     }
-    let explains = |slips: &[Slip]| cases.iter().all(|case| slips.iter().any(|&slip| case.fits(slip)));
-    if let Some((name, _)) = MODELS.iter().find(|(_, slips)| explains(slips)) {
+    let explains =
+        |mistakes: &[Mistake]| cases.iter().all(|case| mistakes.iter().any(|&mistake| case.fits(mistake)));
+    if let Some((name, _)) = MODELS.iter().find(|(_, mistakes)| explains(mistakes)) {
         return Some(name);
     }
     // A solution may keep a plain loop for systems too small to tile.
-    let tiled = |slip: TileSlip| [[Slip::None].as_slice(), &TILES.map(slip)].concat();
-    if let Some((name, _)) = TILED_MODELS.iter().find(|&&(_, slip)| explains(&tiled(slip))) {
+    let tiled = |mistake: TileMistake| [[Mistake::None].as_slice(), &TILES.map(mistake)].concat();
+    if let Some((name, _)) = TILED_MODELS.iter().find(|&&(_, mistake)| explains(&tiled(mistake))) {
         return Some(name);
     }
     let one_step: Vec<&Case> = failed.iter().copied().filter(|case| case.system.steps == 1).collect();

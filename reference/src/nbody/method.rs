@@ -7,7 +7,7 @@ use crate::Precision;
 use crate::float::{DoubleDouble, Float};
 
 #[derive(Debug, Clone, Copy)]
-enum Order {
+enum SumOrder {
     Forward,
     Reversed,
     Pairwise,
@@ -20,28 +20,28 @@ enum Order {
 /// One right way to compute a step.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Method {
-    order: Order,
+    order: SumOrder,
     fused: bool,
     /// A steady error in the reciprocal root, in unit roundoffs: hardware approximations lean one way.
     root_bias: f64,
 }
 
-const fn method(order: Order, fused: bool, root_bias: f64) -> Method {
+const fn method(order: SumOrder, fused: bool, root_bias: f64) -> Method {
     Method { order, fused, root_bias }
 }
 
-const PLAIN: Method = method(Order::Forward, false, 0.0);
+const PLAIN: Method = method(SumOrder::Forward, false, 0.0);
 
 /// The variants whose errors make the band.
 pub(super) const HONEST: [Method; 8] = [
     PLAIN,
-    method(Order::Forward, true, 0.0),
-    method(Order::Reversed, false, 0.0),
-    method(Order::Pairwise, false, 0.0),
-    method(Order::Lanes, true, 0.0),
-    method(Order::IntoVelocity, false, 0.0),
-    method(Order::Forward, false, 2.0),
-    method(Order::Reversed, true, -2.0),
+    method(SumOrder::Forward, true, 0.0),
+    method(SumOrder::Reversed, false, 0.0),
+    method(SumOrder::Pairwise, false, 0.0),
+    method(SumOrder::Lanes, true, 0.0),
+    method(SumOrder::IntoVelocity, false, 0.0),
+    method(SumOrder::Forward, false, 2.0),
+    method(SumOrder::Reversed, true, -2.0),
 ];
 
 /// Below this many bodies, sharing a step among threads costs more than it saves.
@@ -113,11 +113,13 @@ impl<T: Float> Simulation<T> {
     fn new_velocity(&self, i: usize) -> [T; 3] {
         let n = self.mass.len();
         let acceleration = match self.method.order {
-            Order::Forward => self.sum(i, 0..n),
-            Order::Reversed => self.sum(i, (0..n).rev()),
-            Order::Pairwise => self.pairwise(i, 0, n),
-            Order::Lanes => (0..8).map(|lane| self.sum(i, (lane..n).step_by(8))).fold([T::of(0.0); 3], add),
-            Order::IntoVelocity => {
+            SumOrder::Forward => self.sum(i, 0..n),
+            SumOrder::Reversed => self.sum(i, (0..n).rev()),
+            SumOrder::Pairwise => self.pairwise(i, 0, n),
+            SumOrder::Lanes => {
+                (0..8).map(|lane| self.sum(i, (lane..n).step_by(8))).fold([T::of(0.0); 3], add)
+            }
+            SumOrder::IntoVelocity => {
                 let pulls = (0..n).map(|j| self.pull(i, j));
                 return pulls.fold(self.velocity[i], |v, (d, scale)| self.add_scaled(v, d, scale * self.dt));
             }

@@ -7,7 +7,7 @@ mod dynamics;
 mod generate;
 mod judge;
 mod method;
-mod slips;
+mod mistakes;
 mod system;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,5 @@
 use super::method::{HONEST, honest};
-use super::slips::Slip;
+use super::mistakes::Mistake;
 use super::*;
 
 fn system(shape: &str, bodies: usize, steps: usize, precision: Precision, seed: u64) -> System {
@@ -74,7 +74,7 @@ fn the_baseline_passes_while_the_band_is_narrow_and_after() {
 #[test]
 fn a_chaotic_run_still_fails_if_it_loses_momentum() {
     let system = system("plummer", 24, 3000, Precision::F32, 3);
-    assert!(ratio(&system, &Slip::WithoutLast.simulate(&system)) > 100.0);
+    assert!(ratio(&system, &Mistake::WithoutLast.simulate(&system)) > 100.0);
 }
 
 #[test]
@@ -93,7 +93,7 @@ fn doing_nothing_drifting_and_dropping_a_body_fail_by_a_wide_margin() {
     for bodies in [2, 257, 1031] {
         let system = system("plummer", bodies, 1, Precision::F32, 9);
         for got in
-            [system.start.clone(), Slip::NoForce.simulate(&system), Slip::WithoutLast.simulate(&system)]
+            [system.start.clone(), Mistake::NoForce.simulate(&system), Mistake::WithoutLast.simulate(&system)]
         {
             assert!(ratio(&system, &got) > 50.0, "{bodies}");
         }
@@ -106,7 +106,10 @@ fn a_flat_tolerance_replaces_the_derived_one() {
     let got = honest(&system, HONEST[0], &[1]).remove(0);
     let passes = |got: &State, tolerance| judge::judge(&system, got, &tolerance, 0).passed();
     assert!(!passes(&got, Tolerance { ulps: Some(0.0), ..Tolerance::default() }));
-    assert!(passes(&Slip::NoForce.simulate(&system), Tolerance { abs: Some(100.0), ..Tolerance::default() }));
+    assert!(passes(
+        &Mistake::NoForce.simulate(&system),
+        Tolerance { abs: Some(100.0), ..Tolerance::default() }
+    ));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Input, expected, got and the difference: as grids for a tiny image, and as pictures for any.
 
 use super::judge::limit;
-use super::{Image, Window, expected};
+use super::{Crop, Image, expected};
 use crate::Tolerance;
 use crate::figure::{Cell, Exhibit};
 
@@ -18,22 +18,22 @@ pub(super) fn exhibits(input: &str, image: Image, got: &[u8], tolerance: &Tolera
     let planes = [(input, image.pixels), ("expected", &expected), ("got", got)];
     let mut exhibits = Vec::new();
 
-    let window = Window::around(image, first, GRID_COLUMNS, GRID_ROWS);
+    let crop = Crop::around(image, first, GRID_COLUMNS, GRID_ROWS);
     for (name, plane) in planes {
         let cell =
             |index: usize| Cell { text: plane[index].to_string(), marked: name == "got" && is_wrong(index) };
-        let rows = window.indices.chunks(window.width).map(|row| row.iter().copied().map(cell).collect());
-        let title = if name == input { window.title(input) } else { name.to_owned() };
+        let rows = crop.indices.chunks(crop.width).map(|row| row.iter().copied().map(cell).collect());
+        let title = if name == input { crop.title(input) } else { name.to_owned() };
         exhibits.push(Exhibit::Grid { title, rows: rows.collect() });
     }
 
-    let window = Window::pictured(image, first);
+    let crop = Crop::pictured(image, first);
     for (name, plane) in planes {
-        exhibits.push(Exhibit::picture(&window.title(name), &window.cut(|index| plane[index]), |_| false));
+        exhibits.push(Exhibit::picture(&crop.title(name), &crop.cut(|index| plane[index]), |_| false));
     }
-    let dimmed = window.cut(|index| expected[index] / 4);
+    let dimmed = crop.cut(|index| expected[index] / 4);
     exhibits.push(Exhibit::picture("difference: wrong pixels in orange", &dimmed, |at| {
-        is_wrong(window.indices[at])
+        is_wrong(crop.indices[at])
     }));
     exhibits
 }

@@ -35,7 +35,7 @@ impl<'a> Image<'a> {
 }
 
 /// A rectangle of an image's pixels.
-pub(crate) struct Window {
+pub(crate) struct Crop {
     /// Where each lies in the image, row by row.
     pub indices: Vec<usize>,
     pub width: usize,
@@ -43,7 +43,7 @@ pub(crate) struct Window {
     corner: Option<(usize, usize)>,
 }
 
-impl Window {
+impl Crop {
     /// At most this wide and high, with the pixel at `index` as near to its middle as the edges allow.
     pub fn around(image: Image, index: usize, width: usize, height: usize) -> Self {
         let (width, height) = (width.min(image.width), height.min(image.height));

@@ -13,7 +13,7 @@ mod single;
 
 pub use batch::SobelBatch;
 pub(crate) use generate::SETTINGS;
-pub(crate) use image::{Image, Window};
+pub(crate) use image::{Crop, Image};
 pub use oracle::expected;
 pub use single::Sobel;
 

@@ -1,6 +1,6 @@
 //! Kernel launches and their arguments.
 
-use super::{CudaSlice, CudaStream, CudaView, DeviceRepr, DeviceSlice, Result, link};
+use super::{CudaSlice, CudaStream, CudaView, DeviceRepr, DeviceSlice, Result, connection};
 use crate::wire::{KernelArgument, Operation};
 
 /// A kernel, from [`Gpu::load_function`](super::Gpu::load_function).
@@ -98,7 +98,7 @@ impl LaunchArgs {
     /// Queues the kernel. The arguments are checked against its signature.
     #[track_caller]
     pub fn launch(&mut self, config: LaunchConfig) -> Result<()> {
-        link::tell(Operation::Launch {
+        connection::tell(Operation::Launch {
             stream: self.stream.number(),
             kernel: self.kernel,
             grid: config.grid_dim.into(),

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::{Result, link};
+use super::{Result, connection};
 use crate::wire::{Operation, Region};
 
 /// A number, or an array of numbers such as `[f32; 4]` for CUDA's `float4`.
@@ -38,8 +38,11 @@ pub struct CudaView<T> {
 impl<T: DeviceRepr> CudaSlice<T> {
     #[track_caller]
     pub(super) fn alloc(len: usize) -> Result<Self> {
-        let buffer = link::next_number();
-        link::tell(Operation::Alloc { buffer, bytes: (len as u64).saturating_mul(size_of::<T>() as u64) })?;
+        let buffer = connection::next_number();
+        connection::tell(Operation::Alloc {
+            buffer,
+            bytes: (len as u64).saturating_mul(size_of::<T>() as u64),
+        })?;
         Ok(Self(CudaView { buffer, start: 0, len, element: PhantomData }))
     }
 
@@ -77,7 +80,7 @@ impl<T: DeviceRepr> CudaView<T> {
 impl<T> Drop for CudaSlice<T> {
     fn drop(&mut self) {
         // If the device process has ended, so has the buffer.
-        let _ = link::tell(Operation::Free { buffer: self.0.buffer });
+        let _ = connection::tell(Operation::Free { buffer: self.0.buffer });
     }
 }
 

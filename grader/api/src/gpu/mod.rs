@@ -19,18 +19,18 @@
 //! A copy of ordinary host memory makes the host wait. One of pinned memory does not, and so can overlap kernels
 //! and copies on other streams: see [`Gpu::pin`] and [`CudaStream::memcpy_htod_async`].
 
+mod connection;
 mod context;
 mod error;
 mod launch;
-mod link;
 mod memory;
 mod pinned;
 mod stream;
 
+pub(crate) use connection::{connect, locate_arena};
 pub use context::Gpu;
 pub use error::{Error, Result};
 pub use launch::{CudaFunction, KernelArg, LaunchArgs, LaunchConfig};
-pub(crate) use link::{connect, locate_arena};
 pub use memory::{CudaSlice, CudaView, DeviceRepr, DeviceSlice};
 pub use pinned::{PinnedSlice, PinnedSliceMut, PinnedView, PinnedViewMut};
 pub use stream::CudaStream;

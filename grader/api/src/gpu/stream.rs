@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{CudaSlice, DeviceRepr, DeviceSlice, Error, Result, link};
+use super::{CudaSlice, DeviceRepr, DeviceSlice, Error, Result, connection};
 use crate::wire::{Bytes, Operation, PIECE_BYTES, Region};
 
 /// A queue of work for the device. What goes on one stream happens in order.
 #[derive(Debug, Clone)]
-pub struct CudaStream(Option<Arc<Owned>>);
+pub struct CudaStream(Option<Arc<OwnedStream>>);
 
 /// A stream that the device may hand out again, once it is dropped and its work is done.
 #[derive(Debug)]
-struct Owned(u32);
+struct OwnedStream(u32);
 
-impl Drop for Owned {
+impl Drop for OwnedStream {
     fn drop(&mut self) {
         // If the device process has ended, so has the stream.
-        let _ = link::tell(Operation::ReleaseStream { stream: self.0 });
+        let _ = connection::tell(Operation::ReleaseStream { stream: self.0 });
     }
 }
 
@@ -26,7 +26,7 @@ impl CudaStream {
     }
 
     pub(super) fn owning(number: u32) -> Self {
-        Self(Some(Arc::new(Owned(number))))
+        Self(Some(Arc::new(OwnedStream(number))))
     }
 
     pub(super) fn number(&self) -> u32 {
@@ -50,7 +50,7 @@ impl CudaStream {
     /// Sets every byte of `buffer` to zero.
     #[track_caller]
     pub fn memset_zeros<T: DeviceRepr>(&self, buffer: &mut impl DeviceSlice<T>) -> Result<()> {
-        link::tell(Operation::Zero { stream: self.number(), region: buffer.region() })
+        connection::tell(Operation::Zero { stream: self.number(), region: buffer.region() })
     }
 
     /// A new buffer that holds a copy of `host`.
@@ -66,11 +66,12 @@ impl CudaStream {
     pub fn memcpy_htod<T: DeviceRepr>(&self, host: &[T], device: &mut impl DeviceSlice<T>) -> Result<()> {
         let bytes: &[u8] = bytemuck::cast_slice(host);
         let to = front::<T>(device.region(), bytes.len() as u64)?;
-        if let Some(offset) = link::arena_offset(bytes) {
-            return link::ask(Operation::UploadFromArena { stream: self.number(), to, offset }).map(drop);
+        if let Some(offset) = connection::arena_offset(bytes) {
+            return connection::ask(Operation::UploadFromArena { stream: self.number(), to, offset })
+                .map(drop);
         }
         for (index, data) in bytes.chunks(PIECE_BYTES).enumerate() {
-            link::tell(Operation::Upload {
+            connection::tell(Operation::Upload {
                 stream: self.number(),
                 to: piece(&to, index),
                 data: Bytes(data.to_vec()),
@@ -85,12 +86,13 @@ impl CudaStream {
         let from = device.region();
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(host);
         fits::<T>(from.bytes, bytes.len() as u64)?;
-        if let Some(offset) = link::arena_offset(bytes) {
-            return link::ask(Operation::DownloadToArena { stream: self.number(), from, offset }).map(drop);
+        if let Some(offset) = connection::arena_offset(bytes) {
+            return connection::ask(Operation::DownloadToArena { stream: self.number(), from, offset })
+                .map(drop);
         }
         for (index, data) in bytes[..from.bytes as usize].chunks_mut(PIECE_BYTES).enumerate() {
             data.copy_from_slice(
-                &link::ask(Operation::Download { stream: self.number(), from: piece(&from, index) })?.1,
+                &connection::ask(Operation::Download { stream: self.number(), from: piece(&from, index) })?.1,
             );
         }
         Ok(())
@@ -112,7 +114,11 @@ impl CudaStream {
         to: &mut impl DeviceSlice<T>,
     ) -> Result<()> {
         let from = from.region();
-        link::tell(Operation::Copy { stream: self.number(), to: front::<T>(to.region(), from.bytes)?, from })
+        connection::tell(Operation::Copy {
+            stream: self.number(),
+            to: front::<T>(to.region(), from.bytes)?,
+            from,
+        })
     }
 
     /// Copies `host`, of at most 1 MiB, to the `__constant__` or `__device__` variable called `name`.
@@ -120,19 +126,19 @@ impl CudaStream {
     pub fn memcpy_to_symbol<T: DeviceRepr>(&self, name: &str, host: &[T]) -> Result<()> {
         let data = Bytes(bytemuck::cast_slice(host).to_vec());
         fits::<T>(data.0.len() as u64, PIECE_BYTES as u64)?;
-        link::tell(Operation::WriteSymbol { stream: self.number(), name: name.to_owned(), data })
+        connection::tell(Operation::WriteSymbol { stream: self.number(), name: name.to_owned(), data })
     }
 
     /// Makes later work on this stream wait for what `other` holds now. The host does not wait.
     #[track_caller]
     pub fn join(&self, other: &CudaStream) -> Result<()> {
-        link::tell(Operation::Join { stream: self.number(), other: other.number() })
+        connection::tell(Operation::Join { stream: self.number(), other: other.number() })
     }
 
     /// Waits for all the work on this stream.
     #[track_caller]
     pub fn synchronize(&self) -> Result<()> {
-        link::ask(Operation::SynchronizeStream { stream: self.number() }).map(drop)
+        connection::ask(Operation::SynchronizeStream { stream: self.number() }).map(drop)
     }
 }
 

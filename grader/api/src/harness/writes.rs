@@ -16,7 +16,7 @@ pub const HANDICAP: &str = "parlab-page-handicap";
 /// Linux raises the one, and macOS the other.
 const SIGNALS: [i32; 2] = [libc::SIGSEGV, libc::SIGBUS];
 
-struct Watch {
+struct PageTracker {
     /// The address of the first page.
     start: usize,
     page_bytes: usize,
@@ -28,11 +28,11 @@ struct Watch {
     pages: Vec<AtomicU64>,
 }
 
-static WATCH: AtomicPtr<Watch> = AtomicPtr::new(std::ptr::null_mut());
+static TRACKER: AtomicPtr<PageTracker> = AtomicPtr::new(std::ptr::null_mut());
 static THREADS: AtomicU32 = AtomicU32::new(0);
 thread_local!(static THREAD: Cell<u32> = const { Cell::new(0) });
 
-impl Watch {
+impl PageTracker {
     fn protect(&self, pages: std::ops::Range<usize>, access: i32) {
         let start = self.start + pages.start * self.page_bytes;
         let bytes = pages.len() * self.page_bytes;
@@ -43,10 +43,11 @@ impl Watch {
 }
 
 extern "C" fn on_fault(signal: i32, about: *mut libc::siginfo_t, _: *mut libc::c_void) {
-    // SAFETY: the system passes a valid `siginfo_t`, and a `Watch` is never freed.
-    let (address, watch) = unsafe { ((*about).si_addr() as usize, WATCH.load(Ordering::Acquire).as_ref()) };
-    let page = watch.map(|watch| (watch, address.wrapping_sub(watch.start) / watch.page_bytes));
-    let Some((watch, page)) = page.filter(|(watch, page)| *page < watch.pages.len()) else {
+    // SAFETY: the system passes a valid `siginfo_t`, and a `PageTracker` is never freed.
+    let (address, tracker) =
+        unsafe { ((*about).si_addr() as usize, TRACKER.load(Ordering::Acquire).as_ref()) };
+    let page = tracker.map(|tracker| (tracker, address.wrapping_sub(tracker.start) / tracker.page_bytes));
+    let Some((tracker, page)) = page.filter(|(tracker, page)| *page < tracker.pages.len()) else {
         // SAFETY: this restores the default action. The solution's own fault then repeats, and ends it.
         unsafe { libc::signal(signal, libc::SIG_DFL) };
         return;
@@ -54,13 +55,13 @@ extern "C" fn on_fault(signal: i32, about: *mut libc::siginfo_t, _: *mut libc::c
     if THREAD.get() == 0 {
         THREAD.set(THREADS.fetch_add(1, Ordering::Relaxed) + 1);
     }
-    let first = watch.first_thread.compare_exchange(0, THREAD.get(), Ordering::Relaxed, Ordering::Relaxed);
+    let first = tracker.first_thread.compare_exchange(0, THREAD.get(), Ordering::Relaxed, Ordering::Relaxed);
     let is_first = first.err().is_none_or(|first| first == THREAD.get());
-    std::thread::sleep(watch.delay * if is_first { watch.handicap } else { 1 });
+    std::thread::sleep(tracker.delay * if is_first { tracker.handicap } else { 1 });
     let number = if is_first { 1 } else { THREAD.get() + 1 };
-    let record = u64::from(number) << 40 | watch.began.elapsed().as_micros() as u64;
-    let _ = watch.pages[page].compare_exchange(0, record, Ordering::Relaxed, Ordering::Relaxed);
-    watch.protect(page..page + 1, libc::PROT_READ | libc::PROT_WRITE);
+    let record = u64::from(number) << 40 | tracker.began.elapsed().as_micros() as u64;
+    let _ = tracker.pages[page].compare_exchange(0, record, Ordering::Relaxed, Ordering::Relaxed);
+    tracker.protect(page..page + 1, libc::PROT_READ | libc::PROT_WRITE);
 }
 
 /// Runs `work`, and returns the writes too if `job` asks for them. `arena` is the arena's address.
@@ -76,7 +77,7 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
     let start = address / page_bytes * page_bytes;
     let lead = address % page_bytes;
     // A stray thread of the solution may still be in the handler when the job ends, so this is never freed.
-    let watch: &Watch = Box::leak(Box::new(Watch {
+    let tracker: &PageTracker = Box::leak(Box::new(PageTracker {
         start,
         page_bytes,
         began: Instant::now(),
@@ -85,7 +86,7 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
         first_thread: AtomicU32::new(0),
         pages: (0..(lead + bytes).div_ceil(page_bytes)).map(|_| AtomicU64::new(0)).collect(),
     }));
-    WATCH.store(std::ptr::from_ref(watch).cast_mut(), Ordering::Release);
+    TRACKER.store(std::ptr::from_ref(tracker).cast_mut(), Ordering::Release);
     for signal in SIGNALS {
         // SAFETY: all zeros is a valid `sigaction`, and `on_fault` neither allocates nor locks.
         unsafe {
@@ -94,9 +95,9 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
-    watch.protect(0..watch.pages.len(), libc::PROT_READ);
+    tracker.protect(0..tracker.pages.len(), libc::PROT_READ);
     let outcome = work();
-    watch.protect(0..watch.pages.len(), libc::PROT_READ | libc::PROT_WRITE);
+    tracker.protect(0..tracker.pages.len(), libc::PROT_READ | libc::PROT_WRITE);
 
     let write = |(page, record): (usize, &AtomicU64)| {
         let record = Some(record.load(Ordering::Relaxed)).filter(|&record| record != 0)?;
@@ -109,5 +110,5 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
             microseconds: record % (1 << 40),
         })
     };
-    (outcome, Some(watch.pages.iter().enumerate().filter_map(write).collect()))
+    (outcome, Some(tracker.pages.iter().enumerate().filter_map(write).collect()))
 }

@@ -1,7 +1,7 @@
 //! A real card, through cudarc's bindings to the driver.
 
-mod clock;
-mod hold;
+mod gate;
+mod timer;
 
 use std::ffi::{CString, c_void};
 use std::ops::Range;
@@ -11,18 +11,18 @@ use std::rc::Rc;
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 
 use crate::device::{Backend, Checked};
-use crate::driver::{self, OpenError, Status, call, fetch};
+use crate::driver::{self, DriverResult, OpenError, call, fetch};
 use crate::{
     Compiled, Compiler, Device, DeviceError, DeviceInfo, Kernel, Result, Shape, Source, Span, StreamId,
     Target, Toolchain, Trace,
 };
-use clock::Clock;
-use hold::Hold;
+use gate::LaunchGate;
+use timer::EventTimer;
 
 /// What fresh memory on a card holds, over and over. It is a NaN both as one `f32` and as half of an `f64`.
 pub const JUNK_WORD: u32 = 0x7FF5_A5CD;
 
-struct Function {
+struct LoadedKernel {
     handle: sys::CUfunction,
     name: String,
     /// The dynamic shared memory that the function is allowed so far.
@@ -43,9 +43,9 @@ pub struct Card {
     /// The event through which one stream waits for another.
     signal: sys::CUevent,
     modules: Vec<sys::CUmodule>,
-    functions: Vec<Function>,
-    clock: Clock,
-    hold: Option<Hold>,
+    functions: Vec<LoadedKernel>,
+    timer: EventTimer,
+    gate: Option<LaunchGate>,
 }
 
 impl Card {
@@ -89,7 +89,7 @@ impl Card {
         Ok(Box::new(Checked::new(card, info, compiler, target)))
     }
 
-    fn create_context(device: sys::CUdevice) -> Status<Self> {
+    fn create_context(device: sys::CUdevice) -> DriverResult<Self> {
         let context = fetch!(cuDevicePrimaryCtxRetain(_, device))?;
         call!(cuCtxSetCurrent(context))?;
         Ok(Self {
@@ -101,8 +101,8 @@ impl Card {
             signal: fetch!(cuEventCreate(_, sys::CUevent_flags::CU_EVENT_DISABLE_TIMING as u32))?,
             modules: Vec::new(),
             functions: Vec::new(),
-            clock: Clock::new()?,
-            hold: None,
+            timer: EventTimer::new()?,
+            gate: None,
         })
     }
 
@@ -111,7 +111,7 @@ impl Card {
     }
 
     /// Puts a driver's status into words, naming the kernels that may have caused it.
-    fn explain<T>(&self, status: Status<T>) -> Result<T> {
+    fn explain<T>(&self, status: DriverResult<T>) -> Result<T> {
         status.map_err(|code| {
             let suspects = self.functions.iter().filter(|function| function.suspect);
             driver::explain(code, &suspects.map(|function| function.name.as_str()).collect::<Vec<_>>())
@@ -119,17 +119,17 @@ impl Card {
     }
 
     /// Looking a function up also loads its code, which the first launch would otherwise pay for.
-    fn load_function(module: sys::CUmodule, kernel: &mut Kernel) -> Status<Function> {
+    fn load_function(module: sys::CUmodule, kernel: &mut Kernel) -> DriverResult<LoadedKernel> {
         let symbol = CString::new(kernel.symbol.as_str()).map_err(|_| CUresult::CUDA_ERROR_NOT_FOUND)?;
         let handle = fetch!(cuModuleGetFunction(_, module, symbol.as_ptr()))?;
         let attribute = |which| fetch!(cuFuncGetAttribute(_, which, handle)).map(|value: i32| value as u32);
         kernel.resources.registers = Some(attribute(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?);
         kernel.resources.static_shared_bytes = attribute(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?;
         let shared_bytes = attribute(Attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES)?;
-        Ok(Function { handle, name: kernel.name.clone(), shared_bytes, suspect: false })
+        Ok(LoadedKernel { handle, name: kernel.name.clone(), shared_bytes, suspect: false })
     }
 
-    fn alloc_junk(&self, bytes: usize) -> Status<u64> {
+    fn alloc_junk(&self, bytes: usize) -> DriverResult<u64> {
         let words = bytes.div_ceil(4).max(1);
         let address = if self.pooled {
             fetch!(cuMemAllocAsync(_, words * 4, self.setup))?
@@ -141,7 +141,7 @@ impl Card {
         Ok(address)
     }
 
-    fn queue(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Status<()> {
+    fn queue(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> DriverResult<()> {
         let stream = self.stream(stream);
         let function = &mut self.functions[kernel];
         if shape.shared_bytes > function.shared_bytes {
@@ -157,15 +157,15 @@ impl Card {
         let parameters = pointers.as_mut_ptr();
         call!(cuLaunchKernel(handle, gx, gy, gz, bx, by, bz, shared_bytes, stream, parameters, null_mut()))?;
         function.suspect = true;
-        self.hold.iter_mut().for_each(Hold::after_launch);
+        self.gate.iter_mut().for_each(LaunchGate::after_launch);
         Ok(())
     }
 
-    fn release_hold(&mut self) {
-        self.hold.iter_mut().for_each(Hold::release);
+    fn open_gate(&mut self) {
+        self.gate.iter_mut().for_each(LaunchGate::release);
     }
 
-    fn load_in_new_context(&self, cubin: &[u8]) -> Status<()> {
+    fn load_in_new_context(&self, cubin: &[u8]) -> DriverResult<()> {
         let context = fetch!(cuCtxCreate_v2(_, 0, self.device))?;
         let loaded = load_module(cubin);
         let destroyed = call!(cuCtxDestroy_v2(context));
@@ -179,7 +179,7 @@ impl Backend for Card {
         let module = self.explain(load_module(cubin(compiled)?))?;
         let mut kernels = compiled.kernels.clone();
         let functions = kernels.iter_mut().map(|kernel| Self::load_function(module, kernel));
-        let functions = self.explain(functions.collect::<Status<Vec<_>>>())?;
+        let functions = self.explain(functions.collect::<DriverResult<Vec<_>>>())?;
         self.functions.extend(functions);
         self.modules.push(module);
         Ok(kernels)
@@ -207,13 +207,13 @@ impl Backend for Card {
     }
 
     fn upload(&mut self, stream: StreamId, to: u64, bytes: &[u8]) -> Result<()> {
-        self.release_hold();
+        self.open_gate();
         // The driver stages pageable memory before it returns, and the caller sees to pinned memory.
         self.explain(call!(cuMemcpyHtoDAsync_v2(to, bytes.as_ptr().cast(), bytes.len(), self.stream(stream))))
     }
 
     fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64> {
-        self.release_hold();
+        self.open_gate();
         let queue = self.stream(stream);
         self.explain(call!(cuMemcpyDtoHAsync_v2(bytes.as_mut_ptr().cast(), from, bytes.len(), queue)))?;
         Ok(0)
@@ -264,12 +264,12 @@ impl Backend for Card {
     }
 
     fn synchronize(&mut self, stream: StreamId) -> Result<()> {
-        self.release_hold();
+        self.open_gate();
         self.explain(call!(cuStreamSynchronize(self.stream(stream))))
     }
 
     fn synchronize_all(&mut self) -> Result<()> {
-        self.release_hold();
+        self.open_gate();
         self.explain(call!(cuCtxSynchronize()))?;
         self.functions.iter_mut().for_each(|function| function.suspect = false);
         Ok(())
@@ -285,35 +285,35 @@ impl Backend for Card {
     }
 
     fn time_kernels_closely(&mut self, compile: &dyn Fn(&Source) -> Result<Compiled>) -> Result<()> {
-        let module = self.explain(load_module(cubin(&compile(&Source::new("hold.cu", hold::KERNEL))?)?))?;
-        // A card that cannot read the host's memory is timed without a hold.
-        self.hold = Hold::new(module).ok();
+        let module = self.explain(load_module(cubin(&compile(&Source::new("hold.cu", gate::KERNEL))?)?))?;
+        // A card that cannot read the host's memory is timed without a gate.
+        self.gate = LaunchGate::new(module).ok();
         Ok(())
     }
 
     fn before_launch(&mut self, stream: StreamId) -> Result<()> {
         let stream = self.stream(stream);
-        let status = self.hold.as_mut().map_or(Ok(()), |hold| hold.before_launch(stream));
+        let status = self.gate.as_mut().map_or(Ok(()), |gate| gate.before_launch(stream));
         self.explain(status)
     }
 
     fn start_span(&mut self, stream: Option<StreamId>) -> Result<()> {
-        let status = self.clock.start(self.stream(stream), self.setup);
+        let status = self.timer.start(self.stream(stream), self.setup);
         self.explain(status)
     }
 
     fn end_span(&mut self, stream: Option<StreamId>) -> Result<()> {
-        let status = self.clock.end(self.stream(stream));
+        let status = self.timer.end(self.stream(stream));
         self.explain(status)
     }
 
     fn next_span(&mut self) -> Result<Option<Span>> {
-        let status = self.clock.next_span();
+        let status = self.timer.next_span();
         self.explain(status)
     }
 
     fn finish_trace(&mut self, _: &mut Trace) {
-        self.clock.restart();
+        self.timer.restart();
     }
 }
 
@@ -332,16 +332,16 @@ fn cubin(compiled: &Compiled) -> Result<&[u8]> {
         .ok_or_else(|| DeviceError::Machine("the compiler made no code for the card".into()))
 }
 
-fn load_module(cubin: &[u8]) -> Status<sys::CUmodule> {
+fn load_module(cubin: &[u8]) -> DriverResult<sys::CUmodule> {
     fetch!(cuModuleLoadData(_, cubin.as_ptr().cast()))
 }
 
-fn new_stream() -> Status<sys::CUstream> {
+fn new_stream() -> DriverResult<sys::CUstream> {
     fetch!(cuStreamCreate(_, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))
 }
 
 /// Stops the card's pool from giving memory back at each synchronisation, which makes allocation cheap.
-fn keep_pool_memory(device: sys::CUdevice) -> Status<()> {
+fn keep_pool_memory(device: sys::CUdevice) -> DriverResult<()> {
     let pool = fetch!(cuDeviceGetDefaultMemPool(_, device))?;
     let mut threshold = u64::MAX;
     let attribute = sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD;

@@ -6,7 +6,7 @@ mod diagnostics;
 mod dwarf;
 mod headers;
 mod host_code;
-mod job;
+mod invocation;
 mod nvrtc;
 mod ptx;
 mod signatures;
@@ -14,7 +14,7 @@ mod source;
 
 use crate::{Result, Toolchain};
 pub use compiled::Compiled;
-use job::{Build, Job};
+use invocation::{Build, Invocation};
 pub use source::{Real, Source, Target};
 
 /// NVRTC recurses deeply, and expects a main thread's stack.
@@ -49,10 +49,10 @@ impl Compiler {
     pub fn compile(&self, source: &Source, target: Target) -> Result<Compiled> {
         let text = &host_code::remove(&source.clean_text()?);
         let run = |build| {
-            let job = Job { source, text, target, build };
+            let invocation = Invocation { source, text, target, build };
             match &self.0 {
-                Engine::Nvrtc(nvrtc) => nvrtc.run(&job),
-                Engine::Clang(clang) => clang.run(&job),
+                Engine::Nvrtc(nvrtc) => nvrtc.run(&invocation),
+                Engine::Clang(clang) => clang.run(&invocation),
             }
         };
         let (optimised, debug) = std::thread::scope(|scope| {

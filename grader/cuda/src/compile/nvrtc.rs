@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 
 use libloading::Library;
 
-use super::job::{Build, Job, Output};
+use super::invocation::{Build, Invocation, Output};
 use super::{diagnostics, headers};
 use crate::{DeviceError, Result};
 
@@ -81,21 +81,21 @@ impl Nvrtc {
         }
     }
 
-    pub fn run(&self, job: &Job) -> Result<Output> {
-        let program = Program::new(self, job)?;
-        let instances = Strings::new(&job.source.instances);
+    pub fn run(&self, invocation: &Invocation) -> Result<Output> {
+        let program = Program::new(self, invocation)?;
+        let instances = Strings::new(&invocation.source.instances);
         for &name in &instances.pointers {
             // SAFETY: the program is live and not yet compiled, and the name ends in NUL.
             check(unsafe { (self.add_name)(program.handle, name) })?;
         }
-        let options = Strings::new(self.options(job));
+        let options = Strings::new(self.options(invocation));
         // SAFETY: the program is live, and `options` holds that many strings.
         let status = unsafe { (self.compile)(program.handle, options.count(), options.pointers.as_ptr()) };
         let log = program.text(self.log)?;
         match status {
             SUCCESS => {}
             ERROR_COMPILATION => {
-                return Err(diagnostics::failure(&log, &job.source.file_name));
+                return Err(diagnostics::failure(&log, &invocation.source.file_name));
             }
             _ => {
                 return Err(DeviceError::Machine(format!(
@@ -106,7 +106,7 @@ impl Nvrtc {
         }
         Ok(Output {
             ptx: program.text(self.ptx)?,
-            cubin: (job.build == Build::Optimised).then(|| program.bytes(self.cubin)).transpose()?,
+            cubin: (invocation.build == Build::Optimised).then(|| program.bytes(self.cubin)).transpose()?,
             instance_symbols: instances
                 .pointers
                 .iter()
@@ -116,18 +116,19 @@ impl Nvrtc {
         })
     }
 
-    fn options(&self, job: &Job) -> Vec<String> {
-        let architecture = job.target.architecture;
-        let mut options = match job.build {
+    fn options(&self, invocation: &Invocation) -> Vec<String> {
+        let architecture = invocation.target.architecture;
+        let mut options = match invocation.build {
             Build::Optimised => {
                 vec![format!("-arch=sm_{architecture}"), "-lineinfo".into(), "--ptxas-options=-v".into()]
             }
             Build::Debug => vec![format!("-arch=compute_{architecture}"), "-G".into()],
         };
         options.extend(["-std=c++17".into(), format!("--pre-include={}", headers::PRELUDE)]);
-        options.push(format!("--fmad={}", job.source.fuse_multiply_add));
-        options.extend(headers::definitions(job.source));
-        options.extend(job.source.include_folder.iter().map(|folder| format!("-I{}", folder.display())));
+        options.push(format!("--fmad={}", invocation.source.fuse_multiply_add));
+        options.extend(headers::definitions(invocation.source));
+        options
+            .extend(invocation.source.include_folder.iter().map(|folder| format!("-I{}", folder.display())));
         if self.version >= (12, 9) {
             // The cache starts the driver, and a hit comes back without the count of registers.
             options.push("--no-cache".into());
@@ -142,8 +143,8 @@ struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    fn new(nvrtc: &'a Nvrtc, job: &Job) -> Result<Self> {
-        let main = Strings::new([job.text, &job.source.file_name]);
+    fn new(nvrtc: &'a Nvrtc, invocation: &Invocation) -> Result<Self> {
+        let main = Strings::new([invocation.text, &invocation.source.file_name]);
         let names = Strings::new(headers::all().map(|(name, _)| name));
         let texts = Strings::new(headers::all().map(|(_, text)| text));
         let mut handle = null_mut();

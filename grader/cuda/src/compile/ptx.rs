@@ -4,13 +4,13 @@
 use crate::Resources;
 
 /// A kernel as the PTX declares it.
-pub(super) struct Entry<'a> {
+pub(super) struct KernelDeclaration<'a> {
     pub symbol: &'a str,
     pub parameter_bytes: Vec<usize>,
     pub launch_bound: Option<u32>,
 }
 
-pub(super) fn entries(ptx: &str) -> Vec<Entry<'_>> {
+pub(super) fn entries(ptx: &str) -> Vec<KernelDeclaration<'_>> {
     let starts = ptx.match_indices(".entry ").filter(|(at, _)| {
         let before = ptx[..*at].rsplit('\n').next().unwrap_or_default();
         matches!(before.trim(), "" | ".visible" | ".weak")
@@ -18,7 +18,7 @@ pub(super) fn entries(ptx: &str) -> Vec<Entry<'_>> {
     starts.filter_map(|(at, word)| entry(&ptx[at + word.len()..])).collect()
 }
 
-fn entry(text: &str) -> Option<Entry<'_>> {
+fn entry(text: &str) -> Option<KernelDeclaration<'_>> {
     let header = &text[..text.find(['{', ';'])?];
     // A header that ends in `;` only declares a kernel that is defined further down.
     text[header.len()..].starts_with('{').then_some(())?;
@@ -29,7 +29,7 @@ fn entry(text: &str) -> Option<Entry<'_>> {
         let sides = line.trim().strip_prefix(".maxntid")?.split(',');
         Some(sides.filter_map(|side| side.trim().parse().ok()).fold(1, u32::saturating_mul))
     });
-    Some(Entry { symbol: symbol.trim(), parameter_bytes, launch_bound })
+    Some(KernelDeclaration { symbol: symbol.trim(), parameter_bytes, launch_bound })
 }
 
 /// The size of `.param .u32 n` or `.param .align 8 .b8 p[16]`.

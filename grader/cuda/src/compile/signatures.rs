@@ -4,7 +4,7 @@
 use gimli::constants as dw;
 
 use super::dwarf::{self, Node, Tree};
-use super::job::Output;
+use super::invocation::Output;
 use super::ptx;
 use crate::{Kernel, Parameter, ParameterKind, Resources, ScalarType};
 
@@ -24,7 +24,7 @@ pub(super) fn read(optimised: &Output, debug_ptx: &str) -> (Vec<Kernel>, Vec<(St
 struct Types(Tree);
 
 impl Types {
-    fn kernel(&self, entry: &ptx::Entry, log: &str) -> Kernel {
+    fn kernel(&self, entry: &ptx::KernelDeclaration, log: &str) -> Kernel {
         let function = self.0.values().find(|node| {
             node.tag == dw::DW_TAG_subprogram && node.symbol.as_deref().unwrap_or(&node.name) == entry.symbol
         });

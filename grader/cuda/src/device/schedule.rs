@@ -6,7 +6,7 @@ use std::ops::Range;
 use crate::{OperationKind, StreamId};
 
 /// For each stream, how many of its copies of pinned memory are known to be complete.
-type Clock = Vec<u64>;
+type VectorClock = Vec<u64>;
 
 /// Copies in one direction that the host has not waited for, each with its number on its stream.
 #[derive(Default, Clone)]
@@ -18,7 +18,7 @@ struct Copies {
 
 #[derive(Default, Clone)]
 struct Queue {
-    clock: Clock,
+    clock: VectorClock,
     uploads: Copies,
     downloads: Copies,
     /// The first step at which it is free.

@@ -7,7 +7,7 @@ use cudarc::driver::sys::CUresult;
 use crate::{DeviceError, Fault};
 
 /// The outcome of a driver call.
-pub(crate) type Status<T> = Result<T, CUresult>;
+pub(crate) type DriverResult<T> = Result<T, CUresult>;
 
 /// Every function that this crate calls. cudarc panics on a missing one, so they are looked up first, and
 /// [`call`] refuses at compile time a name that is not here.
@@ -69,7 +69,7 @@ pub(crate) const fn is_listed(name: &str) -> bool {
     false
 }
 
-/// Calls a driver function, and returns a [`Status`].
+/// Calls a driver function, and returns a [`DriverResult`].
 macro_rules! call {
     ($name:ident($($argument:expr),*)) => {{
         const { assert!($crate::driver::is_listed(stringify!($name))) };

@@ -3,7 +3,7 @@
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute, CUresult};
 
 use super::OpenError;
-use super::call::{SYMBOLS, Status, call, describe, fetch};
+use super::call::{DriverResult, SYMBOLS, call, describe, fetch};
 use super::system::{self, device_file_problem};
 use crate::{DeviceInfo, Limits};
 
@@ -50,7 +50,7 @@ pub(crate) fn describe_card(ordinal: u32) -> Result<(sys::CUdevice, DeviceInfo),
     Ok((device, read_info(device, load_driver()?).map_err(open_error)?))
 }
 
-fn read_info(device: sys::CUdevice, driver_version: (u32, u32)) -> Status<DeviceInfo> {
+fn read_info(device: sys::CUdevice, driver_version: (u32, u32)) -> DriverResult<DeviceInfo> {
     use Attribute::*;
     let get = |attribute| fetch!(cuDeviceGetAttribute(_, attribute, device)).map(|value: i32| value as u32);
     let mut name = [0u8; 256];
@@ -107,7 +107,7 @@ pub(crate) fn open_error(code: CUresult) -> OpenError {
     }
 }
 
-fn read_uuid(device: sys::CUdevice) -> Status<String> {
+fn read_uuid(device: sys::CUdevice) -> DriverResult<String> {
     let mut uuid = sys::CUuuid { bytes: [0; 16] };
     call!(cuDeviceGetUuid_v2(&raw mut uuid, device))?;
     let hex: String = uuid.bytes.iter().map(|byte| format!("{byte:02x}")).collect();

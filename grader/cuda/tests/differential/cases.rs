@@ -7,7 +7,7 @@ use parlab_cuda::*;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::support::{CLANG, Job, N, NVRTC, Ran, run};
+use crate::support::{CLANG, LaunchResult, N, NVRTC, TestLaunch, run};
 
 fn expected(prefix: &str) -> Vec<(String, Value)> {
     let all: serde_json::Map<String, Value> =
@@ -17,12 +17,12 @@ fn expected(prefix: &str) -> Vec<(String, Value)> {
     chosen
 }
 
-fn run_case(toolchain: &Toolchain, mode: Mode, name: &str) -> Ran {
+fn run_case(toolchain: &Toolchain, mode: Mode, name: &str) -> LaunchResult {
     let path = format!("{}/tests/differential/cases/{name}.cu", env!("CARGO_MANIFEST_DIR"));
     let mut device = Simulated::open(toolchain, mode).unwrap();
     let module = device.load(&Source::new("case.cu", std::fs::read_to_string(path).unwrap())).unwrap();
     let input: Vec<u8> = (0..N as i32).flat_map(i32::to_le_bytes).collect();
-    let job = Job {
+    let job = TestLaunch {
         kernel: "k",
         shape: Shape::linear(16, 256),
         element: ScalarType::I32,
@@ -32,7 +32,7 @@ fn run_case(toolchain: &Toolchain, mode: Mode, name: &str) -> Ran {
     run(&mut *device, module, &job)
 }
 
-fn assert_output(ran: &Ran, name: &str, answer: &Value) {
+fn assert_output(ran: &LaunchResult, name: &str, answer: &Value) {
     assert_eq!(ran.complaint(), None, "{name}");
     assert_eq!(format!("{:x}", Sha256::digest(&ran.output)), answer["out_sha256"], "{name}");
 }

@@ -2,12 +2,12 @@
 
 use parlab_cuda::*;
 
-use crate::support::{self, CLANG, Entry, NVRTC, SMALL_BUDGET, entries};
+use crate::support::{self, CLANG, NVRTC, SMALL_BUDGET, TestKernel, test_kernels};
 
 const FAULTS: &str = include_str!("kernels/faults.cu");
 
 /// Whether the finding's line is marked for it, in its kernel or in the function that `from` names.
-fn is_marked(entry: &Entry, finding: &Finding) -> bool {
+fn is_marked(entry: &TestKernel, finding: &Finding) -> bool {
     let lines: Vec<_> = FAULTS.lines().collect();
     let Some(line) = finding.line.map(|line| line as usize) else { return false };
     let in_place = match entry.setting("from") {
@@ -27,7 +27,7 @@ fn first_findings(toolchain: &Toolchain) -> String {
     let mut text = String::new();
     let mut device = Simulated::open_within(toolchain, Mode::Check, SMALL_BUDGET).unwrap();
     let module = support::load(&mut *device, "faults.cu", FAULTS);
-    for entry in entries(FAULTS) {
+    for entry in test_kernels(FAULTS) {
         let findings = entry.run(&mut *device, module).trace.findings;
         match findings.first() {
             Some(first) if findings.iter().all(|finding| is_marked(&entry, finding)) => {

@@ -7,7 +7,7 @@ use parlab_cuda::*;
 use crate::answers::{self, Answers};
 use crate::edges::{self, CASES, float_layout, register_bits};
 use crate::forms::{self, Form};
-use crate::support::{self, Job, NVRTC};
+use crate::support::{self, NVRTC, TestLaunch};
 
 /// Of an approximate form's cases, every so-manieth is kept.
 const SAMPLE_STEP: usize = 11;
@@ -60,7 +60,7 @@ fn results(device: &mut dyn Device) -> Vec<(Form, Vec<u64>)> {
         let input: Vec<u8> = (0..3 * CASES).map(operand).flat_map(u64::to_le_bytes).collect();
         let kernel = &format!("group{number}");
         let shape = Shape::linear(CASES as u32 / 256, 256);
-        let job = Job {
+        let job = TestLaunch {
             kernel,
             shape,
             element: ScalarType::U64,

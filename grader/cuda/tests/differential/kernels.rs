@@ -3,7 +3,7 @@
 use parlab_cuda::*;
 
 use crate::answers::{self, Answers};
-use crate::support::{self, CLANG, Entry, NVRTC, Ran, entries};
+use crate::support::{self, CLANG, LaunchResult, NVRTC, TestKernel, test_kernels};
 
 const TRAFFIC: &str = include_str!("kernels/traffic.cu");
 const FILES: [(&str, &str); 5] = [
@@ -15,13 +15,13 @@ const FILES: [(&str, &str); 5] = [
 ];
 
 /// The output, less the zeros that end it.
-fn values(entry: &Entry, ran: &Ran) -> Vec<u64> {
+fn values(entry: &TestKernel, ran: &LaunchResult) -> Vec<u64> {
     let mut values = answers::words(&ran.output, entry.element.bytes());
     values.truncate(values.iter().rposition(|&value| value != 0).map_or(0, |last| last + 1));
     values
 }
 
-fn disagreement(entry: &Entry, ran: &Ran, answer: &str) -> Option<String> {
+fn disagreement(entry: &TestKernel, ran: &LaunchResult, answer: &str) -> Option<String> {
     let values = values(entry, ran);
     let Some(ulps) = entry.setting("ulps").map(|ulps| ulps.parse::<u64>().unwrap()) else {
         return (answers::digest(&values) != answer).then(|| "the output differs".to_owned());
@@ -35,7 +35,7 @@ fn disagreement(entry: &Entry, ran: &Ran, answer: &str) -> Option<String> {
 /// The source without the kernels that are marked as needing NVRTC's own intrinsics.
 fn for_clang(text: &str) -> String {
     let excluded: Vec<_> =
-        entries(text).into_iter().filter(|entry| entry.setting("compiler").is_some()).collect();
+        test_kernels(text).into_iter().filter(|entry| entry.setting("compiler").is_some()).collect();
     let kept = |number| !excluded.iter().any(|entry| (entry.lines.start..=entry.lines.end).contains(&number));
     (1..)
         .zip(text.lines())
@@ -52,7 +52,7 @@ fn assert_all_agree(toolchain: &Option<Toolchain>, mode: Mode) {
     for (file_name, text) in FILES {
         let text = if toolchain.is_nvrtc() { text.to_owned() } else { for_clang(text) };
         let module = support::load(&mut *device, file_name, &text);
-        for entry in entries(&text) {
+        for entry in test_kernels(&text) {
             let ran = entry.run(&mut *device, module);
             let fault = ran.complaint().or_else(|| disagreement(&entry, &ran, answers.of(entry.name)));
             wrong.extend(fault.map(|fault| format!("{file_name}, {}: {fault}", entry.name)));
@@ -88,7 +88,7 @@ fn counters_match_nsight_compute() {
     let answers = Answers::parse(include_str!("answers/counters.txt"));
     let mut device = Simulated::open(toolchain, Mode::Profile).unwrap();
     let module = support::load(&mut *device, "traffic.cu", TRAFFIC);
-    let differing = entries(TRAFFIC).into_iter().filter_map(|entry| {
+    let differing = test_kernels(TRAFFIC).into_iter().filter_map(|entry| {
         let totals = entry.run(&mut *device, module).trace.profiles[0].totals;
         let counts = [
             totals.global_load_requests,
@@ -111,7 +111,7 @@ fn record() {
     let mut lines = Vec::new();
     for (file_name, text) in FILES {
         let module = support::load(&mut *card, file_name, text);
-        for entry in entries(text) {
+        for entry in test_kernels(text) {
             let ran = entry.run(&mut *card, module);
             assert_eq!(ran.complaint(), None, "{}", entry.name);
             let write = if entry.setting("ulps").is_some() { answers::listed } else { answers::digest };
@@ -136,7 +136,9 @@ const METRICS: [&str; 6] = [
 fn launch_traffic_on_the_card() {
     let mut card = support::card();
     let module = support::load(&mut *card, "traffic.cu", TRAFFIC);
-    entries(TRAFFIC).iter().for_each(|entry| assert_eq!(entry.run(&mut *card, module).complaint(), None));
+    test_kernels(TRAFFIC)
+        .iter()
+        .for_each(|entry| assert_eq!(entry.run(&mut *card, module).complaint(), None));
 }
 
 #[test]
@@ -148,7 +150,7 @@ fn record_counters() {
         .arg(std::env::current_exe().unwrap());
     let table = profiler.args(["--ignored", "launch_traffic_on_the_card"]).output().unwrap().stdout;
     let table = String::from_utf8_lossy(&table);
-    let lines = entries(TRAFFIC).into_iter().map(|entry| {
+    let lines = test_kernels(TRAFFIC).into_iter().map(|entry| {
         let counts = METRICS.map(|metric| {
             let row =
                 table.lines().find(|row| row.contains(&format!("\"{}(", entry.name)) && row.contains(metric));

@@ -17,7 +17,7 @@ pub fn load(device: &mut dyn Device, file_name: &str, text: &str) -> ModuleId {
     device.load(&source).unwrap_or_else(|error| panic!("{file_name}: {error}"))
 }
 
-pub struct Job<'a> {
+pub struct TestLaunch<'a> {
     pub kernel: &'a str,
     pub shape: Shape,
     pub element: ScalarType,
@@ -25,14 +25,14 @@ pub struct Job<'a> {
     pub output_elements: usize,
 }
 
-pub struct Ran {
+pub struct LaunchResult {
     pub launched: Result<()>,
     pub output: Vec<u8>,
     pub trace: Trace,
 }
 
 /// Runs a kernel with a zeroed output and `n` = [`N`].
-pub fn run(device: &mut dyn Device, module: ModuleId, job: &Job) -> Ran {
+pub fn run(device: &mut dyn Device, module: ModuleId, job: &TestLaunch) -> LaunchResult {
     let stream = StreamId::DEFAULT;
     let mut output = vec![0; job.output_elements * job.element.bytes()];
     let buffers = [job.input, &output].map(|bytes| {
@@ -46,10 +46,10 @@ pub fn run(device: &mut dyn Device, module: ModuleId, job: &Job) -> Ran {
     let launched = device.launch(stream, kernel, &job.shape, &args);
     let launched = launched.and_then(|()| device.download(stream, buffers[1].at(0), &mut output));
     let trace = device.take_trace().unwrap_or_else(|error| panic!("{}: {error}", job.kernel));
-    Ran { launched, output, trace }
+    LaunchResult { launched, output, trace }
 }
 
-impl Ran {
+impl LaunchResult {
     /// What was wrong with a run that should have been clean.
     pub fn complaint(&self) -> Option<String> {
         let finding = self
@@ -70,7 +70,7 @@ pub fn scrambled(index: u64) -> u64 {
 }
 
 /// A kernel in one of this test's files. A line `// launch: grid=2x2 block=64 ...` before it gives its settings.
-pub struct Entry<'a> {
+pub struct TestKernel<'a> {
     pub name: &'a str,
     pub element: ScalarType,
     /// Its lines, from 1.
@@ -78,7 +78,7 @@ pub struct Entry<'a> {
     settings: &'a str,
 }
 
-pub fn entries(text: &str) -> Vec<Entry<'_>> {
+pub fn test_kernels(text: &str) -> Vec<TestKernel<'_>> {
     let lines: Vec<_> = text.lines().collect();
     let entry = |(index, line): (usize, &&str)| {
         let (name, parameters) = lines[index].strip_prefix("__global__ void ")?.split_once("(const ")?;
@@ -91,12 +91,12 @@ pub fn entries(text: &str) -> Vec<Entry<'_>> {
         };
         let length = lines[index..].iter().position(|line| *line == "}")?;
         let settings = lines[index - 1].strip_prefix("// launch:").unwrap_or("");
-        Some(Entry { name, element, lines: index + 1..index + 1 + length, settings })
+        Some(TestKernel { name, element, lines: index + 1..index + 1 + length, settings })
     };
     lines.iter().enumerate().filter_map(entry).collect()
 }
 
-impl Entry<'_> {
+impl TestKernel<'_> {
     pub fn setting(&self, key: &str) -> Option<&str> {
         self.settings.split_whitespace().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='))
     }
@@ -118,14 +118,14 @@ impl Entry<'_> {
         (0..N as u64).map(scrambled).flat_map(element).collect()
     }
 
-    pub fn run(&self, device: &mut dyn Device, module: ModuleId) -> Ran {
+    pub fn run(&self, device: &mut dyn Device, module: ModuleId) -> LaunchResult {
         let shared_bytes = self.extent("shared", "0")[0];
         let shape =
             Shape { grid: self.extent("grid", "16"), block: self.extent("block", "256"), shared_bytes };
         run(
             device,
             module,
-            &Job {
+            &TestLaunch {
                 kernel: self.name,
                 shape,
                 element: self.element,

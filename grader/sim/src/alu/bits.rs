@@ -2,13 +2,13 @@
 
 use super::row::{Compute, binary, lanes, low_bits, scalar, ternary, unary};
 use super::widths::{for_integer, for_width};
-use super::{Function, Spread};
+use super::{AluFunction, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
-pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     let bits = ty.bits();
-    let moves = |arity, compute| Some(Function::uniform(Spread::Bits, ty, arity, compute));
-    let counts = |arity, compute| Some(Function::new(Spread::Whole, &[ty; 3][..arity], 32, compute));
+    let moves = |arity, compute| Some(AluFunction::uniform(Propagation::Bits, ty, arity, compute));
+    let counts = |arity, compute| Some(AluFunction::new(Propagation::Whole, &[ty; 3][..arity], 32, compute));
     match name.opcode {
         "and" => moves(2, for_width!(ty, T => binary(|a: T, b: T| a & b))),
         "or" => moves(2, for_width!(ty, T => binary(|a: T, b: T| a | b))),
@@ -105,27 +105,27 @@ fn find_nth(mask: u32, base: u32, nth: i32) -> u64 {
 }
 
 /// `bfi`: the first input put into the second. The third holds the start, and the length from bit 8.
-pub(crate) fn insert(ty: Type) -> Function {
+pub(crate) fn insert(ty: Type) -> AluFunction {
     let compute = scalar(|part, whole, place| {
         let (start, length) = (place as u32 & 255, place as u32 >> 8 & 255);
         let mask = low_bits(length).unbounded_shl(start);
         whole & !mask | part.unbounded_shl(start) & mask
     });
-    Function::uniform(Spread::Bits, ty, 3, compute)
+    AluFunction::uniform(Propagation::Bits, ty, 3, compute)
 }
 
 /// Two values of `bits` bits side by side, the first lowest.
-pub(crate) fn pack(bits: u32) -> Function {
+pub(crate) fn pack(bits: u32) -> AluFunction {
     let mask = low_bits(bits) as u32;
     let compute = match bits {
         32 => binary(|low: u32, high: u32| u64::from(low) | u64::from(high) << 32),
         _ => binary(move |low: u32, high: u32| low & mask | high.wrapping_shl(bits)),
     };
-    Function::new(Spread::Bits, &[Type::Bits(bits); 2], bits * 2, compute)
+    AluFunction::new(Propagation::Bits, &[Type::Bits(bits); 2], bits * 2, compute)
 }
 
 /// The value of type `ty` that starts at bit `start`, widened to `result_bits`.
-pub(crate) fn extract(ty: Type, start: u32, result_bits: u32) -> Function {
+pub(crate) fn extract(ty: Type, start: u32, result_bits: u32) -> AluFunction {
     let end = (start + ty.bits()).min(64);
     let above = 64 - end;
     let spare = 64 - ty.bits().min(64);
@@ -136,5 +136,5 @@ pub(crate) fn extract(ty: Type, start: u32, result_bits: u32) -> Function {
         (false, true) => unary(move |a: i64| a.wrapping_shl(above).wrapping_shr(spare)),
         (false, false) => unary(move |a: u64| a.wrapping_shl(above).wrapping_shr(spare)),
     };
-    Function::new(Spread::Bits, &[ty], result_bits, compute)
+    AluFunction::new(Propagation::Bits, &[ty], result_bits, compute)
 }

@@ -3,7 +3,7 @@
 use super::row::{Compute, Lane, binary, scalar, ternary};
 use super::softfloat::Format;
 use super::widths::{for_integer, for_width};
-use super::{Function, Spread};
+use super::{AluFunction, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
 /// The outcomes for which a comparison is true, each as a predicate's bits.
@@ -58,7 +58,7 @@ impl Relation {
 
 /// The predicate of `setp`, `set` or `testp` on inputs of type `ty`. For a pair of halves, it compares the
 /// lower ones.
-pub(crate) fn compare(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+pub(crate) fn compare(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     if name.opcode == "testp" {
         return classify(name, ty);
     }
@@ -73,10 +73,10 @@ pub(crate) fn compare(name: &mut Mnemonic, ty: Type) -> Option<Function> {
         }
         _ => for_integer!(ty, T => relation.over::<T>()),
     };
-    Some(Function::new(Spread::Whole, &[ty, ty], 32, compute))
+    Some(AluFunction::new(Propagation::Whole, &[ty, ty], 32, compute))
 }
 
-fn classify(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+fn classify(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     let format = Format::of(ty)?;
     let infinity = format.infinity();
     let least_normal = 1 << format.infinity().trailing_zeros();
@@ -94,11 +94,11 @@ fn classify(name: &mut Mnemonic, ty: Type) -> Option<Function> {
         let magnitude = format.magnitude(a);
         u64::from(magnitudes.contains(&magnitude) || zero_is_normal && magnitude == 0).wrapping_neg()
     });
-    Some(Function::new(Spread::Whole, &[ty], 32, compute))
+    Some(AluFunction::new(Propagation::Whole, &[ty], 32, compute))
 }
 
 /// `selp`: the first input where the third is true, and otherwise the second.
-pub(crate) fn select(ty: Type) -> Function {
+pub(crate) fn select(ty: Type) -> AluFunction {
     let compute = for_width!(ty, T => ternary(|a: T, b: T, first: bool| if first { a } else { b }));
-    Function::new(Spread::Bits, &[ty, ty, Type::Pred], ty.bits(), compute)
+    AluFunction::new(Propagation::Bits, &[ty, ty, Type::Pred], ty.bits(), compute)
 }

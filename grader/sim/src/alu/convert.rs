@@ -1,14 +1,14 @@
 //! `cvt` between any two number types.
 
 use super::bits::extract;
-use super::float::Finish;
+use super::float::FloatModifiers;
 use super::row::{Compute, scalar, unary};
 use super::softfloat::{Exact, Format, Rounding};
-use super::{Function, Spread};
+use super::{AluFunction, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
 /// Decodes `cvt`. An integer result is widened to its register's `register_bits`.
-pub(crate) fn convert(name: &mut Mnemonic, register_bits: u32) -> Option<Function> {
+pub(crate) fn convert(name: &mut Mnemonic, register_bits: u32) -> Option<AluFunction> {
     if name.take("pack") {
         return pack_saturated(name);
     }
@@ -21,7 +21,7 @@ pub(crate) fn convert(name: &mut Mnemonic, register_bits: u32) -> Option<Functio
         (Some(format), Some(source)) if matches!(to, Type::F16x2 | Type::Bf16x2) => {
             let one = between_floats(name, format, source);
             let compute = scalar(move |high, low, _| one(high) << 16 | one(low));
-            return Some(Function::new(Spread::Bytes, &[from, from], 32, compute));
+            return Some(AluFunction::new(Propagation::Bytes, &[from, from], 32, compute));
         }
         (Some(Format::DOUBLE), Some(Format::SINGLE)) if name.is_spent() => unary(|a: f32| f64::from(a)),
         (Some(Format::SINGLE), Some(Format::BRAIN)) if name.is_spent() => unary(|a: u16| u32::from(a) << 16),
@@ -30,10 +30,10 @@ pub(crate) fn convert(name: &mut Mnemonic, register_bits: u32) -> Option<Functio
             scalar(move |a, _, _| one(a))
         }
     };
-    Some(Function::new(Spread::Whole, &[from], register_bits, compute))
+    Some(AluFunction::new(Propagation::Whole, &[from], register_bits, compute))
 }
 
-fn between_integers(name: &mut Mnemonic, to: Type, from: Type, register_bits: u32) -> Function {
+fn between_integers(name: &mut Mnemonic, to: Type, from: Type, register_bits: u32) -> AluFunction {
     let compute = if name.take("sat") {
         scalar(move |a, _, _| to.saturate(from.value(a)))
     } else if to.bits() <= from.bits() {
@@ -43,13 +43,13 @@ fn between_integers(name: &mut Mnemonic, to: Type, from: Type, register_bits: u3
     } else {
         scalar(move |a, _, _| to.extend(from.extend(a)))
     };
-    Function::new(Spread::Bytes, &[from], register_bits, compute)
+    AluFunction::new(Propagation::Bytes, &[from], register_bits, compute)
 }
 
 fn to_integer(name: &mut Mnemonic, to: Type, format: Format, register_bits: u32) -> Option<Compute> {
     let rounding = Rounding::take_integral(name)?;
     // The result saturates whether or not `.sat` says so.
-    let finish = Finish::take(name);
+    let finish = FloatModifiers::take(name);
     if (format, to, register_bits, rounding) == (Format::SINGLE, Type::Signed(32), 32, Rounding::TowardZero) {
         return Some(unary(|a: f32| a as i32));
     }
@@ -63,8 +63,8 @@ fn to_integer(name: &mut Mnemonic, to: Type, format: Format, register_bits: u32)
 
 fn from_integer(name: &mut Mnemonic, format: Format, from: Type) -> Option<Compute> {
     let rounding = Rounding::take(name)?;
-    let finish = Finish::take(name);
-    let plain = rounding == Rounding::NearestEven && finish == Finish::PLAIN;
+    let finish = FloatModifiers::take(name);
+    let plain = rounding == Rounding::NearestEven && finish == FloatModifiers::PLAIN;
     Some(match (format, from) {
         (Format::SINGLE, Type::Signed(32)) if plain => unary(|a: i32| a as f32),
         (Format::SINGLE, Type::Unsigned(32)) if plain => unary(|a: u32| a as f32),
@@ -80,7 +80,7 @@ fn between_floats(name: &mut Mnemonic, to: Format, from: Format) -> impl Fn(u64)
     let integral = Rounding::take_integral(name);
     let rounding = Rounding::take(name).unwrap_or(Rounding::NearestEven);
     let finite = name.take("satfinite");
-    let finish = Finish::take(name);
+    let finish = FloatModifiers::take(name);
     // `.ftz` applies only to the side that is single precision.
     let [before, after] = [from, to].map(|format| {
         let mut side = finish;
@@ -110,9 +110,10 @@ fn converted_nan(to: Format, from: Format, bits: u64) -> u64 {
 }
 
 /// `cvt.pack.sat`: two integers clamped and packed, below the low bits of a third if they leave room.
-fn pack_saturated(name: &mut Mnemonic) -> Option<Function> {
+fn pack_saturated(name: &mut Mnemonic) -> Option<AluFunction> {
     let to = *name.types.first().filter(|to| to.bits() <= 16 && name.types.len() > 1)?;
     let part = move |value| Type::Bits(to.bits()).extend(to.saturate(Type::Signed(32).value(value)));
     let compute = scalar(move |a, b, c| c << (2 * to.bits()) | part(a) << to.bits() | part(b));
-    name.take("sat").then(|| Function::uniform(Spread::Bytes, Type::B32, name.types.len().min(3), compute))
+    name.take("sat")
+        .then(|| AluFunction::uniform(Propagation::Bytes, Type::B32, name.types.len().min(3), compute))
 }

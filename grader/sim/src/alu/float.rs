@@ -3,18 +3,18 @@
 
 use super::row::{Compute, binary, scalar, ternary, unary};
 use super::softfloat::{Exact, Format, Rounding};
-use super::{Function, Spread};
+use super::{AluFunction, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
 /// The modifiers that apply before and after any float operation.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Finish {
+pub(super) struct FloatModifiers {
     pub flush: bool,
     saturate: bool,
     relu: bool,
 }
 
-impl Finish {
+impl FloatModifiers {
     pub const PLAIN: Self = Self { flush: false, saturate: false, relu: false };
 
     pub fn take(name: &mut Mnemonic) -> Self {
@@ -38,11 +38,11 @@ impl Finish {
 }
 
 /// One element's operation, on raw bits.
-type Element = Box<dyn Fn(u64, u64, u64) -> u64 + Send + Sync>;
+type ElementFunction = Box<dyn Fn(u64, u64, u64) -> u64 + Send + Sync>;
 
-pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     let format = Format::of(ty)?;
-    let finish = Finish::take(name);
+    let finish = FloatModifiers::take(name);
     let rounding = Rounding::take(name).unwrap_or(Rounding::NearestEven);
     let approximate = name.take("approx");
     let arity = match name.opcode {
@@ -66,10 +66,15 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<Function> {
         }
         None => elementwise(format, finish, paired, exact(name, format, rounding, finish.flush)?),
     };
-    Some(Function::uniform(if paired { Spread::Bytes } else { Spread::Whole }, ty, arity, compute))
+    Some(AluFunction::uniform(
+        if paired { Propagation::Bytes } else { Propagation::Whole },
+        ty,
+        arity,
+        compute,
+    ))
 }
 
-fn elementwise(format: Format, finish: Finish, paired: bool, element: Element) -> Compute {
+fn elementwise(format: Format, finish: FloatModifiers, paired: bool, element: ElementFunction) -> Compute {
     let one = move |a, b, c| {
         let [a, b, c] = [a, b, c].map(|bits| finish.input(format, bits));
         finish.output(format, element(a, b, c))
@@ -82,7 +87,7 @@ fn flushed(value: f32) -> f32 {
 }
 
 /// The common cases, which the host's vector unit computes directly.
-fn native(opcode: &str, ty: Type, finish: Finish) -> Option<Compute> {
+fn native(opcode: &str, ty: Type, finish: FloatModifiers) -> Option<Compute> {
     macro_rules! basic {
         ($T:ty) => {
             match opcode {
@@ -98,11 +103,11 @@ fn native(opcode: &str, ty: Type, finish: Finish) -> Option<Compute> {
             }
         };
     }
-    let only_flush = finish == Finish { flush: true, ..Finish::PLAIN };
+    let only_flush = finish == FloatModifiers { flush: true, ..FloatModifiers::PLAIN };
     Some(match (ty, opcode) {
         (Type::F32, "rsqrt") if only_flush => unary(|a: f32| f64::from(flushed(a)).sqrt().recip() as f32),
         (Type::F32, "sqrt") if only_flush => unary(|a: f32| flushed(a).sqrt()),
-        _ if finish != Finish::PLAIN => return None,
+        _ if finish != FloatModifiers::PLAIN => return None,
         (Type::F32, "neg") => unary(|a: f32| -a),
         (Type::F32, "abs") => unary(f32::abs),
         (Type::F32, _) => basic!(f32),
@@ -111,9 +116,9 @@ fn native(opcode: &str, ty: Type, finish: Finish) -> Option<Compute> {
     })
 }
 
-fn exact(name: &mut Mnemonic, format: Format, rounding: Rounding, flush: bool) -> Option<Element> {
+fn exact(name: &mut Mnemonic, format: Format, rounding: Rounding, flush: bool) -> Option<ElementFunction> {
     let sign = format.sign_bit();
-    let rounded = |operation: fn(Exact, Exact, Exact, Rounding) -> Exact| -> Element {
+    let rounded = |operation: fn(Exact, Exact, Exact, Rounding) -> Exact| -> ElementFunction {
         Box::new(move |a, b, c| {
             let value = operation(format.unpack(a), format.unpack(b), format.unpack(c), rounding);
             let bits = format.round(value, rounding);
@@ -143,7 +148,7 @@ fn quiet(format: Format, nan: u64) -> u64 {
 }
 
 /// `min` and `max`, in which -0 is less than +0 and a lone NaN is ignored unless `.NaN` is given.
-fn extreme(name: &mut Mnemonic, format: Format) -> Element {
+fn extreme(name: &mut Mnemonic, format: Format) -> ElementFunction {
     let largest = name.opcode == "max";
     let keep_nan = name.take("NaN");
     let sign = format.sign_bit();
@@ -161,7 +166,7 @@ fn extreme(name: &mut Mnemonic, format: Format) -> Element {
     })
 }
 
-fn approximation(opcode: &str, format: Format, finish: Finish) -> Option<Element> {
+fn approximation(opcode: &str, format: Format, finish: FloatModifiers) -> Option<ElementFunction> {
     let function: fn(f64, f64) -> f64 = match opcode {
         "rcp" => |a, _| a.recip(),
         "sqrt" => |a, _| a.sqrt(),

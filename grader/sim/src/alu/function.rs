@@ -5,7 +5,7 @@ use crate::ptx::Type;
 
 /// How unset bits in the inputs reach the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Spread {
+pub(crate) enum Propagation {
     /// Any unset bit spoils the whole result.
     Whole,
     /// The bytes that change with the unset bits are spoilt, so a zero weight or an unused half is harmless.
@@ -15,20 +15,20 @@ pub(crate) enum Spread {
 }
 
 /// A decoded arithmetic instruction.
-pub(crate) struct Function {
+pub(crate) struct AluFunction {
     pub compute: Compute,
     pub inputs: Vec<Type>,
     pub result_bits: u32,
-    pub spread: Spread,
+    pub spread: Propagation,
 }
 
-impl Function {
-    pub(super) fn new(spread: Spread, inputs: &[Type], result_bits: u32, compute: Compute) -> Self {
+impl AluFunction {
+    pub(super) fn new(spread: Propagation, inputs: &[Type], result_bits: u32, compute: Compute) -> Self {
         Self { compute, inputs: inputs.to_vec(), result_bits, spread }
     }
 
     /// A function whose `arity` inputs and result all have one type.
-    pub(super) fn uniform(spread: Spread, ty: Type, arity: usize, compute: Compute) -> Self {
+    pub(super) fn uniform(spread: Propagation, ty: Type, arity: usize, compute: Compute) -> Self {
         Self::new(spread, &[ty; 3][..arity], ty.bits(), compute)
     }
 }

@@ -2,10 +2,10 @@
 
 use super::row::{Compute, binary, low_bits, scalar, ternary, unary};
 use super::widths::{for_integer, for_width};
-use super::{Function, Spread};
+use super::{AluFunction, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
-pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     if !ty.is_integer() {
         return None;
     }
@@ -28,7 +28,7 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<Function> {
         "mul24" | "mad24" => return multiply_24_bits(name, ty),
         _ => return None,
     };
-    Some(Function::uniform(Spread::Bytes, ty, arity, compute))
+    Some(AluFunction::uniform(Propagation::Bytes, ty, arity, compute))
 }
 
 /// Division by zero does not trap on a card: every bit of the result is set.
@@ -43,7 +43,7 @@ fn divide(ty: Type, remainder: bool) -> Compute {
 }
 
 /// `mul` is `mad` whose missing third operand reads as zero.
-fn multiply(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+fn multiply(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     let part = name.take_any(&["lo", "hi", "wide"])?;
     let high = move |a, b| ty.value(a).wrapping_mul(ty.value(b)) >> ty.bits();
     let compute = match (part, ty) {
@@ -68,10 +68,10 @@ fn multiply(name: &mut Mnemonic, ty: Type) -> Option<Function> {
     };
     let bits = if part == "wide" { ty.bits() * 2 } else { ty.bits() };
     let arity = if name.opcode == "mad" { 3 } else { 2 };
-    Some(Function::new(Spread::Bytes, &[ty, ty, Type::Bits(bits)][..arity], bits, compute))
+    Some(AluFunction::new(Propagation::Bytes, &[ty, ty, Type::Bits(bits)][..arity], bits, compute))
 }
 
-fn multiply_24_bits(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+fn multiply_24_bits(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     let shift = if name.take_any(&["lo", "hi"])? == "hi" { 16 } else { 0 };
     let saturate = name.take("sat");
     let narrow = if ty.is_signed() { Type::Signed(24) } else { Type::Unsigned(24) };
@@ -79,7 +79,7 @@ fn multiply_24_bits(name: &mut Mnemonic, ty: Type) -> Option<Function> {
         let sum = ty.value(((narrow.value(a) * narrow.value(b)) >> shift) as u64) + ty.value(c);
         if saturate { ty.saturate(sum) } else { sum as u64 }
     });
-    Some(Function::uniform(Spread::Bytes, ty, if name.opcode == "mad24" { 3 } else { 2 }, compute))
+    Some(AluFunction::uniform(Propagation::Bytes, ty, if name.opcode == "mad24" { 3 } else { 2 }, compute))
 }
 
 /// `a + b + carry`, or `a + !b + carry` to subtract: as on the card, a set flag means that nothing was borrowed.
@@ -89,9 +89,9 @@ fn full_sum(ty: Type, subtract: bool, a: u64, b: u64, carry: u64) -> u128 {
 }
 
 /// The result of `addc` or `subc`; the third input is the carry flag.
-pub(crate) fn sum_with_carry(ty: Type, subtract: bool) -> Function {
-    Function::uniform(
-        Spread::Bytes,
+pub(crate) fn sum_with_carry(ty: Type, subtract: bool) -> AluFunction {
+    AluFunction::uniform(
+        Propagation::Bytes,
         ty,
         3,
         scalar(move |a, b, carry| full_sum(ty, subtract, a, b, carry) as u64),
@@ -99,8 +99,8 @@ pub(crate) fn sum_with_carry(ty: Type, subtract: bool) -> Function {
 }
 
 /// The carry flag that the same operation leaves.
-pub(crate) fn carry_out(ty: Type, subtract: bool) -> Function {
+pub(crate) fn carry_out(ty: Type, subtract: bool) -> AluFunction {
     let compute =
         scalar(move |a, b, carry| (full_sum(ty, subtract, a, b, carry) >> ty.bits().min(64)) as u64);
-    Function::uniform(Spread::Whole, ty, 3, compute)
+    AluFunction::uniform(Propagation::Whole, ty, 3, compute)
 }

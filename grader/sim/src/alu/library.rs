@@ -2,7 +2,7 @@
 
 use super::row::scalar;
 use super::softfloat::Format;
-use super::{Function, Spread};
+use super::{AluFunction, Propagation};
 use crate::ptx::Type;
 
 /// How to carry out a call.
@@ -10,10 +10,10 @@ pub(crate) enum LibraryCall {
     /// As this PTX instruction on the arguments.
     Instruction(String),
     /// A returned value, if any, and values stored through the pointers that end the argument list.
-    Values { returned: Option<Function>, stored: Vec<Function> },
+    Values { returned: Option<AluFunction>, stored: Vec<AluFunction> },
 }
 
-type Real = fn(f64, f64, f64) -> f64;
+type RealFunction = fn(f64, f64, f64) -> f64;
 
 /// The meaning of a call to `symbol`, if it is a known library function.
 pub(crate) fn library(symbol: &str) -> Option<LibraryCall> {
@@ -110,14 +110,14 @@ fn single_instruction(name: &str) -> Option<String> {
 }
 
 /// Computes in double precision and rounds once, which is within libdevice's documented error.
-fn through_doubles(inputs: &[Type], result: Type, function: Real) -> Function {
+fn through_doubles(inputs: &[Type], result: Type, function: RealFunction) -> AluFunction {
     let types: [Type; 3] = std::array::from_fn(|index| inputs.get(index).copied().unwrap_or(Type::F64));
     let compute = scalar(move |a, b, c| {
         let read = |ty: Type, bits| Format::of(ty).map_or(ty.value(bits) as f64, |format| format.widen(bits));
         let value = function(read(types[0], a), read(types[1], b), read(types[2], c));
         Format::of(result).map_or(result.saturate(value as i128), |format| format.narrow(value))
     });
-    Function::new(Spread::Whole, inputs, result.bits(), compute)
+    AluFunction::new(Propagation::Whole, inputs, result.bits(), compute)
 }
 
 fn mathematical(name: &str, ty: Type) -> Option<LibraryCall> {
@@ -161,7 +161,7 @@ fn sin_pi(x: f64) -> f64 {
 }
 
 /// The functions from reals to a real, with their number of arguments.
-fn real(name: &str) -> Option<(usize, Real)> {
+fn real(name: &str) -> Option<(usize, RealFunction)> {
     macro_rules! from_libm {
         ($($one:ident)* ; $($two:ident)*) => {
             match name {

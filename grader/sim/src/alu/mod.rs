@@ -15,7 +15,7 @@ mod widths;
 pub(crate) use bits::{extract, insert, pack};
 pub(crate) use compare::{compare, select};
 pub(crate) use convert::convert;
-pub(crate) use function::{Function, Spread};
+pub(crate) use function::{AluFunction, Propagation};
 pub(crate) use integer::{carry_out, sum_with_carry};
 pub(crate) use library::{LibraryCall, library};
 pub(crate) use row::{Compute, LANES, Row, first_lane, lanes, low_bits, merge_half};
@@ -24,7 +24,7 @@ pub(crate) use softfloat::Format;
 use crate::ptx::{Mnemonic, Type};
 
 /// Decodes an instruction of the form `d, a[, b[, c]]`.
-pub(crate) fn decode(name: &mut Mnemonic) -> Option<Function> {
+pub(crate) fn decode(name: &mut Mnemonic) -> Option<AluFunction> {
     let ty = *name.types.first()?;
     match name.opcode {
         "dp4a" | "dp2a" => packed::dot_product(name),
@@ -37,11 +37,11 @@ pub(crate) fn decode(name: &mut Mnemonic) -> Option<Function> {
 }
 
 /// `lop3`: the bitwise function of three inputs with this truth table.
-pub(crate) fn lookup(table: u32) -> Function {
+pub(crate) fn lookup(table: u32) -> AluFunction {
     let compute = row::ternary(move |a: u32, b: u32, c: u32| {
         let literal = |value: u32, wanted: u32| if wanted != 0 { value } else { !value };
         let term = |row: u32| literal(a, row & 4) & literal(b, row & 2) & literal(c, row & 1);
         (0..8).fold(0, |sum, row| sum | term(row) & (table >> row & 1).wrapping_neg())
     });
-    Function::uniform(Spread::Bits, Type::B32, 3, compute)
+    AluFunction::uniform(Propagation::Bits, Type::B32, 3, compute)
 }

@@ -1,7 +1,7 @@
 //! Integer instructions on the bytes or halves of a word.
 
 use super::row::{low_bits, scalar};
-use super::{Function, Spread};
+use super::{AluFunction, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
 /// `ty` with its sign but another width.
@@ -18,7 +18,7 @@ fn assemble(bits: u32, value: impl Fn(u32) -> u64) -> u64 {
     (0..32 / bits).fold(0, |word, index| word | (value(index) & low_bits(bits)) << (index * bits))
 }
 
-pub(super) fn dot_product(name: &mut Mnemonic) -> Option<Function> {
+pub(super) fn dot_product(name: &mut Mnemonic) -> Option<AluFunction> {
     let [left, right] = name.types[..] else { return None };
     let (count, skipped) = match name.opcode {
         "dp4a" => (4, 0),
@@ -29,7 +29,7 @@ pub(super) fn dot_product(name: &mut Mnemonic) -> Option<Function> {
         let products = (0..count).map(|index| element(left, a, index) * element(right, b, index + skipped));
         c.wrapping_add(products.sum::<i128>() as u64)
     });
-    Some(Function::uniform(Spread::Bytes, Type::B32, 3, compute))
+    Some(AluFunction::uniform(Propagation::Bytes, Type::B32, 3, compute))
 }
 
 fn operation(name: &str) -> Option<fn(i128, i128) -> i128> {
@@ -51,18 +51,18 @@ fn operation(name: &str) -> Option<fn(i128, i128) -> i128> {
 }
 
 /// `add`, `min` and `max` on `.u16x2` and `.s16x2`.
-pub(super) fn halves(name: &mut Mnemonic, ty: Type) -> Option<Function> {
+pub(super) fn halves(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     let half = if ty == Type::S16x2 { Type::Signed(16) } else { Type::Unsigned(16) };
     let operation = operation(name.opcode)?;
     let floor = if name.take("relu") { 0 } else { i128::MIN };
     let compute = scalar(move |a, b, _| {
         assemble(16, |index| operation(element(half, a, index), element(half, b, index)).max(floor) as u64)
     });
-    Some(Function::uniform(Spread::Bytes, ty, 2, compute))
+    Some(AluFunction::uniform(Propagation::Bytes, ty, 2, compute))
 }
 
 /// The video instructions, such as `vabsdiff4`, without operand selectors.
-pub(super) fn video(name: &mut Mnemonic) -> Option<Function> {
+pub(super) fn video(name: &mut Mnemonic) -> Option<AluFunction> {
     let stem = name.opcode.strip_prefix('v')?;
     let (stem, bits) = match (stem.strip_suffix('4'), stem.strip_suffix('2')) {
         (Some(stem), _) => (stem, 8),
@@ -88,5 +88,10 @@ pub(super) fn video(name: &mut Mnemonic) -> Option<Function> {
         };
         if accumulate { (0..32 / bits).map(value).fold(c, u64::wrapping_add) } else { assemble(bits, value) }
     });
-    Some(Function::uniform(Spread::Bytes, Type::B32, if bits < 32 || accumulate { 3 } else { 2 }, compute))
+    Some(AluFunction::uniform(
+        Propagation::Bytes,
+        Type::B32,
+        if bits < 32 || accumulate { 3 } else { 2 },
+        compute,
+    ))
 }

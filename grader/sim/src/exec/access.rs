@@ -1,16 +1,16 @@
 //! Loads and stores.
 
-use super::context::{Core, Step};
-use super::locate::{Target, shifted};
+use super::context::{Step, WarpContext};
+use super::locate::{AccessTarget, shifted};
 use super::registers::{Origin, Registers};
 use super::report::Object;
 use super::unset::Decision;
 use crate::alu::{LANES, Row, first_lane, lanes, low_bits, merge_half};
-use crate::memory::{Effect, Request, Word};
+use crate::memory::{Effect, MemoryRequest, Word};
 use crate::program::{Access, Register};
-use crate::race::{AccessKind, Probe, Touch};
+use crate::race::{AccessCheck, AccessKind, AccessRecord};
 
-impl Target {
+impl AccessTarget {
     /// The offsets of one element of a vector.
     #[inline]
     fn element(&self, access: &Access, index: usize) -> [u32; LANES] {
@@ -24,10 +24,16 @@ impl Target {
     }
 }
 
-impl Core<'_> {
-    pub(super) fn request(&self, target: &Target, size: u32, effect: Effect, kind: AccessKind) -> Request {
+impl WarpContext<'_> {
+    pub(super) fn request(
+        &self,
+        target: &AccessTarget,
+        size: u32,
+        effect: Effect,
+        kind: AccessKind,
+    ) -> MemoryRequest {
         let buffer = if let Object::Buffer(buffer) = target.object { buffer as usize } else { 0 };
-        Request {
+        MemoryRequest {
             buffer,
             warp: self.warp.index,
             mask: target.mask,
@@ -57,14 +63,15 @@ impl Core<'_> {
     }
 
     #[inline]
-    fn load_element(&mut self, access: &Access, target: &Target, offsets: &[u32; LANES], to: Register) {
+    fn load_element(&mut self, access: &Access, target: &AccessTarget, offsets: &[u32; LANES], to: Register) {
         let size = access.ty.bytes();
         let kind = match (access.strong, access.preview) {
             (true, _) => AccessKind::VolatileRead,
             (false, true) => AccessKind::Preview,
             (false, false) => AccessKind::Read,
         };
-        let request = Request { mask: target.readers(), ..self.request(target, size, Effect::Read, kind) };
+        let request =
+            MemoryRequest { mask: target.readers(), ..self.request(target, size, Effect::Read, kind) };
         let unset = match target.object {
             Object::Buffer(_) => self.load_global(access, target, offsets, request),
             Object::Shared(_) => {
@@ -78,7 +85,7 @@ impl Core<'_> {
                 return self.load_local_word(target, offsets[first_lane(target.mask)], to);
             }
             Object::Local(_) => {
-                let every = Target { uniform: false, ..*target };
+                let every = AccessTarget { uniform: false, ..*target };
                 gather(&mut self.scratch, access, &every, offsets, |lane, offset| {
                     self.warp.read_local(lane, offset, size)
                 })
@@ -100,13 +107,13 @@ impl Core<'_> {
     fn load_global(
         &mut self,
         access: &Access,
-        target: &Target,
+        target: &AccessTarget,
         offsets: &[u32; LANES],
-        request: Request,
+        request: MemoryRequest,
     ) -> Option<Box<Row>> {
         let journal = &mut self.block.journal;
         let global = self.global;
-        let Request { buffer, size, .. } = request;
+        let MemoryRequest { buffer, size, .. } = request;
         if self.setup.watches_reads(buffer) {
             journal.record(request, offsets, |_| [0; 2]);
         }
@@ -122,7 +129,7 @@ impl Core<'_> {
 
     /// Unoptimised code keeps every struct in local memory, so this case is a plain copy of a row.
     #[inline]
-    fn load_local_word(&mut self, target: &Target, offset: u32, to: Register) {
+    fn load_local_word(&mut self, target: &AccessTarget, offset: u32, to: Register) {
         let mask = self.warp.writable(target.mask);
         self.warp.registers.write(to, self.warp.local.row(offset / 4), mask, false);
         if self.warp.local.unset_lanes(offset / 4) & target.mask != 0 {
@@ -221,7 +228,7 @@ impl Core<'_> {
     fn store_element(
         &mut self,
         access: &Access,
-        target: &Target,
+        target: &AccessTarget,
         offsets: &[u32; LANES],
         from: Register,
         reported: bool,
@@ -273,8 +280,8 @@ impl Core<'_> {
     #[inline]
     pub(super) fn check_shared(
         &mut self,
-        target: &Target,
-        request: &Request,
+        target: &AccessTarget,
+        request: &MemoryRequest,
         lane: usize,
         offset: u32,
         silent: bool,
@@ -284,11 +291,11 @@ impl Core<'_> {
         }
         let order = &self.block.order;
         let thread = self.thread(lane);
-        let touch = Touch::new(order.block, order.now, thread, request.kind, request.site);
+        let touch = AccessRecord::new(order.block, order.now, thread, request.kind, request.site);
         let probe =
-            Probe { touch, silent, observes: false, distrusts_volatile: !self.setup.program.has_fence };
+            AccessCheck { touch, silent, observes: false, distrusts_volatile: !self.setup.program.has_fence };
         // The records outlive their block, since clearing them would take longer than ignoring them.
-        let follows = |earlier: Touch| earlier.block != order.block || order.follows(thread, earlier);
+        let follows = |earlier: AccessRecord| earlier.block != order.block || order.follows(thread, earlier);
         if let Some(earlier) = self.shared.shadow.access(offset, request.size, probe, follows) {
             self.block.report.add_race(
                 self.setup,
@@ -306,7 +313,7 @@ impl Core<'_> {
 fn gather(
     values: &mut Row,
     access: &Access,
-    target: &Target,
+    target: &AccessTarget,
     offsets: &[u32; LANES],
     read: impl Fn(usize, u32) -> Word,
 ) -> Option<Box<Row>> {

@@ -1,17 +1,17 @@
 //! Atomics and volatile accesses: how threads talk to each other while they run.
 
-use super::context::{Core, Pause, Step};
-use super::locate::Target;
+use super::context::{Pause, Step, WarpContext};
+use super::locate::AccessTarget;
 use super::registers::Origin;
-use super::report::{Object, Words};
+use super::report::{MessageParts, Object};
 use super::state::Stop;
 use super::unset::Decision;
 use crate::FindingKind;
 use crate::alu::{Row, first_lane, lanes};
 use crate::memory::address::{self, Pointee};
-use crate::memory::{Effect, Request, Word};
+use crate::memory::{Effect, MemoryRequest, Word};
 use crate::program::{Access, Atomic};
-use crate::race::{AccessKind, Sync};
+use crate::race::{AccessKind, SyncEvent};
 
 /// Fruitless reads of one address after which a path lets others run.
 const POLLS_BEFORE_YIELD: u32 = 16;
@@ -20,7 +20,7 @@ fn is_global(address: u64) -> bool {
     matches!(address::decode(address).0, Pointee::Buffer(_))
 }
 
-impl Core<'_> {
+impl WarpContext<'_> {
     /// Before a read that must see other blocks' writes: waits for this block's turn if the address is
     /// global. Returns one such address, or else the first lane's.
     pub(super) fn begin_poll(&mut self, access: &Access) -> Result<u64, Pause> {
@@ -38,8 +38,11 @@ impl Core<'_> {
             return self.advance();
         }
         if self.setup.program.has_fence || swaps && !is_global(address) {
-            let sync =
-                Sync::Acquire { warp: self.warp.index, mask: self.path.mask, global: is_global(address) };
+            let sync = SyncEvent::Acquire {
+                warp: self.warp.index,
+                mask: self.path.mask,
+                global: is_global(address),
+            };
             self.block.synchronize(self.setup, sync);
         }
         let fault = self.fault(FindingKind::EndlessLoop, first_lane(self.path.mask), Object::Nothing);
@@ -62,10 +65,10 @@ impl Core<'_> {
     /// After an atomic or volatile write. Shared memory has no cache to go stale, so a lock there needs no fence.
     pub(super) fn publish(&mut self, global: bool, swaps: bool) {
         if swaps && !global {
-            self.block.synchronize(self.setup, Sync::Fence { device_wide: false });
+            self.block.synchronize(self.setup, SyncEvent::Fence { device_wide: false });
         }
         if self.setup.program.has_fence || swaps && !global {
-            self.block.synchronize(self.setup, Sync::Release { global });
+            self.block.synchronize(self.setup, SyncEvent::Release { global });
         }
     }
 
@@ -76,7 +79,7 @@ impl Core<'_> {
 
     pub(super) fn atomic(&mut self, atomic: &Atomic) -> Step {
         let access = &atomic.access;
-        let polled = if self.is_dropped(atomic.fate) { None } else { Some(self.begin_poll(access)?) };
+        let polled = if self.is_dropped(atomic.result_use) { None } else { Some(self.begin_poll(access)?) };
         self.note_store();
         self.block.extra_effort += 2 * u64::from(self.path.mask.count_ones());
         let operands = atomic.operands.map(|operand| {
@@ -102,15 +105,17 @@ impl Core<'_> {
     fn update(
         &mut self,
         atomic: &Atomic,
-        target: &Target,
+        target: &AccessTarget,
         operands: &[Row; 2],
         observes: bool,
         found: &mut Row,
     ) {
         let update = atomic.update;
         let kind = if update.decides() { AccessKind::Decide } else { AccessKind::Accumulate };
-        let request =
-            Request { observes, ..self.request(target, update.ty.bytes(), Effect::Update(update), kind) };
+        let request = MemoryRequest {
+            observes,
+            ..self.request(target, update.ty.bytes(), Effect::Update(update), kind)
+        };
         let operands = |lane| [operands[0].get(lane), operands[1].get(lane)];
         let mut changed = !observes;
         let mut spoilt = 0;
@@ -137,7 +142,7 @@ impl Core<'_> {
             }
             object => self.report(
                 self.fault(FindingKind::Trap, first_lane(target.mask), object),
-                |Words { who, name }| {
+                |MessageParts { who, name }| {
                     format!(
                         "{who} uses an atomic on {name}, but atomics work only in global and shared memory."
                     )

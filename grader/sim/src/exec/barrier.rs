@@ -1,24 +1,24 @@
 //! Block-wide barriers. Arrivals are counted by thread, and threads that have exited are not waited for.
 
 use super::Setup;
-use super::context::{Core, Pause, Step};
-use super::report::{Fault, Words, who};
+use super::context::{Pause, Step, WarpContext};
+use super::report::{Fault, MessageParts, who};
 use super::state::{BARRIERS, BlockState, Stop};
 use super::unset::Decision;
 use super::warp::{Path, State, Warp};
 use crate::FindingKind;
 use crate::alu::{LANES, Row, first_lane};
 use crate::memory::Global;
-use crate::program::{Barrier, OpKind, Tally};
-use crate::race::Sync;
+use crate::program::{Barrier, BarrierReduction, OpKind};
+use crate::race::SyncEvent;
 
-impl Core<'_> {
+impl WarpContext<'_> {
     pub(super) fn arrive(&mut self, barrier: &Barrier) -> Step {
         self.block.extra_effort += 8;
         if let Some(counters) = self.counters() {
             counters.barriers += 1;
         }
-        if let Some((_, vote, _)) = barrier.tally {
+        if let Some((_, vote, _)) = barrier.reduction {
             self.require_set(vote, Decision::Branch);
         }
         if barrier.waits {
@@ -89,23 +89,23 @@ impl BlockState {
         for Waiter { warp, path, barrier } in group.clone() {
             threads += path.mask.count_ones();
             votes += barrier
-                .tally
+                .reduction
                 .map_or(0, |(_, vote, _)| (warp.registers.row(vote).true_lanes() & path.mask).count_ones());
         }
         let opened: Vec<_> = group
-            .map(|waiter| (waiter.warp.index as usize, waiter.path.mask, waiter.barrier.tally))
+            .map(|waiter| (waiter.warp.index as usize, waiter.path.mask, waiter.barrier.reduction))
             .collect();
-        for (warp, mask, tally) in opened {
-            let result = tally.map(|(how, _, to)| match how {
-                Tally::All => (to, u32::from(votes == threads).wrapping_neg()),
-                Tally::Any => (to, u32::from(votes != 0).wrapping_neg()),
-                Tally::Count => (to, votes),
+        for (warp, mask, reduction) in opened {
+            let result = reduction.map(|(how, _, to)| match how {
+                BarrierReduction::All => (to, u32::from(votes == threads).wrapping_neg()),
+                BarrierReduction::Any => (to, u32::from(votes != 0).wrapping_neg()),
+                BarrierReduction::Count => (to, votes),
             });
             warps[warp].pass_barrier(mask, result);
         }
         warps.iter_mut().for_each(|warp| warp.last_store = [0; LANES]);
         self.arrivals[id] = 0;
-        self.synchronize(setup, Sync::Barrier);
+        self.synchronize(setup, SyncEvent::Barrier);
         Ok(true)
     }
 
@@ -141,7 +141,7 @@ impl BlockState {
                 }
                 if setup.program.bypasses(waiter.path.kernel_pc(), pc) {
                     let other = who(setup, self.number, warp.index * 32 + lane as u32);
-                    self.report.add(setup, global, waiter.fault(setup, self.number), |Words { who, .. }| {
+                    self.report.add(setup, global, waiter.fault(setup, self.number), |MessageParts { who, .. }| {
                         format!("{who} waits at this barrier, but {other} goes round it and carries on. {ADVICE}")
                     });
                     return Err(Stop::Aborted);
@@ -179,7 +179,7 @@ impl BlockState {
                 setup.program.line(second.site).map(|line| format!(", on line {line}")).unwrap_or_default();
             format!("{} waits at another{place}", who(setup, second.block, second.thread))
         });
-        self.report.add(setup, global, fault, |Words { who, .. }| {
+        self.report.add(setup, global, fault, |MessageParts { who, .. }| {
             format!("{who} waits at this barrier, but {others}. {ADVICE}")
         });
         Stop::Aborted

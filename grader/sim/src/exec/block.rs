@@ -3,14 +3,14 @@
 use std::sync::Mutex;
 
 use super::Setup;
-use super::context::Core;
+use super::context::WarpContext;
 use super::profile::Profile;
 use super::state::{BlockState, Shared, Stop};
 use super::warp::{Path, Warp};
 use crate::alu::{LANES, Row, low_bits};
 use crate::memory::{Bytes, Global};
 use crate::program::Input;
-use crate::race::Order;
+use crate::race::HappensBefore;
 
 /// The bulky part of a block, which passes from a finished one to the next.
 pub(super) struct Storage {
@@ -23,7 +23,7 @@ pub(super) struct Block {
     pub storage: Option<Storage>,
     pub stop: Stop,
     /// The order as far as the journal has been committed, for global memory.
-    pub committed_order: Order,
+    pub committed_order: HappensBefore,
     pub committed_instructions: u64,
 }
 
@@ -32,7 +32,7 @@ pub(super) type Pool = Mutex<Vec<Storage>>;
 
 impl Block {
     pub fn new(setup: &Setup, number: u64) -> Self {
-        let order = || Order::new((number % u64::from(u32::MAX)) as u32 + 1, setup.warps());
+        let order = || HappensBefore::new((number % u64::from(u32::MAX)) as u32 + 1, setup.warps());
         let state =
             BlockState { number, order: order(), profile: Profile::new(setup), ..BlockState::default() };
         Self {
@@ -72,7 +72,7 @@ impl Block {
             let shared = &mut storage.shared;
             let path = Path::default();
             let scratch = Row::default();
-            match (Core { setup, global, block, shared, warp, path, scratch }).run_warp() {
+            match (WarpContext { setup, global, block, shared, warp, path, scratch }).run_warp() {
                 Some(Stop::Spinning) => spinning = true,
                 Some(stop) => return Err(stop),
                 None => {}

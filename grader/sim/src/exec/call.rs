@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::context::{Core, Pause, Step};
-use super::report::Words;
+use super::context::{Pause, Step, WarpContext};
+use super::report::MessageParts;
 use super::warp::{Frame, Warp};
-use crate::program::{Call, Fate, OpKind, Routine};
+use crate::program::{Call, OpKind, ResultUse, Routine};
 use crate::{FindingKind, limits};
 
 impl Warp {
@@ -22,7 +22,7 @@ impl Warp {
     }
 }
 
-impl Core<'_> {
+impl WarpContext<'_> {
     /// Where the local memory of the routine in hand ends.
     pub(super) fn stack_end(&self) -> u32 {
         let (routine, start) =
@@ -37,7 +37,7 @@ impl Core<'_> {
         if frames.len() >= limits::MAX_CALL_DEPTH
             || stack_start.saturating_add(callee.frame_bytes) > limits::MAX_LOCAL_BYTES
         {
-            return self.abort(FindingKind::StackOverflow, |Words { who, .. }| {
+            return self.abort(FindingKind::StackOverflow, |MessageParts { who, .. }| {
                 format!("{who} runs out of stack. Check that the recursion ends, or turn it into a loop.")
             });
         }
@@ -45,7 +45,7 @@ impl Core<'_> {
         let saved = recursive.then(|| Arc::new(self.warp.registers.saved(callee.registers.clone())));
         let args = recursive.then(|| self.warp.registers.saved(call.args.iter().copied()));
         let lanes = self.writable_lanes();
-        let result_dropped = self.is_dropped(call.fate);
+        let result_dropped = self.is_dropped(call.result_use);
         self.warp.enter(callee, stack_start, lanes, self.setup.checks());
         match args {
             Some(args) => self.warp.registers.restore(callee.params.iter().copied(), &args, lanes),
@@ -73,10 +73,10 @@ impl Core<'_> {
         outcome
     }
 
-    pub(super) fn is_dropped(&self, fate: Fate) -> bool {
-        match fate {
-            Fate::Returned => self.path.frames.last().is_some_and(|frame| frame.result_dropped),
-            fate => fate == Fate::Dropped,
+    pub(super) fn is_dropped(&self, result_use: ResultUse) -> bool {
+        match result_use {
+            ResultUse::Returned => self.path.frames.last().is_some_and(|frame| frame.result_dropped),
+            result_use => result_use == ResultUse::Dropped,
         }
     }
 

@@ -1,8 +1,8 @@
 //! Shuffles, votes and `__syncwarp`: operations that wait for the lanes in their mask.
 
-use super::context::{Core, Pause, Step};
+use super::context::{Pause, Step, WarpContext};
 use super::registers::{Origin, Registers};
-use super::report::{Fault, Object, Words};
+use super::report::{Fault, MessageParts, Object};
 use super::state::Stop;
 use super::warp::{Path, State};
 use crate::FindingKind;
@@ -15,14 +15,14 @@ use CollectiveKind::*;
 
 /// Lanes that take part from one place in the code.
 #[derive(Clone, Copy)]
-struct Party<'a> {
+struct Participant<'a> {
     mask: u32,
     collective: &'a Collective,
     site: Site,
 }
 
-fn lanes_of(parties: &[Party]) -> u32 {
-    parties.iter().fold(0, |all, party| all | party.mask)
+fn lanes_of(participants: &[Participant]) -> u32 {
+    participants.iter().fold(0, |all, participant| all | participant.mask)
 }
 
 fn awaited<'a>(program: &'a Program, path: &Path) -> Option<&'a Collective> {
@@ -37,7 +37,7 @@ fn agreeing(row: &Row, mask: u32, members: u32) -> u32 {
     mask & (0..LANES).fold(0, |found, lane| found | u32::from(row.low[lane] == members) << lane)
 }
 
-impl Core<'_> {
+impl WarpContext<'_> {
     pub(super) fn collective(&mut self, collective: &Collective) -> Step {
         let mask = self.path.mask;
         let members = self.warp.registers.row(collective.members);
@@ -49,7 +49,7 @@ impl Core<'_> {
             let group = agreeing(members, mask, named);
             if group & !named != 0 {
                 let fault = self.fault(FindingKind::WarpMask, first_lane(group & !named), Object::Nothing);
-                self.report(fault, |Words { who, .. }| {
+                self.report(fault, |MessageParts { who, .. }| {
                     format!("{who} runs a warp operation whose mask, {named:#010x}, leaves that thread out. The mask must name every lane that runs it.")
                 });
                 return Err(Pause::Before(Stop::Aborted));
@@ -62,7 +62,7 @@ impl Core<'_> {
             rest &= !group;
         }
         let site = self.site();
-        groups[..count].iter().for_each(|&mask| self.perform(&[Party { mask, collective, site }]));
+        groups[..count].iter().for_each(|&mask| self.perform(&[Participant { mask, collective, site }]));
         self.advance()
     }
 
@@ -82,17 +82,17 @@ impl Core<'_> {
             .find_map(|(first, lane)| {
                 let named = members(first).low[lane];
                 let alike = waiting().filter(|(.., other)| other.kind == first.kind);
-                let parties = alike.map(|(index, path, collective)| {
+                let participants = alike.map(|(index, path, collective)| {
                     let mask = agreeing(members(collective), path.mask, named);
-                    (index, Party { mask, collective, site: path.site(program) })
+                    (index, Participant { mask, collective, site: path.site(program) })
                 });
-                let (indices, parties): (Vec<_>, Vec<_>) =
-                    parties.filter(|(_, party)| party.mask != 0).unzip();
-                (named & self.warp.live & !lanes_of(&parties) == 0).then_some((indices, parties))
+                let (indices, participants): (Vec<_>, Vec<_>) =
+                    participants.filter(|(_, participant)| participant.mask != 0).unzip();
+                (named & self.warp.live & !lanes_of(&participants) == 0).then_some((indices, participants))
             });
-        let Some((indices, parties)) = complete else { return false };
-        self.perform(&parties);
-        for (index, Party { mask, .. }) in indices.into_iter().zip(parties) {
+        let Some((indices, participants)) = complete else { return false };
+        self.perform(&participants);
+        for (index, Participant { mask, .. }) in indices.into_iter().zip(participants) {
             let path = &mut self.warp.paths[index];
             let going_on = Path { pc: path.pc + 1, mask, state: State::Ready, ..path.clone() };
             path.mask &= !mask;
@@ -118,7 +118,7 @@ impl Core<'_> {
             ..Fault::new(FindingKind::WarpMask, path.site(program), self.block.number, self.thread(lane))
         };
         let absent = first_lane(missing);
-        self.report(fault, |Words { who, .. }| {
+        self.report(fault, |MessageParts { who, .. }| {
             format!(
                 "{who} waits here for every lane in the mask {named:#010x}, but lane {absent} never comes with that \
                  mask. Move the operation out of the `if`, or take the mask from __ballot_sync() before it."
@@ -128,18 +128,21 @@ impl Core<'_> {
     }
 
     /// Carries out an operation among lanes that all name each other.
-    fn perform(&mut self, parties: &[Party]) {
-        let kind = parties[0].collective.kind;
-        let present = lanes_of(parties);
+    fn perform(&mut self, participants: &[Participant]) {
+        let kind = participants[0].collective.kind;
+        let present = lanes_of(participants);
         self.block.extra_effort += 8;
         if kind == Sync {
-            let sync =
-                race::Sync::Warp { warp: self.warp.index, mask: present, whole: present == self.warp.live };
+            let sync = race::SyncEvent::Warp {
+                warp: self.warp.index,
+                mask: present,
+                whole: present == self.warp.live,
+            };
             return self.block.synchronize(self.setup, sync);
         }
         let registers = &mut self.warp.registers;
         let mut inputs: [Row; 3] = Default::default();
-        for &Party { mask, collective, .. } in parties {
+        for &Participant { mask, collective, .. } in participants {
             inputs
                 .iter_mut()
                 .zip(collective.from)
@@ -166,8 +169,8 @@ impl Core<'_> {
             }
         }
         let unset =
-            if self.setup.checks() { unset_results(registers, parties, present, sources) } else { None };
-        for &Party { mask, collective, .. } in parties {
+            if self.setup.checks() { unset_results(registers, participants, present, sources) } else { None };
+        for &Participant { mask, collective, .. } in participants {
             registers.write(collective.to, &values, mask, false);
             registers.write(collective.to_predicate, &flags, mask, false);
             unset
@@ -213,29 +216,32 @@ fn shuffle_source(kind: CollectiveKind, lane: u32, operand: u32, control: u32) -
 /// The unset bits of each lane's result, if any. A shuffle, which has `sources`, passes them on lane by lane.
 fn unset_results(
     registers: &Registers,
-    parties: &[Party],
+    participants: &[Participant],
     present: u32,
     sources: Option<[usize; LANES]>,
 ) -> Option<(Row, Origin)> {
-    let spoilt =
-        parties.iter().find(|party| registers.unset_lanes(party.collective.from[0]) & party.mask != 0);
-    let inherited = spoilt.map(|&Party { collective, site, .. }| {
+    let spoilt = participants
+        .iter()
+        .find(|participant| registers.unset_lanes(participant.collective.from[0]) & participant.mask != 0);
+    let inherited = spoilt.map(|&Participant { collective, site, .. }| {
         let origin = registers.origin(collective.from[0]);
         Origin { site: if origin.site == 0 { site } else { origin.site }, ..origin }
     });
     let Some(sources) = sources else { return inherited.map(|origin| (Row::splat(u64::MAX), origin)) };
     let from_absent = present != u32::MAX && lanes(present).any(|lane| present >> sources[lane] & 1 == 0);
     let origin = inherited.or(from_absent.then_some(Origin {
-        site: parties[0].site,
+        site: participants[0].site,
         object: Object::AbsentLane,
         calculated: true,
     }))?;
     let mut bits = Row::default();
     for lane in lanes(present) {
-        let giver = parties.iter().find(|party| party.mask >> sources[lane] & 1 != 0);
+        let giver = participants.iter().find(|participant| participant.mask >> sources[lane] & 1 != 0);
         bits.set(
             lane,
-            giver.map_or(u64::MAX, |party| registers.unset_bits(party.collective.from[0], sources[lane])),
+            giver.map_or(u64::MAX, |participant| {
+                registers.unset_bits(participant.collective.from[0], sources[lane])
+            }),
         );
     }
     Some((bits, origin))

@@ -6,10 +6,10 @@ use rustc_hash::FxHashMap;
 
 use super::Setup;
 use super::block::Block;
-use super::report::{Fault, Object, Report, Words};
+use super::report::{Fault, FindingLog, MessageParts, Object};
 use crate::FindingKind;
-use crate::memory::{BufferKind, Effect, Entry, Global, Request, Word};
-use crate::race::{Footprint, Order, Probe, Releases, Shadow, Touch, Usage};
+use crate::memory::{BufferKind, Effect, Global, JournalEntry, MemoryRequest, Word};
+use crate::race::{AccessCheck, AccessRecord, Footprint, HappensBefore, Releases, Shadow, Usage};
 use crate::site::Site;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(super) struct Committer {
 }
 
 /// A lane, its offset and its operands.
-type Part = (usize, u32, [u64; 2]);
+type LaneUpdate = (usize, u32, [u64; 2]);
 
 impl Committer {
     pub fn commit(&mut self, setup: &Setup, global: &mut Global, block: &mut Block) {
@@ -29,8 +29,8 @@ impl Committer {
         let order = &mut block.committed_order;
         for &entry in &state.journal.entries {
             match entry {
-                Entry::Sync(sync) => self.releases.apply(order, sync),
-                Entry::Access { request, offsets, operands } => {
+                JournalEntry::Sync(sync) => self.releases.apply(order, sync),
+                JournalEntry::Access { request, offsets, operands } => {
                     let parts = || state.journal.parts(request, offsets, operands);
                     if setup.tracks_footprints {
                         self.add_footprint(request, parts());
@@ -42,7 +42,7 @@ impl Committer {
         state.journal.clear();
     }
 
-    fn add_footprint(&mut self, request: Request, parts: impl Iterator<Item = Part>) {
+    fn add_footprint(&mut self, request: MemoryRequest, parts: impl Iterator<Item = LaneUpdate>) {
         let usage = match request.effect {
             Effect::Read => Usage::Read,
             Effect::Write => Usage::Write,
@@ -57,10 +57,10 @@ impl Committer {
         &mut self,
         setup: &Setup,
         global: &mut Global,
-        report: &mut Report,
-        order: &Order,
-        request: Request,
-        parts: impl Iterator<Item = Part>,
+        report: &mut FindingLog,
+        order: &HappensBefore,
+        request: MemoryRequest,
+        parts: impl Iterator<Item = LaneUpdate>,
     ) {
         let object = Object::Buffer(request.buffer as u32);
         let site = request.site;
@@ -71,7 +71,7 @@ impl Committer {
         };
         if global.buffers[request.buffer].kind == BufferKind::Freed {
             let fault = fault(FindingKind::UseAfterFree, crate::alu::first_lane(request.mask));
-            return report.add(setup, global, fault, |Words { who, name }| {
+            return report.add(setup, global, fault, |MessageParts { who, name }| {
                 format!("{who} uses {name}, which another block frees.")
             });
         }
@@ -85,9 +85,9 @@ impl Committer {
                 continue;
             }
             let thread = request.warp * 32 + lane as u32;
-            let touch = Touch::new(order.block, order.now, thread, request.kind, site);
+            let touch = AccessRecord::new(order.block, order.now, thread, request.kind, site);
             let silent = old == Word { value: operands[0], unset: operands[1] };
-            let probe = Probe { touch, silent, observes: request.observes, distrusts_volatile: false };
+            let probe = AccessCheck { touch, silent, observes: request.observes, distrusts_volatile: false };
             if let Some(earlier) = shadow
                 .access(offset, request.size, probe, |earlier| self.releases.follows(order, thread, earlier))
             {
@@ -95,7 +95,7 @@ impl Committer {
             }
             if matches!(request.effect, Effect::Update(update) if update.unset_after(old.unset, operands[0]).is_none())
             {
-                report.add(setup, global, fault(FindingKind::UnsetMemory, lane), |Words { who, name }| {
+                report.add(setup, global, fault(FindingKind::UnsetMemory, lane), |MessageParts { who, name }| {
                     format!("{who} atomically updates a part of {name} that nothing has written. New device memory holds junk, not zeros: clear it first.")
                 });
             }

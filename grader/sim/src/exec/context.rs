@@ -1,7 +1,7 @@
 //! What an operation can reach while it runs, and how it ends.
 
 use super::Setup;
-use super::report::{Fault, Object, Words};
+use super::report::{Fault, MessageParts, Object};
 use super::state::{BlockState, Shared, Stop};
 use super::warp::{Path, State, Warp};
 use crate::alu::{Row, first_lane};
@@ -10,7 +10,7 @@ use crate::site::Site;
 use crate::{Counters, FindingKind};
 
 /// One warp with all that it can reach.
-pub(super) struct Core<'a> {
+pub(super) struct WarpContext<'a> {
     pub setup: &'a Setup<'a>,
     pub global: &'a Global,
     pub block: &'a mut BlockState,
@@ -36,7 +36,7 @@ pub(super) enum Pause {
 /// An operation's outcome. One that is carried out moves the pc itself.
 pub(super) type Step = Result<(), Pause>;
 
-impl Core<'_> {
+impl WarpContext<'_> {
     #[inline(always)]
     pub fn writable_lanes(&self) -> u32 {
         self.warp.writable(self.path.mask)
@@ -68,12 +68,12 @@ impl Core<'_> {
         Fault { object, ..Fault::new(kind, self.site(), self.block.number, self.thread(lane)) }
     }
 
-    pub fn report(&mut self, fault: Fault, message: impl FnOnce(&Words) -> String) {
+    pub fn report(&mut self, fault: Fault, message: impl FnOnce(&MessageParts) -> String) {
         self.block.report.add(self.setup, self.global, fault, message);
     }
 
     /// Reports a fault of the first active lane, and stops the kernel.
-    pub fn abort(&mut self, kind: FindingKind, message: impl FnOnce(&Words) -> String) -> Step {
+    pub fn abort(&mut self, kind: FindingKind, message: impl FnOnce(&MessageParts) -> String) -> Step {
         self.report(self.fault(kind, first_lane(self.path.mask), Object::Nothing), message);
         Err(Pause::Before(Stop::Aborted))
     }

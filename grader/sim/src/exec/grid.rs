@@ -9,7 +9,7 @@ use super::Setup;
 use super::block::{Block, Pool};
 use super::commit::Committer;
 use super::profile::Profile;
-use super::report::{Report, Words};
+use super::report::{FindingLog, MessageParts};
 use super::state::Stop;
 use crate::memory::Global;
 use crate::program::OpKind;
@@ -26,7 +26,7 @@ struct Grid<'a> {
     global: &'a mut Global,
     pool: Pool,
     committer: Committer,
-    report: Report,
+    report: FindingLog,
     profile: Profile,
     printed: Vec<u8>,
     instructions: u64,
@@ -148,7 +148,7 @@ impl Grid<'_> {
         let Some(fault) = block.state.waiting.filter(|_| self.idle_effort > self.setup.idle_limit()) else {
             return Ok(true);
         };
-        self.report.add(self.setup, self.global, fault, |Words { who, .. }| {
+        self.report.add(self.setup, self.global, fault, |MessageParts { who, .. }| {
             format!(
                 "{who} waits here for a value that no running thread will write. Check that every lock is released, \
                  and that no block waits for more blocks than a card runs at once."

@@ -1,8 +1,8 @@
 //! From a warp's addresses to places in memory, or to findings.
 
 use super::Setup;
-use super::context::Core;
-use super::report::{Object, Words};
+use super::context::WarpContext;
+use super::report::{MessageParts, Object};
 use super::unset::Decision;
 use crate::FindingKind;
 use crate::alu::{LANES, first_lane, lanes, merge_half};
@@ -11,7 +11,7 @@ use crate::memory::{BufferKind, Global};
 use crate::program::Access;
 
 /// Lanes of one request that reach the same buffer or array.
-pub(super) struct Target {
+pub(super) struct AccessTarget {
     pub object: Object,
     pub mask: u32,
     /// Offsets in the buffer, in the block's shared memory, or in the thread's stack.
@@ -33,7 +33,7 @@ pub(super) fn shifted(mut offsets: [u32; LANES], by: u32) -> [u32; LANES] {
 
 /// The object that an address came from.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct ResolvedAddress {
     pub object: Object,
     pub start: u32,
     pub bytes: u32,
@@ -41,7 +41,7 @@ pub(super) struct Place {
     pub offset: i64,
 }
 
-impl Place {
+impl ResolvedAddress {
     #[inline]
     pub fn of(setup: &Setup, global: &Global, address: u64) -> Option<Self> {
         let (pointee, offset) = address::decode(address);
@@ -89,7 +89,7 @@ impl Access {
     }
 }
 
-impl Core<'_> {
+impl WarpContext<'_> {
     /// Calls `visit` for each object that the active lanes reach, with true for the first. Returns the lanes
     /// whose address is at fault, which have been reported.
     #[inline(always)]
@@ -97,7 +97,7 @@ impl Core<'_> {
         &mut self,
         access: &Access,
         writes: bool,
-        mut visit: impl FnMut(&mut Self, &Target, bool),
+        mut visit: impl FnMut(&mut Self, &AccessTarget, bool),
     ) -> u32 {
         let spoilt = self.require_set(access.base, Decision::Address);
         if spoilt == 0
@@ -115,7 +115,7 @@ impl Core<'_> {
 
     /// The usual case, in which checking the lowest and highest address settles every lane.
     #[inline(always)]
-    fn single_target(&self, access: &Access, writes: bool) -> Option<Target> {
+    fn single_target(&self, access: &Access, writes: bool) -> Option<AccessTarget> {
         let row = self.warp.registers.row(access.base);
         let mask = self.path.mask;
         let size = access.bytes();
@@ -133,14 +133,14 @@ impl Core<'_> {
             _ => low.iter().fold((u32::MAX, 0), |(least, most), &value| (least.min(value), most.max(value))),
         };
         let address = access.address(u64::from(high[0]) << 32 | u64::from(least));
-        let place = Place::of(self.setup, self.global, address)?;
+        let place = ResolvedAddress::of(self.setup, self.global, address)?;
         let fits =
             place.holds(u64::from(most - least) + u64::from(size)) && address & u64::from(size - 1) == 0;
         let shift = place.position().wrapping_sub(least);
         if !fits || !self.permits(&place, writes) {
             return None;
         }
-        Some(Target {
+        Some(AccessTarget {
             object: place.object,
             mask,
             offsets: shifted(low, shift),
@@ -150,7 +150,7 @@ impl Core<'_> {
     }
 
     #[inline]
-    fn permits(&self, place: &Place, writes: bool) -> bool {
+    fn permits(&self, place: &ResolvedAddress, writes: bool) -> bool {
         match place.object {
             Object::Buffer(buffer) => {
                 !writes || self.global.buffers[buffer as usize].kind != BufferKind::Constant
@@ -161,8 +161,8 @@ impl Core<'_> {
     }
 
     #[cold]
-    fn targets_lane_by_lane(&mut self, access: &Access, writes: bool, mask: u32) -> Vec<Target> {
-        let mut targets: Vec<Target> = Vec::new();
+    fn targets_lane_by_lane(&mut self, access: &Access, writes: bool, mask: u32) -> Vec<AccessTarget> {
+        let mut targets: Vec<AccessTarget> = Vec::new();
         for lane in lanes(mask) {
             let address = access.address(self.warp.registers.row(access.base).get(lane));
             let Some(place) = self.checked_place(lane, address, access.bytes(), writes) else { continue };
@@ -172,7 +172,13 @@ impl Core<'_> {
                 .iter()
                 .position(|target| (target.object, target.start) == (object, start))
                 .unwrap_or_else(|| {
-                    targets.push(Target { object, mask: 0, offsets: [0; LANES], start, uniform: false });
+                    targets.push(AccessTarget {
+                        object,
+                        mask: 0,
+                        offsets: [0; LANES],
+                        start,
+                        uniform: false,
+                    });
                     targets.len() - 1
                 });
             targets[index].mask |= 1 << lane;
@@ -181,9 +187,15 @@ impl Core<'_> {
         targets
     }
 
-    fn checked_place(&mut self, lane: usize, address: u64, size: u32, writes: bool) -> Option<Place> {
+    fn checked_place(
+        &mut self,
+        lane: usize,
+        address: u64,
+        size: u32,
+        writes: bool,
+    ) -> Option<ResolvedAddress> {
         let verb = if writes { "writes" } else { "reads" };
-        let Some(place) = Place::of(self.setup, self.global, address) else {
+        let Some(place) = ResolvedAddress::of(self.setup, self.global, address) else {
             let cause = if address < 1 << 32 {
                 "The pointer is null, or was never set"
             } else {
@@ -191,7 +203,7 @@ impl Core<'_> {
             };
             self.report(
                 self.fault(FindingKind::OutOfBounds, lane, Object::Nothing),
-                |Words { who, .. }| {
+                |MessageParts { who, .. }| {
                     format!("{who} {verb} address {address:#x}, which is in no buffer. {cause}.")
                 },
             );
@@ -203,11 +215,11 @@ impl Core<'_> {
             _ if !place.holds(size.into()) => FindingKind::OutOfBounds,
             _ if !address.is_multiple_of(size.into()) => FindingKind::Misaligned,
             _ if self.permits(&place, writes) => return Some(place),
-            Place { object: Object::Local(_), .. } => FindingKind::UseAfterFree,
+            ResolvedAddress { object: Object::Local(_), .. } => FindingKind::UseAfterFree,
             _ => FindingKind::Trap,
         };
         let dynamic = matches!(place.object, Object::Shared(array) if self.setup.program.shared[array as usize].bytes.is_none());
-        self.report(self.fault(kind, lane, place.object), |Words { who, name }| match kind {
+        self.report(self.fault(kind, lane, place.object), |MessageParts { who, name }| match kind {
             FindingKind::UseAfterFree if !freed => format!(
                 "{who} {verb} {name} after its function returned. Let the caller own it, and pass a pointer in."
             ),
@@ -224,7 +236,7 @@ impl Core<'_> {
     }
 }
 
-fn overrun(place: &Place, size: u32, name: &str, dynamic: bool) -> String {
+fn overrun(place: &ResolvedAddress, size: u32, name: &str, dynamic: bool) -> String {
     let (offset, bytes) = (place.offset, place.bytes);
     let side = if offset < 0 { "before the start" } else { "past the end" };
     let place = if offset % i64::from(size) == 0 && bytes.is_multiple_of(size) {

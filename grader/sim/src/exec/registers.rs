@@ -135,14 +135,14 @@ impl Registers {
         }
     }
 
-    pub fn marks(&self, register: Register, mask: u32) -> Marks {
+    pub fn marks(&self, register: Register, mask: u32) -> UnsetBits {
         let unset = self.unset[register as usize];
         let unset = Unset { lanes: unset.lanes & mask, partly: unset.partly & unset.lanes & mask };
         let bits = (unset.partly != 0).then(|| Box::new(self.unset_bits[register as usize].clone()));
-        Marks { unset, bits, origin: self.origin(register) }
+        UnsetBits { unset, bits, origin: self.origin(register) }
     }
 
-    pub fn apply_marks(&mut self, register: Register, marks: Marks) {
+    pub fn apply_marks(&mut self, register: Register, marks: UnsetBits) {
         self.mark_unset(register, marks.unset.lanes, marks.origin);
         if let Some(bits) = marks.bits {
             self.unset[register as usize].partly |= marks.unset.partly;
@@ -171,7 +171,7 @@ impl Registers {
 }
 
 /// Which bits of one register are unset, on their way to another.
-pub(super) struct Marks {
+pub(super) struct UnsetBits {
     unset: Unset,
     bits: Option<Box<Row>>,
     pub origin: Origin,

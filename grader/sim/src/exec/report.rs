@@ -2,7 +2,7 @@
 
 use super::Setup;
 use crate::memory::Global;
-use crate::race::{AccessKind, Touch};
+use crate::race::{AccessKind, AccessRecord};
 use crate::site::Site;
 use crate::{Finding, FindingKind, limits};
 
@@ -31,7 +31,7 @@ pub(super) struct Fault {
 }
 
 /// The names that a message is made from.
-pub(super) struct Words {
+pub(super) struct MessageParts {
     /// Such as "thread 3 of block (1, 2)".
     pub who: String,
     /// Such as "shared array `tile`".
@@ -39,7 +39,7 @@ pub(super) struct Words {
 }
 
 #[derive(Default)]
-pub(super) struct Report {
+pub(super) struct FindingLog {
     found: Vec<(Fault, Finding)>,
 }
 
@@ -58,7 +58,7 @@ impl Fault {
     }
 }
 
-impl Report {
+impl FindingLog {
     /// What stops a kernel is kept even when the report is full.
     fn admits(&self, fault: &Fault) -> bool {
         (self.found.len() < limits::MAX_FINDINGS || fault.kind.can_stop_kernel())
@@ -71,7 +71,7 @@ impl Report {
         setup: &Setup,
         global: &Global,
         fault: Fault,
-        message: impl FnOnce(&Words) -> String,
+        message: impl FnOnce(&MessageParts) -> String,
     ) {
         if !self.admits(&fault) {
             return;
@@ -92,7 +92,7 @@ impl Report {
             thread: Some(setup.thread_index(fault.thread)),
             block: Some(setup.block_index(fault.block)),
             buffer,
-            message: message(&Words { who: who(setup, fault.block, fault.thread), name }),
+            message: message(&MessageParts { who: who(setup, fault.block, fault.thread), name }),
         };
         self.found.push((fault, finding));
     }
@@ -105,14 +105,14 @@ impl Report {
         global: &Global,
         object: Object,
         offset: u32,
-        [now, earlier]: [Touch; 2],
+        [now, earlier]: [AccessRecord; 2],
     ) {
         let shared = matches!(object, Object::Shared(_));
         let kind = if shared { FindingKind::SharedRace } else { FindingKind::GlobalRace };
         let (block, other_block) = (u64::from(now.block - 1), u64::from(earlier.block - 1));
         let fault =
             Fault { kind, site: now.site(), other_site: earlier.site(), object, block, thread: now.thread() };
-        self.add(setup, global, fault, |Words { who: this, name }| {
+        self.add(setup, global, fault, |MessageParts { who: this, name }| {
             let other = who(setup, other_block, earlier.thread());
             let place = setup.program.line(earlier.site()).map(|line| format!(" on line {line}")).unwrap_or_default();
             let advice = if block != other_block {
@@ -134,7 +134,7 @@ impl Report {
         });
     }
 
-    pub fn absorb(&mut self, other: &mut Report) {
+    pub fn absorb(&mut self, other: &mut FindingLog) {
         for (fault, finding) in other.found.drain(..) {
             if self.admits(&fault) {
                 self.found.push((fault, finding));

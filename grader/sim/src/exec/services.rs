@@ -1,9 +1,9 @@
 //! `printf`, `assert`, `malloc` and `free`.
 
 use super::block::Block;
-use super::context::{Core, Pause, Step};
-use super::locate::Place;
-use super::report::{Fault, Object, Words};
+use super::context::{Pause, Step, WarpContext};
+use super::locate::ResolvedAddress;
+use super::report::{Fault, MessageParts, Object};
 use super::state::Stop;
 use super::{Setup, printf};
 use crate::alu::{Row, first_lane, lanes};
@@ -15,15 +15,15 @@ use crate::{FindingKind, limits};
 const MAX_TEXT_BYTES: u64 = 4096;
 
 /// One thread's view of memory, for following the pointers given to `printf`.
-struct Reader<'a, 'c> {
-    core: &'a Core<'c>,
+struct ThreadMemory<'a, 'c> {
+    core: &'a WarpContext<'c>,
     lane: usize,
 }
 
-impl printf::Memory for Reader<'_, '_> {
+impl printf::Memory for ThreadMemory<'_, '_> {
     fn number(&self, address: u64, size: u32) -> Option<u64> {
         let core = self.core;
-        let place = Place::of(core.setup, core.global, address);
+        let place = ResolvedAddress::of(core.setup, core.global, address);
         let place = place.filter(|place| place.holds(size.into()) && address.is_multiple_of(size.into()))?;
         let at = place.position();
         let word = match place.object {
@@ -44,7 +44,7 @@ impl printf::Memory for Reader<'_, '_> {
     }
 }
 
-impl Core<'_> {
+impl WarpContext<'_> {
     pub(super) fn service(&mut self, service: Service, args: &[Register], result: Register) -> Step {
         if matches!(service, Service::Malloc | Service::Free) {
             return Err(Pause::Before(Stop::WantsHeap { warp: self.warp.index as usize }));
@@ -53,17 +53,20 @@ impl Core<'_> {
         let arg = |core: &Self, index: usize, lane| core.warp.registers.row(args[index]).get(lane);
         if service == Service::AssertionFailed {
             let lane = first_lane(self.path.mask);
-            let condition = printf::Memory::text(&Reader { core: self, lane }, arg(self, 0, lane));
+            let condition = printf::Memory::text(&ThreadMemory { core: self, lane }, arg(self, 0, lane));
             let condition = String::from_utf8_lossy(&condition).replace(char::is_control, " ");
-            return self.abort(FindingKind::AssertionFailed, |Words { who, .. }| {
+            return self.abort(FindingKind::AssertionFailed, |MessageParts { who, .. }| {
                 format!("{who} fails assert({condition:.200}).")
             });
         }
         let mut counts = Row::default();
         for lane in lanes(self.path.mask) {
             if self.block.printed.len() <= limits::MAX_PRINTED_BYTES {
-                let (text, count) =
-                    printf::format(&Reader { core: self, lane }, arg(self, 0, lane), arg(self, 1, lane));
+                let (text, count) = printf::format(
+                    &ThreadMemory { core: self, lane },
+                    arg(self, 0, lane),
+                    arg(self, 1, lane),
+                );
                 self.block.extra_effort += 16 + text.len() as u64;
                 self.block.printed.extend(text);
                 counts.low[lane] = count;
@@ -94,7 +97,7 @@ impl Block {
                     let site = path.resolve(op.site);
                     let thread = warp.index * 32 + lane as u32;
                     let fault = Fault::new(FindingKind::UseAfterFree, site, self.state.number, thread);
-                    self.state.report.add(setup, global, fault, |Words { who, .. }| {
+                    self.state.report.add(setup, global, fault, |MessageParts { who, .. }| {
                         format!("{who} frees memory that is already free, or that did not come from malloc.")
                     });
                 }

@@ -5,9 +5,9 @@ use rustc_hash::FxHashMap;
 use super::Setup;
 use super::profile::Profile;
 use super::registers::Origin;
-use super::report::{Fault, Report};
+use super::report::{Fault, FindingLog};
 use crate::memory::{Bytes, Journal};
-use crate::race::{Order, Shadow, Sync};
+use crate::race::{HappensBefore, Shadow, SyncEvent};
 use crate::site::Site;
 
 /// Barriers that a block has.
@@ -43,7 +43,7 @@ pub(super) struct Shared {
 }
 
 /// The search for the outermost loop still turning in a block that is over its limit.
-pub(super) struct Watch {
+pub(super) struct LoopSearch {
     /// The effort at which the search ends.
     pub until: u64,
     /// Of the best so far: whether it is a call, its depth of calls, and its first pc. The least is outermost.
@@ -57,8 +57,8 @@ pub(super) struct BlockState {
     pub has_turn: bool,
     pub journal: Journal,
     /// The order as its threads see it now, for shared memory.
-    pub order: Order,
-    pub report: Report,
+    pub order: HappensBefore,
+    pub report: FindingLog,
     pub profile: Profile,
     pub printed: Vec<u8>,
     pub instructions: u64,
@@ -70,7 +70,7 @@ pub(super) struct BlockState {
     pub arrivals: [u32; BARRIERS],
     /// The first thread seen polling in the latest sweep over the warps.
     pub waiting: Option<Fault>,
-    pub watch: Option<Watch>,
+    pub watch: Option<LoopSearch>,
 }
 
 impl BlockState {
@@ -79,7 +79,7 @@ impl BlockState {
         self.instructions + self.extra_effort
     }
 
-    pub fn synchronize(&mut self, setup: &Setup, sync: Sync) {
+    pub fn synchronize(&mut self, setup: &Setup, sync: SyncEvent) {
         if setup.checks() {
             self.order.apply(sync);
             self.journal.record_sync(sync);

@@ -1,22 +1,22 @@
 //! Runs one warp, a path at a time, until it has to wait.
 
-use super::context::{Core, Pause, Step};
-use super::report::{Object, Words};
-use super::state::{Stop, Watch};
+use super::context::{Pause, Step, WarpContext};
+use super::report::{MessageParts, Object};
+use super::state::{LoopSearch, Stop};
 use super::unset::Decision;
 use super::warp::{Join, Path, State};
 use crate::FindingKind;
-use crate::alu::{Function, Row, first_lane};
+use crate::alu::{AluFunction, Row, first_lane};
 use crate::memory::address;
-use crate::program::{Op, OpKind, Register, Sensed};
-use crate::race::Sync;
+use crate::program::{Op, OpKind, Register, RuntimeValue};
+use crate::race::SyncEvent;
 
 /// How long a block over its limit is watched, in effort, to see which loop is the outermost still turning.
 const WATCH_EFFORT: u64 = 4_000_000;
 /// What `clock()` gains for each unit of effort: enough that a wait of seconds is not taken as endless.
 const CYCLES_PER_EFFORT: u64 = 64;
 
-impl Core<'_> {
+impl WarpContext<'_> {
     /// Returns `None` once every lane has exited or waits at a barrier.
     pub fn run_warp(&mut self) -> Option<Stop> {
         let mut yields = 0;
@@ -96,7 +96,7 @@ impl Core<'_> {
     }
 
     #[inline(always)]
-    fn compute(&mut self, to: Register, from: [Register; 3], function: &Function, lanes: u32) -> Step {
+    fn compute(&mut self, to: Register, from: [Register; 3], function: &AluFunction, lanes: u32) -> Step {
         let registers = &mut self.warp.registers;
         let [a, b, c] = from;
         let mask = self.path.mask;
@@ -115,7 +115,7 @@ impl Core<'_> {
             OpKind::Load(access) => self.load(access),
             OpKind::Store(access) => self.store(access),
             OpKind::Atomic(atomic) => self.atomic(atomic),
-            OpKind::Sense { to, what } => self.sense(*to, *what),
+            OpKind::ReadRuntimeValue { to, what } => self.read_runtime_value(*to, *what),
             OpKind::Jump { target } => self.jump(*target),
             &OpKind::Branch { condition, when, target, join } => self.branch(op.counted, condition, when, target, join),
             OpKind::Call(call) => self.call(call),
@@ -124,22 +124,22 @@ impl Core<'_> {
             OpKind::Barrier(barrier) => self.arrive(barrier),
             OpKind::Collective(collective) => self.collective(collective),
             &OpKind::Fence { device_wide } => {
-                self.block.synchronize(self.setup, Sync::Fence { device_wide });
+                self.block.synchronize(self.setup, SyncEvent::Fence { device_wide });
                 self.advance()
             }
             OpKind::Service { service, args, result } => self.service(*service, args, *result),
-            OpKind::Trap => self.abort(FindingKind::Trap, |Words { who, .. }| {
+            OpKind::Trap => self.abort(FindingKind::Trap, |MessageParts { who, .. }| {
                 format!("{who} stops the kernel: it calls __trap(), or calls through a pointer that is no function.")
             }),
             _ => Err(Pause::Before(Stop::Unsupported { pc: self.path.pc, site: self.site() })),
         }
     }
 
-    fn sense(&mut self, to: Register, what: Sensed) -> Step {
+    fn read_runtime_value(&mut self, to: Register, what: RuntimeValue) -> Step {
         let value = match what {
-            Sensed::ActiveLanes => self.path.mask.into(),
-            Sensed::Clock => self.block.effort() * CYCLES_PER_EFFORT,
-            Sensed::LocalAddress(lowest) => {
+            RuntimeValue::ActiveLanes => self.path.mask.into(),
+            RuntimeValue::Clock => self.block.effort() * CYCLES_PER_EFFORT,
+            RuntimeValue::LocalAddress(lowest) => {
                 address::in_frame(lowest, self.path.frames.last().map_or(0, |frame| frame.stack_start))
             }
         };
@@ -206,7 +206,7 @@ impl Core<'_> {
         let fault = self.fault(FindingKind::EndlessLoop, first_lane(self.path.mask), Object::Nothing);
         let effort = self.block.effort();
         let until = effort + WATCH_EFFORT.min(self.setup.launch.options.instruction_budget);
-        let watch = self.block.watch.get_or_insert(Watch { until, rank, fault });
+        let watch = self.block.watch.get_or_insert(LoopSearch { until, rank, fault });
         if rank < watch.rank {
             (watch.rank, watch.fault) = (rank, fault);
         }
@@ -215,7 +215,7 @@ impl Core<'_> {
         }
         let fault = watch.fault;
         let millions = self.block.instructions / 1_000_000;
-        self.report(fault, |Words { who, .. }| {
+        self.report(fault, |MessageParts { who, .. }| {
             format!(
                 "{who} is still in this loop after its block has run {millions} million instructions. Check \
                  that the loop's variable moves towards its end and cannot wrap round. If the loop is just \

@@ -1,7 +1,7 @@
 //! Counts sectors and bank conflicts as the card's memory system would.
 
-use super::context::Core;
-use super::locate::Target;
+use super::context::WarpContext;
+use super::locate::AccessTarget;
 use super::profile::{merit, merit_of};
 use super::report::{Object, object_name};
 use crate::alu::{LANES, lanes, low_bits};
@@ -13,7 +13,7 @@ const SECTOR_BYTES: u32 = 32;
 const BANKS: u32 = 32;
 
 /// The distinct offsets of some lanes, ascending, and how many they are.
-fn distinct(target: &Target, mask: u32, unit: u32) -> ([u32; LANES], usize) {
+fn distinct(target: &AccessTarget, mask: u32, unit: u32) -> ([u32; LANES], usize) {
     let mut values = [0; LANES];
     let mut count = 0;
     for lane in lanes(if target.uniform { mask & mask.wrapping_neg() } else { mask }) {
@@ -30,14 +30,14 @@ fn distinct(target: &Target, mask: u32, unit: u32) -> ([u32; LANES], usize) {
 }
 
 /// Sectors touched, and the fewest that could hold the bytes wanted.
-fn sectors(target: &Target, size: u32) -> (u32, u32) {
+fn sectors(target: &AccessTarget, size: u32) -> (u32, u32) {
     let wanted = distinct(target, target.mask, size).1 as u32 * size;
     (distinct(target, target.mask, SECTOR_BYTES).1 as u32, wanted.div_ceil(SECTOR_BYTES))
 }
 
 /// Passes through shared memory, and the fewest for this size. A pass moves 128 bytes, so 8-byte requests
 /// go by half warps and 16-byte ones by quarters, unless neighbouring lanes of a load pair up on one address.
-fn passes(target: &Target, size: u32, store: bool) -> (u32, u32) {
+fn passes(target: &AccessTarget, size: u32, store: bool) -> (u32, u32) {
     let size = size.max(4);
     let paired = |distance: usize| {
         lanes(target.mask).all(|lane| {
@@ -58,16 +58,16 @@ fn passes(target: &Target, size: u32, store: bool) -> (u32, u32) {
     })
 }
 
-impl Core<'_> {
+impl WarpContext<'_> {
     /// A request that reaches several objects counts once, with its `first`.
     #[inline]
-    pub(super) fn count_request(&mut self, access: &Access, target: &Target, store: bool, first: bool) {
+    pub(super) fn count_request(&mut self, access: &Access, target: &AccessTarget, store: bool, first: bool) {
         if self.setup.launch.options.counters {
             self.count_traffic(access.bytes(), target, store, first.into());
         }
     }
 
-    fn count_traffic(&mut self, size: u32, target: &Target, store: bool, requests: u64) {
+    fn count_traffic(&mut self, size: u32, target: &AccessTarget, store: bool, requests: u64) {
         let site = self.site();
         let counters = self.block.profile.at(site);
         let (space, (cost, ideal_cost)) = match target.object {
@@ -100,7 +100,7 @@ impl Core<'_> {
         }
     }
 
-    pub(super) fn count_atomic(&mut self, target: &Target, first: bool) {
+    pub(super) fn count_atomic(&mut self, target: &AccessTarget, first: bool) {
         if let Some(counters) = self.counters() {
             counters.atomic_requests += u64::from(first);
             counters.atomic_conflicts +=

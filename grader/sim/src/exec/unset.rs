@@ -1,10 +1,10 @@
 //! Unset values. They may be loaded and copied freely; a finding comes only when one decides something.
 
-use super::context::Core;
+use super::context::WarpContext;
 use super::registers::Origin;
 use super::report::{Fault, Object};
 use crate::FindingKind;
-use crate::alu::{Function, LANES, Row, Spread, first_lane};
+use crate::alu::{AluFunction, LANES, Propagation, Row, first_lane};
 use crate::program::Register;
 
 /// Values to try in place of the unset bits of each of three inputs. Each bit is tried both ways, and the
@@ -24,14 +24,14 @@ pub(super) enum Decision {
     Result,
 }
 
-impl Core<'_> {
+impl WarpContext<'_> {
     /// The slow path of arithmetic, for inputs with unset bits in the lanes of `spoilt`. The value is in `scratch`.
     #[cold]
     pub(super) fn write_spoilt(
         &mut self,
         to: Register,
         from: [Register; 3],
-        function: &Function,
+        function: &AluFunction,
         spoilt: u32,
     ) {
         let mask = self.path.mask;
@@ -41,8 +41,9 @@ impl Core<'_> {
             from.into_iter().find(|&input| registers.unset_lanes(input) & mask != 0).unwrap_or(from[0]);
         let mut origin = registers.origin(culprit);
         origin.site = if origin.site == 0 { site } else { origin.site };
-        origin.calculated |= function.spread != Spread::Bits;
-        let changing = (function.spread != Spread::Whole).then(|| self.changing_bits(from, function, spoilt));
+        origin.calculated |= function.spread != Propagation::Bits;
+        let changing =
+            (function.spread != Propagation::Whole).then(|| self.changing_bits(from, function, spoilt));
         let registers = &mut self.warp.registers;
         registers.write(to, &self.scratch, mask, function.result_bits > 32);
         match changing {
@@ -52,7 +53,7 @@ impl Core<'_> {
     }
 
     /// The bits of the result that depend on unset bits, found by trying other values for those.
-    fn changing_bits(&self, from: [Register; 3], function: &Function, spoilt: u32) -> Row {
+    fn changing_bits(&self, from: [Register; 3], function: &AluFunction, spoilt: u32) -> Row {
         let registers = &self.warp.registers;
         let unset = from.map(|input| registers.unset_row(input));
         let mut changing = Row::default();
@@ -71,7 +72,7 @@ impl Core<'_> {
                 changing.set(lane, changing.get(lane) | result.get(lane) ^ self.scratch.get(lane));
             }
         }
-        if function.spread == Spread::Bytes {
+        if function.spread == Propagation::Bytes {
             for lane in 0..LANES {
                 let bytes = changing.get(lane).to_le_bytes().map(|byte| if byte == 0 { 0 } else { u8::MAX });
                 changing.set(lane, u64::from_le_bytes(bytes));

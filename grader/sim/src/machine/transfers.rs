@@ -9,7 +9,7 @@ use crate::race::{Usage, Use};
 use crate::{Error, Finding, FindingKind};
 
 /// Bytes of a live buffer.
-type Span = (usize, Range<usize>);
+type BufferRange = (usize, Range<usize>);
 
 impl Machine {
     /// Copies from the host.
@@ -59,7 +59,7 @@ impl Machine {
         what: &str,
         bytes: u64,
         ends: [(u64, Usage); ENDS],
-    ) -> Result<(Transfer, [Option<Span>; ENDS]), Error> {
+    ) -> Result<(Transfer, [Option<BufferRange>; ENDS]), Error> {
         let stream = self.stream_index(stream)?;
         let mut transfer = Transfer::default();
         let mut spans = [const { None }; ENDS];
@@ -88,7 +88,7 @@ impl Machine {
         address: u64,
         bytes: u64,
         findings: &mut Vec<Finding>,
-    ) -> Result<Option<Span>, Error> {
+    ) -> Result<Option<BufferRange>, Error> {
         let Some((index, offset)) = self.global.find(address) else {
             return Err(Error::InvalidAddress(format!(
                 "{what} uses address {address:#x}, which is in no buffer"

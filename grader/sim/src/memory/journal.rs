@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bytes, Global, Update, Word};
 use crate::alu::{LANES, lanes};
-use crate::race::{AccessKind, Sync};
+use crate::race::{AccessKind, SyncEvent};
 use crate::site::Site;
 
 /// The size of the pieces in which a block keeps its own view of what it wrote.
@@ -24,7 +24,7 @@ pub(crate) enum Effect {
 
 /// One warp's access to one buffer.
 #[derive(Clone, Copy)]
-pub(crate) struct Request {
+pub(crate) struct MemoryRequest {
     pub buffer: usize,
     pub warp: u32,
     pub mask: u32,
@@ -37,19 +37,19 @@ pub(crate) struct Request {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Entry {
+pub(crate) enum JournalEntry {
     /// A request, and where its lanes' offsets and operands start in the journal's lists.
     Access {
-        request: Request,
+        request: MemoryRequest,
         offsets: usize,
         operands: usize,
     },
-    Sync(Sync),
+    Sync(SyncEvent),
 }
 
 #[derive(Default)]
 pub(crate) struct Journal {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<JournalEntry>,
     offsets: Vec<u32>,
     /// For a write, the value and its unset bits; for an update, its two operands.
     operands: Vec<[u64; 2]>,
@@ -60,7 +60,7 @@ pub(crate) struct Journal {
     viewed: usize,
 }
 
-impl Request {
+impl MemoryRequest {
     /// Carries out one lane's part on `bytes`, and returns what was there before.
     #[inline]
     pub fn perform(&self, bytes: &mut Bytes, offset: u32, operands: [u64; 2], global: bool) -> Word {
@@ -83,8 +83,13 @@ impl Journal {
         self.entries.len() + self.offsets.len() > CAPACITY
     }
 
-    pub fn record(&mut self, request: Request, offsets: &[u32; LANES], operands: impl Fn(usize) -> [u64; 2]) {
-        self.entries.push(Entry::Access {
+    pub fn record(
+        &mut self,
+        request: MemoryRequest,
+        offsets: &[u32; LANES],
+        operands: impl Fn(usize) -> [u64; 2],
+    ) {
+        self.entries.push(JournalEntry::Access {
             request,
             offsets: self.offsets.len(),
             operands: self.operands.len(),
@@ -96,16 +101,16 @@ impl Journal {
         }
     }
 
-    pub fn record_sync(&mut self, sync: Sync) {
-        if !matches!(self.entries.last(), Some(Entry::Sync(last)) if *last == sync) {
-            self.entries.push(Entry::Sync(sync));
+    pub fn record_sync(&mut self, sync: SyncEvent) {
+        if !matches!(self.entries.last(), Some(JournalEntry::Sync(last)) if *last == sync) {
+            self.entries.push(JournalEntry::Sync(sync));
         }
     }
 
     /// Each lane of an entry, with its offset and operands.
     pub fn parts(
         &self,
-        request: Request,
+        request: MemoryRequest,
         offsets: usize,
         operands: usize,
     ) -> impl Iterator<Item = (usize, u32, [u64; 2])> {
@@ -124,7 +129,7 @@ impl Journal {
     pub fn catch_up(&mut self, global: &Global, mut replaced: impl FnMut(usize, Word)) {
         let mut view = std::mem::take(&mut self.view);
         for (index, entry) in self.entries.iter().enumerate().skip(self.viewed) {
-            let Entry::Access { request, offsets, operands } = *entry else { continue };
+            let JournalEntry::Access { request, offsets, operands } = *entry else { continue };
             if matches!(request.effect, Effect::Read) {
                 continue;
             }

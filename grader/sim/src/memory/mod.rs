@@ -8,5 +8,5 @@ mod update;
 
 pub(crate) use bytes::{Bytes, Word};
 pub(crate) use global::{BufferKind, Global};
-pub(crate) use journal::{Effect, Entry, Journal, Request};
+pub(crate) use journal::{Effect, Journal, JournalEntry, MemoryRequest};
 pub(crate) use update::Update;

@@ -4,7 +4,7 @@ use crate::alu::Format;
 use crate::ptx::{Mnemonic, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Operation {
+enum AtomicOperation {
     Add,
     Increment,
     Decrement,
@@ -19,14 +19,14 @@ enum Operation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Update {
-    operation: Operation,
+    operation: AtomicOperation,
     pub ty: Type,
 }
 
 impl Update {
     pub fn decode(name: &mut Mnemonic) -> Option<Self> {
-        use Operation::*;
-        const NAMES: [(&str, Operation); 10] = [
+        use AtomicOperation::*;
+        const NAMES: [(&str, AtomicOperation); 10] = [
             ("add", Add),
             ("inc", Increment),
             ("dec", Decrement),
@@ -48,21 +48,24 @@ impl Update {
     pub fn decides(self) -> bool {
         !matches!(
             self.operation,
-            Operation::Add | Operation::Increment | Operation::Decrement | Operation::Xor
+            AtomicOperation::Add
+                | AtomicOperation::Increment
+                | AtomicOperation::Decrement
+                | AtomicOperation::Xor
         )
     }
 
     /// True for the operations that locks are made of.
     pub fn swaps(self) -> bool {
-        matches!(self.operation, Operation::Exchange | Operation::CompareAndSwap)
+        matches!(self.operation, AtomicOperation::Exchange | AtomicOperation::CompareAndSwap)
     }
 
     /// The bits that stay unset after the update, or `None` if it makes use of unset bits.
     pub fn unset_after(self, unset: u64, operand: u64) -> Option<u64> {
         match self.operation {
-            Operation::Exchange => Some(0),
-            Operation::And => Some(unset & operand),
-            Operation::Or => Some(unset & !operand),
+            AtomicOperation::Exchange => Some(0),
+            AtomicOperation::And => Some(unset & operand),
+            AtomicOperation::Or => Some(unset & !operand),
             _ => (unset == 0).then_some(0),
         }
     }
@@ -72,20 +75,20 @@ impl Update {
     pub fn apply(self, old: u64, [a, b]: [u64; 2], global: bool) -> u64 {
         let ty = self.ty;
         let new = match self.operation {
-            Operation::Add if ty.is_float() => float_sum(ty, old, a, global),
-            Operation::Add => old.wrapping_add(a),
-            Operation::Increment if ty.value(old) >= ty.value(a) => 0,
-            Operation::Increment => old.wrapping_add(1),
-            Operation::Decrement if ty.value(old) == 0 || ty.value(old) > ty.value(a) => a,
-            Operation::Decrement => old.wrapping_sub(1),
-            Operation::Min => ty.value(old).min(ty.value(a)) as u64,
-            Operation::Max => ty.value(old).max(ty.value(a)) as u64,
-            Operation::And => old & a,
-            Operation::Or => old | a,
-            Operation::Xor => old ^ a,
-            Operation::Exchange => a,
-            Operation::CompareAndSwap if ty.value(old) == ty.value(a) => b,
-            Operation::CompareAndSwap => old,
+            AtomicOperation::Add if ty.is_float() => float_sum(ty, old, a, global),
+            AtomicOperation::Add => old.wrapping_add(a),
+            AtomicOperation::Increment if ty.value(old) >= ty.value(a) => 0,
+            AtomicOperation::Increment => old.wrapping_add(1),
+            AtomicOperation::Decrement if ty.value(old) == 0 || ty.value(old) > ty.value(a) => a,
+            AtomicOperation::Decrement => old.wrapping_sub(1),
+            AtomicOperation::Min => ty.value(old).min(ty.value(a)) as u64,
+            AtomicOperation::Max => ty.value(old).max(ty.value(a)) as u64,
+            AtomicOperation::And => old & a,
+            AtomicOperation::Or => old | a,
+            AtomicOperation::Xor => old ^ a,
+            AtomicOperation::Exchange => a,
+            AtomicOperation::CompareAndSwap if ty.value(old) == ty.value(a) => b,
+            AtomicOperation::CompareAndSwap => old,
         };
         Type::Bits(ty.bits()).extend(new)
     }

@@ -1,12 +1,12 @@
 //! Gives each register a row. Compilers name thousands, nearly all used within one basic block; sharing
 //! rows among those keeps a warp's state in the processor's cache.
 
-use super::op::Role;
+use super::op::OperandUse;
 use super::register::Owner;
 use super::{Program, Register, flow};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Life {
+enum LiveRange {
     Unseen,
     /// Written before it is read, all within one basic block.
     Brief {
@@ -16,23 +16,27 @@ enum Life {
     Lasting,
 }
 
-fn lives(program: &mut Program, register_count: usize) -> Vec<Life> {
+fn lives(program: &mut Program, register_count: usize) -> Vec<LiveRange> {
     let blocks = flow::basic_blocks(&program.ops);
-    let mut lives = vec![Life::Unseen; register_count];
+    let mut lives = vec![LiveRange::Unseen; register_count];
     for routine in &program.routines {
         routine
             .params
             .iter()
             .chain(&routine.results)
-            .for_each(|&register| lives[register as usize] = Life::Lasting);
+            .for_each(|&register| lives[register as usize] = LiveRange::Lasting);
     }
     for (pc, op) in program.ops.iter_mut().enumerate() {
         op.kind.visit(|register, role| {
             let life = &mut lives[*register as usize];
             *life = match *life {
-                Life::Unseen if role == Role::Written => Life::Brief { block: blocks[pc], last_pc: pc },
-                Life::Brief { block, .. } if block == blocks[pc] => Life::Brief { block, last_pc: pc },
-                _ => Life::Lasting,
+                LiveRange::Unseen if role == OperandUse::Written => {
+                    LiveRange::Brief { block: blocks[pc], last_pc: pc }
+                }
+                LiveRange::Brief { block, .. } if block == blocks[pc] => {
+                    LiveRange::Brief { block, last_pc: pc }
+                }
+                _ => LiveRange::Lasting,
             };
         });
     }
@@ -49,7 +53,9 @@ pub(super) fn allot_rows(program: &mut Program, owners: &[Owner]) {
                 rows[register] = Some(program.inputs.len() as Register);
                 program.inputs.push(input);
             }
-            Owner::Routine(routine) if lives[register] == Life::Lasting => lasting[routine].push(register),
+            Owner::Routine(routine) if lives[register] == LiveRange::Lasting => {
+                lasting[routine].push(register)
+            }
             Owner::Routine(_) => {}
         }
     }
@@ -75,7 +81,7 @@ pub(super) fn allot_rows(program: &mut Program, owners: &[Owner]) {
                         next - 1
                     })
                 });
-                if matches!(lives[index], Life::Brief { last_pc, .. } if last_pc == pc)
+                if matches!(lives[index], LiveRange::Brief { last_pc, .. } if last_pc == pc)
                     && !ended.contains(register)
                 {
                     ended.push(*register);

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::flow::{self, flood};
-use super::op::Role;
-use super::op::{Fate, Op, OpKind};
+use super::op::OperandUse;
+use super::op::{Op, OpKind, ResultUse};
 use super::register::Owner;
 use super::{Input, Program, Register};
 use crate::site::Site;
@@ -95,9 +95,9 @@ fn mark_fates(program: &mut Program, register_count: usize) {
             OpKind::Compute { to, from, .. } => {
                 made_from[*to as usize].extend(from.map(|from| from as usize))
             }
-            other => {
-                other.visit(|register, role| used.extend((role == Role::Read).then_some(*register as usize)))
-            }
+            other => other.visit(|register, role| {
+                used.extend((role == OperandUse::Read).then_some(*register as usize))
+            }),
         }
     }
     let results = program.routines.iter().flat_map(|routine| &routine.results);
@@ -106,15 +106,15 @@ fn mark_fates(program: &mut Program, register_count: usize) {
     let fate_of = |registers: &[Register]| {
         let any = |set: &[bool]| registers.iter().any(|&register| set[register as usize]);
         match (any(&used), any(&returned)) {
-            (true, _) => Fate::Used,
-            (false, true) => Fate::Returned,
-            (false, false) => Fate::Dropped,
+            (true, _) => ResultUse::Used,
+            (false, true) => ResultUse::Returned,
+            (false, false) => ResultUse::Dropped,
         }
     };
     for op in &mut program.ops {
         match &mut op.kind {
-            OpKind::Atomic(atomic) => atomic.fate = fate_of(&atomic.access.values),
-            OpKind::Call(call) => call.fate = fate_of(&call.results),
+            OpKind::Atomic(atomic) => atomic.result_use = fate_of(&atomic.access.values),
+            OpKind::Call(call) => call.result_use = fate_of(&call.results),
             _ => {}
         }
     }

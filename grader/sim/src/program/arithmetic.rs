@@ -2,7 +2,7 @@
 
 use super::builder::Builder;
 use super::{Register, ZERO};
-use crate::alu::{self, Format, Function};
+use crate::alu::{self, AluFunction, Format};
 use crate::ptx::{Mnemonic, Number, Operand, Type};
 
 impl Builder<'_> {
@@ -39,7 +39,7 @@ impl Builder<'_> {
         operands.iter().zip(types).map(|(operand, &ty)| self.source(operand, ty)).collect()
     }
 
-    fn apply(&mut self, function: Function, to: &Operand, inputs: &[Operand]) -> Option<()> {
+    fn apply(&mut self, function: AluFunction, to: &Operand, inputs: &[Operand]) -> Option<()> {
         let inputs = self.sources(inputs, &function.inputs)?;
         let to = self.destination(to)?;
         self.compute_into(to, function, &inputs);

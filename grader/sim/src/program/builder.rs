@@ -6,10 +6,10 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::layout::{self, CallGraph};
-use super::op::{Op, OpKind, Sensed};
+use super::op::{Op, OpKind, RuntimeValue};
 use super::register::Owner;
 use super::{Array, Input, Program, Register, Routine, ZERO, allocate, analysis, flow};
-use crate::alu::{self, Function};
+use crate::alu::{self, AluFunction};
 use crate::memory::address;
 use crate::ptx::{self, Instruction, Mnemonic, Operand, Space, Type, Unit};
 use crate::site::Site;
@@ -51,11 +51,11 @@ pub(super) struct Builder<'a> {
     pub slots: HashMap<usize, Vec<Register>>,
     /// The generic address of each shared or local variable and kernel parameter.
     addresses: HashMap<usize, u64>,
-    pub current: Current<'a>,
+    pub current: CurrentFunction<'a>,
 }
 
 /// The function being translated.
-pub(super) struct Current<'a> {
+pub(super) struct CurrentFunction<'a> {
     pub function: &'a ptx::Function,
     pub routine: usize,
     pub scope: usize,
@@ -80,7 +80,7 @@ pub(crate) fn translate(unit: &Unit, graph: &CallGraph, kernel: usize) -> Progra
         sites: HashMap::from([(0, 0)]),
         slots: HashMap::new(),
         addresses: HashMap::new(),
-        current: Current::new(&unit.functions[kernel], 0, 0),
+        current: CurrentFunction::new(&unit.functions[kernel], 0, 0),
     };
     builder.lay_out_kernel();
     (0..builder.functions.len()).for_each(|routine| builder.declare(routine));
@@ -92,7 +92,7 @@ pub(crate) fn translate(unit: &Unit, graph: &CallGraph, kernel: usize) -> Progra
     program
 }
 
-impl<'a> Current<'a> {
+impl<'a> CurrentFunction<'a> {
     fn new(function: &'a ptx::Function, routine: usize, first_register: Register) -> Self {
         let (jumps, frame_variables) = Default::default();
         Self { function, routine, scope: 0, carry: ZERO, first_register, site: 0, jumps, frame_variables }
@@ -124,7 +124,7 @@ impl Builder<'_> {
 
     fn define(&mut self, routine: usize) {
         let function = &self.unit.functions[self.functions[routine]];
-        self.current = Current::new(function, routine, self.owners.len() as Register);
+        self.current = CurrentFunction::new(function, routine, self.owners.len() as Register);
         self.owners.extend(function.registers.iter().map(|_| Owner::Routine(routine)));
         self.current.carry = self.temporary();
         let entry = self.program.ops.len();
@@ -281,12 +281,12 @@ impl Builder<'_> {
         self.emit(OpKind::Move { to, from, wide: bits > 32 });
     }
 
-    pub fn compute_into(&mut self, to: Register, function: Function, inputs: &[Register]) {
+    pub fn compute_into(&mut self, to: Register, function: AluFunction, inputs: &[Register]) {
         let from = std::array::from_fn(|index| inputs.get(index).copied().unwrap_or(ZERO));
         self.emit(OpKind::Compute { to, from, function });
     }
 
-    pub fn compute(&mut self, function: Function, inputs: &[Register]) -> Register {
+    pub fn compute(&mut self, function: AluFunction, inputs: &[Register]) -> Register {
         let to = self.temporary();
         self.compute_into(to, function, inputs);
         to
@@ -350,7 +350,7 @@ impl Builder<'_> {
         Some(match space {
             Space::Shared => self.constant(generic.wrapping_sub(address::SHARED)),
             _ if self.current.routine == 0 => self.constant(generic),
-            _ => self.sense(Sensed::LocalAddress(generic)),
+            _ => self.read_runtime_value(RuntimeValue::LocalAddress(generic)),
         })
     }
 
@@ -360,9 +360,9 @@ impl Builder<'_> {
         self.addresses.get(&index).filter(|_| is_argument).map(|&address| address as u32)
     }
 
-    pub fn sense(&mut self, what: Sensed) -> Register {
+    pub fn read_runtime_value(&mut self, what: RuntimeValue) -> Register {
         let to = self.temporary();
-        self.emit(OpKind::Sense { to, what });
+        self.emit(OpKind::ReadRuntimeValue { to, what });
         to
     }
 
@@ -387,7 +387,7 @@ impl Builder<'_> {
             "%lanemask_ge" => Input::LaneMask([false, true, true]),
             "%lanemask_gt" => Input::LaneMask([false, false, true]),
             "%clock" | "%clock64" | "%globaltimer" | "%globaltimer_lo" => {
-                return Some(self.sense(Sensed::Clock));
+                return Some(self.read_runtime_value(RuntimeValue::Clock));
             }
             _ => Input::Value(address::of_function(*self.graph.by_name.get(name)?)),
         }))

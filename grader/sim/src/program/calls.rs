@@ -1,7 +1,7 @@
 //! Translates calls. Parameters live in registers: one for a scalar, one for each word of a struct.
 
 use super::builder::Builder;
-use super::op::{Access, Call, Fate, OpKind, Service};
+use super::op::{Access, Call, OpKind, ResultUse, Service};
 use super::{Input, Register, ZERO, layout};
 use crate::alu::{self, LibraryCall};
 use crate::limits;
@@ -131,7 +131,12 @@ impl Builder<'_> {
         let callee = &self.program.routines[routine];
         let fits = callee.params.len() == args.len() && callee.results.len() == results.len();
         fits.then(|| {
-            OpKind::Call(Call { routine, args: args.to_vec(), results: results.to_vec(), fate: Fate::Used })
+            OpKind::Call(Call {
+                routine,
+                args: args.to_vec(),
+                results: results.to_vec(),
+                result_use: ResultUse::Used,
+            })
         })
     }
 

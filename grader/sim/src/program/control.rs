@@ -2,7 +2,7 @@
 
 use super::ZERO;
 use super::builder::Builder;
-use super::op::{Barrier, Collective, CollectiveKind, OpKind, Sensed, Tally};
+use super::op::{Barrier, BarrierReduction, Collective, CollectiveKind, OpKind, RuntimeValue};
 use crate::memory::Update;
 use crate::ptx::{Instruction, Mnemonic, Operand, Type};
 
@@ -55,7 +55,9 @@ impl Builder<'_> {
                     device_wide: name.take_any(&["cta", "cluster", "gl", "gpu", "sys"])? != "cta",
                 }
             }
-            ("activemask", [to]) => OpKind::Sense { to: self.destination(to)?, what: Sensed::ActiveLanes },
+            ("activemask", [to]) => {
+                OpKind::ReadRuntimeValue { to: self.destination(to)?, what: RuntimeValue::ActiveLanes }
+            }
             ("shfl" | "vote" | "match" | "redux", [to, inputs @ .., members]) => {
                 let kind = collective_kind(name)?;
                 self.collective(name, kind, Some(to), inputs, members)?
@@ -91,12 +93,12 @@ impl Builder<'_> {
     fn barrier(&mut self, name: &mut Mnemonic, operands: &[Operand]) -> Option<OpKind> {
         name.ignore(|modifier| matches!(modifier, "cta" | "aligned"));
         let action = name.take_any(&["sync", "arrive", "red"])?;
-        let (tally, rest) = match operands {
+        let (reduction, rest) = match operands {
             [to, rest @ .., vote] if action == "red" => {
                 let how = match name.take_any(&["and", "or", "popc"])? {
-                    "and" => Tally::All,
-                    "or" => Tally::Any,
-                    _ => Tally::Count,
+                    "and" => BarrierReduction::All,
+                    "or" => BarrierReduction::Any,
+                    _ => BarrierReduction::Count,
                 };
                 (Some((how, self.source(vote, Type::Pred)?, self.destination(to)?)), rest)
             }
@@ -108,7 +110,7 @@ impl Builder<'_> {
             _ => return None,
         };
         let id = self.source(&rest[0], Type::B32)?;
-        Some(OpKind::Barrier(Barrier { id, threads, waits: action != "arrive", tally }))
+        Some(OpKind::Barrier(Barrier { id, threads, waits: action != "arrive", reduction }))
     }
 
     fn collective(

@@ -1,7 +1,7 @@
 //! The operations that the interpreter runs.
 
 use super::Register;
-use crate::alu::Function;
+use crate::alu::AluFunction;
 use crate::memory::Update;
 use crate::ptx::Type;
 use crate::site::Site;
@@ -22,15 +22,15 @@ pub(crate) enum OpKind {
     Compute {
         to: Register,
         from: [Register; 3],
-        function: Function,
+        function: AluFunction,
     },
     Load(Access),
     Store(Access),
     Atomic(Atomic),
     /// A value that depends on the moment.
-    Sense {
+    ReadRuntimeValue {
         to: Register,
-        what: Sensed,
+        what: RuntimeValue,
     },
     Jump {
         target: usize,
@@ -60,7 +60,7 @@ pub(crate) enum OpKind {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Sensed {
+pub(crate) enum RuntimeValue {
     ActiveLanes,
     Clock,
     /// Holds the address that the variable would have in a frame at the foot of the stack.
@@ -105,7 +105,7 @@ impl Access {
 
 /// What becomes of a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Fate {
+pub(crate) enum ResultUse {
     Dropped,
     /// It is at most returned, so the caller decides.
     Returned,
@@ -117,14 +117,14 @@ pub(crate) struct Atomic {
     pub access: Access,
     pub update: Update,
     pub operands: [Register; 2],
-    pub fate: Fate,
+    pub result_use: ResultUse,
 }
 
 pub(crate) struct Call {
     pub routine: usize,
     pub args: Vec<Register>,
     pub results: Vec<Register>,
-    pub fate: Fate,
+    pub result_use: ResultUse,
 }
 
 pub(crate) struct Barrier {
@@ -134,12 +134,12 @@ pub(crate) struct Barrier {
     /// False for `bar.arrive`.
     pub waits: bool,
     /// For `bar.red`: how to combine the predicates, the predicate, and the result.
-    pub tally: Option<(Tally, Register, Register)>,
+    pub reduction: Option<(BarrierReduction, Register, Register)>,
 }
 
 /// A way to combine one predicate from each thread.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Tally {
+pub(crate) enum BarrierReduction {
     All,
     Any,
     Count,
@@ -172,14 +172,14 @@ pub(crate) enum CollectiveKind {
 
 /// Whether an operation reads or writes a register.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum OperandUse {
     Read,
     Written,
 }
 
 impl OpKind {
     /// Visits the registers that it reads, and then those that it writes.
-    pub(super) fn visit(&mut self, mut visit: impl FnMut(&mut Register, Role)) {
+    pub(super) fn visit(&mut self, mut visit: impl FnMut(&mut Register, OperandUse)) {
         let (read, written): (Vec<&mut Register>, Vec<&mut Register>) = match self {
             Self::Move { to, from, .. } => (vec![from], vec![to]),
             Self::Compute { to, from, .. } => (from.iter_mut().collect(), vec![to]),
@@ -188,11 +188,11 @@ impl OpKind {
             Self::Atomic(Atomic { access, operands, .. }) => {
                 (operands.iter_mut().chain([&mut access.base]).collect(), access.values.iter_mut().collect())
             }
-            Self::Sense { to, .. } => (vec![], vec![to]),
+            Self::ReadRuntimeValue { to, .. } => (vec![], vec![to]),
             Self::Branch { condition, .. } => (vec![condition], vec![]),
             Self::Call(call) => (call.args.iter_mut().collect(), call.results.iter_mut().collect()),
-            Self::Barrier(Barrier { id, threads, tally, .. }) => {
-                let (vote, result) = tally.as_mut().map(|(_, vote, result)| (vote, result)).unzip();
+            Self::Barrier(Barrier { id, threads, reduction, .. }) => {
+                let (vote, result) = reduction.as_mut().map(|(_, vote, result)| (vote, result)).unzip();
                 (
                     [Some(id), threads.as_mut(), vote].into_iter().flatten().collect(),
                     result.into_iter().collect(),
@@ -211,7 +211,7 @@ impl OpKind {
                 return;
             }
         };
-        read.into_iter().for_each(|register| visit(register, Role::Read));
-        written.into_iter().for_each(|register| visit(register, Role::Written));
+        read.into_iter().for_each(|register| visit(register, OperandUse::Read));
+        written.into_iter().for_each(|register| visit(register, OperandUse::Written));
     }
 }

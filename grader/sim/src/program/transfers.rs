@@ -1,7 +1,7 @@
 //! Translates loads, stores, atomics and address conversions.
 
 use super::builder::Builder;
-use super::op::{Access, Atomic, Fate, OpKind};
+use super::op::{Access, Atomic, OpKind, ResultUse};
 use super::{Register, ZERO};
 use crate::memory::{Update, address};
 use crate::ptx::{Mnemonic, Operand, Space, Type};
@@ -171,7 +171,7 @@ impl Builder<'_> {
             };
             let mut access = self.access(space, at, ty, vec![result])?;
             access.offset = access.offset.wrapping_add(index as u64 * u64::from(ty.bytes()));
-            self.emit(OpKind::Atomic(Atomic { access, update, operands, fate: Fate::Used }));
+            self.emit(OpKind::Atomic(Atomic { access, update, operands, result_use: ResultUse::Used }));
         }
         Some(())
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Type;
 use super::ast::{Function, Instruction, Location, Number, Operand, Position, Variable};
-use super::cursor::{Cursor, MAX_NESTING, Parsed, space_named};
+use super::cursor::{Cursor, MAX_NESTING, ParseResult, space_named};
 use super::lexer::Token;
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub(super) fn parse(
     function: &mut Function,
     variables: &mut Vec<Variable>,
     globals: &HashMap<String, usize>,
-) -> Parsed<()> {
+) -> ParseResult<()> {
     cursor.expect(b'{')?;
     function.scopes.push(0);
     let parameters = function.params.iter().chain(&function.results);
@@ -49,7 +49,7 @@ pub(super) fn parse(
 }
 
 impl<'a> Body<'a, '_> {
-    fn statement(&mut self) -> Parsed<()> {
+    fn statement(&mut self) -> ParseResult<()> {
         if self.cursor.eat(b';')? {
             return Ok(());
         }
@@ -75,7 +75,7 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
-    fn open_scope(&mut self) -> Parsed<()> {
+    fn open_scope(&mut self) -> ParseResult<()> {
         if self.outer.len() >= MAX_NESTING {
             return self.cursor.fail("braces are nested too deeply");
         }
@@ -85,7 +85,7 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
-    fn label(&mut self, name: &str) -> Parsed<()> {
+    fn label(&mut self, name: &str) -> ParseResult<()> {
         if self.cursor.token != Token::Word(".branchtargets") {
             self.function.labels.insert((self.scope.id, name.to_owned()), self.function.instructions.len());
             return Ok(());
@@ -100,7 +100,7 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
-    fn declaration(&mut self, directive: &str) -> Parsed<()> {
+    fn declaration(&mut self, directive: &str) -> ParseResult<()> {
         match (directive, space_named(directive)) {
             ("loc", _) => self.location(),
             ("reg", _) => self.registers(),
@@ -116,11 +116,11 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn position(&mut self) -> Parsed<Position> {
+    fn position(&mut self) -> ParseResult<Position> {
         Ok((self.cursor.count()?, self.cursor.count()?, self.cursor.count()?))
     }
 
-    fn location(&mut self) -> Parsed<()> {
+    fn location(&mut self) -> ParseResult<()> {
         let mut location = Location { at: self.position()?, inlined_at: None };
         while self.cursor.eat(b',')? {
             if self.cursor.word()? == "inlined_at" {
@@ -134,7 +134,7 @@ impl<'a> Body<'a, '_> {
         Ok(())
     }
 
-    fn registers(&mut self) -> Parsed<()> {
+    fn registers(&mut self) -> ParseResult<()> {
         let mut ty = None;
         let mut vector = false;
         while let Some(directive) = self.cursor.directive()? {
@@ -163,7 +163,7 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn operands(&mut self, closer: u8, depth: usize) -> Parsed<Vec<Operand>> {
+    fn operands(&mut self, closer: u8, depth: usize) -> ParseResult<Vec<Operand>> {
         let mut operands = Vec::new();
         while !self.cursor.eat(closer)? {
             if !operands.is_empty() {
@@ -176,7 +176,7 @@ impl<'a> Body<'a, '_> {
         Ok(operands)
     }
 
-    fn term(&mut self, depth: usize) -> Parsed<Operand> {
+    fn term(&mut self, depth: usize) -> ParseResult<Operand> {
         if depth > MAX_NESTING {
             return self.cursor.fail("an operand is nested too deeply");
         }
@@ -201,7 +201,7 @@ impl<'a> Body<'a, '_> {
         }
     }
 
-    fn address(&mut self, depth: usize) -> Parsed<Operand> {
+    fn address(&mut self, depth: usize) -> ParseResult<Operand> {
         let base = self.term(depth)?;
         let offset = self.cursor.offset()?;
         if self.cursor.eat(b',')? {

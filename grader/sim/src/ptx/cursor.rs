@@ -10,7 +10,7 @@ pub(super) const MAX_NESTING: usize = 64;
 /// The largest variable, in bytes.
 const MAX_VARIABLE_BYTES: u64 = 1 << 31;
 
-pub(super) type Parsed<T> = Result<T, ParseError>;
+pub(super) type ParseResult<T> = Result<T, ParseError>;
 
 pub(super) struct Cursor<'a> {
     lexer: Lexer<'a>,
@@ -18,7 +18,7 @@ pub(super) struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(text: &'a str) -> Parsed<Self> {
+    pub fn new(text: &'a str) -> ParseResult<Self> {
         let mut lexer = Lexer::new(text);
         Ok(Self { token: lexer.next()?, lexer })
     }
@@ -27,11 +27,11 @@ impl<'a> Cursor<'a> {
         self.lexer.line
     }
 
-    pub fn fail<T>(&self, reason: impl Into<String>) -> Parsed<T> {
+    pub fn fail<T>(&self, reason: impl Into<String>) -> ParseResult<T> {
         Err(ParseError { ptx_line: self.line(), reason: reason.into() })
     }
 
-    pub fn expected<T>(&self, what: &str) -> Parsed<T> {
+    pub fn expected<T>(&self, what: &str) -> ParseResult<T> {
         let found = match self.token {
             Token::Word(word) => format!("`{word:.60}`"),
             Token::Number(_) => "a number".to_owned(),
@@ -42,7 +42,7 @@ impl<'a> Cursor<'a> {
         self.fail(format!("expected {what}, found {found}"))
     }
 
-    pub fn bump(&mut self) -> Parsed<Token<'a>> {
+    pub fn bump(&mut self) -> ParseResult<Token<'a>> {
         Ok(std::mem::replace(&mut self.token, self.lexer.next()?))
     }
 
@@ -50,7 +50,7 @@ impl<'a> Cursor<'a> {
         self.token == Token::Mark(mark)
     }
 
-    pub fn eat(&mut self, mark: u8) -> Parsed<bool> {
+    pub fn eat(&mut self, mark: u8) -> ParseResult<bool> {
         let found = self.at(mark);
         if found {
             self.bump()?;
@@ -58,25 +58,25 @@ impl<'a> Cursor<'a> {
         Ok(found)
     }
 
-    pub fn expect(&mut self, mark: u8) -> Parsed<()> {
+    pub fn expect(&mut self, mark: u8) -> ParseResult<()> {
         if self.eat(mark)? { Ok(()) } else { self.expected(&format!("`{}`", char::from(mark))) }
     }
 
-    pub fn word(&mut self) -> Parsed<&'a str> {
+    pub fn word(&mut self) -> ParseResult<&'a str> {
         let Token::Word(word) = self.token else { return self.expected("a name") };
         self.bump()?;
         Ok(word)
     }
 
     /// Takes the next word, less its dot, if it is a directive.
-    pub fn directive(&mut self) -> Parsed<Option<&'a str>> {
+    pub fn directive(&mut self) -> ParseResult<Option<&'a str>> {
         match self.token {
             Token::Word(word) if word.starts_with('.') => self.bump().map(|_| Some(&word[1..])),
             _ => Ok(None),
         }
     }
 
-    pub fn number(&mut self) -> Parsed<Number> {
+    pub fn number(&mut self) -> ParseResult<Number> {
         let negative = self.eat(b'-')?;
         let Token::Number(number) = self.token else { return self.expected("a number") };
         self.bump()?;
@@ -88,20 +88,20 @@ impl<'a> Cursor<'a> {
         })
     }
 
-    pub fn integer(&mut self) -> Parsed<i64> {
+    pub fn integer(&mut self) -> ParseResult<i64> {
         match self.number()? {
             Number::Int(value) => Ok(value),
             _ => self.fail("expected a whole number"),
         }
     }
 
-    pub fn count(&mut self) -> Parsed<u32> {
+    pub fn count(&mut self) -> ParseResult<u32> {
         let value = self.integer()?;
         u32::try_from(value).or_else(|_| self.fail(format!("{value} is out of range")))
     }
 
     /// The sum of any `+ n` and `- n` that follow.
-    pub fn offset(&mut self) -> Parsed<i64> {
+    pub fn offset(&mut self) -> ParseResult<i64> {
         let mut sum = 0i64;
         while self.eat(b'+')? || self.at(b'-') {
             sum = sum.wrapping_add(self.integer()?);
@@ -110,14 +110,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Skips to just after the next `mark`.
-    pub fn skip_past(&mut self, mark: u8) -> Parsed<()> {
+    pub fn skip_past(&mut self, mark: u8) -> ParseResult<()> {
         while !self.at(mark) && self.token != Token::End {
             self.bump()?;
         }
         self.expect(mark)
     }
 
-    pub fn skip_line(&mut self, line: u32) -> Parsed<()> {
+    pub fn skip_line(&mut self, line: u32) -> ParseResult<()> {
         while self.line() == line && self.token != Token::End {
             self.bump()?;
         }
@@ -125,7 +125,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The variables of one declaration, after its state space. A parameter list declares one at a time.
-    pub fn variables(&mut self, space: Space, several: bool) -> Parsed<Vec<Variable>> {
+    pub fn variables(&mut self, space: Space, several: bool) -> ParseResult<Vec<Variable>> {
         let mut ty = None;
         let mut align = None;
         let mut lanes = 1;
@@ -165,7 +165,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The bytes in an array with the dimensions that follow; 0 if one is left open.
-    fn extent(&mut self, element_bytes: u32) -> Parsed<u32> {
+    fn extent(&mut self, element_bytes: u32) -> ParseResult<u32> {
         let mut bytes = u64::from(element_bytes);
         while self.eat(b'[')? {
             bytes *= if self.at(b']') { 0 } else { u64::from(self.count()?) };
@@ -177,7 +177,7 @@ impl<'a> Cursor<'a> {
         Ok(bytes as u32)
     }
 
-    fn initializer(&mut self, values: &mut Vec<Initial>, depth: usize) -> Parsed<()> {
+    fn initializer(&mut self, values: &mut Vec<Initial>, depth: usize) -> ParseResult<()> {
         if depth > MAX_NESTING {
             return self.fail("an initial value is nested too deeply");
         }
@@ -200,7 +200,7 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    fn initial_address(&mut self, byte: Option<u32>) -> Parsed<Initial> {
+    fn initial_address(&mut self, byte: Option<u32>) -> ParseResult<Initial> {
         let mut name = self.word()?;
         if self.eat(b'(')? {
             name = self.word()?;

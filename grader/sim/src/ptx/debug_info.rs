@@ -48,12 +48,12 @@ impl<'a> Section<'a> {
     }
 }
 
-struct Reader<'a> {
+struct SectionReader<'a> {
     bytes: &'a [u8],
     at: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SectionReader<'a> {
     fn take(&mut self, count: usize) -> Option<&'a [u8]> {
         let taken = self.bytes.get(self.at..self.at.checked_add(count)?)?;
         self.at += count;
@@ -100,10 +100,10 @@ enum Value<'a> {
 }
 
 /// The tag of a kind of entry, and its attributes with their forms.
-type Layout = (u64, Vec<(u64, u64)>);
+type Abbreviation = (u64, Vec<(u64, u64)>);
 
 #[derive(Default)]
-struct Entry<'a> {
+struct DebugEntry<'a> {
     tag: u64,
     name: Option<&'a [u8]>,
     bytes: Option<u64>,
@@ -130,8 +130,8 @@ pub(super) fn local_variables(
     Some(blocks)
 }
 
-fn layouts(bytes: &[u8]) -> Option<HashMap<u64, Layout>> {
-    let mut reader = Reader { bytes, at: 0 };
+fn layouts(bytes: &[u8]) -> Option<HashMap<u64, Abbreviation>> {
+    let mut reader = SectionReader { bytes, at: 0 };
     let mut layouts = HashMap::new();
     while let Some(code) = reader.leb128().filter(|&code| code != 0) {
         let tag = reader.leb128()?;
@@ -143,10 +143,13 @@ fn layouts(bytes: &[u8]) -> Option<HashMap<u64, Layout>> {
 }
 
 /// The entries of the first unit, by offset.
-fn entries<'a>(bytes: &'a [u8], layouts: &HashMap<u64, Layout>) -> Option<HashMap<usize, Entry<'a>>> {
-    let end = (Reader { bytes, at: 0 }.fixed(4)? as usize + 4).min(bytes.len());
-    let mut reader = Reader { bytes, at: UNIT_HEADER_BYTES };
-    let mut entries: HashMap<usize, Entry> = HashMap::new();
+fn entries<'a>(
+    bytes: &'a [u8],
+    layouts: &HashMap<u64, Abbreviation>,
+) -> Option<HashMap<usize, DebugEntry<'a>>> {
+    let end = (SectionReader { bytes, at: 0 }.fixed(4)? as usize + 4).min(bytes.len());
+    let mut reader = SectionReader { bytes, at: UNIT_HEADER_BYTES };
+    let mut entries: HashMap<usize, DebugEntry> = HashMap::new();
     let mut array = 0;
     while reader.at < end {
         let offset = reader.at;
@@ -166,8 +169,8 @@ fn entries<'a>(bytes: &'a [u8], layouts: &HashMap<u64, Layout>) -> Option<HashMa
     Some(entries)
 }
 
-fn entry<'a>(reader: &mut Reader<'a>, (tag, attributes): &Layout) -> Option<Entry<'a>> {
-    let mut entry = Entry { tag: *tag, ..Entry::default() };
+fn entry<'a>(reader: &mut SectionReader<'a>, (tag, attributes): &Abbreviation) -> Option<DebugEntry<'a>> {
+    let mut entry = DebugEntry { tag: *tag, ..DebugEntry::default() };
     for &(attribute, form) in attributes {
         match (attribute, reader.value(form)?) {
             (AT_NAME, Value::Text(name)) => entry.name = Some(name),
@@ -183,12 +186,12 @@ fn entry<'a>(reader: &mut Reader<'a>, (tag, attributes): &Layout) -> Option<Entr
 }
 
 fn variable<'a>(
-    entry: &Entry,
-    entries: &HashMap<usize, Entry>,
+    entry: &DebugEntry,
+    entries: &HashMap<usize, DebugEntry>,
     info: &Section<'a>,
 ) -> Option<(&'a str, LocalVariable)> {
     let (start, end) = entry.location?;
-    let mut reader = Reader { bytes: &info.bytes[..end], at: start };
+    let mut reader = SectionReader { bytes: &info.bytes[..end], at: start };
     let block = info.symbols.get(&(start + 1)).filter(|_| reader.fixed(1) == Some(OP_ADDRESS))?;
     reader.take(8)?;
     let offset = reader.fixed(1).filter(|&op| op == OP_PLUS_CONSTANT).and_then(|_| reader.leb128())?;
@@ -201,7 +204,7 @@ fn variable<'a>(
     (reader.at == end).then_some((block, variable))
 }
 
-fn size_in_bytes(entry: &Entry, entries: &HashMap<usize, Entry>, depth: u32) -> Option<u64> {
+fn size_in_bytes(entry: &DebugEntry, entries: &HashMap<usize, DebugEntry>, depth: u32) -> Option<u64> {
     if matches!(entry.tag, TAG_POINTER | TAG_REFERENCE) {
         return Some(8);
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::ast::{Function, Space, Unit};
-use super::cursor::{Cursor, Parsed, space_named};
+use super::cursor::{Cursor, ParseResult, space_named};
 use super::debug_info::{self, Section};
 use super::lexer::Token;
 use super::{Type, body};
@@ -18,7 +18,7 @@ struct Parser<'a> {
 }
 
 /// Reads a module whose user's file is called `source_name`.
-pub(crate) fn parse(text: &str, source_name: &str) -> Parsed<Unit> {
+pub(crate) fn parse(text: &str, source_name: &str) -> ParseResult<Unit> {
     if text.len() > limits::MAX_PTX_BYTES {
         let reason = format!("the PTX is longer than {} MiB", limits::MAX_PTX_BYTES >> 20);
         return Err(ParseError { ptx_line: 1, reason });
@@ -46,7 +46,7 @@ pub(crate) fn parse(text: &str, source_name: &str) -> Parsed<Unit> {
 }
 
 impl<'a> Parser<'a> {
-    fn item(&mut self) -> Parsed<()> {
+    fn item(&mut self) -> ParseResult<()> {
         let mut external = false;
         loop {
             let line = self.cursor.line();
@@ -74,7 +74,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn target(&mut self) -> Parsed<()> {
+    fn target(&mut self) -> ParseResult<()> {
         loop {
             self.unit.debug |= self.cursor.word()? == "debug";
             if !self.cursor.eat(b',')? {
@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn file(&mut self, line: u32) -> Parsed<()> {
+    fn file(&mut self, line: u32) -> ParseResult<()> {
         let number = self.cursor.count()?;
         // Newer versions of clang give the folder first.
         while let Token::Text(path) = self.cursor.token {
@@ -93,7 +93,7 @@ impl<'a> Parser<'a> {
         if self.cursor.at(b',') { self.cursor.skip_line(line) } else { Ok(()) }
     }
 
-    fn section(&mut self) -> Parsed<()> {
+    fn section(&mut self) -> ParseResult<()> {
         let Some(name) = self.cursor.directive()? else { return self.cursor.expected("a section's name") };
         self.cursor.expect(b'{')?;
         let section = self.sections.entry(name).or_default();
@@ -116,7 +116,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn variables(&mut self, space: Space, external: bool) -> Parsed<()> {
+    fn variables(&mut self, space: Space, external: bool) -> ParseResult<()> {
         for mut variable in self.cursor.variables(space, true)? {
             variable.external = external;
             self.globals.insert(variable.name.clone(), self.unit.variables.len());
@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
         self.cursor.expect(b';')
     }
 
-    fn function(&mut self, kernel: bool) -> Parsed<()> {
+    fn function(&mut self, kernel: bool) -> ParseResult<()> {
         let results = self.parameters()?;
         let name = self.cursor.word()?.to_owned();
         let mut function =
@@ -148,7 +148,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Up to three numbers; those left out are 1.
-    fn dimensions(&mut self) -> Parsed<[u32; 3]> {
+    fn dimensions(&mut self) -> ParseResult<[u32; 3]> {
         let mut dimensions = [1; 3];
         for dimension in &mut dimensions {
             if matches!(self.cursor.token, Token::Number(_)) {
@@ -159,7 +159,7 @@ impl<'a> Parser<'a> {
         Ok(dimensions)
     }
 
-    fn parameters(&mut self) -> Parsed<Vec<usize>> {
+    fn parameters(&mut self) -> ParseResult<Vec<usize>> {
         let first = self.unit.variables.len();
         if self.cursor.eat(b'(')? {
             while !self.cursor.eat(b')')? {

@@ -4,6 +4,6 @@ mod order;
 mod shadow;
 mod streams;
 
-pub(crate) use order::{Order, Releases, Sync};
-pub(crate) use shadow::{AccessKind, Probe, Shadow, Touch};
-pub(crate) use streams::{Clock, Footprint, Streams, Usage, Use};
+pub(crate) use order::{HappensBefore, Releases, SyncEvent};
+pub(crate) use shadow::{AccessCheck, AccessKind, AccessRecord, Shadow};
+pub(crate) use streams::{Footprint, Streams, Usage, Use, VectorClock};

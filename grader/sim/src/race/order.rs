@@ -6,11 +6,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Touch;
+use super::AccessRecord;
 use crate::alu::{LANES, lanes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sync {
+pub(crate) enum SyncEvent {
     Barrier,
     /// `whole` if `mask` holds every lane that has not exited.
     Warp {
@@ -44,7 +44,7 @@ struct WarpOrder {
 }
 
 #[derive(Default)]
-pub(crate) struct Order {
+pub(crate) struct HappensBefore {
     /// The block's number, from 1.
     pub block: u32,
     pub now: u32,
@@ -65,22 +65,24 @@ pub(crate) struct Releases {
     by_block: FxHashMap<u32, Vec<(u32, u64)>>,
 }
 
-impl Order {
+impl HappensBefore {
     pub fn new(block: u32, warps: usize) -> Self {
         Self { block, warps: vec![WarpOrder::default(); warps], ..Self::default() }
     }
 
-    pub fn apply(&mut self, sync: Sync) {
+    pub fn apply(&mut self, sync: SyncEvent) {
         self.now = self.now.saturating_add(1);
         match sync {
-            Sync::Barrier => self.barrier = self.now,
-            Sync::Warp { warp, mask, whole } => self.warps[warp as usize].synchronize(mask, whole, self.now),
-            Sync::Fence { device_wide: true } => {
+            SyncEvent::Barrier => self.barrier = self.now,
+            SyncEvent::Warp { warp, mask, whole } => {
+                self.warps[warp as usize].synchronize(mask, whole, self.now)
+            }
+            SyncEvent::Fence { device_wide: true } => {
                 (self.fenced, self.fenced_device_wide) = (self.now, self.now)
             }
-            Sync::Fence { device_wide: false } => self.fenced = self.now,
-            Sync::Release { .. } => self.released = self.fenced,
-            Sync::Acquire { warp, mask, .. } => {
+            SyncEvent::Fence { device_wide: false } => self.fenced = self.now,
+            SyncEvent::Release { .. } => self.released = self.fenced,
+            SyncEvent::Acquire { warp, mask, .. } => {
                 lanes(mask).for_each(|lane| self.warps[warp as usize].acquired[lane] = self.released);
             }
         }
@@ -88,7 +90,7 @@ impl Order {
 
     /// True if `earlier`, an access by this block, happens before what `thread` does now.
     #[inline]
-    pub fn follows(&self, thread: u32, earlier: Touch) -> bool {
+    pub fn follows(&self, thread: u32, earlier: AccessRecord) -> bool {
         if earlier.time < self.barrier || earlier.thread() == thread {
             return true;
         }
@@ -123,24 +125,24 @@ impl WarpOrder {
 
 impl Releases {
     /// Applies `sync` to its block's order, and to what passes between blocks.
-    pub fn apply(&mut self, order: &mut Order, sync: Sync) {
+    pub fn apply(&mut self, order: &mut HappensBefore, sync: SyncEvent) {
         order.apply(sync);
         match sync {
-            Sync::Release { global: true } if order.fenced_device_wide > 0 => {
+            SyncEvent::Release { global: true } if order.fenced_device_wide > 0 => {
                 let releases = self.by_block.entry(order.block).or_default();
                 if releases.last().is_none_or(|&(covered, _)| covered < order.fenced_device_wide) {
                     releases.push((order.fenced_device_wide, self.count));
                     self.count += 1;
                 }
             }
-            Sync::Acquire { global: true, .. } => order.acquired = self.count,
+            SyncEvent::Acquire { global: true, .. } => order.acquired = self.count,
             _ => {}
         }
     }
 
     /// True if `earlier`, an access by any block, happens before what `thread` of `order`'s block does now.
     #[inline]
-    pub fn follows(&self, order: &Order, thread: u32, earlier: Touch) -> bool {
+    pub fn follows(&self, order: &HappensBefore, thread: u32, earlier: AccessRecord) -> bool {
         if earlier.block == order.block {
             return order.follows(thread, earlier);
         }

@@ -45,7 +45,7 @@ impl AccessKind {
 
 /// One thread's access.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Touch {
+pub(crate) struct AccessRecord {
     /// The block's number, from 1; 0 in an empty record.
     pub block: u32,
     pub time: u32,
@@ -53,7 +53,7 @@ pub(crate) struct Touch {
     packed: u32,
 }
 
-impl Touch {
+impl AccessRecord {
     #[inline]
     pub fn new(block: u32, time: u32, thread: u32, kind: AccessKind, site: Site) -> Self {
         Self { block, time, packed: thread | (kind as u32) << 10 | site << 13 }
@@ -83,8 +83,8 @@ impl Touch {
 
 /// An access to check, with what excuses it.
 #[derive(Clone, Copy)]
-pub(crate) struct Probe {
-    pub touch: Touch,
+pub(crate) struct AccessCheck {
+    pub touch: AccessRecord,
     /// A store of the value that is already there. Threads that all set one flag do no harm.
     pub silent: bool,
     /// A global atomic whose result is looked at. Its thread has seen the atomics before it, so the block
@@ -94,9 +94,9 @@ pub(crate) struct Probe {
     pub distrusts_volatile: bool,
 }
 
-impl Probe {
+impl AccessCheck {
     #[inline]
-    fn conflicts_with(self, earlier: Touch) -> bool {
+    fn conflicts_with(self, earlier: AccessRecord) -> bool {
         let (a, b) = (earlier.kind(), self.touch.kind());
         if !(a.writes() || b.writes()) || earlier.block == 0 || a.stores() && b.stores() && self.silent {
             return false;
@@ -114,8 +114,8 @@ struct Page {
     /// False while every access has been to whole words, so that one record serves four bytes.
     bytewise: bool,
     /// Each list is empty until it is first needed.
-    writes: Vec<Touch>,
-    others: Vec<[Touch; 2]>,
+    writes: Vec<AccessRecord>,
+    others: Vec<[AccessRecord; 2]>,
 }
 
 /// The records for one buffer, or for a block's shared memory.
@@ -132,9 +132,9 @@ impl Shadow {
         &mut self,
         offset: u32,
         size: u32,
-        probe: Probe,
-        follows: impl Fn(Touch) -> bool,
-    ) -> Option<Touch> {
+        probe: AccessCheck,
+        follows: impl Fn(AccessRecord) -> bool,
+    ) -> Option<AccessRecord> {
         let number = offset as usize / PAGE_BYTES;
         let start = offset as usize % PAGE_BYTES;
         if number >= self.pages.len() {
@@ -162,13 +162,18 @@ impl Page {
     }
 
     #[inline]
-    fn access(&mut self, cell: usize, probe: Probe, follows: &impl Fn(Touch) -> bool) -> Option<Touch> {
-        let races = |earlier: &Touch| probe.conflicts_with(*earlier) && !follows(*earlier);
+    fn access(
+        &mut self,
+        cell: usize,
+        probe: AccessCheck,
+        follows: &impl Fn(AccessRecord) -> bool,
+    ) -> Option<AccessRecord> {
+        let races = |earlier: &AccessRecord| probe.conflicts_with(*earlier) && !follows(*earlier);
         let race = self.writes.get(cell).copied().filter(races);
         let race = race.or_else(|| self.others.get(cell).and_then(|pair| pair.iter().copied().find(races)));
         let cells = if self.bytewise { PAGE_BYTES } else { PAGE_BYTES / 4 };
         if probe.touch.kind().stores() {
-            self.writes.resize(cells, Touch::default());
+            self.writes.resize(cells, AccessRecord::default());
             self.writes[cell] = probe.touch;
             if let Some(pair) = self.others.get_mut(cell) {
                 *pair = Default::default();
@@ -183,13 +188,13 @@ impl Page {
 
 /// Keeps the two accesses that a later write is least likely to be ordered after: the farthest apart.
 #[inline]
-fn remember(pair: &mut [Touch; 2], probe: Probe, follows: &impl Fn(Touch) -> bool) {
+fn remember(pair: &mut [AccessRecord; 2], probe: AccessCheck, follows: &impl Fn(AccessRecord) -> bool) {
     if probe.observes {
         pair.iter_mut()
             .filter(|earlier| earlier.kind().is_atomic())
-            .for_each(|earlier| *earlier = Touch::default());
+            .for_each(|earlier| *earlier = AccessRecord::default());
     }
-    let spent = |earlier: Touch| earlier.block == 0 || follows(earlier);
+    let spent = |earlier: AccessRecord| earlier.block == 0 || follows(earlier);
     if spent(pair[0]) {
         pair[0] = probe.touch;
     } else if pair[0].distance(probe.touch) >= pair[0].distance(pair[1]) || spent(pair[1]) {

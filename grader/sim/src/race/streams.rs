@@ -5,14 +5,14 @@ use std::ops::Range;
 
 /// For each stream, how many of its operations are known to be complete.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Clock(Vec<u64>);
+pub(crate) struct VectorClock(Vec<u64>);
 
-impl Clock {
+impl VectorClock {
     fn of(&self, stream: usize) -> u64 {
         self.0.get(stream).copied().unwrap_or(0)
     }
 
-    pub fn join(&mut self, other: &Clock) {
+    pub fn join(&mut self, other: &VectorClock) {
         self.0.resize(self.0.len().max(other.0.len()), 0);
         self.0.iter_mut().zip(&other.0).for_each(|(own, &other)| *own = other.max(*own));
     }
@@ -77,16 +77,16 @@ impl Footprint {
 
 #[derive(Debug)]
 pub(crate) struct Streams {
-    clocks: Vec<Clock>,
+    clocks: Vec<VectorClock>,
     /// What the host has waited for.
-    host: Clock,
+    host: VectorClock,
     /// By buffer, the uses that the host has not waited for, each with its stream and time.
     pending: BTreeMap<usize, Vec<(usize, u64, Use)>>,
 }
 
 impl Streams {
     pub fn new() -> Self {
-        Self { clocks: vec![Clock::default()], host: Clock::default(), pending: BTreeMap::new() }
+        Self { clocks: vec![VectorClock::default()], host: VectorClock::default(), pending: BTreeMap::new() }
     }
 
     pub fn count(&self) -> usize {
@@ -95,19 +95,19 @@ impl Streams {
 
     /// Adds a stream. Nothing is recorded while there is only one, so the second waits for all before it.
     pub fn create(&mut self) -> usize {
-        self.clocks.push(Clock::default());
+        self.clocks.push(VectorClock::default());
         self.clocks.len() - 1
     }
 
-    pub fn clock(&self, stream: usize) -> &Clock {
+    pub fn clock(&self, stream: usize) -> &VectorClock {
         &self.clocks[stream]
     }
 
-    pub fn wait(&mut self, stream: usize, event: &Clock) {
+    pub fn wait(&mut self, stream: usize, event: &VectorClock) {
         self.clocks[stream].join(event);
     }
 
-    pub fn host_wait(&mut self, event: &Clock) {
+    pub fn host_wait(&mut self, event: &VectorClock) {
         self.host.join(event);
         self.pending.retain(|_, uses| {
             uses.retain(|&(stream, time, _)| time > self.host.of(stream));
@@ -122,7 +122,7 @@ impl Streams {
 
     /// Starts the next operation on `stream`.
     pub fn begin(&mut self, stream: usize) {
-        let Clock(times) = &mut self.clocks[stream];
+        let VectorClock(times) = &mut self.clocks[stream];
         times.resize(times.len().max(stream + 1), 0);
         times[stream] += 1;
     }

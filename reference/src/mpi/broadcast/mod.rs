@@ -15,7 +15,7 @@ use crate::{
     Array, BadInput, Element, Exported, Imported, Judgement, Kind, Lab, Observation, Precision, Rng, Role,
     Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
-use problem::{Held, JUNK, PADDING, Problem};
+use problem::{JUNK, PADDING, Problem, RankBuffer};
 
 /// MPI counts in an `i32`.
 const MAX_BYTES: usize = 1 << 30;
@@ -85,7 +85,8 @@ impl Lab for Broadcast {
         }
         // The file that is written is the copy on the rank furthest round from the root.
         let export = move |outputs: &Values, _: &str| {
-            let Held { buffer, length } = Held::on(outputs, (root + layout.ranks - 1) % layout.ranks);
+            let RankBuffer { buffer, length } =
+                RankBuffer::on(outputs, (root + layout.ranks - 1) % layout.ranks);
             Ok(Exported { bytes: buffer[..length.min(buffer.len())].to_vec(), summary: Vec::new() })
         };
         let inputs = inputs([file, &[PADDING]].concat(), file.len(), root, layout);
@@ -121,11 +122,11 @@ impl Lab for Broadcast {
 
     fn judge(&self, inputs: &Values, outputs: &Values, _: &Tolerance, _: u64) -> Judgement {
         let problem = Problem::of(inputs);
-        if (0..problem.ranks).any(|rank| Held::on(outputs, rank).buffer.len() != problem.room) {
+        if (0..problem.ranks).any(|rank| RankBuffer::on(outputs, rank).buffer.len() != problem.room) {
             return Judgement::default();
         }
         let on_one = |rank: usize| {
-            let held = Held::on(outputs, rank);
+            let held = RankBuffer::on(outputs, rank);
             let wanted = problem.message.len();
             let compare = |tally: &mut Tally, array: &str, index: usize, expected: usize, got: usize| {
                 tally.add(expected.abs_diff(got) as f64, 0.0, || {
@@ -157,15 +158,15 @@ impl Lab for Broadcast {
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Exhibit> {
         let problem = Problem::of(inputs);
-        let wrong =
-            (0..problem.ranks).filter_map(|rank| problem.first_wrong_byte(rank, Held::on(outputs, rank)));
+        let wrong = (0..problem.ranks)
+            .filter_map(|rank| problem.first_wrong_byte(rank, RankBuffer::on(outputs, rank)));
         let start = wrong.min().unwrap_or(0).saturating_sub(2);
         let shown = start..(start + SHOWN_BYTES).min(problem.room).min(problem.message.len().max(start + 3));
         let cell = |text: String, marked: bool| Cell { text, marked };
         let heading = ["rank".to_owned(), "length".to_owned()].into_iter();
         let heading = heading.chain(shown.clone().map(|index| format!("+{}", index - start)));
         let row = |rank: usize| {
-            let held = Held::on(outputs, rank);
+            let held = RankBuffer::on(outputs, rank);
             let name = if rank == problem.root { format!("root {rank}") } else { rank.to_string() };
             let bytes = shown.clone().filter_map(|index| {
                 let byte = *held.buffer.get(index)?;

@@ -8,12 +8,12 @@ pub(super) const PADDING: u8 = 0x3c;
 pub(super) const JUNK: u8 = Element::U8.junk();
 /// What one rank holds.
 #[derive(Clone, Copy)]
-pub(super) struct Held<'a> {
+pub(super) struct RankBuffer<'a> {
     pub buffer: &'a [u8],
     pub length: usize,
 }
 
-impl<'a> Held<'a> {
+impl<'a> RankBuffer<'a> {
     /// The root's inputs, and rank 0's outputs, have the plain names.
     pub fn on(values: &'a Values, rank: usize) -> Self {
         let length = values.array(&on_rank("length", rank)).bytes().try_into().map_or(0, u64::from_ne_bytes);
@@ -32,7 +32,7 @@ pub(super) struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn of(inputs: &'a Values) -> Self {
-        let Held { buffer, length } = Held::on(inputs, 0);
+        let RankBuffer { buffer, length } = RankBuffer::on(inputs, 0);
         let root = inputs.count("root");
         let ranks = Layout::of(inputs).ranks;
         Self { message: &buffer[..length], room: buffer.len(), root, ranks }
@@ -46,7 +46,7 @@ impl<'a> Problem<'a> {
         self.message.get(index).copied().unwrap_or(self.spare(rank))
     }
 
-    pub fn first_wrong_byte(&self, rank: usize, held: Held) -> Option<usize> {
+    pub fn first_wrong_byte(&self, rank: usize, held: RankBuffer) -> Option<usize> {
         held.buffer.iter().enumerate().position(|(index, &byte)| byte != self.expected(rank, index))
     }
 }

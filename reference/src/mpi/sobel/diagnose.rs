@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::answer::{Answer, gradient, length};
+use super::planes::{Planes, gradient, length};
 use crate::{Observation, Precision, Tolerance};
 
 /// A narrower or lower image fits too many explanations.
@@ -10,7 +10,7 @@ const TELLING_SIDE: usize = 5;
 
 /// A failing case, with the pixels at which each plane is wrong.
 struct Case<'a> {
-    answer: Answer<'a>,
+    answer: Planes<'a>,
     in_magnitude: Vec<usize>,
     in_gradient: Vec<usize>,
     /// The rows that hold any of those.
@@ -19,7 +19,7 @@ struct Case<'a> {
 
 impl<'a> Case<'a> {
     fn new(seen: &'a Observation) -> Self {
-        let answer = Answer::new(&seen.inputs, &seen.outputs);
+        let answer = Planes::new(&seen.inputs, &seen.outputs);
         let tolerance = Tolerance::default();
         let all = 0..answer.expected.len();
         let in_magnitude: Vec<_> = all.clone().filter(|&at| !answer.has_magnitude(at, &tolerance)).collect();
@@ -65,7 +65,7 @@ impl<'a> Case<'a> {
 
     /// Whether most of the wrong rows that were written are right for another place.
     fn has_moved_rows(&self) -> bool {
-        let Answer { gradient, expected, image, .. } = &self.answer;
+        let Planes { gradient, expected, image, .. } = &self.answer;
         let written: Vec<_> = self.rows.iter().filter(|&&y| !gradient[self.span(y)][0][0].is_nan()).collect();
         let is_moved = |y: usize| {
             let got = &gradient[self.span(y)];
@@ -86,7 +86,7 @@ pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
 
 fn by_values(cases: &[Case]) -> Option<&'static str> {
     // These hold if the other plane is right, and every wrong value of this one fits.
-    let magnitude = |fits: &dyn Fn(&Answer, usize) -> bool| {
+    let magnitude = |fits: &dyn Fn(&Planes, usize) -> bool| {
         cases.iter().all(|case| {
             case.in_gradient.is_empty() && case.in_magnitude.iter().all(|&at| fits(&case.answer, at))
         })
@@ -100,7 +100,7 @@ fn by_values(cases: &[Case]) -> Option<&'static str> {
     let formula =
         |of: fn(f64) -> f64| magnitude(&|got, at| got.magnitude[at] == of(length(got.expected[at])));
     let all = |test: &dyn Fn(&Case) -> bool| cases.iter().all(test);
-    let is_another_buffer = |got: &Answer, at: usize| {
+    let is_another_buffer = |got: &Planes, at: usize| {
         let [gx, gy] = got.expected[at];
         [gx, gy, got.image.pixels[at].into()].contains(&got.magnitude[at])
     };
@@ -108,7 +108,7 @@ fn by_values(cases: &[Case]) -> Option<&'static str> {
         in_magnitude.iter().all(|&at| answer.magnitude[at] == 0.0)
             && in_gradient.iter().all(|&at| answer.gradient[at] == [0.0; 2])
     };
-    let is_single = |got: &Answer, at: usize| {
+    let is_single = |got: &Planes, at: usize| {
         let expected = length(got.expected[at]);
         got.precision == Precision::F64 && (got.magnitude[at] - expected).abs() <= 1e-6 * expected
     };

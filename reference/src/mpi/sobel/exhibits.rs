@@ -1,9 +1,9 @@
 //! Which rows are wrong, the numbers round the first wrong pixel, and pictures in which strips show.
 
-use super::answer::{Answer, length};
+use super::planes::{Planes, length};
 use crate::Tolerance;
 use crate::figure::{Cell, Exhibit};
-use crate::sobel::Window;
+use crate::sobel::Crop;
 
 const GRID_COLUMNS: usize = 3;
 const GRID_ROWS: usize = 10;
@@ -24,18 +24,18 @@ fn complex([gx, gy]: [f64; 2]) -> String {
     format!("{}{}{}i", brief(gx), if gy.is_sign_negative() { "" } else { "+" }, brief(gy))
 }
 
-pub(super) fn exhibits(answer: &Answer, tolerance: &Tolerance) -> Vec<Exhibit> {
+pub(super) fn exhibits(answer: &Planes, tolerance: &Tolerance) -> Vec<Exhibit> {
     let width = answer.image.width;
     let is_wrong = |at: usize| !answer.has_gradient(at) || !answer.has_magnitude(at, tolerance);
     let Some(first) = (0..answer.magnitude.len()).find(|&at| is_wrong(at)) else { return Vec::new() };
 
-    let window = Window::around(answer.image, first, GRID_COLUMNS, GRID_ROWS);
+    let crop = Crop::around(answer.image, first, GRID_COLUMNS, GRID_ROWS);
     let grid = |title: String, cell: &dyn Fn(usize) -> Cell| {
         let row = |row: &[usize]| {
             let label = Cell { text: format!("y = {}", row[0] / width), marked: false };
             [label].into_iter().chain(row.iter().map(|&at| cell(at))).collect()
         };
-        Exhibit::Grid { title, rows: window.indices.chunks(window.width).map(row).collect() }
+        Exhibit::Grid { title, rows: crop.indices.chunks(crop.width).map(row).collect() }
     };
     let in_gradient = !answer.has_gradient(first);
     let plane = if in_gradient { "gradient" } else { "magnitude" };
@@ -48,18 +48,18 @@ pub(super) fn exhibits(answer: &Answer, tolerance: &Tolerance) -> Vec<Exhibit> {
         false => Cell { text: real(answer.magnitude[at]), marked: !answer.has_magnitude(at, tolerance) },
     };
     let mut exhibits = vec![
-        grid(format!("expected {plane}, from x = {}", window.indices[0] % width), &expected),
+        grid(format!("expected {plane}, from x = {}", crop.indices[0] % width), &expected),
         grid("got".to_owned(), &got),
     ];
 
-    let window = Window::pictured(answer.image, first);
-    let picture = |value: &dyn Fn(usize) -> f64| window.cut(|at| value(at) as u8);
+    let crop = Crop::pictured(answer.image, first);
+    let picture = |value: &dyn Fn(usize) -> f64| crop.cut(|at| value(at) as u8);
     let dimmed = picture(&|at| length(answer.expected[at]).min(255.0) / 4.0);
     exhibits.extend([
         Exhibit::picture("expected magnitude", &picture(&|at| length(answer.expected[at])), |_| false),
         Exhibit::picture("got", &picture(&|at| answer.magnitude[at]), |_| false),
         Exhibit::picture("pixels that are wrong in either plane, in orange", &dimmed, |at| {
-            is_wrong(window.indices[at])
+            is_wrong(crop.indices[at])
         }),
     ]);
     exhibits

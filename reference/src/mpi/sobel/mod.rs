@@ -1,8 +1,8 @@
 //! Sobel across ranks. Rank 0 holds the image, and ends with two planes: `gx + i gy`, and its magnitude.
 
-mod answer;
 mod diagnose;
 mod exhibits;
+mod planes;
 
 use std::borrow::Cow;
 
@@ -16,7 +16,7 @@ use crate::{
     Array, BadInput, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
     Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
-use answer::{Answer, gradient, length, limit};
+use planes::{Planes, gradient, length, limit};
 
 /// From this many rows a rank, every way of dealing them out gives each rank some.
 const ROWS_FOR_EVERYONE: usize = 32;
@@ -157,7 +157,7 @@ impl Lab for HybridSobel {
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
-        exhibits::exhibits(&Answer::new(inputs, outputs), tolerance)
+        exhibits::exhibits(&Planes::new(inputs, outputs), tolerance)
     }
 
     fn distributed(&self) -> Option<&dyn Distributed> {
@@ -211,7 +211,7 @@ mod tests {
         for (width, height) in [(1, 1), (1, 9), (9, 1), (13, 7)] {
             let recipe = Settings::default().with("width", width as f64).with("height", height as f64);
             let inputs = HybridSobel.generate(&recipe, Precision::F32, 3).unwrap();
-            let answer = Answer::new(&inputs, &Values::default());
+            let answer = Planes::new(&inputs, &Values::default());
             let rounded: Vec<u8> = answer.expected.iter().map(|&g| length(g).round() as u8).collect();
             assert_eq!(rounded, crate::sobel::expected(answer.image.pixels, width));
         }

@@ -11,18 +11,18 @@ use crate::{Element, Observation};
 /// The filter's mistakes are fitted to at most this many pixels.
 const FITTED_PIXELS: usize = 1 << 18;
 
-struct Entry<'a> {
+struct ImageResult<'a> {
     image: Image<'a>,
     got: &'a [u8],
     expected: Vec<u8>,
 }
 
 struct Batch<'a> {
-    entries: Vec<Entry<'a>>,
+    entries: Vec<ImageResult<'a>>,
     seen: &'a Observation,
 }
 
-impl Entry<'_> {
+impl ImageResult<'_> {
     fn is_right(&self) -> bool {
         self.got == self.expected
     }
@@ -32,23 +32,23 @@ impl<'a> Batch<'a> {
     fn of(seen: &'a Observation) -> Option<Self> {
         let got = seen.outputs.array("output").bytes();
         let entry = |(image, place): (Image<'a>, Range<usize>)| {
-            Some(Entry { image, got: got.get(place)?, expected: expected(image.pixels, image.width) })
+            Some(ImageResult { image, got: got.get(place)?, expected: expected(image.pixels, image.width) })
         };
         Some(Self { entries: images(&seen.inputs).into_iter().map(entry).collect::<Option<_>>()?, seen })
     }
 
     /// Whether it holds the junk of the host or of the device, or the zeros of a buffer of the solution's own.
-    fn is_unwritten(&self, entry: &Entry) -> bool {
+    fn is_unwritten(&self, entry: &ImageResult) -> bool {
         let is_junk = |byte: &u8| *byte == Element::U8.junk() || self.seen.junk.contains(byte);
         entry.got.iter().all(is_junk) || entry.got.iter().all(|&byte| byte == 0)
     }
 
-    fn wrong(&self) -> impl Iterator<Item = &Entry<'a>> {
+    fn wrong(&self) -> impl Iterator<Item = &ImageResult<'a>> {
         self.entries.iter().filter(|entry| !entry.is_right())
     }
 
     fn has_one_size(&self) -> bool {
-        let size = |entry: &Entry| (entry.image.width, entry.image.height);
+        let size = |entry: &ImageResult| (entry.image.width, entry.image.height);
         self.entries.iter().all(|entry| size(entry) == size(&self.entries[0]))
     }
 
@@ -89,7 +89,7 @@ fn of_images(batches: &[Batch]) -> Option<&'static str> {
     {
         return None;
     }
-    let only_top_and_bottom = |entry: &Entry| {
+    let only_top_and_bottom = |entry: &ImageResult| {
         let inner = entry.image.width..entry.got.len() - entry.image.width;
         inner.is_empty() || entry.got[inner.clone()] == entry.expected[inner]
     };
@@ -120,7 +120,7 @@ fn of_the_filter(batches: &[Batch]) -> Vec<&'static str> {
         pixels += entry.got.len();
         pixels - entry.got.len() < FITTED_PIXELS
     });
-    let alone = |(entry, junk): (&Entry, [u8; 4])| {
+    let alone = |(entry, junk): (&ImageResult, [u8; 4])| {
         let Image { pixels, width, height } = entry.image;
         let inputs = single_inputs(Gray { width, height, pixels: pixels.to_vec() });
         Observation { inputs, outputs: outputs(entry.got), passed: entry.is_right(), junk }

@@ -7,7 +7,7 @@ const MAX_IMAGES: usize = 1 << 20;
 const MAX_SIDE: usize = 1 << 15;
 
 #[derive(Clone, Copy)]
-enum Order {
+enum SizeOrder {
     Shuffled,
     Growing,
     Shrinking,
@@ -20,8 +20,11 @@ pub(super) fn sizes(recipe: &Settings, seed: u64) -> Result<Vec<[i32; 2]>, BadIn
     let min_side = recipe.count("min_side", Some(1), 1..=MAX_SIDE)?;
     let max_side = recipe.count("max_side", None, min_side..=MAX_SIDE)?;
     let giant_side = recipe.count("giant_side", Some(0), 0..=MAX_SIDE)?;
-    let orders =
-        [("shuffled", Order::Shuffled), ("growing", Order::Growing), ("shrinking", Order::Shrinking)];
+    let orders = [
+        ("shuffled", SizeOrder::Shuffled),
+        ("growing", SizeOrder::Growing),
+        ("shrinking", SizeOrder::Shrinking),
+    ];
 
     let mut rng = Rng::new(images as u64);
     let mut side = || (min_side + rng.below(max_side - min_side + 1)) as i32;
@@ -36,9 +39,9 @@ pub(super) fn sizes(recipe: &Settings, seed: u64) -> Result<Vec<[i32; 2]>, BadIn
     let mut rng = Rng::named(seed, "order");
     (1..images).rev().for_each(|last| sizes.swap(last, rng.below(last + 1)));
     match recipe.choice("order", &orders)? {
-        Order::Shuffled => {}
-        Order::Growing => sizes.sort_by_key(area),
-        Order::Shrinking => sizes.sort_by_key(|size| -area(size)),
+        SizeOrder::Shuffled => {}
+        SizeOrder::Growing => sizes.sort_by_key(area),
+        SizeOrder::Shrinking => sizes.sort_by_key(|size| -area(size)),
     }
     Ok(sizes)
 }

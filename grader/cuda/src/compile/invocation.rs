@@ -10,7 +10,7 @@ pub(super) enum Build {
 }
 
 /// One run of a compiler.
-pub(super) struct Job<'a> {
+pub(super) struct Invocation<'a> {
     pub source: &'a Source,
     pub text: &'a str,
     pub target: Target,

@@ -3,7 +3,7 @@
 use super::grid::{Fields, Grid};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Slip {
+pub(super) enum Mistake {
     None,
     /// The halves of a step in the other order.
     EFirst,
@@ -38,7 +38,7 @@ pub(super) enum Slip {
     MoreSteps(usize),
 }
 
-impl Slip {
+impl Mistake {
     pub fn simulate(self, grid: &Grid, steps: usize) -> Fields {
         let steps = match self {
             Self::ExtraSteps(extra) => steps.saturating_add_signed(extra),

@@ -27,7 +27,7 @@ pub(super) fn limit(tolerance: &Tolerance, expected: f64, precision: Precision) 
 }
 
 /// One call's planes beside the right ones, for diagnosis and pictures.
-pub(super) struct Answer<'a> {
+pub(super) struct Planes<'a> {
     pub image: Image<'a>,
     pub ranks: usize,
     pub precision: Precision,
@@ -36,7 +36,7 @@ pub(super) struct Answer<'a> {
     pub expected: Vec<[f64; 2]>,
 }
 
-impl<'a> Answer<'a> {
+impl<'a> Planes<'a> {
     pub fn new(inputs: &'a Values, outputs: &Values) -> Self {
         let image = Image::of(inputs);
         let row = |y| (0..image.width).map(move |x| gradient(image.around(y), x));

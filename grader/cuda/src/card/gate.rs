@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use cudarc::driver::sys::{self, CUfunction, CUmodule, CUstream};
 
-use crate::driver::{Status, call, fetch};
+use crate::driver::{DriverResult, call, fetch};
 
 /// It gives up after about 0.2 ms. A wait with no end would deadlock, as the driver may drain the card to launch.
 pub(super) const KERNEL: &str = r#"
@@ -18,10 +18,10 @@ extern "C" __global__ void hold(const volatile unsigned long long* released, uns
     for (long long start = clock64(); *released < ticket && clock64() - start < 400000;) {}
 }"#;
 
-/// Launches that follow each other more closely are one burst, and share one hold.
+/// Launches that follow each other more closely are one burst, and wait behind one gate.
 const PAUSE: Duration = Duration::from_micros(100);
 
-pub(super) struct Hold {
+pub(super) struct LaunchGate {
     kernel: CUfunction,
     /// The last ticket that may go on, in host memory that the card reads. It is freed with the context.
     released: *mut u64,
@@ -30,24 +30,24 @@ pub(super) struct Hold {
     last_launch: Option<Instant>,
 }
 
-impl Hold {
+impl LaunchGate {
     /// `module` is [`KERNEL`], compiled.
-    pub fn new(module: CUmodule) -> Status<Self> {
+    pub fn new(module: CUmodule) -> DriverResult<Self> {
         let released: *mut c_void =
             fetch!(cuMemHostAlloc(_, size_of::<u64>(), sys::CU_MEMHOSTALLOC_DEVICEMAP))?;
-        let mut hold = Self {
+        let mut gate = Self {
             kernel: fetch!(cuModuleGetFunction(_, module, c"hold".as_ptr()))?,
             released: released.cast(),
             address_on_card: fetch!(cuMemHostGetDevicePointer_v2(_, released, 0))?,
             ticket: 0,
             last_launch: None,
         };
-        hold.release();
-        Ok(hold)
+        gate.release();
+        Ok(gate)
     }
 
     /// Holds `stream`, unless the coming launch continues a burst.
-    pub fn before_launch(&mut self, stream: CUstream) -> Status<()> {
+    pub fn before_launch(&mut self, stream: CUstream) -> DriverResult<()> {
         if self.last_launch.is_some_and(|launch| launch.elapsed() < PAUSE) {
             return Ok(());
         }

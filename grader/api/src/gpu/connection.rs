@@ -10,34 +10,34 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::{Error, Result};
 use crate::wire::{self, Answer, Operation, Request};
 
-struct Link {
+struct Connection {
     channel: Option<BufReader<UnixStream>>,
     /// The addresses of the memory that the device process has mapped too.
     arena: Range<usize>,
 }
 
-static LINK: Mutex<Link> = Mutex::new(Link { channel: None, arena: 0..0 });
+static CONNECTION: Mutex<Connection> = Mutex::new(Connection { channel: None, arena: 0..0 });
 
-fn link() -> MutexGuard<'static, Link> {
-    LINK.lock().unwrap_or_else(PoisonError::into_inner)
+fn connection() -> MutexGuard<'static, Connection> {
+    CONNECTION.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(crate) fn connect(channel: UnixStream) {
-    link().channel = Some(BufReader::new(channel));
+    connection().channel = Some(BufReader::new(channel));
 }
 
 pub(crate) fn locate_arena(arena: &mut [u8]) {
     let start = arena.as_mut_ptr().expose_provenance();
-    link().arena = start..start + arena.len();
+    connection().arena = start..start + arena.len();
 }
 
 pub(super) fn arena_pointer(offset: u64) -> *mut u8 {
-    std::ptr::with_exposed_provenance_mut(link().arena.start + offset as usize)
+    std::ptr::with_exposed_provenance_mut(connection().arena.start + offset as usize)
 }
 
 /// Where `bytes` lie in the arena, if they do. The device process can then copy them in place.
 pub(super) fn arena_offset(bytes: &[u8]) -> Option<u64> {
-    let arena = link().arena.clone();
+    let arena = connection().arena.clone();
     let start = bytes.as_ptr().addr();
     (arena.contains(&start) && start + bytes.len() <= arena.end).then(|| (start - arena.start) as u64)
 }
@@ -52,7 +52,7 @@ fn lost(_: std::io::Error) -> Error {
     Error::new("the device process has ended")
 }
 
-impl Link {
+impl Connection {
     #[track_caller]
     fn send(&mut self, operation: Operation) -> Result<&mut BufReader<UnixStream>> {
         let missing = || Error::new("GPU code runs under `parlab check --track gpu`, not by itself");
@@ -66,13 +66,13 @@ impl Link {
 /// Queues an operation.
 #[track_caller]
 pub(super) fn tell(operation: Operation) -> Result<()> {
-    link().send(operation).map(drop)
+    connection().send(operation).map(drop)
 }
 
 /// Queues an operation and waits for its answer.
 #[track_caller]
 pub(super) fn ask(operation: Operation) -> Result<(u32, Vec<u8>)> {
-    match wire::receive(link().send(operation)?).map_err(lost)? {
+    match wire::receive(connection().send(operation)?).map_err(lost)? {
         Answer::Done { number, data } => Ok((number, data.0)),
         Answer::Failed { message } => Err(Error(message)),
     }

@@ -4,7 +4,7 @@ use super::system::{State, System, Vector, dot, minus, plus_scaled};
 
 /// One way of getting it wrong.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Slip {
+pub(super) enum Mistake {
     None,
     NoForce,
     WrongSign,
@@ -46,7 +46,7 @@ pub(super) enum Slip {
     OnlyEarlier,
 }
 
-impl Slip {
+impl Mistake {
     fn acceleration(self, system: &System, position: &[Vector], i: usize) -> Vector {
         let n = system.len();
         let others = match self {
