@@ -11,7 +11,10 @@ use std::ffi::{CStr, c_int, c_void};
 use mpi::ffi::{self, MPI_Comm, MPI_Datatype, MPI_Message, MPI_Request, MPI_Status};
 use parlab_api::wire::ranks::Need;
 
-use crate::ledger::{self, Data, enter, finish, peer, wildcard};
+use crate::call_log::{self, enter, peer, wildcard};
+use crate::data::Data;
+use crate::pipes;
+use crate::wait::{self, finish};
 
 pub type In = *const c_void;
 pub type Out = *mut c_void;
@@ -27,17 +30,17 @@ pub fn report_errors(comm: MPI_Comm) {
         let mut length = 0;
         ffi::PMPI_Error_class(*code, &mut class);
         ffi::PMPI_Error_string(class, text.as_mut_ptr().cast(), &mut length);
-        let call = ledger::CALL.get();
+        let call = call_log::CALL.get();
         let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
         match class as u32 {
-            _ if !ledger::is_open() => {
-                ledger::fault("machine", format!("could not be set up: {}", text.to_string_lossy()))
+            _ if !call_log::is_open() => {
+                pipes::fault("machine", format!("could not be set up: {}", text.to_string_lossy()))
             }
             // The calls that finish several requests have one class for all that can go wrong, and it is this.
             ffi::MPI_ERR_TRUNCATE | ffi::MPI_ERR_IN_STATUS => {
-                ledger::fault("count-mismatch", format!("was sent more than its buffer holds, in {call}"))
+                pipes::fault("count-mismatch", format!("was sent more than its buffer holds, in {call}"))
             }
-            _ => ledger::fault("mpi-error", format!("met an error in {call}: {}", text.to_string_lossy())),
+            _ => pipes::fault("mpi-error", format!("met an error in {call}: {}", text.to_string_lossy())),
         }
     }
     // SAFETY: Rust cannot define a variadic function, and one that reads only the fixed arguments serves as well.
@@ -54,14 +57,14 @@ unsafe fn start_send(buffer: In, data: Data, to: c_int, tag: c_int, comm: MPI_Co
     let mut request = ffi::RSMPI_REQUEST_NULL;
     ffi::PMPI_Issend(buffer, data.0, data.1, to, tag, comm, &mut request);
     let need = Need::Send { to: peer(comm, to), tag: wildcard(tag), bytes: data.bytes() };
-    ledger::note_request(request, need, data);
+    call_log::note_request(request, need, data);
     request
 }
 
 unsafe fn start_receive(buffer: Out, data: Data, from: c_int, tag: c_int, comm: MPI_Comm) -> MPI_Request {
     let mut request = ffi::RSMPI_REQUEST_NULL;
     ffi::PMPI_Irecv(buffer, data.0, data.1, from, tag, comm, &mut request);
-    ledger::note_request(request, Need::Receive { from: peer(comm, from), tag: wildcard(tag) }, data);
+    call_log::note_request(request, Need::Receive { from: peer(comm, from), tag: wildcard(tag) }, data);
     request
 }
 
@@ -74,7 +77,7 @@ fn await_message(
 ) -> c_int {
     let mut found = 0;
     let needs = || vec![Need::Receive { from: peer(comm, from), tag: wildcard(tag) }];
-    ledger::wait_until(0, needs, || probe(&mut found) == 0 && found != 0);
+    wait::wait_until(0, needs, || probe(&mut found) == 0 && found != 0);
     0
 }
 
@@ -82,9 +85,9 @@ fn await_message(
 unsafe fn await_some(count: c_int, requests: Request, mut test: impl FnMut(&mut c_int) -> c_int) -> c_int {
     let before = (0..count as usize).map(|index| *requests.add(index)).collect::<Vec<_>>();
     let mut done = 0;
-    ledger::wait_for(&before, || test(&mut done) == 0 && done != 0);
+    wait::wait_for(&before, || test(&mut done) == 0 && done != 0);
     let finished = (0..before.len()).filter(|&index| *requests.add(index) != before[index]);
-    ledger::forget(&finished.map(|index| before[index]).collect::<Vec<_>>());
+    call_log::forget(&finished.map(|index| before[index]).collect::<Vec<_>>());
     0
 }
 
@@ -120,7 +123,7 @@ macro_rules! calls {
        => $checked:expr;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $call($($name: $type),*) -> c_int {
-            $(ledger::count($sent);)?
+            $(call_log::count($sent);)?
             if enter(stringify!($call), None$(.or(Some($comm)))?) { $checked } else { ffi::$plain($($name),*) }
         }
     )*};
@@ -175,7 +178,7 @@ calls! {
         => {
             let mut request = ffi::RSMPI_REQUEST_NULL;
             ffi::PMPI_Imrecv(buffer, count, datatype, message, &mut request);
-            ledger::forget(&[request]);
+            call_log::forget(&[request]);
             finish(&mut request, status)
         };
     MPI_Wait PMPI_Wait (request: Request, status: Status) => finish(request, status);
@@ -194,5 +197,5 @@ calls! {
 
 #[unsafe(no_mangle)]
 extern "C" fn MPI_Abort(_: MPI_Comm, code: c_int) -> c_int {
-    ledger::fault("abort", format!("called MPI_Abort with the code {code}"))
+    pipes::fault("abort", format!("called MPI_Abort with the code {code}"))
 }

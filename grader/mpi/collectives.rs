@@ -10,15 +10,18 @@ use std::ffi::c_int;
 use mpi::ffi::{self, MPI_Comm, MPI_Group, MPI_Op, MPI_Request};
 use parlab_api::wire::ranks::Need;
 
+use crate::call_log::{self, enter};
 use crate::calls::{In, Out, Type};
-use crate::ledger::{self, Data, enter, finish};
+use crate::data::Data;
+use crate::pipes;
+use crate::wait::finish;
 
 /// A rank's intention, as text of this length: the call, the root, a count, its bytes and its datatype.
 const CLAIM_BYTES: usize = 128;
 const NO_ROOT: c_int = -1;
 
 /// What a call asks of this rank.
-struct Terms<'a> {
+struct Arguments<'a> {
     root: c_int,
     /// What this rank sends or receives, where the root's arguments say what that must be.
     own: Option<Data>,
@@ -30,7 +33,7 @@ struct Terms<'a> {
     only_root_gives: bool,
 }
 
-impl Terms<'_> {
+impl Arguments<'_> {
     /// For a call of which only the name is compared.
     fn loose(given: Option<Data>) -> Self {
         Self {
@@ -60,32 +63,33 @@ fn amount(count: &str, bytes: &str, datatype: &str) -> String {
 }
 
 /// Waits until every rank of `comm` is in a collective call, and ends this one if they do not agree.
-unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
+unsafe fn agree(call: &str, comm: MPI_Comm, arguments: &Arguments) {
     let mut rank = 0;
     let mut size = 0;
     let byte = ffi::RSMPI_UINT8_T;
     ffi::PMPI_Comm_rank(comm, &mut rank);
     ffi::PMPI_Comm_size(comm, &mut size);
-    let own = terms.own.unwrap_or(Data(0, byte));
-    let mut claim = format!("{call} {} {} {} {}", terms.root, own.0, own.bytes(), own.name()).into_bytes();
+    let own = arguments.own.unwrap_or(Data(0, byte));
+    let mut claim =
+        format!("{call} {} {} {} {}", arguments.root, own.0, own.bytes(), own.name()).into_bytes();
     claim.resize(CLAIM_BYTES, b' ');
     let mut all = vec![0_u8; size as usize * CLAIM_BYTES];
     let mut request = ffi::RSMPI_REQUEST_NULL;
     let length = CLAIM_BYTES as c_int;
     let (from, to) = (claim.as_ptr().cast(), all.as_mut_ptr().cast());
     ffi::PMPI_Iallgather(from, length, byte, to, length, byte, comm, &mut request);
-    ledger::note_request(request, Need::Collective { call: call.to_owned() }, Data(0, byte));
+    call_log::note_request(request, Need::Collective { call: call.to_owned() }, Data(0, byte));
     finish(&mut request, ffi::RSMPI_STATUS_IGNORE);
 
     let all = String::from_utf8_lossy(&all);
     let claims: Vec<Vec<&str>> = (0..size as usize)
         .map(|rank| all[rank * CLAIM_BYTES..][..CLAIM_BYTES].split(' ').collect())
         .collect();
-    let name = |other: usize| ledger::peer(comm, other as c_int);
+    let name = |other: usize| call_log::peer(comm, other as c_int);
     // One rank speaks for all, so that the words are the same every time. The others wait to be ended.
     let object = |speaker: c_int, diagnosis: &str, message: String| -> ! {
         if rank == speaker {
-            ledger::fault(diagnosis, message)
+            pipes::fault(diagnosis, message)
         }
         loop {
             std::thread::park();
@@ -97,16 +101,16 @@ unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
             object(0, "collective-mismatch", message);
         }
         if claim[1] != claims[0][1] {
-            let (own, theirs) = (terms.root, claim[1]);
+            let (own, theirs) = (arguments.root, claim[1]);
             let message = format!("gave {call} the root {own}, while rank {} gave it {theirs}", name(other));
             object(0, "collective-mismatch", message);
         }
     }
-    if terms.own.is_none() || rank != terms.root {
+    if arguments.own.is_none() || rank != arguments.root {
         return;
     }
     for (other, claim) in claims.iter().enumerate() {
-        let expected = (terms.expected)(other);
+        let expected = (arguments.expected)(other);
         let bytes = expected.bytes().to_string();
         let datatype = expected.name();
         let diagnosis = match claim[4] {
@@ -117,54 +121,54 @@ unsafe fn agree(call: &str, comm: MPI_Comm, terms: &Terms) {
         let (asked, given) =
             (amount(&expected.0.to_string(), &bytes, &datatype), amount(claim[2], claim[3], claim[4]));
         let other = name(other);
-        ledger::fault(
+        pipes::fault(
             diagnosis,
             format!("called {call} with {asked} for rank {other}, whose own buffer is {given}"),
         );
     }
 }
 
-unsafe fn account(call: &str, comm: MPI_Comm, terms: &Terms) {
-    if terms.own.is_some() || terms.given.is_some() {
-        ledger::note_collective(call);
+unsafe fn account(call: &str, comm: MPI_Comm, arguments: &Arguments) {
+    if arguments.own.is_some() || arguments.given.is_some() {
+        call_log::note_collective(call);
     }
-    let mut rank = terms.root;
-    if terms.only_root_gives {
+    let mut rank = arguments.root;
+    if arguments.only_root_gives {
         ffi::PMPI_Comm_rank(comm, &mut rank);
     }
-    terms.given.filter(|_| rank == terms.root).into_iter().for_each(ledger::count);
+    arguments.given.filter(|_| rank == arguments.root).into_iter().for_each(call_log::count);
 }
 
 /// Each call in its blocking and its immediate form. The immediate one may not wait, so it is only counted.
 macro_rules! collectives {
     ($($blocking:ident $plain:ident $immediate:ident $plain_immediate:ident
-       ($($name:ident: $type:ty),*) => $terms:expr;)*) => {$(
+       ($($name:ident: $type:ty),*) => $arguments:expr;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $blocking($($name: $type,)* comm: MPI_Comm) -> c_int {
             let call = stringify!($blocking);
-            let terms = $terms;
-            account(call, comm, &terms);
+            let arguments = $arguments;
+            account(call, comm, &arguments);
             if !enter(call, Some(comm)) {
                 return ffi::$plain($($name,)* comm);
             }
-            agree(call, comm, &terms);
+            agree(call, comm, &arguments);
             let mut request = ffi::RSMPI_REQUEST_NULL;
             ffi::$plain_immediate($($name,)* comm, &mut request);
             // Every rank has come, so this lacks nothing, however long it takes.
-            ledger::forget(&[request]);
+            call_log::forget(&[request]);
             finish(&mut request, ffi::RSMPI_STATUS_IGNORE)
         }
 
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $immediate($($name: $type,)* comm: MPI_Comm, request: *mut MPI_Request) -> c_int {
             let call = stringify!($immediate);
-            let terms = $terms;
-            account(call, comm, &terms);
+            let arguments = $arguments;
+            account(call, comm, &arguments);
             let is_checked = enter(call, Some(comm));
             let code = ffi::$plain_immediate($($name,)* comm, request);
             if is_checked {
                 let need = Need::Collective { call: call.to_owned() };
-                ledger::note_request(*request, need, Data(0, ffi::RSMPI_UINT8_T));
+                call_log::note_request(*request, need, Data(0, ffi::RSMPI_UINT8_T));
             }
             code
         }
@@ -174,47 +178,47 @@ macro_rules! collectives {
 type Counts = *const c_int;
 
 collectives! {
-    MPI_Barrier PMPI_Barrier MPI_Ibarrier PMPI_Ibarrier () => Terms::loose(None);
+    MPI_Barrier PMPI_Barrier MPI_Ibarrier PMPI_Ibarrier () => Arguments::loose(None);
     MPI_Bcast PMPI_Bcast MPI_Ibcast PMPI_Ibcast (buffer: Out, count: c_int, datatype: Type, root: c_int)
-        => Terms { expected: &|_| Data(count, datatype), ..Terms::broadcast(root, Data(count, datatype)) };
+        => Arguments { expected: &|_| Data(count, datatype), ..Arguments::broadcast(root, Data(count, datatype)) };
     MPI_Scatter PMPI_Scatter MPI_Iscatter PMPI_Iscatter
         (all: In, each: c_int, sent: Type, part: Out, count: c_int, datatype: Type, root: c_int)
-        => Terms { expected: &|_| Data(each, sent), ..Terms::from_root(root, Data(count, datatype)) };
+        => Arguments { expected: &|_| Data(each, sent), ..Arguments::from_root(root, Data(count, datatype)) };
     MPI_Scatterv PMPI_Scatterv MPI_Iscatterv PMPI_Iscatterv
         (all: In, counts: Counts, starts: Counts, sent: Type, part: Out, count: c_int, datatype: Type, root: c_int)
-        => Terms { expected: &|rank| Data(*counts.add(rank), sent), ..Terms::from_root(root, Data(count, datatype)) };
+        => Arguments { expected: &|rank| Data(*counts.add(rank), sent), ..Arguments::from_root(root, Data(count, datatype)) };
     MPI_Gather PMPI_Gather MPI_Igather PMPI_Igather
         (part: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type, root: c_int)
-        => Terms { expected: &|_| Data(each, datatype), ..Terms::to_root(root, Data(count, sent)) };
+        => Arguments { expected: &|_| Data(each, datatype), ..Arguments::to_root(root, Data(count, sent)) };
     MPI_Gatherv PMPI_Gatherv MPI_Igatherv PMPI_Igatherv
         (part: In, count: c_int, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type, root: c_int)
-        => Terms { expected: &|rank| Data(*counts.add(rank), datatype), ..Terms::to_root(root, Data(count, sent)) };
+        => Arguments { expected: &|rank| Data(*counts.add(rank), datatype), ..Arguments::to_root(root, Data(count, sent)) };
     MPI_Reduce PMPI_Reduce MPI_Ireduce PMPI_Ireduce
         (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op, root: c_int)
-        => Terms { expected: &|_| Data(count, datatype), ..Terms::to_root(root, Data(count, datatype)) };
+        => Arguments { expected: &|_| Data(count, datatype), ..Arguments::to_root(root, Data(count, datatype)) };
     MPI_Allreduce PMPI_Allreduce MPI_Iallreduce PMPI_Iallreduce
         (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op)
-        => Terms { expected: &|_| Data(count, datatype), ..Terms::to_root(0, Data(count, datatype)) };
+        => Arguments { expected: &|_| Data(count, datatype), ..Arguments::to_root(0, Data(count, datatype)) };
     MPI_Allgather PMPI_Allgather MPI_Iallgather PMPI_Iallgather
         (part: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type)
-        => Terms { expected: &|_| Data(each, datatype), ..Terms::to_root(0, Data(count, sent)) };
+        => Arguments { expected: &|_| Data(each, datatype), ..Arguments::to_root(0, Data(count, sent)) };
     MPI_Allgatherv PMPI_Allgatherv MPI_Iallgatherv PMPI_Iallgatherv
         (part: In, count: c_int, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type)
-        => Terms { expected: &|rank| Data(*counts.add(rank), datatype), ..Terms::to_root(0, Data(count, sent)) };
+        => Arguments { expected: &|rank| Data(*counts.add(rank), datatype), ..Arguments::to_root(0, Data(count, sent)) };
     MPI_Alltoall PMPI_Alltoall MPI_Ialltoall PMPI_Ialltoall
         (parts: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type)
-        => Terms { expected: &|_| Data(each, datatype), ..Terms::to_root(0, Data(count, sent)) };
+        => Arguments { expected: &|_| Data(each, datatype), ..Arguments::to_root(0, Data(count, sent)) };
     MPI_Alltoallv PMPI_Alltoallv MPI_Ialltoallv PMPI_Ialltoallv
         (parts: In, sizes: Counts, places: Counts, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type)
-        => Terms::loose(Some(Data(*sizes, sent)));
+        => Arguments::loose(Some(Data(*sizes, sent)));
     MPI_Scan PMPI_Scan MPI_Iscan PMPI_Iscan (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op)
-        => Terms::loose(Some(Data(count, datatype)));
+        => Arguments::loose(Some(Data(count, datatype)));
     MPI_Exscan PMPI_Exscan MPI_Iexscan PMPI_Iexscan
         (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op)
-        => Terms::loose(Some(Data(count, datatype)));
+        => Arguments::loose(Some(Data(count, datatype)));
     MPI_Reduce_scatter_block PMPI_Reduce_scatter_block MPI_Ireduce_scatter_block PMPI_Ireduce_scatter_block
         (parts: In, own: Out, count: c_int, datatype: Type, operation: MPI_Op)
-        => Terms::loose(Some(Data(count, datatype)));
+        => Arguments::loose(Some(Data(count, datatype)));
 }
 
 /// The calls that make a communicator have no immediate form, but once every rank is in one, it does not hang.
@@ -223,7 +227,7 @@ macro_rules! constructors {
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $call(comm: MPI_Comm, $($name: $type,)* made: *mut MPI_Comm) -> c_int {
             if enter(stringify!($call), Some(comm)) {
-                agree(stringify!($call), comm, &Terms::loose(None));
+                agree(stringify!($call), comm, &Arguments::loose(None));
             }
             ffi::$plain(comm, $($name,)* made)
         }

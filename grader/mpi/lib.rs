@@ -3,10 +3,12 @@
 //! It needs an MPI library, so it is no member of the workspace: the command holds this source, and builds it when
 //! an mpi track is first run.
 
+mod call_log;
 mod calls;
 mod collectives;
-mod ledger;
-mod link;
+mod data;
+mod pipes;
+mod wait;
 mod watcher;
 
 use std::collections::BTreeMap;
@@ -25,12 +27,12 @@ use parlab_api::wire::{Argument, Job};
 use rayon::prelude::*;
 
 /// The generated function that unpacks a [`Call`] and calls the solution.
-pub type Entry = fn(&SimpleCommunicator, &mut Call<'_>);
+pub type EntryPoint = fn(&SimpleCommunicator, &mut Call<'_>);
 
 const PIECE_BYTES: usize = 1 << 18;
 
 /// Answers the grader's orders until it hangs up. `files` are the names of the solution's own files.
-pub fn serve(entry: Entry, files: &'static [&'static str]) {
+pub fn serve(entry: EntryPoint, files: &'static [&'static str]) {
     let arguments: Vec<_> = std::env::args_os().collect();
     let number = |position: usize| arguments.get(position)?.to_str()?.parse::<usize>().ok();
     let outcome = match (arguments.get(1).map(Path::new), number(2), number(3)) {
@@ -64,18 +66,24 @@ impl World {
     }
 }
 
-fn work(folder: &Path, rank: usize, size: usize, entry: Entry, files: &'static [&str]) -> io::Result<()> {
+fn work(
+    folder: &Path,
+    rank: usize,
+    size: usize,
+    entry: EntryPoint,
+    files: &'static [&str],
+) -> io::Result<()> {
     watcher::die_with_parent();
     let arena_file = File::options().read(true).write(true).open(ranks::path(folder, ranks::ARENA, rank))?;
-    link::open(folder, rank, files)?;
+    pipes::open(folder, rank, files)?;
     let library = start(rank, size)?;
-    link::report_panics();
-    link::tell(&News::Ready { pid: std::process::id(), library });
+    pipes::report_panics();
+    pipes::tell(&News::Ready { pid: std::process::id(), library });
 
     let mut mapped = None;
     let mut pool = None;
     let mut worlds = BTreeMap::new();
-    while let Ok(order) = link::next_order() {
+    while let Ok(order) = pipes::next_order() {
         let Order::Run { job, ranks, repeats, timed } = order else { continue };
         if timed != 0 && pool.is_none() {
             take_own_cores(rank, size);
@@ -85,15 +93,15 @@ fn work(folder: &Path, rank: usize, size: usize, entry: Entry, files: &'static [
         let news = harness::prepare(&mut pool, &job)?.install(|| {
             // Only a unique borrow may cross to the pool's thread, since `World` is not `Sync`.
             let World(world) = &*{ &mut *world };
-            ledger::begin(world.as_raw(), ranks, timed == 0);
-            let nanoseconds = match repeats {
-                0 | 1 => call_each(world, entry, arena, &job),
-                _ => repeat(world, entry, arena, &job, repeats),
-            };
-            News::Done { nanoseconds, account: ledger::end() }
+            let (nanoseconds, account) =
+                call_log::record(world.as_raw(), ranks, timed == 0, || match repeats {
+                    0 | 1 => call_each(world, entry, arena, &job),
+                    _ => repeat(world, entry, arena, &job, repeats),
+                });
+            News::Done { nanoseconds, account }
         });
         io::stdout().flush()?;
-        link::tell(&news);
+        pipes::tell(&news);
     }
     // The grader ends the launcher too, so there is nobody to finalize with.
     std::process::exit(0)
@@ -148,21 +156,27 @@ fn start(rank: usize, size: usize) -> io::Result<String> {
 }
 
 /// Returns how long each call took on this rank, from a common start.
-fn call_each(world: &SimpleCommunicator, entry: Entry, arena: &mut [u8], job: &Job) -> Vec<u64> {
+fn call_each(world: &SimpleCommunicator, entry: EntryPoint, arena: &mut [u8], job: &Job) -> Vec<u64> {
     let call = |arguments: &Vec<Argument>| {
-        ledger::line_up(world.as_raw());
+        wait::line_up(world.as_raw());
         let started = Instant::now();
         entry(world, &mut Call::new(arena, arguments, job.real_bytes));
         started.elapsed().as_nanos() as u64
     };
     let nanoseconds = job.calls.iter().map(call).collect();
     // A rank that is done stays busy, so that ranks which get less than a core each show a busy machine.
-    ledger::line_up(world.as_raw());
+    wait::line_up(world.as_raw());
     nanoseconds
 }
 
 /// Runs `job` again and again from the same start. Each answer must equal the first, which the grader then judges.
-fn repeat(world: &SimpleCommunicator, entry: Entry, arena: &mut [u8], job: &Job, repeats: u32) -> Vec<u64> {
+fn repeat(
+    world: &SimpleCommunicator,
+    entry: EntryPoint,
+    arena: &mut [u8],
+    job: &Job,
+    repeats: u32,
+) -> Vec<u64> {
     let arena = &mut arena[..job.array_bytes() as usize];
     let before = arena.to_vec();
     let mut nanoseconds = call_each(world, entry, arena, job);
@@ -180,10 +194,10 @@ fn repeat(world: &SimpleCommunicator, entry: Entry, arena: &mut [u8], job: &Job,
         });
         if !is_same {
             let message = format!("was left with other values by call {count} than by the first");
-            ledger::fault("varies-between-calls", message);
+            pipes::fault("varies-between-calls", message);
         }
         if count % repeats.div_ceil(100) == 0 || count == repeats {
-            link::tell(&News::Repeated { count, peak_bytes: link::peak_bytes() });
+            pipes::tell(&News::Repeated { count, peak_bytes: pipes::peak_bytes() });
         }
     }
     nanoseconds

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use parlab_api::wire::{self, ranks};
 
-use crate::link;
+use crate::pipes;
 
 const SIGKILL: c_int = 9;
 /// Where Open MPI, PMIx, MPICH and Slurm put a process's rank.
@@ -56,7 +56,7 @@ pub fn watch(folder: &Path) -> io::Result<()> {
             let status = child.wait().map_or(0, ExitStatus::into_raw) as u32;
             HAS_ENDED.store(true, Ordering::SeqCst);
             // If the grader has gone, nobody is left to tell.
-            let _ = wire::send(&news, &ranks::News::Ended { at: link::now(), status });
+            let _ = wire::send(&news, &ranks::News::Ended { at: pipes::now(), status });
         });
         let _ = lifeline.read_to_end(&mut Vec::new());
         if !HAS_ENDED.load(Ordering::SeqCst) && kill(pid, SIGKILL) != 0 {

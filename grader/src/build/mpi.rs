@@ -19,12 +19,14 @@ pub const CRATES: &str = "mpi = { version = \"0.8\", default-features = false, f
                           num-complex = { version = \"0.4\", default-features = false, features = [\"std\"] }\n";
 const OFFERED: [&str; 2] = ["mpi", "num_complex"];
 const LOCK_FILE: &str = include_str!("../../mpi/crates.lock");
-const HARNESS: [(&str, &str); 6] = [
+const HARNESS: [(&str, &str); 8] = [
     ("lib.rs", include_str!("../../mpi/lib.rs")),
+    ("call_log.rs", include_str!("../../mpi/call_log.rs")),
     ("calls.rs", include_str!("../../mpi/calls.rs")),
     ("collectives.rs", include_str!("../../mpi/collectives.rs")),
-    ("ledger.rs", include_str!("../../mpi/ledger.rs")),
-    ("link.rs", include_str!("../../mpi/link.rs")),
+    ("data.rs", include_str!("../../mpi/data.rs")),
+    ("pipes.rs", include_str!("../../mpi/pipes.rs")),
+    ("wait.rs", include_str!("../../mpi/wait.rs")),
     ("watcher.rs", include_str!("../../mpi/watcher.rs")),
 ];
 /// In the error for a machine on which the `mpi` crate cannot read MPI's header.

@@ -15,13 +15,13 @@ use parlab_api::wire::ranks::{self, News, Order};
 const MAX_PANIC_CHARACTERS: usize = 2000;
 const POLLIN: c_short = 1;
 
-struct Link {
+struct Pipes {
     orders: File,
     news: Mutex<File>,
     files: &'static [&'static str],
 }
 
-static LINK: OnceLock<Link> = OnceLock::new();
+static PIPES: OnceLock<Pipes> = OnceLock::new();
 
 #[repr(C)]
 struct PollFd(c_int, c_short, c_short);
@@ -42,7 +42,7 @@ pub fn peak_bytes() -> u64 {
 pub fn open(folder: &Path, rank: usize, files: &'static [&str]) -> io::Result<()> {
     let orders = File::open(ranks::path(folder, ranks::ORDERS, rank))?;
     let news = Mutex::new(File::options().write(true).open(ranks::path(folder, ranks::NEWS, rank))?);
-    LINK.get_or_init(|| Link { orders, news, files });
+    PIPES.get_or_init(|| Pipes { orders, news, files });
     Ok(())
 }
 
@@ -51,28 +51,28 @@ pub fn now() -> u64 {
 }
 
 pub fn tell(news: &News) {
-    if let Some(Ok(pipe)) = LINK.get().map(|link| link.news.lock()) {
+    if let Some(Ok(pipe)) = PIPES.get().map(|pipes| pipes.news.lock()) {
         // If the grader has gone, the watcher is about to end this process.
         let _ = wire::send(&*pipe, news);
     }
 }
 
 pub fn next_order() -> io::Result<Order> {
-    wire::receive(&LINK.get().ok_or(io::ErrorKind::NotConnected)?.orders)
+    wire::receive(&PIPES.get().ok_or(io::ErrorKind::NotConnected)?.orders)
 }
 
 /// Tells the grader where the solution is, if it has asked.
 pub fn answer_if_asked() {
-    let Some(link) = LINK.get() else { return };
+    let Some(pipes) = PIPES.get() else { return };
     // SAFETY: the pointer is to one live value with the layout of `pollfd`.
-    let has_order = unsafe { poll(&mut PollFd(link.orders.as_raw_fd(), POLLIN, 0), 1, 0) } > 0;
+    let has_order = unsafe { poll(&mut PollFd(pipes.orders.as_raw_fd(), POLLIN, 0), 1, 0) } > 0;
     if has_order && matches!(next_order(), Ok(Order::Locate)) {
         tell(&News::Place { place: place() });
     }
 }
 
 fn own_file(path: &str) -> Option<&'static str> {
-    LINK.get()?.files.iter().copied().find(|file| path.rsplit(['/', ' ']).next() == Some(file))
+    PIPES.get()?.files.iter().copied().find(|file| path.rsplit(['/', ' ']).next() == Some(file))
 }
 
 /// The innermost line of the solution's own files on this thread's stack, such as `mpi.rs:17`; or else nothing.
@@ -100,4 +100,13 @@ pub fn report_panics() {
         tell(&News::Place { place: own.unwrap_or_else(place) });
         std::process::exit(101);
     }));
+}
+
+/// Ends the rank. `message` completes "rank 3 ...".
+pub fn fault(diagnosis: &str, message: String) -> ! {
+    let at = now();
+    let diagnosis = diagnosis.to_owned();
+    tell(&News::Fault { at, diagnosis, message });
+    tell(&News::Place { place: place() });
+    std::process::exit(102)
 }

@@ -1,0 +1,175 @@
+//! What this rank has asked of MPI. The interposed calls are handed no context, so it is kept by thread.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::c_int;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use mpi::ffi::{self, MPI_Comm, MPI_Request};
+use parlab_api::wire::ranks::{ANY, Account, Need, Typed};
+
+use crate::data::Data;
+use crate::pipes::fault;
+
+static IS_CHECKED: AtomicBool = AtomicBool::new(false);
+
+/// The state of the thread that was handed the solution's `world`.
+struct CallLog {
+    world: MPI_Comm,
+    has_a_core: bool,
+    account: Account,
+    requests: Vec<OpenRequest>,
+}
+
+/// An unfinished request, what it is for, and the bytes that it moves.
+#[derive(Clone)]
+pub struct OpenRequest {
+    pub request: MPI_Request,
+    pub need: Need,
+    pub bytes: u64,
+}
+
+thread_local! {
+    static LOG: RefCell<Option<CallLog>> = const { RefCell::new(None) };
+    /// The latest MPI call, for the library's error messages.
+    pub static CALL: Cell<&'static str> = const { Cell::new("an MPI call") };
+}
+
+fn with<T>(change: impl FnOnce(&mut CallLog) -> T) -> Option<T> {
+    LOG.with_borrow_mut(|log| log.as_mut().map(change))
+}
+
+fn empty_account() -> Account {
+    Account { messages: 0, sent_bytes: 0, collective: String::new(), sent: Vec::new(), received: Vec::new() }
+}
+
+/// Runs `work`, and returns what it asked of MPI too.
+pub fn record<T>(world: MPI_Comm, ranks: u32, checked: bool, work: impl FnOnce() -> T) -> (T, Account) {
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    let has_a_core = ranks as usize <= *CORES;
+    LOG.set(Some(CallLog { world, has_a_core, account: empty_account(), requests: Vec::new() }));
+    IS_CHECKED.store(checked, Ordering::Relaxed);
+    let outcome = work();
+    IS_CHECKED.store(false, Ordering::Relaxed);
+    (outcome, LOG.take().map_or_else(empty_account, |log| log.account))
+}
+
+/// Whether this thread is running a job.
+pub fn is_open() -> bool {
+    with(|_| ()).is_some()
+}
+
+/// Whether there are as many cores as ranks.
+pub fn has_a_core() -> bool {
+    with(|log| log.has_a_core) == Some(true)
+}
+
+pub fn is_checked() -> bool {
+    IS_CHECKED.load(Ordering::Relaxed)
+}
+
+/// Notes the start of `call`, and says whether it is to be checked.
+pub fn enter(call: &'static str, comm: Option<MPI_Comm>) -> bool {
+    CALL.set(call);
+    if !is_checked() {
+        return false;
+    }
+    if !is_open() {
+        fault(
+            "mpi-from-a-thread",
+            format!("called {call} from another thread than the one that it was called on"),
+        );
+    }
+    // SAFETY: the library never writes this constant.
+    if comm == Some(unsafe { ffi::RSMPI_COMM_WORLD }) {
+        fault("other-world", format!("called {call} on MPI_COMM_WORLD"));
+    }
+    true
+}
+
+/// A rank of `comm` as one of the solution's `world`; a wildcard is [`ANY`].
+pub fn peer(comm: MPI_Comm, rank: c_int) -> u32 {
+    let Some(world) = with(|log| log.world).filter(|&world| world != comm && rank >= 0) else {
+        return wildcard(rank);
+    };
+    // SAFETY: both communicators are live, and each call writes only through pointers to locals.
+    unsafe {
+        let mut from = ffi::RSMPI_GROUP_NULL;
+        let mut to = ffi::RSMPI_GROUP_NULL;
+        let mut translated = -1;
+        ffi::PMPI_Comm_group(comm, &mut from);
+        ffi::PMPI_Comm_group(world, &mut to);
+        ffi::PMPI_Group_translate_ranks(from, 1, &rank, to, &mut translated);
+        ffi::PMPI_Group_free(&mut from);
+        ffi::PMPI_Group_free(&mut to);
+        wildcard(translated)
+    }
+}
+
+pub fn wildcard(number: c_int) -> u32 {
+    u32::try_from(number).unwrap_or(ANY)
+}
+
+/// Counts a message, or a rank's part in a collective call.
+pub fn count(data: Data) {
+    let bytes = data.bytes();
+    with(|CallLog { account, .. }| {
+        account.messages += 1;
+        account.sent_bytes += bytes;
+    });
+}
+
+pub fn note_collective(call: &str) {
+    with(|CallLog { account, .. }| {
+        if account.collective.is_empty() {
+            account.collective = call.to_owned();
+        }
+    });
+}
+
+/// Notes what `request` is for, and the datatype that it uses with its peer.
+pub fn note_request(request: MPI_Request, need: Need, data: Data) {
+    let datatype = data.name();
+    let bytes = data.bytes();
+    with(|CallLog { account, requests, .. }| {
+        let used = match need {
+            Need::Send { to, .. } => Some((&mut account.sent, to)),
+            Need::Receive { from, .. } => Some((&mut account.received, from)),
+            Need::Collective { .. } => None,
+        };
+        if let Some((list, peer)) = used.filter(|_| bytes > 0) {
+            let typed = Typed { peer, datatype };
+            if !list.contains(&typed) {
+                list.push(typed);
+            }
+        }
+        // The library uses a finished request's handle again.
+        requests.retain(|known| known.request != request);
+        requests.push(OpenRequest { request, need, bytes });
+    });
+}
+
+/// Each different thing that an unfinished request is for. One that a `test` finished is still listed.
+pub fn pending() -> Vec<Need> {
+    let mut all = Vec::new();
+    with(|log| {
+        for OpenRequest { need, .. } in &log.requests {
+            if !all.contains(need) {
+                all.push(need.clone());
+            }
+        }
+    });
+    all
+}
+
+/// Those of `requests` that are listed.
+pub fn look_up(requests: &[MPI_Request]) -> Vec<OpenRequest> {
+    with(|log| log.requests.iter().filter(|known| requests.contains(&known.request)).cloned().collect())
+        .unwrap_or_default()
+}
+
+/// Strikes out requests that have finished.
+pub fn forget(finished: &[MPI_Request]) {
+    with(|log| log.requests.retain(|known| !finished.contains(&known.request)));
+}
