@@ -23,7 +23,7 @@ fn every_spelling_gives_the_same_bodies() {
         "Name,X (au),Y (au),Z (au),V_x,V_y,V_z,Mass [kg],note\n\"Sun, the #1\",1,-2,3,.25,0,.006,1.5,big\nb,0,0,0,0,0,0,2\n",
     ] {
         assert_eq!(Bodies::read(table.as_bytes()), Ok(two_bodies()), "{table}");
-        let utf16: Vec<u8> = table.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let utf16: Vec<u8> = format!("\u{feff}{table}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert_eq!(Bodies::read(&utf16), Ok(two_bodies()), "{table} as UTF-16");
     }
 }
