@@ -14,6 +14,7 @@ mod judgement;
 mod lab;
 pub mod mpi;
 pub mod nbody;
+mod parallel;
 mod rng;
 mod settings;
 pub mod sobel;

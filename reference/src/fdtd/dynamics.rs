@@ -1,12 +1,10 @@
 //! What `parlab diverge` needs: the band of honest errors, the energy, and experiments.
 
-use rayon::prelude::*;
-
 use super::Fdtd;
 use super::grid::{Fields, Form, Grid, Window, fields_of, gap, oracle, values_of, variant};
 use super::scene::Setup;
 use crate::float::peak;
-use crate::{Cause, Checkpoint, Dynamics, Precision, Probe, Rng, Values};
+use crate::{Cause, Checkpoint, Dynamics, Precision, Probe, Rng, Values, parallel};
 
 const PROBE_SIDE: usize = 16;
 
@@ -24,9 +22,9 @@ impl Dynamics for Fdtd {
     }
 
     fn checkpoints(&self, inputs: &Values, steps: &[usize]) -> Vec<Checkpoint> {
-        let (truths, variants): (_, Vec<_>) = rayon::join(
+        let (truths, variants) = rayon::join(
             || oracle(inputs, &Window::whole(inputs), steps),
-            || Form::ALL.par_iter().map(|&form| variant(inputs, steps, form)).collect(),
+            || parallel::map(Form::ALL.len(), |form| variant(inputs, steps, Form::ALL[form])),
         );
         let checkpoint = |(at, truth): (usize, &Fields)| {
             let errors = variants.iter().map(|history| gap(&history[at][0], &truth[0]));

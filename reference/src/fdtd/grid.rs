@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use crate::float::{DoubleDouble, Float, peak};
-use crate::{Array, Precision, Value, Values};
+use crate::{Array, Precision, Value, Values, parallel};
 
 /// The arrays that a solution updates.
 pub(super) const FIELDS: [&str; 3] = ["ez", "hx", "hy"];
@@ -123,8 +121,7 @@ impl<T: Float> Grid<T> {
         let width = *width;
         let zero = T::of(0.0);
         let task_rows = TASK_CELLS.div_ceil(width);
-        let rows = hx.par_chunks_mut(width).zip(hy.par_chunks_mut(width)).with_min_len(task_rows);
-        rows.enumerate().for_each(|(y, (hx, hy))| {
+        let update_h = |y: usize, hx: &mut [T], hy: &mut [T]| {
             for (x, i) in (y * width..(y + 1) * width).enumerate() {
                 let below = ez.get(i + width).copied().unwrap_or(zero);
                 let right = if x + 1 < width { ez[i + 1] } else { zero };
@@ -133,8 +130,13 @@ impl<T: Float> Grid<T> {
                     _ => (hx[x] - (below - ez[i]), hy[x] + (right - ez[i])),
                 };
             }
+        };
+        let bands = hx.chunks_mut(task_rows * width).zip(hy.chunks_mut(task_rows * width));
+        parallel::for_each(bands, |band, (hx, hy)| {
+            let rows = hx.chunks_mut(width).zip(hy.chunks_mut(width));
+            (band * task_rows..).zip(rows).for_each(|(y, (hx, hy))| update_h(y, hx, hy));
         });
-        ez.par_chunks_mut(width).with_min_len(task_rows).enumerate().for_each(|(y, ez)| {
+        let update_e = |y: usize, ez: &mut [T]| {
             for (x, i) in (y * width..(y + 1) * width).enumerate() {
                 let above = if y > 0 { hx[i - width] } else { zero };
                 let left = if x > 0 { hy[i - 1] } else { zero };
@@ -147,6 +149,9 @@ impl<T: Float> Grid<T> {
                     Form::Distributed => kept + gain * hy[i] - gain * left - gain * hx[i] + gain * above,
                 };
             }
+        };
+        parallel::for_each(ez.chunks_mut(task_rows * width), |band, ez| {
+            (band * task_rows..).zip(ez.chunks_mut(width)).for_each(|(y, ez)| update_e(y, ez));
         });
         if let Some(source) = *source {
             ez[source] = ez[source] + T::of(wave[step % wave.len()]);

@@ -1,11 +1,9 @@
 //! Tells rounding from bugs. The method is linear and stable, so rounding errors only add up, as a random walk:
 //! every value may be off by `units * u * sqrt(steps + 3)` times the largest value in the problem.
 
-use rayon::prelude::*;
-
 use super::grid::{FIELDS, Fields, Window, element, truth};
 use crate::float::peak;
-use crate::{Array, Judgement, Precision, Rng, Tally, Tolerance, Values};
+use crate::{Array, Judgement, Precision, Rng, Tally, Tolerance, Values, parallel};
 
 /// The limit where `lab.toml` gives none; the shipped `lab.toml` says where it comes from.
 const DEFAULT_UNITS: f64 = 12.0;
@@ -30,7 +28,8 @@ pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, se
         let grown = window.grown(steps, &whole);
         (truth(inputs, &grown), grown, window)
     };
-    let solved: Vec<_> = windows(inputs, seed).into_par_iter().map(solve).collect();
+    let windows = windows(inputs, seed);
+    let solved = parallel::map(windows.len(), |index| solve(windows[index].clone()));
     let limit = derived_limit(inputs, solved.iter().map(|(truth, ..)| truth), tolerance);
     let width = whole.columns.end;
     let precision = inputs.precision().unwrap_or(Precision::F64);
@@ -76,18 +75,25 @@ pub(super) fn derived_limit<'a>(
 
 /// As [`peak`], and quick on a large array: floats without their signs are in the order of their bits, NaN last.
 fn array_peak(array: &Array) -> f64 {
-    const PIECE: usize = 1 << 18;
     match array {
         Array::F32(numbers) => {
             let bits = |piece: &[f32]| piece.iter().fold(0, |most, number| number.abs().to_bits().max(most));
-            f32::from_bits(numbers.par_chunks(PIECE).map(bits).max().unwrap_or(0)).into()
+            f32::from_bits(largest_of_pieces(numbers, bits)).into()
         }
         Array::F64(numbers) => {
             let bits = |piece: &[f64]| piece.iter().fold(0, |most, number| number.abs().to_bits().max(most));
-            f64::from_bits(numbers.par_chunks(PIECE).map(bits).max().unwrap_or(0))
+            f64::from_bits(largest_of_pieces(numbers, bits))
         }
         _ => f64::NAN,
     }
+}
+
+fn largest_of_pieces<T: Sync, Bits: Default + Ord + Send>(
+    numbers: &[T],
+    largest: impl Fn(&[T]) -> Bits + Sync,
+) -> Bits {
+    let pieces: Vec<_> = numbers.chunks(1 << 18).collect();
+    parallel::map(pieces.len(), |piece| largest(pieces[piece])).into_iter().max().unwrap_or_default()
 }
 
 fn around(x: usize, y: usize, reach: usize, whole: &Window) -> Window {

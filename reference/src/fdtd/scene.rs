@@ -2,9 +2,7 @@
 
 use std::f64::consts::{PI, TAU};
 
-use rayon::prelude::*;
-
-use crate::{Array, BadInput, Precision, Rng, Settings, Value, Values};
+use crate::{Array, BadInput, Precision, Rng, Settings, Value, Values, parallel};
 
 /// The cells that light in a vacuum travels in a step. Above `1 / sqrt(2)`, the method is unstable.
 pub(super) const COURANT: f64 = 0.6;
@@ -90,8 +88,9 @@ impl Setup {
         round: impl Fn(f64) -> T + Sync,
     ) -> [Vec<T>; 5] {
         let mut planes = [(); 5].map(|()| vec![T::default(); self.width * self.height]);
-        let [ez, hx, hy, keep, gain] = planes.each_mut().map(|plane| plane.par_chunks_mut(self.width));
-        (ez, hx, hy, keep, gain).into_par_iter().enumerate().for_each(|(y, (ez, hx, hy, keep, gain))| {
+        let mut lines = planes.each_mut().map(|plane| plane.chunks_mut(self.width));
+        let rows = (0..self.height).map(|_| lines.each_mut().map(|plane| plane.next().unwrap_or_default()));
+        parallel::for_each(rows, |y, [ez, hx, hy, keep, gain]| {
             for x in 0..self.width {
                 [ez[x], hx[x], hy[x], keep[x], gain[x]] = cell(x, y).map(&round);
             }

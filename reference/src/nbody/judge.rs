@@ -1,11 +1,9 @@
 //! Tells rounding from bugs. `docs/floats.md` gives the reasoning and the measured margins.
 
-use rayon::prelude::*;
-
 use super::method::{oracle_and_variants, oracle_step};
 use super::system::{State, System, Vector, farthest, minus, norm};
 use crate::float::peak;
-use crate::{Judgement, Precision, Rng, Tally, Tolerance};
+use crate::{Judgement, Precision, Rng, Tally, Tolerance, parallel};
 
 /// The limits where `lab.toml` gives none; the shipped `lab.toml` says where they come from.
 const DEFAULT_UNITS: f64 = 3.0;
@@ -57,8 +55,7 @@ impl Judge<'_> {
         let truth = oracle_step(self.system, &bodies);
         let share = self.tolerance.units.unwrap_or(DEFAULT_UNITS) * u * (16.0 + (n as f64).sqrt());
         let position_rounding = |x: f64, v: f64| 8.0 * u * (x.abs() + (v * dt).abs());
-        let kicks: Vec<f64> =
-            bodies.par_iter().map(|&body| self.system.total_pull(body) * dt.abs()).collect();
+        let kicks = parallel::map(bodies.len(), |row| self.system.total_pull(bodies[row]) * dt.abs());
         for (row, (&body, kick)) in bodies.iter().zip(kicks).enumerate() {
             for axis in 0..3 {
                 // The old velocity counts as a term, since a solution may add each pull straight to it.

@@ -1,10 +1,8 @@
 //! The simulation, in every honest way of rounding it, and in higher precision as the oracle.
 
-use rayon::prelude::*;
-
 use super::system::{State, System, Vector};
-use crate::Precision;
 use crate::float::{DoubleDouble, Float};
+use crate::{Precision, parallel};
 
 #[derive(Debug, Clone, Copy)]
 enum SumOrder {
@@ -132,7 +130,7 @@ impl<T: Float> Simulation<T> {
         self.velocity = if bodies.len() < PARALLEL_BODIES {
             bodies.clone().map(|i| self.new_velocity(i)).collect()
         } else {
-            bodies.clone().into_par_iter().map(|i| self.new_velocity(i)).collect()
+            parallel::map(bodies.len(), |i| self.new_velocity(i))
         };
         self.position =
             bodies.map(|i| self.add_scaled(self.position[i], self.velocity[i], self.dt)).collect();
@@ -150,7 +148,7 @@ impl<T: Float> Simulation<T> {
     }
 
     fn first_step(&self, bodies: &[usize]) -> State {
-        let velocity: Vec<_> = bodies.par_iter().map(|&i| self.new_velocity(i)).collect();
+        let velocity = parallel::map(bodies.len(), |row| self.new_velocity(bodies[row]));
         let position = bodies
             .iter()
             .zip(&velocity)
@@ -187,6 +185,6 @@ pub(super) fn oracle_step(system: &System, bodies: &[usize]) -> State {
 pub(super) fn oracle_and_variants(system: &System, steps: &[usize]) -> (Vec<State>, Vec<Vec<State>>) {
     rayon::join(
         || oracle(system, steps),
-        || HONEST.par_iter().map(|&method| honest(system, method, steps)).collect(),
+        || parallel::map(HONEST.len(), |method| honest(system, HONEST[method], steps)),
     )
 }

@@ -1,10 +1,8 @@
 //! A case's numbers, unpacked.
 
-use rayon::prelude::*;
-
 use crate::float::peak;
 use crate::formats::bodies::Bodies;
-use crate::{Array, Precision, Value, Values};
+use crate::{Array, Precision, Value, Values, parallel};
 
 pub(super) type Vector = [f64; 3];
 
@@ -123,7 +121,7 @@ impl System {
             pairs.map(|(&there, mass)| -self.mass[i] * mass / distance(minus(there, state.position[i]))).sum()
         };
         // Summed in order, so that the last digit does not depend on the threads.
-        let rows: Vec<f64> = (0..self.len()).into_par_iter().map(row).collect();
+        let rows: Vec<f64> = parallel::map(self.len(), row);
         (kinetic, rows.iter().sum())
     }
 

@@ -1,9 +1,7 @@
 //! Images made from a seed.
 
-use rayon::prelude::*;
-
 use crate::formats::image::MAX_PIXELS;
-use crate::{BadInput, Rng, Settings};
+use crate::{BadInput, Rng, Settings, parallel};
 
 /// The keys of a recipe.
 pub(crate) const SETTINGS: [&str; 3] = ["width", "height", "contrast"];
@@ -21,7 +19,7 @@ pub(super) fn read_recipe(recipe: &Settings) -> Result<(usize, usize, [u8; 8]), 
 
 pub(super) fn noise(len: usize, masks: [u8; 8], seed: u64) -> Vec<u8> {
     let mut pixels = vec![0; len];
-    pixels.par_chunks_mut(1 << 16).enumerate().for_each(|(chunk, pixels)| {
+    parallel::for_each(pixels.chunks_mut(1 << 16), |chunk, pixels| {
         let mut rng = Rng::for_piece(seed, chunk);
         for run in pixels.chunks_mut(16) {
             let mask = masks[rng.below(masks.len())];

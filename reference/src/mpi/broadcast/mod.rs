@@ -5,15 +5,13 @@ mod problem;
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
 use super::layout::{Layout, RANKS, REPEATS, on_rank};
 use super::{Distributed, Traffic, View};
 use crate::figure::{Cell, Exhibit};
 use crate::formats::text::{counted, grouped};
 use crate::{
     Array, BadInput, Element, Exported, Imported, Judgement, Kind, Lab, Observation, Precision, Rng, Role,
-    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
+    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
 use problem::{JUNK, PADDING, Problem, RankBuffer};
 
@@ -66,7 +64,7 @@ impl Lab for Broadcast {
         let (length, root, layout) = read_recipe(recipe)?;
         let mut buffer = vec![0; length + 1 + Rng::named(seed, "room").below(MAX_SPARE_BYTES)];
         buffer[length..].fill(PADDING);
-        buffer[..length].par_chunks_mut(PIECE_BYTES).enumerate().for_each(|(piece, bytes)| {
+        parallel::for_each(buffer[..length].chunks_mut(PIECE_BYTES), |piece, bytes| {
             let mut rng = Rng::for_piece(seed, piece);
             for word in bytes.chunks_mut(8) {
                 // With the top bit clear, no byte of the message can be taken for junk.
@@ -133,8 +131,9 @@ impl Lab for Broadcast {
                     [self.place(inputs, &on_rank(array, rank), index), expected.to_string(), got.to_string()]
                 });
             };
-            let pieces = held.buffer.par_chunks(PIECE_BYTES).enumerate().map(|(piece, bytes)| {
+            let pieces = parallel::tally(held.buffer.len().div_ceil(PIECE_BYTES), &|piece| {
                 let start = piece * PIECE_BYTES;
+                let bytes = &held.buffer[start..held.buffer.len().min(start + PIECE_BYTES)];
                 let mut tally = Tally::default();
                 if problem.message.get(start..start + bytes.len()) == Some(bytes) {
                     tally.add_exact(bytes.len());
@@ -147,7 +146,7 @@ impl Lab for Broadcast {
             });
             let mut length = Tally::default();
             compare(&mut length, "length", 0, wanted, held.length);
-            length.merge(pieces.reduce(Tally::default, Tally::merge))
+            length.merge(pieces)
         };
         (0..problem.ranks).map(on_one).fold(Tally::default(), Tally::merge).finish()
     }

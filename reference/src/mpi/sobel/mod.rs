@@ -6,15 +6,13 @@ mod planes;
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-
 use super::layout::{Layout, RANKS, REPEATS};
 use super::{Distributed, Traffic, View};
 use crate::figure::Exhibit;
 use crate::sobel::{Image, SETTINGS, Sobel};
 use crate::{
     Array, BadInput, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
-    Signature, Tally, Tolerance, Value, Values, WorkUnit,
+    Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
 use planes::{Planes, gradient, length, limit};
 
@@ -79,7 +77,7 @@ impl HybridSobel {
             }
             tally
         };
-        (0..image.height).into_par_iter().map(judge_row).reduce(Tally::default, Tally::merge).finish()
+        parallel::tally(image.height, &judge_row).finish()
     }
 }
 

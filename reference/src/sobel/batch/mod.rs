@@ -6,8 +6,6 @@ mod diagnose;
 mod packing;
 mod recipe;
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 
 use super::generate::{MIXED_CONTRAST, noise};
@@ -18,7 +16,7 @@ use crate::formats::image::Gray;
 use crate::formats::text::counted;
 use crate::{
     BadInput, Batches, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
-    Signature, Tally, Tolerance, Values, WorkUnit,
+    Signature, Tally, Tolerance, Values, WorkUnit, parallel,
 };
 use packing::{images, inputs, outputs};
 
@@ -90,7 +88,9 @@ impl Lab for SobelBatch {
         if got.len() != inputs.array("input").len() {
             return Judgement::default();
         }
-        let judge_image = |(number, (image, place)): (usize, (Image, Range<usize>))| {
+        let images = images(inputs);
+        let judge_image = |number: usize| {
+            let (image, place) = images[number].clone();
             let rows = got[place].par_chunks(image.width).with_min_len(64).enumerate();
             let judge = |rows: &mut oracle::Rows, (y, got): (usize, &[u8])| {
                 judge_row(rows.row(y), got, tolerance, |x| {
@@ -100,12 +100,7 @@ impl Lab for SobelBatch {
             rows.map_init(|| oracle::Rows::new(image.pixels, image.width), judge)
                 .reduce(Tally::default, Tally::merge)
         };
-        images(inputs)
-            .into_par_iter()
-            .enumerate()
-            .map(judge_image)
-            .reduce(Tally::default, Tally::merge)
-            .finish()
+        parallel::tally(images.len(), &judge_image).finish()
     }
 
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
@@ -154,7 +149,8 @@ impl Batches for SobelBatch {
 
     fn split(&self, inputs: &Values, all: &Values) -> Vec<Values> {
         let got = all.array("output").bytes();
-        images(inputs).into_par_iter().map(|(_, place)| outputs(got.get(place).unwrap_or_default())).collect()
+        let images = images(inputs);
+        parallel::map(images.len(), |number| outputs(got.get(images[number].1.clone()).unwrap_or_default()))
     }
 
     fn histogram(&self, outputs: &Values) -> Vec<u64> {
