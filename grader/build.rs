@@ -8,10 +8,11 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=labs");
     println!("cargo::rerun-if-changed=datasets");
     println!("cargo::rerun-if-changed=grader/templates");
+    println!("cargo::rerun-if-changed=grader/mpi");
     let labs = Path::new(env!("CARGO_MANIFEST_DIR")).join("labs");
     let mut files = Vec::new();
     collect(&labs, &mut files)?;
-    collect(&labs.with_file_name("grader/src/bench/probe"), &mut files)?;
+
     files.sort();
 
     // Each file becomes a module for each precision, as it does in a solution's own build.

@@ -35,9 +35,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: make_class LAB COUNT FOLDER [--cheap]".into());
     };
     let lab = Path::new(env!("CARGO_MANIFEST_DIR")).join("labs").join(lab);
-    let (right, wrong) =
-        (solutions(&[lab.join("solution"), lab.join("variants")])?, solutions(&[lab.join("mistakes")])?);
-    let (stub, is_cheap) = (fs::read_to_string(lab.join("stub/cpu.rs"))?, flags == ["--cheap"]);
+    let right = solutions(&[lab.join("solution"), lab.join("variants")])?;
+    let wrong = solutions(&[lab.join("mistakes")])?;
+    let stub = fs::read_to_string(lab.join("stub/cpu.rs"))?;
+    let is_cheap = flags == ["--cheap"];
     let body = right[0]
         .find("pub fn")
         .and_then(|start| Some(start + right[0][start..].find("{\n")? + 1))
@@ -47,7 +48,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         let home = Path::new(folder).join(format!("s{number:04}"));
         let write =
             |name: &str, text: &str| fs::write(home.join(name), format!("{text}\n// Submission {number}.\n"));
-        let (one_right, one_wrong) = (&right[number % right.len()], &wrong[number % wrong.len()]);
+        let one_right = &right[number % right.len()];
+        let one_wrong = &wrong[number % wrong.len()];
         fs::create_dir_all(&home)?;
         match number % 100 {
             _ if is_cheap && number % 10 != 0 => write("cpu.rs", &format!("{one_right} fn ("))?,

@@ -1,38 +1,12 @@
-//! The `parlab` command. Data flows one way: course -> build -> run -> judge and timing -> score -> report.
+//! The `parlab` command: its arguments, their dispatch, and the embedded files. `docs/architecture.md` has the map.
 
-mod answer_key;
-mod autograder;
-mod bench;
-mod build;
-mod class;
 mod commands;
-mod confine;
-mod context;
-mod course;
-mod custom;
-mod demo;
-mod diverge;
-mod doctor;
-mod error;
-mod files;
-mod grade;
-mod hadoop;
-mod judge;
-mod os;
-mod profile;
-mod report;
-mod run;
-mod score;
-mod selftest;
-mod slurm;
-mod stream;
-mod terminal;
-mod timing;
-mod words;
+mod embedded;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use parlab_base::terminal;
 
 fn main() -> ExitCode {
     let exit = commands::Cli::parse().run().unwrap_or_else(|error| {

@@ -4,7 +4,7 @@ use crate::Values;
 
 /// A lab whose input can be cut anywhere between two items, so that any amount of data can be streamed through it.
 ///
-/// [`Lab::import`](crate::Lab::import) reads one item, as a batch of one.
+/// [`Problem::import`](crate::Problem::import) reads one item, as a batch of one.
 pub trait Batches: Sync {
     /// What an item is called, and what several are.
     fn item_names(&self) -> (&'static str, &'static str);

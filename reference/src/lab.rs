@@ -9,14 +9,11 @@ use crate::{BadInput, Batches, Judgement, Precision, Settings, Signature, Tolera
 ///
 /// `inputs` always holds one value for each parameter of the signature, and `outputs` one array for each
 /// parameter that the solution writes.
-pub trait Lab: std::any::Any + Send + Sync {
+pub trait Problem: Send + Sync {
     /// The function that a student writes.
     fn signature(&self) -> Signature;
 
-    /// The sequential baseline as a `cpu.rs`, so that it is built and timed like any other solution.
-    fn baseline_source(&self) -> &str;
-
-    /// Refuses a recipe that [`Lab::generate`] would refuse, without generating anything.
+    /// Refuses a recipe that [`Problem::generate`] would refuse, without generating anything.
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput>;
 
     /// The inputs that a recipe and a seed stand for.
@@ -40,15 +37,6 @@ pub trait Lab: std::any::Any + Send + Sync {
     /// The work that the problem asks for, however a solution goes about it.
     fn work(&self, inputs: &Values) -> f64;
 
-    /// Compares `outputs` with the oracle. Where only a sample is compared, `seed` picks it.
-    fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement;
-
-    /// The known mistakes that explain everything observed, likeliest first; none sooner than a guess.
-    fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str>;
-
-    /// Grids or pictures of a wrong output.
-    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit>;
-
     /// Present if the lab advances a state through time steps.
     fn dynamics(&self) -> Option<&dyn Dynamics> {
         None
@@ -63,6 +51,21 @@ pub trait Lab: std::any::Any + Send + Sync {
     fn batches(&self) -> Option<&dyn Batches> {
         None
     }
+}
+
+/// A problem whose answers this crate works out itself.
+pub trait BuiltIn: Problem {
+    /// The sequential baseline as a `cpu.rs`, so that it is built and timed like any other solution.
+    fn baseline_source(&self) -> &str;
+
+    /// Compares `outputs` with the oracle. Where only a sample is compared, `seed` picks it.
+    fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement;
+
+    /// The known mistakes that explain everything observed, likeliest first; none sooner than a guess.
+    fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str>;
+
+    /// Grids or pictures of a wrong output.
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit>;
 }
 
 /// What a lab counts.

@@ -1,7 +1,9 @@
 //! What is right in each parlab lab: inputs, oracles, float comparison and data formats.
 //!
 //! This crate starts no process, reads no clock and knows nothing of CUDA. The grader sees a lab only
-//! through the [`Lab`] trait.
+//! through the [`Problem`] and [`BuiltIn`] traits.
+
+#![warn(missing_docs)]
 
 mod batches;
 mod distributed;
@@ -25,7 +27,9 @@ pub use distributed::Distributed;
 pub use error::BadInput;
 pub use float::{Precision, ulps_between};
 pub use judgement::{Judgement, Tally, Tolerance, Worst};
-pub use lab::{Cause, Checkpoint, Dynamics, Exported, Imported, Lab, Observation, Probe, WorkUnit};
+pub use lab::{
+    BuiltIn, Cause, Checkpoint, Dynamics, Exported, Imported, Observation, Probe, Problem, WorkUnit,
+};
 pub use rng::Rng;
 pub use settings::{Setting, Settings, closest};
 pub use values::{Array, Element, Kind, Parameter, Role, Signature, Value, Values};
@@ -34,7 +38,7 @@ pub use values::{Array, Element, Kind, Parameter, Role, Signature, Value, Values
 pub const KINDS: [&str; 6] = ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "sobel", "sobel-batch"];
 
 /// The lab of that kind.
-pub fn lab(kind: &str) -> Option<Box<dyn Lab>> {
+pub fn lab(kind: &str) -> Option<Box<dyn BuiltIn>> {
     match kind {
         "fdtd" => Some(Box::new(fdtd::Fdtd)),
         "mpi-broadcast" => Some(Box::new(mpi::broadcast::Broadcast)),

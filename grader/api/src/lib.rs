@@ -2,6 +2,8 @@
 //!
 //! A CPU solution needs nothing from here. A GPU solution drives the card, or the simulator, through [`gpu`].
 
+#![warn(missing_docs)]
+
 pub mod gpu;
 #[doc(hidden)]
 pub mod harness;

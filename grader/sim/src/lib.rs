@@ -3,6 +3,8 @@
 //! Parse a [`Module`], load it on a [`Machine`], allocate and fill buffers, and [`Machine::launch`].
 //! Look for faults in a `-G` build, since the optimiser deletes bugs, and count in a `-lineinfo` build.
 
+#![warn(missing_docs)]
+
 mod alu;
 mod counters;
 mod error;

@@ -3,17 +3,16 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{files, format, hash, terminal};
+use parlab_engine::Context;
+use parlab_engine::bench::{self, Plan, Scope};
+use parlab_lab::{Lab, StudentFolder, Submission};
+use parlab_report::bench::{FORMAT, Results};
 
 use super::options;
 use super::subject::Subject;
-use crate::bench::plan::Plan;
-use crate::bench::results::{FORMAT, Results};
-use crate::bench::{self, Scope};
-use crate::context::Context;
-use crate::course::student::StudentFolder;
-use crate::course::{Assignment, Submission};
-use crate::error::{Error, Exit, Result};
-use crate::{files, terminal, words};
+use crate::embedded::CATALOG;
 
 /// Measure this machine's ceilings, and race each lab's ladder and your solution against them
 #[derive(Debug, Args)]
@@ -48,18 +47,18 @@ impl Bench {
         let context = self.subject.machine.context()?;
         let mut chosen = self.choose(&context)?;
         // The ceilings and sweeps here are those of one process.
-        let on_ranks = chosen.extract_if(.., |(assignment, _)| assignment.lab.distributed().is_some()).last();
+        let on_ranks = chosen.extract_if(.., |(lab, _)| lab.problem.distributed().is_some()).last();
         if let Some((lab, _)) = on_ranks.filter(|_| !self.subject.labs.is_empty() || chosen.is_empty()) {
             return Err(Error::usage(format!(
                 "bench has no mpi track; `parlab grade {} --solution reference` races its ladder",
-                words::shell_word(&lab.argument)
+                format::shell_word(&lab.argument)
             )));
         }
-        let benches = chosen.into_iter().map(|(assignment, challenger)| self.prepare(assignment, challenger));
+        let benches = chosen.into_iter().map(|(lab, challenger)| self.prepare(lab, challenger));
         let benches: Vec<_> = benches.collect::<Result<_>>()?;
         let json_file = self.out.join("bench.json");
         files::check_writable(&json_file)?;
-        let seed = self.seed.map_or_else(options::random_seed, Ok)?;
+        let seed = self.seed.map_or_else(hash::random_seed, Ok)?;
         let scope = Scope {
             large: self.large,
             peers: self.peers,
@@ -71,12 +70,11 @@ impl Bench {
         let mut results = Results { format: FORMAT, seed, labs: Vec::new() };
         for bench in benches {
             let lab = bench.run(&context, scope)?;
-            bench.assignment.answer_key().vouch()?;
             terminal::clear_progress();
             if !self.subject.json {
-                bench::table::render(&lab).print();
+                parlab_render::bench::table::render(&lab).print();
             }
-            for chart in bench::plots::charts(&lab) {
+            for chart in parlab_render::bench::plots::charts(&lab) {
                 files::write(&self.out.join(format!("{}.svg", chart.name)), chart.svg()?)?;
             }
             results.labs.push(lab);
@@ -91,24 +89,25 @@ impl Bench {
     }
 
     /// Outside a student's folder, and with no solution named, the ladders run alone.
-    fn choose(&self, context: &Context) -> Result<Vec<(Assignment, Option<Submission>)>> {
-        let (bundle, Subject { solution, labs, .. }) = (context.builder.bundle(), &self.subject);
-        if solution.is_given() || bundle.is_some() || !StudentFolder::open(None)?.labs().is_empty() {
+    fn choose(&self, context: &Context) -> Result<Vec<(Lab, Option<Submission>)>> {
+        let bundle = context.builder.bundle();
+        let Subject { solution, labs, .. } = &self.subject;
+        if solution.is_given() || bundle.is_some() || !StudentFolder::open(None)?.labs(CATALOG).is_empty() {
             return Ok(solution
                 .choose(bundle, labs)?
                 .into_iter()
-                .map(|(assignment, submission)| (assignment, Some(submission)))
+                .map(|(lab, submission)| (lab, Some(submission)))
                 .collect());
         }
-        Ok(options::open_labs(None, labs)?.into_iter().map(|assignment| (assignment, None)).collect())
+        Ok(options::open_labs(None, labs)?.into_iter().map(|lab| (lab, None)).collect())
     }
 
-    fn prepare(&self, assignment: Assignment, challenger: Option<Submission>) -> Result<bench::Bench> {
+    fn prepare(&self, lab: Lab, challenger: Option<Submission>) -> Result<bench::Bench> {
         let tracks = match (&challenger, self.subject.track) {
-            (Some(challenger), asked) => options::tracks(&assignment, challenger, asked)?,
-            (None, Some(asked)) => assignment.plan(asked).map(|_| vec![asked])?,
-            (None, None) => assignment.tracks().collect(),
+            (Some(challenger), asked) => options::tracks(&lab, challenger, asked)?,
+            (None, Some(asked)) => lab.plan(asked).map(|_| vec![asked])?,
+            (None, None) => lab.tracks().collect(),
         };
-        Ok(bench::Bench { plan: Plan::of(&assignment)?, assignment, challenger, tracks })
+        Ok(bench::Bench { plan: Plan::of(&lab)?, lab, challenger, tracks })
     }
 }

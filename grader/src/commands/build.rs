@@ -3,12 +3,14 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use parlab_base::error::{Exit, Result};
+use parlab_base::terminal::{self, Text};
+use parlab_base::{files, format, os};
+use parlab_compile::{Rustc, pack};
+use parlab_engine::bench::probes;
 
 use super::options::SolutionOptions;
-use crate::build::{Rustc, bundle};
-use crate::error::{Exit, Result};
-use crate::terminal::{self, Text};
-use crate::{files, os, words};
+use crate::embedded::KIT;
 
 /// What nearly every compute node of this architecture can run: on x86-64, AVX2 and FMA.
 pub const PORTABLE_CPU: &str = if cfg!(target_arch = "x86_64") { "x86-64-v3" } else { "generic" };
@@ -49,21 +51,22 @@ impl Build {
         let chosen = self.solution.choose(None, &self.labs)?;
         super::options::refuse_to_replace_source(&self.out)?;
         files::check_writable(&self.out)?;
-        let mut rustc = Rustc::new(&os::cache_folder(), self.offline, &self.target_cpu);
+        let mut rustc = Rustc::new(&os::cache_folder(), KIT.embedded, self.offline, &self.target_cpu);
         rustc.no_avx512 = self.no_avx512;
         rustc.dependencies()?.extensions(&self.target_cpu)?;
-        let (bytes, errors) = bundle::pack(&rustc, &chosen, self.all)?;
+        let (bytes, errors) = pack::pack(&rustc, &chosen, self.all, &probes::units())?;
         files::write(&self.out, bytes)?;
         terminal::clear_progress();
         if self.json {
-            let labs: Vec<_> = chosen.iter().map(|(assignment, _)| &assignment.name).collect();
-            let (bundle, target_cpu) = (self.out.to_string_lossy(), &self.target_cpu);
+            let labs: Vec<_> = chosen.iter().map(|(lab, _)| &lab.name).collect();
+            let bundle = self.out.to_string_lossy();
+            let target_cpu = &self.target_cpu;
             terminal::print_json(
                 &serde_json::json!({ "format": 1, "bundle": bundle, "target_cpu": target_cpu, "labs": labs, "errors": errors }),
             )?;
         } else {
             errors.iter().for_each(|error| Text::default().quote("", &error.rendered).blank().print());
-            let file = words::shell_word(&self.out);
+            let file = format::shell_word(&self.out);
             terminal::say(&format!(
                 "Wrote {file}, for {}. Copy it with this parlab, and run: parlab grade --bundle {file}",
                 self.target_cpu

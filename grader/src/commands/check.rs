@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use parlab_base::error::{Exit, Result};
+use parlab_engine::Selection;
+use parlab_engine::grade::Depth;
 use parlab_reference::Precision;
 
 use super::subject::Subject;
-use crate::error::{Exit, Result};
-use crate::grade::Depth;
-use crate::judge::Selection;
 
 /// So that the cases stay the same from one edit to the next.
 pub const CHECK_SEED: u64 = 1;

@@ -5,9 +5,9 @@ use std::io::Write;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Command, CommandFactory};
 use clap_complete::Shell;
+use parlab_base::error::{Exit, Result};
 
-use crate::course::Folder;
-use crate::error::{Exit, Result};
+use crate::embedded::CATALOG;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -24,7 +24,7 @@ pub struct Completions {
 
 /// A lab may also be a path, so only the script is told of the built-in names.
 fn with_lab_names(command: Command) -> Command {
-    let names = || PossibleValuesParser::new(Folder::built_in_names());
+    let names = || PossibleValuesParser::new(CATALOG.names());
     let is_lab = |argument: &clap::Arg| ["lab", "labs"].contains(&argument.get_id().as_str());
     command
         .mut_args(|argument| if is_lab(&argument) { argument.value_parser(names()) } else { argument })
@@ -35,8 +35,8 @@ impl Completions {
     pub fn run(self) -> Result<Exit> {
         let whole = super::Cli::command();
         let shown = whole.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
-        let (mut command, mut script) =
-            (with_lab_names(Command::new("parlab").subcommands(shown)), Vec::new());
+        let mut command = with_lab_names(Command::new("parlab").subcommands(shown));
+        let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "parlab", &mut script);
         // A reader that has stopped is not an error.
         let _ = std::io::stdout().write_all(&script);

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
+use parlab_base::error::{Exit, Result};
+use parlab_base::{files, format, os, terminal};
+use parlab_demo::{Cast, Name, Show, Stage, export, server};
+use parlab_report::Machine;
 
 use super::options::{self, MachineOptions, SolutionOptions};
-use crate::demo::{self, Cast, Name, Show, Stage, export, server};
-use crate::error::{Exit, Result};
-use crate::report::Machine;
-use crate::{files, os, terminal, words};
 
 const EXAMPLES: &str = "\
 Keys: the arrows change the settings, Space pauses, R restarts, and F fills the screen.
@@ -50,24 +50,21 @@ pub struct Demo {
 
 impl Demo {
     pub fn run(self) -> Result<Exit> {
-        let (context, name) = (self.machine.context()?, self.name.word());
-        let assignment = options::open_lab(context.builder.bundle(), self.name.lab())?;
+        let context = self.machine.context()?;
+        let name = self.name.word();
+        let lab = options::open_lab(context.builder.bundle(), self.name.lab())?;
         let submission = match self.solution.is_given() {
-            true => self.solution.submission(context.builder.bundle(), &assignment)?,
-            false => assignment.shipped(self.name.rung())?,
+            true => self.solution.submission(context.builder.bundle(), &lab)?,
+            false => lab.shipped(self.name.rung())?,
         };
         self.export
             .iter()
             .try_for_each(|folder| files::check_writable(&folder.join(format!("{name}.html"))))?;
         terminal::progress("building");
         let is_named = self.solution.is_given();
-        let mut show = self.name.prepare(&Cast {
-            context: &context,
-            assignment: &assignment,
-            submission: &submission,
-            is_named,
-        })?;
-        let machine = Machine::here(&context);
+        let mut show =
+            self.name.prepare(&Cast { context: &context, lab: &lab, submission: &submission, is_named })?;
+        let machine = context.machine();
         let solution = if self.name == Name::Warp && !is_named {
             String::new()
         } else {
@@ -97,25 +94,27 @@ impl Demo {
         if !self.no_open && std::io::stdout().is_terminal() {
             os::open_in_browser(&address);
         }
-        demo::perform(show, stage, true)
+        parlab_demo::perform(show, stage, true)
     }
 
     fn record(&self, show: &mut dyn Show, stage: &Stage, folder: &Path, machine: &Machine) -> Result<()> {
         terminal::progress(&format!("recording for {} s", self.seconds));
-        let (recording, name) =
-            (export::record(show, stage, Duration::from_secs(self.seconds))?, self.name.word());
+        let recording = export::record(show, stage, Duration::from_secs(self.seconds))?;
+        let name = self.name.word();
         let [page, gif] = ["html", "gif"].map(|extension| folder.join(&name).with_extension(extension));
         recording.write_page(&name, &page)?;
         recording.write_gif(&gif)?;
         terminal::clear_progress();
-        let (page, gif, rate) = (page.to_string_lossy(), gif.to_string_lossy(), recording.frames_per_second);
+        let page = page.to_string_lossy();
+        let gif = gif.to_string_lossy();
+        let rate = recording.frames_per_second;
         if self.json {
             let document = serde_json::json!({ "format": 1, "page": page, "gif": gif, "machine": machine, "frames_per_second": rate });
             return terminal::print_json(&document);
         }
         terminal::say(&format!(
             "Wrote {page} and {gif}. The demo made {} frames a second.",
-            words::figure(rate)
+            format::figure(rate)
         ));
         Ok(())
     }

@@ -3,16 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{files, format, terminal};
+use parlab_engine::Context;
+use parlab_engine::diverge::{self, SidePlan, SideSpec};
+use parlab_lab::{Lab, Origin, STUB, Submission, Track};
 use parlab_reference::{Precision, Value, Values};
+use parlab_report::divergence::DivergenceVerdict;
 
 use super::check::CHECK_SEED;
 use super::options::{self, DataOptions, MachineOptions, SolutionOptions};
-use crate::context::Context;
-use crate::course::{Assignment, Origin, STUB, Submission, Track};
-use crate::diverge::{self, Conclusion, Side, SideSpec};
-use crate::error::{Error, Exit, Result};
-use crate::run::Runner;
-use crate::{files, terminal, words};
 
 /// The oracle and the honest variants repeat the whole run, so it may hold this much work: about a minute's.
 const MAX_WORK: f64 = 3e8;
@@ -68,38 +68,42 @@ pub struct Diverge {
 impl Diverge {
     pub fn run(self) -> Result<Exit> {
         let context = self.machine.context()?;
-        let assignment = options::open_lab(context.builder.bundle(), &self.lab)?;
-        let (a, b) = (self.precision(&assignment, &self.a)?, self.precision(&assignment, &self.b)?);
-        let (inputs, steps) = self.inputs(&assignment, a.min(b))?;
+        let lab = options::open_lab(context.builder.bundle(), &self.lab)?;
+        let a = self.precision(&lab, &self.a)?;
+        let b = self.precision(&lab, &self.b)?;
+        let (inputs, steps) = self.inputs(&lab, a.min(b))?;
         files::check_writable(&self.out.join("diverge.json"))?;
-        let side = |spec: &SideSpec, precision| -> Result<Side> {
-            let submission = self.submission(&context, &assignment, spec)?;
+        let side = |spec: &SideSpec, precision| -> Result<SidePlan> {
+            let submission = self.submission(&context, &lab, spec)?;
             let track =
-                options::tracks(&assignment, &submission, spec.track)?.first().copied().unwrap_or(Track::Cpu);
-            terminal::progress(&format!("{} {track}: building", assignment.name));
-            Ok(Side::new(
-                &Runner::require(&context, &assignment, &submission, track)?,
-                precision,
-                !spec.no_fma,
-            ))
+                options::tracks(&lab, &submission, spec.track)?.first().copied().unwrap_or(Track::Cpu);
+            Ok(SidePlan { submission, track, precision, may_fuse: !spec.no_fma })
         };
-        let divergence =
-            diverge::compare(&context, [side(&self.a, a)?, side(&self.b, b)?], &inputs, steps, self.seed)?;
-        assignment.answer_key().vouch()?;
-        let page = divergence.write(&self.out)?;
+        let divergence = diverge::compare(
+            &context,
+            &lab,
+            &[side(&self.a, a)?, side(&self.b, b)?],
+            &inputs,
+            steps,
+            self.seed,
+        )?;
+        let page = parlab_render::divergence::write(&divergence, &self.out)?;
         terminal::clear_progress();
         if self.json {
             terminal::print_json(&divergence)?;
         } else {
-            divergence.text().blank().line(terminal::PLAIN, &format!("Plots: {}", page.display())).print();
+            parlab_render::divergence::text(&divergence)
+                .blank()
+                .line(terminal::PLAIN, &format!("Plots: {}", page.display()))
+                .print();
         }
-        Ok(if divergence.verdict == Conclusion::Bug { Exit::FellShort } else { Exit::Passed })
+        Ok(if divergence.verdict == DivergenceVerdict::Bug { Exit::FellShort } else { Exit::Passed })
     }
 
-    fn precision(&self, assignment: &Assignment, spec: &SideSpec) -> Result<Precision> {
-        match (spec.precision.or(self.precision), &assignment.precisions()[..]) {
+    fn precision(&self, lab: &Lab, spec: &SideSpec) -> Result<Precision> {
+        match (spec.precision.or(self.precision), &lab.precisions()[..]) {
             (Some(asked), &[Some(only)]) if asked != only => {
-                Err(Error::usage(format!("{} runs only in {only}; leave {asked} out", assignment.name)))
+                Err(Error::usage(format!("{} runs only in {only}; leave {asked} out", lab.name)))
             }
             (_, &[Some(only)]) => Ok(only),
             (asked, _) => Ok(asked.unwrap_or(Precision::F64)),
@@ -107,41 +111,40 @@ impl Diverge {
     }
 
     /// Where no solution is named and no student's work is at hand, the first rung serves.
-    fn submission(&self, context: &Context, assignment: &Assignment, spec: &SideSpec) -> Result<Submission> {
-        let (bundle, dir) = (context.builder.bundle(), self.solution.dir.clone());
+    fn submission(&self, context: &Context, lab: &Lab, spec: &SideSpec) -> Result<Submission> {
+        let bundle = context.builder.bundle();
+        let dir = self.solution.dir.clone();
         match spec.solution.as_deref() {
-            Some("yours") => SolutionOptions { dir, solution: None }.submission(bundle, assignment),
-            Some(name) => assignment.shipped(name).or_else(|error| {
+            Some("yours") => SolutionOptions { dir, solution: None }.submission(bundle, lab),
+            Some(name) => lab.shipped(name).or_else(|error| {
                 if Path::new(name).is_dir() {
-                    SolutionOptions { dir: Some(name.into()), solution: None }.submission(bundle, assignment)
+                    SolutionOptions { dir: Some(name.into()), solution: None }.submission(bundle, lab)
                 } else {
                     Err(error)
                 }
             }),
-            None if self.solution.is_given() => self.solution.submission(bundle, assignment),
+            None if self.solution.is_given() => self.solution.submission(bundle, lab),
             None => {
-                let stub = assignment.shipped(STUB)?;
+                let stub = lab.shipped(STUB)?;
                 let is_begun = |own: &Submission| {
-                    assignment
-                        .tracks()
-                        .any(|track| own.has(assignment, track) && !own.same_code(&stub, assignment, track))
+                    lab.tracks().any(|track| own.has(lab, track) && !own.same_code(&stub, lab, track))
                 };
                 let own = self
                     .solution
-                    .submission(bundle, assignment)
+                    .submission(bundle, lab)
                     .ok()
                     .filter(|own| matches!(own.origin, Origin::Student(_)) && is_begun(own));
-                own.or(assignment.group("solution")?.into_iter().next())
+                own.or(lab.group("solution")?.into_iter().next())
                     .ok_or_else(|| Error::usage("name a solution for each side"))
             }
         }
     }
 
     /// The inputs, and how many steps to take.
-    fn inputs(&self, assignment: &Assignment, precision: Precision) -> Result<(Values, usize)> {
-        let (lab, manifest) = (&assignment.lab, &assignment.manifest);
+    fn inputs(&self, lab: &Lab, precision: Precision) -> Result<(Values, usize)> {
+        let Lab { problem, manifest, .. } = lab;
         let inputs = match &self.input {
-            Some(file) => self.data.import(assignment, file, precision)?.inputs,
+            Some(file) => self.data.import(lab, file, precision)?.inputs,
             None if self.data.settings().0.keys().any(|name| name != "steps") => {
                 return Err(Error::usage(
                     "--dt, --softening and --gravity describe your own file; name it with --input",
@@ -154,27 +157,23 @@ impl Diverge {
                     .as_deref()
                     .or(manifest.diverge_case.as_ref().map(|name| name.get_ref().as_str()))
                     .or(largest);
-                assignment.inputs(
-                    assignment.case(name.unwrap_or_default())?,
-                    Some(precision),
-                    self.seed,
-                    0,
-                )?
+                lab.inputs(lab.case(name.unwrap_or_default())?, Some(precision), self.seed, 0)?
             }
         };
-        let Some(parameter) = lab.dynamics().map(|dynamics| dynamics.steps_parameter()) else {
+        let Some(parameter) = problem.dynamics().map(|dynamics| dynamics.steps_parameter()) else {
             return Ok((inputs, 1));
         };
         let steps = self.data.steps.map_or(inputs.count(parameter), |steps| steps as usize);
-        match (MAX_WORK / lab.work(&inputs.clone().with(parameter, Value::Count(1))).max(100.0)) as usize {
+        match (MAX_WORK / problem.work(&inputs.clone().with(parameter, Value::Count(1))).max(100.0)) as usize
+        {
             0 => Err(Error::usage(format!(
                 "{} is too much for the oracle to follow; try a smaller input",
-                lab.describe(&inputs)
+                problem.describe(&inputs)
             ))),
             most if (1..=most).contains(&steps) => Ok((inputs, steps)),
             most => Err(Error::usage(format!(
                 "the oracle can follow this input for 1 to {} steps; pass --steps",
-                words::grouped(most as u64)
+                format::grouped(most as u64)
             ))),
         }
     }

@@ -4,12 +4,11 @@ use std::time::Duration;
 
 use clap::builder::Resettable;
 use clap::{Args, value_parser};
-
-use crate::doctor::cluster::Cluster;
-use crate::doctor::{self, Demands, Health};
-use crate::error::{Exit, Result};
-use crate::slurm::{Settings, SlurmOptions};
-use crate::terminal;
+use parlab_base::error::{Exit, Result};
+use parlab_base::terminal;
+use parlab_cluster::doctor::cluster::Cluster;
+use parlab_cluster::doctor::{self, Demands, Health};
+use parlab_cluster::slurm::{Settings, SlurmOptions};
 
 /// Say what this machine has, test its cards, and name the fix for each fault
 #[derive(Debug, Args)]

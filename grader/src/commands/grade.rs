@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use parlab_base::error::{Exit, Result};
+use parlab_base::hash;
+use parlab_cluster::slurm::SlurmOptions;
+use parlab_engine::Selection;
+use parlab_engine::grade::Depth;
 
-use super::options;
 use super::subject::Subject;
-use crate::error::{Exit, Result};
-use crate::grade::Depth;
-use crate::judge::Selection;
-use crate::slurm::SlurmOptions;
 
 /// Check, time and score solutions, and write a report with plots
 #[derive(Debug, Args)]
@@ -41,7 +41,7 @@ impl Grade {
             return super::on_node::grade(&self.subject, &self.cluster, &self.out, &flags);
         }
         let selection =
-            Selection { seed: self.seed.map_or_else(options::random_seed, Ok)?, ..Selection::default() };
+            Selection { seed: self.seed.map_or_else(hash::random_seed, Ok)?, ..Selection::default() };
         let depth = if self.correctness_only { Depth::Correctness } else { Depth::Speed };
         self.subject.judge_and_show(&self.subject.context()?, &selection, depth, Some(&self.out))
     }

@@ -4,23 +4,23 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::{files, format, terminal};
+use parlab_cluster::hadoop::summary::Summary;
+use parlab_cluster::hadoop::{self, BUNDLE, Job, task};
+use parlab_compile::{Built, Unit, pack};
+use parlab_engine::Context;
+use parlab_engine::stream::Reading;
+use parlab_engine::stream::sink::{Sequence, Sink, Skips};
+use parlab_engine::stream::source::Source;
+use parlab_lab::Track;
 use parlab_reference::formats::sequence_file::Compression;
 use parlab_reference::{Precision, Settings};
+use parlab_runner::Failure;
 
 use super::build::PORTABLE_CPU;
 use super::options::{self, MachineOptions};
 use super::run::{Choice, Chosen};
-use crate::build::{Built, bundle};
-use crate::context::Context;
-use crate::course::Track;
-use crate::error::{Error, Exit, OrMachine, Result};
-use crate::hadoop::summary::Summary;
-use crate::hadoop::{self, BUNDLE, Job, task};
-use crate::run::Failure;
-use crate::stream::Reading;
-use crate::stream::sink::{Sequence, Sink, Skips};
-use crate::stream::source::Source;
-use crate::{files, terminal, words};
 
 /// Run a solution on many images as a MapReduce job; by default the reference, on the CPU
 #[derive(Debug, Args)]
@@ -78,11 +78,11 @@ impl Hadoop {
     pub fn run(self) -> Result<Exit> {
         let mut context = self.choice.machine.context()?;
         let chosen = self.choice.choose(&context)?;
-        let Chosen { assignment, submission, track } = &chosen;
-        let Some(batches) = assignment.lab.batches() else {
+        let Chosen { lab, submission, track } = &chosen;
+        let Some(batches) = lab.problem.batches() else {
             return Err(Error::usage(format!(
                 "{} takes one input at a time; a job needs a lab of many items, such as sobel-batch",
-                assignment.name
+                lab.name
             )));
         };
         let source = (!is_address(&self.input)).then(|| Source::open(&self.input)).transpose()?;
@@ -116,7 +116,7 @@ impl Hadoop {
         };
         let job = Job {
             folder: folder.path(),
-            name: format!("parlab {} ({}, {track})", assignment.name, submission.label()),
+            name: format!("parlab {} ({}, {track})", lab.name, submission.label()),
             input,
             output: for_hadoop(&self.out)?,
             task_arguments: self.task_arguments(&chosen),
@@ -140,23 +140,23 @@ impl Hadoop {
 
     /// A solution that cannot be built is refused here, and not by every task.
     fn write_bundle(&self, context: &Context, chosen: &Chosen, path: &Path) -> Result<()> {
-        let Chosen { assignment, submission, track } = chosen;
-        if let Some(file) = submission.missing(assignment, *track).first() {
+        let Chosen { lab, submission, track } = chosen;
+        if let Some(file) = submission.missing(lab, *track).first() {
             return Err(Error::usage(format!("there is no {}", submission.path(file))));
         }
-        terminal::progress(&format!("{} {track}: building", assignment.name));
-        let program = match context.builder.build(assignment, submission, *track)? {
+        terminal::progress(&format!("{} {track}: building", lab.name));
+        let program = match context.builder.build(&Unit::new(lab, submission, *track))? {
             Built::Program { path, .. } => path,
             Built::Errors(errors) => {
                 let errors = errors.iter().map(|error| error.in_submission(submission)).collect();
-                return Err(Failure::build(errors).into_error(&format!("{} {track}", assignment.name)));
+                return Err(Failure::build(errors).into_error(&format!("{} {track}", lab.name)));
             }
         };
-        files::write(path, bundle::pack_one(&context.builder, assignment, submission, *track, &program)?)
+        files::write(path, pack::pack_one(&context.builder, lab, submission, *track, &program)?)
     }
 
     fn task_arguments(&self, chosen: &Chosen) -> Vec<String> {
-        let words = [chosen.assignment.name.clone(), format!("--track={}", chosen.track)];
+        let words = [chosen.lab.name.clone(), format!("--track={}", chosen.track)];
         let threads = self.choice.threads.map(|threads| format!("--threads={threads}"));
         words.into_iter().chain(self.choice.machine.device_flag()).chain(threads).collect()
     }
@@ -169,23 +169,24 @@ impl Hadoop {
         is_local: bool,
     ) -> Result<()> {
         terminal::clear_progress();
-        let Chosen { assignment, submission, track } = chosen;
-        let (done, work) =
-            (words::counted(summary.items as usize, item, items), words::grouped(summary.work));
-        let input = format!("{done}, {work} {}", assignment.lab.unit().work);
+        let Chosen { lab, submission, track } = chosen;
+        let done = format::counted(summary.items as usize, item, items);
+        let work = format::grouped(summary.work);
+        let input = format!("{done}, {work} {}", lab.problem.unit().work);
         if self.json {
             return terminal::print_json(&serde_json::json!({
-                "format": 1, "lab": assignment.name, "track": track, "input": input, "items": summary.items,
+                "format": 1, "lab": lab.name, "track": track, "input": input, "items": summary.items,
                 "skipped_count": summary.skipped, "skipped": summary.skips.0, "histogram": summary.histogram,
                 "tasks": summary.tasks, "runner": if is_local { "local" } else { "hadoop" },
             }));
         }
         let tasks = summary.tasks.iter().map(|(device, &count)| {
-            format!("{} on the {device}", words::counted(count as usize, "map task", "map tasks"))
+            format!("{} on the {device}", format::counted(count as usize, "map task", "map tasks"))
         });
-        let (out, tasks) = (self.out.display(), words::listed(&tasks.collect::<Vec<_>>()));
+        let out = self.out.display();
+        let tasks = format::listed(&tasks.collect::<Vec<_>>());
         let skipped = if summary.skipped > 0 {
-            format!(" Skipped {}.", words::grouped(summary.skipped))
+            format!(" Skipped {}.", format::grouped(summary.skipped))
         } else {
             String::new()
         };
@@ -207,7 +208,7 @@ fn pack(mut source: Source, path: &Path, skips: &mut Skips) -> Result<u64> {
             let item = item?;
             match item.file {
                 Ok(file) => sink.put(&item.name, &file).map(drop),
-                Err(why) => sink.skip(&item.name, &why).map(|()| unread += 1),
+                Err(why) => sink.skip(&item.name, &why.0).map(|()| unread += 1),
             }
         })
     })?;
@@ -231,9 +232,9 @@ impl MapTask {
         let machine =
             MachineOptions { bundle: Some(BUNDLE.into()), offline: true, ..self.choice.machine.clone() };
         let context = machine.context()?;
-        let assignment = options::open_lab(context.builder.bundle(), &self.choice.lab)?;
-        let submission = self.choice.solution.submission(context.builder.bundle(), &assignment)?;
-        let chosen = Chosen { assignment, submission, track: self.choice.track.unwrap_or(Track::Cpu) };
+        let lab = options::open_lab(context.builder.bundle(), &self.choice.lab)?;
+        let submission = self.choice.solution.submission(context.builder.bundle(), &lab)?;
+        let chosen = Chosen { lab, submission, track: self.choice.track.unwrap_or(Track::Cpu) };
         let reading = Reading { options: Settings::default(), precision: Precision::F64 };
         task::serve(&context, chosen.runner(&context)?, &self.choice.call(1), &reading).map(|()| Exit::Passed)
     }

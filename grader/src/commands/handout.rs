@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::{files, format, terminal};
+use parlab_compile::rust::workspace;
+use parlab_engine::Context;
+use parlab_lab::custom::answers::ANSWERS_FILE;
+use parlab_lab::{BASELINE, Folder, Lab, STUB, layout, manifest};
 
 use super::options::{self, MachineOptions};
-use crate::context::Context;
-use crate::course::{Assignment, BASELINE, Folder, STUB, manifest, student};
-use crate::error::{Error, Exit, OrMachine, Result};
-use crate::{custom, files, terminal, words};
 
 /// Write the students' folder, with no solution and no secret in it
 #[derive(Debug, Args)]
@@ -39,15 +41,18 @@ impl Handout {
         labs.iter().try_for_each(check_stub)?;
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
         let fill = |root: &Path| {
-            student::create(root, &labs)?;
+            workspace::create(root, &labs)?;
             let mut own = labs.iter().filter(|lab| is_own(lab));
-            own.try_for_each(|lab| self.add_lab(&context, lab, &root.join(student::LABS).join(&lab.name)))
+            own.try_for_each(|lab| {
+                self.add_lab(&context, lab, &root.join(layout::HANDED_OUT_LABS).join(&lab.name))
+            })
         };
         if self.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
             files::check_writable(&self.out)?;
             let draft = tempfile::tempdir().or_machine("make a temporary folder")?;
             fill(draft.path())?;
-            let (top, mut entries) = (self.out.file_stem().unwrap_or_default().to_string_lossy(), Vec::new());
+            let top = self.out.file_stem().unwrap_or_default().to_string_lossy();
+            let mut entries = Vec::new();
             collect(draft.path(), &top, &mut entries).or_machine("read the handout back")?;
             entries.sort();
             if !files::write_new(&self.out, files::zip(entries)?)? {
@@ -61,7 +66,7 @@ impl Handout {
     }
 
     /// Copies what the students' parlab needs, by name: whatever else lies in the lab's folder stays behind.
-    fn add_lab(&self, context: &Context, lab: &Assignment, to: &Path) -> Result<()> {
+    fn add_lab(&self, context: &Context, lab: &Lab, to: &Path) -> Result<()> {
         let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
         let baseline = if self.with_baseline { lab.folder.files(BASELINE) } else { Vec::new() };
         let paths = [manifest::FILE, "README.md"].map(str::to_owned).into_iter().chain(data);
@@ -71,31 +76,32 @@ impl Handout {
                 files::write(&to.join(&path), lab.folder.data(&path)?)?;
             }
         }
-        if let Some(answers) = lab.answer_key().for_handout(context)? {
-            files::write(&to.join(custom::ANSWERS_FILE), answers)?;
+        if let Some(answers) = parlab_engine::handout::stored_answers(context, lab)? {
+            files::write(&to.join(ANSWERS_FILE), answers)?;
         }
         Ok(())
     }
 
-    fn tell(&self, labs: &[Assignment]) -> Result<()> {
-        let names = |wanted: &dyn Fn(&Assignment) -> bool| -> Vec<&str> {
+    fn tell(&self, labs: &[Lab]) -> Result<()> {
+        let names = |wanted: &dyn Fn(&Lab) -> bool| -> Vec<&str> {
             labs.iter().filter(|lab| wanted(lab)).map(|lab| lab.name.as_str()).collect()
         };
         if self.json {
-            let (out, labs) = (self.out.to_string_lossy(), names(&|_| true));
+            let out = self.out.to_string_lossy();
+            let labs = names(&|_| true);
             return terminal::print_json(&serde_json::json!({ "format": 1, "handout": out, "labs": labs }));
         }
         terminal::say(&format!(
             "Wrote {}, with {}. Students run `parlab check` inside it.",
-            words::shell_word(&self.out),
-            words::listed(&names(&|_| true))
+            format::shell_word(&self.out),
+            format::listed(&names(&|_| true))
         ));
-        let (public, sealed) =
-            (names(&|lab| !is_own(lab)), names(&|lab| is_own(lab) && lab.manifest.problem.is_some()));
+        let public = names(&|lab| !is_own(lab));
+        let sealed = names(&|lab| is_own(lab) && lab.manifest.problem.is_some());
         if !public.is_empty() {
             terminal::say(&format!(
                 "The solutions of {} are public, as part of parlab. `parlab lab new` makes a lab whose are not.",
-                words::listed(&public)
+                format::listed(&public)
             ));
         }
         if !sealed.is_empty() {
@@ -105,19 +111,20 @@ impl Handout {
                     "the answers to the cases and no baseline, so students can check but not time; --with-baseline changes that"
                 }
             };
-            terminal::say(&format!("For {} it holds {what}.", words::listed(&sealed)));
+            terminal::say(&format!("For {} it holds {what}.", format::listed(&sealed)));
         }
         Ok(())
     }
 }
 
-fn is_own(lab: &Assignment) -> bool {
+fn is_own(lab: &Lab) -> bool {
     matches!(lab.folder, Folder::Disk(_))
 }
 
 /// An author who solved the lab in place would hand the solution out.
-fn check_stub(lab: &Assignment) -> Result<()> {
-    let (stub, place) = (lab.shipped(STUB)?, Path::new(&lab.argument).join(STUB));
+fn check_stub(lab: &Lab) -> Result<()> {
+    let stub = lab.shipped(STUB)?;
+    let place = Path::new(&lab.argument).join(STUB);
     let solutions = [lab.group("solution")?, lab.group("variants")?, vec![lab.shipped(BASELINE)?]].concat();
     for track in lab.tracks() {
         if let Some(file) = stub.missing(lab, track).first() {

@@ -4,18 +4,19 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::files;
+use parlab_base::terminal::{self, BOLD, DIM, Text};
+use parlab_engine::Selection;
+use parlab_engine::grade::{self, Depth};
+use parlab_engine::judge::causes;
+use parlab_lab::layout::{self, KIT_FOLDER};
+use parlab_lab::{Lab, Origin, StudentFolder};
+use parlab_report::{TrackReport, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::check::CHECK_SEED;
 use super::subject::Subject;
-use crate::course::student::{self, KIT_FOLDER, StudentFolder};
-use crate::course::{Assignment, Origin};
-use crate::error::{Error, Exit, Result};
-use crate::grade::{self, Depth};
-use crate::judge::{self, Selection};
-use crate::report::{TrackReport, Verdict};
-use crate::terminal::{self, BOLD, DIM, Text};
-use crate::{files, report};
 
 const FORMAT: u32 = 1;
 
@@ -38,28 +39,30 @@ struct Shown {
 }
 
 /// The topic's name, its hints from the gentlest, and how many of them `check` has shown already.
-fn topic(assignment: &Assignment, report: &TrackReport) -> Result<(String, Vec<String>, usize)> {
-    let plan = assignment.plan(report.track)?;
-    let diagnosed =
-        report.diagnosis.as_ref().and_then(|name| Some((name, judge::diagnosis(assignment, name)?)));
+fn topic(lab: &Lab, report: &TrackReport) -> Result<(String, Vec<String>, usize)> {
+    let plan = lab.plan(report.track)?;
+    let diagnosed = report.diagnosis.as_ref().and_then(|name| Some((name, causes::explanation(lab, name)?)));
     Ok(match (report.verdict, diagnosed) {
         (Verdict::Passed, _) => ("speed".to_owned(), plan.speed_hints.clone(), 0),
-        (_, Some((name, diagnosis))) => (name.clone(), [diagnosis.hints.as_slice(), &plan.hints].concat(), 1),
+        (_, Some((name, diagnosis))) => {
+            (name.to_string(), [diagnosis.hints.as_slice(), &plan.hints].concat(), 1)
+        }
         _ => ("start".to_owned(), plan.hints.clone(), 0),
     })
 }
 
 impl Hint {
     pub fn run(self) -> Result<Exit> {
-        let (context, selection) =
-            (self.subject.context()?, Selection { seed: CHECK_SEED, ..Selection::default() });
-        let (work, mut candidates) = (self.subject.work(&context, &selection)?, Vec::new());
-        for (assignment, submission, tracks) in &work {
+        let context = self.subject.context()?;
+        let selection = Selection { seed: CHECK_SEED, ..Selection::default() };
+        let work = self.subject.work(&context, &selection)?;
+        let mut candidates = Vec::new();
+        for (lab, submission, tracks) in &work {
             for &track in tracks {
                 candidates.push((
-                    assignment,
+                    lab,
                     submission,
-                    grade::track(&context, assignment, submission, track, &selection, Depth::Check)?,
+                    grade::track(&context, lab, submission, track, &selection, Depth::Check)?,
                 ));
             }
         }
@@ -71,36 +74,30 @@ impl Hint {
             _ => 0,
         };
         let chosen = candidates.iter().min_by_key(|(.., report)| urgency(report.verdict));
-        let (assignment, submission, report) =
+        let (lab, submission, report) =
             chosen.ok_or_else(|| Error::usage("there is no track to give a hint for"))?;
-        let (topic, hints, seen) = topic(assignment, report)?;
+        let (topic, hints, seen) = topic(lab, report)?;
         let root = StudentFolder::open(self.subject.solution.dir.as_deref())?.root();
-        let remembers = student::is_root(&root) && matches!(submission.origin, Origin::Student(_));
+        let remembers = layout::is_student_root(&root) && matches!(submission.origin, Origin::Student(_));
         let level = match self.level {
             Some(level) => level.into(),
-            None if remembers => {
-                next_level(&root, format!("{}/{}/{topic}", assignment.name, report.track), seen)?
-            }
+            None if remembers => next_level(&root, format!("{}/{}/{topic}", lab.name, report.track), seen)?,
             None => seen + 1,
         };
         terminal::clear_progress();
-        self.show(assignment, report, &hints[..level.min(hints.len())], hints.len()).map(|()| Exit::Passed)
+        self.show(lab, report, &hints[..level.min(hints.len())], hints.len()).map(|()| Exit::Passed)
     }
 
-    fn show(
-        &self,
-        assignment: &Assignment,
-        report: &TrackReport,
-        hints: &[String],
-        total: usize,
-    ) -> Result<()> {
-        let (lab, TrackReport { track, verdict, diagnosis, .. }) = (&assignment.name, report);
+    fn show(&self, lab: &Lab, report: &TrackReport, hints: &[String], total: usize) -> Result<()> {
+        let lab = &lab.name;
+        let TrackReport { track, verdict, diagnosis, .. } = report;
         if self.subject.json {
             let document = serde_json::json!({ "format": 1, "lab": lab, "track": track, "verdict": verdict, "diagnosis": diagnosis, "hints": hints, "total": total });
             return terminal::print_json(&document);
         }
         let mut text = Text::default();
-        text.push(BOLD, &format!("{lab} {track}: ")).line(report::terminal::style(*verdict), verdict.words());
+        text.push(BOLD, &format!("{lab} {track}: "))
+            .line(parlab_render::report::text::style(*verdict), verdict.words());
         match report.causes.first() {
             Some(cause) => text.paragraph("Likely cause", &cause.cause),
             None if *verdict == Verdict::Passed => {

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{format, terminal};
+use parlab_compile::rust::workspace;
+use parlab_lab::layout;
 
 use super::options;
-use crate::course::student;
-use crate::error::{Error, Exit, Result};
-use crate::{terminal, words};
 
 /// Make a student's folder, with a handout and a stub for each lab
 #[derive(Debug, Args)]
@@ -27,27 +28,27 @@ pub struct Init {
 
 impl Init {
     pub fn run(self) -> Result<Exit> {
-        let assignments = options::open_labs(None, &self.labs)?;
+        let labs = options::open_labs(None, &self.labs)?;
         if self.dir.exists() && !self.dir.is_dir() {
             return Err(Error::in_file(&self.dir, "this is a file; name a new folder"));
         }
-        if self.dir.join("Cargo.toml").exists() && !student::is_root(&self.dir) {
+        if self.dir.join("Cargo.toml").exists() && !layout::is_student_root(&self.dir) {
             return Err(Error::in_file(&self.dir, "this is another Cargo project; name a new folder"));
         }
-        let (written, kept) = student::create(&self.dir, &assignments)?;
+        let (written, kept) = workspace::create(&self.dir, &labs)?;
         if self.json {
             return terminal::print_json(
                 &serde_json::json!({ "format": 1, "written": written, "kept": kept }),
             )
             .map(|()| Exit::Passed);
         }
-        let folder = words::shell_word(&self.dir);
-        let names: Vec<_> = assignments.iter().map(|assignment| &assignment.name).collect();
+        let folder = format::shell_word(&self.dir);
+        let names: Vec<_> = labs.iter().map(|lab| &lab.name).collect();
         terminal::say(&match kept.len() {
-            0 => format!("{folder} now holds {}.", words::listed(&names)),
+            0 => format!("{folder} now holds {}.", format::listed(&names)),
             kept => format!(
                 "Added {} to {folder}, and left the {kept} that were there alone.",
-                words::counted(written.len(), "file", "files")
+                format::counted(written.len(), "file", "files")
             ),
         });
         terminal::say(&format!(

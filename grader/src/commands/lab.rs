@@ -4,21 +4,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use include_dir::{Dir, include_dir};
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{files, format, terminal};
+use parlab_compile::rust::stubs;
+use parlab_lab::{Folder, Lab, STUB, layout, manifest};
 
 use super::options;
-use crate::course::{Assignment, Folder, STUB, manifest};
-use crate::custom::stubs;
-use crate::error::{Error, Exit, Result};
-use crate::{files, terminal, words};
+use crate::embedded::{CATALOG, TEMPLATES};
 
-/// A folder for each built-in lab that can be restated as a lab of one's own, and [`FRESH`].
-static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/grader/templates/labs");
 const FRESH: &str = "fresh";
 
 /// Write a lab of your own
 #[derive(Debug, Subcommand)]
-pub enum Lab {
+pub enum LabCommand {
     New(New),
     Stub(Stub),
 }
@@ -50,7 +48,7 @@ pub struct Stub {
     json: bool,
 }
 
-impl Lab {
+impl LabCommand {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::New(command) => command.run(),
@@ -69,7 +67,7 @@ fn contents(folder: &Folder, paths: Vec<String>) -> Result<BTreeMap<String, Vec<
 }
 
 /// A lab of one's own is copied whole. A built-in one gives its handout and stub to its template.
-fn starting_files(source: Option<&Assignment>) -> Result<BTreeMap<String, Vec<u8>>> {
+fn starting_files(source: Option<&Lab>) -> Result<BTreeMap<String, Vec<u8>>> {
     source.map(options::refuse_students_copy).transpose()?;
     let (mut all, kind) = match source {
         None => (BTreeMap::new(), FRESH),
@@ -84,10 +82,10 @@ fn starting_files(source: Option<&Assignment>) -> Result<BTreeMap<String, Vec<u8
     };
     let template = template(kind).ok_or_else(|| {
         let can_start = |name: &String| {
-            template(name).is_some() || Assignment::open(name).is_ok_and(|lab| lab.manifest.problem.is_some())
+            template(name).is_some() || CATALOG.open(name).is_ok_and(|lab| lab.manifest.problem.is_some())
         };
-        let names: Vec<_> = Folder::built_in_names().into_iter().filter(can_start).collect();
-        Error::usage(format!("a lab cannot start from {kind}; it can from {}", words::listed(&names)))
+        let names: Vec<_> = CATALOG.names().into_iter().filter(can_start).collect();
+        Error::usage(format!("a lab cannot start from {kind}; it can from {}", format::listed(&names)))
     })?;
     all.extend(contents(&template, template.tree(""))?);
     Ok(all)
@@ -95,11 +93,12 @@ fn starting_files(source: Option<&Assignment>) -> Result<BTreeMap<String, Vec<u8
 
 /// Returns the files that it wrote.
 fn write_stub(folder: &Path) -> Result<Vec<String>> {
-    let (assignment, mut written) = (Assignment::from_path(folder)?, Vec::new());
-    let problem = assignment.manifest.problem.as_ref();
+    let lab = CATALOG.open_path(folder)?;
+    let mut written = Vec::new();
+    let problem = lab.manifest.problem.as_ref();
     let problem = problem
         .ok_or_else(|| Error::in_file(folder, "only a lab with a [problem] table gets its stub written"))?;
-    for (name, text) in assignment.tracks().flat_map(|track| stubs::files(problem, track)) {
+    for (name, text) in lab.tracks().flat_map(|track| stubs::files(problem, track)) {
         let path = format!("{STUB}/{name}");
         written.extend(files::write_new(&folder.join(&path), text)?.then_some(path));
     }
@@ -110,14 +109,15 @@ impl New {
     fn run(self) -> Result<()> {
         let whole = std::path::absolute(&self.dir).map_err(|error| Error::in_file(&self.dir, error))?;
         let name = whole.file_name().unwrap_or_default().to_string_lossy();
-        if !manifest::is_plain_name(&name) {
+        if !layout::is_plain_name(&name) {
             return Err(Error::in_file(
                 &self.dir,
                 "a lab takes its name from its folder; use only letters, digits, `-` and `_`",
             ));
         }
-        let source = self.from.as_deref().map(Assignment::open).transpose()?;
-        let (mut all, mut written) = (starting_files(source.as_ref())?, Vec::new());
+        let source = self.from.as_deref().map(|name| CATALOG.open(name)).transpose()?;
+        let mut all = starting_files(source.as_ref())?;
+        let mut written = Vec::new();
         if let (Some(source), Some(readme)) = (&source, all.get_mut("README.md")) {
             *readme = renamed(&String::from_utf8_lossy(readme), &source.name, &name).into_bytes();
         }
@@ -132,8 +132,8 @@ impl New {
             );
         }
         // A bare name would mean the built-in lab of that name.
-        let shadows = Folder::built_in(&self.dir.to_string_lossy()).is_some();
-        let dir = words::shell_word(if shadows { Path::new(".").join(&self.dir) } else { self.dir });
+        let shadows = CATALOG.built_in(&self.dir.to_string_lossy()).is_some();
+        let dir = format::shell_word(if shadows { Path::new(".").join(&self.dir) } else { self.dir });
         terminal::say(&format!(
             "{dir} is a working lab. To make it yours, change:\n\n  \
              baseline/cpu.rs   the definition, on one thread; every answer comes from it\n  \
@@ -168,7 +168,7 @@ impl Stub {
         }
         terminal::say(&match written.len() {
             0 => "The stub has all its files. Delete those that should be written anew.".to_owned(),
-            _ => format!("Wrote {}.", words::listed(&written)),
+            _ => format!("Wrote {}.", format::listed(&written)),
         });
         Ok(())
     }

@@ -1,13 +1,13 @@
 //! `parlab list`.
 
 use clap::Args;
+use parlab_base::error::{Exit, Result};
+use parlab_base::format;
+use parlab_base::terminal::{self, BOLD, PLAIN, Text};
+use parlab_lab::{Lab, Track};
 use serde::Serialize;
 
 use super::options;
-use crate::course::{Assignment, Track};
-use crate::error::{Exit, Result};
-use crate::terminal::{self, BOLD, PLAIN, Text};
-use crate::words;
 
 /// List the labs, or the cases and solutions of some
 #[derive(Debug, Args)]
@@ -39,19 +39,19 @@ struct TrackListing {
     mistakes: Vec<String>,
 }
 
-fn listing(assignment: &Assignment) -> Result<LabListing> {
+fn listing(lab: &Lab) -> Result<LabListing> {
     let mut tracks = Vec::new();
-    for (&track, plan) in &assignment.manifest.tracks {
+    for (&track, plan) in &lab.manifest.tracks {
         let names = |group| -> Result<Vec<String>> {
-            Ok(assignment
+            Ok(lab
                 .group(group)?
                 .iter()
-                .filter(|solution| solution.has(assignment, track))
+                .filter(|solution| solution.has(lab, track))
                 .map(|solution| solution.label().to_owned())
                 .collect())
         };
-        let (files, points) =
-            (plan.files.get_ref().clone(), plan.points.correct + plan.points.speed + plan.points.counters);
+        let files = plan.files.get_ref().clone();
+        let points = plan.points.correct + plan.points.speed + plan.points.counters;
         tracks.push(TrackListing {
             track,
             files,
@@ -61,8 +61,8 @@ fn listing(assignment: &Assignment) -> Result<LabListing> {
             mistakes: names("mistakes")?,
         });
     }
-    let cases = assignment.manifest.cases.iter().map(|case| case.name().to_owned()).collect();
-    Ok(LabListing { lab: assignment.name.clone(), title: assignment.manifest.title.clone(), cases, tracks })
+    let cases = lab.manifest.cases.iter().map(|case| case.name().to_owned()).collect();
+    Ok(LabListing { lab: lab.name.clone(), title: lab.manifest.title.clone(), cases, tracks })
 }
 
 impl List {
@@ -96,8 +96,8 @@ fn describe(text: &mut Text, lab: &LabListing) {
                 "{} {}: {}, {} points",
                 lab.lab,
                 track.track,
-                words::listed(&track.files),
-                words::points(track.points)
+                format::listed(&track.files),
+                format::points(track.points)
             ),
         );
         for (label, names) in

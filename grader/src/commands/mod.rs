@@ -29,9 +29,10 @@ mod submit;
 mod watch;
 
 use clap::{Parser, Subcommand};
-
-use crate::error::{Error, Exit, Result};
-use crate::run::device;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::terminal;
+use parlab_class::autograder;
+use parlab_cluster::slurm;
 
 const ABOUT_EXIT_CODES: &str = "\
 Start with:
@@ -65,7 +66,7 @@ enum Command {
     #[command(subcommand)]
     Class(class::Class),
     #[command(subcommand)]
-    Lab(lab::Lab),
+    Lab(lab::LabCommand),
     Handout(handout::Handout),
     Package(package::Package),
     Build(build::Build),
@@ -75,13 +76,13 @@ enum Command {
     Bench(bench::Bench),
     Demo(demo::Demo),
     Completions(completions::Completions),
-    #[command(name = crate::autograder::COMMAND, hide = true)]
+    #[command(name = autograder::COMMAND, hide = true)]
     Autograde(package::Autograde),
-    #[command(name = device::COMMAND, hide = true)]
+    #[command(name = parlab_runner::device::COMMAND, hide = true)]
     Device,
-    #[command(name = crate::hadoop::task::COMMAND, hide = true)]
+    #[command(name = parlab_cluster::hadoop::task::COMMAND, hide = true)]
     MapTask(hadoop::MapTask),
-    #[command(name = crate::slurm::CPU_COMMAND, hide = true)]
+    #[command(name = slurm::CPU_COMMAND, hide = true)]
     Cpu,
 }
 
@@ -113,15 +114,15 @@ impl Cli {
             Command::Demo(command) => command.run(),
             Command::Completions(command) => command.run(),
             Command::Cpu => {
-                crate::terminal::say(crate::slurm::node_cpu());
+                terminal::say(slurm::node_cpu());
                 Ok(Exit::Passed)
             }
             Command::Bench(command) => command.run(),
-            Command::Device => device::server::main()
+            Command::Device => parlab_runner::device::server::main()
                 .map(|()| Exit::Passed)
                 .map_err(|error| Error::machine(error.to_string())),
         };
-        crate::terminal::clear_progress();
+        terminal::clear_progress();
         exit
     }
 }

@@ -5,15 +5,17 @@ use std::io::IsTerminal;
 use std::path::Path;
 use std::process::Stdio;
 
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::format::shell_word;
+use parlab_base::{files, terminal};
+use parlab_cluster::slurm::{self, Request, Settings, SlurmOptions};
+use parlab_compile::pack;
+use parlab_engine::Selection;
+use parlab_engine::bench::probes;
+use parlab_lab::Track;
+use parlab_runner::device::spec::DeviceChoice;
+
 use super::subject::Subject;
-use crate::build::bundle;
-use crate::course::Track;
-use crate::error::{Error, Exit, OrMachine, Result};
-use crate::judge::Selection;
-use crate::run::device::DeviceChoice;
-use crate::slurm::{self, Request, Settings, SlurmOptions};
-use crate::words::shell_word;
-use crate::{files, terminal};
 
 const MINUTES: u32 = 15;
 
@@ -36,13 +38,13 @@ pub fn grade(subject: &Subject, options: &SlurmOptions, out: &Path, flags: &[Str
     let parlab = shell_word(std::env::current_exe().or_machine("find this program")?);
     let cpu = ask_for_cpu(&request, &parlab)?;
     context.builder.aim_at(&cpu);
-    let chosen: Vec<_> =
-        work.into_iter().map(|(assignment, submission, _)| (assignment, submission)).collect();
+    let chosen: Vec<_> = work.into_iter().map(|(lab, submission, _)| (lab, submission)).collect();
     // Beside the report, which the node must be able to write in any case.
     let scratch =
         tempfile::Builder::new().prefix(".slurm").tempdir_in(out).or_machine("make a folder for the job")?;
-    let (bundle, code) = (scratch.path().join("bundle"), scratch.path().join("code"));
-    files::write(&bundle, bundle::pack(context.builder.rustc()?, &chosen, false)?.0)?;
+    let bundle = scratch.path().join("bundle");
+    let code = scratch.path().join("code");
+    files::write(&bundle, pack::pack(context.builder.rustc()?, &chosen, false, &probes::units())?.0)?;
 
     let mut arguments: Vec<OsString> =
         vec!["grade".into(), "--bundle".into(), bundle.into(), "--out".into(), out.into()];

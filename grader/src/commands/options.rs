@@ -3,16 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+use parlab_base::error::{Error, Result};
+use parlab_base::files;
+use parlab_compile::Bundle;
+use parlab_engine::Context;
+use parlab_lab::{Lab, Origin, StudentFolder, Submission, Track, layout};
 use parlab_reference::{BadInput, Imported, Precision, Setting, Settings};
+use parlab_runner::device::spec::DeviceChoice;
 
-use crate::build::bundle::Bundle;
-use crate::build::{Builder, Rustc};
-use crate::context::Context;
-use crate::course::student::{self, StudentFolder};
-use crate::course::{Assignment, Folder, Origin, Submission, Track};
-use crate::error::{Error, OrMachine, Result};
-use crate::run::device::DeviceChoice;
-use crate::{files, os};
+use crate::embedded::{CATALOG, KIT};
 
 /// Where and with what to run.
 #[derive(Debug, Clone, Default, Args)]
@@ -30,12 +29,7 @@ pub struct MachineOptions {
 
 impl MachineOptions {
     pub fn context(&self) -> Result<Context> {
-        let cache = os::cache_folder();
-        let builder = match &self.bundle {
-            Some(path) => Builder::Bundle(Bundle::open(path, &cache)?),
-            None => Builder::Local(Rustc::new(&cache, self.offline, "native")),
-        };
-        Ok(Context::new(cache, self.offline, builder, self.device))
+        Context::open(KIT, self.bundle.as_deref(), self.offline, self.device)
     }
 
     pub fn names_device(&self) -> bool {
@@ -60,24 +54,21 @@ pub struct SolutionOptions {
 }
 
 /// A lab by its name or path; with a bundle, as the bundle holds it.
-pub fn open_lab(bundle: Option<&Bundle>, lab: &str) -> Result<Assignment> {
-    bundle.map_or_else(|| Assignment::open(lab), |bundle| bundle.assignment(lab))
+pub fn open_lab(bundle: Option<&Bundle>, lab: &str) -> Result<Lab> {
+    bundle.map_or_else(|| CATALOG.open(lab), |bundle| bundle.lab(lab))
 }
 
 /// The labs that were named, each once, or else all of the bundle's or the kit's.
-pub fn open_labs(bundle: Option<&Bundle>, named: &[String]) -> Result<Vec<Assignment>> {
-    let all = || bundle.map_or_else(Folder::built_in_names, |bundle| bundle.labs().to_vec());
-    let mut labs: Vec<Assignment> = Vec::new();
-    for lab in if named.is_empty() { all() } else { named.to_vec() } {
-        let assignment = open_lab(bundle, &lab)?;
-        match labs.iter().find(|earlier| earlier.name == assignment.name) {
-            None => labs.push(assignment),
-            Some(earlier) if earlier.argument == assignment.argument => {}
+pub fn open_labs(bundle: Option<&Bundle>, named: &[String]) -> Result<Vec<Lab>> {
+    let all = || bundle.map_or_else(|| CATALOG.names(), |bundle| bundle.labs().to_vec());
+    let mut labs: Vec<Lab> = Vec::new();
+    for name in if named.is_empty() { all() } else { named.to_vec() } {
+        let lab = open_lab(bundle, &name)?;
+        match labs.iter().find(|earlier| earlier.name == lab.name) {
+            None => labs.push(lab),
+            Some(earlier) if earlier.argument == lab.argument => {}
             Some(_) => {
-                return Err(Error::usage(format!(
-                    "two labs are called {}; rename one's folder",
-                    assignment.name
-                )));
+                return Err(Error::usage(format!("two labs are called {}; rename one's folder", lab.name)));
             }
         }
     }
@@ -89,14 +80,17 @@ impl SolutionOptions {
         self.dir.is_some() || self.solution.is_some()
     }
 
-    pub fn submission(&self, bundle: Option<&Bundle>, assignment: &Assignment) -> Result<Submission> {
+    pub fn submission(&self, bundle: Option<&Bundle>, lab: &Lab) -> Result<Submission> {
         match (&self.solution, bundle) {
-            (Some(name), _) => assignment.shipped(name),
-            (None, Some(bundle)) if self.dir.is_none() => bundle.submission(assignment),
+            (Some(name), _) => lab.shipped(name),
+            (None, Some(bundle)) if self.dir.is_none() => bundle.submission(lab),
             (None, _) => {
                 let folder = StudentFolder::open(self.dir.as_deref())?;
-                let submission = assignment.student_submission(&folder.lab_folder(assignment))?;
-                if submission.files.is_empty() && self.dir.is_none() && !student::is_root(&folder.root()) {
+                let submission = lab.student_submission(&folder.lab_folder(lab))?;
+                if submission.files.is_empty()
+                    && self.dir.is_none()
+                    && !layout::is_student_root(&folder.root())
+                {
                     return Err(no_work());
                 }
                 Ok(submission)
@@ -105,10 +99,10 @@ impl SolutionOptions {
     }
 
     /// Each lab with its solution. With none named, the labs are those that have work in the student's folder.
-    pub fn choose(&self, bundle: Option<&Bundle>, named: &[String]) -> Result<Vec<(Assignment, Submission)>> {
+    pub fn choose(&self, bundle: Option<&Bundle>, named: &[String]) -> Result<Vec<(Lab, Submission)>> {
         let mut named = named.to_vec();
         if named.is_empty() && self.solution.is_none() && (bundle.is_none() || self.dir.is_some()) {
-            named = StudentFolder::open(self.dir.as_deref())?.labs();
+            named = StudentFolder::open(self.dir.as_deref())?.labs(CATALOG);
             if named.is_empty() {
                 return Err(no_work());
             }
@@ -117,9 +111,7 @@ impl SolutionOptions {
             let folder = StudentFolder::open(self.dir.as_deref())?;
             named = named.iter().map(|lab| folder.argument(lab)).collect();
         }
-        let pair = |assignment: Assignment| {
-            self.submission(bundle, &assignment).map(|submission| (assignment, submission))
-        };
+        let pair = |lab: Lab| self.submission(bundle, &lab).map(|submission| (lab, submission));
         open_labs(bundle, &named)?.into_iter().map(pair).collect()
     }
 }
@@ -131,15 +123,14 @@ fn no_work() -> Error {
 }
 
 /// The track that was asked for, or else all of a student's tracks, or all that a shipped solution has.
-pub fn tracks(assignment: &Assignment, submission: &Submission, asked: Option<Track>) -> Result<Vec<Track>> {
-    let offers =
-        |track: Track| matches!(submission.origin, Origin::Student(_)) || submission.has(assignment, track);
+pub fn tracks(lab: &Lab, submission: &Submission, asked: Option<Track>) -> Result<Vec<Track>> {
+    let offers = |track: Track| matches!(submission.origin, Origin::Student(_)) || submission.has(lab, track);
     match asked {
-        None => Ok(assignment.tracks().filter(|&track| offers(track)).collect()),
-        Some(track) if assignment.plan(track).map(|_| offers(track))? => Ok(vec![track]),
+        None => Ok(lab.tracks().filter(|&track| offers(track)).collect()),
+        Some(track) if lab.plan(track).map(|_| offers(track))? => Ok(vec![track]),
         Some(track) => Err(Error::usage(format!(
             "{} has no {track} solution called {}; see `parlab list {0}`",
-            assignment.name,
+            lab.name,
             submission.label()
         ))),
     }
@@ -153,17 +144,12 @@ pub fn fitting<T>(named: &[String], mut labs: Vec<Result<T>>) -> Result<Vec<T>> 
     labs.into_iter().collect()
 }
 
-/// A seed that no solution can foresee, and that JSON readers keep exactly.
-pub fn random_seed() -> Result<u64> {
-    getrandom::u64().map(|bits| bits >> 11).or_machine("draw a random seed; pass --seed")
-}
-
 /// For a command that needs what a handout keeps back.
-pub fn refuse_students_copy(assignment: &Assignment) -> Result<()> {
-    if assignment.is_handed_out() {
+pub fn refuse_students_copy(lab: &Lab) -> Result<()> {
+    if lab.is_handed_out() {
         return Err(Error::usage(format!(
             "this {} is a student's copy; name the lab's own folder",
-            assignment.name
+            lab.name
         )));
     }
     Ok(())
@@ -226,27 +212,27 @@ impl DataOptions {
     }
 
     /// Reads `file` as the lab's input. An error names the flag or the file.
-    pub fn import(&self, assignment: &Assignment, file: &Path, precision: Precision) -> Result<Imported> {
+    pub fn import(&self, lab: &Lab, file: &Path, precision: Precision) -> Result<Imported> {
         let bytes = files::read(file, files::MAX_DATA_BYTES)?;
-        let imported = assignment.lab.import(&bytes, &self.settings(), precision);
-        imported.map_err(|error| self.explain(assignment, file, error))
+        let imported = lab.problem.import(&bytes, &self.settings(), precision);
+        imported.map_err(|error| self.explain(lab, file, error))
     }
 
     /// Refuses options that the lab does not take. It reads them before its file, so an empty one is enough.
-    pub fn check(&self, assignment: &Assignment) -> Result<()> {
-        match assignment.lab.import(&[], &self.settings(), Precision::F64) {
-            Err(error) if error.setting.is_some() => Err(self.explain(assignment, Path::new(""), error)),
+    pub fn check(&self, lab: &Lab) -> Result<()> {
+        match lab.problem.import(&[], &self.settings(), Precision::F64) {
+            Err(error) if error.setting.is_some() => Err(self.explain(lab, Path::new(""), error)),
             _ => Ok(()),
         }
     }
 
-    fn explain(&self, assignment: &Assignment, file: &Path, error: BadInput) -> Error {
+    fn explain(&self, lab: &Lab, file: &Path, error: BadInput) -> Error {
         match &error.setting {
             Some(name) if self.set.iter().any(|(set, _)| set == name) => {
                 Error::usage(format!("--set: {error}"))
             }
             Some(name) if error.message.starts_with("unknown") => {
-                Error::usage(format!("--{name} means nothing to {}; leave it out", assignment.name))
+                Error::usage(format!("--{name} means nothing to {}; leave it out", lab.name))
             }
             Some(name) => Error::usage(error.message.replace(&format!("`{name}`"), &format!("--{name}"))),
             None => Error::in_file(file, error),

@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::{files, format, hash, terminal};
+use parlab_class::Course;
+use parlab_class::autograder::package::{self, Parts};
+use parlab_class::autograder::{self, Job, Platform};
+use parlab_lab::manifest::Points;
+use parlab_lab::{Lab, Track};
 
 use super::options;
-use crate::autograder::package::{self, Parts};
-use crate::autograder::{self, Job, Platform};
-use crate::class::Course;
-use crate::course::manifest::Points;
-use crate::course::{Assignment, Track};
-use crate::error::{Error, Exit, OrMachine, Result};
-use crate::{files, terminal, words};
+use crate::embedded::{CATALOG, KIT};
 
 /// How a program for Linux on x86-64 begins, and where it names its processor.
 const ELF: &[u8] = b"\x7fELF";
@@ -67,37 +68,37 @@ pub struct Package {
 
 impl Package {
     pub fn run(self) -> Result<Exit> {
-        let assignment =
-            Assignment::open(self.named.as_ref().or(self.lab.as_ref()).map_or("", String::as_str))?;
-        options::refuse_students_copy(&assignment)?;
+        let lab = CATALOG.open(self.named.as_ref().or(self.lab.as_ref()).map_or("", String::as_str))?;
+        options::refuse_students_copy(&lab)?;
         let course =
-            self.course.as_ref().map(|path| Course::read(path, &assignment)).transpose()?.unwrap_or_default();
-        self.track.map(|track| assignment.plan(track)).transpose()?;
-        let mut tracks = self.track.map_or_else(|| course.tracks(&assignment), |track| vec![track]);
+            self.course.as_ref().map(|path| Course::read(path, &lab)).transpose()?.unwrap_or_default();
+        self.track.map(|track| lab.plan(track)).transpose()?;
+        let mut tracks = self.track.map_or_else(|| course.tracks(&lab), |track| vec![track]);
         tracks.retain(|&track| track != Track::Mpi);
         if tracks.is_empty() {
             return Err(Error::usage(
                 "an autograder grades the cpu and gpu tracks; grade mpi with `parlab class grade`",
             ));
         }
-        let mut job = Job::new(self.platform, &assignment.name, tracks, options::random_seed()?);
+        let mut job = Job::new(self.platform, &lab.name, tracks, hash::random_seed()?);
         job.seconds = self.seconds.unwrap_or(job.seconds);
         job.memory_mb = self.memory_mb.unwrap_or(job.memory_mb);
         job.unconfined = self.unconfined;
         let parts = Parts {
             job: &job,
-            assignment: &assignment,
+            lab: &lab,
             course: self.course.as_deref().map(|path| (path, &course)),
             binary: self.binary()?,
             rust: &rust_version(),
             image: &self.image,
         };
-        let out = self.write(&assignment.name, parts.entries()?)?;
+        let out = self.write(&lab.name, parts.entries()?)?;
 
-        let (points, total) = points(&assignment, &course, &job.tracks);
+        let (points, total) = points(&lab, &course, &job.tracks);
         if self.json {
             let points: std::collections::BTreeMap<_, _> = points.into_iter().collect();
-            let (package, platform) = (out.to_string_lossy(), self.platform);
+            let package = out.to_string_lossy();
+            let platform = self.platform;
             terminal::print_json(
                 &serde_json::json!({ "format": 1, "platform": platform, "package": package, "points": points }),
             )?;
@@ -154,21 +155,21 @@ impl Package {
     }
 
     fn next_steps(&self, out: &Path, job: &Job, points: &[(Track, f64)], total: f64) -> String {
-        let (inside, image) =
-            (|path: &str| words::shell_word(out.join(path)), words::shell_word(&self.image));
+        let inside = |path: &str| format::shell_word(out.join(path));
+        let image = format::shell_word(&self.image);
         let problems: Vec<_> = points
             .iter()
-            .map(|(track, points)| format!("{track} ({} points)", words::points(*points)))
+            .map(|(track, points)| format!("{track} ({} points)", format::points(*points)))
             .collect();
         let steps = match self.platform {
             Platform::Gradescope => format!(
                 "  1. Make a programming assignment with {} autograder points.\n  2. Upload the zip as its autograder, on Ubuntu 22.04.",
-                words::points(total)
+                format::points(total)
             ),
             Platform::Autolab => format!(
                 "  1. On the Tango host, once: docker build -t parlab {}\n  2. Add the problems {}.\n  3. Upload autograde-Makefile and autograde.tar, with the image parlab and a timeout of {} s.",
                 inside("image"),
-                words::listed(&problems),
+                format::listed(&problems),
                 job.seconds + package::SPARE_SECONDS
             ),
             Platform::PrairieLearn => format!(
@@ -179,15 +180,15 @@ impl Package {
         };
         format!(
             "Wrote {}. Keep it from students: it holds the seed. Next:\n\n{steps}",
-            words::shell_word(out)
+            format::shell_word(out)
         )
     }
 }
 
 /// What each track can earn without speed, scaled to the course's highest mark, and their total.
-fn points(assignment: &Assignment, course: &Course, tracks: &[Track]) -> (Vec<(Track, f64)>, f64) {
+fn points(lab: &Lab, course: &Course, tracks: &[Track]) -> (Vec<(Track, f64)>, f64) {
     let untimed = |&track: &Track| {
-        let Points { correct, counters, .. } = course.points(assignment, track);
+        let Points { correct, counters, .. } = course.points(lab, track);
         correct + counters
     };
     let sum: f64 = tracks.iter().map(untimed).sum();
@@ -219,6 +220,6 @@ pub struct Autograde {
 
 impl Autograde {
     pub fn run(self) -> Result<Exit> {
-        autograder::run(&self.job, &self.work, self.results.as_deref(), self.metadata.as_deref())
+        autograder::run(KIT, &self.job, &self.work, self.results.as_deref(), self.metadata.as_deref())
     }
 }

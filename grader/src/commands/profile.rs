@@ -3,21 +3,20 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::terminal::{self, BOLD, PLAIN, Text};
+use parlab_base::{files, format};
+use parlab_engine::grade::{self, Depth};
+use parlab_engine::{Context, Selection, Solution};
+use parlab_lab::manifest::Case;
+use parlab_lab::{KERNEL_FILE, Lab, Submission, Track};
+use parlab_render::report::text::style;
+use parlab_report::Verdict;
+use parlab_runner::device::lease::Lease;
+use parlab_runner::device::spec::DeviceChoice;
 
 use super::check::CHECK_SEED;
 use super::options::{self, MachineOptions, SolutionOptions};
-use crate::context::Context;
-use crate::course::manifest::Case;
-use crate::course::{Assignment, KERNEL_FILE, Submission, Track};
-use crate::error::{Error, Exit, Result};
-use crate::grade::{self, Depth};
-use crate::judge::Selection;
-use crate::report::Verdict;
-use crate::report::terminal::style;
-use crate::run::Runner;
-use crate::run::device::DeviceChoice;
-use crate::terminal::{self, BOLD, PLAIN, Text};
-use crate::{files, profile, words};
 
 /// Show what each line of a lab's kernels costs, and the one change most worth making
 #[derive(Debug, Args)]
@@ -55,7 +54,7 @@ struct LabProfile {
     /// Of that case alone. Only a kernel that passes it is profiled.
     verdict: Verdict,
     message: String,
-    profile: Option<profile::Profile>,
+    profile: Option<parlab_report::profile::Profile>,
 }
 
 impl Profile {
@@ -71,7 +70,7 @@ impl Profile {
             options::refuse_to_replace_source(page)?;
             files::check_writable(page)?;
         }
-        let profile = |(assignment, submission): &(_, _)| self.profile(&context, assignment, submission);
+        let profile = |(lab, submission): &(_, _)| self.profile(&context, lab, submission);
         let labs = work.iter().map(profile).collect::<Result<Vec<_>>>()?;
         terminal::clear_progress();
         if self.json {
@@ -82,68 +81,65 @@ impl Profile {
         let titled: Vec<_> =
             labs.iter().filter_map(|lab| Some((lab.title(), lab.profile.as_ref()?))).collect();
         if let Some(page) = self.html.as_ref().filter(|_| !titled.is_empty()) {
-            files::write(page, profile::page(&titled)?)?;
+            files::write(page, parlab_render::profile::page(&titled)?)?;
             terminal::note(&format!("Wrote {}.", page.display()));
         }
         Ok(labs.iter().map(|lab| lab.verdict.exit(true)).max().unwrap_or(Exit::Passed))
     }
 
     /// The labs to profile. Every wrong flag is refused before anything is built.
-    fn choose(&self, context: &Context) -> Result<Vec<(Assignment, Submission)>> {
-        let with_case = |(assignment, submission)| {
-            options::tracks(&assignment, &submission, Some(Track::Gpu))?;
-            self.case(&assignment)?;
-            Ok((assignment, submission))
+    fn choose(&self, context: &Context) -> Result<Vec<(Lab, Submission)>> {
+        let with_case = |(lab, submission)| {
+            options::tracks(&lab, &submission, Some(Track::Gpu))?;
+            self.case(&lab)?;
+            Ok((lab, submission))
         };
         let chosen = self.solution.choose(context.builder.bundle(), &self.labs)?;
         options::fitting(&self.labs, chosen.into_iter().map(with_case).collect())
     }
 
-    fn case<'a>(&self, assignment: &'a Assignment) -> Result<&'a Case> {
-        let scored = assignment.plan(Track::Gpu)?.counters.as_ref().map(|plan| plan.case.get_ref());
+    fn case<'a>(&self, lab: &'a Lab) -> Result<&'a Case> {
+        let scored = lab.plan(Track::Gpu)?.counters.as_ref().map(|plan| plan.case.get_ref());
         let case = match self.case.as_ref().or(scored) {
-            Some(name) => Some(assignment.case(name)?),
-            None => assignment.manifest.cases.iter().rfind(|case| !case.large),
+            Some(name) => Some(lab.case(name)?),
+            None => lab.manifest.cases.iter().rfind(|case| !case.large),
         };
         case.filter(|case| !case.large).ok_or_else(|| {
             Error::usage(format!(
                 "that case is too large for the simulator; `parlab list {}` names others",
-                assignment.argument
+                lab.argument
             ))
         })
     }
 
-    fn profile(
-        &self,
-        context: &Context,
-        assignment: &Assignment,
-        submission: &Submission,
-    ) -> Result<LabProfile> {
-        let case = self.case(assignment)?;
-        let precision = case.precision.or(assignment.precisions()[0]);
+    fn profile(&self, context: &Context, lab: &Lab, submission: &Submission) -> Result<LabProfile> {
+        let case = self.case(lab)?;
+        let precision = case.precision.or(lab.precisions()[0]);
         let selection = Selection {
             seed: CHECK_SEED,
             case: Some(case.name().to_owned()),
             precision,
             ..Selection::default()
         };
-        let checked = grade::track(context, assignment, submission, Track::Gpu, &selection, Depth::Check)?;
-        let mut lab = LabProfile {
-            lab: assignment.name.clone(),
+        let checked = grade::track(context, lab, submission, Track::Gpu, &selection, Depth::Check)?;
+        let mut result = LabProfile {
+            lab: lab.name.clone(),
             solution: submission.label().to_owned(),
             case: case.name().to_owned(),
             verdict: checked.verdict,
             message: checked.message,
             profile: None,
         };
-        if let (Verdict::Passed, Ok(gpus)) = (lab.verdict, context.gpus()) {
-            let runner = Runner::require(context, assignment, submission, Track::Gpu)?;
-            let trace =
-                grade::profile(&runner, case, CHECK_SEED)?.map_err(|failure| failure.into_error(&lab.lab))?;
-            let (source, compiler) = (submission.kernel().unwrap_or_default(), gpus.toolchain.to_string());
-            lab.profile = Some(profile::Profile::new(KERNEL_FILE, source, &compiler, trace.profiles));
+        if let (Verdict::Passed, Ok(gpus)) = (result.verdict, context.gpus()) {
+            let runner = Solution::require(context, lab, submission, Track::Gpu, &Lease::default())?;
+            let trace = grade::profile(&runner, case, CHECK_SEED)?
+                .map_err(|failure| failure.into_error(&lab.name))?;
+            let source = submission.kernel().unwrap_or_default();
+            let compiler = gpus.toolchain.to_string();
+            result.profile =
+                Some(parlab_report::profile::Profile::new(KERNEL_FILE, source, &compiler, trace.profiles));
         }
-        Ok(lab)
+        Ok(result)
     }
 }
 
@@ -161,11 +157,11 @@ fn render(labs: &[LabProfile]) -> Text {
         }
         text.push(BOLD, &lab.title());
         if let Some(profile) = &lab.profile {
-            profile.write_listing(text.blank().blank());
+            parlab_render::profile::write_listing(profile, text.blank().blank());
             continue;
         }
         text.push(PLAIN, ": ").line(style(lab.verdict), lab.verdict.words());
-        text.paragraph("", &words::sentence(&lab.message));
+        text.paragraph("", &format::sentence(&lab.message));
         if lab.verdict.is_judged() {
             text.paragraph("Next", "Only a kernel that is right is profiled; `parlab check` says more.");
         }

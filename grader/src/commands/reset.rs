@@ -5,12 +5,13 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{files, format, terminal};
+use parlab_lab::layout::KIT_FOLDER;
+use parlab_lab::{STUB, StudentFolder, Track};
 
 use super::options::SolutionOptions;
-use crate::course::student::{KIT_FOLDER, StudentFolder};
-use crate::course::{Assignment, STUB, Track};
-use crate::error::{Error, Exit, Result};
-use crate::{files, terminal, words};
+use crate::embedded::CATALOG;
 
 /// Put a lab's files back as they were handed out, and keep a backup of yours
 #[derive(Debug, Args)]
@@ -32,16 +33,17 @@ pub struct Reset {
 impl Reset {
     pub fn run(self) -> Result<Exit> {
         let student = StudentFolder::open(self.dir.as_deref())?;
-        let assignment = Assignment::open(&student.argument(&self.lab))?;
-        let (stub, folder) = (assignment.shipped(STUB)?, student.lab_folder(&assignment));
+        let lab = CATALOG.open(&student.argument(&self.lab))?;
+        let stub = lab.shipped(STUB)?;
+        let folder = student.lab_folder(&lab);
         if !Path::new(".").join(&folder).is_dir() {
             // For its error, which says how to make a folder.
-            SolutionOptions { dir: self.dir.clone(), solution: None }.submission(None, &assignment)?;
+            SolutionOptions { dir: self.dir.clone(), solution: None }.submission(None, &lab)?;
         }
-        self.track.map(|track| assignment.plan(track)).transpose()?;
-        let tracks = assignment.tracks().filter(|&track| self.track.is_none_or(|only| only == track));
+        self.track.map(|track| lab.plan(track)).transpose()?;
+        let tracks = lab.tracks().filter(|&track| self.track.is_none_or(|only| only == track));
         let mut changed = Vec::new();
-        for (name, fresh) in tracks.flat_map(|track| stub.sources(&assignment, track)) {
+        for (name, fresh) in tracks.flat_map(|track| stub.sources(&lab, track)) {
             let path = folder.join(name);
             let old = path.exists().then(|| files::read(&path, files::MAX_DATA_BYTES)).transpose()?;
             if old.as_deref() != Some(fresh.as_bytes()) {
@@ -51,7 +53,7 @@ impl Reset {
 
         // Every backup is on disk before the first file is replaced.
         let has_work = changed.iter().any(|(.., old)| old.is_some());
-        let backup = has_work.then(|| new_backup_folder(&student.root(), &assignment.name)).transpose()?;
+        let backup = has_work.then(|| new_backup_folder(&student.root(), &lab.name)).transpose()?;
         for (name, _, old) in &changed {
             if let (Some(backup), Some(old)) = (&backup, old) {
                 files::write_durably(&backup.join(name), old)?;
@@ -68,9 +70,9 @@ impl Reset {
             }
             _ if names.is_empty() => terminal::say("These files are already as they were handed out."),
             (_, Some(backup)) => {
-                terminal::say(&format!("Reset {}. Your work is in {backup}.", words::listed(&names)))
+                terminal::say(&format!("Reset {}. Your work is in {backup}.", format::listed(&names)))
             }
-            (_, None) => terminal::say(&format!("Brought back {}.", words::listed(&names))),
+            (_, None) => terminal::say(&format!("Brought back {}.", format::listed(&names))),
         }
         Ok(Exit::Passed)
     }
@@ -78,7 +80,8 @@ impl Reset {
 
 /// A folder that no earlier reset has used.
 fn new_backup_folder(root: &Path, lab: &str) -> Result<PathBuf> {
-    let (backups, mut number) = (root.join(KIT_FOLDER).join("backups"), 0);
+    let backups = root.join(KIT_FOLDER).join("backups");
+    let mut number = 0;
     files::create_folder(&backups)?;
     loop {
         number += 1;

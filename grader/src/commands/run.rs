@@ -6,16 +6,17 @@ mod many;
 use std::path::PathBuf;
 use std::time::Duration;
 
-pub use choice::{Choice, Chosen};
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{files, format, terminal};
+use parlab_engine::Solution;
 use parlab_reference::Precision;
 use parlab_reference::formats::sequence_file::Compression;
 use parlab_reference::mpi::Layout;
 
 use super::options::{self, DataOptions};
-use crate::error::{Error, Exit, Result};
-use crate::run::Runner;
-use crate::{files, terminal, words};
+
+pub use choice::{Choice, Chosen};
 
 /// Run a solution on your own data; by default the reference, on the CPU
 #[derive(Debug, Args)]
@@ -48,29 +49,26 @@ impl Run {
     pub fn run(self) -> Result<Exit> {
         let context = self.choice.machine.context()?;
         let chosen = self.choice.choose(&context)?;
-        let Chosen { assignment, submission, track } = &chosen;
-        if let Some(batches) = assignment.lab.batches() {
-            self.data.check(assignment)?;
+        let Chosen { lab, submission, track } = &chosen;
+        if let Some(batches) = lab.problem.batches() {
+            self.data.check(lab)?;
             let source = self.open_source(batches)?;
             return self.stream(chosen.runner(&context)?, batches, source);
         }
         if self.compression.is_some() {
-            return Err(Error::usage(format!(
-                "--compression means nothing to {}; leave it out",
-                assignment.name
-            )));
+            return Err(Error::usage(format!("--compression means nothing to {}; leave it out", lab.name)));
         }
-        let imported = self.data.import(assignment, &self.input, self.precision)?;
+        let imported = self.data.import(lab, &self.input, self.precision)?;
         let extension = self.check_output(imported.extensions)?;
 
         let mut runner = chosen.runner(&context)?;
-        runner.ranks.iter_mut().for_each(|ranks| ranks.time());
-        let input = assignment.lab.describe(&imported.inputs);
-        terminal::progress(&format!("{} {track}: running {input}", assignment.name));
+        runner.prefer_speed();
+        let input = lab.problem.describe(&imported.inputs);
+        terminal::progress(&format!("{} {track}: running {input}", lab.name));
         let call = self.choice.call(Layout::of(&imported.inputs).ranks);
         let mut run = runner
             .call(&[imported.inputs], &call)
-            .map_err(|failure| failure.into_error(&format!("{} {track}", assignment.name)))?;
+            .map_err(|failure| failure.into_error(&format!("{} {track}", lab.name)))?;
         let outputs = run.outputs.pop().unwrap_or_default();
         runner.stop();
         let exported =
@@ -90,7 +88,7 @@ impl Run {
         }
         let seconds = compute_seconds(&runner, run.elapsed);
         if self.json {
-            let mut document = serde_json::json!({ "format": 1, "compute_seconds": seconds, "lab": assignment.name, "track": track, "device": runner.device_name(), "input": input });
+            let mut document = serde_json::json!({ "format": 1, "compute_seconds": seconds, "lab": lab.name, "track": track, "device": runner.device_name(), "input": input });
             exported.summary.iter().for_each(|&(name, value)| document[name] = value.into());
             terminal::print_json(&document)?;
         } else {
@@ -133,11 +131,11 @@ impl Run {
 }
 
 /// `None` on the simulator, whose clock says nothing of a card's.
-fn compute_seconds(runner: &Runner, elapsed: Duration) -> Option<f64> {
+fn compute_seconds(runner: &Solution, elapsed: Duration) -> Option<f64> {
     (!runner.is_simulated()).then_some(elapsed.as_secs_f64())
 }
 
 /// Completes "computed ...".
 fn how_computed(seconds: Option<f64>) -> String {
-    seconds.map_or("on the simulator".to_owned(), |seconds| format!("in {}", words::duration(seconds)))
+    seconds.map_or("on the simulator".to_owned(), |seconds| format!("in {}", format::duration(seconds)))
 }

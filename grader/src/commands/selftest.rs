@@ -1,14 +1,14 @@
 //! `parlab selftest`.
 
 use clap::Args;
+use parlab_base::error::{Exit, Result};
+use parlab_base::terminal;
+use parlab_engine::selftest;
+use parlab_lab::{Lab, Track};
+use parlab_report::Verdict;
+use parlab_report::selftest::SolutionResult;
 
 use super::options::{self, MachineOptions};
-use crate::course::{Assignment, Track};
-use crate::error::{Exit, Result};
-use crate::report::Verdict;
-use crate::selftest::{self, Entry, Extreme, Proof, Role};
-use crate::terminal::{self, BAD, BOLD, GOOD, PLAIN, Text, WARN};
-use crate::words::{self, figure};
 
 /// Prove labs: stubs are not started, rungs and variants pass, and mistakes fail as stated
 #[derive(Debug, Args)]
@@ -32,97 +32,35 @@ pub struct Selftest {
 
 impl Selftest {
     pub fn run(self) -> Result<Exit> {
-        let (context, mut proofs) = (self.machine.context()?, Vec::new());
-        let with_track = |assignment: Assignment| {
-            self.track.map(|track| assignment.plan(track)).transpose()?;
-            Ok(assignment)
+        let context = self.machine.context()?;
+        let mut results = Vec::new();
+        let with_track = |lab: Lab| {
+            self.track.map(|track| lab.plan(track)).transpose()?;
+            Ok(lab)
         };
         let labs = options::open_labs(context.builder.bundle(), &self.labs)?;
-        for assignment in options::fitting(&self.labs, labs.into_iter().map(with_track).collect())? {
-            terminal::stage(&format!("{}: trying every solution", assignment.name));
-            let proof = selftest::prove(&context, &assignment, self.track, self.seeds)?;
+        for lab in options::fitting(&self.labs, labs.into_iter().map(with_track).collect())? {
+            terminal::stage(&format!("{}: trying every solution", lab.name));
+            let result = selftest::run(&context, &lab, self.track, self.seeds)?;
             terminal::clear_progress();
             if !self.json {
-                render(&proof).print();
+                parlab_render::selftest::text(&result).print();
             }
-            proofs.push(proof);
+            results.push(result);
         }
         let by_name = self.track.is_some() || self.machine.names_device();
-        let exit = |entry: &Entry| match entry.verdict {
+        let exit = |entry: &SolutionResult| match entry.verdict {
             Verdict::Skipped | Verdict::MachineFault => entry.verdict.exit(by_name),
             _ if entry.problem.is_some() => Exit::FellShort,
             _ => Exit::Passed,
         };
-        let exit = proofs.iter().flat_map(|proof| &proof.solutions).map(exit).max().unwrap_or(Exit::Passed);
+        let exit =
+            results.iter().flat_map(|result| &result.solutions).map(exit).max().unwrap_or(Exit::Passed);
         if self.json {
             terminal::print_json(
-                &serde_json::json!({ "format": 1, "passed": exit == Exit::Passed, "labs": proofs }),
+                &serde_json::json!({ "format": 1, "passed": exit == Exit::Passed, "labs": results }),
             )?;
         }
         Ok(exit)
     }
-}
-
-fn size(extreme: &Extreme) -> String {
-    extreme.times_over_limit.map_or_else(
-        || format!("off by {}", words::trimmed(extreme.error)),
-        |times| format!("{} times the limit", figure(times)),
-    )
-}
-
-fn render(proof: &Proof) -> Text {
-    let mut text = Text::default();
-    let row = |entry: &Entry| {
-        let mark = match &entry.problem {
-            None => (GOOD, "ok"),
-            Some(_) if !entry.verdict.is_judged() => (WARN, "not run"),
-            Some(_) => (BAD, "FAILED"),
-        };
-        let cells = [
-            format!("{:?}", entry.role).to_lowercase(),
-            entry.track.to_string(),
-            entry.solution.clone(),
-            entry.verdict.words().to_owned(),
-            entry.diagnosis.clone().unwrap_or_default(),
-            entry.extreme.as_ref().map(size).unwrap_or_default(),
-        ];
-        std::iter::once((mark.0, mark.1.to_owned())).chain(cells.map(|cell| (PLAIN, cell))).collect()
-    };
-    text.table(
-        &["", "role", "track", "solution", "verdict", "diagnosis", "worst error"],
-        &proof.solutions.iter().map(row).collect::<Vec<_>>(),
-    );
-
-    let count =
-        |role| proof.solutions.iter().filter(|entry| entry.role == role && entry.problem.is_none()).count();
-    let rungs = words::counted(count(Role::Rung), "rung", "rungs");
-    let variants = words::counted(count(Role::Variant), "variant", "variants");
-    let mistakes = words::counted(count(Role::Mistake), "mistake fails", "mistakes fail");
-    let seeds = words::counted(proof.seeds as usize, "seed", "seeds");
-    let summary =
-        format!("{}: {rungs} and {variants} pass, and {mistakes} as stated, on {seeds}.", proof.lab);
-    text.blank().line(BOLD, &summary);
-    for entry in &proof.solutions {
-        if let Some(problem) = &entry.problem {
-            text.paragraph(&format!("{} {}", entry.solution, entry.track), problem);
-        }
-    }
-    let place = |extreme: &Extreme| {
-        format!("{}, by {} in case {}, seed {}.", size(extreme), extreme.solution, extreme.case, extreme.seed)
-    };
-    text.paragraph(
-        "Worst honest error",
-        &proof.worst_honest.as_ref().map_or("none; every honest answer is exact.".to_owned(), place),
-    );
-    if let Some(mildest) = &proof.mildest_mistake {
-        text.paragraph("Mildest mistake", &place(mildest));
-    }
-    if let Some(margin) = proof.margin {
-        text.paragraph("Margin", &format!("{} times.", figure(margin)));
-    }
-    if let Some(proposal) = &proof.proposal {
-        text.paragraph("Tolerance", &proposal.message);
-    }
-    text.blank();
-    text
 }

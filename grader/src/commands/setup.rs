@@ -1,13 +1,14 @@
 //! `parlab setup`.
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::terminal;
+use parlab_compile::Rustc;
 use parlab_cuda::{Mode, Search, Simulated, Toolchain, count_wrong_answers};
+use parlab_runner::device::gpus::{self, Gpus};
 
 use super::options::MachineOptions;
-use crate::build::Rustc;
-use crate::error::{Error, Exit, Result};
-use crate::run::device::{self, Gpus};
-use crate::terminal;
+use crate::embedded::KIT;
 
 /// Fetch the CUDA compiler and the crates that solutions use, so that nothing needs a network later
 #[derive(Debug, Args)]
@@ -35,7 +36,7 @@ impl Setup {
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
         if self.refetch {
             let search = Search {
-                card: device::probe().ok().map(|mut cards| cards.swap_remove(0).1),
+                card: gpus::probe().ok().map(|mut cards| cards.swap_remove(0).1),
                 offline: self.offline,
                 ..Search::new(&context.cache)
             };
@@ -57,7 +58,7 @@ impl Setup {
             describe(gpus);
         }
         if !self.cuda_only {
-            let rustc = Rustc::new(&context.cache, self.offline, "native");
+            let rustc = Rustc::new(&context.cache, KIT.embedded, self.offline, "native");
             rustc.dependencies()?;
             self.mpi.then(|| rustc.mpi()).transpose()?;
         }

@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use clap::Args;
+use parlab_base::error::{Exit, Result};
+use parlab_base::{files, layer, terminal};
+use parlab_engine::grade::{self, Depth};
+use parlab_engine::{Context, Selection, diverge};
+use parlab_lab::{Lab, Submission, Track};
 use parlab_reference::figure::Exhibit;
+use parlab_report::{Report, Verdict};
 
 use super::options::{self, MachineOptions, SolutionOptions};
-use crate::context::Context;
-use crate::course::{Assignment, Submission, Track};
-use crate::error::{Exit, Result};
-use crate::grade::{self, Depth};
-use crate::judge::Selection;
-use crate::report::{self, Report, Verdict};
-use crate::{confine, diverge, files, terminal};
 
 /// What `check`, `grade`, `hint`, `submit` and `bench` have in common.
 #[derive(Debug, Clone, Args)]
@@ -41,7 +40,7 @@ impl Subject {
         if self.confined {
             let labs = self.labs.iter().map(Path::new).filter(|lab| lab.join("solution").is_dir());
             context.confine(&labs.chain(self.machine.bundle.as_deref()).collect::<Vec<_>>(), false)?;
-            terminal::note(&confine::describe(&context.layers()));
+            terminal::note(&layer::describe(&context.layers()));
         }
         Ok(context)
     }
@@ -51,11 +50,10 @@ impl Subject {
         &self,
         context: &Context,
         selection: &Selection,
-    ) -> Result<Vec<(Assignment, Submission, Vec<Track>)>> {
-        let with_tracks = |(assignment, submission)| {
-            selection.validate(&assignment)?;
-            options::tracks(&assignment, &submission, self.track)
-                .map(|tracks| (assignment, submission, tracks))
+    ) -> Result<Vec<(Lab, Submission, Vec<Track>)>> {
+        let with_tracks = |(lab, submission)| {
+            selection.validate(&lab)?;
+            options::tracks(&lab, &submission, self.track).map(|tracks| (lab, submission, tracks))
         };
         let chosen = self.solution.choose(context.builder.bundle(), &self.labs)?;
         options::fitting(&self.labs, chosen.into_iter().map(with_tracks).collect())
@@ -69,17 +67,18 @@ impl Subject {
         depth: Depth,
         out: Option<&Path>,
     ) -> Result<Report> {
-        let (work, mut labs) = (self.work(context, selection)?, Vec::new());
+        let work = self.work(context, selection)?;
+        let mut labs = Vec::new();
         out.map(|folder| files::check_writable(&folder.join("report.json"))).transpose()?;
-        for (assignment, submission, tracks) in &work {
-            let mut lab = grade::lab(context, assignment, submission, tracks, selection, depth)?;
+        for (lab, submission, tracks) in &work {
+            let mut report = grade::lab(context, lab, submission, tracks, selection, depth)?;
             if out.is_some() {
-                lab.trajectory =
-                    diverge::for_report(context, assignment, submission, &lab.tracks, selection.seed)?;
+                report.trajectory =
+                    diverge::for_report(context, lab, submission, &report.tracks, selection.seed)?;
             }
-            labs.push(lab);
+            labs.push(report);
         }
-        Ok(Report::new(context, selection.seed, labs))
+        Ok(context.report(selection.seed, labs))
     }
 
     pub fn judge_and_show(
@@ -98,7 +97,7 @@ impl Subject {
         if self.json {
             terminal::print_json(report)?
         } else {
-            report::terminal::render(report).print()
+            parlab_render::report::text::render(report).print()
         }
         let has_pictures = report
             .tracks()
@@ -106,7 +105,9 @@ impl Subject {
             .any(|exhibit| matches!(exhibit, Exhibit::Picture { .. }));
         let say = if self.json { terminal::note } else { terminal::say };
         match out {
-            Some(folder) => say(&format!("Report: {}", report::write(report, folder)?.display())),
+            Some(folder) => {
+                say(&format!("Report: {}", parlab_render::report::write(report, folder)?.display()))
+            }
             None if has_pictures && !self.json => say(
                 "\nFor pictures of the difference, add `--out parlab-report` and open parlab-report/report.html.",
             ),

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::{files, format, hash, terminal};
+use parlab_engine::Selection;
+use parlab_engine::grade::Depth;
+use parlab_lab::Origin;
 
 use super::options;
 use super::subject::Subject;
-use crate::course::Origin;
-use crate::error::{Error, Exit, OrMachine, Result};
-use crate::grade::Depth;
-use crate::judge::Selection;
-use crate::{files, terminal, words};
 
 /// Says what a submission holds, beside the files themselves.
 const INDEX: &str = "parlab-submission.json";
@@ -32,16 +32,17 @@ pub struct Submit {
 
 impl Submit {
     pub fn run(self) -> Result<Exit> {
-        let (context, selection) =
-            (self.subject.context()?, Selection { seed: options::random_seed()?, ..Selection::default() });
-        let (work, mut entries) = (self.subject.work(&context, &selection)?, BTreeMap::new());
-        for (assignment, submission, tracks) in &work {
+        let context = self.subject.context()?;
+        let selection = Selection { seed: hash::random_seed()?, ..Selection::default() };
+        let work = self.subject.work(&context, &selection)?;
+        let mut entries = BTreeMap::new();
+        for (lab, submission, tracks) in &work {
             let Origin::Student(folder) = &submission.origin else {
                 return Err(Error::usage("`submit` packs a student's own files; leave --solution out"));
             };
-            for (name, _) in tracks.iter().flat_map(|&track| submission.sources(assignment, track)) {
+            for (name, _) in tracks.iter().flat_map(|&track| submission.sources(lab, track)) {
                 entries.insert(
-                    format!("{}/{name}", assignment.name),
+                    format!("{}/{name}", lab.name),
                     files::read(&folder.join(name), files::MAX_SOURCE_BYTES)?,
                 );
             }
@@ -50,7 +51,7 @@ impl Submit {
             return Err(Error::usage("there are no files to hand in; `parlab init` brings back the stubs"));
         }
         let hashes: BTreeMap<String, String> =
-            entries.iter().map(|(name, bytes)| (name.clone(), files::sha256(bytes))).collect();
+            entries.iter().map(|(name, bytes)| (name.clone(), hash::sha256(bytes))).collect();
         let index = serde_json::json!({ "format": 1, "parlab": env!("CARGO_PKG_VERSION"), "files": hashes });
         entries.insert(INDEX.to_owned(), serde_json::to_vec_pretty(&index).or_machine("write JSON")?);
         let name = if let [(only, ..)] = &work[..] { &only.name } else { "submission" };
@@ -60,7 +61,7 @@ impl Submit {
         files::write(&out, files::zip(entries)?)?;
         terminal::note(&format!(
             "Packed {} into {}.",
-            words::listed(&hashes.keys().collect::<Vec<_>>()),
+            format::listed(&hashes.keys().collect::<Vec<_>>()),
             out.display()
         ));
 

@@ -8,28 +8,28 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::time::Duration;
 
+use parlab_base::error::{Exit, Result};
+use parlab_base::terminal::{self, DIM, Text};
+use parlab_engine::grade::{self, Depth};
+use parlab_engine::{Context, Selection, diverge};
+use parlab_lab::{Lab, Origin, Submission, Track};
+use parlab_report::{LabReport, TrackReport};
+
 use super::subject::Subject;
-use crate::context::Context;
-use crate::course::{Assignment, Origin, Submission, Track};
-use crate::error::{Exit, Result};
-use crate::grade::{self, Depth};
-use crate::judge::Selection;
-use crate::report::{LabReport, Report, TrackReport};
-use crate::terminal::{self, DIM, Text};
 
 /// Files must stay the same for this long, since an editor may save in several steps.
 const SETTLE: Duration = Duration::from_millis(150);
 
-type Work = (Assignment, Submission, Vec<Track>);
+type Work = (Lab, Submission, Vec<Track>);
 /// Each lab's files, or why they cannot be read.
-type Snapshot = Result<Vec<BTreeMap<String, String>>, String>;
+type Snapshot = Result<Vec<BTreeMap<String, String>>>;
 
 fn snapshot(work: &[Work]) -> Snapshot {
-    let read = |(assignment, submission, _): &Work| match &submission.origin {
-        Origin::Student(folder) => assignment.student_submission(folder).map(|now| now.files),
+    let read = |(lab, submission, _): &Work| match &submission.origin {
+        Origin::Student(folder) => lab.student_submission(folder).map(|now| now.files),
         Origin::Shipped(_) => Ok(submission.files.clone()),
     };
-    work.iter().map(read).collect::<Result<_>>().map_err(|error| error.message)
+    work.iter().map(read).collect::<Result<_>>()
 }
 
 /// Runs until it is interrupted.
@@ -40,7 +40,9 @@ pub fn watch(
     out: Option<&Path>,
 ) -> Result<Exit> {
     let mut work = subject.work(context, selection)?;
-    let (mut shown, mut seen, mut known) = (None, snapshot(&work), Vec::new());
+    let mut shown = None;
+    let mut seen = snapshot(&work);
+    let mut known = Vec::new();
     loop {
         std::thread::sleep(SETTLE);
         let earlier = std::mem::replace(&mut seen, snapshot(&work));
@@ -51,7 +53,7 @@ pub fn watch(
             let _ = write!(std::io::stdout(), "\x1b[2J\x1b[H").and_then(|()| std::io::stdout().flush());
         }
         match shown.insert(earlier) {
-            Err(message) => terminal::print_error(message),
+            Err(error) => terminal::print_error(&error.message),
             Ok(files) => {
                 work.iter_mut()
                     .zip(files.clone())
@@ -61,7 +63,7 @@ pub fn watch(
                     .enumerate()
                     .map(|(index, work)| check(context, work, selection, known.get(index), out))
                     .collect::<Result<_>>()?;
-                subject.show(&Report::new(context, selection.seed, known.clone()), out)?;
+                subject.show(&context.report(selection.seed, known.clone()), out)?;
             }
         }
         Text::default()
@@ -74,23 +76,22 @@ pub fn watch(
 /// Checks the tracks whose files have changed since `before`.
 fn check(
     context: &Context,
-    (assignment, submission, tracks): &Work,
+    (lab, submission, tracks): &Work,
     selection: &Selection,
     before: Option<&LabReport>,
     out: Option<&Path>,
 ) -> Result<LabReport> {
     let is_current = |known: &&TrackReport| {
-        known.verdict.is_judged() && known.sources == submission.hashes(assignment, known.track)
+        known.verdict.is_judged() && known.sources == submission.hashes(lab, known.track)
     };
     let kept: Vec<_> = before.iter().flat_map(|lab| &lab.tracks).filter(is_current).cloned().collect();
     let changed: Vec<_> =
         tracks.iter().copied().filter(|&track| kept.iter().all(|known| known.track != track)).collect();
-    let mut lab = grade::lab(context, assignment, submission, &changed, selection, Depth::Check)?;
-    lab.tracks.extend(kept);
-    lab.tracks.sort_by_key(|report| report.track);
+    let mut report = grade::lab(context, lab, submission, &changed, selection, Depth::Check)?;
+    report.tracks.extend(kept);
+    report.tracks.sort_by_key(|track| track.track);
     if out.is_some() {
-        lab.trajectory =
-            crate::diverge::for_report(context, assignment, submission, &lab.tracks, selection.seed)?;
+        report.trajectory = diverge::for_report(context, lab, submission, &report.tracks, selection.seed)?;
     }
-    Ok(lab)
+    Ok(report)
 }

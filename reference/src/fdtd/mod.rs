@@ -25,8 +25,8 @@ use scene::Recipe;
 use crate::figure::Exhibit;
 use crate::formats::text::{counted, grouped};
 use crate::{
-    Array, BadInput, Dynamics, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role,
-    Settings, Signature, Tolerance, Value, Values, WorkUnit,
+    Array, BadInput, BuiltIn, Dynamics, Element, Imported, Judgement, Kind, Observation, Precision, Problem,
+    Role, Settings, Signature, Tolerance, Value, Values, WorkUnit,
 };
 
 #[cfg(test)]
@@ -46,17 +46,13 @@ pub fn resume(inputs: &Values, outputs: &Values) -> Values {
     FIELDS.into_iter().fold(inputs.clone(), with_field).with("wave", Value::Array(wave))
 }
 
-impl Lab for Fdtd {
+impl Problem for Fdtd {
     fn signature(&self) -> Signature {
         let array = |role| Kind::Array { element: Element::Real, lanes: 1, role };
         let fields = FIELDS.map(|name| (name, array(Role::InOut)));
         let constants = ["keep", "gain", "wave"].map(|name| (name, array(Role::In)));
         let counts = ["source", "width", "height", "steps"].map(|name| (name, Kind::Count));
         Signature::new("simulate", &[&fields[..], &constants, &counts].concat())
-    }
-
-    fn baseline_source(&self) -> &str {
-        include_str!("baseline.rs")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
@@ -93,6 +89,16 @@ impl Lab for Fdtd {
         self.size(inputs) * inputs.count("steps") as f64
     }
 
+    fn dynamics(&self) -> Option<&dyn Dynamics> {
+        Some(self)
+    }
+}
+
+impl BuiltIn for Fdtd {
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
+    }
+
     fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement {
         judge::judge(inputs, outputs, tolerance, seed)
     }
@@ -103,9 +109,5 @@ impl Lab for Fdtd {
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
         pictures::exhibits(inputs, outputs, tolerance)
-    }
-
-    fn dynamics(&self) -> Option<&dyn Dynamics> {
-        Some(self)
     }
 }

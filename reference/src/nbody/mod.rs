@@ -19,8 +19,8 @@ use system::{State, System};
 use crate::figure::{Cell, Exhibit};
 use crate::formats::text::counted;
 use crate::{
-    BadInput, Dynamics, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
-    Signature, Tolerance, Values, WorkUnit,
+    BadInput, BuiltIn, Dynamics, Element, Imported, Judgement, Kind, Observation, Precision, Problem, Role,
+    Settings, Signature, Tolerance, Values, WorkUnit,
 };
 
 #[cfg(test)]
@@ -33,7 +33,7 @@ const SHOWN_BODIES: usize = 3;
 #[derive(Debug)]
 pub struct NBody;
 
-impl Lab for NBody {
+impl Problem for NBody {
     fn signature(&self) -> Signature {
         let mass = Kind::Array { element: Element::Real, lanes: 1, role: Role::In };
         let vectors = Kind::Array { element: Element::Real, lanes: 3, role: Role::InOut };
@@ -42,10 +42,6 @@ impl Lab for NBody {
             "simulate",
             &[arrays, [("steps", Kind::Count), ("dt", Kind::Real), ("eps", Kind::Real)]].concat(),
         )
-    }
-
-    fn baseline_source(&self) -> &str {
-        include_str!("baseline.rs")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
@@ -80,6 +76,16 @@ impl Lab for NBody {
 
     fn work(&self, inputs: &Values) -> f64 {
         self.size(inputs).powi(2) * inputs.count("steps") as f64
+    }
+
+    fn dynamics(&self) -> Option<&dyn Dynamics> {
+        Some(self)
+    }
+}
+
+impl BuiltIn for NBody {
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
     }
 
     fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement {
@@ -122,9 +128,5 @@ impl Lab for NBody {
             grid("expected".to_owned(), expected, false),
             grid("got".to_owned(), &got, true),
         ]
-    }
-
-    fn dynamics(&self) -> Option<&dyn Dynamics> {
-        Some(self)
     }
 }

@@ -9,8 +9,8 @@ use crate::figure::Exhibit;
 use crate::formats::image::{EXTENSIONS, Gray};
 use crate::formats::text::grouped;
 use crate::{
-    Array, BadInput, Element, Exported, Imported, Judgement, Kind, Lab, Observation, Precision, Role,
-    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
+    Array, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision, Problem,
+    Role, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
 
 /// The lab.
@@ -25,7 +25,7 @@ pub(super) fn inputs(image: Gray) -> Values {
         .with("height", Value::Count(image.height))
 }
 
-impl Lab for Sobel {
+impl Problem for Sobel {
     fn signature(&self) -> Signature {
         let image = |role| Kind::Array { element: Element::U8, lanes: 1, role };
         let (input, output) = (image(Role::In), image(Role::Out));
@@ -33,10 +33,6 @@ impl Lab for Sobel {
             "sobel",
             &[("input", input), ("output", output), ("width", Kind::Count), ("height", Kind::Count)],
         )
-    }
-
-    fn baseline_source(&self) -> &str {
-        include_str!("baseline.rs")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
@@ -80,6 +76,12 @@ impl Lab for Sobel {
 
     fn work(&self, inputs: &Values) -> f64 {
         self.size(inputs)
+    }
+}
+
+impl BuiltIn for Sobel {
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
     }
 
     fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, _: u64) -> Judgement {

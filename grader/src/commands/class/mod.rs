@@ -6,17 +6,18 @@ mod session;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{format, terminal};
+use parlab_class::cluster::{TaskFiles, Watch};
+use parlab_class::examine::Job;
+use parlab_class::intake::Intake;
+use parlab_class::ledger::{self, Ledger, Student};
+use parlab_class::store::Store;
+use parlab_lab::Track;
 use session::{Papers, RunOptions, Session};
 
-use crate::class::cluster::{TaskFiles, Watch};
-use crate::class::examine::Job;
-use crate::class::intake::Intake;
-use crate::class::ledger::{self, Ledger, Student};
-use crate::class::store::Store;
-use crate::commands::options;
-use crate::course::Track;
-use crate::error::{Error, Exit, Result};
-use crate::{terminal, words};
+use super::options;
+use crate::embedded::KIT;
 
 /// Grade a whole class, from a platform's download to its gradebook
 #[derive(Debug, Subcommand)]
@@ -113,7 +114,7 @@ impl Class {
             Self::Init(command) => command.run(),
             Self::Build(command) => command.run(),
             Self::Cancel { folder } => cancel(&folder),
-            Self::Task { stem } => TaskFiles(stem).run().map(|()| Exit::Passed),
+            Self::Task { stem } => TaskFiles(stem).run(KIT).map(|()| Exit::Passed),
         }
     }
 }
@@ -121,34 +122,36 @@ impl Class {
 impl Grade {
     fn run(self) -> Result<Exit> {
         let mut context = self.run.machine.context()?;
-        let assignment = options::open_lab(context.builder.bundle(), &self.lab)?;
-        self.track.map(|track| assignment.plan(track)).transpose()?;
-        let mut intake = Intake::open(&self.download, &self.out, &assignment)?;
+        let lab = options::open_lab(context.builder.bundle(), &self.lab)?;
+        self.track.map(|track| lab.plan(track)).transpose()?;
+        let mut intake = Intake::open(&self.download, &self.out, &lab)?;
         let store = Store::create(&self.out)?;
-        let new = || Ledger { format: ledger::FORMAT, lab: assignment.name.clone(), ..Ledger::default() };
+        let new = || Ledger { format: ledger::FORMAT, lab: lab.name.clone(), ..Ledger::default() };
         let ledger = store.ledger()?.unwrap_or_else(new);
-        let mut session = Session::open(store, ledger, assignment, &self.papers)?;
+        let mut session = Session::open(store, ledger, lab, &self.papers)?;
         session.confine(&mut context, &self.run, &self.papers, Some(&self.download))?;
 
         let Session { store, ledger, exam, .. } = &mut session;
-        let students = intake.read(&exam.assignment, &exam.course, store)?;
+        let students = intake.read(&exam.lab, &exam.course, store)?;
         terminal::note(&format!(
             "Read {}: {}.",
             intake.platform.words(),
-            words::counted(students.len(), "student", "students")
+            format::counted(students.len(), "student", "students")
         ));
         ledger.notices = std::mem::take(&mut intake.notices);
         drop(intake);
         let staying = ledger.admit(students);
         if staying > 0 {
-            let count = words::counted(
+            let count = format::counted(
                 staying,
                 "student of an earlier download is",
                 "students of an earlier download are",
             );
             ledger.notices.push(format!("{count} not in the last one, and kept as before."));
         }
-        (ledger.exam, ledger.track, ledger.timed) = (exam.key.clone(), self.track, !self.correctness_only);
+        ledger.exam = exam.key.clone();
+        ledger.track = self.track;
+        ledger.timed = !self.correctness_only;
         store.save_ledger(ledger)?;
         let jobs = Job::all(&session.ledger.students, &session.tracks());
         session.examine(&mut context, &self.run, &jobs, !self.correctness_only)?;
@@ -159,10 +162,11 @@ impl Grade {
 
 impl Regrade {
     fn run(self) -> Result<Exit> {
-        let (mut context, (store, ledger)) = (self.run.machine.context()?, Store::open(&self.folder)?);
-        let assignment =
+        let mut context = self.run.machine.context()?;
+        let (store, ledger) = Store::open(&self.folder)?;
+        let lab =
             options::open_lab(context.builder.bundle(), self.lab.as_ref().unwrap_or(&ledger.lab_argument))?;
-        let mut session = Session::open(store, ledger, assignment, &self.papers)?;
+        let mut session = Session::open(store, ledger, lab, &self.papers)?;
         if session.ledger.exam != session.exam.key && !self.all {
             let cause = "the cases or the seed have changed since this class was graded, and everyone must have the same; pass --all";
             return Err(Error::in_file(&self.folder, cause));
@@ -203,7 +207,7 @@ fn find<'a>(students: &'a [Student], who: &str) -> Result<&'a Student> {
         }
         (None, several) => {
             let ids: Vec<_> = several.iter().map(|student| &student.id).collect();
-            Err(Error::usage(format!("{} are all called `{who}`; name one by its id", words::listed(&ids))))
+            Err(Error::usage(format!("{} are all called `{who}`; name one by its id", format::listed(&ids))))
         }
     }
 }
@@ -211,8 +215,8 @@ fn find<'a>(students: &'a [Student], who: &str) -> Result<&'a Student> {
 impl Rescore {
     fn run(self) -> Result<Exit> {
         let (store, ledger) = Store::open(&self.folder)?;
-        let assignment = options::open_lab(None, self.lab.as_ref().unwrap_or(&ledger.lab_argument))?;
-        let mut session = Session::open(store, ledger, assignment, &self.papers)?;
+        let lab = options::open_lab(None, self.lab.as_ref().unwrap_or(&ledger.lab_argument))?;
+        let mut session = Session::open(store, ledger, lab, &self.papers)?;
         session.store.save_ledger(&session.ledger)?;
         if session.ledger.exam != session.exam.key {
             let notice = "The cases or the seed have changed, and these marks are from the old ones. `parlab class regrade --all` runs the new ones.";
@@ -226,7 +230,7 @@ impl Rescore {
 fn cancel(folder: &Path) -> Result<Exit> {
     let store = Store::beside_its_owner(folder);
     store.class()?;
-    let tasks = words::counted(Watch::new(&store)?.cancel()?, "task", "tasks");
+    let tasks = format::counted(Watch::new(&store)?.cancel()?, "task", "tasks");
     terminal::say(&format!(
         "Cancelled {tasks}. What was graded is kept, and `parlab class grade` carries on."
     ));

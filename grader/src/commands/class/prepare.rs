@@ -3,20 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::{files, format, hash, layer, os, terminal};
+use parlab_class::examine::Job;
+use parlab_class::intake::Intake;
+use parlab_class::store::Store;
+use parlab_class::{Course, course_file};
+use parlab_compile::{Builder, Rustc, pack};
+use parlab_engine::Context;
+use parlab_lab::Track;
+use parlab_runner::device::spec::DeviceChoice;
 
 use super::session::lab_folder;
-use crate::build::{Builder, Rustc, bundle};
-use crate::class::examine::Job;
-use crate::class::intake::Intake;
-use crate::class::store::Store;
-use crate::class::{Course, course_file};
 use crate::commands::build::PORTABLE_CPU;
 use crate::commands::options;
-use crate::context::Context;
-use crate::course::{Assignment, Track};
-use crate::error::{Error, Exit, OrMachine, Result};
-use crate::run::device::DeviceChoice;
-use crate::{confine, files, os, terminal, words};
+use crate::embedded::{CATALOG, KIT};
 
 /// Write a course file with the lab's rubric and a fresh secret seed
 #[derive(Debug, Args)]
@@ -67,13 +68,13 @@ pub struct Build {
 
 impl Init {
     pub fn run(self) -> Result<Exit> {
-        if !course_file::write_new(&self.file, &Assignment::open(&self.lab)?, options::random_seed()?)? {
+        if !course_file::write_new(&self.file, &CATALOG.open(&self.lab)?, hash::random_seed()?)? {
             return Err(Error::in_file(
                 &self.file,
                 "this file exists, and was left alone; choose another name",
             ));
         }
-        let file = words::shell_word(&self.file);
+        let file = format::shell_word(&self.file);
         terminal::say(&format!(
             "Wrote {file}. Edit it, keep it from students, and grade with --course {file}"
         ));
@@ -83,11 +84,11 @@ impl Init {
 
 impl Build {
     pub fn run(self) -> Result<Exit> {
-        let assignment = Assignment::open(&self.lab)?;
-        self.track.map(|track| assignment.plan(track)).transpose()?;
+        let lab = CATALOG.open(&self.lab)?;
+        self.track.map(|track| lab.plan(track)).transpose()?;
         let course =
-            self.course.as_ref().map(|path| Course::read(path, &assignment)).transpose()?.unwrap_or_default();
-        let mut intake = Intake::open(&self.download, &self.out, &assignment)?;
+            self.course.as_ref().map(|path| Course::read(path, &lab)).transpose()?.unwrap_or_default();
+        let mut intake = Intake::open(&self.download, &self.out, &lab)?;
         options::refuse_to_replace_source(&self.out)?;
         if files::is_same(&self.out, &self.download) {
             return Err(Error::in_file(
@@ -100,30 +101,27 @@ impl Build {
         let store = Store::create(&scratch.path().join("class"))?;
 
         let cache = os::cache_folder();
-        let builder = Builder::Local(Rustc::new(&cache, self.offline, &self.target_cpu));
-        let mut context = Context::new(cache, self.offline, builder, DeviceChoice::Sim);
-        let secrets = [
-            Some(self.download.as_path()),
-            Some(&store.root),
-            self.course.as_deref(),
-            lab_folder(&assignment),
-        ];
+        let builder = Builder::Local(Rustc::new(&cache, KIT.embedded, self.offline, &self.target_cpu));
+        let mut context = Context::new(KIT, cache, self.offline, builder, DeviceChoice::Sim);
+        let secrets =
+            [Some(self.download.as_path()), Some(&store.root), self.course.as_deref(), lab_folder(&lab)];
         context.confine(&secrets.into_iter().flatten().collect::<Vec<&Path>>(), self.unconfined)?;
-        terminal::note(&confine::describe(&context.layers()));
+        terminal::note(&layer::describe(&context.layers()));
 
-        let students = intake.read(&assignment, &course, &store)?;
-        let tracks = self.track.map_or_else(|| course.tracks(&assignment), |track| vec![track]);
+        let students = intake.read(&lab, &course, &store)?;
+        let tracks = self.track.map_or_else(|| course.tracks(&lab), |track| vec![track]);
         let jobs = Job::all(&students, &tracks);
         let work = jobs.iter().map(|job| Ok((store.work(&job.work)?, job.track)));
-        let failed = bundle::write_many(context.builder.rustc()?, &assignment, &tracks, work, &self.out)?;
+        let failed = pack::write_many(context.builder.rustc()?, &lab, &tracks, work, &self.out)?;
         terminal::clear_progress();
         if self.json {
-            let (bundle, students) = (self.out.to_string_lossy(), students.len());
+            let bundle = self.out.to_string_lossy();
+            let students = students.len();
             let document = serde_json::json!({ "format": 1, "bundle": bundle, "target_cpu": self.target_cpu, "students": students, "build_failures": failed });
             terminal::print_json(&document)?;
         } else {
-            let (file, students) =
-                (words::shell_word(&self.out), words::counted(students.len(), "student", "students"));
+            let file = format::shell_word(&self.out);
+            let students = format::counted(students.len(), "student", "students");
             terminal::say(&format!(
                 "Wrote {file}, for {}: the work of {students}; {failed} did not compile.",
                 self.target_cpu

@@ -4,21 +4,21 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{hash, layer, os, terminal};
+use parlab_class::cluster::{self, Dispatcher, Orders, Watch};
+use parlab_class::examine::{Examiner, Job};
+use parlab_class::ledger::Ledger;
+use parlab_class::lists::Lists;
+use parlab_class::marks::TrackRow;
+use parlab_class::store::Store;
+use parlab_class::{Course, Exam, course_file, publish};
+use parlab_cluster::slurm::SlurmOptions;
+use parlab_engine::Context;
+use parlab_lab::{Folder, Lab, Track};
+use parlab_report::Verdict;
 
-use crate::class::cluster::{self, Dispatcher, Orders, Watch};
-use crate::class::examine::{Examiner, Job};
-use crate::class::ledger::Ledger;
-use crate::class::lists::Lists;
-use crate::class::marks::TrackRow;
-use crate::class::store::Store;
-use crate::class::{Course, Exam, course_file, publish};
-use crate::commands::options::{self, MachineOptions};
-use crate::context::Context;
-use crate::course::{Assignment, Folder, Track};
-use crate::error::{Error, Exit, Result};
-use crate::report::Verdict;
-use crate::slurm::SlurmOptions;
-use crate::{confine, os, terminal};
+use crate::commands::options::MachineOptions;
 
 /// The instructor's own files. The results folder remembers each.
 #[derive(Debug, Args)]
@@ -61,8 +61,8 @@ pub struct Session {
 }
 
 /// The folder of a lab that is not built in.
-pub fn lab_folder(assignment: &Assignment) -> Option<&Path> {
-    match &assignment.folder {
+pub fn lab_folder(lab: &Lab) -> Option<&Path> {
+    match &lab.folder {
         Folder::Disk(folder) => Some(folder),
         Folder::Embedded(_) => None,
     }
@@ -75,31 +75,29 @@ fn whole(path: &Path) -> PathBuf {
 
 impl Session {
     /// Reads all of the instructor's files, so that a fault in one shows before anything runs.
-    pub fn open(store: Store, mut ledger: Ledger, assignment: Assignment, papers: &Papers) -> Result<Self> {
-        if ledger.lab != assignment.name {
-            let cause = format!(
-                "this folder holds the results of {}; choose another for {}",
-                ledger.lab, assignment.name
-            );
+    pub fn open(store: Store, mut ledger: Ledger, lab: Lab, papers: &Papers) -> Result<Self> {
+        if ledger.lab != lab.name {
+            let cause =
+                format!("this folder holds the results of {}; choose another for {}", ledger.lab, lab.name);
             return Err(Error::in_file(&store.root, cause));
         }
         // A bundle's copy of a lab is gone when the command ends.
-        let lasting = lab_folder(&assignment)
-            .filter(|folder| **folder == *assignment.argument)
+        let lasting = lab_folder(&lab)
+            .filter(|folder| **folder == *lab.argument)
             .and_then(|folder| folder.canonicalize().ok());
         ledger.lab_argument =
-            lasting.map_or_else(|| assignment.name.clone(), |folder| folder.to_string_lossy().into_owned());
-        let (seed, own) = (store.seed(options::random_seed()?)?, store.root.join(course_file::FILE));
+            lasting.map_or_else(|| lab.name.clone(), |folder| folder.to_string_lossy().into_owned());
+        let seed = store.seed(hash::random_seed()?)?;
+        let own = store.root.join(course_file::FILE);
         if let Some(named) = &papers.course {
             ledger.course = Some(whole(named)).filter(|path| *path != whole(&own));
         }
         if ledger.course.is_none() && !own.exists() {
-            course_file::write_new(&own, &assignment, seed)?;
+            course_file::write_new(&own, &lab, seed)?;
         }
-        let course =
-            Course::read(papers.course.as_ref().or(ledger.course.as_ref()).unwrap_or(&own), &assignment)?;
+        let course = Course::read(papers.course.as_ref().or(ledger.course.as_ref()).unwrap_or(&own), &lab)?;
         let lists = Lists::load(&store, papers.roster.as_deref(), papers.worksheet.as_deref(), &course)?;
-        Ok(Self { exam: Exam::new(assignment, course, seed)?, store, ledger, lists, secrets: Vec::new() })
+        Ok(Self { exam: Exam::new(lab, course, seed)?, store, ledger, lists, secrets: Vec::new() })
     }
 
     pub fn tracks(&self) -> Vec<Track> {
@@ -121,8 +119,7 @@ impl Session {
         let course = self.course_path();
         let hidden = self.exam.course.hidden_files().into_iter().map(|file| course.with_file_name(file));
         let named = [&papers.roster, &papers.worksheet, &run.machine.bundle].map(Option::as_deref);
-        let others =
-            [Some(course.as_path()), Some(&self.store.root), download, lab_folder(&self.exam.assignment)];
+        let others = [Some(course.as_path()), Some(&self.store.root), download, lab_folder(&self.exam.lab)];
         self.secrets = named
             .into_iter()
             .chain(others)
@@ -131,12 +128,14 @@ impl Session {
             .chain(hidden.map(|file| whole(&file)))
             .collect();
         context.confine(&self.secrets.iter().map(PathBuf::as_path).collect::<Vec<_>>(), run.unconfined)?;
-        terminal::note(&confine::describe(&context.layers()));
+        terminal::note(&layer::describe(&context.layers()));
         Ok(())
     }
 
     pub fn examine(&self, context: &mut Context, run: &RunOptions, jobs: &[Job], timed: bool) -> Result<()> {
-        let (exam, store, threads) = (&self.exam, &self.store, run.jobs.map(usize::from));
+        let exam = &self.exam;
+        let store = &self.store;
+        let threads = run.jobs.map(usize::from);
         if !run.cluster.slurm {
             return Examiner { context, exam, store, timed, threads: threads.unwrap_or_else(os::cores) }
                 .run(jobs);
@@ -145,7 +144,7 @@ impl Session {
             format: cluster::FORMAT,
             root: whole(&store.root),
             course: whole(&self.course_path()),
-            lab: exam.assignment.name.clone(),
+            lab: exam.lab.name.clone(),
             exam: exam.key.clone(),
             secrets: self.secrets.clone(),
             unconfined: run.unconfined,

@@ -3,14 +3,15 @@
 use std::time::Duration;
 
 use clap::Args;
+use parlab_base::error::Result;
+use parlab_base::{os, terminal};
 use parlab_cuda::Mode;
+use parlab_engine::{Context, Solution};
+use parlab_lab::{Lab, REFERENCE, Submission, Track};
+use parlab_runner::Call;
+use parlab_runner::device::lease::Lease;
 
 use crate::commands::options::{self, MachineOptions, SolutionOptions};
-use crate::context::Context;
-use crate::course::{Assignment, REFERENCE, Submission, Track};
-use crate::error::Result;
-use crate::run::{Call, Runner};
-use crate::{os, terminal};
 
 /// The user's own data takes as long as it takes.
 const TIME_LIMIT: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -32,23 +33,23 @@ pub struct Choice {
 }
 
 pub struct Chosen {
-    pub assignment: Assignment,
+    pub lab: Lab,
     pub submission: Submission,
     pub track: Track,
 }
 
 impl Choice {
     pub fn choose(&self, context: &Context) -> Result<Chosen> {
-        let assignment = options::open_lab(context.builder.bundle(), &self.lab)?;
+        let lab = options::open_lab(context.builder.bundle(), &self.lab)?;
         let submission = if self.solution.is_given() {
-            self.solution.submission(context.builder.bundle(), &assignment)?
+            self.solution.submission(context.builder.bundle(), &lab)?
         } else {
-            assignment.shipped(REFERENCE)?
+            lab.shipped(REFERENCE)?
         };
-        let usual = if self.machine.names_device() { Track::Gpu } else { assignment.baseline_track() };
+        let usual = if self.machine.names_device() { Track::Gpu } else { lab.baseline_track() };
         let track = self.track.unwrap_or(usual);
-        options::tracks(&assignment, &submission, Some(track))?;
-        Ok(Chosen { assignment, submission, track })
+        options::tracks(&lab, &submission, Some(track))?;
+        Ok(Chosen { lab, submission, track })
     }
 
     /// By default the cores are shared among `ranks` processes.
@@ -60,9 +61,9 @@ impl Choice {
 
 impl Chosen {
     /// On the simulator, it runs without the checks.
-    pub fn runner(&self, context: &Context) -> Result<Runner<'_>> {
-        terminal::progress(&format!("{} {}: building", self.assignment.name, self.track));
-        let runner = Runner::require(context, &self.assignment, &self.submission, self.track)?;
+    pub fn runner(&self, context: &Context) -> Result<Solution<'_>> {
+        terminal::progress(&format!("{} {}: building", self.lab.name, self.track));
+        let runner = Solution::require(context, &self.lab, &self.submission, self.track, &Lease::default())?;
         Ok(if runner.is_simulated() {
             runner.with_device(|device| device.simulate(Mode::Plain))
         } else {

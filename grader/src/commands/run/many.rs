@@ -1,15 +1,15 @@
 //! `parlab run` for a lab whose input is many items: from a folder or a SequenceFile, to either.
 
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{files, format, terminal};
+use parlab_engine::Solution;
+use parlab_engine::stream::sink::{Folder, Sequence, Skips};
+use parlab_engine::stream::source::Source;
+use parlab_engine::stream::{self, Reading, Totals};
 use parlab_reference::Batches;
 use parlab_reference::formats::sequence_file::Compression;
 
 use super::{Run, compute_seconds, how_computed};
-use crate::error::{Error, Exit, Result};
-use crate::run::Runner;
-use crate::stream::sink::{Folder, Sequence, Skips, resolved};
-use crate::stream::source::Source;
-use crate::stream::{Reading, Totals, pump};
-use crate::{files, terminal, words};
 
 impl Run {
     fn writes_sequence(&self) -> bool {
@@ -21,7 +21,7 @@ impl Run {
         let source = Source::open(&self.input)?;
         let refuse = |why: &str| Err(Error::in_file(&self.out, why));
         let extension = self.out.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        if resolved(&self.out).starts_with(resolved(&self.input)) {
+        if files::resolve(&self.out).starts_with(files::resolve(&self.input)) {
             return refuse("this is the input, or lies inside it; choose another place");
         }
         if self.writes_sequence() {
@@ -38,22 +38,24 @@ impl Run {
         }
     }
 
-    pub(super) fn stream(&self, mut runner: Runner, batches: &dyn Batches, source: Source) -> Result<Exit> {
-        let (call, reading) =
-            (self.choice.call(1), Reading { options: self.data.settings(), precision: self.precision });
-        let ((item, items), mut skips) = (batches.item_names(), Skips::default());
+    pub(super) fn stream(&self, mut runner: Solution, batches: &dyn Batches, source: Source) -> Result<Exit> {
+        let call = self.choice.call(1);
+        let reading = Reading { options: self.data.settings(), precision: self.precision };
+        let (item, items) = batches.item_names();
+        let mut skips = Skips::default();
         let nothing =
             || Error::in_file(&self.input, format!("no {item} could be read from it; check the name"));
-        let (mut totals, mut outcome) = (Totals::default(), Ok(()));
+        let mut totals = Totals::default();
+        let mut outcome = Ok(());
         if self.writes_sequence() {
             Sequence::write(&self.out, self.compression.unwrap_or(Compression::None), &mut skips, |sink| {
-                (totals, outcome) = pump(&mut runner, &call, &reading, source, sink);
+                (totals, outcome) = stream::run(&mut runner, &call, &reading, source, sink);
                 // An empty file must not replace an earlier one.
                 if totals.done == 0 { outcome.clone().and(Err(nothing())) } else { Ok(()) }
             })?;
         } else {
             let mut sink = Folder::create(&self.out, &self.input, &mut skips)?;
-            (totals, outcome) = pump(&mut runner, &call, &reading, source, &mut sink);
+            (totals, outcome) = stream::run(&mut runner, &call, &reading, source, &mut sink);
             if totals.done == 0 {
                 return outcome.and(Err(nothing()));
             }
@@ -61,13 +63,14 @@ impl Run {
         runner.stop();
         terminal::clear_progress();
 
-        let (done, out) = (words::counted(totals.done as usize, item, items), self.out.display());
+        let done = format::counted(totals.done as usize, item, items);
+        let out = self.out.display();
         let input =
-            format!("{done}, {} {}", words::grouped(totals.work as u64), runner.assignment.lab.unit().work);
+            format!("{done}, {} {}", format::grouped(totals.work as u64), runner.lab.problem.unit().work);
         let seconds = compute_seconds(&runner, totals.compute);
         if self.json {
             terminal::print_json(&serde_json::json!({
-                "format": 1, "compute_seconds": seconds, "lab": runner.assignment.name, "track": runner.track,
+                "format": 1, "compute_seconds": seconds, "lab": runner.lab.name, "track": runner.track,
                 "device": runner.device_name(), "input": input, "items": totals.done, "calls": totals.calls,
                 "skipped_count": totals.skipped, "skipped": skips.0, "histogram": totals.histogram,
                 "peak_device_bytes": totals.peak_device_bytes,
@@ -77,9 +80,10 @@ impl Run {
             let how = how_computed(seconds);
             let skipped = match totals.skipped {
                 0 => String::new(),
-                count => format!(" Skipped {}.", words::grouped(count)),
+                count => format!(" Skipped {}.", format::grouped(count)),
             };
-            let (solution, track) = (runner.submission.label(), runner.track);
+            let solution = runner.submission.label();
+            let track = runner.track;
             terminal::say(&format!("Wrote {out}: {input}, computed {how} ({solution}, {track}).{skipped}"));
         }
         outcome.map(|()| Exit::Passed).map_err(|error| Error {

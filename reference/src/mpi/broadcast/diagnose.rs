@@ -1,6 +1,6 @@
 //! Names a broadcast's mistake from what each rank is left with, and from which cases fail.
 
-use super::problem::{JUNK, PADDING, Problem, RankBuffer};
+use super::problem::{Instance, JUNK, PADDING, RankBuffer};
 use crate::Observation;
 
 /// A run of random bytes this long turns up twice in a message only if it was copied.
@@ -20,7 +20,7 @@ enum RankOutcome {
     Other,
 }
 
-fn outcome(problem: Problem, rank: usize, held: RankBuffer) -> RankOutcome {
+fn outcome(problem: Instance, rank: usize, held: RankBuffer) -> RankOutcome {
     let message = problem.message;
     let first_wrong = problem.first_wrong_byte(rank, held);
     let is_junk = |bytes: &[u8]| bytes.iter().all(|&byte| byte == JUNK);
@@ -41,7 +41,7 @@ fn outcome(problem: Problem, rank: usize, held: RankBuffer) -> RankOutcome {
 }
 
 struct Case<'a> {
-    problem: Problem<'a>,
+    problem: Instance<'a>,
     outcomes: Vec<RankOutcome>,
 }
 
@@ -63,7 +63,7 @@ impl Case<'_> {
 pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
     let mut cases = Vec::new();
     for seen in observed {
-        let problem = Problem::of(&seen.inputs);
+        let problem = Instance::of(&seen.inputs);
         let outcomes =
             (0..problem.ranks).map(|rank| outcome(problem, rank, RankBuffer::on(&seen.outputs, rank)));
         cases.push(Case { problem, outcomes: outcomes.collect() });
@@ -78,7 +78,7 @@ pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
             .iter()
             .all(|case| case.outcomes.iter().all(|own| [RankOutcome::Right, outcome].contains(own)))
     };
-    let fail_just_when = |test: fn(Problem) -> bool| {
+    let fail_just_when = |test: fn(Instance) -> bool| {
         failures.len() >= 2
             && failures.len() < cases.len()
             && cases.iter().all(|case| case.failed() == test(case.problem))

@@ -10,10 +10,10 @@ use super::{Distributed, Traffic, View};
 use crate::figure::{Cell, Exhibit};
 use crate::formats::text::{counted, grouped};
 use crate::{
-    Array, BadInput, Element, Exported, Imported, Judgement, Kind, Lab, Observation, Precision, Rng, Role,
-    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
+    Array, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision, Problem,
+    Rng, Role, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
-use problem::{JUNK, PADDING, Problem, RankBuffer};
+use problem::{Instance, JUNK, PADDING, RankBuffer};
 
 /// MPI counts in an `i32`.
 const MAX_BYTES: usize = 1 << 30;
@@ -46,14 +46,10 @@ fn read_recipe(recipe: &Settings) -> Result<(usize, usize, Layout), BadInput> {
     Ok((recipe.count("bytes", None, 0..=MAX_BYTES)?, root, layout))
 }
 
-impl Lab for Broadcast {
+impl Problem for Broadcast {
     fn signature(&self) -> Signature {
         let bytes = Kind::Array { element: Element::U8, lanes: 1, role: Role::InOut };
         Signature::new("broadcast", &[("buffer", bytes), ("length", bytes), ("root", Kind::Count)])
-    }
-
-    fn baseline_source(&self) -> &str {
-        include_str!("baseline.rs")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
@@ -92,14 +88,15 @@ impl Lab for Broadcast {
     }
 
     fn describe(&self, inputs: &Values) -> String {
-        let Problem { message, root, .. } = Problem::of(inputs);
+        let Instance { message, root, .. } = Instance::of(inputs);
         let bytes = counted(message.len(), "byte", "bytes");
         format!("{bytes} from root {root} {}", Layout::of(inputs).describe())
     }
 
     fn place(&self, inputs: &Values, array: &str, index: usize) -> String {
         let (name, rank) = array.split_once('@').unwrap_or((array, "0"));
-        let beyond = if index >= Problem::of(inputs).message.len() { ", past the message's end" } else { "" };
+        let beyond =
+            if index >= Instance::of(inputs).message.len() { ", past the message's end" } else { "" };
         match name {
             "length" => format!("the length on rank {rank}"),
             _ => format!("byte {} on rank {rank}{beyond}", grouped(index as u64)),
@@ -111,15 +108,25 @@ impl Lab for Broadcast {
     }
 
     fn size(&self, inputs: &Values) -> f64 {
-        Problem::of(inputs).message.len() as f64
+        Instance::of(inputs).message.len() as f64
     }
 
     fn work(&self, inputs: &Values) -> f64 {
         self.size(inputs)
     }
 
+    fn distributed(&self) -> Option<&dyn Distributed> {
+        Some(self)
+    }
+}
+
+impl BuiltIn for Broadcast {
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
+    }
+
     fn judge(&self, inputs: &Values, outputs: &Values, _: &Tolerance, _: u64) -> Judgement {
-        let problem = Problem::of(inputs);
+        let problem = Instance::of(inputs);
         if (0..problem.ranks).any(|rank| RankBuffer::on(outputs, rank).buffer.len() != problem.room) {
             return Judgement::default();
         }
@@ -156,7 +163,7 @@ impl Lab for Broadcast {
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Exhibit> {
-        let problem = Problem::of(inputs);
+        let problem = Instance::of(inputs);
         let wrong = (0..problem.ranks)
             .filter_map(|rank| problem.first_wrong_byte(rank, RankBuffer::on(outputs, rank)));
         let start = wrong.min().unwrap_or(0).saturating_sub(2);
@@ -179,15 +186,11 @@ impl Lab for Broadcast {
         let title = format!("what each rank holds afterwards, from byte {}", grouped(start as u64));
         vec![Exhibit::Grid { title, rows: rows.chain((0..problem.ranks).map(row)).collect() }]
     }
-
-    fn distributed(&self) -> Option<&dyn Distributed> {
-        Some(self)
-    }
 }
 
 impl Distributed for Broadcast {
     fn share<'a>(&self, inputs: &'a Values, rank: usize) -> Cow<'a, Values> {
-        let Problem { room, root, .. } = Problem::of(inputs);
+        let Instance { room, root, .. } = Instance::of(inputs);
         if rank == root {
             return Cow::Borrowed(inputs);
         }
@@ -232,7 +235,7 @@ mod tests {
     fn one_wrong_byte_anywhere_on_any_rank_fails() {
         let recipe = Settings::default().with("bytes", 70_000.0).with(RANKS, 3.0).with("root", 1.0);
         let given = Broadcast.generate(&recipe, Precision::F64, 7).unwrap();
-        let problem = Problem::of(&given);
+        let problem = Instance::of(&given);
         let judge = |spoilt: Option<(usize, usize)>| {
             let held = |rank: usize| {
                 let byte = |index| problem.expected(rank, index) ^ u8::from(spoilt == Some((rank, index)));

@@ -23,14 +23,14 @@ impl<'a> RankBuffer<'a> {
 
 /// One call's inputs.
 #[derive(Clone, Copy)]
-pub(super) struct Problem<'a> {
+pub(super) struct Instance<'a> {
     pub message: &'a [u8],
     pub room: usize,
     pub root: usize,
     pub ranks: usize,
 }
 
-impl<'a> Problem<'a> {
+impl<'a> Instance<'a> {
     pub fn of(inputs: &'a Values) -> Self {
         let RankBuffer { buffer, length } = RankBuffer::on(inputs, 0);
         let root = inputs.count("root");

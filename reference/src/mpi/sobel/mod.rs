@@ -11,8 +11,8 @@ use super::{Distributed, Traffic, View};
 use crate::figure::Exhibit;
 use crate::sobel::{Image, SETTINGS, Sobel};
 use crate::{
-    Array, BadInput, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
-    Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
+    Array, BadInput, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem, Role,
+    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
 use planes::{Planes, gradient, length, limit};
 
@@ -81,17 +81,13 @@ impl HybridSobel {
     }
 }
 
-impl Lab for HybridSobel {
+impl Problem for HybridSobel {
     fn signature(&self) -> Signature {
         let input = Kind::Array { element: Element::U8, lanes: 1, role: Role::In };
         let plane = |lanes| Kind::Array { element: Element::Real, lanes, role: Role::Out };
         let sizes = [("width", Kind::Count), ("height", Kind::Count)];
         let arrays = [("input", input), ("magnitude", plane(1)), ("gradient", plane(2))];
         Signature::new("sobel", &[&arrays[..], &sizes].concat())
-    }
-
-    fn baseline_source(&self) -> &str {
-        include_str!("baseline.rs")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
@@ -137,6 +133,16 @@ impl Lab for HybridSobel {
         Sobel.work(inputs)
     }
 
+    fn distributed(&self) -> Option<&dyn Distributed> {
+        Some(self)
+    }
+}
+
+impl BuiltIn for HybridSobel {
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
+    }
+
     fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, _: u64) -> Judgement {
         let limit = |precision| move |expected| limit(tolerance, expected, precision);
         match (outputs.array("magnitude"), outputs.array("gradient")) {
@@ -156,10 +162,6 @@ impl Lab for HybridSobel {
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
         exhibits::exhibits(&Planes::new(inputs, outputs), tolerance)
-    }
-
-    fn distributed(&self) -> Option<&dyn Distributed> {
-        Some(self)
     }
 }
 

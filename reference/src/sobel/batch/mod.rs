@@ -15,8 +15,8 @@ use crate::figure::Exhibit;
 use crate::formats::image::Gray;
 use crate::formats::text::counted;
 use crate::{
-    BadInput, Batches, Element, Imported, Judgement, Kind, Lab, Observation, Precision, Role, Settings,
-    Signature, Tally, Tolerance, Values, WorkUnit, parallel,
+    BadInput, Batches, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem, Role,
+    Settings, Signature, Tally, Tolerance, Values, WorkUnit, parallel,
 };
 use packing::{images, inputs, outputs};
 
@@ -28,7 +28,7 @@ fn name(number: usize, image: Image) -> String {
     format!("image {number} ({} x {})", image.width, image.height)
 }
 
-impl Lab for SobelBatch {
+impl Problem for SobelBatch {
     fn signature(&self) -> Signature {
         let pixels = |role| Kind::Array { element: Element::U8, lanes: 1, role };
         let sizes = Kind::Array { element: Element::I32, lanes: 2, role: Role::In };
@@ -36,10 +36,6 @@ impl Lab for SobelBatch {
             "sobel_batch",
             &[("input", pixels(Role::In)), ("output", pixels(Role::Out)), ("sizes", sizes)],
         )
-    }
-
-    fn baseline_source(&self) -> &str {
-        include_str!("baseline.rs")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {
@@ -83,6 +79,16 @@ impl Lab for SobelBatch {
         inputs.array("input").len() as f64
     }
 
+    fn batches(&self) -> Option<&dyn Batches> {
+        Some(self)
+    }
+}
+
+impl BuiltIn for SobelBatch {
+    fn baseline_source(&self) -> &str {
+        include_str!("baseline.rs")
+    }
+
     fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, _: u64) -> Judgement {
         let got = outputs.array("output").bytes();
         if got.len() != inputs.array("input").len() {
@@ -115,10 +121,6 @@ impl Lab for SobelBatch {
             (!shown.is_empty()).then_some(shown)
         });
         shown.unwrap_or_default()
-    }
-
-    fn batches(&self) -> Option<&dyn Batches> {
-        Some(self)
     }
 }
 

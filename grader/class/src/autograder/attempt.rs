@@ -1,0 +1,118 @@
+//! Grades one submission where the platform has put it.
+
+use std::path::Path;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::{files, layer, terminal};
+use parlab_engine::{Context, Kit};
+use parlab_lab::manifest::Points;
+use parlab_lab::{Submission, Track};
+use parlab_report::{TrackReport, Verdict, scoring};
+use parlab_runner::device::spec::DeviceChoice;
+use serde_json::Value;
+
+use super::results::Outcome;
+use super::{Job, Platform};
+use crate::exam::Exam;
+use crate::ledger::{Absence, Student};
+use crate::{intake, lateness};
+
+/// Writes `results`, or prints them if there is no such file. A fault of the machine gives no score.
+pub fn run(
+    kit: Kit,
+    folder: &Path,
+    work: &Path,
+    results: Option<&Path>,
+    metadata: Option<&Path>,
+) -> Result<Exit> {
+    let (job, exam) = Job::open(kit.catalog, folder)?;
+    let exam = Arc::new(exam);
+    let deadline = Instant::now() + Duration::from_secs(job.seconds.into());
+    let write = |outcome: &Outcome| match results {
+        Some(path) => {
+            files::write(path, serde_json::to_vec(&outcome.document(job.platform)).or_machine("write JSON")?)
+        }
+        None => {
+            terminal::say(&format!("{}\n{}", outcome.feedback(), outcome.document(job.platform)));
+            Ok(())
+        }
+    };
+    let mut context = Context::open(kit, None, true, DeviceChoice::Sim)?;
+    let secrets: Vec<_> = [Some(folder), results.and_then(Path::parent)].into_iter().flatten().collect();
+    context.confine(&secrets, job.unconfined)?;
+    terminal::note(&layer::describe(&context.layers()));
+
+    let (handed_in, notes) = intake::one_student(work, &exam.lab, &job.tracks)?;
+    let unfinished = |&track: &Track| {
+        let message = format!(
+            "The autograder's {} s ran out. Look for an endless loop, or a very slow case.",
+            job.seconds
+        );
+        scored(&exam, TrackReport { verdict: Verdict::TimedOut, message, ..TrackReport::new(track) })
+    };
+    let lateness = lateness::of(&metadata.map(student).unwrap_or_default(), &exam.course);
+    let mut outcome =
+        Outcome::new(&context, &exam, job.tracks.iter().map(unfinished).collect(), notes, lateness);
+    // The platform may end this run sooner than it was told to.
+    results.map(|_| write(&outcome)).transpose()?;
+
+    // Once the time is up this thread is left behind, and its processes end with this one.
+    let (sender, finished) = mpsc::channel();
+    let own_exam = Arc::clone(&exam);
+    std::thread::spawn(move || {
+        handed_in
+            .into_iter()
+            .try_for_each(|(track, work)| sender.send(grade(&context, &own_exam, track, work)).ok())
+    });
+    for number in 0..job.tracks.len() {
+        let report = match finished.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Err(mpsc::RecvTimeoutError::Timeout) => break,
+            received => received.or_machine("finish grading").flatten(),
+        };
+        let report = report.and_then(|report| match report.verdict {
+            Verdict::MachineFault if job.platform != Platform::PrairieLearn => {
+                Err(Error::machine(report.message))
+            }
+            _ => Ok(report),
+        });
+        // With no results, the platform reports a failed autograder, and not a zero.
+        let report = report.inspect_err(|_| drop(results.map(std::fs::remove_file)))?;
+        outcome.tracks_mut()[number] = report;
+        results.map(|_| write(&outcome)).transpose()?;
+    }
+    write(&outcome).map(|()| Exit::Passed)
+}
+
+fn grade(
+    context: &Context,
+    exam: &Exam,
+    track: Track,
+    work: Result<Submission, Absence>,
+) -> Result<TrackReport> {
+    let report = match work {
+        Ok(submission) => exam.check(context, &submission, track)?.into_public(),
+        Err(absence) => absence.report(track),
+    };
+    Ok(scored(exam, report))
+}
+
+/// A share of a core cannot judge speed, so those points are no part of the rubric here.
+fn scored(exam: &Exam, report: TrackReport) -> TrackReport {
+    let points = Points { speed: 0.0, ..exam.course.points(&exam.lab, report.track) };
+    TrackReport { score: Some(scoring::score(&report, &points)), ..report }
+}
+
+/// Who handed the work in and when, from Gradescope's `submission_metadata.json`.
+fn student(metadata: &Path) -> Student {
+    let bytes = files::read(metadata, files::MAX_DATA_BYTES).unwrap_or_default();
+    let metadata: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    let id = ["sid", "email", "name"]
+        .into_iter()
+        .find_map(|key| metadata["users"][0][key].as_str().filter(|id| !id.is_empty()));
+    Student {
+        submitted: metadata["created_at"].as_str().map(str::to_owned),
+        ..Student::new(id.unwrap_or_default())
+    }
+}

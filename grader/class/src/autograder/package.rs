@@ -1,0 +1,175 @@
+//! The files of each platform's package.
+
+use std::collections::BTreeMap;
+use std::io::{Cursor, Write};
+use std::path::Path;
+
+use parlab_base::error::{OrMachine, Result};
+use parlab_base::{files, hash};
+use parlab_lab::layout::GROUPS;
+use parlab_lab::{BASELINE, Folder, Lab, STUB, manifest};
+use zip::write::SimpleFileOptions;
+
+use super::{JOB_FILE, Job, Platform};
+use crate::course_file::{self, Course};
+
+macro_rules! template {
+    ($name:literal) => {
+        include_str!(concat!("../../templates/", $name))
+    };
+}
+
+/// What a platform's own limit should add to the job's.
+pub const SPARE_SECONDS: u32 = 30;
+
+pub type Entries = BTreeMap<String, Vec<u8>>;
+
+/// All that a package is made of.
+pub struct Parts<'a> {
+    pub job: &'a Job,
+    pub lab: &'a Lab,
+    pub course: Option<(&'a Path, &'a Course)>,
+    /// A parlab for Linux.
+    pub binary: Vec<u8>,
+    /// The version of Rust to install.
+    pub rust: &'a str,
+    /// The Docker image that the instructor will build from the package.
+    pub image: &'a str,
+}
+
+fn under(folder: &str, entries: Entries) -> impl Iterator<Item = (String, Vec<u8>)> {
+    entries.into_iter().map(move |(path, bytes)| (format!("{folder}/{path}"), bytes))
+}
+
+fn texts<const N: usize>(files: [(&str, &str); N]) -> Entries {
+    files.into_iter().map(|(path, text)| (path.to_owned(), text.into())).collect()
+}
+
+pub fn is_executable(path: &str) -> bool {
+    path.ends_with(".sh") || ["parlab", "run_autograder"].contains(&path.rsplit('/').next().unwrap_or(path))
+}
+
+impl Parts<'_> {
+    /// The secrets, which never go into an image.
+    fn job_files(&self) -> Result<Entries> {
+        let mut job = texts([(JOB_FILE, &toml::to_string(self.job).or_machine("write TOML")?)]);
+        let lab = self.lab;
+        if matches!(lab.folder, Folder::Disk(_)) {
+            let sources = [STUB, BASELINE].into_iter().chain(GROUPS).flat_map(|path| lab.folder.tree(path));
+            let data =
+                lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
+            for path in
+                sources.chain(data).chain([manifest::FILE.to_owned()]).filter(|path| lab.folder.has(path))
+            {
+                job.insert(format!("{}/{path}", self.job.lab_path().display()), lab.folder.data(&path)?);
+            }
+        }
+        if let Some((path, course)) = self.course {
+            job.insert(course_file::FILE.to_owned(), files::read_text(path)?.into_bytes());
+            for file in course.hidden_files() {
+                let bytes = files::read(&path.with_file_name(&file), files::MAX_DATA_BYTES)?;
+                job.insert(file.to_string_lossy().into_owned(), bytes);
+            }
+        }
+        Ok(under("job", job).chain(texts([("environment.sh", template!("environment.sh"))])).collect())
+    }
+
+    pub fn entries(mut self) -> Result<Entries> {
+        let mut job = self.job_files()?;
+        let mut setup = template!("setup.sh").replace("@RUST@", self.rust);
+        if self.lab.problem.distributed().is_some() {
+            setup += template!("setup-mpi.sh").split_once('\n').unwrap_or_default().1;
+        }
+        let mut tools = texts([("setup.sh", &setup), ("environment.sh", template!("environment.sh"))]);
+        tools.insert("parlab".to_owned(), std::mem::take(&mut self.binary));
+        let image = |base: &str, more: &str| {
+            let build = format!(
+                "FROM {base}\nCOPY . /tmp/parlab\nRUN bash /tmp/parlab/setup.sh && rm -r /tmp/parlab{more}\n"
+            );
+            under("image", tools.clone().into_iter().chain(texts([("Dockerfile", &build)])).collect())
+        };
+        Ok(match self.job.platform {
+            Platform::Gradescope => job
+                .into_iter()
+                .chain(tools)
+                .chain(texts([("run_autograder", template!("gradescope.sh"))]))
+                .collect(),
+            Platform::Autolab => {
+                job.extend(texts([("run.sh", template!("autolab.sh"))]));
+                let archive =
+                    tar(under("parlab-autograder", job).collect()).or_machine("make the archive")?;
+                let mut all = texts([("autograde-Makefile", template!("autolab.mk"))]);
+                all.insert("autograde.tar".to_owned(), archive);
+                all.into_iter()
+                    .chain(image("autograding_image", " && chown -R autolab /opt/parlab/private"))
+                    .collect()
+            }
+            Platform::PrairieLearn => {
+                job.extend(texts([("run.sh", template!("prairielearn.sh"))]));
+                let question = self.question()?.into_iter().chain(under("tests", job)).collect();
+                under("question", question).chain(image("ubuntu:24.04", "")).collect()
+            }
+        })
+    }
+
+    /// What describes a question to PrairieLearn.
+    fn question(&self) -> Result<Entries> {
+        let title = &self.lab.manifest.title;
+        let id = hash::sha256(getrandom::u64().or_machine("draw an id")?.to_string());
+        let info = serde_json::json!({
+            "uuid": format!("{}-{}-4{}-8{}-{}", &id[..8], &id[8..12], &id[12..15], &id[15..18], &id[18..30]),
+            "title": title,
+            "topic": "Parallel computing",
+            "type": "v3",
+            "singleVariant": true,
+            "gradingMethod": "External",
+            "externalGradingOptions": {
+                "enabled": true,
+                "image": self.image,
+                "entrypoint": "/grade/tests/run.sh",
+                "timeout": self.job.seconds + SPARE_SECONDS,
+            },
+        });
+        let plans = self.job.tracks.iter().filter_map(|&track| self.lab.plan(track).ok());
+        let names: Vec<_> = plans.flat_map(|plan| plan.files.get_ref()).collect();
+        let values = minijinja::context! { title, files => names };
+        let page = minijinja::Environment::new().render_named_str(
+            "question.html",
+            template!("question.html"),
+            values,
+        );
+        // The page is a template there too.
+        let page = page.or_machine("write the question")?.replace('{', "&#123;") + "\n";
+        Ok(texts([("info.json", &format!("{info:#}\n")), ("question.html", &page)]))
+    }
+}
+
+fn mode(path: &str) -> u32 {
+    if is_executable(path) { 0o755 } else { 0o644 }
+}
+
+fn tar(entries: Entries) -> std::io::Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(Vec::new());
+    for (path, bytes) in entries {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(bytes.len() as u64);
+        header.set_mode(mode(&path));
+        header.set_uid(0);
+        header.set_gid(0);
+        // tar warns of a date in 1970.
+        header.set_mtime(1 << 30);
+        archive.append_data(&mut header, path, bytes.as_slice())?;
+    }
+    archive.into_inner()
+}
+
+/// A zip archive that keeps scripts executable.
+pub fn zip(entries: Entries) -> zip::result::ZipResult<Vec<u8>> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (path, bytes) in entries {
+        let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        archive.start_file(&path, options.unix_permissions(mode(&path)))?;
+        archive.write_all(&bytes)?;
+    }
+    Ok(archive.finish()?.into_inner())
+}

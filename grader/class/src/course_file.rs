@@ -1,0 +1,266 @@
+//! The course file: rubric, deadline, hidden cases and seed. `docs/instructor.md` describes every key.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use chrono::{DateTime, FixedOffset};
+use parlab_base::error::Result;
+use parlab_base::toml_file::{self, TomlError};
+use parlab_base::{files, format, hash};
+use parlab_cluster::slurm;
+use parlab_lab::manifest::{self, Case, Points};
+use parlab_lab::{Catalog, Folder, Lab, Track};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::lateness;
+
+/// Its name in a results folder.
+pub const FILE: &str = "course.toml";
+const FORMAT: u32 = 1;
+const DEFAULT_SIMILAR_PERCENT: f64 = 80.0;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Course {
+    #[serde(rename = "format")]
+    _format: u32,
+    /// Without one, the results folder's own is used.
+    pub seed: Option<u64>,
+    /// The title of the gradebook's column.
+    pub lab: Option<String>,
+    pub out_of: Option<Amount>,
+    tracks: Option<Spanned<Vec<Track>>>,
+    pub due: Option<Due>,
+    #[serde(default)]
+    points: BTreeMap<Track, Spanned<PointsChange>>,
+    #[serde(default)]
+    pub late: LatePolicy,
+    #[serde(default)]
+    review: Review,
+    #[serde(default)]
+    hidden: Vec<Case>,
+    #[serde(default)]
+    pub students: BTreeMap<String, Exception>,
+    #[serde(default)]
+    pub moodle: WorksheetColumns,
+    #[serde(default)]
+    pub slurm: slurm::Settings,
+    /// Where hidden cases' files lie.
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+/// A number from 0 to `MOST`.
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct Bounded<const MOST: u32>(pub f64);
+pub type Amount = Bounded<1_000_000>;
+pub type Percent = Bounded<100>;
+
+impl<const MOST: u32> TryFrom<f64> for Bounded<MOST> {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        let is_within = (0.0..=f64::from(MOST)).contains(&number);
+        is_within.then_some(Self(number)).ok_or(format!("this must be a number from 0 to {MOST}"))
+    }
+}
+
+/// A deadline, with its time zone.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(try_from = "toml::Value")]
+pub struct Due(pub DateTime<FixedOffset>);
+
+impl TryFrom<toml::Value> for Due {
+    type Error = &'static str;
+
+    fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
+        let text = value.as_str().map(str::to_owned).or(value.as_datetime().map(ToString::to_string));
+        let moment = text.as_deref().and_then(lateness::zoned).map(Self);
+        moment.ok_or("a deadline needs a date, a time and an offset, as in 2030-01-31T23:59:00-05:00")
+    }
+}
+
+/// A part that is left out keeps the lab's points.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PointsChange {
+    correct: Option<Amount>,
+    speed: Option<Amount>,
+    counters: Option<Amount>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct LatePolicy {
+    pub grace_minutes: Amount,
+    pub percent_per_day: Percent,
+    pub most_percent: Option<Percent>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Review {
+    similar_percent: Option<Percent>,
+}
+
+/// The headings of a Moodle worksheet, for a language whose own are not known.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct WorksheetColumns {
+    pub grade_column: Option<String>,
+    pub feedback_column: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Exception {
+    pub due: Option<Due>,
+    pub on_time: bool,
+    take: Vec<String>,
+}
+
+/// Writes a course file with the lab's own rubric, for its owner's eyes only. Returns false if one is there.
+pub fn write_new(path: &Path, lab: &Lab, seed: u64) -> Result<bool> {
+    let table = |(track, plan): (&Track, &manifest::TrackPlan)| {
+        let Points { correct, speed, counters } = plan.points;
+        let counters = plan.counters.as_ref().map(|_| format!("counters = {counters}\n")).unwrap_or_default();
+        format!("[points.{track}]\ncorrect = {correct}\nspeed = {speed}\n{counters}\n")
+    };
+    let example = lab.manifest.cases.iter().rfind(|case| case.file.is_none() && !case.large);
+    let settings = example.map(|case| case.input.settings().0).unwrap_or_default();
+    let input: Vec<_> = settings
+        .iter()
+        .map(|(name, value)| {
+            format!("{name} = {}", serde_json::json!(value)).trim_end_matches(".0").to_owned()
+        })
+        .collect();
+    let text = include_str!("course.toml")
+        .replace("@LAB@", &lab.name)
+        .replace("@SEED@", &seed.to_string())
+        .replace("@POINTS@", &lab.manifest.tracks.iter().map(table).collect::<String>())
+        .replace("@INPUT@", &input.join(", "));
+    let is_new = files::write_new(path, text)?;
+    if is_new {
+        // Some file systems offer neither.
+        let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o600));
+        let _ = fs::File::open(path).and_then(|file| file.sync_all());
+    }
+    Ok(is_new)
+}
+
+impl Course {
+    pub fn read(path: &Path, lab: &Lab) -> Result<Self> {
+        let text = files::read_text(path)?;
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let course = Self { folder, ..toml_file::parse(path, &text, FORMAT)? };
+        course.check(lab).map_err(|error| error.in_file(path, &text))?;
+        Ok(course)
+    }
+
+    fn check(&self, lab: &Lab) -> Result<(), TomlError> {
+        if let Some(tracks) = &self.tracks {
+            let unknown = tracks.get_ref().iter().find_map(|&track| lab.plan(track).err());
+            let none = tracks.get_ref().is_empty().then(|| "name a track, or leave this line out".to_owned());
+            unknown
+                .map(|error| error.message)
+                .or(none)
+                .map_or(Ok(()), |why| Err(TomlError::new(tracks.span(), why)))?;
+        }
+        for (&track, change) in &self.points {
+            let plan = lab.plan(track).map_err(|error| TomlError::new(change.span(), error.message))?;
+            let points = self.points(lab, track);
+            let parts = [
+                ("speed", points.speed, plan.timing.is_some()),
+                ("counters", points.counters, plan.counters.is_some()),
+            ];
+            if let Some((part, ..)) =
+                parts.iter().find(|&&(_, points, is_measured)| points > 0.0 && !is_measured)
+            {
+                return Err(TomlError::new(
+                    change.span(),
+                    format!("{} measures no {part} on its {track} track; give it 0 points", lab.name),
+                ));
+            }
+        }
+        lab.check_cases(&self.hidden, &Folder::Disk(self.folder.clone()))
+    }
+
+    /// The tracks that students were set.
+    pub fn tracks(&self, lab: &Lab) -> Vec<Track> {
+        lab.tracks()
+            .filter(|track| self.tracks.as_ref().is_none_or(|set| set.get_ref().contains(track)))
+            .collect()
+    }
+
+    pub fn points(&self, lab: &Lab, track: Track) -> Points {
+        let own = lab.plan(track).map(|plan| plan.points).unwrap_or_default();
+        let Some(change) = self.points.get(&track).map(Spanned::get_ref) else { return own };
+        let either = |changed: Option<Amount>, own| changed.map_or(own, |amount| amount.0);
+        Points {
+            correct: either(change.correct, own.correct),
+            speed: either(change.speed, own.speed),
+            counters: either(change.counters, own.counters),
+        }
+    }
+
+    pub fn similar_share(&self) -> f64 {
+        self.review.similar_percent.map_or(DEFAULT_SIMILAR_PERCENT, |percent| percent.0) / 100.0
+    }
+
+    /// The files that the instructor has picked for a student.
+    pub fn take(&self, id: &str) -> &[String] {
+        self.students.get(id).map_or(&[], |exception| &exception.take)
+    }
+
+    /// The lab with the hidden cases in place of its own, if there are any.
+    pub fn hidden_lab(&self, lab: &Lab) -> Option<Lab> {
+        let mut hidden = (!self.hidden.is_empty()).then(|| lab.clone())?;
+        hidden.manifest.cases.clone_from(&self.hidden);
+        hidden
+            .manifest
+            .cases
+            .iter_mut()
+            .for_each(|case| case.folder = Some(Folder::Disk(self.folder.clone())));
+        hidden.manifest.diverge_case = None;
+        Some(hidden)
+    }
+
+    /// The files of hidden cases that lie beside the course file, relative to it.
+    pub fn hidden_files(&self) -> Vec<PathBuf> {
+        let named = self.hidden.iter().filter_map(|case| Some(PathBuf::from(case.file.as_ref()?.get_ref())));
+        named.filter(|file| self.folder.join(file).is_file()).collect()
+    }
+
+    /// Changes with whatever here can change a verdict, and not with points, comments or layout.
+    pub fn hidden_key(&self, catalog: Catalog) -> Result<String> {
+        let describe = |case: &Case| {
+            let data = case
+                .file
+                .as_ref()
+                .map(|file| catalog.case_file(&Folder::Disk(self.folder.clone()), file.get_ref()))
+                .transpose()?;
+            let settings: Vec<_> = case
+                .input
+                .settings()
+                .0
+                .iter()
+                .map(|(name, value)| format!("{name}={}", serde_json::json!(value)))
+                .collect();
+            let precision = case.precision.map(|precision| precision.to_string());
+            let data = data.map(hash::sha256);
+            let rest = format!(
+                "{} {} {} {}",
+                precision.unwrap_or_default(),
+                case.rounds,
+                case.large,
+                data.unwrap_or_default()
+            );
+            Ok(hash::key(&[case.name(), &format::listed(&settings), &rest]))
+        };
+        self.hidden.iter().map(describe).collect()
+    }
+}

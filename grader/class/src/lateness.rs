@@ -1,0 +1,87 @@
+//! Whether a student was late, and what that costs. Times come from the platform, never from a clock or a file's date.
+
+use chrono::{DateTime, FixedOffset, NaiveDateTime};
+use serde::Serialize;
+
+use crate::course_file::Course;
+use crate::ledger::Student;
+
+const DAY_SECONDS: f64 = 86_400.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+pub struct Lateness {
+    pub late: bool,
+    /// `None` if on time, or if the platform gives only a mark.
+    pub late_seconds: Option<i64>,
+    pub penalty_percent: f64,
+}
+
+/// A moment with an offset, as TOML or Ruby writes it.
+pub fn zoned(text: &str) -> Option<DateTime<FixedOffset>> {
+    let text = text.trim().replace(" UTC", " Z").replacen(['T', 't'], " ", 1);
+    let formats = ["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z"];
+    formats.iter().find_map(|format| DateTime::parse_from_str(&text, format).ok())
+}
+
+/// Blackboard's times have no offset, and are read in the deadline's.
+fn seconds_after(due: DateTime<FixedOffset>, submitted: &str) -> Option<i64> {
+    let local = || {
+        NaiveDateTime::parse_from_str(submitted, "%Y-%m-%d-%H-%M-%S")
+            .ok()
+            .map(|time| time - due.naive_local())
+    };
+    Some(zoned(submitted).map(|time| time - due).or_else(local)?.num_seconds())
+}
+
+pub fn of(student: &Student, course: &Course) -> Lateness {
+    let exception = course.students.get(&student.id).cloned().unwrap_or_default();
+    let known = exception.due.or(course.due).zip(student.submitted.as_deref());
+    let seconds = known.and_then(|(due, submitted)| seconds_after(due.0, submitted));
+    let beyond_grace = seconds.map(|seconds| seconds as f64 - 60.0 * course.late.grace_minutes.0);
+    // A platform's mark knows nothing of an extension that is given here.
+    let marked = student.marked_late && exception.due.is_none();
+    let days = beyond_grace.map_or(f64::from(u8::from(marked)), |seconds| (seconds / DAY_SECONDS).ceil());
+    if exception.on_time || days <= 0.0 {
+        return Lateness::default();
+    }
+    let most = course.late.most_percent.map_or(100.0, |percent| percent.0);
+    Lateness {
+        late: true,
+        late_seconds: seconds,
+        penalty_percent: (days * course.late.percent_per_day.0).min(most),
+    }
+}
+
+impl Lateness {
+    /// `late by 3 h, less 10%`; empty if on time.
+    pub fn words(&self) -> String {
+        let by = match self.late_seconds.map(|seconds| (seconds + 59) / 60) {
+            _ if !self.late => return String::new(),
+            None => String::new(),
+            Some(minutes @ ..120) => format!(" by {minutes} min"),
+            Some(minutes @ ..2880) => format!(" by {} h", minutes / 60),
+            Some(minutes) => format!(" by {} days", minutes / 1440),
+        };
+        let penalty = (self.penalty_percent > 0.0).then(|| format!(", less {}%", self.penalty_percent));
+        format!("late{by}{}", penalty.unwrap_or_default())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_platforms_time_is_compared_in_the_right_zone() {
+        let due = zoned("2030-01-31T23:59:00-05:00").unwrap();
+        for submitted in [
+            "2030-01-31 21:00:00.123456 -08:00",
+            "2030-02-01 05:00:00.5 Z",
+            "2030-02-01 05:00:00 UTC",
+            "2030-02-01-00-00-00",
+        ] {
+            assert_eq!(seconds_after(due, submitted), Some(60), "{submitted}");
+        }
+        assert_eq!(zoned("2030-01-31T23:59:00"), None);
+    }
+}

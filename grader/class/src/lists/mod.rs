@@ -1,0 +1,74 @@
+//! The instructor's own lists of students: a roster, and Moodle's worksheet. The store keeps the last of each.
+
+mod roster;
+mod table;
+mod worksheet;
+
+use std::path::Path;
+
+use parlab_base::error::{Error, Result};
+use parlab_base::files;
+use parlab_reference::formats::text;
+
+use crate::course_file::Course;
+use crate::ledger::Student;
+use crate::store::Store;
+
+pub use roster::Roster;
+pub use worksheet::Worksheet;
+
+const MAX_BYTES: u64 = 64 << 20;
+
+pub struct Lists {
+    pub roster: Option<Roster>,
+    pub worksheet: Option<Worksheet>,
+}
+
+/// Parses the file that was named and keeps it, or else parses the one that was kept.
+fn load<T>(
+    named: Option<&Path>,
+    kept: &Path,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Result<Option<T>> {
+    let Some(path) = named.or(kept.is_file().then_some(kept)) else { return Ok(None) };
+    let bytes = files::read(path, MAX_BYTES)?;
+    if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
+        return Err(Error::in_file(path, "this is a spreadsheet's own format; save it as CSV"));
+    }
+    let list = parse(&text::decode(&bytes)).map_err(|cause| Error::in_file(path, cause))?;
+    named.map(|_| files::write_durably(kept, &bytes)).transpose()?;
+    Ok(Some(list))
+}
+
+impl Lists {
+    pub fn load(
+        store: &Store,
+        roster: Option<&Path>,
+        worksheet: Option<&Path>,
+        course: &Course,
+    ) -> Result<Self> {
+        Ok(Self {
+            roster: load(roster, &store.private("roster.csv"), Roster::parse)?,
+            worksheet: load(worksheet, &store.private("worksheet.csv"), |text| {
+                Worksheet::parse(text, &course.moodle)
+            })?,
+        })
+    }
+
+    /// Adds those who are listed and handed nothing in, and what the lists know of the others. Returns notices.
+    pub fn complete(&self, students: &mut Vec<Student>) -> Vec<String> {
+        let strangers = self.worksheet.as_ref().and_then(|worksheet| worksheet.complete(students));
+        let notices = strangers
+            .into_iter()
+            .chain(self.roster.as_ref().and_then(|roster| roster.complete(students)))
+            .collect();
+        students.sort_by(|a, b| a.id.cmp(&b.id));
+        notices
+    }
+}
+
+/// A sentence that names students, if there are any.
+fn naming<'a>(opening: &str, students: impl Iterator<Item = &'a Student>) -> Option<String> {
+    let labels: Vec<_> = students.map(Student::label).collect();
+    (!labels.is_empty()).then(|| format!("{opening}: {}.", labels.join("; ")))
+}

@@ -1,0 +1,65 @@
+//! Flags work that is much like a classmate's, or like one of the lab's own solutions.
+
+use std::collections::BTreeMap;
+
+use parlab_base::error::Result;
+use parlab_lab::{STUB, Submission};
+
+use crate::exam::Exam;
+use crate::marks::{Flag, FlagKind, Marks};
+use crate::similarity::{self, Fingerprints};
+use crate::store::Store;
+
+pub fn flag(marks: &mut Marks, store: &Store, exam: &Exam) -> Result<()> {
+    let lab = &exam.lab;
+    let limit = exam.course.similar_share();
+    for (column, &track) in marks.tracks.iter().enumerate() {
+        let stub = lab.shipped(STUB)?;
+        let given = Fingerprints::given(stub.sources(lab, track).map(|(_, text)| text));
+        let prints = |submission: &Submission| {
+            Fingerprints::of(submission.sources(lab, track).map(|(_, text)| text), &given)
+        };
+        let rungs: Vec<_> =
+            lab.ladder(track)?.iter().map(|rung| (rung.label().to_owned(), prints(rung))).collect();
+        // The members of a group share one piece, and so are not each other's copies.
+        let mut groups = BTreeMap::<(String, String), Vec<usize>>::new();
+        for (number, row) in marks.students.iter().enumerate() {
+            if let Some(work) = &row.tracks[column].work {
+                groups.entry((row.hand_in.clone(), work.clone())).or_default().push(number);
+            }
+        }
+        let pieces: Vec<_> = groups
+            .keys()
+            .map(|(_, work)| store.work(work).as_ref().map(prints).unwrap_or_default())
+            .collect();
+        let members: Vec<_> = groups.into_values().collect();
+        for ((piece, nearest), own) in pieces.iter().zip(similarity::nearest(&pieces)).zip(&members) {
+            let flag = |kind, other: &str, label: String, share: f64| {
+                let text = format!("{:.0}% like {label}", 100.0 * share);
+                (share >= limit && share > 0.0).then(|| Flag {
+                    kind,
+                    other: Some(other.to_owned()),
+                    share: Some(share),
+                    text,
+                })
+            };
+            let rung = rungs
+                .iter()
+                .map(|(name, rung)| (name, piece.overlap(rung)))
+                .max_by(|a, b| a.1.total_cmp(&b.1));
+            let like_rung = rung.and_then(|(name, share)| {
+                flag(FlagKind::LikeRung, name, format!("the lab's solution {name}"), share)
+            });
+            let like_classmate = nearest.and_then(|(other, share)| {
+                let other = &marks.students[members[other][0]];
+                flag(FlagKind::LikeClassmate, &other.id, other.label(), share)
+            });
+            for &member in own {
+                marks.students[member].tracks[column]
+                    .flags
+                    .extend(like_rung.iter().chain(&like_classmate).cloned());
+            }
+        }
+    }
+    Ok(())
+}

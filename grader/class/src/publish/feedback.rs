@@ -1,0 +1,92 @@
+//! A student's page: the ordinary report without hidden cases, flags or the course's seed.
+
+use minijinja::context;
+use parlab_base::error::Result;
+use parlab_base::{files, format};
+use parlab_lab::{BASELINE, REFERENCE};
+use parlab_render::canvas::{BLUE, GRAY, GREEN, ORANGE};
+use parlab_render::chart::{Bar, Body, Chart};
+use parlab_render::html;
+use parlab_report::{LabReport, Machine, Report, SOLUTION, Score, TrackReport};
+
+use crate::exam::Exam;
+use crate::ledger::Absence;
+use crate::marks::{LeftOut, Marks, Row, TrackRow};
+use crate::store::Store;
+
+/// The cause of a machine's fault may name the instructor's files.
+const NOT_JUDGED: &str =
+    "This could not be graded on the course's machine. That is no fault of yours, and no points are lost.";
+
+pub fn write(store: &Store, exam: &Exam, marks: &Marks, row: &Row) -> Result<()> {
+    let mut tracks = Vec::new();
+    let mut machine = None;
+    let mut svgs = Vec::new();
+    for TrackRow { track, verdict, diagnosis, message, score, result, work, .. } in &row.tracks {
+        let record = result.as_ref().map(|path| store.record(path)).transpose()?.flatten();
+        let mut report = match record.filter(|_| verdict.is_judged()) {
+            Some(record) => {
+                svgs.extend(race(&record.report, &record.machine).map(|chart| chart.svg()).transpose()?);
+                machine = Some(record.machine.clone());
+                record.into_public()
+            }
+            None if work.is_some() => Absence::new(*verdict, NOT_JUDGED).report(*track),
+            None => {
+                Absence { diagnosis: diagnosis.clone(), ..Absence::new(*verdict, message) }.report(*track)
+            }
+        };
+        report.score = Some(score.clone());
+        tracks.push(report);
+    }
+    let score = Score::sum(tracks.iter().map(|track| &track.score));
+    let values = context! {
+        student => row.label(),
+        mark => row.mark.map(format::points),
+        out_of => format::points(marks.out_of),
+        lateness => row.lateness.late.then(|| format::sentence(&row.lateness.words())),
+        notes => row.notes,
+        left_out => marks.left_out.iter().map(LeftOut::words).collect::<Vec<_>>(),
+        pseudonym => row.tracks.iter().any(|track| track.speed.is_some()).then_some(&row.pseudonym),
+        graded_on => machine.as_ref().map(ToString::to_string),
+    };
+    let labs = vec![LabReport { score: score.clone(), ..exam.lab_report(tracks) }];
+    let parlab = env!("CARGO_PKG_VERSION").to_owned();
+    let machine = machine.unwrap_or_default();
+    let report = Report { format: Report::FORMAT, parlab, machine, labs, score, ..Report::default() };
+    let page = html::render(
+        include_str!("feedback.html"),
+        context! { ..values, ..parlab_render::report::page::values(&report, &[svgs]) },
+    )?;
+    files::write(&store.root.join(&row.feedback), page)
+}
+
+/// The student's speed beside those that ran in the same race.
+fn race(report: &TrackReport, machine: &Machine) -> Option<Chart> {
+    let timing = report.timing.as_ref()?;
+    let baseline = timing.scored(BASELINE)?;
+    let par = format!("{} (full points)", timing.par);
+    let bar = |(name, label, colour): (&str, &str, _)| {
+        let measured = timing.scored(name)?;
+        let seconds = measured.judged_seconds();
+        let about = if measured.estimate || baseline.estimate { "~" } else { "" };
+        let value = baseline.judged_seconds() / seconds;
+        Some(Bar {
+            label: label.to_owned(),
+            value,
+            text: format!("{about}{}x, {}", format::figure(value), format::duration(seconds)),
+            colour,
+        })
+    };
+    let runners = [
+        (BASELINE, BASELINE, GRAY),
+        (&timing.par, &par, GREEN),
+        (SOLUTION, "yours", ORANGE),
+        (REFERENCE, REFERENCE, BLUE),
+    ];
+    Some(Chart {
+        name: report.track.to_string(),
+        title: format!("{}: speedup over {}", report.track, timing.baseline_name()),
+        subtitle: format!("{}; {machine}", timing.scored_input),
+        body: Body::Bars(runners.into_iter().filter_map(bar).collect()),
+    })
+}

@@ -1,0 +1,87 @@
+//! What the terminal says of a graded class.
+
+use std::path::Path;
+
+use parlab_base::format::{self, counted};
+use parlab_base::stats;
+use parlab_base::terminal::{BOLD, PLAIN, Text};
+use parlab_render::report::text::style;
+
+use super::{OUTPUTS, overview};
+use crate::marks::{FlagKind, Marks, Row};
+
+/// The review page has them all.
+const NAMED: usize = 5;
+const MAX_NOTICE_CHARACTERS: usize = 400;
+
+pub fn summary(marks: &Marks, folder: &Path) -> Text {
+    let mut text = Text::default();
+    let given: Vec<f64> = marks.students.iter().filter_map(|row| row.mark).collect();
+    let median = (!given.is_empty()).then(|| {
+        format!(", median {} of {}", format::points(stats::median(&given)), format::points(marks.out_of))
+    });
+    let late = marks.students.iter().filter(|row| row.lateness.late).count();
+    let students = counted(marks.students.len(), "student", "students");
+    text.line(BOLD, &format!("{}: {students}{}, {late} late", marks.lab, median.unwrap_or_default()));
+    for (column, track) in marks.tracks.iter().enumerate() {
+        text.push(PLAIN, &format!("  {track}:"));
+        for (place, (verdict, count)) in overview::verdicts(marks, column).into_iter().enumerate() {
+            text.push(PLAIN, &format!("{} {count} ", if place == 0 { "" } else { "," }))
+                .push(style(verdict), verdict.words());
+        }
+        text.blank();
+        let commonest: Vec<_> = overview::diagnoses(marks, column)
+            .iter()
+            .take(3)
+            .map(|(name, count)| format!("{name} ({count})"))
+            .collect();
+        if !commonest.is_empty() {
+            text.line(PLAIN, &format!("       commonest: {}", commonest.join(", ")));
+        }
+    }
+    attention(&mut text, marks);
+    let written =
+        OUTPUTS.iter().map(|(name, purpose)| (folder.join(name), purpose)).filter(|(path, _)| path.exists());
+    let rows: Vec<_> = written
+        .map(|(path, purpose)| vec![(PLAIN, path.display().to_string()), (PLAIN, (*purpose).to_owned())])
+        .collect();
+    text.blank().table(&["Written", ""], &rows);
+    text
+}
+
+fn attention(text: &mut Text, marks: &Marks) {
+    let shorten = |notice: &String| match notice.char_indices().nth(MAX_NOTICE_CHARACTERS) {
+        Some((end, _)) => format!("{}... (review.html has the rest)", &notice[..end]),
+        None => notice.clone(),
+    };
+    let mut lines: Vec<_> =
+        marks.left_out.iter().map(|part| part.words()).chain(marks.notices.iter().map(shorten)).collect();
+    let waiting: Vec<_> = marks.students.iter().filter(|row| row.mark.is_none()).collect();
+    lines.extend(
+        waiting
+            .iter()
+            .take(NAMED)
+            .map(|row| shorten(&format!("No mark for {}. {}", row.label(), row.withheld().join(" ")))),
+    );
+    lines.extend((waiting.len() > NAMED).then(|| format!("{} more have no mark.", waiting.len() - NAMED)));
+    let flagged = |kind, what: &str| {
+        let has_it =
+            |row: &&Row| row.tracks.iter().flat_map(|track| &track.flags).any(|flag| flag.kind == kind);
+        Some(marks.students.iter().filter(has_it).count())
+            .filter(|&count| count > 0)
+            .map(|count| format!("{count} {what}"))
+    };
+    let kinds = [
+        (FlagKind::LikeClassmate, "much like a classmate"),
+        (FlagKind::LikeRung, "much like a solution of the lab"),
+        (FlagKind::TooFast, "suspiciously fast"),
+    ];
+    let flags: Vec<_> = kinds.into_iter().filter_map(|(kind, what)| flagged(kind, what)).collect();
+    lines.extend((!flags.is_empty()).then(|| format!("For you to judge: {}.", flags.join(", "))));
+    if !lines.is_empty() {
+        text.blank();
+    }
+    for line in lines {
+        text.paragraph("", &line);
+    }
+}

@@ -1,0 +1,251 @@
+//! The results folder. Whatever it holds was written whole, so a run may be stopped at any moment.
+//!
+//! Work is filed by its content and a result by its work, track and exam, so nothing new replaces anything old.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use parlab_base::error::{Error, OrMachine, Result};
+use parlab_base::{files, hash, terminal};
+use parlab_lab::{Language, Origin, Submission, Track};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::ledger::{self, Ledger};
+use crate::publish::OUTPUTS;
+use crate::record::{self, Record};
+
+/// The folder of all that students must not see, and that a later run needs.
+const PRIVATE: &str = "private";
+const LEDGER: &str = "ledger.json";
+/// Of what `files::write` writes to first: `.parlab` and six random characters.
+const TEMPORARY_NAME_LENGTH: usize = 13;
+/// A killed run's last child may hold its lock for a moment.
+const LOCK_ATTEMPTS: u32 = 20;
+const LOCK_PAUSE: Duration = Duration::from_millis(50);
+
+/// A results folder that this process alone has open.
+pub struct Store {
+    pub root: PathBuf,
+    /// The system lets go of it when the process ends, however it ends.
+    _lock: Option<File>,
+}
+
+fn work_key(sources: &BTreeMap<String, String>) -> String {
+    hash::key(&sources.iter().flat_map(|(name, text)| [name.as_str(), text]).collect::<Vec<_>>())
+}
+
+/// The folder of a piece of work, within the results folder.
+pub fn work_path(work: &str) -> String {
+    format!("{PRIVATE}/work/{work}")
+}
+
+/// The file of a result, within the results folder.
+pub fn record_path(exam: &str, work: &str, track: Track) -> String {
+    format!("{PRIVATE}/results/{}.{track}.json", hash::key(&[exam, work]))
+}
+
+fn create_private_folder(path: &Path) -> Result<()> {
+    if !path.exists() {
+        files::create_folder(path)?;
+        // Some file systems have no permissions; confinement does not rely on them alone.
+        let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o700));
+    }
+    Ok(())
+}
+
+impl Store {
+    /// Opens the folder, making it if need be.
+    pub fn create(root: &Path) -> Result<Self> {
+        let clash = OUTPUTS.iter().map(|(name, _)| root.join(name)).find(|path| path.exists());
+        if let Some(path) = clash.filter(|_| !root.join(PRIVATE).is_dir()) {
+            return Err(Error::in_file(
+                &path,
+                "this is not from `parlab class`, and would be replaced; choose another --out",
+            ));
+        }
+        create_private_folder(root)?;
+        create_private_folder(&root.join(PRIVATE))?;
+        Self::lock(root)
+    }
+
+    /// Opens a folder that has been graded into.
+    pub fn open(root: &Path) -> Result<(Self, Ledger)> {
+        Self::beside_its_owner(root).class()?;
+        let store = Self::lock(root)?;
+        store.class().map(|ledger| (store, ledger))
+    }
+
+    /// The ledger, which must be there.
+    pub fn class(&self) -> Result<Ledger> {
+        let none =
+            || Error::in_file(&self.root, "no class is here; name the --out folder of `parlab class grade`");
+        if self.root.is_dir() { self.ledger()?.ok_or_else(none) } else { Err(none()) }
+    }
+
+    /// The folder without its lock, for a cluster's task. That adds only results, each whole and under its own name.
+    pub fn beside_its_owner(root: &Path) -> Self {
+        Self { root: root.to_owned(), _lock: None }
+    }
+
+    /// The folder of a cluster's tasks.
+    pub fn tasks(&self) -> PathBuf {
+        self.private("slurm")
+    }
+
+    fn lock(root: &Path) -> Result<Self> {
+        let path = root.join(PRIVATE).join("lock");
+        files::write_new(&path, "").or_else(|error| if path.exists() { Ok(false) } else { Err(error) })?;
+        let lock = File::options().append(true).open(&path).map_err(|error| Error::in_file(&path, error))?;
+        for _ in 0..LOCK_ATTEMPTS {
+            match lock.try_lock() {
+                Ok(()) => {
+                    let store = Self { root: root.to_owned(), _lock: Some(lock) };
+                    store.sweep();
+                    return Ok(store);
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+                Err(TryLockError::Error(error)) => {
+                    return Err(Error::machine(format!(
+                        "cannot lock {}: {error}; choose an --out on a local disk",
+                        path.display()
+                    )));
+                }
+            }
+        }
+        Err(Error::in_file(
+            root,
+            "another `parlab class` is working in this folder; wait for it, or choose another --out",
+        ))
+    }
+
+    /// Removes the half-written files of a run that was killed.
+    fn sweep(&self) {
+        // A cluster's tasks outlive their run, and may be writing now.
+        if self.tasks().exists() {
+            return;
+        }
+        let folders =
+            [self.root.clone(), self.root.join("feedback"), self.private(""), self.private("results")];
+        for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(".parlab")
+                && entry.file_name().len() == TEMPORARY_NAME_LENGTH
+            {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    pub fn private(&self, name: &str) -> PathBuf {
+        self.root.join(PRIVATE).join(name)
+    }
+
+    /// The seed of a class whose course file has none. The first call stores `fresh`.
+    pub fn seed(&self, fresh: u64) -> Result<u64> {
+        let path = self.private("seed");
+        if !path.exists() {
+            files::write_durably(&path, format!("{fresh}\n"))?;
+        }
+        let damaged =
+            |_| Error::in_file(&path, "this should hold one number; delete it, and everyone is graded again");
+        files::read_text(&path)?.trim().parse().map_err(damaged)
+    }
+
+    pub fn ledger(&self) -> Result<Option<Ledger>> {
+        let path = self.private(LEDGER);
+        read_json(&path, ledger::FORMAT)?.transpose().map_err(|cause| {
+            Error::in_file(
+                &path,
+                format!(
+                    "{cause}; delete this file and run `parlab class grade` again, which keeps every result"
+                ),
+            )
+        })
+    }
+
+    pub fn save_ledger(&self, ledger: &Ledger) -> Result<()> {
+        write_json(&self.private(LEDGER), ledger)
+    }
+
+    /// Files one track's sources, and returns their key.
+    pub fn keep_work(&self, sources: &BTreeMap<String, String>) -> Result<String> {
+        let key = work_key(sources);
+        for (name, text) in sources {
+            let path = self.root.join(work_path(&key)).join(name);
+            if !fs::read(&path).is_ok_and(|stored| stored == text.as_bytes()) {
+                files::write(&path, text)?;
+            }
+        }
+        Ok(key)
+    }
+
+    /// The stored sources. Messages name its files without any folder, since only the student knows that.
+    pub fn work(&self, key: &str) -> Result<Submission> {
+        let folder = self.root.join(work_path(key));
+        let named = fs::read_dir(&folder).into_iter().flatten().flatten().filter_map(|entry| {
+            let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
+            Some((name, fs::read_to_string(entry.path()).ok()?))
+        });
+        let files = named.collect();
+        if work_key(&files) != key {
+            let cause = "these files are not as they were handed in; delete the folder, and run `parlab class grade` on the download again";
+            return Err(Error::in_file(&folder, cause));
+        }
+        Ok(Submission { origin: Origin::Student(PathBuf::new()), language: Language::Rust, files })
+    }
+
+    /// A damaged result counts as none, so that it is made again.
+    pub fn record(&self, path: &str) -> Result<Option<Record>> {
+        match read_json(&self.root.join(path), record::FORMAT)?.transpose() {
+            Ok(record) => Ok(record),
+            Err(cause) => {
+                terminal::note(&format!("{path} is damaged, and was set aside: {cause}"));
+                self.retire(path).map(|()| None)
+            }
+        }
+    }
+
+    pub fn save_record(&self, path: &str, record: &Record) -> Result<()> {
+        write_json(&self.root.join(path), record)
+    }
+
+    /// Moves a result, if there is one, to `private/earlier`.
+    pub fn retire(&self, path: &str) -> Result<()> {
+        let from = self.root.join(path);
+        let folder = self.private("earlier");
+        let stem = from.file_stem().unwrap_or_default().to_string_lossy();
+        match (1..u32::MAX).map(|number| folder.join(format!("{stem}.{number}.json"))).find(|to| !to.exists())
+        {
+            Some(to) if from.exists() => {
+                files::create_folder(&folder)?;
+                fs::rename(&from, to).or_machine("set a result aside")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Compact, and on the disk before it has its name.
+pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    files::write_durably(path, serde_json::to_vec(value).or_machine("write JSON")?)
+}
+
+/// `None` if there is no such file; the inner error says how it is damaged.
+fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<Option<Result<T, String>>> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format: u32,
+    }
+    let bytes = match fs::read(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        read => read.or_machine(&format!("read {}", path.display()))?,
+    };
+    if serde_json::from_slice(&bytes).is_ok_and(|Versioned { format }| format > newest) {
+        return Err(Error::in_file(path, "a later parlab wrote this; update parlab"));
+    }
+    Ok(Some(serde_json::from_slice(&bytes).map_err(|error| error.to_string())))
+}

@@ -1,0 +1,89 @@
+//! What the cluster has.
+
+use std::process::Command;
+
+use parlab_base::error::Result;
+
+/// A node, as one partition offers it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Node {
+    pub name: String,
+    /// Such as `idle` or `drained`, and the reason that an administrator gave.
+    pub state: String,
+    pub reason: String,
+    pub partition: String,
+    pub is_in_default_partition: bool,
+    pub cpus: u32,
+    pub gpus: u32,
+    /// The partition's limit on a job.
+    pub most_minutes: Option<u32>,
+}
+
+pub fn list() -> Result<Vec<Node>> {
+    let listing = super::ask(
+        Command::new("sinfo").args(["--Node", "--all", "--noheader", "--format=%P|%c|%G|%l|%N|%T|%E"]),
+        "",
+    )?;
+    Ok(listing.lines().filter_map(parse).collect())
+}
+
+fn parse(line: &str) -> Option<Node> {
+    let [partition, cpus, resources, limit, name, state, reason] =
+        line.splitn(7, '|').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    // Resources read like `gpu:a100:2(S:0,1),shard:8`.
+    let gpus =
+        |one: &str| one.strip_prefix("gpu:")?.split('(').next()?.rsplit(':').next()?.parse().ok().or(Some(1));
+    Some(Node {
+        name: name.to_owned(),
+        state: state.to_owned(),
+        reason: reason.to_owned(),
+        partition: partition.trim_end_matches('*').to_owned(),
+        is_in_default_partition: partition.ends_with('*'),
+        cpus: cpus.parse().ok()?,
+        gpus: resources.split(',').filter_map(gpus).sum(),
+        most_minutes: minutes(limit),
+    })
+}
+
+/// Slurm writes `minutes:seconds`, `hours:minutes:seconds`, `days-hours:minutes:seconds` or `infinite`.
+fn minutes(limit: &str) -> Option<u32> {
+    let parts = limit.split([':', '-']).rev().zip([0, 1, 60, 1440]);
+    parts.map(|(part, worth)| Some(part.parse::<u32>().ok()?.saturating_mul(worth))).sum()
+}
+
+/// rustc's name for the highest standard level that this processor meets. The names sort by level.
+pub fn node_cpu() -> &'static str {
+    #[cfg(target_arch = "x86_64")]
+    {
+        macro_rules! has {
+            ($($feature:tt)+) => { $(is_x86_feature_detected!($feature))&&+ };
+        }
+        let levels = [
+            has!("sse4.2" "ssse3" "popcnt" "cmpxchg16b"),
+            has!("avx2" "fma" "bmi1" "bmi2" "f16c" "lzcnt" "movbe"),
+            has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"),
+        ];
+        ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"][levels.iter().take_while(|&&met| met).count()]
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    "generic"
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sinfos_lines_are_read() {
+        let node = parse("gpu*|64|mps:100,gpu:h100:2(S:0-1)|1-02:03:04|a1|idle|none").unwrap();
+        assert_eq!(
+            (node.partition.as_str(), node.is_in_default_partition, node.cpus, node.gpus),
+            ("gpu", true, 64, 2)
+        );
+        assert_eq!((node.most_minutes, minutes("30:00"), minutes("infinite")), (Some(1563), Some(30), None));
+        assert_eq!(parse("cpu|8|(null)|infinite|a2|idle|none").unwrap().gpus, 0);
+    }
+}

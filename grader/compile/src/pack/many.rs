@@ -1,0 +1,75 @@
+//! A bundle of many submissions to one lab. It goes to the disk as it is built, so that memory stays flat.
+
+use std::collections::BTreeSet;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use parlab_base::error::{OrMachine, Result};
+use parlab_base::parallel::in_parallel;
+use parlab_base::{files, os, terminal};
+use parlab_lab::{BASELINE, Lab, REFERENCE, STUB, Submission, Track};
+
+use super::draft::{Draft, read_program};
+use crate::bundle::{INDEX, Index, program_path, unit_key};
+use crate::rust::rustc::Rustc;
+use crate::unit::{Built, Unit};
+
+/// Few enough that the cache still holds every program of a batch when it is packed.
+const MAX_BATCH: usize = 128;
+
+/// Builds each of `work` and the lab's ladder for `tracks` into the file `path`. Returns how many did not compile.
+pub fn write_many(
+    rustc: &Rustc,
+    lab: &Lab,
+    tracks: &[Track],
+    work: impl Iterator<Item = Result<(Submission, Track)>>,
+    path: &Path,
+) -> Result<usize> {
+    let mut own = vec![(lab.shipped(BASELINE)?, lab.baseline_track())];
+    for &track in tracks {
+        own.extend(lab.ladder(track)?.into_iter().map(|rung| (rung, track)));
+    }
+    own.extend(lab.teaching_mistakes()?.into_iter().map(|(_, mistake)| (mistake, Track::Cpu)));
+    let mut work = own.into_iter().map(Ok).chain(work).peekable();
+    let mut draft = Draft::new(Index::new(rustc, vec![lab.name.clone()], Some(REFERENCE.to_owned()))?);
+    draft.add_sources(lab, &lab.shipped(STUB)?)?;
+    draft.add_oracle(rustc, lab)?;
+    let Draft { mut index, entries } = draft;
+    let attempt = format!("write {}", path.display());
+    files::write_with(path, |file| {
+        let mut archive = zip::ZipWriter::new(BufWriter::new(file));
+        let mut packed = BTreeSet::new();
+        let mut add = |name: &str, bytes: &[u8]| {
+            let options = zip::write::SimpleFileOptions::default().compression_level(Some(1));
+            archive.start_file(name, options).or_machine(&attempt)?;
+            archive.write_all(bytes).or_machine(&attempt)
+        };
+        entries.iter().try_for_each(|(name, bytes)| add(name, bytes))?;
+        while work.peek().is_some() {
+            let batch: Vec<_> =
+                work.by_ref().take((8 * os::cores()).min(MAX_BATCH)).collect::<Result<_>>()?;
+            let units = batch.iter().map(|(submission, track)| Unit::new(lab, submission, *track));
+            let units: Vec<_> = units.filter(|unit| packed.insert(unit_key(unit))).collect();
+            terminal::progress(&format!("building program {}", packed.len()));
+            for (unit, built) in units.iter().zip(in_parallel(&units, |unit| rustc.build(unit))) {
+                match confirmed(rustc, unit, built)? {
+                    Built::Program { path, .. } => add(&program_path(unit), &read_program(&path)?)?,
+                    Built::Errors(errors) => _ = index.errors.insert(unit_key(unit), errors),
+                }
+            }
+        }
+        add(INDEX, &index.to_json()?)?;
+        archive.finish().or_machine(&attempt)?.flush().or_machine(&attempt)
+    })?;
+    Ok(index.errors.len())
+}
+
+/// A failure that names no line may be the doing of the load or of a full disk, so that build is repeated alone.
+fn confirmed(rustc: &Rustc, unit: &Unit, first: Result<Built>) -> Result<Built> {
+    let is_doubtful = |built: &Built| matches!(built, Built::Errors(errors) if errors.iter().all(|error| error.line.is_none()));
+    let built = first.ok().filter(|built| !is_doubtful(built)).map_or_else(|| rustc.build(unit), Ok)?;
+    if is_doubtful(&built) {
+        files::check_room_to_build(&os::cache_folder())?;
+    }
+    Ok(built)
+}

@@ -1,0 +1,141 @@
+//! Writes the `main` that stands between the harness and a solution, from the lab's signature.
+
+use parlab_base::hash;
+use parlab_lab::{Language, Track};
+use parlab_reference::mpi::{Distributed, View};
+use parlab_reference::{Element, Kind, Precision, Role, Signature};
+
+use crate::unit::Unit;
+
+/// The generated crate root. No lab can list a file of this name.
+pub const MAIN: &str = "_main.rs";
+
+fn element_type(element: Element, lanes: usize) -> String {
+    let name = match element {
+        Element::U8 => "u8",
+        Element::I32 => "i32",
+        Element::Real => "Real",
+    };
+    if lanes == 1 { name.to_owned() } else { format!("[{name}; {lanes}]") }
+}
+
+/// Each parameter's name, its type, and the expression that fetches it.
+fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)> {
+    let gpu =
+        (track == Track::Gpu).then(|| ("gpu", "&Gpu".to_owned(), "&parlab_api::harness::gpu()".to_owned()));
+    let own = signature.parameters.iter().map(|parameter| {
+        let (kind, fetch) = match parameter.kind {
+            Kind::Array { element, lanes, role } => {
+                let element = element_type(element, lanes);
+                let access = if role == Role::In { "&" } else { "&mut " };
+                (format!("{access}[{element}]"), format!("call.array::<{element}>()"))
+            }
+            Kind::Count => ("usize".to_owned(), "call.count()".to_owned()),
+            Kind::Real => ("Real".to_owned(), "call.real() as Real".to_owned()),
+        };
+        (parameter.name.as_str(), kind, fetch)
+    });
+    gpu.into_iter().chain(own).collect()
+}
+
+/// The declaration that a solution must have.
+pub fn declaration(signature: &Signature, track: Track) -> String {
+    let parameters: Vec<_> =
+        parameters(signature, track).iter().map(|(name, kind, _)| format!("{name}: {kind}")).collect();
+    let result = if track == Track::Gpu { " -> Result<()>" } else { "" };
+    format!("pub fn {}({}){result}", signature.function, parameters.join(", "))
+}
+
+/// The generated files, by name. The solution's file becomes a module once for each precision.
+fn files(signature: &Signature, track: Track) -> Vec<(String, String)> {
+    let arguments: Vec<_> = parameters(signature, track).into_iter().map(|(_, _, fetch)| fetch).collect();
+    let call = format!("solution::{}({})", signature.function, arguments.join(", "));
+    let body = if track == Track::Gpu { call } else { format!("let (): () = {call}; Ok(())") };
+    let function = format!(
+        "pub fn call(call: &mut parlab_api::harness::Call<'_>) -> parlab_api::gpu::Result<()> {{ {body} }}"
+    );
+    let uses_gpu = track == Track::Gpu;
+    around(signature, track, &function, "call", |entry| {
+        format!("parlab_api::harness::serve({entry}, {uses_gpu})")
+    })
+}
+
+/// The modules that hold the solution and `function`, and a `main` that serves them. `function` is called `call`,
+/// and `arguments` names its parameters.
+fn around(
+    signature: &Signature,
+    track: Track,
+    function: &str,
+    arguments: &str,
+    serve: impl Fn(&str) -> String,
+) -> Vec<(String, String)> {
+    let module = |real: &str| {
+        let file = Language::Rust.main_file(track);
+        let text = format!(
+            "#[allow(dead_code)] type Real = {real};\n#[path = \"{file}\"] mod solution;\n{function}\n"
+        );
+        (format!("_{real}.rs"), text)
+    };
+    let either = format!(
+        "|{arguments}| if call.real_bytes == 4 {{ _f32::call({arguments}) }} else {{ _f64::call({arguments}) }}"
+    );
+    let (modules, entry, mut files) = match (signature.has_real(), &signature.precisions[..]) {
+        (true, [Precision::F32]) => ("mod _f32;", "_f32::call", vec![module("f32")]),
+        (true, [_, _]) => ("mod _f32; mod _f64;", either.as_str(), vec![module("f32"), module("f64")]),
+        _ => ("mod _f64;", "_f64::call", vec![module("f64")]),
+    };
+    files.push((MAIN.to_owned(), format!("{modules}\nfn main() {{ {} }}\n", serve(entry))));
+    files
+}
+
+/// How the function of an mpi track is declared, and the generated files that call it.
+fn for_ranks(
+    signature: &Signature,
+    problem: &dyn Distributed,
+    own_files: &[&str],
+) -> (String, Vec<(String, String)>) {
+    let mut all = vec![("world", "&SimpleCommunicator".to_owned(), "world".to_owned())];
+    for ((name, kind, fetch), parameter) in
+        parameters(signature, Track::Mpi).into_iter().zip(&signature.parameters)
+    {
+        let access = if matches!(parameter.kind, Kind::Array { role: Role::In, .. }) { "&" } else { "&mut " };
+        all.push(match problem.view(name) {
+            None => (name, kind, fetch),
+            Some(View::Rank) => (name, "Rank".to_owned(), format!("{fetch} as mpi::Rank")),
+            Some(View::Number) => {
+                (name, format!("{access}usize"), "&mut call.array::<usize>()[0]".to_owned())
+            }
+            Some(View::Complex) => {
+                (name, format!("{access}[Complex<Real>]"), format!("parlab_mpi::complex({fetch})"))
+            }
+        });
+    }
+    let declared: Vec<_> = all.iter().map(|(name, kind, _)| format!("{name}: {kind}")).collect();
+    let arguments: Vec<_> = all.iter().map(|(_, _, fetch)| fetch.as_str()).collect();
+    let function = format!(
+        "pub fn call(world: &mpi::topology::SimpleCommunicator, call: &mut parlab_api::harness::Call<'_>) {{ \
+         let (): () = solution::{}({}); }}",
+        signature.function,
+        arguments.join(", ")
+    );
+    let serve = |entry: &str| format!("parlab_mpi::serve({entry}, &{own_files:?})");
+    let files = around(signature, Track::Mpi, &function, "world, call", serve);
+    (format!("pub fn {}({})", signature.function, declared.join(", ")), files)
+}
+
+/// The declaration that the solution must have, and the generated files that call it.
+pub fn generate(unit: &Unit) -> (String, Vec<(String, String)>) {
+    let names: Vec<_> = unit.files.iter().map(|&(name, _)| name).collect();
+    match unit.distributed {
+        Some(problem) => for_ranks(&unit.signature, problem, &names),
+        None => (declaration(&unit.signature, unit.track), files(&unit.signature, unit.track)),
+    }
+}
+
+/// Changes with any file that rustc is given for `unit`.
+pub fn source_key(unit: &Unit) -> String {
+    let (_, generated) = generate(unit);
+    let generated = generated.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+    let all = unit.files.iter().copied().chain(generated).flat_map(|(name, text)| [name, text]);
+    hash::key(&all.collect::<Vec<_>>())
+}

@@ -1,0 +1,86 @@
+//! What goes into a build, and what comes out.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use include_dir::Dir;
+use parlab_base::hash;
+use parlab_lab::manifest::Limits;
+use parlab_lab::{Lab, Language, Submission, Track};
+use parlab_reference::mpi::Distributed;
+use parlab_reference::{Precision, Signature};
+use parlab_report::CompilerMessage;
+
+/// The files of the kit's own repository that builds need. The command holds them, and passes them down.
+#[derive(Debug, Clone, Copy)]
+pub struct Embedded {
+    /// `Cargo.lock`, which pins the crates that solutions use to the versions that the kit was tested with.
+    pub lock_file: &'static str,
+    /// The source of a rank's program, with the lock file of its crates.
+    pub mpi: &'static Dir<'static>,
+}
+
+impl Embedded {
+    /// Changes with the source of either harness, and so with the way in which the grader talks to a program.
+    pub(crate) fn harness_key(self) -> String {
+        let api = parlab_api::SOURCE.iter().map(|&(_, text)| text);
+        let ranks = self.mpi.files().filter_map(|file| file.contents_utf8());
+        hash::key(&api.chain(ranks).chain([env!("CARGO_PKG_VERSION")]).collect::<Vec<_>>())
+    }
+}
+
+/// One track's code, and how it is called.
+pub struct Unit<'a> {
+    pub(crate) language: Language,
+    pub(crate) signature: Signature,
+    pub(crate) track: Track,
+    pub(crate) distributed: Option<&'a dyn Distributed>,
+    /// By name; the one with the function comes first.
+    pub(crate) files: Vec<(&'a str, &'a str)>,
+    pub(crate) time_limit: Duration,
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(lab: &'a Lab, submission: &'a Submission, track: Track) -> Self {
+        let language = submission.language;
+        let mut files: Vec<_> =
+            submission.sources(lab, track).filter(|(name, _)| language.compiles(name)).collect();
+        files.sort_by_key(|(name, _)| *name != language.main_file(track));
+        Self {
+            language,
+            signature: lab.problem.signature(),
+            track,
+            distributed: lab.problem.distributed(),
+            files,
+            time_limit: lab.manifest.limits.build(),
+        }
+    }
+
+    /// The baseline, built with `Real` as f64 whatever the lab's precisions.
+    pub fn oracle(lab: &'a Lab, baseline: &'a Submission) -> Self {
+        let mut unit = Self::new(lab, baseline, Track::Cpu);
+        unit.signature.precisions = vec![Precision::F64];
+        unit
+    }
+
+    /// Code that belongs to no lab, and has one file for the track.
+    pub fn standalone(signature: Signature, code: &'a Submission, track: Track) -> Self {
+        let main = code.files.get_key_value(&code.language.main_file(track));
+        let files = main.map(|(name, text)| (name.as_str(), text.as_str())).into_iter().collect();
+        Self {
+            language: code.language,
+            signature,
+            track,
+            distributed: None,
+            files,
+            time_limit: Limits::default().build(),
+        }
+    }
+}
+
+/// What came of a build that the machine was able to try.
+#[derive(Debug)]
+pub enum Built {
+    Program { path: PathBuf, warnings: Vec<CompilerMessage> },
+    Errors(Vec<CompilerMessage>),
+}

@@ -1,0 +1,115 @@
+//! Waves through a double slit, by the FDTD lab's solution, and the fringes that they leave on a screen.
+
+use std::time::Duration;
+
+use parlab_base::error::Result;
+use parlab_base::format;
+use parlab_engine::Solution;
+use parlab_lab::Track;
+use parlab_reference::{Array, Precision, Settings, Value, Values, fdtd};
+use parlab_runner::Call;
+
+use crate::scene::{Ink, MARGIN, Picture, SMALL, Scene};
+use crate::stage::{ACROSS, Control, Take, UPWARDS};
+use crate::{Cast, Show};
+
+const WIDTH: usize = 500;
+const HEIGHT: usize = 250;
+/// The column at which the brightness is gathered, short of the layer that swallows the waves.
+const SCREEN: usize = 452;
+const AREA: [f32; 4] = [MARGIN, 190.0, 1500.0, 750.0];
+/// The steps of one swing of the source, and the steps of a frame.
+const PERIODS: [usize; 4] = [20, 30, 40, 60];
+const STRIDES: [usize; 3] = [1, 4, 8];
+
+pub struct Waves<'a>(Solution<'a>);
+
+impl<'a> Waves<'a> {
+    pub fn new(cast: &Cast<'a>) -> Result<Self> {
+        super::card_runner(cast)?.or_else(|_| cast.runner(Track::Cpu)).map(Self)
+    }
+}
+
+/// The lab's scene without its block of glass, so that the fringes are even, and with the lower slit open or shut.
+fn with_slits(state: Values, slits: usize) -> Values {
+    ["keep", "gain"].into_iter().fold(state, |state, name| {
+        let mut cells = state.array(name).to_f64();
+        for at in (HEIGHT / 2 + 1) * WIDTH..cells.len() {
+            let x = at % WIDTH;
+            let y = at / WIDTH;
+            let is_shut = slits == 1 && cells[x] == 0.0;
+            cells[at] = if is_shut { 0.0 } else { cells[(HEIGHT - y) * WIDTH + x] };
+        }
+        state.with(name, Value::Array(Array::of_reals(&cells, Precision::F32)))
+    })
+}
+
+impl Show for Waves<'_> {
+    fn controls(&self) -> Vec<Control> {
+        vec![
+            Control::new("period", ACROSS, PERIODS, 1),
+            Control::new("slits", UPWARDS, [1, 2], 1),
+            Control::new("speed", ["z", "x"], STRIDES, 1),
+        ]
+    }
+
+    fn play(&mut self, take: &Take) -> Result<()> {
+        let period = PERIODS[take.chosen("period")];
+        let stride = STRIDES[take.chosen("speed")];
+        let numbers = [("width", WIDTH), ("height", HEIGHT), ("period", period), ("steps", stride)];
+        let scene = Settings::default().with_text("scene", "double-slit");
+        let recipe =
+            numbers.into_iter().fold(scene, |recipe, (name, number)| recipe.with(name, number as f64));
+        let mut state =
+            with_slits(super::generate(self.0.lab, &recipe, Precision::F32, 1)?, 1 + take.chosen("slits"));
+        let gain = state.array("gain").to_f64();
+        let how = Call::within(self.0.case_limit());
+        let mut brightness = vec![0.0; HEIGHT];
+        let mut seconds = 0.0;
+        let place = self.0.device_name().map_or("the CPU".to_owned(), |card| format!("the {card}"));
+        for step in (stride..).step_by(stride) {
+            let run = super::call(&mut self.0, &state, &how)?;
+            state = run.outputs.iter().fold(state, |state, outputs| fdtd::resume(&state, outputs));
+            seconds += run.elapsed.as_secs_f64();
+            let field = state.array("ez").to_f64();
+            for (row, mean) in brightness.iter_mut().enumerate() {
+                *mean += (field[row * WIDTH + SCREEN].powi(2) - *mean) * stride as f64 / (6 * period) as f64;
+            }
+            let rate = format::figure((step * WIDTH * HEIGHT) as f64 / seconds / 1e6);
+            let subtitle = format!(
+                "Maxwell's equations on {place}: {rate} million cells a second. Step {}.",
+                format::grouped(step as u64)
+            );
+            if !take.show(draw(&subtitle, &field, &gain, &brightness))
+                || !take.hold(Duration::from_millis(20))
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn draw(subtitle: &str, field: &[f64], gain: &[f64], brightness: &[f64]) -> Scene {
+    let ink = |(&ez, &gain): (&f64, &f64)| {
+        // Few shades keep a recording small. The root lets the faint waves behind the wall show.
+        let strength = ((ez.abs() as f32 * 130.0).sqrt().min(1.0) * 10.0).round() / 10.0;
+        let hue = if ez > 0.0 { Ink::ORANGE } else { Ink::BLUE };
+        if gain == 0.0 { Ink::WHITE.0 } else { hue.dimmed(strength).0 }
+    };
+    let [left, top, width, height] = AREA;
+    let mut scene = Scene::titled("The double slit", subtitle);
+    scene.picture(AREA, &Picture::new(WIDTH, field.iter().zip(gain).map(ink).collect()));
+    let screen = left + width * SCREEN as f32 / WIDTH as f32;
+    scene.line([[screen, top], [screen, top + height]], 3.0, Ink::GREEN);
+    for (label, x) in [("source", 0.07), ("metal wall", 0.29)] {
+        scene.text([left + width * x, top - 12.0], SMALL, Ink::GRAY, label);
+    }
+    let most = brightness.iter().copied().fold(1e-7, f64::max);
+    let point = |(row, mean): (usize, &f64)| {
+        [1590.0 + (260.0 * mean / most) as f32, top + height * row as f32 / HEIGHT as f32]
+    };
+    scene.text([screen, top - 12.0], SMALL, Ink::GREEN, "brightness along this line");
+    scene.line(brightness.iter().enumerate().step_by(2).map(point), 6.0, Ink::GREEN);
+    scene
+}

@@ -1,0 +1,8 @@
+//! Why a right solution is slow, where that can be measured.
+
+pub(crate) mod overlap;
+mod times;
+mod trace;
+
+pub use times::from_timing;
+pub use trace::from_trace;

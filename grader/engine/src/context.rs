@@ -1,0 +1,120 @@
+//! What every stage of one command shares.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use parlab_base::error::Result;
+use parlab_base::layer::Layer;
+use parlab_base::os;
+use parlab_compile::{Builder, Bundle, Embedded, Rustc};
+use parlab_lab::{Catalog, Lab, Track};
+use parlab_report::{LabReport, Machine, Report};
+use parlab_runner::device::cards::Cards;
+use parlab_runner::device::gpus::{DeviceHandle, Gpus, NoGpu};
+use parlab_runner::device::lease::Lease;
+use parlab_runner::device::spec::DeviceChoice;
+use parlab_runner::{Failure, Outcome};
+use parlab_sandbox::Confinement;
+
+use crate::oracle::{Baselines, Oracle};
+
+/// The files that the command holds.
+#[derive(Debug, Clone, Copy)]
+pub struct Kit {
+    pub catalog: Catalog,
+    pub embedded: Embedded,
+}
+
+pub struct Context {
+    pub kit: Kit,
+    pub cache: PathBuf,
+    /// Fetch nothing.
+    pub offline: bool,
+    pub builder: Builder,
+    pub device: DeviceChoice,
+    /// `None` while the user runs their own code.
+    pub confinement: Option<Confinement>,
+    baselines: Baselines,
+    gpus: OnceLock<Result<Gpus, NoGpu>>,
+}
+
+impl Context {
+    pub fn new(kit: Kit, cache: PathBuf, offline: bool, builder: Builder, device: DeviceChoice) -> Self {
+        Self {
+            kit,
+            cache,
+            offline,
+            builder,
+            device,
+            confinement: None,
+            baselines: Baselines::default(),
+            gpus: OnceLock::new(),
+        }
+    }
+
+    /// With the user's cache, and with programs from `bundle` or else built for this processor.
+    pub fn open(kit: Kit, bundle: Option<&Path>, offline: bool, device: DeviceChoice) -> Result<Self> {
+        let cache = os::cache_folder();
+        let builder = match bundle {
+            Some(path) => Builder::Bundle(Bundle::open(path, &cache, kit.catalog, kit.embedded)?),
+            None => Builder::Local(Rustc::new(&cache, kit.embedded, offline, "native")),
+        };
+        Ok(Self::new(kit, cache, offline, builder, device))
+    }
+
+    /// Confines every build and run from now on. Refuses if nothing here would keep a submission out of
+    /// `secrets`, unless the user has waived that.
+    pub fn confine(&mut self, secrets: &[&Path], waived: bool) -> Result<()> {
+        let confinement = Confinement::new(&self.cache)?;
+        if !waived {
+            confinement.check_protects(secrets)?;
+        }
+        if let Builder::Local(rustc) = &mut self.builder {
+            rustc.confine(confinement.clone());
+        }
+        self.confinement = Some(confinement);
+        Ok(())
+    }
+
+    /// The layers of confinement in force.
+    pub fn layers(&self) -> Vec<Layer> {
+        self.confinement.as_ref().map(|confinement| confinement.layers().to_vec()).unwrap_or_default()
+    }
+
+    /// The compiler and the card, looked for on first need.
+    pub fn gpus(&self) -> Result<&Gpus, &NoGpu> {
+        self.gpus.get_or_init(|| Gpus::find(self.device, &self.cache, self.offline)).as_ref()
+    }
+
+    /// The cards, if they have been looked for.
+    pub fn cards(&self) -> Option<&Cards> {
+        Some(&self.gpus.get()?.as_ref().ok()?.cards)
+    }
+
+    /// This machine, with its card if one has been found.
+    pub fn machine(&self) -> Machine {
+        let card = self.gpus.get().and_then(|gpus| gpus.as_ref().ok()?.card.as_ref());
+        Machine {
+            processor: os::processor_name().unwrap_or_else(|| std::env::consts::ARCH.to_owned()),
+            cores: os::cores(),
+            simd: os::simd().to_owned(),
+            system: std::env::consts::OS.to_owned(),
+            gpu: card.map(|card| card.name.clone()),
+        }
+    }
+
+    /// The report of a run on this machine.
+    pub fn report(&self, seed: u64, labs: Vec<LabReport>) -> Report {
+        Report::new(self.machine(), self.layers(), seed, labs)
+    }
+
+    /// What `track` needs beside the processor. A gpu track is set to run on the card if there is one.
+    pub(crate) fn device_for(&self, track: Track, lease: &Lease) -> Outcome<Option<DeviceHandle>> {
+        let gpus = (track == Track::Gpu).then(|| self.gpus()).transpose();
+        Ok(gpus.map_err(|none| Failure::new(none.verdict, None, &none.reason))?.map(|gpus| gpus.best(lease)))
+    }
+
+    pub(crate) fn oracle<'a>(&self, lab: &'a Lab) -> Result<Oracle<'a>> {
+        Oracle::prepare(lab, &self.builder, &self.baselines)
+    }
+}

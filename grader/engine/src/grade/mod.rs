@@ -1,0 +1,168 @@
+//! The pipeline for one submission: build, judge, count, time and score each track.
+
+mod blame;
+mod counters;
+mod stages;
+
+use counters::Counted;
+use parlab_base::error::{Error, Result};
+use parlab_base::terminal;
+use parlab_lab::manifest::TrackPlan;
+use parlab_lab::{Lab, Origin, STUB, Submission, Track};
+use parlab_report::{LabReport, Score, TrackReport, Verdict};
+use parlab_runner::device::lease::{self, Lease, OnHealthyCard};
+use stages::Stages;
+
+use crate::cases::Selection;
+use crate::context::Context;
+use crate::judge::{self, Checked, Conclusion};
+use crate::solution::Solution;
+use crate::timing::{self, Extent};
+
+pub use counters::profile;
+pub use stages::with_new_times;
+
+/// How far to go.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    /// The cases alone.
+    Check,
+    /// And the simulator's counters, and a score with the points for speed withheld.
+    Correctness,
+    /// And the times.
+    Speed,
+}
+
+pub fn lab(
+    context: &Context,
+    lab: &Lab,
+    submission: &Submission,
+    tracks: &[Track],
+    selection: &Selection,
+    depth: Depth,
+) -> Result<LabReport> {
+    let tracks: Vec<_> = tracks
+        .iter()
+        .map(|&one| track(context, lab, submission, one, selection, depth))
+        .collect::<Result<_>>()?;
+    Ok(LabReport {
+        lab: lab.name.clone(),
+        title: lab.manifest.title.clone(),
+        solution: submission.label().to_owned(),
+        unit: lab.problem.unit(),
+        score: Score::sum(tracks.iter().map(|track| &track.score)),
+        tracks,
+        trajectory: None,
+    })
+}
+
+/// A gpu track waits for a card of its own, so the caller must hold none.
+pub fn track(
+    context: &Context,
+    lab: &Lab,
+    submission: &Submission,
+    track: Track,
+    selection: &Selection,
+    depth: Depth,
+) -> Result<TrackReport> {
+    let grading = Grading { context, lab, track, plan: lab.plan(track)?, selection };
+    let stages = if context.confinement.is_none() {
+        grading.on_a_healthy_card(submission, depth)?
+    } else if lab.is_handed_out() {
+        let why = "is a student's copy, which they can change; name your own folder of the lab by its path";
+        return Err(Error::usage(format!("this {} {why}", lab.name)));
+    } else {
+        let control = || {
+            let own = lab.ladder(track)?.pop().map_or_else(|| lab.shipped(STUB), Ok)?;
+            Ok(grading.on_a_healthy_card(&own, Depth::Check)?.verdict())
+        };
+        blame::attribute_faults(|| grading.on_a_healthy_card(submission, depth), control)?
+    };
+    let points = (depth > Depth::Check).then_some(&grading.plan.points);
+    Ok(stages.into_report(track, submission.hashes(lab, track), points))
+}
+
+/// What every attempt at one track shares.
+struct Grading<'a> {
+    context: &'a Context,
+    lab: &'a Lab,
+    track: Track,
+    plan: &'a TrackPlan,
+    selection: &'a Selection,
+}
+
+impl Grading<'_> {
+    /// Grades again whenever the card, and not the work, turns out to have failed.
+    fn on_a_healthy_card(&self, submission: &Submission, depth: Depth) -> Result<Stages> {
+        let is_suspect = |stages: &Stages| {
+            stages.verdict() != Verdict::Passed || depth == Depth::Speed && stages.timing.is_none()
+        };
+        let OnHealthyCard { outcome, card, mut notes } =
+            lease::on_a_healthy_card(|lease| self.attempt(submission, depth, lease), is_suspect)?;
+        if outcome.checked.simulated
+            && notes.is_empty()
+            && let Some(cards) = self.context.cards().filter(|cards| !cards.any_left())
+        {
+            notes = cards.failures();
+        }
+        Ok(Stages { card, notes: [outcome.notes, notes].concat(), ..outcome })
+    }
+
+    fn attempt(&self, submission: &Submission, depth: Depth, lease: &Lease) -> Result<Stages> {
+        let Self { context, lab, track, .. } = *self;
+        let is_stub = submission.same_code(&lab.shipped(STUB)?, lab, track);
+        terminal::progress(&format!("{} {track}: building", lab.name));
+        // A student's untouched track needs no compiler. The lab's own stub is run, to prove that it builds and fails.
+        if is_stub && matches!(submission.origin, Origin::Student(_)) {
+            return Ok(self.not_started(submission));
+        }
+        let stages = match Solution::prepare(context, lab, submission, track, lease)? {
+            Ok(solution) => self.run(solution, depth)?,
+            Err(failure) => Stages::stopped(Conclusion::from(*failure)),
+        };
+        let is_untouched = is_stub && matches!(stages.verdict(), Verdict::Wrong | Verdict::NotStarted);
+        Ok(if is_untouched { self.not_started(submission) } else { stages })
+    }
+
+    fn not_started(&self, submission: &Submission) -> Stages {
+        let files: Vec<_> = self.plan.files.get_ref().iter().map(|file| submission.path(file)).collect();
+        let message = format!(
+            "Nothing has changed in {} yet. Begin with {}.",
+            files.join(" or "),
+            submission.path("README.md")
+        );
+        Stages::stopped(Conclusion::new(Verdict::NotStarted, message))
+    }
+
+    fn run(&self, mut solution: Solution, depth: Depth) -> Result<Stages> {
+        let seed = self.selection.seed;
+        let gpus = (self.track == Track::Gpu).then(|| self.context.gpus().ok()).flatten();
+        let (conclusion, checked, observed) = judge::check(&mut solution, self.selection)?;
+        let conclusion = judge::refine(self.context, &solution, conclusion, &observed)?;
+        drop(observed);
+        let trouble = gpus.and_then(|gpus| gpus.trouble.as_ref());
+        let trouble = trouble
+            .map(|trouble| format!("The simulator was used, because {}.", trouble.trim_end_matches('.')));
+        let checked = Checked { notes: trouble.into_iter().chain(checked.notes).collect(), ..checked };
+        if conclusion.verdict != Verdict::Passed || depth == Depth::Check {
+            return Ok(Stages { checked, ..Stages::stopped(conclusion) });
+        }
+
+        let counted = match self.plan.counters.as_ref().zip(gpus) {
+            Some((plan, gpus)) => counters::count(&solution, &gpus.toolchain, plan, &checked.cases, seed)?,
+            None => Counted::default(),
+        };
+        let stages = Stages { checked, counted, ..Stages::stopped(conclusion) };
+        Ok(match self.plan.timing.as_ref().filter(|_| depth == Depth::Speed) {
+            Some(_) if self.lab.stored_seed().is_some() => {
+                let note = "This lab was handed out without its baseline, so only your course can time it.";
+                Stages { notes: vec![note.to_owned()], ..stages }
+            }
+            Some(plan) if !solution.is_simulated() => {
+                terminal::stage(&format!("{} {}: every case passed; timing", self.lab.name, self.track));
+                stages.timed(timing::time(self.context, solution, plan, seed, Extent::Plots)?)
+            }
+            _ => stages,
+        })
+    }
+}

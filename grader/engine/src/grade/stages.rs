@@ -1,0 +1,109 @@
+//! What the stages returned for one track, and the one place where its report is put together.
+
+use std::collections::BTreeMap;
+
+use parlab_lab::Track;
+use parlab_lab::manifest::Points;
+use parlab_report::{Timing, TrackReport, Verdict, scoring};
+
+use super::counters::Counted;
+use crate::advice;
+use crate::judge::{Checked, Conclusion};
+use crate::timing::TimingOutcome;
+
+#[derive(Debug, Clone)]
+pub struct Stages {
+    /// Of the last stage that could fail the work.
+    pub(super) conclusion: Conclusion,
+    pub(super) checked: Checked,
+    pub(super) counted: Counted,
+    pub(super) timing: Option<Timing>,
+    /// The UUID of the card that it ran on.
+    pub(super) card: Option<String>,
+    /// On the timing and on the cards.
+    pub(super) notes: Vec<String>,
+}
+
+impl Stages {
+    /// For work that was never run.
+    pub(super) fn stopped(conclusion: Conclusion) -> Self {
+        Self {
+            conclusion,
+            checked: Checked::default(),
+            counted: Counted::default(),
+            timing: None,
+            card: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub(super) fn verdict(&self) -> Verdict {
+        self.conclusion.verdict
+    }
+
+    pub(super) fn timed(mut self, outcome: TimingOutcome) -> Self {
+        match outcome {
+            TimingOutcome::Measured(timing, timeline) => {
+                self.timing = Some(*timing);
+                self.counted.timeline = timeline.or(self.counted.timeline);
+            }
+            TimingOutcome::Failed(conclusion) => self.conclusion = *conclusion,
+            TimingOutcome::Abandoned(note) => self.notes.push(note),
+        }
+        self
+    }
+
+    /// It has a score if there are `points`.
+    pub(super) fn into_report(
+        self,
+        track: Track,
+        sources: BTreeMap<String, String>,
+        points: Option<&Points>,
+    ) -> TrackReport {
+        let Self { conclusion, checked, counted, timing, card, notes } = self;
+        let report = TrackReport {
+            track,
+            verdict: conclusion.verdict,
+            diagnosis: conclusion.diagnosis,
+            message: conclusion.message,
+            causes: conclusion.causes,
+            reproduce: conclusion.reproduce,
+            device: checked.device,
+            card,
+            simulated: checked.simulated,
+            sources,
+            errors: conclusion.errors,
+            warnings: checked.warnings,
+            findings: conclusion.findings,
+            cases: checked.cases,
+            simulator_cases: checked.simulator_cases,
+            exhibits: conclusion.exhibits,
+            notes: checked.notes.into_iter().chain(counted.note).chain(notes).collect(),
+            advice: checked.advice.into_iter().chain(timing.iter().flat_map(advice::from_timing)).collect(),
+            counters: counted.report,
+            summary: timing.as_ref().and_then(Timing::summary),
+            timing,
+            timeline: counted.timeline,
+            score: None,
+        };
+        TrackReport { score: points.map(|points| scoring::score(&report, points)), ..report }
+    }
+}
+
+/// The report of work that has `passed` its cases, with `outcome` in place of any earlier times, and no score.
+pub fn with_new_times(passed: TrackReport, outcome: TimingOutcome) -> TrackReport {
+    let outdated: Vec<_> =
+        passed.timing.iter().flat_map(advice::from_timing).map(|advice| advice.id).collect();
+    let checked = Checked {
+        device: passed.device,
+        simulated: passed.simulated,
+        cases: passed.cases,
+        simulator_cases: passed.simulator_cases,
+        warnings: passed.warnings,
+        advice: passed.advice.into_iter().filter(|advice| !outdated.contains(&advice.id)).collect(),
+        notes: passed.notes,
+    };
+    let counted = Counted { report: passed.counters, timeline: passed.timeline, note: None };
+    let stages = Stages { checked, counted, card: passed.card, ..Stages::stopped(Conclusion::passed()) };
+    stages.timed(outcome).into_report(passed.track, passed.sources, None)
+}

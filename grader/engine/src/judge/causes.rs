@@ -1,0 +1,34 @@
+//! What students are told of each diagnosis.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use parlab_lab::Lab;
+use parlab_lab::manifest::Explanation;
+use parlab_report::{Cause, Diagnosis};
+
+static OF_KIT: LazyLock<BTreeMap<Diagnosis, Explanation>> = LazyLock::new(|| {
+    toml::from_str(concat!(include_str!("causes.toml"), include_str!("mpi_causes.toml"))).unwrap_or_default()
+});
+
+/// The lab's own words for a diagnosis, or else those that suit every lab.
+pub fn explanation<'a>(lab: &'a Lab, diagnosis: &Diagnosis) -> Option<&'a Explanation> {
+    lab.manifest.diagnoses.get(diagnosis.name()).or_else(|| OF_KIT.get(diagnosis))
+}
+
+pub fn cause(lab: &Lab, diagnosis: &Diagnosis) -> Option<Cause> {
+    let Explanation { cause, hints } = explanation(lab, diagnosis)?;
+    Some(Cause { diagnosis: diagnosis.clone(), cause: cause.clone(), hint: hints.first().cloned() })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_kit_has_words_for_its_own_diagnoses_and_for_no_others() {
+        // Files that cannot be told apart are explained by a message that names them.
+        let explained = Diagnosis::OF_KIT.iter().filter(|&known| *known != Diagnosis::AmbiguousFiles);
+        assert_eq!(Vec::from_iter(OF_KIT.keys()), Vec::from_iter(explained));
+    }
+}

@@ -1,0 +1,176 @@
+//! Names a wrong answer in a lab of one's own: after a mistake that gives the same outputs, or else by its pattern.
+
+use std::sync::Arc;
+
+use parlab_base::error::Result;
+use parlab_lab::custom::Custom;
+use parlab_lab::custom::compare::{self, Pair, value};
+use parlab_lab::{Lab, Track};
+use parlab_reference::{Array, Observation, Values};
+use parlab_report::{Diagnosis, Verdict};
+use parlab_runner::Call;
+use parlab_runner::device::lease::Lease;
+
+use super::conclusion::Conclusion;
+use crate::cases::THREADS;
+use crate::context::Context;
+use crate::solution::Solution;
+
+/// Names the cause of a wrong answer that has none yet, if `observed` shows it.
+pub fn refine(
+    context: &Context,
+    solution: &Solution,
+    conclusion: Conclusion,
+    observed: &[Observation],
+) -> Result<Conclusion> {
+    let is_unexplained =
+        conclusion.verdict == Verdict::Wrong && conclusion.diagnosis == Some(Diagnosis::Unknown);
+    let Some(custom) = solution.lab.problem.custom().filter(|_| is_unexplained) else {
+        return Ok(conclusion);
+    };
+    let mut observed: Vec<_> = observed.iter().collect();
+    // Most mistakes are ruled out by the first failure.
+    observed.sort_by_key(|seen| seen.passed);
+    let diagnosis = match same_mistake(context, solution.lab, custom, &observed)? {
+        Some(stated) => Some(Diagnosis::from(stated)),
+        None => {
+            let expected = observed.iter().map(|seen| solution.oracle.expected(custom, &seen.inputs));
+            pattern(solution.lab, custom, &observed, &expected.collect::<Result<Vec<_>>>()?)
+        }
+    };
+    Ok(match diagnosis {
+        Some(diagnosis) => conclusion.diagnosed(solution.lab, &[diagnosis]),
+        None => conclusion,
+    })
+}
+
+fn same_mistake(
+    context: &Context,
+    lab: &Lab,
+    custom: &Custom,
+    observed: &[&Observation],
+) -> Result<Option<String>> {
+    let agrees = |seen: &Observation, theirs: &Values| {
+        let pairs =
+            compare::pairs(&custom.spec, &lab.manifest.tolerance, &seen.inputs, theirs, &seen.outputs);
+        // Junk differs from one device to another.
+        let both_junk = |pair: &Pair, index| {
+            is_junk(pair.got, index, seen.junk)
+                && is_junk(pair.expected, index, [parlab_reference::Element::U8.junk(); 4])
+        };
+        pairs.is_some_and(|pairs| pairs.iter().all(|pair| pair.wrong().all(|index| both_junk(pair, index))))
+    };
+    if let Some(answers) = &custom.answers {
+        let fits = |who: &&str| {
+            let stored = |seen: &Observation| answers.get(&custom.spec, who, &seen.inputs);
+            let known: Vec<_> = observed.iter().filter_map(|seen| Some((seen, stored(seen)?))).collect();
+            known.iter().any(|(seen, _)| !seen.passed)
+                && known.iter().all(|(seen, theirs)| agrees(seen, theirs))
+        };
+        return Ok(answers.mistakes().find(fits).and_then(|who| who.rsplit('/').next()).map(str::to_owned));
+    }
+    for (diagnosis, mistake) in lab.teaching_mistakes()? {
+        // One that does not build is for `selftest` to report.
+        let Ok(mut solution) = Solution::prepare(context, lab, &mistake, Track::Cpu, &Lease::default())?
+        else {
+            continue;
+        };
+        let mut gives = |seen: &Observation, threads| {
+            let call = Call { threads, ..Call::within(solution.case_limit()) };
+            solution.outputs(&seen.inputs, &call).is_ok_and(|theirs| agrees(seen, &theirs))
+        };
+        if observed.iter().all(|seen| THREADS.into_iter().any(|threads| gives(seen, threads))) {
+            return Ok(Some(diagnosis));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether a value is NaN, or has the bytes that fill an output at the start.
+fn is_junk(array: &Array, index: usize, junk: [u8; 4]) -> bool {
+    let size = array.bytes().len() / array.len();
+    value(array, index).is_nan()
+        || (index * size..(index + 1) * size).all(|at| array.bytes()[at] == junk[at % 4])
+}
+
+fn pattern(
+    lab: &Lab,
+    custom: &Custom,
+    observed: &[&Observation],
+    expected: &[Arc<Values>],
+) -> Option<Diagnosis> {
+    let mut nothing_written = true;
+    let mut only_junk = true;
+    let mut only_tails = true;
+    let mut any_nan = false;
+    let mut wrong_values = Vec::new();
+    for (seen, expected) in observed.iter().zip(expected) {
+        let tolerance = &lab.manifest.tolerance;
+        for pair in compare::pairs(&custom.spec, tolerance, &seen.inputs, expected, &seen.outputs)? {
+            let len = pair.got.len();
+            let is_junk = |index| is_junk(pair.got, index, seen.junk);
+            let width = pair.extents.last().copied().unwrap_or(1);
+            nothing_written &= (0..len).all(is_junk);
+            for index in pair.wrong() {
+                only_junk &= is_junk(index);
+                let ends_its_row = (index + 1) % width == 0 || is_junk(index + 1);
+                let ends_its_column =
+                    pair.extents.len() > 1 && (index + width >= len || is_junk(index + width));
+                only_tails &= is_junk(len - 1) && (ends_its_row || ends_its_column);
+                let got = value(pair.got, index);
+                let expected = value(pair.expected, index);
+                any_nan |= !got.is_finite();
+                wrong_values.push(WrongValue { got, expected, limit: pair.limit(expected) });
+            }
+        }
+    }
+    let by_values = [
+        (nothing_written, Diagnosis::NothingWritten),
+        (only_junk && only_tails, Diagnosis::UnwrittenTail),
+        (only_junk, Diagnosis::UnwrittenValues),
+        (any_nan, Diagnosis::NotANumber),
+        (is_one_factor(&wrong_values), Diagnosis::ConstantFactor),
+    ];
+    by_values
+        .into_iter()
+        .find_map(|(holds, name)| holds.then_some(name))
+        .or_else(|| by_sizes(custom, observed))
+}
+
+struct WrongValue {
+    got: f64,
+    expected: f64,
+    /// How far rounding may take the right value.
+    limit: f64,
+}
+
+/// A sum that nearly cancels is mostly rounding. So the largest value gives the factor, and each keeps its limit.
+fn is_one_factor(wrong_values: &[WrongValue]) -> bool {
+    let largest = wrong_values.iter().max_by(|a, b| a.expected.abs().total_cmp(&b.expected.abs()));
+    let factor = largest.map_or(1.0, |wrong| wrong.got / wrong.expected);
+    let fits = |wrong: &WrongValue| {
+        (wrong.got / factor - wrong.expected).abs() <= wrong.limit.max(1e-3 * wrong.expected.abs())
+    };
+    wrong_values.len() >= 4
+        && factor.is_finite()
+        && (factor - 1.0).abs() > 0.01
+        && wrong_values.iter().all(fits)
+}
+
+/// What the sizes of the cases that pass, and of those that fail, have in common.
+fn by_sizes(custom: &Custom, observed: &[&Observation]) -> Option<Diagnosis> {
+    let axes = |seen: &Observation| -> Vec<usize> {
+        let arrays = custom.spec.all().filter(|parameter| parameter.is_array());
+        let named = arrays.flat_map(|array| &array.shape).filter_map(|axis| axis.as_name());
+        named.map(|name| seen.inputs.count(name)).collect()
+    };
+    let longest = |seen: &Observation| axes(seen).into_iter().max().unwrap_or(0);
+    let is_round = |seen: &Observation| axes(seen).into_iter().all(usize::is_power_of_two);
+    let (passed, failed): (Vec<&Observation>, Vec<_>) = observed.iter().partition(|seen| seen.passed);
+    let largest_pass = passed.iter().map(|seen| longest(seen)).max().filter(|&size| size >= 32)?;
+    if failed.iter().all(|seen| longest(seen) > largest_pass) && failed.iter().any(|seen| is_round(seen)) {
+        return Some(Diagnosis::OnlySmallSizes);
+    }
+    let largest_round = observed.iter().filter(|seen| is_round(seen)).max_by_key(|seen| longest(seen))?;
+    (largest_round.passed && longest(largest_round) >= 32).then_some(Diagnosis::OnlyRoundSizes)
+}

@@ -1,0 +1,170 @@
+//! Decides what to time for a report: sizes, the ladder at the scored size, and thread counts.
+
+use std::time::Duration;
+
+use parlab_base::error::Result;
+use parlab_lab::manifest::TimingPlan;
+use parlab_lab::{BASELINE, REFERENCE, Track};
+use parlab_report::{GpuSetUp, Measurement, SOLUTION, Sample, Timing};
+use parlab_runner::SetUp;
+
+use super::input::{FEW_SAMPLES, MANY_SAMPLES, TimedInput};
+use super::sampling::{Sampler, TimingError, measure_all};
+use super::timed_solution::TimedSolution;
+use crate::solution::Solution;
+
+/// A solution that would take longer than this at the scored size is scaled from a smaller one.
+const SCORED_SECONDS: f64 = 3.0;
+/// Who is timed at every size.
+pub(super) const PLOTTED: [&str; 3] = [SOLUTION, REFERENCE, BASELINE];
+
+/// An input, and who is timed on it.
+struct Step {
+    input: TimedInput,
+    names: Vec<String>,
+    /// One who would take longer than this for a call gets an estimate instead.
+    patience_seconds: f64,
+}
+
+/// How much to time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// Every size, precision, thread count and rung that a report plots.
+    Plots,
+    /// Only what the points need: the scored input beside par and the reference, and the way up to it.
+    Score,
+}
+
+/// Fills in the measurements of `timing`, whose ladder is known. The solution is the first of `solutions`.
+pub(super) fn measure(
+    solutions: &mut [TimedSolution],
+    plan: &TimingPlan,
+    seed: u64,
+    extent: Extent,
+    mut timing: Timing,
+) -> Result<Timing, TimingError> {
+    let Solution { lab, track, .. } = solutions[0].solution;
+    let scored = TimedInput {
+        samples: MANY_SAMPLES,
+        ..TimedInput::new(lab, plan.scored.settings(), lab.precisions()[0], timing.cores, seed)?
+    };
+    for step in steps(solutions, plan, &scored, &timing.par, extent)? {
+        let measured = step.run(solutions, &timing.measurements)?;
+        timing.measurements.extend(measured);
+        let done = solutions.iter_mut().filter(|timed| !PLOTTED.contains(&timed.name.as_str()));
+        done.for_each(|timed| timed.solution.stop());
+    }
+    let SetUp { start, compile, pin } = solutions[0].solution.executor.set_up();
+    timing.set_up = (track == Track::Gpu).then_some(GpuSetUp {
+        start_seconds: start.as_secs_f64(),
+        compile_seconds: compile.as_secs_f64(),
+        pin_seconds: pin.as_secs_f64(),
+    });
+    // No rung can be called reached unless all were timed.
+    if extent != Extent::Plots {
+        timing.rungs.clear();
+    }
+    Ok(Timing { scored_input: scored.blank.input, scored_precision: scored.blank.precision, ..timing })
+}
+
+/// The steps in their order: sizes from the smallest, so that each predicts the next; then threads, then rungs.
+fn steps(
+    solutions: &[TimedSolution],
+    plan: &TimingPlan,
+    scored: &TimedInput,
+    par: &str,
+    extent: Extent,
+) -> Result<Vec<Step>> {
+    let Solution { lab, track, .. } = solutions[0].solution;
+    let for_plots = extent == Extent::Plots;
+    let mut all = Vec::new();
+    for precision in lab.precisions().into_iter().filter(|&one| for_plots || one == scored.precision) {
+        for recipe in plan.sizes.iter().chain((precision != scored.precision).then_some(&plan.scored)) {
+            let input = TimedInput::new(lab, recipe.settings(), precision, scored.cores, scored.seed)?;
+            if input.blank != scored.blank && (for_plots || input.blank.work < scored.blank.work) {
+                let names: &[&str] = if for_plots { &PLOTTED } else { &[SOLUTION, BASELINE] };
+                all.push(Step::new(input, names, plan.sample_seconds));
+            }
+        }
+    }
+    all.push(Step::new(scored.clone(), &[SOLUTION, REFERENCE, par], SCORED_SECONDS));
+    let few = TimedInput { samples: FEW_SAMPLES, ..scored.clone() };
+    let plots_threads = for_plots && track == Track::Cpu;
+    // A baseline that is far slower than a card is not worth waiting for.
+    let baseline_seconds = if plots_threads { SCORED_SECONDS } else { plan.sample_seconds };
+    all.push(Step::new(few.clone(), &[BASELINE], baseline_seconds));
+    all.sort_by(|Step { input: a, .. }, Step { input: b, .. }| {
+        a.precision.cmp(&b.precision).then(a.blank.work.total_cmp(&b.blank.work))
+    });
+    for threads in thread_counts(scored.cores).into_iter().filter(|_| plots_threads) {
+        all.push(Step::new(TimedInput { threads, ..few.clone() }, &[SOLUTION, REFERENCE], SCORED_SECONDS));
+    }
+    // The other rungs run one at a time, so that only one holds memory or a context.
+    let names = solutions.iter().map(|timed| timed.name.as_str());
+    for rung in names.filter(|&name| !PLOTTED.contains(&name) && name != par) {
+        all.push(Step::new(few.clone(), &[rung], SCORED_SECONDS));
+    }
+    Ok(all)
+}
+
+impl Step {
+    fn new(input: TimedInput, names: &[&str], patience_seconds: f64) -> Self {
+        Self { input, names: names.iter().map(|&name| name.to_owned()).collect(), patience_seconds }
+    }
+
+    /// Measures those who take part and are quick enough, to judge by `earlier`. The others get an estimate.
+    fn run(
+        self,
+        solutions: &mut [TimedSolution],
+        earlier: &[Measurement],
+    ) -> Result<Vec<Measurement>, TimingError> {
+        let Self { mut input, names, patience_seconds } = self;
+        let mut estimates = Vec::new();
+        let mut samplers: Vec<&mut dyn Sampler> = Vec::new();
+        for timed in solutions.iter_mut().filter(|timed| names.contains(&timed.name)) {
+            match predict(earlier, &timed.name, &input)
+                .filter(|prediction| prediction.seconds() > patience_seconds)
+            {
+                Some(estimate) => estimates.extend((input.threads == input.cores).then_some(estimate)),
+                None => samplers.push(timed),
+            }
+        }
+        input.time_limit = input.time_limit.max(Duration::from_secs_f64(10.0 * patience_seconds));
+        Ok([estimates, measure_all(&input, &mut samplers)?].concat())
+    }
+}
+
+/// Scales a solution's largest measurement that is no larger than `input`, on every core, to `input`.
+fn predict(measurements: &[Measurement], name: &str, input: &TimedInput) -> Option<Measurement> {
+    let is_basis = |known: &&Measurement| {
+        known.solution == name
+            && known.precision == input.precision
+            && !known.estimate
+            && known.threads == input.cores
+            && known.work <= input.blank.work
+    };
+    let basis = measurements.iter().filter(is_basis).max_by(|a, b| a.work.total_cmp(&b.work))?;
+    let scale = input.blank.work / basis.work * basis.threads as f64 / input.threads as f64;
+    let scaled = |sample: &Sample| Sample {
+        seconds: sample.seconds * scale,
+        kernel_seconds: sample.kernel_seconds.map(|seconds| seconds * scale),
+        ..Sample::default()
+    };
+    let samples = basis.samples.iter().map(scaled).collect();
+    Some(Measurement {
+        solution: name.to_owned(),
+        threads: input.threads,
+        estimate: true,
+        samples,
+        ..input.blank.clone()
+    })
+}
+
+/// The thread counts below `cores` that a speedup plot shows.
+pub fn thread_counts(cores: usize) -> Vec<usize> {
+    (1..cores)
+        .filter(|&count| {
+            count.is_power_of_two() || (count % 3 == 0 && (count / 3).is_power_of_two() && count * 4 > cores)
+        })
+        .collect()
+}

@@ -1,0 +1,110 @@
+//! Timing, with solutions that say how long they took.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use parlab_lab::manifest::Points;
+use parlab_lab::{BASELINE, REFERENCE, Track};
+use parlab_reference::Settings;
+use parlab_report::{SOLUTION, Timing, TrackReport, Verdict, scoring};
+use parlab_runner::FakeExecutor;
+
+use super::input::{FEW_SAMPLES, MANY_SAMPLES, TimedInput};
+use super::sampling::{OnFailure, take_turns};
+use super::schedule::Extent;
+use super::timed_solution::TimedSolution;
+use super::{TimingOutcome, time_beside};
+use crate::testing::{self, doubled, right};
+
+/// Times `own` on four cores, beside `reference` and a baseline that takes 8 ms a value.
+fn timed(own: FakeExecutor, reference: FakeExecutor) -> TimingOutcome {
+    let lab = testing::lab();
+    let others = [(REFERENCE, reference), (BASELINE, right(8e-3))]
+        .map(|(name, executor)| TimedSolution::new(name, testing::solution(&lab, executor)));
+    let plan = lab.plan(Track::Cpu).unwrap().timing.as_ref().unwrap();
+    let ladder = Timing {
+        cores: 4,
+        par: REFERENCE.to_owned(),
+        rungs: vec![REFERENCE.to_owned()],
+        ..Timing::default()
+    };
+    time_beside(testing::solution(&lab, own), others.into(), plan, 1, Extent::Plots, ladder).unwrap()
+}
+
+fn measured(own: FakeExecutor, reference: FakeExecutor) -> Timing {
+    let TimingOutcome::Measured(timing, _) = timed(own, reference) else { panic!("it was not measured") };
+    *timing
+}
+
+/// Right, but for one value at the scored size.
+fn wrong_when_large() -> FakeExecutor {
+    FakeExecutor::new(|inputs, _, _| {
+        Ok((doubled(inputs, (inputs.count("n") == 1000).into()), Duration::from_millis(20)))
+    })
+}
+
+#[test]
+fn half_of_pars_speed_earns_its_share_of_the_points() {
+    let timing = measured(right(40e-6), right(20e-6));
+    let report =
+        TrackReport { verdict: Verdict::Passed, timing: Some(timing), ..TrackReport::new(Track::Cpu) };
+    let score = scoring::score(&report, &Points { correct: 0.0, speed: 9.0, counters: 0.0 });
+    assert_eq!((score.earned, score.withheld), (5.0, 0.0));
+}
+
+#[test]
+fn quick_calls_are_timed_in_batches_and_slow_ones_get_few_samples() {
+    let timing = measured(right(1e-6), right(1e-3));
+    let shape = |name| timing.scored(name).map(|scored| (scored.calls_per_sample, scored.samples.len()));
+    assert_eq!(shape(SOLUTION), Some((10, MANY_SAMPLES)));
+    assert_eq!(shape(REFERENCE), Some((1, FEW_SAMPLES)));
+}
+
+#[test]
+fn one_that_is_too_slow_to_wait_for_is_scaled_from_a_smaller_size_and_says_so() {
+    let summary = measured(right(1e-4), right(1e-4)).summary().unwrap();
+    assert!(summary.speedup_is_estimate);
+    assert!((summary.speedup - 80.0).abs() < 1e-6, "{}", summary.speedup);
+}
+
+#[test]
+fn the_solution_is_timed_on_fewer_threads_too() {
+    let threads: Vec<_> =
+        measured(right(1e-4), right(1e-4)).scaling(SOLUTION).iter().map(|point| point.0).collect();
+    assert_eq!(threads, [1.0, 2.0, 3.0, 4.0]);
+}
+
+#[test]
+fn a_wrong_timed_answer_fails_the_solution_but_only_stops_the_timing_if_it_is_the_labs_own() {
+    let TimingOutcome::Failed(conclusion) = timed(wrong_when_large(), right(1e-4)) else {
+        panic!("it did not fail")
+    };
+    assert_eq!(conclusion.verdict, Verdict::Wrong);
+    assert_eq!(conclusion.reproduce.unwrap(), "parlab grade doubling --track cpu --seed 1");
+
+    let TimingOutcome::Abandoned(note) = timed(right(1e-4), wrong_when_large()) else {
+        panic!("it was not abandoned")
+    };
+    assert!(note.starts_with("Timing stopped, because reference failed."), "{note}");
+}
+
+#[test]
+fn solutions_take_turns_and_one_that_fails_leaves_the_others_to_go_on() {
+    let lab = testing::lab();
+    let order = Arc::new(Mutex::new(String::new()));
+    let logging = |name: &'static str, last_call: usize| {
+        let order = Arc::clone(&order);
+        let executor = FakeExecutor::new(move |inputs, _, earlier| {
+            order.lock().unwrap().push_str(name);
+            Ok((doubled(inputs, (earlier > last_call).into()), Duration::from_millis(200)))
+        });
+        TimedSolution::new(name, testing::solution(&lab, executor))
+    };
+    let input = TimedInput::new(&lab, Settings::default().with("n", 10.0), None, 4, 1).unwrap();
+    let results =
+        take_turns(&input, &mut [&mut logging("a", 9), &mut logging("b", 1)], OnFailure::GoOn, |_| {})
+            .unwrap();
+    assert_eq!(*order.lock().unwrap(), "abababa");
+    assert_eq!(results[0].as_ref().unwrap().judged_times(), [0.2; 3]);
+    assert_eq!(results[1].as_ref().unwrap_err().name, "b");
+}

@@ -1,0 +1,114 @@
+//! Samples a solution. Every call gets a fresh input, and is checked.
+
+use std::time::Duration;
+
+use parlab_api::wire::Tunable;
+use parlab_base::error::Result;
+use parlab_base::{hash, terminal};
+use parlab_cuda::OperationKind;
+use parlab_reference::Values;
+use parlab_report::Sample;
+use parlab_runner::{Call, Run};
+use rayon::prelude::*;
+
+use super::input::TimedInput;
+use super::sampling::{Pace, Sampler, TimingError};
+use crate::solution::Solution;
+use crate::trial::{FailedTrial, Trial};
+
+/// Starting and stopping a solution takes about 0.1 ms, so quick calls are timed in batches this long.
+const BATCH_SECONDS: f64 = 0.010;
+
+const MAX_BATCH_CALLS: usize = 256;
+
+/// The inputs of a batch, for each core: more cores make calls quicker, and come with more memory.
+const BATCH_BYTES_PER_CORE: usize = 16 << 20;
+
+pub struct TimedSolution<'a> {
+    /// What its measurements are filed under.
+    pub name: String,
+    pub solution: Solution<'a>,
+    pub tunables: Vec<Tunable>,
+}
+
+impl<'a> TimedSolution<'a> {
+    pub fn new(name: &str, solution: Solution<'a>) -> Self {
+        Self { name: name.to_owned(), solution, tunables: Vec::new() }
+    }
+}
+
+impl Sampler for TimedSolution<'_> {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Runs until the size of a batch has settled, which also touches its memory.
+    fn warm_up(&mut self, input: &TimedInput) -> Result<Pace, TimingError> {
+        let Solution { lab, track, .. } = self.solution;
+        terminal::progress(&format!("{} {track}: timing {} on {}", lab.name, self.name, input.blank.input));
+        let most = (BATCH_BYTES_PER_CORE * input.cores / input.input_bytes.max(1)).clamp(1, MAX_BATCH_CALLS);
+        let mut calls = 1;
+        let mut round = 0;
+        loop {
+            let seconds = self.sample(input, calls, &format!("warm {round}"))?.seconds;
+            let wanted = ((BATCH_SECONDS / seconds).ceil() as usize).clamp(1, most);
+            // The first call pays for page faults, so it may hide that a batch is needed.
+            let may_be_quicker = round == 0 && most > 1 && seconds < 10.0 * BATCH_SECONDS;
+            if round == 4 || (2 * wanted <= 3 * calls && !may_be_quicker) {
+                return Ok(Pace { calls_per_sample: calls, seconds });
+            }
+            calls = calls.max(wanted);
+            round += 1;
+        }
+    }
+
+    fn sample(&mut self, input: &TimedInput, calls: usize, turn: &str) -> Result<Sample, TimingError> {
+        let lab = self.solution.lab;
+        let seed = |call: usize, purpose: &str| {
+            hash::derive_seed(
+                input.seed,
+                &format!("{purpose} {} {} {turn}/{call}", input.blank.input, input.threads),
+            )
+        };
+        let inputs = (0..calls).into_par_iter().map(|call| input.generate(lab, seed(call, "time")));
+        let mut inputs: Vec<Values> = inputs.collect::<Result<_>>()?;
+        let call =
+            Call { threads: input.threads, time_limit: input.time_limit, tunables: self.tunables.clone() };
+        let trial = |inputs, index| Trial {
+            name: "a timed run".to_owned(),
+            inputs,
+            call: call.clone(),
+            seed: seed(index, "judge"),
+        };
+        let mut run = self.solution.call(&inputs, &call).map_err(|failure| {
+            TimingError::failed(&self.name, FailedTrial::NoAnswer(trial(inputs.swap_remove(0), 0), failure))
+        })?;
+        let judge = |(index, (inputs, outputs))| {
+            let trial = trial(inputs, index);
+            let judgement = trial.judge(&self.solution.oracle, &outputs)?;
+            if judgement.passed() {
+                Ok(())
+            } else {
+                Err(TimingError::failed(&self.name, FailedTrial::Wrong(trial, outputs, judgement)))
+            }
+        };
+        let answers = inputs.into_par_iter().zip(std::mem::take(&mut run.outputs)).enumerate();
+        answers.find_map_first(|answer| judge(answer).err()).map_or_else(|| Ok(per_call(&run, calls)), Err)
+    }
+}
+
+fn per_call(run: &Run, calls: usize) -> Sample {
+    let each = |total: Duration| total.as_secs_f64() / calls as f64;
+    let on_device = |kinds: &[OperationKind]| {
+        run.trace.as_ref().map(|trace| each(kinds.iter().map(|&kind| trace.total(kind).duration).sum()))
+    };
+    Sample {
+        seconds: each(run.elapsed),
+        cpu_seconds: run.cpu_time.map(each),
+        // Fills and copies within the card are the solution's work as much as its kernels are.
+        kernel_seconds: on_device(&[OperationKind::Launch, OperationKind::Fill, OperationKind::Copy]),
+        copy_in_seconds: on_device(&[OperationKind::Upload]),
+        copy_out_seconds: on_device(&[OperationKind::Download]),
+        rank_seconds: run.ranks.as_ref().map(|ranks| each(ranks.time)),
+    }
+}

@@ -1,0 +1,102 @@
+//! A lab: its folder, its `lab.toml`, and the problem that it sets.
+
+use std::sync::Arc;
+
+use parlab_base::error::{Error, Result};
+use parlab_base::{format, hash};
+use parlab_reference::{Precision, Values};
+
+use crate::catalog::Catalog;
+use crate::custom::answers::STORED_SEED;
+use crate::definition::Definition;
+use crate::folder::Folder;
+use crate::layout;
+use crate::manifest::{Case, Manifest, TrackPlan};
+use crate::track::Track;
+
+/// A lab's folder, its `lab.toml`, and the code that knows what is right in it.
+#[derive(Clone)]
+pub struct Lab {
+    pub name: String,
+    /// What names it on a command line.
+    pub argument: String,
+    pub manifest: Manifest,
+    pub problem: Arc<Definition>,
+    pub folder: Folder,
+    pub catalog: Catalog,
+}
+
+impl Lab {
+    /// Whether this is the copy in a student's folder, which has no solutions.
+    pub fn is_handed_out(&self) -> bool {
+        matches!(&self.folder, Folder::Disk(path) if path.parent().is_some_and(|labs| labs.ends_with(layout::HANDED_OUT_LABS)))
+    }
+
+    pub fn plan(&self, track: Track) -> Result<&TrackPlan> {
+        self.manifest.tracks.get(&track).ok_or_else(|| {
+            let tracks: Vec<_> = self.tracks().map(Track::name).collect();
+            Error::usage(format!("{} has no {track} track; it has {}", self.name, format::listed(&tracks)))
+        })
+    }
+
+    pub fn tracks(&self) -> impl Iterator<Item = Track> {
+        self.manifest.tracks.keys().copied()
+    }
+
+    /// The track that the baseline is written for.
+    pub fn baseline_track(&self) -> Track {
+        if self.problem.distributed().is_some() { Track::Mpi } else { Track::Cpu }
+    }
+
+    /// The precisions that a solution is built for; one `None` if the lab has no real numbers.
+    pub fn precisions(&self) -> Vec<Option<Precision>> {
+        let signature = self.problem.signature();
+        if signature.has_real() { signature.precisions.into_iter().map(Some).collect() } else { vec![None] }
+    }
+
+    pub fn case(&self, name: &str) -> Result<&Case> {
+        self.manifest.cases.iter().find(|case| case.name() == name).ok_or_else(|| {
+            let names: Vec<_> = self.manifest.cases.iter().map(Case::name).collect();
+            Error::usage(format!("{} has no case `{name}`; {}", self.name, format::suggestion(name, &names)))
+        })
+    }
+
+    /// Whether its answers come from its baseline, built with `Real` as f64.
+    pub fn baseline_is_oracle(&self) -> bool {
+        self.problem.custom().is_some_and(|custom| custom.has_baseline)
+    }
+
+    /// The seed of every case's inputs, in a handout that holds the answers to those alone.
+    pub fn stored_seed(&self) -> Option<u64> {
+        self.problem.custom().filter(|custom| !custom.has_baseline).map(|_| STORED_SEED)
+    }
+
+    /// The inputs of one round of a case.
+    pub fn inputs(
+        &self,
+        case: &Case,
+        precision: Option<Precision>,
+        seed: u64,
+        round: usize,
+    ) -> Result<Values> {
+        let precision = precision.unwrap_or(Precision::F64);
+        let recipe = case.input.settings();
+        let seed = self.stored_seed().unwrap_or(seed);
+        let inputs = match &case.file {
+            Some(file) => self
+                .problem
+                .import(
+                    &self.catalog.case_file(case.folder.as_ref().unwrap_or(&self.folder), file.get_ref())?,
+                    &recipe,
+                    precision,
+                )
+                .map(|imported| imported.inputs),
+            None => self.problem.generate(
+                &recipe,
+                precision,
+                hash::derive_seed(seed, &format!("{}/{round}", case.name())),
+            ),
+        };
+        inputs.map_err(|cause| Error::usage(format!("{}, case `{}`: {cause}", self.name, case.name())))
+    }
+}

@@ -1,0 +1,25 @@
+//! Labs and submissions as files: `lab.toml`, a lab's own solutions, and a student's folder. Nothing here runs them.
+
+mod catalog;
+pub mod custom;
+mod definition;
+mod edit;
+mod folder;
+mod lab;
+pub mod layout;
+pub mod manifest;
+mod open;
+mod solutions;
+mod student;
+mod submission;
+mod track;
+mod validate;
+
+pub use catalog::Catalog;
+pub use definition::Definition;
+pub use folder::Folder;
+pub use lab::Lab;
+pub use layout::{BASELINE, KERNEL_FILE, REFERENCE, STUB};
+pub use student::StudentFolder;
+pub use submission::{Origin, Submission};
+pub use track::{Language, Track};

@@ -1,0 +1,84 @@
+//! Finds a student's work in their folder.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use parlab_base::error::{Error, Result};
+use parlab_base::{files, toml_file};
+use serde::Deserialize;
+
+use crate::catalog::Catalog;
+use crate::folder::Folder;
+use crate::lab::Lab;
+use crate::layout::{self, FOLDER_FORMAT, HANDED_OUT_LABS, KERNEL_FILE, MARKER, is_student_root};
+use crate::manifest;
+
+/// Where a student's work is.
+#[derive(Debug, Clone, Default)]
+pub struct StudentFolder {
+    /// The folder that was named, or the current one as an empty path.
+    start: PathBuf,
+}
+
+impl StudentFolder {
+    /// `dir` may be the whole folder or one lab's part of it. A folder that `init` did not make will do too.
+    pub fn open(dir: Option<&Path>) -> Result<Self> {
+        if let Some(dir) = dir.filter(|dir| !dir.is_dir()) {
+            return Err(Error::in_file(dir, "there is no such folder; `parlab init DIR` makes one"));
+        }
+        let folder = Self { start: dir.map(Path::to_owned).unwrap_or_default() };
+        #[derive(Deserialize)]
+        struct Marker {}
+        let marker = folder.root().join(MARKER);
+        if marker.is_file() {
+            toml_file::parse::<Marker>(&marker, &files::read_text(&marker)?, FOLDER_FORMAT)?;
+        }
+        Ok(folder)
+    }
+
+    /// The folder that holds `.parlab`, or would.
+    pub fn root(&self) -> PathBuf {
+        let above = self.start.join("..");
+        if !is_student_root(&self.start) && is_student_root(&above) { above } else { self.start.clone() }
+    }
+
+    fn own_name(&self) -> Option<String> {
+        Some(Path::new(".").join(&self.start).canonicalize().ok()?.file_name()?.to_str()?.to_owned())
+    }
+
+    /// The folder of the lab called `name`, if a handout brought it along.
+    pub fn handed_out(&self, name: &str) -> Option<PathBuf> {
+        let folder = self.root().join(HANDED_OUT_LABS).join(name);
+        (layout::is_plain_name(name) && folder.join(manifest::FILE).is_file()).then_some(folder)
+    }
+
+    /// What names `lab` from the current folder.
+    pub fn argument(&self, lab: &str) -> String {
+        let elsewhere = self.handed_out(lab).filter(|_| !self.start.as_os_str().is_empty());
+        elsewhere.map_or_else(|| lab.to_owned(), |folder| folder.to_string_lossy().into_owned())
+    }
+
+    /// The built-in and handed-out labs that have work here. Inside one lab's folder, that is the only one.
+    pub fn labs(&self, catalog: Catalog) -> Vec<String> {
+        let has_work = |folder: &Path| {
+            ["cpu.rs", "gpu.rs", "mpi.rs", KERNEL_FILE].iter().any(|file| folder.join(file).is_file())
+        };
+        let own_name = self.own_name().filter(|_| has_work(&self.start));
+        let handed_out = Folder::Disk(self.root().join(HANDED_OUT_LABS)).folders("");
+        let names = BTreeSet::from_iter([catalog.names(), handed_out].concat()).into_iter();
+        names.filter(|name| Some(name) == own_name.as_ref() || has_work(&self.start.join(name))).collect()
+    }
+
+    /// The folder of one lab's files.
+    pub fn lab_folder(&self, lab: &Lab) -> PathBuf {
+        let has_work = |folder: &Path| lab.listed_files().any(|file| folder.join(file).is_file());
+        let is_this_lab = self.own_name().as_ref() == Some(&lab.name);
+        let is_another_lab = !is_this_lab && self.root() != self.start;
+        if is_this_lab && self.root() != self.start
+            || !is_another_lab && has_work(&self.start) && !has_work(&self.start.join(&lab.name))
+        {
+            return self.start.clone();
+        }
+        self.root().join(&lab.name)
+    }
+}

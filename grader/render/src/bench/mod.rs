@@ -1,0 +1,4 @@
+//! The results of `parlab bench`.
+
+pub mod plots;
+pub mod table;

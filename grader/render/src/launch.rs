@@ -1,0 +1,75 @@
+//! The result of `parlab cuda run` in the terminal.
+
+use parlab_base::format;
+use parlab_base::terminal::{BAD, BOLD, DIM, PLAIN, Text};
+use parlab_cuda::{Finding, Source};
+use parlab_report::Verdict;
+use parlab_report::launch::{BufferAfter, LaunchReport};
+
+use crate::report::text::style;
+
+/// A finding under its place, with the lines that it speaks of.
+fn write_finding(text: &mut Text, finding: &Finding, source: &Source) {
+    let place = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    text.push(BOLD, &format!("{}{place}: ", source.file_name))
+        .line(BAD, &finding.kind.name().replace('_', " "));
+    let lines = std::collections::BTreeSet::from_iter(finding.line.into_iter().chain(finding.other_line));
+    for line in lines {
+        if let Some(code) = source.text.lines().nth((line as usize).wrapping_sub(1)) {
+            text.push(DIM, &format!("{line:>6} | ")).line(PLAIN, &code.chars().take(200).collect::<String>());
+        }
+    }
+    text.paragraph("", &format::sentence(&finding.message)).blank();
+}
+
+pub fn text(report: &LaunchReport, source: &Source) -> Text {
+    let mut text = Text::default();
+    for diagnostic in report.errors.iter().chain(&report.warnings) {
+        text.quote("", &diagnostic.rendered).blank();
+    }
+    if !report.printed.is_empty() {
+        text.line(BOLD, "The kernel printed").quote("  | ", &report.printed).blank();
+    }
+    if let Some(profile) = report.profile.as_ref().filter(|_| report.findings.is_empty()) {
+        crate::profile::write_listing(profile, &mut text);
+        text.blank();
+    }
+    write_buffers(report, &mut text);
+    for finding in &report.findings {
+        write_finding(&mut text, finding, source);
+    }
+    for note in &report.notes {
+        text.line(DIM, &format::sentence(note));
+    }
+    write_verdict(report, &mut text);
+    text
+}
+
+fn write_buffers(report: &LaunchReport, text: &mut Text) {
+    let row = |buffer: &BufferAfter| {
+        let more = if buffer.count > buffer.first.len() { ", ..." } else { "" };
+        let size = format!("{}[{}]", buffer.element, buffer.count);
+        vec![(PLAIN, buffer.name.clone()), (PLAIN, size), (PLAIN, buffer.first.join(", ") + more)]
+    };
+    if !report.buffers.is_empty() && report.verdict == Verdict::Passed {
+        text.table(&["buffer", "type", "afterwards"], &report.buffers.iter().map(row).collect::<Vec<_>>())
+            .blank();
+    }
+}
+
+fn write_verdict(report: &LaunchReport, text: &mut Text) {
+    let mut parts = Vec::new();
+    match (report.findings.len(), &report.message) {
+        _ if !report.errors.is_empty() => parts.push(format::counted(report.errors.len(), "error", "errors")),
+        (0, Some(message)) => parts.push(message.clone()),
+        (0, None) if report.checked => parts.push("no findings on the simulator".to_owned()),
+        (0, None) => {}
+        (count, _) => {
+            parts.push(format!("{} on the simulator", format::counted(count, "finding", "findings")))
+        }
+    }
+    parts.extend(report.kernel_seconds.map(|seconds| {
+        format!("{} on the {}, for a first launch", format::duration(seconds), report.device)
+    }));
+    text.push(style(report.verdict), report.verdict.words()).line(PLAIN, &format!(": {}", parts.join("; ")));
+}

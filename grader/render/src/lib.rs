@@ -1,0 +1,13 @@
+//! Shows the stored types: in the terminal, as pages that need no other file, and as plots.
+
+pub mod bench;
+pub mod canvas;
+pub mod chart;
+pub mod divergence;
+pub mod html;
+mod lanes;
+pub mod launch;
+pub mod profile;
+pub mod report;
+pub mod selftest;
+mod trajectory;

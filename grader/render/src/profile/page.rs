@@ -1,0 +1,52 @@
+//! A profile as a section of a page, which `profile.html` lays out.
+
+use minijinja::{Value, context};
+use parlab_base::error::Result;
+use parlab_cuda::WarpSample;
+use parlab_report::profile::{Profile, ProfiledKernel};
+
+use super::listing::{self, HEADINGS, LEGEND};
+use super::{facts, warp_picture};
+use crate::html;
+
+/// Pictures for one kernel.
+const MAX_PICTURES: usize = 4;
+
+/// A page of profiles, each under its title.
+pub fn page(profiles: &[(String, &Profile)]) -> Result<String> {
+    let profiles: Vec<_> = profiles.iter().map(|(title, profile)| (title, page_values(profile))).collect();
+    html::render(include_str!("profiles.html"), context! { profiles })
+}
+
+/// What `profile.html` shows: the listing, with pictures of the addresses that single warps touched.
+pub fn page_values(profile: &Profile) -> Value {
+    let kernel = |kernel: &ProfiledKernel| {
+        let pictures = pictured(kernel).into_iter().map(|(line, sample)| warp_picture::draw(line, sample));
+        context! {
+            name => kernel.counted.kernel.name,
+            launches => facts::launches(kernel),
+            facts => facts::facts(kernel),
+            rows => listing::rows(kernel, &profile.source),
+            advised => kernel.advice.line,
+            pictures => pictures.collect::<Vec<_>>(),
+        }
+    };
+    context! {
+        kernels => profile.kernels.iter().map(kernel).collect::<Vec<_>>(),
+        legend => HEADINGS.into_iter().zip(LEGEND).collect::<Vec<_>>(),
+        caveat => facts::caveat(profile),
+    }
+}
+
+/// The most wasteful requests, and among equals those of the busiest lines, in the order of the source.
+fn pictured(kernel: &ProfiledKernel) -> Vec<(u32, &WarpSample)> {
+    let lines = kernel.counted.lines.iter();
+    let mut samples: Vec<_> =
+        lines.flat_map(|line| line.samples.iter().map(move |sample| (line, sample))).collect();
+    samples.sort_by_key(|(line, sample)| {
+        std::cmp::Reverse((sample.cost.saturating_sub(sample.ideal_cost), line.counters.warp_instructions))
+    });
+    samples.truncate(MAX_PICTURES);
+    samples.sort_by_key(|(line, _)| line.line);
+    samples.into_iter().map(|(line, sample)| (line.line, sample)).collect()
+}

@@ -1,0 +1,10 @@
+//! A report in the terminal, as a page, and as a folder of files.
+
+mod mpi;
+pub mod page;
+mod plots;
+pub mod text;
+mod timeline;
+mod write;
+
+pub use write::{csv_cell, write};

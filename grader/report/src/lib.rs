@@ -1,0 +1,31 @@
+//! What the grader stores and shows, as plain types, and scoring as a pure function of them.
+//!
+//! `docs/json.md` describes the documents. Fields may be added, with a default; none may be renamed or removed.
+
+pub mod bench;
+mod diagnosis;
+pub mod divergence;
+pub mod launch;
+pub mod profile;
+mod report;
+mod score;
+pub mod scoring;
+pub mod selftest;
+mod timeline;
+mod timing;
+mod track;
+pub mod trajectory;
+mod verdict;
+
+pub use diagnosis::Diagnosis;
+pub use report::{LabReport, Machine, Report};
+pub use score::{Part, Score};
+pub use timeline::{Link, Timeline};
+pub use timing::{
+    FULL_SHARE, GpuSetUp, Measurement, MpiTiming, SOLUTION, Sample, Sent, SpeedSummary, Timing,
+};
+pub use track::{
+    Advice, AdviceId, CaseReport, Cause, CompilerMessage, CounterReport, Measure, PeakMemory, TrackReport,
+    describe_finding,
+};
+pub use verdict::Verdict;

@@ -1,0 +1,124 @@
+//! A solution's pinned memory: parts of its arrays, and allocations from the pool at the front of the arena.
+
+use std::ops::Range;
+use std::time::Instant;
+
+use parlab_api::wire::{POOL_BYTES, Region};
+use parlab_cuda::{Fault, Finding, Leak, Result, StreamId};
+use parlab_report::Link;
+
+use super::state::{Pin, Server, part, refused};
+use crate::device::spec::SIMULATOR_JUNK;
+
+/// Allocations start on a page of their own, on every system.
+const ALIGNMENT: u64 = 1 << 16;
+const LINK_TRIES: usize = 5;
+
+impl Server {
+    /// Locks the pages of a part of the arena.
+    fn lock(&mut self, offsets: Range<u64>, line: u32) -> Result<Range<usize>> {
+        let host = self.addresses(offsets)?;
+        // SAFETY: the arena stays mapped until `unpin_all` is called, and this process leaves it to the copies.
+        unsafe { self.device.pin(&format!("gpu.rs:{line}"), host.clone()) }.map(|()| host)
+    }
+
+    fn addresses(&mut self, offsets: Range<u64>) -> Result<Range<usize>> {
+        let bytes = part(&mut self.mapped, offsets.start, offsets.end - offsets.start)?;
+        let start = bytes.as_mut_ptr().expose_provenance();
+        Ok(start..start + bytes.len())
+    }
+
+    /// All the arrays are locked together: they share pages, and the next call's lie in the same place.
+    pub(super) fn pin(&mut self, host: &Region, line: u32) -> Result<()> {
+        part(&mut self.mapped, host.offset, host.bytes)?;
+        let end = self.mapped.as_ref().map_or(0, |arena| arena.len() as u64);
+        self.lock(POOL_BYTES.min(end)..end, line)?;
+        self.pins.insert(host.buffer, Pin { offsets: host.offset..host.offset + host.bytes, line });
+        Ok(())
+    }
+
+    /// Takes the first gap of the pool that is wide enough, and returns its offset.
+    pub(super) fn alloc_pinned(&mut self, buffer: u32, bytes: u64, line: u32) -> Result<u32> {
+        let pooled = self.pins.values().map(|pin| &pin.offsets).filter(|offsets| offsets.start < POOL_BYTES);
+        let mut taken: Vec<_> = pooled.cloned().collect();
+        taken.sort_by_key(|offsets| offsets.start);
+        let mut start = 0u64;
+        for offsets in &taken {
+            if start.saturating_add(bytes.max(1)) > offsets.start {
+                start = start.max(offsets.end.max(offsets.start + 1).next_multiple_of(ALIGNMENT));
+            }
+        }
+        if start.saturating_add(bytes.max(1)) > POOL_BYTES {
+            return Err(Fault::OutOfMemory.error(format!(
+                "there is no room for {bytes} bytes of pinned memory beside {} other pinned buffers; there are \
+                 {} MiB in all, so allocate a few buffers once, and reuse them",
+                taken.len(),
+                POOL_BYTES >> 20
+            )));
+        }
+        self.lock(start..(start + bytes).next_multiple_of(ALIGNMENT), line)?;
+        if self.device.info().simulated {
+            part(&mut self.mapped, start, bytes)?.fill(SIMULATOR_JUNK);
+        }
+        self.pins.insert(buffer, Pin { offsets: start..start + bytes, line });
+        Ok(start as u32)
+    }
+
+    pub(super) fn unpin(&mut self, buffer: u32) -> Result<()> {
+        self.pins.remove(&buffer).ok_or_else(|| refused("pinned memory"))?;
+        self.device.synchronize_all()
+    }
+
+    /// The addresses of a stretch of pinned memory.
+    pub(super) fn pinned(&mut self, host: &Region) -> Result<Range<usize>> {
+        let offsets = self.pins.get(&host.buffer).and_then(|pin| {
+            let start = pin.offsets.start.checked_add(host.offset)?;
+            Some(start..start.checked_add(host.bytes).filter(|&end| end <= pin.offsets.end)?)
+        });
+        self.addresses(offsets.ok_or_else(|| refused("pinned memory"))?)
+    }
+
+    /// Forgets what the solution still holds pinned, and describes the oldest of it.
+    pub(super) fn release_pins(&mut self) -> Option<Finding> {
+        let (_, Pin { offsets, line }) = std::mem::take(&mut self.pins).pop_first()?;
+        let leak = Leak { label: format!("gpu.rs:{line}"), bytes: offsets.end - offsets.start };
+        let message = format!(
+            "the pinned memory `{}` ({} bytes) was never released; in a loop this fills the host's memory",
+            leak.label, leak.bytes
+        );
+        Some(Finding { message, ..leak.finding() })
+    }
+
+    /// Times plain copies of half the pool, between pinned memory and the card.
+    pub(super) fn measure_link(&mut self) -> Result<Link> {
+        let pool = self.lock(0..POOL_BYTES, 0)?;
+        let half = pool.len() / 2;
+        let there = self.device.alloc("in", half)?;
+        let back = self.device.alloc("out", half)?;
+        let other = self.device.create_stream()?;
+        let mut best = |uploads: bool, downloads: bool| -> Result<f64> {
+            let mut seconds = f64::INFINITY;
+            for _ in 0..LINK_TRIES {
+                let started = Instant::now();
+                if uploads {
+                    self.device.queue_upload(
+                        StreamId::DEFAULT,
+                        there.at(0),
+                        pool.start..pool.start + half,
+                    )?;
+                }
+                if downloads {
+                    self.device.queue_download(other, back.at(0), pool.start + half..pool.end)?;
+                }
+                self.device.synchronize_all()?;
+                seconds = seconds.min(started.elapsed().as_secs_f64());
+            }
+            Ok(half as f64 / seconds)
+        };
+        let link =
+            Link { to_card: best(true, false)?, from_card: best(false, true)?, both_ways: best(true, true)? };
+        self.device.release_stream(other)?;
+        self.device.release_leaks()?;
+        self.device.take_trace().map(|_| link)
+    }
+}

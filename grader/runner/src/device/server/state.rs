@@ -1,0 +1,43 @@
+//! What a device process holds for its solution.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::ops::Range;
+
+use memmap2::MmapMut;
+use parlab_cuda::{BufferId, Device, DeviceError, Fault, ModuleId, Real, Source, StreamId};
+
+pub struct Server {
+    pub device: Box<dyn Device>,
+    pub source: Source,
+    pub modules: Vec<(Option<Real>, ModuleId)>,
+    /// The module of the precision in hand.
+    pub module: ModuleId,
+    /// By the solution's own numbers. A freed buffer stays, so that the device can report its use.
+    pub buffers: HashMap<u32, BufferId>,
+    pub streams: HashMap<u32, StreamId>,
+    pub arena: File,
+    pub mapped: Option<MmapMut>,
+    pub pins: BTreeMap<u32, Pin>,
+    /// Those that the call in hand has set up.
+    pub contexts: u32,
+    pub max_contexts: Option<u32>,
+    /// The first error sticks, as in CUDA, and nothing more is carried out.
+    pub error: Option<(DeviceError, u32)>,
+}
+
+/// Memory that the solution holds pinned.
+pub(super) struct Pin {
+    /// In the arena.
+    pub offsets: Range<u64>,
+    pub line: u32,
+}
+
+pub fn refused(what: &str) -> DeviceError {
+    Fault::BadArguments.error(format!("the request names {what} that does not exist"))
+}
+
+pub fn part(arena: &mut Option<MmapMut>, offset: u64, bytes: u64) -> parlab_cuda::Result<&mut [u8]> {
+    let part = arena.as_mut().and_then(|arena| arena.get_mut(offset as usize..)?.get_mut(..bytes as usize));
+    part.ok_or_else(|| refused("host memory"))
+}

@@ -1,0 +1,88 @@
+//! Which device a solution runs on.
+
+use parlab_base::error::{Error, Result};
+use parlab_cuda::{Compiler, Mode, Toolchain};
+use parlab_sandbox::{DeviceKind, Policy};
+use serde::{Deserialize, Serialize};
+
+pub const SIMULATOR: &str = "simulator";
+
+/// What the simulator's fresh memory holds. The `unwritten` mistakes of `selftest` hold it to that.
+pub(crate) const SIMULATOR_JUNK: u8 = 0xcd;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum DeviceChoice {
+    /// A card if there is one, and otherwise the simulator
+    #[default]
+    Auto,
+    /// A card
+    Cuda,
+    /// The simulator
+    Sim,
+}
+
+/// Where kernels run, and how they are compiled.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Target {
+    /// The card's name, or "simulator".
+    pub name: String,
+    /// `None` for the card.
+    pub simulator: Option<Mode>,
+    pub fuse_multiply_add: bool,
+}
+
+impl Target {
+    pub fn simulate(&mut self, mode: Mode) {
+        SIMULATOR.clone_into(&mut self.name);
+        self.simulator = Some(mode);
+    }
+
+    /// The bytes, repeating, that the device's memory holds before anything is written to it.
+    pub fn junk(&self) -> [u8; 4] {
+        if self.simulator.is_some() { [SIMULATOR_JUNK; 4] } else { parlab_cuda::JUNK_WORD.to_le_bytes() }
+    }
+}
+
+/// All that a device process needs to open its device.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct DeviceSpec {
+    pub target: Target,
+    pub toolchain: Toolchain,
+    /// The card's number, once it is leased.
+    pub ordinal: u32,
+    /// How many contexts of its own a call may set up.
+    pub max_contexts: Option<u32>,
+    /// Whether speed is that of the whole call, and not of the kernels.
+    pub is_host_to_host: bool,
+}
+
+impl DeviceSpec {
+    pub fn card(name: &str, toolchain: &Toolchain) -> Self {
+        let target = Target { name: name.to_owned(), simulator: None, fuse_multiply_add: true };
+        Self { target, toolchain: toolchain.clone(), ordinal: 0, max_contexts: None, is_host_to_host: false }
+    }
+
+    /// What its sandbox must allow.
+    pub fn kind(&self) -> DeviceKind {
+        match &self.toolchain {
+            Toolchain::Clang { program, .. } => {
+                let libraries = self.toolchain.readable_paths().into_iter().map(|prefix| prefix.join("lib"));
+                DeviceKind::SimulatorWithClang { files: libraries.chain([program.clone()]).collect() }
+            }
+            Toolchain::Nvrtc { .. } if self.target.simulator.is_some() => DeviceKind::Simulator,
+            Toolchain::Nvrtc { .. } => DeviceKind::Card,
+        }
+    }
+}
+
+/// Opens a device with `open`, and leaves this process under `policy`.
+pub(super) fn open_confined<T>(
+    policy: &Policy,
+    toolchain: &Toolchain,
+    open: impl FnOnce() -> T,
+) -> Result<T> {
+    // The library stays loaded, so its folder need not be within reach afterwards.
+    Compiler::load(toolchain).map_err(|error| Error::machine(error.to_string()))?;
+    policy.open_device(open)
+}

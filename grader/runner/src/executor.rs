@@ -1,0 +1,99 @@
+//! What the rest of the grader knows of a running solution.
+
+use std::time::Duration;
+
+use parlab_api::wire::{self, Tunable};
+use parlab_base::os;
+use parlab_cuda::Trace;
+use parlab_reference::Values;
+use parlab_reference::mpi::Traffic;
+use parlab_report::{CompilerMessage, Link, PeakMemory};
+
+use crate::device::spec::Target;
+use crate::failure::Outcome;
+
+/// How to call a solution.
+#[derive(Debug, Clone)]
+pub struct Call {
+    pub threads: usize,
+    pub time_limit: Duration,
+    pub tunables: Vec<Tunable>,
+}
+
+impl Call {
+    /// On every core, with nothing tuned.
+    pub fn within(time_limit: Duration) -> Self {
+        Self { threads: os::cores(), time_limit, tunables: Vec::new() }
+    }
+}
+
+/// Calls that came to their end.
+#[derive(Debug, Default)]
+pub struct Run {
+    /// One for each input.
+    pub outputs: Vec<Values>,
+    /// From "go" until the solution and every stream of the device had stopped.
+    pub elapsed: Duration,
+    /// The processor time of the solution's threads.
+    pub cpu_time: Option<Duration>,
+    pub printed: String,
+    pub trace: Option<Trace>,
+    /// Which thread wrote what, if the call's tunables asked.
+    pub writes: Vec<wire::Write>,
+    pub ranks: Option<RankRecord>,
+}
+
+/// What a device took to get ready.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct SetUp {
+    pub start: Duration,
+    pub compile: Duration,
+    /// The longest that a call spent on locking pages, which stay locked for later calls.
+    pub pin: Duration,
+}
+
+/// What the ranks said of a run.
+#[derive(Debug, Clone)]
+pub struct RankRecord {
+    pub library: String,
+    /// By the ranks' own clocks: the slowest rank's time for each call, added up.
+    pub time: Duration,
+    pub traffic: Vec<Traffic>,
+    /// Of the rank whose memory grew most, where the call was repeated.
+    pub memory: Option<PeakMemory>,
+}
+
+/// Calls one built program. Its processes start on first need, and again after a failure.
+pub trait Executor: Send + Sync {
+    /// Calls the program on each of `inputs` in turn, under one clock.
+    fn call(&mut self, inputs: &[Values], call: &Call) -> Outcome<Run>;
+
+    /// Ends the processes, so that the next call starts afresh.
+    fn stop(&mut self);
+
+    /// The same program in processes of its own, with its kernels on `target`.
+    fn duplicate(&self, target: Option<Target>) -> Box<dyn Executor>;
+
+    /// Where its kernels run, if it has any.
+    fn target(&self) -> Option<&Target> {
+        None
+    }
+
+    /// What the kernels' compiler has warned of so far.
+    fn warnings(&self) -> &[CompilerMessage] {
+        &[]
+    }
+
+    /// What its device has taken to get ready so far.
+    fn set_up(&self) -> SetUp {
+        SetUp::default()
+    }
+
+    /// From now on, leaves out the checks that would slow a call down.
+    fn prefer_speed(&mut self) {}
+
+    /// How fast the card of the last call copies to and from pinned memory.
+    fn measure_link(&mut self) -> Option<Link> {
+        None
+    }
+}

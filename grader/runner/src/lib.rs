@@ -1,0 +1,23 @@
+//! Calls a built program: in a process of its own, beside a device process, or on MPI's ranks.
+//!
+//! The grader keeps the clock. A solution's process is frozen except between "go" and "done".
+
+mod arena;
+pub mod device;
+mod executor;
+mod failure;
+#[cfg(feature = "fake")]
+mod fake;
+mod mpi;
+mod process;
+mod program;
+
+pub use arena::Arena;
+pub use executor::{Call, Executor, RankRecord, Run, SetUp};
+pub use failure::{Ending, Failure, Outcome};
+#[cfg(feature = "fake")]
+pub use fake::FakeExecutor;
+pub use mpi::executor::MpiExecutor;
+pub use mpi::launcher::Launcher;
+pub use process::ProcessExecutor;
+pub use program::Program;

@@ -1,0 +1,21 @@
+//! Keeps code that is not the user's own from reading secrets or disturbing anything, and drives every child process.
+//!
+//! Each process that touches a submission gets a [`Sandbox`] of its own. `docs/confinement.md` says what the
+//! layers stop, and what they do not.
+
+mod child;
+mod confinement;
+mod enforce;
+mod output;
+mod policy;
+mod sandbox;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
+mod system;
+mod workspace;
+
+pub use child::{Budget, Child, Ended, Exchange, interrupt, run_to_end, take_frame};
+pub use confinement::{Confinement, DeviceKind};
+pub use output::OutputPipe;
+pub use policy::Policy;
+pub use sandbox::Sandbox;

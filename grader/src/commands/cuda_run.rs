@@ -1,0 +1,178 @@
+//! `parlab cuda run`: any kernel, outside any lab.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use parlab_base::error::{Error, Exit, OrMachine, Result};
+use parlab_base::{files, terminal};
+use parlab_cuda::{Real, Shape, Source};
+use parlab_reference::Precision;
+use parlab_report::launch::LaunchReport;
+use parlab_runner::device::arguments::{self, ArgumentSpec, BufferSpec};
+use parlab_runner::device::launch::{Launch, dump_file};
+use parlab_runner::device::spec::DeviceChoice;
+
+use super::options::{self, MachineOptions};
+
+const EXAMPLES: &str = "\
+A SPEC is a scalar, as in i32=4096, or a buffer:
+  f32[4096]=1.5     every element the same      f32[4096]=random   seeded; floats from 0 up to 1
+  f32[4096]=iota    0, 1, 2, ...                f32[4096]=@FILE    raw little-endian values
+  f32[4096]         left unset                  f32[]=@FILE        as many as the file holds
+The types are i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64. Quote a SPEC with brackets for the shell.
+
+Example:
+  parlab cuda run scale.cu --kernel scale --grid 16 --block 256 --arg 'f32[4096]=iota' --arg i32=4096";
+
+/// Work with any CUDA kernel, outside the labs
+#[derive(Debug, Subcommand)]
+pub enum Cuda {
+    Run(Box<Run>),
+}
+
+/// Launch a kernel once: find its faults and count its memory traffic on the simulator, or time it on a card
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Run {
+    /// A CUDA source file; its host code, such as `main`, is left out
+    #[arg(value_name = "FILE.cu")]
+    file: PathBuf,
+    /// The kernel's name in the source; a template with its arguments, as in 'tile<32>'
+    #[arg(long, value_name = "NAME")]
+    kernel: String,
+    /// Blocks in the grid
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = arguments::parse_extent)]
+    grid: [u32; 3],
+    /// Threads in a block
+    #[arg(long, value_name = "X[,Y,Z]", value_parser = arguments::parse_extent)]
+    block: [u32; 3],
+    /// Dynamic shared memory of a block
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    shared: u32,
+    /// The kernel's arguments, in order
+    #[arg(long = "arg", value_name = "SPEC")]
+    args: Vec<ArgumentSpec>,
+    /// Set a __constant__ variable, as in 'weights=f32[9]=@FILE'
+    #[arg(long = "constant", value_name = "NAME=SPEC", value_parser = arguments::parse_constant)]
+    constants: Vec<(String, BufferSpec)>,
+    /// Afterwards, write each buffer to DIR/arg<position>.bin as raw little-endian values
+    #[arg(long, value_name = "DIR")]
+    dump: Option<PathBuf>,
+    /// Write the profile as a page, with pictures of the addresses that a warp touched
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Define the type `Real`, as a lab does
+    #[arg(long, value_name = "f32|f64")]
+    precision: Option<Precision>,
+    /// Do not fuse multiplies with adds
+    #[arg(long)]
+    no_fma: bool,
+    /// The seed of `random`
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// How long each launch may take, with its compilation
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    time_limit: u32,
+    /// Where to run; `auto` is the simulator, and then a card if there is one
+    #[arg(long, value_enum, default_value_t)]
+    device: DeviceChoice,
+    /// Fetch nothing from the network
+    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
+    offline: bool,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
+impl Cuda {
+    pub fn run(self) -> Result<Exit> {
+        match self {
+            Self::Run(command) => command.run(),
+        }
+    }
+}
+
+impl Run {
+    fn run(self) -> Result<Exit> {
+        let source = self.source()?;
+        self.check_outputs()?;
+        let context =
+            MachineOptions { device: self.device, offline: self.offline, bundle: None }.context()?;
+        let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
+        // An argument may read the very file that it is dumped to, so no launch writes there itself.
+        // The device process is told the paths as JSON.
+        serde_json::to_vec(&(&self.args, &self.constants, &self.dump, &source))
+            .map_err(|_| Error::usage("a path is not valid Unicode; rename it"))?;
+        let staging =
+            self.dump.as_ref().map(|folder| tempfile::Builder::new().prefix(".parlab").tempdir_in(folder));
+        let staging = staging.transpose().or_machine("write to the folder of --dump")?;
+        let launch = Launch {
+            toolchain: gpus.toolchain.clone(),
+            simulator: None,
+            ordinal: 0,
+            source,
+            kernel: self.kernel.clone(),
+            shape: Shape { grid: self.grid, block: self.block, shared_bytes: self.shared },
+            args: self.args.clone(),
+            constants: self.constants.clone(),
+            seed: self.seed,
+            dump: staging.as_ref().map(|folder| folder.path().to_owned()),
+        };
+        let time_limit = Duration::from_secs(self.time_limit.into());
+        let mut outcome = parlab_engine::launch::run(gpus, self.device, &launch, time_limit)?;
+        self.write_outputs(&launch, &mut outcome)?;
+        terminal::clear_progress();
+        if self.json {
+            terminal::print_json(&outcome)?
+        } else {
+            parlab_render::launch::text(&outcome, &launch.source).print()
+        }
+        Ok(outcome.verdict.exit(self.device != DeviceChoice::Auto))
+    }
+
+    fn source(&self) -> Result<Source> {
+        let text = files::read_text(&self.file)?;
+        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+        Ok(Source {
+            real: self
+                .precision
+                .map(|precision| if precision == Precision::F32 { Real::F32 } else { Real::F64 }),
+            fuse_multiply_add: !self.no_fma,
+            include_folder: std::path::absolute(&self.file)
+                .ok()
+                .and_then(|path| Some(path.parent()?.to_owned())),
+            instances: self.kernel.contains('<').then(|| self.kernel.clone()).into_iter().collect(),
+            ..Source::new(name, text)
+        })
+    }
+
+    fn check_outputs(&self) -> Result<()> {
+        if let Some(page) = &self.html {
+            options::refuse_to_replace_source(page)?;
+            files::check_writable(page)?;
+        }
+        self.dump.iter().try_for_each(|folder| files::check_writable(&dump_file(folder, 0)))
+    }
+
+    fn write_outputs(&self, launch: &Launch, outcome: &mut LaunchReport) -> Result<()> {
+        if let (Some(staging), Some(folder)) = (&launch.dump, &self.dump) {
+            for position in outcome.buffers.iter().map(|buffer| buffer.position) {
+                let file = dump_file(folder, position);
+                std::fs::rename(dump_file(staging, position), &file)
+                    .map_err(|error| Error::in_file(&file, error))?;
+            }
+        }
+        match (&self.html, &outcome.profile) {
+            (Some(path), Some(profile)) => files::write(
+                path,
+                parlab_render::profile::page(&[(launch.source.file_name.clone(), profile)])?,
+            )?,
+            (Some(_), None) => {
+                outcome.notes.push("no page was written, because the simulator counted nothing".into())
+            }
+            (None, _) => {}
+        }
+        Ok(())
+    }
+}
