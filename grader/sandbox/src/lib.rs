@@ -9,8 +9,6 @@ mod enforce;
 mod output;
 mod policy;
 mod sandbox;
-#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
-#[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 mod system;
 mod workspace;
 
