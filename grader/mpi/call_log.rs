@@ -40,7 +40,7 @@ fn with<T>(change: impl FnOnce(&mut CallLog) -> T) -> Option<T> {
 }
 
 fn empty_account() -> Account {
-    Account { messages: 0, sent_bytes: 0, collective: String::new(), sent: Vec::new(), received: Vec::new() }
+    Account { messages: 0, sent_bytes: 0, collective: None, sent: Vec::new(), received: Vec::new() }
 }
 
 /// Runs `work`, and returns what it asked of MPI too.
@@ -122,9 +122,7 @@ pub fn count(data: Data) {
 
 pub fn note_collective(call: &str) {
     with(|CallLog { account, .. }| {
-        if account.collective.is_empty() {
-            account.collective = call.to_owned();
-        }
+        account.collective.get_or_insert_with(|| call.to_owned());
     });
 }
 

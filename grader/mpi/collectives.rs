@@ -58,8 +58,11 @@ impl Arguments<'_> {
     }
 }
 
-fn amount(count: &str, bytes: &str, datatype: &str) -> String {
-    if datatype.is_empty() { format!("{bytes} bytes") } else { format!("{count} of {datatype}") }
+fn amount(count: &str, bytes: &str, datatype: Option<&str>) -> String {
+    match datatype {
+        Some(datatype) => format!("{count} of {datatype}"),
+        None => format!("{bytes} bytes"),
+    }
 }
 
 /// Waits until every rank of `comm` is in a collective call, and ends this one if they do not agree.
@@ -71,7 +74,8 @@ unsafe fn agree(call: &str, comm: MPI_Comm, arguments: &Arguments) {
     ffi::PMPI_Comm_size(comm, &mut size);
     let own = arguments.own.unwrap_or(Data(0, byte));
     let mut claim =
-        format!("{call} {} {} {} {}", arguments.root, own.0, own.bytes(), own.name()).into_bytes();
+        format!("{call} {} {} {} {}", arguments.root, own.0, own.bytes(), own.name().unwrap_or_default())
+            .into_bytes();
     claim.resize(CLAIM_BYTES, b' ');
     let mut all = vec![0_u8; size as usize * CLAIM_BYTES];
     let mut request = ffi::RSMPI_REQUEST_NULL;
@@ -113,13 +117,16 @@ unsafe fn agree(call: &str, comm: MPI_Comm, arguments: &Arguments) {
         let expected = (arguments.expected)(other);
         let bytes = expected.bytes().to_string();
         let datatype = expected.name();
-        let diagnosis = match claim[4] {
-            theirs if theirs != datatype && !theirs.is_empty() && !datatype.is_empty() => "datatype-mismatch",
+        let theirs = Some(claim[4]).filter(|name| !name.is_empty());
+        let diagnosis = match (datatype.as_deref(), theirs) {
+            (Some(ours), Some(theirs)) if ours != theirs => "datatype-mismatch",
             _ if claim[3] != bytes => "count-mismatch",
             _ => continue,
         };
-        let (asked, given) =
-            (amount(&expected.0.to_string(), &bytes, &datatype), amount(claim[2], claim[3], claim[4]));
+        let (asked, given) = (
+            amount(&expected.0.to_string(), &bytes, datatype.as_deref()),
+            amount(claim[2], claim[3], theirs),
+        );
         let other = name(other);
         pipes::fault(
             diagnosis,

@@ -19,7 +19,7 @@ impl Data {
     }
 
     /// The datatype's name, such as `MPI_FLOAT`. A derived type has none, and nor has an empty buffer.
-    pub fn name(self) -> String {
+    pub fn name(self) -> Option<String> {
         let mut name = [0_u8; ffi::MPI_MAX_OBJECT_NAME as usize + 1];
         let mut length = 0;
         if self.0 > 0 {
@@ -27,6 +27,6 @@ impl Data {
             unsafe { ffi::PMPI_Type_get_name(self.1, name.as_mut_ptr().cast(), &mut length) };
         }
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
-        if name.starts_with("MPI_") { name.into_owned() } else { String::new() }
+        name.starts_with("MPI_").then(|| name.into_owned())
     }
 }

@@ -85,7 +85,7 @@ fn work(
     let mut worlds = BTreeMap::new();
     while let Ok(order) = pipes::next_order() {
         let Order::Run { job, ranks, repeats, timed } = order else { continue };
-        if timed != 0 && pool.is_none() {
+        if timed && pool.is_none() {
             take_own_cores(rank, size);
         }
         let arena = harness::map_arena(&arena_file, &mut mapped, job.arena_bytes)?;
@@ -93,11 +93,10 @@ fn work(
         let news = harness::prepare(&mut pool, &job)?.install(|| {
             // Only a unique borrow may cross to the pool's thread, since `World` is not `Sync`.
             let World(world) = &*{ &mut *world };
-            let (nanoseconds, account) =
-                call_log::record(world.as_raw(), ranks, timed == 0, || match repeats {
-                    0 | 1 => call_each(world, entry, arena, &job),
-                    _ => repeat(world, entry, arena, &job, repeats),
-                });
+            let (nanoseconds, account) = call_log::record(world.as_raw(), ranks, !timed, || match repeats {
+                0 | 1 => call_each(world, entry, arena, &job),
+                _ => repeat(world, entry, arena, &job, repeats),
+            });
             News::Done { nanoseconds, account }
         });
         io::stdout().flush()?;

@@ -75,14 +75,14 @@ fn own_file(path: &str) -> Option<&'static str> {
     PIPES.get()?.files.iter().copied().find(|file| path.rsplit(['/', ' ']).next() == Some(file))
 }
 
-/// The innermost line of the solution's own files on this thread's stack, such as `mpi.rs:17`; or else nothing.
-pub fn place() -> String {
+/// The innermost line of the solution's own files on this thread's stack, such as `mpi.rs:17`.
+pub fn place() -> Option<String> {
     let own = |frame: &str| {
         let mut parts = frame.trim().strip_prefix("at ")?.rsplitn(3, ':').skip(1);
         let line = parts.next()?.parse::<u32>().ok()?;
         Some(format!("{}:{line}", own_file(parts.next()?)?))
     };
-    Backtrace::force_capture().to_string().lines().find_map(own).unwrap_or_default()
+    Backtrace::force_capture().to_string().lines().find_map(own)
 }
 
 /// The first panic on any thread ends the rank.
@@ -97,7 +97,7 @@ pub fn report_panics() {
         tell(&News::Panicked { at, message, file });
         // A panic inside the `mpi` crate is placed at the line that called it.
         let own = panic.location().and_then(|at| Some(format!("{}:{}", own_file(at.file())?, at.line())));
-        tell(&News::Place { place: own.unwrap_or_else(place) });
+        tell(&News::Place { place: own.or_else(place) });
         std::process::exit(101);
     }));
 }

@@ -1,5 +1,6 @@
 //! The encoding survives a round trip, and anything that a student's program may send.
 
+use parlab_api::wire::ranks::News;
 use parlab_api::wire::{self, Bytes, Job, Operation, Region, Request, Status};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -31,4 +32,14 @@ proptest! {
 #[test]
 fn a_huge_length_is_refused_before_any_allocation() {
     assert!(wire::receive::<Job>([0xff; 8].as_slice()).is_err());
+}
+
+#[test]
+fn an_absent_text_is_told_from_an_empty_one() {
+    for place in [None, Some(String::new()), Some("mpi.rs:7".to_owned())] {
+        let sent = News::Place { place };
+        let mut frame = Vec::new();
+        wire::send(&mut frame, &sent).unwrap();
+        assert_eq!(wire::receive::<News>(frame.as_slice()).unwrap(), sent);
+    }
 }

@@ -104,7 +104,7 @@ impl<T: DeviceRepr> PinnedSlice<'_, T> {
     fn claim(&self, range: impl RangeBounds<usize>, writes: bool) -> Result<*mut [T]> {
         let host = self.region(range);
         let (offset, len) = (self.offset + host.offset, host.bytes as usize / size_of::<T>().max(1));
-        connection::ask(Operation::TouchPinned { host, writes: writes.into() })?;
+        connection::ask(Operation::TouchPinned { host, writes })?;
         Ok(std::ptr::slice_from_raw_parts_mut(connection::arena_pointer(offset).cast(), len))
     }
 }

@@ -34,6 +34,25 @@ macro_rules! numbers {
 }
 numbers!(u8, u32, u64, f64);
 
+impl Wire for bool {
+    fn put(&self, out: &mut Vec<u8>) {
+        out.push(u8::from(*self));
+    }
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        u8::take(input).filter(|&byte| byte <= 1).map(|byte| byte == 1)
+    }
+}
+
+impl<T: Wire> Wire for Option<T> {
+    fn put(&self, out: &mut Vec<u8>) {
+        self.is_some().put(out);
+        self.iter().for_each(|value| value.put(out));
+    }
+    fn take(input: &mut &[u8]) -> Option<Self> {
+        if bool::take(input)? { T::take(input).map(Some) } else { Some(None) }
+    }
+}
+
 impl Wire for Bytes {
     fn put(&self, out: &mut Vec<u8>) {
         (self.0.len() as u32).put(out);

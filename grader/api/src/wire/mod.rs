@@ -111,7 +111,7 @@ message! {
         /// Answered once every stream is idle.
         Unpin { buffer: u32 },
         /// Answered if no copy under way conflicts with the host's use of it.
-        TouchPinned { host: Region, writes: u8 },
+        TouchPinned { host: Region, writes: bool },
         UploadPinned { stream: u32, to: Region, host: Region },
         DownloadPinned { stream: u32, from: Region, host: Region },
         ReleaseStream { stream: u32 },

@@ -39,8 +39,8 @@ impl Job {
 message! {
     /// From the grader to a rank.
     enum Order {
-        /// Run `job` on the first `ranks` ranks. Unless `timed` is 1, every MPI call is checked.
-        Run { job: Job, ranks: u32, repeats: u32, timed: u8 },
+        /// Run `job` on the first `ranks` ranks. Unless it is `timed`, every MPI call is checked.
+        Run { job: Job, ranks: u32, repeats: u32, timed: bool },
         /// Answered with [`News::Place`], by a rank that is waiting.
         Locate,
     }
@@ -52,8 +52,8 @@ message! {
         Ready { pid: u32, library: String },
         /// Sent every few milliseconds for as long as one wait lasts. Each wait has a new `serial`.
         Waiting { serial: u64, wait: Wait },
-        /// A file and a line, or empty. It also follows a fault or a panic.
-        Place { place: String },
+        /// A file and a line, if the rank can tell. It also follows a fault or a panic.
+        Place { place: Option<String> },
         Repeated { count: u32, peak_bytes: u64 },
         Done { nanoseconds: Vec<u64>, account: Account },
         /// It broke a rule of MPI, or the library reported an error.
@@ -81,11 +81,11 @@ message! {
 }
 
 message! {
-    /// What a rank asked of MPI during a job. `collective` is the first that moved data, or empty.
-    struct Account { messages: u64, sent_bytes: u64, collective: String, sent: Vec<Typed>, received: Vec<Typed> }
+    /// What a rank asked of MPI during a job. `collective` is the first that moved data.
+    struct Account { messages: u64, sent_bytes: u64, collective: Option<String>, sent: Vec<Typed>, received: Vec<Typed> }
 }
 
 message! {
-    /// A datatype that was used with one peer. The name of a derived type is empty.
-    struct Typed { peer: u32, datatype: String }
+    /// A datatype that was used with one peer. A derived type has no name.
+    struct Typed { peer: u32, datatype: Option<String> }
 }

@@ -82,7 +82,7 @@ impl Card {
             return Err(OpenError::NoSuchCard { ordinal, cards });
         }
         let (device, info) = driver::describe_card(ordinal)?;
-        toolchain.check_suits(&info).map_err(OpenError::Compiler)?;
+        toolchain.check_suits(&info).map_err(|error| OpenError::Compiler(error.0))?;
         let compiler = Compiler::load(toolchain).map_err(|error| OpenError::Compiler(error.to_string()))?;
         let card = Self::create_context(device).map_err(driver::open_error)?;
         let target = Target::for_capability(info.capability);

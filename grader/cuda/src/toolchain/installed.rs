@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::search::CHOICE_VARIABLE;
+use super::search::{CHOICE_VARIABLE, ToolchainError};
 use crate::DeviceInfo;
 
 /// NVRTC 13 makes no code for cards before Turing.
@@ -57,13 +57,13 @@ impl Toolchain {
     }
 
     /// Whether this compiler's code runs on a card. The error names both versions and the fix.
-    pub fn check_suits(&self, card: &DeviceInfo) -> Result<(), String> {
+    pub fn check_suits(&self, card: &DeviceInfo) -> Result<(), ToolchainError> {
         match self.mismatch(card.driver_version, Some(card.capability)) {
             None => Ok(()),
-            Some(reason) => Err(format!(
+            Some(reason) => Err(ToolchainError(format!(
                 "{self} {reason}; unset {CHOICE_VARIABLE} and run `parlab setup` on this machine, to fetch a \
                  compiler that suits it"
-            )),
+            ))),
         }
     }
 

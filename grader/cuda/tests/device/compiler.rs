@@ -140,9 +140,9 @@ fn a_compiler_that_does_not_suit_the_card_is_refused_with_both_versions() {
     let nvrtc = |version| Toolchain::Nvrtc { library: "x".into(), builtins: "y".into(), version };
     let card =
         |driver, capability| DeviceInfo { driver_version: Some(driver), capability, ..Simulated::info() };
-    let newer = nvrtc((13, 0)).check_suits(&card((12, 4), (8, 6))).unwrap_err();
+    let newer = nvrtc((13, 0)).check_suits(&card((12, 4), (8, 6))).unwrap_err().0;
     assert!(newer.starts_with("NVRTC 13.0 is newer than the driver, which supports CUDA 12.4;"));
-    assert!(nvrtc((13, 0)).check_suits(&card((13, 0), (6, 1))).unwrap_err().contains("capability 6.1"));
+    assert!(nvrtc((13, 0)).check_suits(&card((13, 0), (6, 1))).unwrap_err().0.contains("capability 6.1"));
     assert_eq!(nvrtc((12, 9)).check_suits(&card((12, 0), (6, 1))), Ok(()));
     assert!(matches!(Compiler::load(&nvrtc((13, 0))), Err(DeviceError::Machine(_))));
 }

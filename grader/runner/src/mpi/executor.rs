@@ -129,7 +129,7 @@ impl MpiExecutor {
             job: job.clone(),
             ranks: ranks as u32,
             repeats: repeats as u32,
-            timed: is_timed.into(),
+            timed: is_timed,
         };
         let orders: Vec<_> = jobs.iter().map(order).collect();
 
@@ -195,7 +195,7 @@ fn record(finished: &[Finished], calls: usize) -> RankRecord {
     let traffic = |Finished { account, .. }: &Finished| Traffic {
         messages: account.messages,
         sent_bytes: account.sent_bytes,
-        collective: Some(account.collective.clone()).filter(|call| !call.is_empty()),
+        collective: account.collective.clone(),
     };
     RankRecord {
         library: String::new(),
@@ -216,12 +216,10 @@ fn mismatched_datatype(finished: &[Finished]) -> Option<String> {
     received.find_map(|(rank, Typed { peer, datatype })| {
         let sent =
             finished.get(*peer as usize)?.account.sent.iter().filter(|sent| sent.peer as usize == rank);
-        let sent: Vec<&str> = sent.map(|sent| sent.datatype.as_str()).collect();
         // A derived datatype has no name, and may hold anything.
-        let is_mismatch = !sent.is_empty()
-            && !datatype.is_empty()
-            && !sent.contains(&"")
-            && !sent.contains(&datatype.as_str());
+        let sent: Vec<&str> = sent.map(|sent| sent.datatype.as_deref()).collect::<Option<_>>()?;
+        let datatype = datatype.as_deref()?;
+        let is_mismatch = !sent.is_empty() && !sent.contains(&datatype);
         is_mismatch.then(|| {
             format!(
                 "rank {rank} received {datatype} from rank {peer}, which sent it only {}",

@@ -110,7 +110,7 @@ impl<'a> Monitor<'a> {
                     state.heard = Some(LastWait { serial, wait, at: Instant::now() });
                     state.has_spoken = true;
                 }
-                (News::Place { place }, Some(state)) => state.place = Some(place),
+                (News::Place { place }, Some(state)) => state.place = Some(place.unwrap_or_default()),
                 (News::Repeated { count, peak_bytes }, Some(state))
                     if count > state.repeated && count <= self.repeats =>
                 {

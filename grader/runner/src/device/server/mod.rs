@@ -277,7 +277,7 @@ impl Server {
             Operation::Unpin { buffer } => self.unpin(buffer)?,
             Operation::TouchPinned { host, writes } => {
                 let host = self.pinned(&host)?;
-                self.device.check_host_use(host, writes != 0)?
+                self.device.check_host_use(host, writes)?
             }
             Operation::UploadPinned { stream, to, host } => {
                 let host = self.pinned(&host)?;
