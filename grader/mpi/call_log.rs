@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use mpi::ffi::{self, MPI_Comm, MPI_Request};
-use parlab_api::wire::ranks::{ANY, Account, Need, Typed};
+use parlab_api::wire::ranks::{ANY, CallSummary, PeerDatatype, PendingOperation};
 
 use crate::data::Data;
 use crate::pipes::fault;
@@ -17,7 +17,7 @@ static IS_CHECKED: AtomicBool = AtomicBool::new(false);
 struct CallLog {
     world: MPI_Comm,
     has_a_core: bool,
-    account: Account,
+    summary: CallSummary,
     requests: Vec<OpenRequest>,
 }
 
@@ -25,7 +25,7 @@ struct CallLog {
 #[derive(Clone)]
 pub struct OpenRequest {
     pub request: MPI_Request,
-    pub need: Need,
+    pub need: PendingOperation,
     pub bytes: u64,
 }
 
@@ -39,20 +39,20 @@ fn with<T>(change: impl FnOnce(&mut CallLog) -> T) -> Option<T> {
     LOG.with_borrow_mut(|log| log.as_mut().map(change))
 }
 
-fn empty_account() -> Account {
-    Account { messages: 0, sent_bytes: 0, collective: None, sent: Vec::new(), received: Vec::new() }
+fn empty_summary() -> CallSummary {
+    CallSummary { messages: 0, sent_bytes: 0, collective: None, sent: Vec::new(), received: Vec::new() }
 }
 
 /// Runs `work`, and returns what it asked of MPI too.
-pub fn record<T>(world: MPI_Comm, ranks: u32, checked: bool, work: impl FnOnce() -> T) -> (T, Account) {
+pub fn record<T>(world: MPI_Comm, ranks: u32, checked: bool, work: impl FnOnce() -> T) -> (T, CallSummary) {
     static CORES: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     let has_a_core = ranks as usize <= *CORES;
-    LOG.set(Some(CallLog { world, has_a_core, account: empty_account(), requests: Vec::new() }));
+    LOG.set(Some(CallLog { world, has_a_core, summary: empty_summary(), requests: Vec::new() }));
     IS_CHECKED.store(checked, Ordering::Relaxed);
     let outcome = work();
     IS_CHECKED.store(false, Ordering::Relaxed);
-    (outcome, LOG.take().map_or_else(empty_account, |log| log.account))
+    (outcome, LOG.take().map_or_else(empty_summary, |log| log.summary))
 }
 
 /// Whether this thread is running a job.
@@ -114,30 +114,30 @@ pub fn wildcard(number: c_int) -> u32 {
 /// Counts a message, or a rank's part in a collective call.
 pub fn count(data: Data) {
     let bytes = data.bytes();
-    with(|CallLog { account, .. }| {
-        account.messages += 1;
-        account.sent_bytes += bytes;
+    with(|CallLog { summary, .. }| {
+        summary.messages += 1;
+        summary.sent_bytes += bytes;
     });
 }
 
 pub fn note_collective(call: &str) {
-    with(|CallLog { account, .. }| {
-        account.collective.get_or_insert_with(|| call.to_owned());
+    with(|CallLog { summary, .. }| {
+        summary.collective.get_or_insert_with(|| call.to_owned());
     });
 }
 
 /// Notes what `request` is for, and the datatype that it uses with its peer.
-pub fn note_request(request: MPI_Request, need: Need, data: Data) {
+pub fn note_request(request: MPI_Request, need: PendingOperation, data: Data) {
     let datatype = data.name();
     let bytes = data.bytes();
-    with(|CallLog { account, requests, .. }| {
+    with(|CallLog { summary, requests, .. }| {
         let used = match need {
-            Need::Send { to, .. } => Some((&mut account.sent, to)),
-            Need::Receive { from, .. } => Some((&mut account.received, from)),
-            Need::Collective { .. } => None,
+            PendingOperation::Send { to, .. } => Some((&mut summary.sent, to)),
+            PendingOperation::Receive { from, .. } => Some((&mut summary.received, from)),
+            PendingOperation::Collective { .. } => None,
         };
         if let Some((list, peer)) = used.filter(|_| bytes > 0) {
-            let typed = Typed { peer, datatype };
+            let typed = PeerDatatype { peer, datatype };
             if !list.contains(&typed) {
                 list.push(typed);
             }
@@ -149,7 +149,7 @@ pub fn note_request(request: MPI_Request, need: Need, data: Data) {
 }
 
 /// Each different thing that an unfinished request is for. One that a `test` finished is still listed.
-pub fn pending() -> Vec<Need> {
+pub fn pending() -> Vec<PendingOperation> {
     let mut all = Vec::new();
     with(|log| {
         for OpenRequest { need, .. } in &log.requests {

@@ -9,7 +9,7 @@
 use std::ffi::{CStr, c_int, c_void};
 
 use mpi::ffi::{self, MPI_Comm, MPI_Datatype, MPI_Message, MPI_Request, MPI_Status};
-use parlab_api::wire::ranks::Need;
+use parlab_api::wire::ranks::PendingOperation;
 
 use crate::call_log::{self, enter, peer, wildcard};
 use crate::data::Data;
@@ -56,7 +56,7 @@ pub fn report_errors(comm: MPI_Comm) {
 unsafe fn start_send(buffer: In, data: Data, to: c_int, tag: c_int, comm: MPI_Comm) -> MPI_Request {
     let mut request = ffi::RSMPI_REQUEST_NULL;
     ffi::PMPI_Issend(buffer, data.0, data.1, to, tag, comm, &mut request);
-    let need = Need::Send { to: peer(comm, to), tag: wildcard(tag), bytes: data.bytes() };
+    let need = PendingOperation::Send { to: peer(comm, to), tag: wildcard(tag), bytes: data.bytes() };
     call_log::note_request(request, need, data);
     request
 }
@@ -64,7 +64,11 @@ unsafe fn start_send(buffer: In, data: Data, to: c_int, tag: c_int, comm: MPI_Co
 unsafe fn start_receive(buffer: Out, data: Data, from: c_int, tag: c_int, comm: MPI_Comm) -> MPI_Request {
     let mut request = ffi::RSMPI_REQUEST_NULL;
     ffi::PMPI_Irecv(buffer, data.0, data.1, from, tag, comm, &mut request);
-    call_log::note_request(request, Need::Receive { from: peer(comm, from), tag: wildcard(tag) }, data);
+    call_log::note_request(
+        request,
+        PendingOperation::Receive { from: peer(comm, from), tag: wildcard(tag) },
+        data,
+    );
     request
 }
 
@@ -76,7 +80,7 @@ fn await_message(
     mut probe: impl FnMut(&mut c_int) -> c_int,
 ) -> c_int {
     let mut found = 0;
-    let needs = || vec![Need::Receive { from: peer(comm, from), tag: wildcard(tag) }];
+    let needs = || vec![PendingOperation::Receive { from: peer(comm, from), tag: wildcard(tag) }];
     wait::wait_until(0, needs, || probe(&mut found) == 0 && found != 0);
     0
 }

@@ -8,7 +8,7 @@
 use std::ffi::c_int;
 
 use mpi::ffi::{self, MPI_Comm, MPI_Group, MPI_Op, MPI_Request};
-use parlab_api::wire::ranks::Need;
+use parlab_api::wire::ranks::PendingOperation;
 
 use crate::call_log::{self, enter};
 use crate::calls::{In, Out, Type};
@@ -82,7 +82,7 @@ unsafe fn agree(call: &str, comm: MPI_Comm, arguments: &Arguments) {
     let length = CLAIM_BYTES as c_int;
     let (from, to) = (claim.as_ptr().cast(), all.as_mut_ptr().cast());
     ffi::PMPI_Iallgather(from, length, byte, to, length, byte, comm, &mut request);
-    call_log::note_request(request, Need::Collective { call: call.to_owned() }, Data(0, byte));
+    call_log::note_request(request, PendingOperation::Collective { call: call.to_owned() }, Data(0, byte));
     finish(&mut request, ffi::RSMPI_STATUS_IGNORE);
 
     let all = String::from_utf8_lossy(&all);
@@ -135,7 +135,7 @@ unsafe fn agree(call: &str, comm: MPI_Comm, arguments: &Arguments) {
     }
 }
 
-unsafe fn account(call: &str, comm: MPI_Comm, arguments: &Arguments) {
+unsafe fn log_call(call: &str, comm: MPI_Comm, arguments: &Arguments) {
     if arguments.own.is_some() || arguments.given.is_some() {
         call_log::note_collective(call);
     }
@@ -154,7 +154,7 @@ macro_rules! collectives {
         unsafe extern "C" fn $blocking($($name: $type,)* comm: MPI_Comm) -> c_int {
             let call = stringify!($blocking);
             let arguments = $arguments;
-            account(call, comm, &arguments);
+            log_call(call, comm, &arguments);
             if !enter(call, Some(comm)) {
                 return ffi::$plain($($name,)* comm);
             }
@@ -170,11 +170,11 @@ macro_rules! collectives {
         unsafe extern "C" fn $immediate($($name: $type,)* comm: MPI_Comm, request: *mut MPI_Request) -> c_int {
             let call = stringify!($immediate);
             let arguments = $arguments;
-            account(call, comm, &arguments);
+            log_call(call, comm, &arguments);
             let is_checked = enter(call, Some(comm));
             let code = ffi::$plain_immediate($($name,)* comm, request);
             if is_checked {
-                let need = Need::Collective { call: call.to_owned() };
+                let need = PendingOperation::Collective { call: call.to_owned() };
                 call_log::note_request(*request, need, Data(0, ffi::RSMPI_UINT8_T));
             }
             code

@@ -22,8 +22,8 @@ use mpi::raw::{AsRaw, FromRaw};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 use parlab_api::harness::{self, Call};
-use parlab_api::wire::ranks::{self, News, Order};
-use parlab_api::wire::{Argument, Job};
+use parlab_api::wire::ranks::{self, RankCommand, RankEvent};
+use parlab_api::wire::{Argument, CallBatch};
 use rayon::prelude::*;
 
 /// The generated function that unpacks a [`Call`] and calls the solution.
@@ -31,7 +31,7 @@ pub type EntryPoint = fn(&SimpleCommunicator, &mut Call<'_>);
 
 const PIECE_BYTES: usize = 1 << 18;
 
-/// Answers the grader's orders until it hangs up. `files` are the names of the solution's own files.
+/// Answers the grader's commands until it hangs up. `files` are the names of the solution's own files.
 pub fn serve(entry: EntryPoint, files: &'static [&'static str]) {
     let arguments: Vec<_> = std::env::args_os().collect();
     let number = |position: usize| arguments.get(position)?.to_str()?.parse::<usize>().ok();
@@ -78,29 +78,29 @@ fn work(
     pipes::open(folder, rank, files)?;
     let library = start(rank, size)?;
     pipes::report_panics();
-    pipes::tell(&News::Ready { pid: std::process::id(), library });
+    pipes::tell(&RankEvent::Ready { pid: std::process::id(), library });
 
     let mut mapped = None;
     let mut pool = None;
     let mut worlds = BTreeMap::new();
-    while let Ok(order) = pipes::next_order() {
-        let Order::Run { job, ranks, repeats, timed } = order else { continue };
+    while let Ok(command) = pipes::next_command() {
+        let RankCommand::Run { job, ranks, repeats, timed } = command else { continue };
         if timed && pool.is_none() {
             take_own_cores(rank, size);
         }
         let arena = harness::map_arena(&arena_file, &mut mapped, job.arena_bytes)?;
         let world = worlds.entry(ranks).or_insert_with(|| World::of_first(ranks));
-        let news = harness::prepare(&mut pool, &job)?.install(|| {
+        let event = harness::prepare(&mut pool, &job)?.install(|| {
             // Only a unique borrow may cross to the pool's thread, since `World` is not `Sync`.
             let World(world) = &*{ &mut *world };
-            let (nanoseconds, account) = call_log::record(world.as_raw(), ranks, !timed, || match repeats {
+            let (nanoseconds, summary) = call_log::record(world.as_raw(), ranks, !timed, || match repeats {
                 0 | 1 => call_each(world, entry, arena, &job),
                 _ => repeat(world, entry, arena, &job, repeats),
             });
-            News::Done { nanoseconds, account }
+            RankEvent::Done { nanoseconds, summary }
         });
         io::stdout().flush()?;
-        pipes::tell(&news);
+        pipes::tell(&event);
     }
     // The grader ends the launcher too, so there is nobody to finalize with.
     std::process::exit(0)
@@ -155,7 +155,7 @@ fn start(rank: usize, size: usize) -> io::Result<String> {
 }
 
 /// Returns how long each call took on this rank, from a common start.
-fn call_each(world: &SimpleCommunicator, entry: EntryPoint, arena: &mut [u8], job: &Job) -> Vec<u64> {
+fn call_each(world: &SimpleCommunicator, entry: EntryPoint, arena: &mut [u8], job: &CallBatch) -> Vec<u64> {
     let call = |arguments: &Vec<Argument>| {
         wait::line_up(world.as_raw());
         let started = Instant::now();
@@ -173,7 +173,7 @@ fn repeat(
     world: &SimpleCommunicator,
     entry: EntryPoint,
     arena: &mut [u8],
-    job: &Job,
+    job: &CallBatch,
     repeats: u32,
 ) -> Vec<u64> {
     let arena = &mut arena[..job.array_bytes() as usize];
@@ -196,7 +196,7 @@ fn repeat(
             pipes::fault("varies-between-calls", message);
         }
         if count % repeats.div_ceil(100) == 0 || count == repeats {
-            pipes::tell(&News::Repeated { count, peak_bytes: pipes::peak_bytes() });
+            pipes::tell(&RankEvent::Repeated { count, peak_bytes: pipes::peak_bytes() });
         }
     }
     nanoseconds

@@ -10,14 +10,14 @@ use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
 
 use parlab_api::wire;
-use parlab_api::wire::ranks::{self, News, Order};
+use parlab_api::wire::ranks::{self, RankCommand, RankEvent};
 
 const MAX_PANIC_CHARACTERS: usize = 2000;
 const POLLIN: c_short = 1;
 
 struct Pipes {
-    orders: File,
-    news: Mutex<File>,
+    commands: File,
+    events: Mutex<File>,
     files: &'static [&'static str],
 }
 
@@ -40,9 +40,9 @@ pub fn peak_bytes() -> u64 {
 }
 
 pub fn open(folder: &Path, rank: usize, files: &'static [&str]) -> io::Result<()> {
-    let orders = File::open(ranks::path(folder, ranks::ORDERS, rank))?;
-    let news = Mutex::new(File::options().write(true).open(ranks::path(folder, ranks::NEWS, rank))?);
-    PIPES.get_or_init(|| Pipes { orders, news, files });
+    let commands = File::open(ranks::path(folder, ranks::COMMANDS, rank))?;
+    let events = Mutex::new(File::options().write(true).open(ranks::path(folder, ranks::EVENTS, rank))?);
+    PIPES.get_or_init(|| Pipes { commands, events, files });
     Ok(())
 }
 
@@ -50,24 +50,24 @@ pub fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64
 }
 
-pub fn tell(news: &News) {
-    if let Some(Ok(pipe)) = PIPES.get().map(|pipes| pipes.news.lock()) {
+pub fn tell(event: &RankEvent) {
+    if let Some(Ok(pipe)) = PIPES.get().map(|pipes| pipes.events.lock()) {
         // If the grader has gone, the watcher is about to end this process.
-        let _ = wire::send(&*pipe, news);
+        let _ = wire::send(&*pipe, event);
     }
 }
 
-pub fn next_order() -> io::Result<Order> {
-    wire::receive(&PIPES.get().ok_or(io::ErrorKind::NotConnected)?.orders)
+pub fn next_command() -> io::Result<RankCommand> {
+    wire::receive(&PIPES.get().ok_or(io::ErrorKind::NotConnected)?.commands)
 }
 
 /// Tells the grader where the solution is, if it has asked.
 pub fn answer_if_asked() {
     let Some(pipes) = PIPES.get() else { return };
     // SAFETY: the pointer is to one live value with the layout of `pollfd`.
-    let has_order = unsafe { poll(&mut PollFd(pipes.orders.as_raw_fd(), POLLIN, 0), 1, 0) } > 0;
-    if has_order && matches!(next_order(), Ok(Order::Locate)) {
-        tell(&News::Place { place: place() });
+    let has_command = unsafe { poll(&mut PollFd(pipes.commands.as_raw_fd(), POLLIN, 0), 1, 0) } > 0;
+    if has_command && matches!(next_command(), Ok(RankCommand::Locate)) {
+        tell(&RankEvent::Place { place: place() });
     }
 }
 
@@ -94,10 +94,10 @@ pub fn report_panics() {
         let message =
             panic.payload_as_str().unwrap_or("no message").chars().take(MAX_PANIC_CHARACTERS).collect();
         let file = panic.location().map_or("", |at| at.file()).to_owned();
-        tell(&News::Panicked { at, message, file });
+        tell(&RankEvent::Panicked { at, message, file });
         // A panic inside the `mpi` crate is placed at the line that called it.
         let own = panic.location().and_then(|at| Some(format!("{}:{}", own_file(at.file())?, at.line())));
-        tell(&News::Place { place: own.or_else(place) });
+        tell(&RankEvent::Place { place: own.or_else(place) });
         std::process::exit(101);
     }));
 }
@@ -106,7 +106,7 @@ pub fn report_panics() {
 pub fn fault(diagnosis: &str, message: String) -> ! {
     let at = now();
     let diagnosis = diagnosis.to_owned();
-    tell(&News::Fault { at, diagnosis, message });
-    tell(&News::Place { place: place() });
+    tell(&RankEvent::Fault { at, diagnosis, message });
+    tell(&RankEvent::Place { place: place() });
     std::process::exit(102)
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use mpi::ffi::{self, MPI_Comm, MPI_Request, MPI_Status};
-use parlab_api::wire::ranks::{Need, News, Wait};
+use parlab_api::wire::ranks::{BlockedCall, PendingOperation, RankEvent};
 
 use crate::{call_log, pipes};
 
@@ -22,7 +22,7 @@ const MAX_NEEDS: usize = 8;
 static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
 
 /// Tries `is_done` until it holds, and tells the grader meanwhile what `needs` says is still lacking.
-pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<Need>, mut is_done: impl FnMut() -> bool) {
+pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<PendingOperation>, mut is_done: impl FnMut() -> bool) {
     let spin = if call_log::has_a_core() { SPIN + Duration::from_nanos(bytes) } else { Duration::ZERO };
     let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
     let started = Instant::now();
@@ -32,9 +32,12 @@ pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<Need>, mut is_done: impl F
         let now = Instant::now();
         if now - last_beat >= HEARTBEAT {
             last_beat = now;
-            let wait =
-                Wait { call: call_log::CALL.get().to_owned(), needs: needs(), pending: call_log::pending() };
-            pipes::tell(&News::Waiting { serial, wait });
+            let wait = BlockedCall {
+                call: call_log::CALL.get().to_owned(),
+                needs: needs(),
+                pending: call_log::pending(),
+            };
+            pipes::tell(&RankEvent::Waiting { serial, wait });
             pipes::answer_if_asked();
         }
         if now - started >= spin {

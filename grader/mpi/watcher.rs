@@ -40,7 +40,7 @@ pub fn watch(folder: &Path) -> io::Result<()> {
     let rank = RANK_VARIABLES.iter().find_map(|name| std::env::var(name).ok()?.parse::<usize>().ok());
     let rank = rank.ok_or_else(|| io::Error::other("the launcher did not say which rank this is"))?;
     let to_write = |file| File::options().write(true).open(ranks::path(folder, file, rank));
-    let news = to_write(ranks::NEWS)?;
+    let events = to_write(ranks::EVENTS)?;
     let prints = to_write(ranks::PRINTS)?;
     let mut lifeline = File::open(ranks::path(folder, ranks::LIFELINE, 0))?;
     let mut child = Command::new(std::env::current_exe()?)
@@ -56,7 +56,7 @@ pub fn watch(folder: &Path) -> io::Result<()> {
             let status = child.wait().map_or(0, ExitStatus::into_raw) as u32;
             HAS_ENDED.store(true, Ordering::SeqCst);
             // If the grader has gone, nobody is left to tell.
-            let _ = wire::send(&news, &ranks::News::Ended { at: pipes::now(), status });
+            let _ = wire::send(&events, &ranks::RankEvent::Ended { at: pipes::now(), status });
         });
         let _ = lifeline.read_to_end(&mut Vec::new());
         if !HAS_ENDED.load(Ordering::SeqCst) && kill(pid, SIGKILL) != 0 {

@@ -10,7 +10,7 @@ pub trait Distributed: Sync {
     fn share<'a>(&self, inputs: &'a Values, rank: usize) -> Cow<'a, Values>;
 
     /// The type that a parameter has in the student's function, where it is not the signature's plain one.
-    fn view(&self, parameter: &str) -> Option<View>;
+    fn view(&self, parameter: &str) -> Option<ParameterView>;
 
     /// Whether a rank is meant to use threads, so that speed is also plotted against them.
     fn uses_threads(&self) -> bool;
@@ -22,12 +22,12 @@ pub trait Distributed: Sync {
     fn fewest_cores(&self) -> usize;
 
     /// The diagnosis and the words for a call whose messages break the lab's rules, whatever its answer.
-    fn objection(&self, inputs: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)>;
+    fn violation(&self, inputs: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)>;
 }
 
 /// Another type for a parameter, over the same bytes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum View {
+pub enum ParameterView {
     /// A whole number, as `mpi::Rank`.
     Rank,
     /// An array of eight bytes, as `&mut usize`.

@@ -8,13 +8,13 @@ use crate::formats::image::{Gray, encode_rgb_png};
 /// Something that helps a reader see a failure.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Exhibit {
+pub enum Figure {
     /// A small table of numbers.
     Grid {
         /// What it shows.
         title: String,
         /// The cells, row by row.
-        rows: Vec<Vec<Cell>>,
+        rows: Vec<Vec<GridCell>>,
     },
     /// An image.
     Picture {
@@ -25,7 +25,7 @@ pub enum Exhibit {
     },
 }
 
-impl Exhibit {
+impl Figure {
     /// A picture of `image`, with the pixels for which `highlight` holds in orange.
     pub fn picture(title: &str, image: &Gray, highlight: impl Fn(usize) -> bool) -> Self {
         let colour = |(index, &gray): (usize, &u8)| if highlight(index) { [255, 140, 0] } else { [gray; 3] };
@@ -37,7 +37,7 @@ impl Exhibit {
 
 /// One cell of a grid.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Cell {
+pub struct GridCell {
     /// The value.
     pub text: String,
     /// Whether it is wrong.

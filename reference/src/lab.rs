@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::figure::Exhibit;
+use crate::figure::Figure;
 use crate::{BadInput, Batches, Judgement, Precision, Settings, Signature, Tolerance, Values};
 
 /// A problem: named typed arrays and scalars in, named typed arrays out.
@@ -65,7 +65,7 @@ pub trait BuiltIn: Problem {
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str>;
 
     /// Grids or pictures of a wrong output.
-    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit>;
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure>;
 }
 
 /// What a lab counts.

@@ -32,7 +32,7 @@ pub use lab::{
 };
 pub use rng::Rng;
 pub use settings::{Setting, Settings, closest};
-pub use values::{Array, Element, Kind, Parameter, Role, Signature, Value, Values};
+pub use values::{Access, Array, Element, Kind, Parameter, Signature, Value, Values};
 
 /// The values that `kind` may take in a `lab.toml`.
 pub const KINDS: [&str; 6] = ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "sobel", "sobel-batch"];

@@ -15,7 +15,7 @@ pub enum Element {
 
 /// Who writes an array.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum Access {
     /// The solution only reads it.
     In,
     /// It starts as junk, and the solution fills it.
@@ -29,7 +29,7 @@ pub enum Role {
 pub enum Kind {
     /// A slice of `element`, or of `[element; lanes]` where `lanes` is more than 1.
     #[allow(missing_docs)]
-    Array { element: Element, lanes: usize, role: Role },
+    Array { element: Element, lanes: usize, access: Access },
     /// A `usize`.
     Count,
     /// A `Real`.

@@ -13,7 +13,7 @@ use memmap2::MmapMut;
 
 use crate::gpu::{self, Gpu};
 use crate::tunables;
-use crate::wire::{self, Argument, Job, Status};
+use crate::wire::{self, Argument, CallBatch, SolutionStatus};
 
 /// What a main thread gets on Linux and macOS; rayon's default is a quarter of it.
 const STACK_BYTES: usize = 8 << 20;
@@ -68,10 +68,10 @@ impl<'a> Call<'a> {
 const MISMATCH: &str = "this program was built for another lab; build it again";
 
 /// The generated function that unpacks a [`Call`] and calls the solution.
-pub type Entry = fn(&mut Call<'_>) -> gpu::Result<()>;
+pub type EntryPoint = fn(&mut Call<'_>) -> gpu::Result<()>;
 
 /// Answers the grader's jobs until it hangs up.
-pub fn serve(entry: Entry, uses_gpu: bool) {
+pub fn serve(entry: EntryPoint, uses_gpu: bool) {
     if let Err(error) = serve_jobs(entry, uses_gpu) {
         eprintln!("this program is started by parlab, and lost touch with it: {error}");
         std::process::exit(3);
@@ -117,7 +117,10 @@ pub fn exit_with_parent() {
 }
 
 /// Sets the tunables of `job`, and returns a pool with its number of threads.
-pub fn prepare<'a>(pool: &'a mut Option<rayon::ThreadPool>, job: &Job) -> io::Result<&'a rayon::ThreadPool> {
+pub fn prepare<'a>(
+    pool: &'a mut Option<rayon::ThreadPool>,
+    job: &CallBatch,
+) -> io::Result<&'a rayon::ThreadPool> {
     tunables::set(&job.tunables);
     let workers = match pool.take() {
         Some(pool) if pool.current_num_threads() == job.threads as usize => pool,
@@ -130,7 +133,7 @@ pub fn prepare<'a>(pool: &'a mut Option<rayon::ThreadPool>, job: &Job) -> io::Re
     Ok(pool.insert(workers))
 }
 
-fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
+fn serve_jobs(entry: EntryPoint, uses_gpu: bool) -> io::Result<()> {
     exit_with_parent();
     // SAFETY: the grader passes these descriptors to every solution, and this runs once.
     let (control, file) =
@@ -141,11 +144,11 @@ fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
     }
     let control = Arc::new(control);
     report_panics(Arc::clone(&control));
-    wire::send(&*control, &Status::Ready)?;
+    wire::send(&*control, &SolutionStatus::Ready)?;
 
     let mut mapped = None;
     let mut pool = None::<rayon::ThreadPool>;
-    while let Ok(job) = wire::receive::<Job>(&*control) {
+    while let Ok(job) = wire::receive::<CallBatch>(&*control) {
         let arena = map_arena(&file, &mut mapped, job.arena_bytes)?;
         gpu::locate_arena(arena);
         let workers = prepare(&mut pool, &job)?;
@@ -155,8 +158,8 @@ fn serve_jobs(entry: Entry, uses_gpu: bool) -> io::Result<()> {
             writes::watching(&job, address, || workers.install(|| job.calls.iter().try_for_each(call)));
         io::stdout().flush()?;
         let status = match outcome {
-            Ok(()) => writes.map_or(Status::Done, |writes| Status::Watched { writes }),
-            Err(error) => Status::Failed { message: error.to_string() },
+            Ok(()) => writes.map_or(SolutionStatus::Done, |writes| SolutionStatus::Watched { writes }),
+            Err(error) => SolutionStatus::Failed { message: error.to_string() },
         };
         wire::send(&*control, &status)?;
     }
@@ -172,7 +175,7 @@ fn report_panics(control: Arc<UnixStream>) {
             panic.payload_as_str().unwrap_or("no message").chars().take(MAX_PANIC_CHARACTERS).collect();
         let (file, line) = panic.location().map_or(("", 0), |place| (place.file(), place.line()));
         // If the grader has gone, nobody is left to tell.
-        let _ = wire::send(&*control, &Status::Panicked { message, file: file.to_owned(), line });
+        let _ = wire::send(&*control, &SolutionStatus::Panicked { message, file: file.to_owned(), line });
         std::process::exit(101);
     }));
 }

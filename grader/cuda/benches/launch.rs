@@ -5,10 +5,12 @@
 use std::error::Error;
 use std::time::Instant;
 
-use parlab_cuda::{Arg, Card, OperationKind, ScalarType, Search, Shape, Source, StreamId, Toolchain};
+use parlab_cuda::{
+    Arg, Card, LaunchShape, OperationKind, ScalarType, Source, StreamId, Toolchain, ToolchainSearch,
+};
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let search = Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+    let search = ToolchainSearch::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     let mut card = Card::open(&Toolchain::find(&search, &mut |note| eprintln!("{note}"))?, 0)?;
     println!("{}", card.info().name);
     card.time_kernels_closely()?;
@@ -20,7 +22,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     for launches in [1, 200, 200, 10_000, 10_000] {
         let start = Instant::now();
         for _ in 0..launches {
-            card.launch(StreamId::DEFAULT, bump, &Shape::linear(1, 1), &args)?;
+            card.launch(StreamId::DEFAULT, bump, &LaunchShape::linear(1, 1), &args)?;
         }
         let queued = start.elapsed() / launches;
         card.synchronize_all()?;

@@ -7,7 +7,9 @@ use std::error::Error;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use parlab_cuda::{Arg, Mode, ScalarType, Search, Shape, Simulated, Source, StreamId, Toolchain};
+use parlab_cuda::{
+    Arg, LaunchShape, ScalarType, Simulated, SimulatorMode, Source, StreamId, Toolchain, ToolchainSearch,
+};
 
 const BODIES: u32 = 1024;
 const THREADS_PER_BLOCK: u32 = 128;
@@ -22,7 +24,7 @@ struct Run {
 }
 
 fn main() -> Outcome<()> {
-    let search = Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
+    let search = ToolchainSearch::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     let toolchain = Toolchain::find(&search, &mut |note| eprintln!("{note}"))?;
     let bodies: Vec<f32> =
         (0..4 * BODIES).map(|i| (i.wrapping_mul(2_654_435_761) >> 20) as f32 / 4096.0).collect();
@@ -54,7 +56,7 @@ fn main() -> Outcome<()> {
 fn simulate(toolchain: &Toolchain, bodies: &[f32]) -> Outcome<Run> {
     let mut bytes: Vec<u8> = bodies.iter().flat_map(|value| value.to_le_bytes()).collect();
     let start = Instant::now();
-    let mut device = Simulated::open(toolchain, Mode::Check)?;
+    let mut device = Simulated::open(toolchain, SimulatorMode::Check)?;
     let module = device.load(&Source::new("forces.cu", include_str!("kernels/forces.cu")))?;
     let kernel = device.find_kernel(module, "forces")?;
     let (input, output) = (device.alloc("bodies", bytes.len())?, device.alloc("out", bytes.len())?);
@@ -64,7 +66,7 @@ fn simulate(toolchain: &Toolchain, bodies: &[f32]) -> Outcome<Run> {
     device.launch(
         StreamId::DEFAULT,
         kernel,
-        &Shape::linear(BODIES / THREADS_PER_BLOCK, THREADS_PER_BLOCK),
+        &LaunchShape::linear(BODIES / THREADS_PER_BLOCK, THREADS_PER_BLOCK),
         &args,
     )?;
     let kernel = launched.elapsed();

@@ -1,6 +1,6 @@
 //! A small kernel whose answer is known, to tell whether a device and its compiler work.
 
-use crate::{Arg, Device, Result, ScalarType, Shape, Source, StreamId};
+use crate::{Arg, Device, LaunchShape, Result, ScalarType, Source, StreamId};
 
 const THREADS: u32 = 256;
 /// It uses global and shared memory, a barrier, and both integer and float arithmetic.
@@ -25,7 +25,7 @@ pub fn count_wrong_answers(device: &mut dyn Device) -> Result<(usize, usize)> {
     let buffers = [device.alloc("in", bytes.len())?, device.alloc("out", bytes.len())?];
     device.upload(StreamId::DEFAULT, buffers[0].at(0), &bytes)?;
     let arguments = buffers.map(|buffer| Arg::buffer(buffer, ScalarType::U32));
-    device.launch(StreamId::DEFAULT, kernel, &Shape::linear(blocks, THREADS), &arguments)?;
+    device.launch(StreamId::DEFAULT, kernel, &LaunchShape::linear(blocks, THREADS), &arguments)?;
     device.download(StreamId::DEFAULT, buffers[1].at(0), &mut bytes)?;
     let is_wrong = |(index, word): &(u32, &[u8; 4])| {
         let x = input(index ^ (THREADS - 1));

@@ -5,13 +5,13 @@
 //! ```no_run
 //! use parlab_cuda::*;
 //! # fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
-//! let toolchain = Toolchain::find(&Search::new("cache"), &mut |note| eprintln!("{note}"))?;
-//! let mut device = Simulated::open(&toolchain, Mode::Check)?;
+//! let toolchain = Toolchain::find(&ToolchainSearch::new("cache"), &mut |note| eprintln!("{note}"))?;
+//! let mut device = Simulated::open(&toolchain, SimulatorMode::Check)?;
 //! let text = "__global__ void ones(int* x) { x[threadIdx.x] = 1; }";
 //! let module = device.load(&Source::new("kernel.cu", text))?;
 //! let ones = device.find_kernel(module, "ones")?;
 //! let x = device.alloc("x", 32 * 4)?;
-//! device.launch(StreamId::DEFAULT, ones, &Shape::linear(1, 32), &[Arg::buffer(x, ScalarType::I32)])?;
+//! device.launch(StreamId::DEFAULT, ones, &LaunchShape::linear(1, 32), &[Arg::buffer(x, ScalarType::I32)])?;
 //! device.download(StreamId::DEFAULT, x.at(0), &mut [0; 32 * 4])?;
 //! assert!(device.take_trace()?.findings.is_empty());
 //! # Ok(()) }
@@ -47,7 +47,7 @@ pub use limits::check_launch;
 pub use occupancy::{Limiter, Occupancy};
 pub use parlab_sim::{Counters, Finding, FindingKind, LineProfile, MemorySpace, WarpSample};
 pub use signature::{Kernel, Parameter, ParameterKind, Resources};
-pub use simulated::{Mode, Simulated};
-pub use toolchain::{Search, Toolchain, ToolchainError};
-pub use trace::{KernelProfile, Leak, Operation, OperationKind, Span, Total, Trace};
-pub use value::{Arg, BufferId, KernelId, ModuleId, Place, ScalarType, Shape, StreamId};
+pub use simulated::{Simulated, SimulatorMode};
+pub use toolchain::{Toolchain, ToolchainError, ToolchainSearch};
+pub use trace::{DeviceOperation, KernelProfile, Leak, OperationKind, Span, Total, Trace};
+pub use value::{Arg, BufferId, BufferOffset, KernelId, LaunchShape, ModuleId, ScalarType, StreamId};

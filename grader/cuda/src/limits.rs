@@ -1,12 +1,12 @@
 //! Whether a launch fits a device. The card and the simulator share these checks and their wording.
 
 use crate::occupancy::warps_that_fit_registers;
-use crate::{Fault, Kernel, Limits, Result, Shape, WARP_SIZE};
+use crate::{Fault, Kernel, LaunchShape, Limits, Result, WARP_SIZE};
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// Checks a launch's shape. The error names the limit that was broken and a size that would work.
-pub fn check_launch(kernel: &Kernel, shape: &Shape, limits: &Limits) -> Result<()> {
+pub fn check_launch(kernel: &Kernel, shape: &LaunchShape, limits: &Limits) -> Result<()> {
     let broken = empty(shape)
         .or_else(|| threads(shape, limits))
         .or_else(|| axes("block", "threads", shape.block, limits.block))
@@ -22,7 +22,7 @@ pub fn check_launch(kernel: &Kernel, shape: &Shape, limits: &Limits) -> Result<(
     }
 }
 
-fn empty(shape: &Shape) -> Option<String> {
+fn empty(shape: &LaunchShape) -> Option<String> {
     if let Some(axis) = shape.block.iter().position(|&side| side == 0) {
         return Some(format!("its block has 0 threads along {}; an unused side is 1", AXES[axis]));
     }
@@ -34,7 +34,7 @@ fn empty(shape: &Shape) -> Option<String> {
     ))
 }
 
-fn threads(shape: &Shape, limits: &Limits) -> Option<String> {
+fn threads(shape: &LaunchShape, limits: &Limits) -> Option<String> {
     let most = limits.threads_per_block;
     (shape.threads_per_block() > most.into()).then(|| {
         format!("{} is over the limit of {most} threads a block; {}", block(shape), suggest(shape, most))
@@ -50,14 +50,14 @@ fn axes(what: &str, unit: &str, asked: [u32; 3], most: [u32; 3]) -> Option<Strin
     ))
 }
 
-fn launch_bound(kernel: &Kernel, shape: &Shape) -> Option<String> {
+fn launch_bound(kernel: &Kernel, shape: &LaunchShape) -> Option<String> {
     let bound = kernel.resources.launch_bound?;
     (shape.threads_per_block() > bound.into()).then(|| {
         format!("{} is over its own `__launch_bounds__({bound})`; {}", block(shape), suggest(shape, bound))
     })
 }
 
-fn registers(kernel: &Kernel, shape: &Shape, limits: &Limits) -> Option<String> {
+fn registers(kernel: &Kernel, shape: &LaunchShape, limits: &Limits) -> Option<String> {
     let each = kernel.resources.registers?;
     let most = warps_that_fit_registers(each, limits.registers_per_block).saturating_mul(WARP_SIZE);
     (shape.threads_per_block() > most.into()).then(|| {
@@ -72,7 +72,7 @@ fn registers(kernel: &Kernel, shape: &Shape, limits: &Limits) -> Option<String> 
     })
 }
 
-fn shared_memory(kernel: &Kernel, shape: &Shape, limits: &Limits) -> Option<String> {
+fn shared_memory(kernel: &Kernel, shape: &LaunchShape, limits: &Limits) -> Option<String> {
     let fixed = kernel.resources.static_shared_bytes;
     let room = limits.shared_bytes_per_block.saturating_sub(fixed);
     (shape.shared_bytes > room).then(|| {
@@ -84,7 +84,7 @@ fn shared_memory(kernel: &Kernel, shape: &Shape, limits: &Limits) -> Option<Stri
     })
 }
 
-fn block(shape: &Shape) -> String {
+fn block(shape: &LaunchShape) -> String {
     match shape.block {
         [x, 1, 1] => format!("a block of {x} threads"),
         sides => format!("a block of {} = {} threads", product(sides), shape.threads_per_block()),
@@ -99,7 +99,7 @@ fn product(sides: [u32; 3]) -> String {
 }
 
 /// A block of the same kind with at most `most` threads, found by halving the longest side.
-fn suggest(shape: &Shape, most: u32) -> String {
+fn suggest(shape: &LaunchShape, most: u32) -> String {
     if let [_, 1, 1] = shape.block {
         return format!("{most} threads or fewer would work");
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Limits, Resources, Shape, WARP_SIZE};
+use crate::{LaunchShape, Limits, Resources, WARP_SIZE};
 
 /// A warp's registers are handed out in units of this many.
 const REGISTER_UNIT: u32 = 256;
@@ -40,7 +40,7 @@ pub enum Limiter {
 
 impl Occupancy {
     /// The occupancy of a kernel with these resources, launched in this shape.
-    pub fn of(resources: &Resources, shape: &Shape, limits: &Limits) -> Self {
+    pub fn of(resources: &Resources, shape: &LaunchShape, limits: &Limits) -> Self {
         let threads = u32::try_from(shape.threads_per_block()).unwrap_or(u32::MAX);
         let warps_per_block = threads.div_ceil(WARP_SIZE).max(1);
         let most_warps = limits.threads_per_multiprocessor / WARP_SIZE;

@@ -3,20 +3,21 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use parlab_sim::{Counters, Finding, FindingKind, LineProfile};
 use serde::{Deserialize, Serialize};
 
-use crate::{Counters, Finding, FindingKind, Kernel, LineProfile, Shape, StreamId};
+use crate::{Kernel, LaunchShape, StreamId};
 
 /// Everything that a device did since its trace was last taken.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trace {
     /// The first [`Trace::MAX_OPERATIONS`] operations, in the order of the calls.
-    pub operations: Vec<Operation>,
+    pub operations: Vec<DeviceOperation>,
     /// Sums over all operations, also those beyond that limit.
     pub totals: BTreeMap<OperationKind, Total>,
     /// What the simulator found, once for each kind, pair of lines and buffer.
     pub findings: Vec<Finding>,
-    /// In [`Mode::Profile`](crate::Mode), each kernel's counters, in the order of first launch.
+    /// In [`SimulatorMode::Profile`](crate::Mode), each kernel's counters, in the order of first launch.
     pub profiles: Vec<KernelProfile>,
     /// What kernels printed on the simulator. On a card the driver writes it to the process's stdout.
     pub printed: String,
@@ -43,7 +44,7 @@ impl Trace {
         sum
     }
 
-    pub(crate) fn record(&mut self, operation: Operation) {
+    pub(crate) fn record(&mut self, operation: DeviceOperation) {
         let total = self.totals.entry(operation.kind).or_default();
         total.count += 1;
         total.bytes += operation.bytes;
@@ -56,7 +57,7 @@ impl Trace {
 
 /// One copy, launch or piece of set-up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Operation {
+pub struct DeviceOperation {
     /// What was done.
     pub kind: OperationKind,
     /// The kernel's name, the buffer's label, the variable's name or the source's file name.
@@ -78,7 +79,7 @@ pub struct Operation {
     pub step: u64,
 }
 
-/// The kinds of [`Operation`].
+/// The kinds of [`DeviceOperation`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum OperationKind {
@@ -132,7 +133,7 @@ pub struct KernelProfile {
     /// How often it was launched.
     pub launches: u64,
     /// The launch with the most threads.
-    pub shape: Shape,
+    pub shape: LaunchShape,
     /// Counters of the whole kernel.
     pub totals: Counters,
     /// Counters of each source line that ran, in order.

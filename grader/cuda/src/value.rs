@@ -27,7 +27,7 @@ impl StreamId {
 
 /// A position in a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Place {
+pub struct BufferOffset {
     /// The allocation.
     pub buffer: BufferId,
     /// Bytes from its start.
@@ -36,8 +36,8 @@ pub struct Place {
 
 impl BufferId {
     /// The place `offset` bytes into this buffer.
-    pub fn at(self, offset: usize) -> Place {
-        Place { buffer: self, offset }
+    pub fn at(self, offset: usize) -> BufferOffset {
+        BufferOffset { buffer: self, offset }
     }
 }
 
@@ -105,7 +105,7 @@ pub enum Arg {
     /// A pointer into a buffer.
     Buffer {
         /// Where it points.
-        place: Place,
+        place: BufferOffset,
         /// What the host code keeps in the buffer.
         element: ScalarType,
     },
@@ -141,7 +141,7 @@ scalar_args!(f32 => F32, f64 => F64);
 
 /// The shape of a launch: `<<<grid, block, shared_bytes>>>`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Shape {
+pub struct LaunchShape {
     /// Blocks along x, y and z.
     pub grid: [u32; 3],
     /// Threads of a block along x, y and z.
@@ -150,7 +150,7 @@ pub struct Shape {
     pub shared_bytes: u32,
 }
 
-impl Shape {
+impl LaunchShape {
     /// A one-dimensional launch with no dynamic shared memory.
     pub fn linear(blocks: u32, threads_per_block: u32) -> Self {
         Self { grid: [blocks, 1, 1], block: [threads_per_block, 1, 1], shared_bytes: 0 }

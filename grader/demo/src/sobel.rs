@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parlab_api::harness::writes;
-use parlab_api::wire::{Tunable, Write};
+use parlab_api::wire::{PageWrite, Tunable};
 use parlab_base::error::{Error, Result};
 use parlab_base::format;
 use parlab_engine::Solution;
@@ -64,13 +64,13 @@ fn fitted(photo: &Gray) -> Gray {
 }
 
 /// Threads are numbered in the order in which they began. A page's rows go to the thread that came to it first.
-fn bands(writes: &[Write], width: usize, height: usize) -> Vec<Band> {
-    let mut by_time: Vec<&Write> = writes.iter().collect();
+fn bands(writes: &[PageWrite], width: usize, height: usize) -> Vec<Band> {
+    let mut by_time: Vec<&PageWrite> = writes.iter().collect();
     by_time.sort_by_key(|write| write.microseconds);
     // The harness calls the first thread 1, and that is the one which a handicap slows.
     let mut threads = vec![1];
     let row = |offset: u64| (offset as usize).div_ceil(width).min(height);
-    let band = |write: &&Write| {
+    let band = |write: &&PageWrite| {
         if !threads.contains(&write.thread) {
             threads.push(write.thread);
         }

@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::format;
 use parlab_cuda::{
-    Arg, Device, KernelId, KernelProfile, MemorySpace, Mode, ScalarType, Shape, Simulated, Source, StreamId,
-    WarpSample,
+    Arg, Device, KernelId, KernelProfile, LaunchShape, MemorySpace, ScalarType, Simulated, SimulatorMode,
+    Source, StreamId, WarpSample,
 };
 use parlab_engine::grade;
 use parlab_lab::Track;
@@ -40,7 +40,8 @@ impl Warp {
             return Self::of_solution(cast);
         }
         let gpus = cast.context.gpus().map_err(|none| Error::machine(&none.reason))?;
-        let mut device = Simulated::open(&gpus.toolchain, Mode::Profile).or_machine("start the simulator")?;
+        let mut device =
+            Simulated::open(&gpus.toolchain, SimulatorMode::Profile).or_machine("start the simulator")?;
         let walks = (|| {
             let module = device.load(&Source::new("warp.cu", KERNEL))?;
             let kernel = device.find_kernel(module, "walk")?;
@@ -95,7 +96,7 @@ fn walk(device: &mut dyn Device, kernel: KernelId, stride: u32) -> parlab_cuda::
         arguments.push(Arg::buffer(buffer, ScalarType::F32));
     }
     arguments.push(Arg::Scalar { ty: ScalarType::I32, bits: stride.into() });
-    device.launch(StreamId::DEFAULT, kernel, &Shape::linear(1, 32), &arguments)?;
+    device.launch(StreamId::DEFAULT, kernel, &LaunchShape::linear(1, 32), &arguments)?;
     Ok(steps(device.take_trace()?.profiles))
 }
 

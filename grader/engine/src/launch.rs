@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use parlab_base::error::{Error, Result};
 use parlab_base::terminal;
-use parlab_cuda::{DeviceError, Fault, Finding, Mode, OperationKind, Simulated};
+use parlab_cuda::{DeviceError, Fault, Finding, OperationKind, Simulated, SimulatorMode};
 use parlab_report::Verdict;
 use parlab_report::launch::LaunchReport;
 use parlab_report::profile::Profile;
@@ -88,7 +88,7 @@ impl Launches {
         }
         if self.report.verdict == Verdict::Crashed && self.report.findings.is_empty() && is_small(launch) {
             // The card says only that the kernel crashed; the simulator says where.
-            let checking = Launch { simulator: Some(Mode::Check), dump: None, ..launch.clone() };
+            let checking = Launch { simulator: Some(SimulatorMode::Check), dump: None, ..launch.clone() };
             if let Ok(answer) = queries::launch(&checking, self.time_limit) {
                 self.add_findings(&answer.trace.findings);
             }
@@ -98,7 +98,7 @@ impl Launches {
 
     /// Looks for faults in the debug build, then counts the optimised one, whose results are a card's.
     fn simulate(&mut self, launch: &Launch) -> Result<()> {
-        for mode in [Mode::Check, Mode::Profile] {
+        for mode in [SimulatorMode::Check, SimulatorMode::Profile] {
             if !self.stopped {
                 self.launch(&Launch { simulator: Some(mode), ..launch.clone() }, &Simulated::info().name)?;
             }
@@ -128,13 +128,13 @@ impl Launches {
             trace.printed.clone() + if trace.printed_truncated { "\n[the rest is cut off]\n" } else { "" };
         self.add_findings(&trace.findings);
         self.report.checked |=
-            launch.simulator == Some(Mode::Check) && (error.is_none() || !trace.findings.is_empty());
+            launch.simulator == Some(SimulatorMode::Check) && (error.is_none() || !trace.findings.is_empty());
         match (error, launch.simulator) {
             (Some(error), _) => return self.fail(error),
             (None, None) => {
                 self.report.kernel_seconds = Some(trace.total(OperationKind::Launch).duration.as_secs_f64())
             }
-            (None, Some(Mode::Profile)) => {
+            (None, Some(SimulatorMode::Profile)) => {
                 let profile = Profile::new(
                     &launch.source.file_name,
                     &launch.source.text,

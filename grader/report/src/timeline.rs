@@ -1,6 +1,6 @@
 //! What a device did during one call, for a lab that is timed from host to host.
 
-use parlab_cuda::{Operation, Trace};
+use parlab_cuda::{DeviceOperation, Trace};
 use serde::{Deserialize, Serialize};
 
 /// More than these would be too thin to tell apart.
@@ -18,7 +18,7 @@ pub struct Link {
 pub struct Timeline {
     pub input: String,
     /// The first operations, of `operation_count`.
-    pub operations: Vec<Operation>,
+    pub operations: Vec<DeviceOperation>,
     pub operation_count: u64,
     pub peak_device_bytes: u64,
     /// What plain copies reach on this card, in bytes a second.

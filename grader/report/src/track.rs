@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use parlab_cuda::{Finding, KernelProfile};
 use parlab_lab::{KERNEL_FILE, Submission, Track};
-use parlab_reference::figure::Exhibit;
+use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Precision};
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,8 @@ pub struct TrackReport {
     pub cases: Vec<CaseReport>,
     /// Beside a card, the cases that also passed on the simulator.
     pub simulator_cases: Vec<CaseReport>,
-    pub exhibits: Vec<Exhibit>,
+    #[serde(rename = "exhibits")]
+    pub figures: Vec<Figure>,
     pub notes: Vec<String>,
     pub advice: Vec<Advice>,
     pub counters: Option<CounterReport>,
@@ -71,7 +72,7 @@ impl TrackReport {
             findings: Vec::new(),
             cases: Vec::new(),
             simulator_cases: Vec::new(),
-            exhibits: Vec::new(),
+            figures: Vec::new(),
             notes: Vec::new(),
             advice: Vec::new(),
             counters: None,

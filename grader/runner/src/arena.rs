@@ -8,9 +8,9 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 
-use parlab_api::wire::{Argument, Job};
+use parlab_api::wire::{Argument, CallBatch};
 use parlab_base::os;
-use parlab_reference::{Array, Kind, Precision, Role, Signature, Value, Values};
+use parlab_reference::{Access, Array, Kind, Precision, Signature, Value, Values};
 use rayon::prelude::*;
 
 use crate::executor::Call;
@@ -106,9 +106,9 @@ impl Arena {
         precision: Precision,
         calls: &[impl Borrow<Values>],
         call: &Call,
-    ) -> io::Result<Job> {
+    ) -> io::Result<CallBatch> {
         let calls = self.load(signature, precision, calls)?;
-        Ok(Job {
+        Ok(CallBatch {
             arena_bytes: self.bytes,
             threads: call.threads as u32,
             real_bytes: precision.bytes() as u8,
@@ -135,7 +135,7 @@ impl Arena {
         let mut outputs = Values::default();
         for (parameter, argument) in signature.parameters.iter().zip(arguments) {
             if let (
-                Kind::Array { element, role: Role::Out | Role::InOut, .. },
+                Kind::Array { element, access: Access::Out | Access::InOut, .. },
                 &Argument::Array { offset, bytes },
             ) = (parameter.kind, argument)
             {

@@ -39,7 +39,7 @@ pub struct Run {
     pub printed: String,
     pub trace: Option<Trace>,
     /// Which thread wrote what, if the call's tunables asked.
-    pub writes: Vec<wire::Write>,
+    pub writes: Vec<wire::PageWrite>,
     pub ranks: Option<RankRecord>,
 }
 

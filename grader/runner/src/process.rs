@@ -7,7 +7,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parlab_api::wire::{self, Status};
+use parlab_api::wire::{self, SolutionStatus};
 use parlab_base::format;
 use parlab_cuda::OperationKind;
 use parlab_reference::{Precision, Values};
@@ -69,7 +69,7 @@ impl ProcessExecutor {
         }
         let mut solution = Child::spawn(command, sandbox, output, descriptors).map_err(cannot_start)?;
         let greeting = solution.receive(self.budget(START_TIME, 0));
-        if self.status(greeting, solution.output(), START_TIME)? != Status::Ready {
+        if self.status(greeting, solution.output(), START_TIME)? != SolutionStatus::Ready {
             return Err(tampered());
         }
         solution.freeze();
@@ -164,7 +164,7 @@ impl ProcessExecutor {
         answer: Result<Vec<u8>, Ended>,
         output: &OutputPipe,
         time_limit: Duration,
-    ) -> Outcome<Status> {
+    ) -> Outcome<SolutionStatus> {
         let frame = answer.map_err(|ended| {
             let failure = match ended {
                 Ended::Exited(status) => {
@@ -183,17 +183,17 @@ impl ProcessExecutor {
         wire::receive(frame.as_slice()).map_err(|_| tampered())
     }
 
-    fn accept(&self, status: Status) -> Outcome<Vec<wire::Write>> {
+    fn accept(&self, status: SolutionStatus) -> Outcome<Vec<wire::PageWrite>> {
         match status {
-            Status::Done => Ok(Vec::new()),
-            Status::Watched { writes } => Ok(writes),
-            Status::Ready => Err(tampered()),
-            Status::Failed { message } => Err(Failure::new(
+            SolutionStatus::Done => Ok(Vec::new()),
+            SolutionStatus::Watched { writes } => Ok(writes),
+            SolutionStatus::Ready => Err(tampered()),
+            SolutionStatus::Failed { message } => Err(Failure::new(
                 Verdict::Crashed,
                 Diagnosis::GpuError,
                 format!("it returned an error: {}", shorten(&message)),
             )),
-            Status::Panicked { message, file, line } => {
+            SolutionStatus::Panicked { message, file, line } => {
                 let failure = Failure::panicked(&shorten(&message), self.program.place(&file, line));
                 Err(Box::new(Failure { ending: Some(Ending::Panic { line, message }), ..*failure }))
             }

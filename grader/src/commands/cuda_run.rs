@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 use parlab_base::error::{Error, Exit, OrMachine, Result};
 use parlab_base::{files, terminal};
-use parlab_cuda::{Real, Shape, Source};
+use parlab_cuda::{LaunchShape, Real, Source};
 use parlab_reference::Precision;
 use parlab_report::launch::LaunchReport;
 use parlab_runner::device::arguments::{self, ArgumentSpec, BufferSpec};
@@ -113,7 +113,7 @@ impl Run {
             ordinal: 0,
             source,
             kernel: self.kernel.clone(),
-            shape: Shape { grid: self.grid, block: self.block, shared_bytes: self.shared },
+            shape: LaunchShape { grid: self.grid, block: self.block, shared_bytes: self.shared },
             args: self.args.clone(),
             constants: self.constants.clone(),
             seed: self.seed,

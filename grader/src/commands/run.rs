@@ -12,7 +12,7 @@ use parlab_base::{files, format, terminal};
 use parlab_engine::Solution;
 use parlab_reference::Precision;
 use parlab_reference::formats::sequence_file::Compression;
-use parlab_reference::mpi::Layout;
+use parlab_reference::mpi::RankLayout;
 
 use super::options::{self, DataOptions};
 
@@ -65,7 +65,7 @@ impl Run {
         runner.prefer_speed();
         let input = lab.problem.describe(&imported.inputs);
         terminal::progress(&format!("{} {track}: running {input}", lab.name));
-        let call = self.choice.call(Layout::of(&imported.inputs).ranks);
+        let call = self.choice.call(RankLayout::of(&imported.inputs).ranks);
         let mut run = runner
             .call(&[imported.inputs], &call)
             .map_err(|failure| failure.into_error(&format!("{} {track}", lab.name)))?;

@@ -4,7 +4,7 @@ use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::terminal;
 use parlab_compile::Rustc;
-use parlab_cuda::{Mode, Search, Simulated, Toolchain, count_wrong_answers};
+use parlab_cuda::{Simulated, SimulatorMode, Toolchain, ToolchainSearch, count_wrong_answers};
 use parlab_runner::device::gpus::{self, Gpus};
 
 use super::options::MachineOptions;
@@ -35,15 +35,15 @@ impl Setup {
     pub fn run(self) -> Result<Exit> {
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
         if self.refetch {
-            let search = Search {
+            let search = ToolchainSearch {
                 card: gpus::probe().ok().map(|mut cards| cards.swap_remove(0).1),
                 offline: self.offline,
-                ..Search::new(&context.cache)
+                ..ToolchainSearch::new(&context.cache)
             };
             Toolchain::refetch(&search, &mut terminal::note).map_err(|error| Error::machine(error.0))?;
         }
         let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
-        let simulator = Simulated::open(&gpus.toolchain, Mode::Plain);
+        let simulator = Simulated::open(&gpus.toolchain, SimulatorMode::Plain);
         match simulator.and_then(|mut device| count_wrong_answers(&mut *device)) {
             Ok((0, _)) => {}
             Ok(_) => {

@@ -8,7 +8,7 @@ use parlab_base::{files, layer, terminal};
 use parlab_engine::grade::{self, Depth};
 use parlab_engine::{Context, Selection, diverge};
 use parlab_lab::{Lab, Submission, Track};
-use parlab_reference::figure::Exhibit;
+use parlab_reference::figure::Figure;
 use parlab_report::{Report, Verdict};
 
 use super::options::{self, MachineOptions, SolutionOptions};
@@ -101,8 +101,8 @@ impl Subject {
         }
         let has_pictures = report
             .tracks()
-            .flat_map(|(_, track)| &track.exhibits)
-            .any(|exhibit| matches!(exhibit, Exhibit::Picture { .. }));
+            .flat_map(|(_, track)| &track.figures)
+            .any(|figure| matches!(figure, Figure::Picture { .. }));
         let say = if self.json { terminal::note } else { terminal::say };
         match out {
             Some(folder) => {

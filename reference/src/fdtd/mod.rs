@@ -22,11 +22,11 @@ use grid::FIELDS;
 pub use pictures::colours;
 use scene::Recipe;
 
-use crate::figure::Exhibit;
+use crate::figure::Figure;
 use crate::formats::text::{counted, grouped};
 use crate::{
-    Array, BadInput, BuiltIn, Dynamics, Element, Imported, Judgement, Kind, Observation, Precision, Problem,
-    Role, Settings, Signature, Tolerance, Value, Values, WorkUnit,
+    Access, Array, BadInput, BuiltIn, Dynamics, Element, Imported, Judgement, Kind, Observation, Precision,
+    Problem, Settings, Signature, Tolerance, Value, Values, WorkUnit,
 };
 
 #[cfg(test)]
@@ -48,9 +48,9 @@ pub fn resume(inputs: &Values, outputs: &Values) -> Values {
 
 impl Problem for Fdtd {
     fn signature(&self) -> Signature {
-        let array = |role| Kind::Array { element: Element::Real, lanes: 1, role };
-        let fields = FIELDS.map(|name| (name, array(Role::InOut)));
-        let constants = ["keep", "gain", "wave"].map(|name| (name, array(Role::In)));
+        let array = |access| Kind::Array { element: Element::Real, lanes: 1, access };
+        let fields = FIELDS.map(|name| (name, array(Access::InOut)));
+        let constants = ["keep", "gain", "wave"].map(|name| (name, array(Access::In)));
         let counts = ["source", "width", "height", "steps"].map(|name| (name, Kind::Count));
         Signature::new("simulate", &[&fields[..], &constants, &counts].concat())
     }
@@ -107,7 +107,7 @@ impl BuiltIn for Fdtd {
         diagnose::diagnose(observed).into_iter().collect()
     }
 
-    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
-        pictures::exhibits(inputs, outputs, tolerance)
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure> {
+        pictures::figures(inputs, outputs, tolerance)
     }
 }

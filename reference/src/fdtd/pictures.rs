@@ -2,7 +2,7 @@
 
 use super::grid::{FIELDS, Window, fields_of, truth};
 use super::judge::derived_limit;
-use crate::figure::{Cell, Exhibit};
+use crate::figure::{Figure, GridCell};
 use crate::float::peak;
 use crate::formats::image::Gray;
 use crate::{Precision, Tolerance, Values};
@@ -26,7 +26,7 @@ pub fn colours(ez: &[f64], keep: &[f64], gain: &[f64], full: f64) -> Vec<u8> {
     ez.iter().zip(keep.iter().zip(gain)).flat_map(colour).collect()
 }
 
-pub(super) fn exhibits(inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
+pub(super) fn figures(inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure> {
     let whole = Window::whole(inputs);
     let got = fields_of(outputs);
     let width = whole.columns.end;
@@ -46,19 +46,19 @@ pub(super) fn exhibits(inputs: &Values, outputs: &Values, tolerance: &Tolerance)
         let full = peak(truth[0].iter().copied()).max(f64::MIN_POSITIVE);
         let pixels = truth[0].iter().map(|ez| (128.0 + 127.0 * ez / full) as u8).collect();
         let title = "the right ez, with the cells that you have wrong in orange";
-        return vec![Exhibit::picture(title, &Gray { width, height, pixels }, |i| {
+        return vec![Figure::picture(title, &Gray { width, height, pixels }, |i| {
             (0..3).any(|field| is_wrong(field, i))
         })];
     }
 
     // A line for each cell, in the order of the arrays.
     let table = |title: String, columns: &[Vec<f64>], mark: bool| {
-        let cell = |column: usize, i: usize| Cell {
+        let cell = |column: usize, i: usize| GridCell {
             text: format!("{:.5}", columns[column][i]),
             marked: mark && is_wrong(column, i),
         };
         let rows = (0..cells).map(|i| (0..columns.len()).map(|column| cell(column, i)).collect()).collect();
-        Exhibit::Grid { title, rows }
+        Figure::Grid { title, rows }
     };
     let before: Vec<_> =
         FIELDS.into_iter().chain(["keep", "gain"]).map(|name| inputs.array(name).to_f64()).collect();

@@ -27,14 +27,14 @@ pub fn collect(ranks: Vec<Values>) -> Values {
 
 /// How a problem is run: the settings that every distributed lab takes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Layout {
+pub struct RankLayout {
     /// How many ranks take part.
     pub ranks: usize,
     /// How often they call the function.
     pub repeats: usize,
 }
 
-impl Layout {
+impl RankLayout {
     /// The layout that a recipe asks for.
     pub fn read(recipe: &Settings) -> Result<Self, BadInput> {
         Ok(Self {

@@ -7,5 +7,5 @@ pub mod broadcast;
 mod layout;
 pub mod sobel;
 
-pub use crate::distributed::{Distributed, Traffic, View};
-pub use layout::{Layout, RANKS, collect, on_rank};
+pub use crate::distributed::{Distributed, ParameterView, Traffic};
+pub use layout::{RANKS, RankLayout, collect, on_rank};

@@ -16,10 +16,10 @@ mod units;
 use generate::Recipe;
 use system::{State, System};
 
-use crate::figure::{Cell, Exhibit};
+use crate::figure::{Figure, GridCell};
 use crate::formats::text::counted;
 use crate::{
-    BadInput, BuiltIn, Dynamics, Element, Imported, Judgement, Kind, Observation, Precision, Problem, Role,
+    Access, BadInput, BuiltIn, Dynamics, Element, Imported, Judgement, Kind, Observation, Precision, Problem,
     Settings, Signature, Tolerance, Values, WorkUnit,
 };
 
@@ -35,8 +35,8 @@ pub struct NBody;
 
 impl Problem for NBody {
     fn signature(&self) -> Signature {
-        let mass = Kind::Array { element: Element::Real, lanes: 1, role: Role::In };
-        let vectors = Kind::Array { element: Element::Real, lanes: 3, role: Role::InOut };
+        let mass = Kind::Array { element: Element::Real, lanes: 1, access: Access::In };
+        let vectors = Kind::Array { element: Element::Real, lanes: 3, access: Access::InOut };
         let arrays = [("mass", mass), ("position", vectors), ("velocity", vectors)];
         Signature::new(
             "simulate",
@@ -96,7 +96,7 @@ impl BuiltIn for NBody {
         diagnose::diagnose(observed).into_iter().collect()
     }
 
-    fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Exhibit> {
+    fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Figure> {
         let system = System::of(inputs);
         let got = State::of(outputs);
         if system.len() > SHOWN_BODIES {
@@ -108,13 +108,13 @@ impl BuiltIn for NBody {
             let row = |body: usize| {
                 let pairs = numbers(state, body).into_iter().zip(numbers(expected, body));
                 // Only what differs in the digits that are shown is marked.
-                let cell = |(value, right): (f64, f64)| Cell {
+                let cell = |(value, right): (f64, f64)| GridCell {
                     text: format!("{value:.5}"),
                     marked: mark && !(0.0..=1e-5).contains(&(value - right).abs()),
                 };
                 pairs.map(cell).collect()
             };
-            Exhibit::Grid { title, rows: (0..system.len()).map(row).collect() }
+            Figure::Grid { title, rows: (0..system.len()).map(row).collect() }
         };
         let masses: Vec<_> = system.mass.iter().map(|mass| format!("{mass:.5}")).collect();
         let before = format!(

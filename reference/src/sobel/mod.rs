@@ -4,7 +4,7 @@
 mod baseline;
 mod batch;
 mod diagnose;
-mod exhibits;
+mod figures;
 mod generate;
 mod image;
 mod judge;

@@ -4,13 +4,13 @@ use rayon::prelude::*;
 
 use super::generate::{noise, read_recipe};
 use super::judge::judge_row;
-use super::{Image, diagnose, exhibits, oracle};
-use crate::figure::Exhibit;
+use super::{Image, diagnose, figures, oracle};
+use crate::figure::Figure;
 use crate::formats::image::{EXTENSIONS, Gray};
 use crate::formats::text::grouped;
 use crate::{
-    Array, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision, Problem,
-    Role, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
+    Access, Array, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision,
+    Problem, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit,
 };
 
 /// The lab.
@@ -27,8 +27,8 @@ pub(super) fn inputs(image: Gray) -> Values {
 
 impl Problem for Sobel {
     fn signature(&self) -> Signature {
-        let image = |role| Kind::Array { element: Element::U8, lanes: 1, role };
-        let (input, output) = (image(Role::In), image(Role::Out));
+        let image = |access| Kind::Array { element: Element::U8, lanes: 1, access };
+        let (input, output) = (image(Access::In), image(Access::Out));
         Signature::new(
             "sobel",
             &[("input", input), ("output", output), ("width", Kind::Count), ("height", Kind::Count)],
@@ -102,7 +102,7 @@ impl BuiltIn for Sobel {
         diagnose::diagnose(observed)
     }
 
-    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
-        exhibits::exhibits("input", Image::of(inputs), outputs.array("output").bytes(), tolerance)
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure> {
+        figures::figures("input", Image::of(inputs), outputs.array("output").bytes(), tolerance)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{Error, Result};
-use crate::wire::{self, Answer, Operation, Request};
+use crate::wire::{self, DeviceOperation, DeviceRequest, DeviceResponse};
 
 struct Connection {
     channel: Option<BufReader<UnixStream>>,
@@ -54,10 +54,10 @@ fn lost(_: std::io::Error) -> Error {
 
 impl Connection {
     #[track_caller]
-    fn send(&mut self, operation: Operation) -> Result<&mut BufReader<UnixStream>> {
+    fn send(&mut self, operation: DeviceOperation) -> Result<&mut BufReader<UnixStream>> {
         let missing = || Error::new("GPU code runs under `parlab check --track gpu`, not by itself");
         let channel = self.channel.as_mut().ok_or_else(missing)?;
-        wire::send(channel.get_ref(), &Request { line: Location::caller().line(), operation })
+        wire::send(channel.get_ref(), &DeviceRequest { line: Location::caller().line(), operation })
             .map_err(lost)?;
         Ok(channel)
     }
@@ -65,15 +65,15 @@ impl Connection {
 
 /// Queues an operation.
 #[track_caller]
-pub(super) fn tell(operation: Operation) -> Result<()> {
+pub(super) fn tell(operation: DeviceOperation) -> Result<()> {
     connection().send(operation).map(drop)
 }
 
 /// Queues an operation and waits for its answer.
 #[track_caller]
-pub(super) fn ask(operation: Operation) -> Result<(u32, Vec<u8>)> {
+pub(super) fn ask(operation: DeviceOperation) -> Result<(u32, Vec<u8>)> {
     match wire::receive(connection().send(operation)?).map_err(lost)? {
-        Answer::Done { number, data } => Ok((number, data.0)),
-        Answer::Failed { message } => Err(Error(message)),
+        DeviceResponse::Done { number, data } => Ok((number, data.0)),
+        DeviceResponse::Failed { message } => Err(Error(message)),
     }
 }

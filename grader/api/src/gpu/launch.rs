@@ -1,7 +1,7 @@
 //! Kernel launches and their arguments.
 
 use super::{CudaSlice, CudaStream, CudaView, DeviceRepr, DeviceSlice, Result, connection};
-use crate::wire::{KernelArgument, Operation};
+use crate::wire::{DeviceOperation, KernelArgument};
 
 /// A kernel, from [`Gpu::load_function`](super::Gpu::load_function).
 #[derive(Debug, Clone)]
@@ -98,7 +98,7 @@ impl LaunchArgs {
     /// Queues the kernel. The arguments are checked against its signature.
     #[track_caller]
     pub fn launch(&mut self, config: LaunchConfig) -> Result<()> {
-        connection::tell(Operation::Launch {
+        connection::tell(DeviceOperation::Launch {
             stream: self.stream.number(),
             kernel: self.kernel,
             grid: config.grid_dim.into(),

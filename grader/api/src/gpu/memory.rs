@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 use std::ops::{Bound, Range, RangeBounds};
 
 use super::{Result, connection};
-use crate::wire::{Operation, Region};
+use crate::wire::{DeviceOperation, Region};
 
 /// A number, or an array of numbers such as `[f32; 4]` for CUDA's `float4`.
 pub trait DeviceRepr: bytemuck::Pod {
@@ -39,7 +39,7 @@ impl<T: DeviceRepr> CudaSlice<T> {
     #[track_caller]
     pub(super) fn alloc(len: usize) -> Result<Self> {
         let buffer = connection::next_number();
-        connection::tell(Operation::Alloc {
+        connection::tell(DeviceOperation::Alloc {
             buffer,
             bytes: (len as u64).saturating_mul(size_of::<T>() as u64),
         })?;
@@ -80,7 +80,7 @@ impl<T: DeviceRepr> CudaView<T> {
 impl<T> Drop for CudaSlice<T> {
     fn drop(&mut self) {
         // If the device process has ended, so has the buffer.
-        let _ = connection::tell(Operation::Free { buffer: self.0.buffer });
+        let _ = connection::tell(DeviceOperation::Free { buffer: self.0.buffer });
     }
 }
 

@@ -6,7 +6,7 @@ use std::ops::{Deref, RangeBounds};
 use super::memory::bounds;
 use super::stream::{fits, front};
 use super::{CudaStream, DeviceRepr, DeviceSlice, Error, Gpu, Result, connection};
-use crate::wire::{Operation, Region};
+use crate::wire::{DeviceOperation, Region};
 
 /// Pinned host memory that copies may read. Dropping it waits for every stream, as `cudaFreeHost` does.
 #[derive(Debug)]
@@ -44,7 +44,7 @@ impl Gpu {
             ))
         })?;
         let number = connection::next_number();
-        connection::tell(Operation::Pin {
+        connection::tell(DeviceOperation::Pin {
             host: Region { buffer: number, offset, bytes: size_of_val(host) as u64 },
         })?;
         Ok(PinnedSlice { number, offset, len: host.len(), memory: PhantomData })
@@ -61,7 +61,7 @@ impl Gpu {
     pub fn alloc_pinned<T: DeviceRepr>(&self, len: usize) -> Result<PinnedSliceMut<'static, T>> {
         let number = connection::next_number();
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
-        let (offset, _) = connection::ask(Operation::AllocPinned { buffer: number, bytes })?;
+        let (offset, _) = connection::ask(DeviceOperation::AllocPinned { buffer: number, bytes })?;
         Ok(PinnedSliceMut(PinnedSlice { number, offset: offset.into(), len, memory: PhantomData }))
     }
 }
@@ -104,7 +104,7 @@ impl<T: DeviceRepr> PinnedSlice<'_, T> {
     fn claim(&self, range: impl RangeBounds<usize>, writes: bool) -> Result<*mut [T]> {
         let host = self.region(range);
         let (offset, len) = (self.offset + host.offset, host.bytes as usize / size_of::<T>().max(1));
-        connection::ask(Operation::TouchPinned { host, writes })?;
+        connection::ask(DeviceOperation::TouchPinned { host, writes })?;
         Ok(std::ptr::slice_from_raw_parts_mut(connection::arena_pointer(offset).cast(), len))
     }
 }
@@ -136,7 +136,7 @@ impl<'a, T> Deref for PinnedSliceMut<'a, T> {
 impl<T> Drop for PinnedSlice<'_, T> {
     fn drop(&mut self) {
         // A failure is the device's first error, which the grader reports.
-        let _ = connection::ask(Operation::Unpin { buffer: self.number });
+        let _ = connection::ask(DeviceOperation::Unpin { buffer: self.number });
     }
 }
 
@@ -149,7 +149,7 @@ impl CudaStream {
         device: &mut impl DeviceSlice<T>,
     ) -> Result<()> {
         let to = front::<T>(device.region(), host.0.bytes)?;
-        connection::tell(Operation::UploadPinned { stream: self.number(), to, host: host.0 })
+        connection::tell(DeviceOperation::UploadPinned { stream: self.number(), to, host: host.0 })
     }
 
     /// Queues a copy of all of `device` to the start of `host`, and returns at once.
@@ -162,6 +162,6 @@ impl CudaStream {
         let from = device.region();
         fits::<T>(from.bytes, host.0.bytes)?;
         let host = Region { bytes: from.bytes, ..host.0 };
-        connection::tell(Operation::DownloadPinned { stream: self.number(), from, host })
+        connection::tell(DeviceOperation::DownloadPinned { stream: self.number(), from, host })
     }
 }

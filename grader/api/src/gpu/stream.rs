@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{CudaSlice, DeviceRepr, DeviceSlice, Error, Result, connection};
-use crate::wire::{Bytes, Operation, PIECE_BYTES, Region};
+use crate::wire::{Bytes, DeviceOperation, PIECE_BYTES, Region};
 
 /// A queue of work for the device. What goes on one stream happens in order.
 #[derive(Debug, Clone)]
@@ -16,7 +16,7 @@ struct OwnedStream(u32);
 impl Drop for OwnedStream {
     fn drop(&mut self) {
         // If the device process has ended, so has the stream.
-        let _ = connection::tell(Operation::ReleaseStream { stream: self.0 });
+        let _ = connection::tell(DeviceOperation::ReleaseStream { stream: self.0 });
     }
 }
 
@@ -50,7 +50,7 @@ impl CudaStream {
     /// Sets every byte of `buffer` to zero.
     #[track_caller]
     pub fn memset_zeros<T: DeviceRepr>(&self, buffer: &mut impl DeviceSlice<T>) -> Result<()> {
-        connection::tell(Operation::Zero { stream: self.number(), region: buffer.region() })
+        connection::tell(DeviceOperation::Zero { stream: self.number(), region: buffer.region() })
     }
 
     /// A new buffer that holds a copy of `host`.
@@ -67,11 +67,11 @@ impl CudaStream {
         let bytes: &[u8] = bytemuck::cast_slice(host);
         let to = front::<T>(device.region(), bytes.len() as u64)?;
         if let Some(offset) = connection::arena_offset(bytes) {
-            return connection::ask(Operation::UploadFromArena { stream: self.number(), to, offset })
+            return connection::ask(DeviceOperation::UploadFromArena { stream: self.number(), to, offset })
                 .map(drop);
         }
         for (index, data) in bytes.chunks(PIECE_BYTES).enumerate() {
-            connection::tell(Operation::Upload {
+            connection::tell(DeviceOperation::Upload {
                 stream: self.number(),
                 to: piece(&to, index),
                 data: Bytes(data.to_vec()),
@@ -87,12 +87,16 @@ impl CudaStream {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(host);
         fits::<T>(from.bytes, bytes.len() as u64)?;
         if let Some(offset) = connection::arena_offset(bytes) {
-            return connection::ask(Operation::DownloadToArena { stream: self.number(), from, offset })
+            return connection::ask(DeviceOperation::DownloadToArena { stream: self.number(), from, offset })
                 .map(drop);
         }
         for (index, data) in bytes[..from.bytes as usize].chunks_mut(PIECE_BYTES).enumerate() {
             data.copy_from_slice(
-                &connection::ask(Operation::Download { stream: self.number(), from: piece(&from, index) })?.1,
+                &connection::ask(DeviceOperation::Download {
+                    stream: self.number(),
+                    from: piece(&from, index),
+                })?
+                .1,
             );
         }
         Ok(())
@@ -114,7 +118,7 @@ impl CudaStream {
         to: &mut impl DeviceSlice<T>,
     ) -> Result<()> {
         let from = from.region();
-        connection::tell(Operation::Copy {
+        connection::tell(DeviceOperation::Copy {
             stream: self.number(),
             to: front::<T>(to.region(), from.bytes)?,
             from,
@@ -126,19 +130,19 @@ impl CudaStream {
     pub fn memcpy_to_symbol<T: DeviceRepr>(&self, name: &str, host: &[T]) -> Result<()> {
         let data = Bytes(bytemuck::cast_slice(host).to_vec());
         fits::<T>(data.0.len() as u64, PIECE_BYTES as u64)?;
-        connection::tell(Operation::WriteSymbol { stream: self.number(), name: name.to_owned(), data })
+        connection::tell(DeviceOperation::WriteSymbol { stream: self.number(), name: name.to_owned(), data })
     }
 
     /// Makes later work on this stream wait for what `other` holds now. The host does not wait.
     #[track_caller]
     pub fn join(&self, other: &CudaStream) -> Result<()> {
-        connection::tell(Operation::Join { stream: self.number(), other: other.number() })
+        connection::tell(DeviceOperation::Join { stream: self.number(), other: other.number() })
     }
 
     /// Waits for all the work on this stream.
     #[track_caller]
     pub fn synchronize(&self) -> Result<()> {
-        connection::ask(Operation::SynchronizeStream { stream: self.number() }).map(drop)
+        connection::ask(DeviceOperation::SynchronizeStream { stream: self.number() }).map(drop)
     }
 }
 

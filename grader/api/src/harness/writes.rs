@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::tunables;
-use crate::wire::{Argument, Job, Write};
+use crate::wire::{Argument, CallBatch, PageWrite};
 
 /// The tunable that turns this on: the microseconds that a thread waits at each new page.
 pub const DELAY: &str = "parlab-page-delay";
@@ -65,7 +65,11 @@ extern "C" fn on_fault(signal: i32, about: *mut libc::siginfo_t, _: *mut libc::c
 }
 
 /// Runs `work`, and returns the writes too if `job` asks for them. `arena` is the arena's address.
-pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> (T, Option<Vec<Write>>) {
+pub(super) fn watching<T>(
+    job: &CallBatch,
+    arena: usize,
+    work: impl FnOnce() -> T,
+) -> (T, Option<Vec<PageWrite>>) {
     let array = |argument: &Argument| match *argument {
         Argument::Array { offset, bytes } => Some((arena + offset as usize, bytes as usize)),
         _ => None,
@@ -103,7 +107,7 @@ pub(super) fn watching<T>(job: &Job, arena: usize, work: impl FnOnce() -> T) -> 
         let record = Some(record.load(Ordering::Relaxed)).filter(|&record| record != 0)?;
         let [offset, end] =
             [page, page + 1].map(|page| (page * page_bytes).saturating_sub(lead).min(bytes) as u64);
-        Some(Write {
+        Some(PageWrite {
             offset,
             bytes: end - offset,
             thread: (record >> 40) as u32,

@@ -21,7 +21,7 @@ pub const POOL_BYTES: u64 = 256 << 20;
 
 message! {
     /// From the grader: call the solution once for each list of arguments.
-    struct Job { arena_bytes: u64, threads: u32, real_bytes: u8, tunables: Vec<Tunable>, calls: Vec<Vec<Argument>> }
+    struct CallBatch { arena_bytes: u64, threads: u32, real_bytes: u8, tunables: Vec<Tunable>, calls: Vec<Vec<Argument>> }
 }
 
 message! {
@@ -40,20 +40,20 @@ message! {
 
 message! {
     /// From the solution process to the grader.
-    enum Status {
+    enum SolutionStatus {
         Ready,
         Done,
         Panicked { message: String, file: String, line: u32 },
         /// The GPU solution returned an error.
         Failed { message: String },
         /// As `Done`, for a job that asked who wrote what.
-        Watched { writes: Vec<Write> },
+        Watched { writes: Vec<PageWrite> },
     }
 }
 
 message! {
     /// A stretch of the last array, the thread that first wrote to it, and when.
-    struct Write { offset: u64, bytes: u64, thread: u32, microseconds: u64 }
+    struct PageWrite { offset: u64, bytes: u64, thread: u32, microseconds: u64 }
 }
 
 message! {
@@ -71,12 +71,12 @@ message! {
 
 message! {
     /// From the solution to the device process, with the line of `gpu.rs` that asked.
-    struct Request { line: u32, operation: Operation }
+    struct DeviceRequest { line: u32, operation: DeviceOperation }
 }
 
 message! {
     /// The solution numbers its own buffers and streams, so that most operations need no answer.
-    enum Operation {
+    enum DeviceOperation {
         /// Answered with the number of multiprocessors.
         Multiprocessors,
         /// Answered with the kernel's number.
@@ -120,8 +120,8 @@ message! {
     }
 }
 
-impl Operation {
-    /// Whether the solution waits for an [`Answer`].
+impl DeviceOperation {
+    /// Whether the solution waits for an [`DeviceResponse`].
     pub fn is_answered(&self) -> bool {
         matches!(
             self,
@@ -141,7 +141,7 @@ impl Operation {
 
 message! {
     /// From the device process to the solution.
-    enum Answer {
+    enum DeviceResponse {
         Done { number: u32, data: Bytes },
         /// This operation failed, or an earlier one did.
         Failed { message: String },

@@ -6,14 +6,14 @@
 use std::path::{Path, PathBuf};
 
 use super::codec::message;
-use super::{Argument, Job, Wire};
+use super::{Argument, CallBatch, Wire};
 
 /// The file of a rank's arrays.
 pub const ARENA: &str = "arena";
-/// The pipe of a rank's [`Order`]s. The rank ends when the grader closes it.
-pub const ORDERS: &str = "orders";
-/// The pipe of a rank's [`News`].
-pub const NEWS: &str = "news";
+/// The pipe of a rank's [`RankCommand`]s. The rank ends when the grader closes it.
+pub const COMMANDS: &str = "commands";
+/// The pipe of a rank's [`RankEvent`]s.
+pub const EVENTS: &str = "events";
 /// The pipe that a rank prints to.
 pub const PRINTS: &str = "prints";
 /// A pipe that nobody writes to, and that only the grader holds open. It hangs up when the grader has gone.
@@ -26,7 +26,7 @@ pub fn path(folder: &Path, file: &str, rank: usize) -> PathBuf {
     folder.join(format!("{file}-{rank}"))
 }
 
-impl Job {
+impl CallBatch {
     /// The part of the arena that this job's arrays lie in.
     pub fn array_bytes(&self) -> u64 {
         let end = |argument: &Argument| {
@@ -38,24 +38,24 @@ impl Job {
 
 message! {
     /// From the grader to a rank.
-    enum Order {
+    enum RankCommand {
         /// Run `job` on the first `ranks` ranks. Unless it is `timed`, every MPI call is checked.
-        Run { job: Job, ranks: u32, repeats: u32, timed: bool },
-        /// Answered with [`News::Place`], by a rank that is waiting.
+        Run { job: CallBatch, ranks: u32, repeats: u32, timed: bool },
+        /// Answered with [`RankEvent::Place`], by a rank that is waiting.
         Locate,
     }
 }
 
 message! {
     /// From a rank to the grader. `at` is the time of day in nanoseconds.
-    enum News {
+    enum RankEvent {
         Ready { pid: u32, library: String },
         /// Sent every few milliseconds for as long as one wait lasts. Each wait has a new `serial`.
-        Waiting { serial: u64, wait: Wait },
+        Waiting { serial: u64, wait: BlockedCall },
         /// A file and a line, if the rank can tell. It also follows a fault or a panic.
         Place { place: Option<String> },
         Repeated { count: u32, peak_bytes: u64 },
-        Done { nanoseconds: Vec<u64>, account: Account },
+        Done { nanoseconds: Vec<u64>, summary: CallSummary },
         /// It broke a rule of MPI, or the library reported an error.
         Fault { at: u64, diagnosis: String, message: String },
         /// `file` is where the panic was raised, which may be inside a crate.
@@ -68,12 +68,12 @@ message! {
 message! {
     /// The MPI call that a rank is in, and what it has yet to finish: nothing, if that is sure to come.
     /// `pending` is all that the rank has started and not seen finish, which may be moving meanwhile.
-    struct Wait { call: String, needs: Vec<Need>, pending: Vec<Need> }
+    struct BlockedCall { call: String, needs: Vec<PendingOperation>, pending: Vec<PendingOperation> }
 }
 
 message! {
     /// One thing that a call waits for. Ranks are those of the solution's `world`.
-    enum Need {
+    enum PendingOperation {
         Send { to: u32, tag: u32, bytes: u64 },
         Receive { from: u32, tag: u32 },
         Collective { call: String },
@@ -82,10 +82,10 @@ message! {
 
 message! {
     /// What a rank asked of MPI during a job. `collective` is the first that moved data.
-    struct Account { messages: u64, sent_bytes: u64, collective: Option<String>, sent: Vec<Typed>, received: Vec<Typed> }
+    struct CallSummary { messages: u64, sent_bytes: u64, collective: Option<String>, sent: Vec<PeerDatatype>, received: Vec<PeerDatatype> }
 }
 
 message! {
     /// A datatype that was used with one peer. A derived type has no name.
-    struct Typed { peer: u32, datatype: Option<String> }
+    struct PeerDatatype { peer: u32, datatype: Option<String> }
 }

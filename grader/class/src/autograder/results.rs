@@ -3,7 +3,7 @@
 use parlab_base::format::{self, hundredths};
 use parlab_engine::Context;
 use parlab_lab::Track;
-use parlab_reference::figure::Exhibit;
+use parlab_reference::figure::Figure;
 use parlab_report::{Part, Report, TrackReport, Verdict};
 use serde_json::{Map, Value, json};
 
@@ -159,17 +159,17 @@ impl Outcome {
 /// As many as fit. A track's last picture, which shows the difference, has the first claim on the room.
 fn images<'a>(tracks: impl Iterator<Item = &'a TrackReport>) -> Vec<Value> {
     let ranked = |track: &'a TrackReport| {
-        track.exhibits.iter().rev().enumerate().map(|(rank, exhibit)| (rank, track.track, exhibit))
+        track.figures.iter().rev().enumerate().map(|(rank, figure)| (rank, track.track, figure))
     };
-    let mut exhibits = tracks.flat_map(ranked).collect::<Vec<_>>();
+    let mut figures = tracks.flat_map(ranked).collect::<Vec<_>>();
     let mut room = PICTURE_BYTES;
-    exhibits.sort_by_key(|&(rank, ..)| rank);
-    let image = |(_, track, exhibit): (usize, Track, &Exhibit)| {
-        let Exhibit::Picture { title, png_base64 } = exhibit else { return None };
+    figures.sort_by_key(|&(rank, ..)| rank);
+    let image = |(_, track, figure): (usize, Track, &Figure)| {
+        let Figure::Picture { title, png_base64 } = figure else { return None };
         room = room.checked_sub(png_base64.len())?;
         Some(
             json!({ "label": format!("{track}: {title}"), "url": format!("data:image/png;base64,{png_base64}") }),
         )
     };
-    exhibits.into_iter().filter_map(image).collect()
+    figures.into_iter().filter_map(image).collect()
 }

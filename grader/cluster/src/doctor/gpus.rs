@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use parlab_base::{format, os, terminal};
-use parlab_cuda::{Card, DeviceInfo, OpenError, Search, Toolchain};
+use parlab_cuda::{Card, DeviceInfo, OpenError, Toolchain, ToolchainSearch};
 use parlab_runner::device::health::CardFault;
 use parlab_runner::device::lock::Lock;
 use parlab_runner::device::spec::DeviceSpec;
@@ -74,7 +74,8 @@ pub fn examine(
 }
 
 fn compiler(card: Option<&DeviceInfo>) -> (Check, Option<Toolchain>) {
-    let search = Search { offline: true, card: card.cloned(), ..Search::new(os::cache_folder()) };
+    let search =
+        ToolchainSearch { offline: true, card: card.cloned(), ..ToolchainSearch::new(os::cache_folder()) };
     let mut found = Toolchain::find(&search, &mut |_| {});
     if card.is_some() && search.choice.is_none() && !found.as_ref().is_ok_and(Toolchain::is_nvrtc) {
         // The search passes over an NVRTC that does not suit the card, which is just what should be said.

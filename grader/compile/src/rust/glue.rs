@@ -2,8 +2,8 @@
 
 use parlab_base::hash;
 use parlab_lab::{Language, Track};
-use parlab_reference::mpi::{Distributed, View};
-use parlab_reference::{Element, Kind, Precision, Role, Signature};
+use parlab_reference::mpi::{Distributed, ParameterView};
+use parlab_reference::{Access, Element, Kind, Precision, Signature};
 
 use crate::unit::Unit;
 
@@ -25,10 +25,10 @@ fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)
         (track == Track::Gpu).then(|| ("gpu", "&Gpu".to_owned(), "&parlab_api::harness::gpu()".to_owned()));
     let own = signature.parameters.iter().map(|parameter| {
         let (kind, fetch) = match parameter.kind {
-            Kind::Array { element, lanes, role } => {
+            Kind::Array { element, lanes, access } => {
                 let element = element_type(element, lanes);
-                let access = if role == Role::In { "&" } else { "&mut " };
-                (format!("{access}[{element}]"), format!("call.array::<{element}>()"))
+                let borrow = if access == Access::In { "&" } else { "&mut " };
+                (format!("{borrow}[{element}]"), format!("call.array::<{element}>()"))
             }
             Kind::Count => ("usize".to_owned(), "call.count()".to_owned()),
             Kind::Real => ("Real".to_owned(), "call.real() as Real".to_owned()),
@@ -98,15 +98,16 @@ fn for_ranks(
     for ((name, kind, fetch), parameter) in
         parameters(signature, Track::Mpi).into_iter().zip(&signature.parameters)
     {
-        let access = if matches!(parameter.kind, Kind::Array { role: Role::In, .. }) { "&" } else { "&mut " };
+        let borrow =
+            if matches!(parameter.kind, Kind::Array { access: Access::In, .. }) { "&" } else { "&mut " };
         all.push(match problem.view(name) {
             None => (name, kind, fetch),
-            Some(View::Rank) => (name, "Rank".to_owned(), format!("{fetch} as mpi::Rank")),
-            Some(View::Number) => {
-                (name, format!("{access}usize"), "&mut call.array::<usize>()[0]".to_owned())
+            Some(ParameterView::Rank) => (name, "Rank".to_owned(), format!("{fetch} as mpi::Rank")),
+            Some(ParameterView::Number) => {
+                (name, format!("{borrow}usize"), "&mut call.array::<usize>()[0]".to_owned())
             }
-            Some(View::Complex) => {
-                (name, format!("{access}[Complex<Real>]"), format!("parlab_mpi::complex({fetch})"))
+            Some(ParameterView::Complex) => {
+                (name, format!("{borrow}[Complex<Real>]"), format!("parlab_mpi::complex({fetch})"))
             }
         });
     }

@@ -13,7 +13,7 @@ use cudarc::driver::sys::{self, CUfunction_attribute as Attribute, CUresult};
 use crate::device::{Backend, Checked};
 use crate::driver::{self, DriverResult, OpenError, call, fetch};
 use crate::{
-    Compiled, Compiler, Device, DeviceError, DeviceInfo, Kernel, Result, Shape, Source, Span, StreamId,
+    Compiled, Compiler, Device, DeviceError, DeviceInfo, Kernel, LaunchShape, Result, Source, Span, StreamId,
     Target, Toolchain, Trace,
 };
 use gate::LaunchGate;
@@ -141,7 +141,13 @@ impl Card {
         Ok(address)
     }
 
-    fn queue(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> DriverResult<()> {
+    fn queue(
+        &mut self,
+        stream: StreamId,
+        kernel: usize,
+        shape: &LaunchShape,
+        values: &[u64],
+    ) -> DriverResult<()> {
         let stream = self.stream(stream);
         let function = &mut self.functions[kernel];
         if shape.shared_bytes > function.shared_bytes {
@@ -152,7 +158,7 @@ impl Card {
         // The driver reads each parameter's own size, at most 8 bytes, from the little-endian value.
         let mut pointers: Vec<*mut c_void> =
             values.iter().map(|value| std::ptr::from_ref(value).cast_mut().cast()).collect();
-        let Shape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = *shape;
+        let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = *shape;
         let handle = function.handle;
         let parameters = pointers.as_mut_ptr();
         call!(cuLaunchKernel(handle, gx, gy, gz, bx, by, bz, shared_bytes, stream, parameters, null_mut()))?;
@@ -275,7 +281,7 @@ impl Backend for Card {
         Ok(())
     }
 
-    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Result<()> {
+    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &LaunchShape, values: &[u64]) -> Result<()> {
         let status = self.queue(stream, kernel, shape, values);
         self.explain(status)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::{Compiled, Kernel, Result, Shape, Source, Span, StreamId, Trace};
+use crate::{Compiled, Kernel, LaunchShape, Result, Source, Span, StreamId, Trace};
 
 /// Raw operations on device addresses.
 ///
@@ -27,7 +27,7 @@ pub(crate) trait Backend {
     fn synchronize(&mut self, stream: StreamId) -> Result<()>;
     fn synchronize_all(&mut self) -> Result<()>;
     /// Each of `values` holds an argument in its low bytes.
-    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Result<()>;
+    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &LaunchShape, values: &[u64]) -> Result<()>;
     fn pay_for_context(&mut self, compiled: &Compiled) -> Result<()>;
 
     /// Locks the pages at these host addresses, none of which is locked yet.

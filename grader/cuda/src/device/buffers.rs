@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{BufferId, Fault, Place, Result};
+use crate::{BufferId, BufferOffset, Fault, Result};
 
 pub(super) struct Buffer {
     pub label: String,
@@ -53,7 +53,7 @@ impl Buffers {
     }
 
     /// The address of `bytes` bytes at `place`. `action` names the request in an error.
-    pub fn address(&self, place: Place, bytes: usize, action: &str) -> Result<u64> {
+    pub fn address(&self, place: BufferOffset, bytes: usize, action: &str) -> Result<u64> {
         let buffer = self.get(place.buffer)?;
         if place.offset.checked_add(bytes).is_some_and(|end| end <= buffer.bytes) {
             return Ok(buffer.address + place.offset as u64);

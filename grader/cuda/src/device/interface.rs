@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    Arg, BufferId, DeviceInfo, Diagnostic, Kernel, KernelId, Leak, ModuleId, Place, Result, Shape, Source,
-    StreamId, Trace,
+    Arg, BufferId, BufferOffset, DeviceInfo, Diagnostic, Kernel, KernelId, LaunchShape, Leak, ModuleId,
+    Result, Source, StreamId, Trace,
 };
 
 /// A card or the simulator. Use it on the thread that opened it.
@@ -34,13 +34,13 @@ pub trait Device {
     fn free(&mut self, buffer: BufferId) -> Result<()>;
 
     /// As [`free`](Self::free), for a pointer, which must be to a buffer's start.
-    fn free_at(&mut self, place: Place) -> Result<()>;
+    fn free_at(&mut self, place: BufferOffset) -> Result<()>;
 
     /// Copies from the host. `bytes` may be changed as soon as this returns.
-    fn upload(&mut self, stream: StreamId, to: Place, bytes: &[u8]) -> Result<()>;
+    fn upload(&mut self, stream: StreamId, to: BufferOffset, bytes: &[u8]) -> Result<()>;
 
     /// Copies to the host, and waits for the stream.
-    fn download(&mut self, stream: StreamId, from: Place, bytes: &mut [u8]) -> Result<()>;
+    fn download(&mut self, stream: StreamId, from: BufferOffset, bytes: &mut [u8]) -> Result<()>;
 
     /// Locks the pages at these host addresses, for copies that the host does not wait for. They stay locked, so
     /// pinning them again costs nothing. Ranges that do not overlap must not share a page.
@@ -54,19 +54,19 @@ pub trait Device {
     fn unpin_all(&mut self) -> Result<()>;
 
     /// Queues a copy from pinned memory.
-    fn queue_upload(&mut self, stream: StreamId, to: Place, host: Range<usize>) -> Result<()>;
+    fn queue_upload(&mut self, stream: StreamId, to: BufferOffset, host: Range<usize>) -> Result<()>;
 
     /// Queues a copy to pinned memory.
-    fn queue_download(&mut self, stream: StreamId, from: Place, host: Range<usize>) -> Result<()>;
+    fn queue_download(&mut self, stream: StreamId, from: BufferOffset, host: Range<usize>) -> Result<()>;
 
     /// Refuses the host's use of pinned memory while it conflicts with a copy that the host has not waited for.
     fn check_host_use(&self, host: Range<usize>, writes: bool) -> Result<()>;
 
     /// Sets `bytes` bytes to `value`.
-    fn fill(&mut self, stream: StreamId, to: Place, bytes: usize, value: u8) -> Result<()>;
+    fn fill(&mut self, stream: StreamId, to: BufferOffset, bytes: usize, value: u8) -> Result<()>;
 
     /// Copies within the device. The two ranges must not overlap.
-    fn copy(&mut self, stream: StreamId, to: Place, from: Place, bytes: usize) -> Result<()>;
+    fn copy(&mut self, stream: StreamId, to: BufferOffset, from: BufferOffset, bytes: usize) -> Result<()>;
 
     /// Writes the start of a `__constant__` or `__device__` variable.
     fn write_constant(&mut self, stream: StreamId, module: ModuleId, name: &str, bytes: &[u8]) -> Result<()>;
@@ -90,7 +90,8 @@ pub trait Device {
     ///
     /// The simulator's findings go to the trace. One that stopped the kernel is also returned, as
     /// [`Fault::Finding`](crate::Fault) or [`Fault::Endless`](crate::Fault).
-    fn launch(&mut self, stream: StreamId, kernel: KernelId, shape: &Shape, args: &[Arg]) -> Result<()>;
+    fn launch(&mut self, stream: StreamId, kernel: KernelId, shape: &LaunchShape, args: &[Arg])
+    -> Result<()>;
 
     /// Keeps the driver's delay out of the time of a kernel that finds its stream idle. In return such a kernel
     /// starts only when the host next waits or copies, or 0.2 ms late: so not for work that is timed as a whole.

@@ -5,20 +5,20 @@ mod observed;
 use std::rc::Rc;
 
 use parlab_sim::limits::MAX_STATIC_SHARED_BYTES;
-use parlab_sim::{self as sim, Machine};
+use parlab_sim::{self as sim, Finding, FindingKind, Machine};
 use serde::{Deserialize, Serialize};
 
 use crate::device::{Backend, Checked};
 use crate::{
-    BuildFailure, Compiled, Compiler, Device, DeviceError, DeviceInfo, Fault, Finding, FindingKind, Kernel,
-    Limits, Result, Shape, StreamId, Target, Toolchain, Trace,
+    BuildFailure, Compiled, Compiler, Device, DeviceError, DeviceInfo, Fault, Kernel, LaunchShape, Limits,
+    Result, StreamId, Target, Toolchain, Trace,
 };
 use observed::Observed;
 
 /// What the simulator is asked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Mode {
+pub enum SimulatorMode {
     /// Findings, from a debug build: the optimiser deletes bugs.
     Check,
     /// Counters, from the optimised build that a card would run. Bad addresses are still found.
@@ -31,7 +31,7 @@ pub enum Mode {
 pub struct Simulated {
     machine: Machine,
     options: sim::Options,
-    mode: Mode,
+    mode: SimulatorMode,
     modules: Vec<sim::ModuleId>,
     kernels: Vec<(sim::ModuleId, Kernel)>,
     streams: Vec<sim::Stream>,
@@ -40,21 +40,21 @@ pub struct Simulated {
 
 impl Simulated {
     /// Opens a simulator.
-    pub fn open(toolchain: &Toolchain, mode: Mode) -> Result<Box<dyn Device>> {
+    pub fn open(toolchain: &Toolchain, mode: SimulatorMode) -> Result<Box<dyn Device>> {
         Self::open_within(toolchain, mode, sim::DEFAULT_INSTRUCTION_BUDGET)
     }
 
     /// Opens a simulator on which a launch may run this many warp instructions.
     pub fn open_within(
         toolchain: &Toolchain,
-        mode: Mode,
+        mode: SimulatorMode,
         instruction_budget: u64,
     ) -> Result<Box<dyn Device>> {
         let backend = Self {
             machine: Machine::default(),
             options: sim::Options {
-                checks: mode == Mode::Check,
-                counters: mode == Mode::Profile,
+                checks: mode == SimulatorMode::Check,
+                counters: mode == SimulatorMode::Profile,
                 instruction_budget,
             },
             mode,
@@ -95,7 +95,7 @@ impl Simulated {
 
 impl Backend for Simulated {
     fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
-        let ptx = if self.mode == Mode::Check { &compiled.debug_ptx } else { &compiled.ptx };
+        let ptx = if self.mode == SimulatorMode::Check { &compiled.debug_ptx } else { &compiled.ptx };
         let module = sim::Module::parse(ptx, file_name).map_err(|error| {
             DeviceError::Unsupported(format!(
                 "the simulator cannot read the compiler's output ({error}); run this kernel on a card"
@@ -168,7 +168,7 @@ impl Backend for Simulated {
         Ok(())
     }
 
-    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &Shape, values: &[u64]) -> Result<()> {
+    fn launch(&mut self, stream: StreamId, kernel: usize, shape: &LaunchShape, values: &[u64]) -> Result<()> {
         let (module, kernel) = &self.kernels[kernel];
         let pairs = kernel.parameters.iter().zip(values);
         let args: Vec<_> =
@@ -186,7 +186,7 @@ impl Backend for Simulated {
         };
         let outcome = self.machine.launch(*module, &launch)?;
         let stopped = outcome.stopped_by().map(as_error);
-        if self.mode == Mode::Profile {
+        if self.mode == SimulatorMode::Profile {
             self.observed.add_counters(kernel, shape, &outcome);
         }
         self.observed.add_printed(&outcome);

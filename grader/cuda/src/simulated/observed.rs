@@ -3,7 +3,9 @@
 use parlab_sim::Outcome;
 use parlab_sim::limits::{MAX_FINDINGS, MAX_PRINTED_BYTES};
 
-use crate::{Counters, Finding, Kernel, KernelProfile, LineProfile, Shape, Trace, WarpSample};
+use parlab_sim::{Counters, Finding, LineProfile, WarpSample};
+
+use crate::{Kernel, KernelProfile, LaunchShape, Trace};
 
 #[derive(Default)]
 pub(super) struct Observed {
@@ -36,7 +38,7 @@ impl Observed {
         self.printed_truncated = outcome.printed_truncated || kept < outcome.printed.len();
     }
 
-    pub fn add_counters(&mut self, kernel: &Kernel, shape: &Shape, outcome: &Outcome) {
+    pub fn add_counters(&mut self, kernel: &Kernel, shape: &LaunchShape, outcome: &Outcome) {
         let index = self.profiles.iter().position(|profile| profile.kernel == *kernel).unwrap_or_else(|| {
             let kernel = kernel.clone();
             let totals = Counters::default();
@@ -50,7 +52,7 @@ impl Observed {
             self.profiles.len() - 1
         });
         let profile = &mut self.profiles[index];
-        let threads = |shape: &Shape| shape.blocks().saturating_mul(shape.threads_per_block());
+        let threads = |shape: &LaunchShape| shape.blocks().saturating_mul(shape.threads_per_block());
         if threads(shape) > threads(&profile.shape) {
             profile.shape = *shape;
         }

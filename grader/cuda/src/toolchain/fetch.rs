@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use super::installed::{OLDEST_CARD_OF_13, Toolchain};
 use super::locate;
-use super::search::{INSTALL_CLANG, Search, ToolchainError};
+use super::search::{INSTALL_CLANG, ToolchainError, ToolchainSearch};
 
 /// A pinned package. The pin keeps the simulator's counters the same on every machine.
 pub(super) struct Package {
@@ -50,7 +50,7 @@ pub(super) fn is_published() -> bool {
 
 impl Package {
     /// The pinned package that suits this machine.
-    pub fn suiting(search: &Search) -> &'static Self {
+    pub fn suiting(search: &ToolchainSearch) -> &'static Self {
         let old_driver = search.driver_version().is_some_and(|(major, _)| major < 13);
         let old_card = search.capability().is_some_and(|capability| capability < OLDEST_CARD_OF_13);
         if old_driver || old_card { &NVRTC_12 } else { &NVRTC_13 }
@@ -66,7 +66,7 @@ impl Package {
     /// Installs the package beside its folder and renames it, under a lock that dies with its holder.
     pub fn fetch(
         &self,
-        search: &Search,
+        search: &ToolchainSearch,
         existing: Existing,
         notify: &mut dyn FnMut(&str),
     ) -> Result<Toolchain, ToolchainError> {
@@ -151,7 +151,7 @@ impl Package {
     }
 }
 
-fn check_possible(search: &Search) -> Result<(), ToolchainError> {
+fn check_possible(search: &ToolchainSearch) -> Result<(), ToolchainError> {
     if !is_published() {
         return Err(ToolchainError(format!(
             "NVIDIA makes no CUDA compiler for this system; {INSTALL_CLANG}"

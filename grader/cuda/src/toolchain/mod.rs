@@ -11,12 +11,12 @@ use std::path::Path;
 use fetch::Package;
 pub use installed::Toolchain;
 use search::{CHOICE_VARIABLE, INSTALL_CLANG};
-pub use search::{Search, ToolchainError};
+pub use search::{ToolchainError, ToolchainSearch};
 
 impl Toolchain {
     /// Finds NVRTC in the cache, a CUDA toolkit or a Python environment. Failing that it fetches NVRTC,
     /// telling `notify` first, and failing that too it takes clang.
-    pub fn find(search: &Search, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
+    pub fn find(search: &ToolchainSearch, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
         match search.choice.as_deref() {
             None => Self::find_nvrtc(search, notify).or_else(|error| {
                 let clang = locate::clang().ok_or_else(|| error.clone())?;
@@ -39,7 +39,7 @@ impl Toolchain {
     }
 
     /// Fetches the pinned NVRTC into the cache, whatever is installed, and replaces any copy there.
-    pub fn refetch(search: &Search, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
+    pub fn refetch(search: &ToolchainSearch, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
         Package::suiting(search).fetch(search, fetch::Existing::Replace, notify)
     }
 
@@ -49,7 +49,7 @@ impl Toolchain {
         cached.or_else(|| locate::installed_nvrtc().next())
     }
 
-    fn find_nvrtc(search: &Search, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
+    fn find_nvrtc(search: &ToolchainSearch, notify: &mut dyn FnMut(&str)) -> Result<Self, ToolchainError> {
         let package = Package::suiting(search);
         let driver = search.driver_version();
         let suits = |toolchain: &Self| toolchain.mismatch(driver, search.capability()).is_none();

@@ -13,7 +13,7 @@ pub(super) const INSTALL_CLANG: &str = "install clang 14 or newer (`brew install
 
 /// Where and how to look for a compiler.
 #[derive(Clone, Debug)]
-pub struct Search {
+pub struct ToolchainSearch {
     /// The kit's cache. A fetched compiler goes into its folder `nvrtc`.
     pub cache: PathBuf,
     /// Never fetch.
@@ -24,7 +24,7 @@ pub struct Search {
     pub choice: Option<PathBuf>,
 }
 
-impl Search {
+impl ToolchainSearch {
     /// A search that follows `PARLAB_CUDA_COMPILER` and `PARLAB_OFFLINE`.
     pub fn new(cache: impl Into<PathBuf>) -> Self {
         let set = |name| std::env::var_os(name).filter(|value| !value.is_empty());

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::LazyLock;
 
-use parlab_cuda::{Search, Toolchain};
+use parlab_cuda::{Toolchain, ToolchainSearch};
 
 /// Warp instructions for a launch, so few that an endless loop is found at once.
 pub const SMALL_BUDGET: u64 = 2_000_000;
@@ -13,8 +13,10 @@ pub static NVRTC: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("nvrtc"));
 pub static CLANG: LazyLock<Option<Toolchain>> = LazyLock::new(|| find("clang"));
 
 fn find(choice: &str) -> Option<Toolchain> {
-    let search =
-        Search { choice: Some(choice.into()), ..Search::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache")) };
+    let search = ToolchainSearch {
+        choice: Some(choice.into()),
+        ..ToolchainSearch::new(concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"))
+    };
     Toolchain::find(&search, &mut |_| {}).inspect_err(|error| missing(choice, error)).ok()
 }
 

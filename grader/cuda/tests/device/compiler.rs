@@ -46,7 +46,7 @@ fn kernels_are_found_by_their_plain_names_unless_two_share_one() {
         template <int N> __global__ void tile() {}
         __global__ void twice(int) {} __global__ void twice(float) {}";
     for toolchain in toolchains() {
-        let mut device = Simulated::open(toolchain, Mode::Check).unwrap();
+        let mut device = Simulated::open(toolchain, SimulatorMode::Check).unwrap();
         let source = Source { instances: vec!["tile<8>".into()], ..Source::new("kernel.cu", text) };
         let module = device.load(&source).unwrap();
         for name in ["inner", "lab::inner", "tile", "tile< 8 >"] {
@@ -100,7 +100,8 @@ fn common_build_errors_come_with_advice() {
 fn too_much_static_shared_memory_is_a_build_error_on_the_simulator_too() {
     let text = "__global__ void big(int* x) { __shared__ int s[20000]; s[x[0]] = 1; __syncthreads(); x[1] = s[x[2]]; }";
     for toolchain in toolchains() {
-        let loaded = Simulated::open(toolchain, Mode::Check).unwrap().load(&Source::new("kernel.cu", text));
+        let loaded =
+            Simulated::open(toolchain, SimulatorMode::Check).unwrap().load(&Source::new("kernel.cu", text));
         let Err(DeviceError::Build(failure)) = loaded else { panic!("{toolchain}: {loaded:?}") };
         assert!(failure.to_string().contains("arrays of `big` take 80000 bytes, and the limit is 49152"));
     }
@@ -121,7 +122,7 @@ fn fusing_can_be_turned_off() {
     // (1 + 2^-12)^2 - (1 + 2^-11) is 2^-24, which a rounded product loses.
     let text = "__global__ void k(int* x, float a, float b) { *x = (a * a + b) * (1 << 24); }";
     let simulators =
-        toolchains().into_iter().map(|toolchain| Simulated::open(toolchain, Mode::Plain).unwrap());
+        toolchains().into_iter().map(|toolchain| Simulated::open(toolchain, SimulatorMode::Plain).unwrap());
     for mut device in simulators.chain(card()) {
         for fuse_multiply_add in [true, false] {
             let module =
@@ -129,7 +130,7 @@ fn fusing_can_be_turned_off() {
             let kernel = device.find_kernel(module, "k").unwrap();
             let x = buffer_of(device.as_mut(), "x", [9]);
             let args = [ints(x), (1.0 + 1.0 / 4096f32).into(), (-1.0 - 1.0 / 2048f32).into()];
-            device.launch(STREAM, kernel, &Shape::linear(1, 1), &args).unwrap();
+            device.launch(STREAM, kernel, &LaunchShape::linear(1, 1), &args).unwrap();
             assert_eq!(read(device.as_mut(), x, 1), [i32::from(fuse_multiply_add)]);
         }
     }

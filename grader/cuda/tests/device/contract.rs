@@ -17,7 +17,7 @@ fn copies_fills_and_launches_honour_their_offsets() {
         let add = load_kernel(device, ADD, "add");
         let (a, b) = (buffer_of(device, "a", 0..6), buffer_of(device, "b", [9; 6]));
         let from_third = Arg::Buffer { place: a.at(8), element: ScalarType::I32 };
-        device.launch(STREAM, add, &Shape::linear(1, 2), &[from_third, 100.into()]).unwrap();
+        device.launch(STREAM, add, &LaunchShape::linear(1, 2), &[from_third, 100.into()]).unwrap();
         device.copy(STREAM, b.at(4), a.at(8), 12).unwrap();
         device.fill(STREAM, b.at(16), 4, 0xFF).unwrap();
         device.upload(STREAM, b.at(20), &bytes_of([7])).unwrap();
@@ -35,7 +35,7 @@ fn scalars_of_every_size_arrive() {
         let x = buffer_of(device, "x", [0; 6]);
         let args =
             [ints(x), 3i8.into(), (-4i16).into(), 5f64.into(), 1u8.into(), (6i64 << 32).into(), 7f32.into()];
-        device.launch(STREAM, kernel, &Shape::linear(1, 1), &args).unwrap();
+        device.launch(STREAM, kernel, &LaunchShape::linear(1, 1), &args).unwrap();
         assert_eq!(read(device, x, 6), [3, -4, 5, 1, 6, 7]);
     }
 }
@@ -70,7 +70,7 @@ fn constants_are_written_by_name() {
         let kernel = device.find_kernel(module, "k").unwrap();
         let x = buffer_of(device, "x", [0]);
         device.write_constant(STREAM, module, "taps", &bytes_of([6, 7])).unwrap();
-        device.launch(STREAM, kernel, &Shape::linear(1, 1), &[ints(x)]).unwrap();
+        device.launch(STREAM, kernel, &LaunchShape::linear(1, 1), &[ints(x)]).unwrap();
         assert_eq!(read(device, x, 1), [42]);
         let too_long = refusal(device.write_constant(STREAM, module, "taps", &[0; 12]), Fault::BadArguments);
         assert_eq!(too_long, "12 bytes are written to `taps`, which has only 8");
@@ -87,8 +87,9 @@ fn misuse_is_refused_in_plain_words_and_harms_nothing() {
         let x = buffer_of(device, "x", 0..4);
         let gone = device.alloc("gone", 16).unwrap();
         device.free(gone).unwrap();
-        let mut launch =
-            |args: &[Arg], fault| refusal(device.launch(STREAM, add, &Shape::linear(1, 1), args), fault);
+        let mut launch = |args: &[Arg], fault| {
+            refusal(device.launch(STREAM, add, &LaunchShape::linear(1, 1), args), fault)
+        };
         let sentences = [
             launch(&[ints(x)], Fault::BadArguments),
             launch(&[1.into(), ints(x)], Fault::BadArguments),
@@ -133,7 +134,7 @@ fn the_trace_lists_each_operation_and_has_times_only_on_a_card() {
         let add = load_kernel(device, ADD, "add");
         let x = buffer_of(device, "x", 0..32);
         device.pay_for_context(ModuleId(0)).unwrap();
-        device.launch(STREAM, add, &Shape::linear(1, 32), &[ints(x), 1.into()]).unwrap();
+        device.launch(STREAM, add, &LaunchShape::linear(1, 32), &[ints(x), 1.into()]).unwrap();
         assert_eq!(read(device, x, 2), [1, 2]);
         device.free(x).unwrap();
         let trace = device.take_trace().unwrap();
@@ -172,11 +173,11 @@ fn add_on_two_streams(device: &mut dyn Device, wait: bool) -> (i32, Vec<FindingK
     let add = load_kernel(device, ADD, "add");
     let x = buffer_of(device, "x", [0]);
     let second = device.create_stream().unwrap();
-    device.launch(STREAM, add, &Shape::linear(1, 1), &[ints(x), 1.into()]).unwrap();
+    device.launch(STREAM, add, &LaunchShape::linear(1, 1), &[ints(x), 1.into()]).unwrap();
     if wait {
         device.stream_wait(second, STREAM).unwrap();
     }
-    device.launch(second, add, &Shape::linear(1, 1), &[ints(x), 10.into()]).unwrap();
+    device.launch(second, add, &LaunchShape::linear(1, 1), &[ints(x), 10.into()]).unwrap();
     device.synchronize(second).unwrap();
     (
         read(device, x, 1)[0],
@@ -193,7 +194,7 @@ fn a_stream_that_waits_sees_the_other_streams_work() {
 
 #[test]
 fn a_stream_that_does_not_wait_is_a_race() {
-    let (_, findings) = add_on_two_streams(simulator(Mode::Check).as_mut(), false);
+    let (_, findings) = add_on_two_streams(simulator(SimulatorMode::Check).as_mut(), false);
     assert_eq!(findings.first(), Some(&FindingKind::StreamRace));
 }
 
@@ -204,7 +205,7 @@ fn a_kernel_left_running_on_a_second_stream_is_timed_in_full() {
         __global__ void wait(long long nanoseconds) { for (long long start = now(); now() - start < nanoseconds;) {} }"#;
     let wait = load_kernel(device.as_mut(), text, "wait");
     let second = device.create_stream().unwrap();
-    device.launch(second, wait, &Shape::linear(1, 1), &[51_000_000i64.into()]).unwrap();
+    device.launch(second, wait, &LaunchShape::linear(1, 1), &[51_000_000i64.into()]).unwrap();
     assert!(device.take_trace().unwrap().total(OperationKind::Launch).duration >= Duration::from_millis(50));
 }
 
@@ -216,12 +217,12 @@ fn launches_in_a_loop_add_their_counters_and_prints_and_repeat_no_finding() {
         let kernel = load_kernel(device.as_mut(), text, "k");
         let x = buffer_of(device.as_mut(), "x", [0]);
         for threads in [32, 64, 32] {
-            device.launch(STREAM, kernel, &Shape::linear(1, threads), &[ints(x)]).unwrap();
+            device.launch(STREAM, kernel, &LaunchShape::linear(1, threads), &[ints(x)]).unwrap();
         }
         device.take_trace().unwrap()
     };
-    let checked = trace(Mode::Check);
-    let counted = trace(Mode::Profile);
+    let checked = trace(SimulatorMode::Check);
+    let counted = trace(SimulatorMode::Profile);
     assert_eq!(checked.printed, "hello\n".repeat(3));
     assert_eq!(checked.findings.iter().map(|finding| finding.line).collect::<Vec<_>>(), [Some(2)]);
     let profile = &counted.profiles[0];
@@ -232,28 +233,28 @@ fn launches_in_a_loop_add_their_counters_and_prints_and_repeat_no_finding() {
 #[test]
 fn an_instruction_that_the_simulator_lacks_is_nobodys_fault() {
     let text = "__global__ void k() {\n  asm volatile(\"pmevent 1;\");\n}";
-    let mut device = simulator(Mode::Check);
+    let mut device = simulator(SimulatorMode::Check);
     let kernel = load_kernel(device.as_mut(), text, "k");
-    let error = device.launch(STREAM, kernel, &Shape::linear(1, 1), &[]).unwrap_err();
+    let error = device.launch(STREAM, kernel, &LaunchShape::linear(1, 1), &[]).unwrap_err();
     let reason = "the simulator does not have `pmevent`, which line 2 needs; run this kernel on a card";
     assert_eq!(error, DeviceError::Unsupported(reason.into()));
 }
 
 #[test]
 fn a_launch_too_large_for_the_simulator_is_nobodys_fault() {
-    let mut device = Simulated::open_within(toolchains()[0], Mode::Check, SMALL_BUDGET).unwrap();
+    let mut device = Simulated::open_within(toolchains()[0], SimulatorMode::Check, SMALL_BUDGET).unwrap();
     let kernel = load_kernel(device.as_mut(), "__global__ void k() {}", "k");
-    let error = device.launch(STREAM, kernel, &Shape::linear(1 << 30, 1024), &[]).unwrap_err();
+    let error = device.launch(STREAM, kernel, &LaunchShape::linear(1 << 30, 1024), &[]).unwrap_err();
     assert!(matches!(&error, DeviceError::Unsupported(why) if why.contains("smaller input")), "{error:?}");
 }
 
 #[test]
 fn a_stopped_launch_returns_the_finding_that_stopped_it() {
     let text = "__global__ void k(int* x) { *x = threadIdx.x; __syncthreads(); assert(threadIdx.x != 5); }";
-    let mut device = simulator(Mode::Check);
+    let mut device = simulator(SimulatorMode::Check);
     let kernel = load_kernel(device.as_mut(), text, "k");
     let x = buffer_of(device.as_mut(), "x", [0]);
-    let launched = device.launch(STREAM, kernel, &Shape::linear(1, 32), &[ints(x)]);
+    let launched = device.launch(STREAM, kernel, &LaunchShape::linear(1, 32), &[ints(x)]);
     assert_eq!(refusal(launched, Fault::Finding), "thread 5 of block 0 fails assert(threadIdx.x != 5).");
     assert!(device.take_trace().unwrap().findings.iter().any(|found| found.kind == FindingKind::GlobalRace));
 }

@@ -5,7 +5,7 @@ use parlab_cuda::*;
 use crate::support::*;
 
 const COUNT: i32 = 1024;
-const SHAPE: Shape = Shape { grid: [4, 1, 1], block: [256, 1, 1], shared_bytes: 4096 };
+const SHAPE: LaunchShape = LaunchShape { grid: [4, 1, 1], block: [256, 1, 1], shared_bytes: 4096 };
 
 /// Each kernel's name, with the (line, text) of its own lines and of the helpers above it.
 fn kernels(text: &str) -> Vec<(&str, Vec<(u32, &str)>)> {
@@ -36,7 +36,7 @@ fn run(device: &mut dyn Device, module: ModuleId, name: &str) -> (Result<Vec<i32
 fn correct_kernels_raise_nothing_and_agree(text: &str) {
     let mut devices = Vec::from_iter(card().map(|card| ("the card".to_owned(), card)));
     for toolchain in toolchains() {
-        for mode in [Mode::Check, Mode::Profile] {
+        for mode in [SimulatorMode::Check, SimulatorMode::Profile] {
             devices.push((format!("{toolchain}, {mode:?}"), Simulated::open(toolchain, mode).unwrap()));
         }
     }
@@ -88,7 +88,7 @@ fn every_fault_is_found_on_a_marked_line() {
     let text = include_str!("../kernels/faulty.cu");
     let mut problems = Vec::new();
     for toolchain in toolchains() {
-        let mut device = Simulated::open_within(toolchain, Mode::Check, SMALL_BUDGET).unwrap();
+        let mut device = Simulated::open_within(toolchain, SimulatorMode::Check, SMALL_BUDGET).unwrap();
         let module = device.load(&Source::new("kernel.cu", text)).unwrap_or_else(|error| panic!("{error}"));
         for (name, lines) in kernels(text) {
             let (output, findings) = run(device.as_mut(), module, name);

@@ -14,8 +14,8 @@ fn registers(count: u32) -> Resources {
     Resources { registers: Some(count), ..Resources::default() }
 }
 
-fn block(block: [u32; 3]) -> Shape {
-    Shape { block, ..Shape::linear(1, 1) }
+fn block(block: [u32; 3]) -> LaunchShape {
+    LaunchShape { block, ..LaunchShape::linear(1, 1) }
 }
 
 #[test]
@@ -25,14 +25,14 @@ fn a_refused_launch_names_the_limit_and_a_size_that_works() {
         (registers(32), block([64, 64, 1])),
         (registers(32), block([1, 1, 128])),
         (registers(32), block([16, 0, 1])),
-        (registers(32), Shape::linear(0, 256)),
-        (registers(32), Shape { grid: [1, 70_000, 1], ..Shape::linear(1, 32) }),
+        (registers(32), LaunchShape::linear(0, 256)),
+        (registers(32), LaunchShape { grid: [1, 70_000, 1], ..LaunchShape::linear(1, 32) }),
         (registers(72), block([1024, 1, 1])),
         (registers(168), block([32, 32, 1])),
         (Resources { launch_bound: Some(128), ..registers(32) }, block([256, 1, 1])),
         (
             Resources { static_shared_bytes: 4096, ..registers(32) },
-            Shape { shared_bytes: 230_000, ..block([32, 1, 1]) },
+            LaunchShape { shared_bytes: 230_000, ..block([32, 1, 1]) },
         ),
     ];
     let refused = |(resources, shape)| {
@@ -59,7 +59,7 @@ fn the_largest_block_that_the_registers_allow_runs_and_one_more_thread_does_not(
         let hungry = load_kernel(device, text, "hungry");
         let x = buffer_of(device, "x", 0..1124);
         let mut launch =
-            |threads| device.launch(STREAM, hungry, &Shape::linear(1, threads), &[ints(x), 1.into()]);
+            |threads| device.launch(STREAM, hungry, &LaunchShape::linear(1, threads), &[ints(x), 1.into()]);
         let message = refusal(launch(1024), Fault::LaunchLimit);
         let most =
             message.split("are enough for ").nth(1).unwrap().split(' ').next().unwrap().parse().unwrap();
@@ -77,7 +77,7 @@ fn a_block_can_have_all_the_dynamic_shared_memory_that_the_limit_names() {
         let kernel = load_kernel(device, text, "k");
         let x = buffer_of(device, "x", [0]);
         let shared_bytes = device.info().limits.shared_bytes_per_block;
-        let shape = Shape { shared_bytes, ..Shape::linear(1, 1) };
+        let shape = LaunchShape { shared_bytes, ..LaunchShape::linear(1, 1) };
         device.launch(STREAM, kernel, &shape, &[ints(x), (shared_bytes / 4 - 1).into()]).unwrap();
         assert_eq!(read(device, x, 1), [5]);
     }
@@ -93,7 +93,7 @@ fn a_card_of_the_simulated_capability_has_the_simulated_limits() {
 #[test]
 fn occupancy_names_what_runs_out_first() {
     let of = |resources, threads| {
-        let occupancy = Occupancy::of(&resources, &Shape::linear(1, threads), &Limits::H100);
+        let occupancy = Occupancy::of(&resources, &LaunchShape::linear(1, threads), &Limits::H100);
         (occupancy.blocks, occupancy.warps, occupancy.limited_by)
     };
     assert_eq!(of(registers(32), 256), (8, 64, Limiter::Threads));
@@ -116,7 +116,7 @@ proptest! {
         y in 1..4u32,
         shared_bytes in prop_oneof![0..300_000u32, any::<u32>()],
     ) {
-        let shape = Shape { shared_bytes, ..block([x, y, 1]) };
+        let shape = LaunchShape { shared_bytes, ..block([x, y, 1]) };
         let resident = Occupancy::of(&registers(count), &shape, &Limits::H100).blocks > 0;
         let allowed = check_launch(&kernel_with(registers(count)), &shape, &Limits::H100).is_ok();
         prop_assert_eq!(allowed, resident && shape.threads_per_block() <= 1024);

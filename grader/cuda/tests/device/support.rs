@@ -16,7 +16,7 @@ pub fn toolchains() -> Vec<&'static Toolchain> {
     found
 }
 
-pub fn simulator(mode: Mode) -> Box<dyn Device> {
+pub fn simulator(mode: SimulatorMode) -> Box<dyn Device> {
     Simulated::open(toolchains()[0], mode).unwrap()
 }
 
@@ -28,7 +28,7 @@ pub fn card() -> Option<Box<dyn Device>> {
 
 /// The simulator, and the card if there is one.
 pub fn devices() -> impl Iterator<Item = Box<dyn Device>> {
-    [simulator(Mode::Check)].into_iter().chain(card())
+    [simulator(SimulatorMode::Check)].into_iter().chain(card())
 }
 
 pub fn load_kernel(device: &mut dyn Device, text: &str, name: &str) -> KernelId {

@@ -17,14 +17,14 @@ fn expected(prefix: &str) -> Vec<(String, Value)> {
     chosen
 }
 
-fn run_case(toolchain: &Toolchain, mode: Mode, name: &str) -> LaunchResult {
+fn run_case(toolchain: &Toolchain, mode: SimulatorMode, name: &str) -> LaunchResult {
     let path = format!("{}/tests/differential/cases/{name}.cu", env!("CARGO_MANIFEST_DIR"));
     let mut device = Simulated::open(toolchain, mode).unwrap();
     let module = device.load(&Source::new("case.cu", std::fs::read_to_string(path).unwrap())).unwrap();
     let input: Vec<u8> = (0..N as i32).flat_map(i32::to_le_bytes).collect();
     let job = TestLaunch {
         kernel: "k",
-        shape: Shape::linear(16, 256),
+        shape: LaunchShape::linear(16, 256),
         element: ScalarType::I32,
         input: &input,
         output_elements: N,
@@ -41,7 +41,7 @@ fn assert_output(ran: &LaunchResult, name: &str, answer: &Value) {
 fn correct_cases_give_the_cards_output_and_no_finding() {
     for toolchain in NVRTC.iter().chain(&*CLANG) {
         for (name, answer) in expected("ok_") {
-            assert_output(&run_case(toolchain, Mode::Check, &name), &name, &answer);
+            assert_output(&run_case(toolchain, SimulatorMode::Check, &name), &name, &answer);
         }
     }
 }
@@ -50,7 +50,7 @@ fn correct_cases_give_the_cards_output_and_no_finding() {
 fn correct_cases_give_the_cards_counters() {
     let Some(toolchain) = &*NVRTC else { return };
     for (name, answer) in expected("ok_") {
-        let ran = run_case(toolchain, Mode::Profile, &name);
+        let ran = run_case(toolchain, SimulatorMode::Profile, &name);
         assert_output(&ran, &name, &answer);
         let totals = serde_json::to_value(ran.trace.profiles[0].totals).unwrap();
         for (counter, count) in answer["totals"].as_object().unwrap() {
@@ -63,7 +63,7 @@ fn correct_cases_give_the_cards_counters() {
 fn faulty_cases_are_caught_on_a_marked_line_and_nowhere_else() {
     for toolchain in NVRTC.iter().chain(&*CLANG) {
         for (name, answer) in expected("bad_") {
-            let findings = run_case(toolchain, Mode::Check, &name).trace.findings;
+            let findings = run_case(toolchain, SimulatorMode::Check, &name).trace.findings;
             let marked =
                 |finding: &Finding| answer["fault_lines"].as_array().unwrap().contains(&finding.line.into());
             assert!(

@@ -25,7 +25,7 @@ fn is_marked(entry: &TestKernel, finding: &Finding) -> bool {
 fn first_findings(toolchain: &Toolchain) -> String {
     let mut wrong = Vec::new();
     let mut text = String::new();
-    let mut device = Simulated::open_within(toolchain, Mode::Check, SMALL_BUDGET).unwrap();
+    let mut device = Simulated::open_within(toolchain, SimulatorMode::Check, SMALL_BUDGET).unwrap();
     let module = support::load(&mut *device, "faults.cu", FAULTS);
     for entry in test_kernels(FAULTS) {
         let findings = entry.run(&mut *device, module).trace.findings;

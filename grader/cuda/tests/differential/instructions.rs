@@ -59,7 +59,7 @@ fn results(device: &mut dyn Device) -> Vec<(Form, Vec<u64>)> {
             |slot: usize| types.get(slot % 3).map_or(0, |ty| edges::operand(ty, slot / 3, slot % 3));
         let input: Vec<u8> = (0..3 * CASES).map(operand).flat_map(u64::to_le_bytes).collect();
         let kernel = &format!("group{number}");
-        let shape = Shape::linear(CASES as u32 / 256, 256);
+        let shape = LaunchShape::linear(CASES as u32 / 256, 256);
         let job = TestLaunch {
             kernel,
             shape,
@@ -121,7 +121,7 @@ fn disagreement(form: &Form, values: &[u64], answer: &str) -> Option<String> {
 fn every_form_agrees_with_the_card_on_edge_values() {
     let Some(toolchain) = &*NVRTC else { return };
     let answers = Answers::parse(include_str!("answers/instructions.txt"));
-    let results = results(&mut *Simulated::open(toolchain, Mode::Check).unwrap());
+    let results = results(&mut *Simulated::open(toolchain, SimulatorMode::Check).unwrap());
     let wrong: Vec<_> = results
         .iter()
         .filter_map(|(form, values)| disagreement(form, values, answers.of(&form.name())))

@@ -43,7 +43,7 @@ fn for_clang(text: &str) -> String {
         .collect()
 }
 
-fn assert_all_agree(toolchain: &Option<Toolchain>, mode: Mode) {
+fn assert_all_agree(toolchain: &Option<Toolchain>, mode: SimulatorMode) {
     let Some(toolchain) = toolchain else { return };
     let answers = Answers::parse(include_str!("answers/kernels.txt"));
     let mut device = Simulated::open(toolchain, mode).unwrap();
@@ -64,29 +64,29 @@ fn assert_all_agree(toolchain: &Option<Toolchain>, mode: Mode) {
 
 #[test]
 fn debug_builds_give_the_cards_output_and_no_finding() {
-    assert_all_agree(&NVRTC, Mode::Check);
+    assert_all_agree(&NVRTC, SimulatorMode::Check);
 }
 
 #[test]
 fn optimised_builds_give_the_cards_output() {
-    assert_all_agree(&NVRTC, Mode::Profile);
+    assert_all_agree(&NVRTC, SimulatorMode::Profile);
 }
 
 #[test]
 fn debug_builds_by_clang_give_the_cards_output_and_no_finding() {
-    assert_all_agree(&CLANG, Mode::Check);
+    assert_all_agree(&CLANG, SimulatorMode::Check);
 }
 
 #[test]
 fn optimised_builds_by_clang_give_the_cards_output() {
-    assert_all_agree(&CLANG, Mode::Plain);
+    assert_all_agree(&CLANG, SimulatorMode::Plain);
 }
 
 #[test]
 fn counters_match_nsight_compute() {
     let Some(toolchain) = &*NVRTC else { return };
     let answers = Answers::parse(include_str!("answers/counters.txt"));
-    let mut device = Simulated::open(toolchain, Mode::Profile).unwrap();
+    let mut device = Simulated::open(toolchain, SimulatorMode::Profile).unwrap();
     let module = support::load(&mut *device, "traffic.cu", TRAFFIC);
     let differing = test_kernels(TRAFFIC).into_iter().filter_map(|entry| {
         let totals = entry.run(&mut *device, module).trace.profiles[0].totals;

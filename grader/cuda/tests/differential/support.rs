@@ -19,7 +19,7 @@ pub fn load(device: &mut dyn Device, file_name: &str, text: &str) -> ModuleId {
 
 pub struct TestLaunch<'a> {
     pub kernel: &'a str,
-    pub shape: Shape,
+    pub shape: LaunchShape,
     pub element: ScalarType,
     pub input: &'a [u8],
     pub output_elements: usize,
@@ -121,7 +121,7 @@ impl TestKernel<'_> {
     pub fn run(&self, device: &mut dyn Device, module: ModuleId) -> LaunchResult {
         let shared_bytes = self.extent("shared", "0")[0];
         let shape =
-            Shape { grid: self.extent("grid", "16"), block: self.extent("block", "256"), shared_bytes };
+            LaunchShape { grid: self.extent("grid", "16"), block: self.extent("block", "256"), shared_bytes };
         run(
             device,
             module,

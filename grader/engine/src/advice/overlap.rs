@@ -3,7 +3,7 @@
 //! It reads the order of the requests alone, and so says the same on the simulator as on a card.
 
 use parlab_base::format::grouped;
-use parlab_cuda::{Operation, OperationKind, Trace};
+use parlab_cuda::{DeviceOperation, OperationKind, Trace};
 use parlab_lab::manifest::CounterPlan;
 use parlab_reference::{Batches, Values};
 use parlab_report::{Advice, AdviceId, Measure};
@@ -11,13 +11,13 @@ use parlab_report::{Advice, AdviceId, Measure};
 /// With fewer items than this, set-up for a few streams could pass for set-up in the loop.
 const TELLING_ITEMS: u64 = 64;
 
-fn is_copy(operation: &&Operation) -> bool {
+fn is_copy(operation: &&DeviceOperation) -> bool {
     matches!(operation.kind, OperationKind::Upload | OperationKind::Download)
 }
 
 /// The share of the copied bytes whose copies pass `test`.
-fn share_of_copies(trace: &Trace, test: impl Fn(&Operation) -> bool) -> f64 {
-    let bytes = |copy: &Operation| copy.bytes;
+fn share_of_copies(trace: &Trace, test: impl Fn(&DeviceOperation) -> bool) -> f64 {
+    let bytes = |copy: &DeviceOperation| copy.bytes;
     let copies = || trace.operations.iter().filter(is_copy);
     copies().filter(|copy| test(copy)).map(bytes).sum::<u64>() as f64
         / copies().map(bytes).sum::<u64>().max(1) as f64

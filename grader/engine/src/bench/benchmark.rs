@@ -193,7 +193,7 @@ impl Benchmark<'_> {
         let precision = inputs.precision().unwrap_or(Precision::F64);
         let bytes = self.lab.problem.signature().parameters.into_iter().map(|parameter| {
             match (parameter.kind, inputs.get(&parameter.name)) {
-                (Kind::Array { role: parlab_reference::Role::InOut, .. }, Some(Value::Array(array))) => {
+                (Kind::Array { access: parlab_reference::Access::InOut, .. }, Some(Value::Array(array))) => {
                     2 * array.bytes().len()
                 }
                 (_, Some(Value::Array(array))) => array.bytes().len(),

@@ -13,7 +13,7 @@ use parlab_compile::{Built, Unit};
 use parlab_cuda::OperationKind;
 use parlab_lab::manifest::Limits;
 use parlab_lab::{KERNEL_FILE, Language, Origin, Submission, Track};
-use parlab_reference::{Array, Element, Kind, Role, Signature, Value, Values};
+use parlab_reference::{Access, Array, Element, Kind, Signature, Value, Values};
 use parlab_report::bench::Ceilings;
 use parlab_runner::device::lease::Lease;
 use parlab_runner::{Call, Executor, Failure, ProcessExecutor, Program, Run};
@@ -52,12 +52,12 @@ static CODE: LazyLock<Submission> = LazyLock::new(|| {
 });
 
 fn signature() -> Signature {
-    let bytes = |role| Kind::Array { element: Element::U8, lanes: 1, role };
+    let bytes = |access| Kind::Array { element: Element::U8, lanes: 1, access };
     Signature::new(
         "probe",
         &[
-            ("input", bytes(Role::In)),
-            ("output", bytes(Role::Out)),
+            ("input", bytes(Access::In)),
+            ("output", bytes(Access::Out)),
             ("width", Kind::Count),
             ("height", Kind::Count),
         ],

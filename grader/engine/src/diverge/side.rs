@@ -2,7 +2,7 @@
 
 use parlab_base::error::Result;
 use parlab_base::terminal;
-use parlab_cuda::Mode;
+use parlab_cuda::SimulatorMode;
 use parlab_lab::{Lab, Submission, Track};
 use parlab_reference::{BadInput, Precision, Value, Values};
 use parlab_runner::device::lease::Lease;
@@ -78,7 +78,7 @@ impl<'a> Side<'a> {
         let solution = solution.with_device(|device| {
             device.fuse_multiply_add = may_fuse;
             if device.simulator.is_some() {
-                device.simulate(Mode::Plain);
+                device.simulate(SimulatorMode::Plain);
             }
         });
         Self { fuses: may_fuse && solution.track == Track::Gpu, solution, precision }

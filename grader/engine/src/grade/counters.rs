@@ -2,7 +2,7 @@
 
 use parlab_base::error::Result;
 use parlab_base::{format, terminal};
-use parlab_cuda::{Counters, Mode, Toolchain, Trace};
+use parlab_cuda::{Counters, SimulatorMode, Toolchain, Trace};
 use parlab_lab::manifest::{Case, CounterPlan};
 use parlab_report::{CaseReport, CounterReport, Measure, Timeline};
 use parlab_runner::{Call, Outcome};
@@ -23,7 +23,7 @@ pub struct Counted {
 /// What the simulator counts while a gpu solution runs `case`, in the lab's first precision.
 pub fn profile(solution: &Solution, case: &Case, seed: u64) -> Result<Outcome<Trace>> {
     let lab = solution.lab;
-    let mut counting = solution.with_device(|device| device.simulate(Mode::Profile));
+    let mut counting = solution.with_device(|device| device.simulate(SimulatorMode::Profile));
     terminal::progress(&format!("{} {}: counting on the simulator", lab.name, solution.track));
     let inputs = lab.inputs(case, case.precision.or(lab.precisions()[0]), seed, 0)?;
     Ok(counting

@@ -77,7 +77,7 @@ impl Stages {
             findings: conclusion.findings,
             cases: checked.cases,
             simulator_cases: checked.simulator_cases,
-            exhibits: conclusion.exhibits,
+            figures: conclusion.figures,
             notes: checked.notes.into_iter().chain(counted.note).chain(notes).collect(),
             advice: checked.advice.into_iter().chain(timing.iter().flat_map(advice::from_timing)).collect(),
             counters: counted.report,

@@ -3,7 +3,7 @@
 use parlab_base::error::Result;
 use parlab_base::format::{self, grouped};
 use parlab_base::{hash, terminal};
-use parlab_cuda::{Mode, OperationKind, Trace};
+use parlab_cuda::{OperationKind, SimulatorMode, Trace};
 use parlab_lab::{Lab, Track};
 use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::{Advice, CaseReport, CompilerMessage, Diagnosis, Verdict};
@@ -43,7 +43,7 @@ pub fn check(
     let mut notes = Vec::new();
     if solution.device_name().is_some() && !solution.is_simulated() {
         // The simulator goes first: it finds what the card hides, and keeps a wild kernel off the card.
-        let mut simulated = solution.with_device(|device| device.simulate(Mode::Check));
+        let mut simulated = solution.with_device(|device| device.simulate(SimulatorMode::Check));
         let pass = Pass::run(&mut simulated, selection)?;
         match pass.first_failure.as_ref().and_then(|(failed, _)| failed.failure()) {
             Some(failure) if !failure.findings.is_empty() || failure.verdict == Verdict::BuildFailed => {

@@ -3,7 +3,7 @@
 use parlab_base::format;
 use parlab_cuda::Finding;
 use parlab_lab::Lab;
-use parlab_reference::figure::Exhibit;
+use parlab_reference::figure::Figure;
 use parlab_report::{Cause, CompilerMessage, Diagnosis, Verdict};
 use parlab_runner::Failure;
 
@@ -22,7 +22,7 @@ pub struct Conclusion {
     pub reproduce: Option<String>,
     pub errors: Vec<CompilerMessage>,
     pub findings: Vec<Finding>,
-    pub exhibits: Vec<Exhibit>,
+    pub figures: Vec<Figure>,
 }
 
 impl Conclusion {
@@ -35,7 +35,7 @@ impl Conclusion {
             reproduce: None,
             errors: Vec::new(),
             findings: Vec::new(),
-            exhibits: Vec::new(),
+            figures: Vec::new(),
         }
     }
 

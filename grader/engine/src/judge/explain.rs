@@ -2,7 +2,7 @@
 
 use parlab_base::error::Result;
 use parlab_base::format;
-use parlab_reference::figure::Exhibit;
+use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::{Diagnosis, Verdict};
 
@@ -41,29 +41,29 @@ pub fn explain(
             }
         }
         FailedTrial::Wrong(trial, outputs, judgement) => {
-            let exhibits = exhibits(&solution.oracle, &trial, &outputs, observed)?;
+            let figures = figures(&solution.oracle, &trial, &outputs, observed)?;
             if diagnoses.is_empty() {
                 diagnoses.push(by_experiment(solution, &trial, &outputs, &judgement, observed)?);
             }
-            Conclusion { exhibits, reproduce: Some(reproduce), ..Conclusion::new(Verdict::Wrong, message) }
+            Conclusion { figures, reproduce: Some(reproduce), ..Conclusion::new(Verdict::Wrong, message) }
         }
     };
     Ok(conclusion.diagnosed(solution.lab, &diagnoses))
 }
 
 /// Grids of the smallest failure, which can be checked by hand, and pictures of the largest, where a pattern shows.
-fn exhibits(
+fn figures(
     oracle: &Oracle,
     trial: &Trial,
     outputs: &Values,
     observed: &[Observation],
-) -> Result<Vec<Exhibit>> {
-    let is_grid = |exhibit: &_| matches!(exhibit, Exhibit::Grid { .. });
+) -> Result<Vec<Figure>> {
+    let is_grid = |figure: &_| matches!(figure, Figure::Grid { .. });
     let (pictured_inputs, pictured_outputs) =
         largest_wrong(observed).map_or((&trial.inputs, outputs), |seen| (&seen.inputs, &seen.outputs));
     let grids = oracle.illustrate(&trial.inputs, outputs)?.into_iter().filter(is_grid);
     let pictures =
-        oracle.illustrate(pictured_inputs, pictured_outputs)?.into_iter().filter(|exhibit| !is_grid(exhibit));
+        oracle.illustrate(pictured_inputs, pictured_outputs)?.into_iter().filter(|figure| !is_grid(figure));
     Ok(grids.chain(pictures).collect())
 }
 

@@ -14,7 +14,7 @@ use parlab_compile::{Builder, Built, Unit};
 use parlab_lab::custom::{Custom, answers, compare};
 use parlab_lab::layout::BASELINE_FILE;
 use parlab_lab::{BASELINE, Definition, Lab};
-use parlab_reference::figure::Exhibit;
+use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::Diagnosis;
 
@@ -69,7 +69,7 @@ impl<'a> Oracle<'a> {
     }
 
     /// Grids or pictures of a wrong output.
-    pub fn illustrate(&self, inputs: &Values, outputs: &Values) -> Result<Vec<Exhibit>> {
+    pub fn illustrate(&self, inputs: &Values, outputs: &Values) -> Result<Vec<Figure>> {
         let tolerance = &self.lab.manifest.tolerance;
         match &*self.lab.problem {
             Definition::BuiltIn(problem) => Ok(problem.illustrate(inputs, outputs, tolerance)),
@@ -79,8 +79,8 @@ impl<'a> Oracle<'a> {
                     compare::pairs(&custom.spec, tolerance, inputs, &expected, outputs).unwrap_or_default();
                 Ok(pairs
                     .iter()
-                    .map(compare::Pair::exhibits)
-                    .find(|exhibits| !exhibits.is_empty())
+                    .map(compare::Pair::figures)
+                    .find(|figures| !figures.is_empty())
                     .unwrap_or_default())
             }
         }

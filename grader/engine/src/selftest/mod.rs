@@ -105,7 +105,7 @@ fn try_solution(
     if problem.is_none() && role != SolutionKind::Stub && seeds > 1 {
         let mut solution = Solution::require(context, lab, solution, track, &Lease::default())?;
         if report.simulated {
-            solution = solution.with_device(|device| device.simulate(parlab_cuda::Mode::Check));
+            solution = solution.with_device(|device| device.simulate(parlab_cuda::SimulatorMode::Check));
         }
         problem = try_more_seeds(&mut solution, role, seeds, &report, &mut extremes)?;
     }

@@ -3,7 +3,7 @@
 use parlab_base::error::{Error, Result};
 use parlab_lab::manifest::TimingPlan;
 use parlab_reference::Settings;
-use parlab_reference::mpi::{Distributed, Layout, RANKS};
+use parlab_reference::mpi::{Distributed, RANKS, RankLayout};
 use parlab_report::{Measurement, MpiTiming, SOLUTION, Sent, Timing};
 use parlab_runner::Call;
 
@@ -117,7 +117,7 @@ impl Schedule<'_, '_> {
             recipe = recipe.with(RANKS, self.cores.clamp(2, MOST_RANKS) as f64);
         }
         let lab = self.solutions[0].solution.lab;
-        let ranks = Layout::read(&recipe).map_err(|error| Error::usage(error.message))?.ranks;
+        let ranks = RankLayout::read(&recipe).map_err(|error| Error::usage(error.message))?.ranks;
         let mut input = TimedInput::new(lab, recipe, lab.precisions()[0], self.cores, self.seed)?;
         input.threads = threads.unwrap_or(if self.uses_threads { (self.cores / ranks).max(1) } else { 1 });
         input.blank.ranks = Some(ranks);

@@ -1,6 +1,6 @@
 //! Compares outputs within their limits, and shows where they differ. `docs/lab-author.md` explains the limit.
 
-use parlab_reference::figure::{Cell, Exhibit};
+use parlab_reference::figure::{Figure, GridCell};
 use parlab_reference::formats::image::Gray;
 use parlab_reference::{Array, Judgement, Precision, Tally, Tolerance, Values};
 use rayon::prelude::*;
@@ -142,17 +142,17 @@ impl Pair<'_> {
         (indices, if is_whole { format!(" {}", self.name) } else { from })
     }
 
-    pub fn exhibits(&self) -> Vec<Exhibit> {
+    pub fn figures(&self) -> Vec<Figure> {
         let Some(first) = self.wrong().next().filter(|_| self.got.len() > 1) else { return Vec::new() };
         let sides = [("expected", self.expected), ("got", self.got)];
         let (indices, corner) = self.window(first, GRID_ROWS, if self.precision.is_some() { 4 } else { 7 });
         let grids = sides.map(|(side, array)| {
-            let cell = |&index: &usize| Cell {
+            let cell = |&index: &usize| GridCell {
                 text: show(value(array, index), self.precision.map(|_| Precision::F32)),
                 marked: side == "got" && !self.is_right(index),
             };
             let rows = indices.iter().map(|row| row.iter().map(cell).collect()).collect();
-            Exhibit::Grid { title: format!("{side}{corner}"), rows }
+            Figure::Grid { title: format!("{side}{corner}"), rows }
         });
         let (indices, corner) = self.window(first, PICTURE_SIDE, PICTURE_SIDE);
         let width = indices[0].len();
@@ -173,12 +173,10 @@ impl Pair<'_> {
                 |&index: &usize| ((value(array, index) - low) / (high - low) * brightest).round() as u8;
             Gray { width, height, pixels: indices.iter().map(shade).collect() }
         };
-        let pictures = sides.map(|(side, array)| {
-            Exhibit::picture(&format!("{side}{corner}"), &gray(array, 255.0), |_| false)
-        });
+        let pictures = sides
+            .map(|(side, array)| Figure::picture(&format!("{side}{corner}"), &gray(array, 255.0), |_| false));
         let title = "difference: wrong values in orange";
-        let difference =
-            Exhibit::picture(title, &gray(self.expected, 64.0), |at| !self.is_right(indices[at]));
+        let difference = Figure::picture(title, &gray(self.expected, 64.0), |at| !self.is_right(indices[at]));
         grids.into_iter().chain(pictures).chain([difference]).collect()
     }
 }

@@ -3,7 +3,7 @@
 use parlab_base::format;
 use parlab_base::toml_file::TomlError;
 use parlab_reference::{
-    Array, BadInput, Element, Kind, Precision, Rng, Role, Setting, Settings, Signature, Value, Values,
+    Access, Array, BadInput, Element, Kind, Precision, Rng, Setting, Settings, Signature, Value, Values,
 };
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -109,14 +109,14 @@ impl Parameter {
     }
 
     fn kind(&self) -> Kind {
-        let role = match self.role {
-            Direction::In => Role::In,
-            Direction::Out => Role::Out,
-            Direction::InOut => Role::InOut,
+        let access = match self.role {
+            Direction::In => Access::In,
+            Direction::Out => Access::Out,
+            Direction::InOut => Access::InOut,
         };
         match self.type_ {
             _ if self.is_array() => {
-                Kind::Array { element: self.element(), lanes: self.lanes.unwrap_or(1), role }
+                Kind::Array { element: self.element(), lanes: self.lanes.unwrap_or(1), access }
             }
             Type::Real => Kind::Real,
             _ => Kind::Count,

@@ -3,7 +3,7 @@
 use anstyle::Style;
 use parlab_base::format::{self, duration, figure};
 use parlab_base::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
-use parlab_reference::figure::{Cell, Exhibit};
+use parlab_reference::figure::{Figure, GridCell};
 use parlab_report::{LabReport, Report, SpeedSummary, TrackReport, Verdict, describe_finding};
 
 use super::timeline;
@@ -131,7 +131,7 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
     {
         text.paragraph("Also", &format::sentence(&finding));
     }
-    grids(text, &track.exhibits);
+    grids(text, &track.figures);
     printed(text, track);
     for (number, cause) in track.causes.iter().enumerate() {
         text.paragraph(if number == 0 { "Likely cause" } else { "And" }, &cause.cause);
@@ -187,11 +187,11 @@ fn printed(text: &mut Text, track: &TrackReport) {
 }
 
 /// Side by side where they fit, and otherwise one below the other. A wrong cell has a `*`, for those without colour.
-fn grids(text: &mut Text, exhibits: &[Exhibit]) {
-    let grids: Vec<(&str, &[Vec<Cell>])> = exhibits
+fn grids(text: &mut Text, figures: &[Figure]) {
+    let grids: Vec<(&str, &[Vec<GridCell>])> = figures
         .iter()
-        .filter_map(|exhibit| {
-            if let Exhibit::Grid { title, rows } = exhibit {
+        .filter_map(|figure| {
+            if let Figure::Grid { title, rows } = figure {
                 Some((title.as_str(), rows.as_slice()))
             } else {
                 None
@@ -204,7 +204,7 @@ fn grids(text: &mut Text, exhibits: &[Exhibit]) {
         .map(|cell| cell.text.len())
         .max()
         .unwrap_or(0);
-    let width = |&(title, rows): &(&str, &[Vec<Cell>])| {
+    let width = |&(title, rows): &(&str, &[Vec<GridCell>])| {
         title.len().max(rows.first().map_or(0, Vec::len) * (cell_width + 2)) + 3
     };
     let together = if grids.iter().map(width).sum::<usize>() <= 96 { grids.len().max(1) } else { 1 };

@@ -1,7 +1,7 @@
 //! A device's timeline, as a sentence and as a chart.
 
 use parlab_base::format::{self, duration, figure, grouped};
-use parlab_cuda::{Operation, OperationKind};
+use parlab_cuda::{DeviceOperation, OperationKind};
 use parlab_report::Timeline;
 
 use crate::canvas::{BLUE, GRAY, GREEN, ORANGE, PURPLE, RED, SKY};
@@ -29,7 +29,7 @@ pub fn chart(timeline: &Timeline, lab: &str, device: &str) -> Chart {
     let mut streams: Vec<_> = timeline.operations.iter().filter_map(|operation| operation.stream).collect();
     streams.sort_by_key(|stream| stream.0);
     streams.dedup();
-    let block = |operation: &Operation| {
+    let block = |operation: &DeviceOperation| {
         let (start, length) = operation.span.map_or((operation.step as f64, 1.0), |span| {
             (1e3 * span.start.as_secs_f64(), 1e3 * span.duration.as_secs_f64())
         });

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parlab_base::terminal;
-use parlab_cuda::{DeviceInfo, Mode, OpenError, Search, Toolchain};
+use parlab_cuda::{DeviceInfo, OpenError, SimulatorMode, Toolchain, ToolchainSearch};
 use parlab_lab::manifest::Manifest;
 use parlab_report::Verdict;
 
@@ -47,13 +47,13 @@ impl Gpus {
             Some(Err(none)) => trouble = (none.verdict == Verdict::MachineFault).then_some(none.reason),
         }
         let first = |cards: &[(u32, DeviceInfo)]| cards.first().map(|(_, card)| card.clone());
-        let search = Search::new(cache);
-        let search = Search { offline: search.offline || offline, card: first(&cards), ..search };
+        let search = ToolchainSearch::new(cache);
+        let search = ToolchainSearch { offline: search.offline || offline, card: first(&cards), ..search };
         let toolchain = Toolchain::find(&search, &mut terminal::note)
             .map_err(|error| NoGpu { verdict: Verdict::Skipped, reason: error.0 })?;
         let unsuited = cards.iter().find_map(|(_, card)| toolchain.check_suits(card).err());
         cards.retain(|(_, card)| toolchain.check_suits(card).is_ok());
-        if let Some(reason) = unsuited.filter(|_| cards.is_empty()) {
+        if let Some(parlab_cuda::ToolchainError(reason)) = unsuited.filter(|_| cards.is_empty()) {
             if needs_card {
                 return Err(NoGpu { verdict: Verdict::MachineFault, reason });
             }
@@ -73,7 +73,7 @@ impl Gpus {
         let name = self.card.as_ref().map_or(SIMULATOR, |card| &card.name);
         let mut spec = DeviceSpec::card(name, &self.toolchain);
         if !(self.needs_card || self.cards.any_left()) || lease.is_simulator_only() {
-            spec.target.simulate(Mode::Check);
+            spec.target.simulate(SimulatorMode::Check);
         }
         DeviceHandle { spec, cards: Arc::clone(&self.cards), lease: lease.clone() }
     }

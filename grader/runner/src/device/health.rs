@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::{Duration, Instant};
 
 use parlab_base::format;
-use parlab_cuda::{Card, Mode, OpenError, Simulated, Toolchain};
+use parlab_cuda::{Card, OpenError, Simulated, SimulatorMode, Toolchain};
 use parlab_sandbox::Policy;
 use serde::{Deserialize, Serialize};
 
@@ -69,7 +69,8 @@ pub(super) fn run_test(
     let started = Instant::now();
     let open = || match ordinal {
         Some(ordinal) => Card::open(toolchain, ordinal).map_err(CardFault::Closed),
-        None => Simulated::open(toolchain, Mode::Plain).map_err(|error| CardFault::Fails(error.to_string())),
+        None => Simulated::open(toolchain, SimulatorMode::Plain)
+            .map_err(|error| CardFault::Fails(error.to_string())),
     };
     let mut device = match policy {
         Some(policy) => {

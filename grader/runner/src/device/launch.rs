@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use parlab_base::{files, hash};
 use parlab_cuda::{
-    Arg, BufferId, Card, Device, DeviceError, Diagnostic, Fault, Kernel, Mode, Shape, Simulated, Source,
-    StreamId, Toolchain, Trace,
+    Arg, BufferId, Card, Device, DeviceError, Diagnostic, Fault, Kernel, LaunchShape, Simulated,
+    SimulatorMode, Source, StreamId, Toolchain, Trace,
 };
 use parlab_report::launch::BufferAfter;
 use serde::{Deserialize, Serialize};
@@ -20,12 +20,12 @@ const STREAM: StreamId = StreamId::DEFAULT;
 pub struct Launch {
     pub toolchain: Toolchain,
     /// `None` for the card.
-    pub simulator: Option<Mode>,
+    pub simulator: Option<SimulatorMode>,
     /// The card's number.
     pub ordinal: u32,
     pub source: Source,
     pub kernel: String,
-    pub shape: Shape,
+    pub shape: LaunchShape,
     pub args: Vec<ArgumentSpec>,
     pub constants: Vec<(String, BufferSpec)>,
     pub seed: u64,

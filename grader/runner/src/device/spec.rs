@@ -1,7 +1,7 @@
 //! Which device a solution runs on.
 
 use parlab_base::error::{Error, Result};
-use parlab_cuda::{Compiler, Mode, Toolchain};
+use parlab_cuda::{Compiler, SimulatorMode, Toolchain};
 use parlab_sandbox::{DeviceKind, Policy};
 use serde::{Deserialize, Serialize};
 
@@ -28,12 +28,12 @@ pub struct Target {
     /// The card's name, or "simulator".
     pub name: String,
     /// `None` for the card.
-    pub simulator: Option<Mode>,
+    pub simulator: Option<SimulatorMode>,
     pub fuse_multiply_add: bool,
 }
 
 impl Target {
-    pub fn simulate(&mut self, mode: Mode) {
+    pub fn simulate(&mut self, mode: SimulatorMode) {
         SIMULATOR.clone_into(&mut self.name);
         self.simulator = Some(mode);
     }

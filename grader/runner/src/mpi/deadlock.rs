@@ -1,6 +1,6 @@
 //! Says what each rank of a stuck job is waiting for, and names the pattern.
 
-use parlab_api::wire::ranks::{ANY, Need, Wait};
+use parlab_api::wire::ranks::{ANY, BlockedCall, PendingOperation};
 use parlab_base::format;
 use parlab_report::Diagnosis;
 
@@ -8,19 +8,19 @@ use parlab_report::Diagnosis;
 #[derive(Debug, Clone, PartialEq)]
 pub enum RankState {
     /// With the place in the solution, or nothing.
-    Waiting(Wait, String),
+    Waiting(BlockedCall, String),
     Returned,
     Computing,
 }
 
 impl RankState {
-    fn needs(&self) -> &[Need] {
+    fn needs(&self) -> &[PendingOperation] {
         if let Self::Waiting(wait, _) = self { &wait.needs } else { &[] }
     }
 
     /// What follows "rank 1", and what follows "ranks 1 and 2".
     fn words(&self) -> [String; 2] {
-        let Self::Waiting(Wait { call, needs, .. }, place) = self else {
+        let Self::Waiting(BlockedCall { call, needs, .. }, place) = self else {
             let (one, many) = match self {
                 Self::Returned => ("has returned", "have returned"),
                 _ => ("is busy in its own code", "are busy in their own code"),
@@ -32,14 +32,14 @@ impl RankState {
         let mut aims: Vec<String> = needs
             .iter()
             .filter_map(|need| match need {
-                &Need::Send { to, tag: own, bytes } => {
+                &PendingOperation::Send { to, tag: own, bytes } => {
                     let bytes = format::counted(bytes as usize, "byte", "bytes");
                     Some(format!("to send {bytes} to {}{}", rank(to), tag(own)))
                 }
-                &Need::Receive { from, tag: own } => {
+                &PendingOperation::Receive { from, tag: own } => {
                     Some(format!("to receive from {}{}", rank(from), tag(own)))
                 }
-                Need::Collective { call: started } => {
+                PendingOperation::Collective { call: started } => {
                     (started != call).then(|| format!("to finish {started}"))
                 }
             })
@@ -68,19 +68,21 @@ pub fn describe(ranks: &[RankState]) -> String {
 }
 
 /// Whether data may be moving between these ranks, each of which is waiting or, as `None`, has returned.
-pub fn may_move(ranks: &[Option<&Wait>]) -> bool {
+pub fn may_move(ranks: &[Option<&BlockedCall>]) -> bool {
     let of = |rank: usize| {
         ranks.get(rank).copied().flatten().into_iter().flat_map(|wait| wait.needs.iter().chain(&wait.pending))
     };
-    let takes = |need: &Need, sender: usize, sent: u32| match *need {
-        Need::Receive { from, tag } => [ANY, sender as u32].contains(&from) && [ANY, sent].contains(&tag),
+    let takes = |need: &PendingOperation, sender: usize, sent: u32| match *need {
+        PendingOperation::Receive { from, tag } => {
+            [ANY, sender as u32].contains(&from) && [ANY, sent].contains(&tag)
+        }
         _ => false,
     };
-    let is_met = |rank: usize, need: &Need| match *need {
-        Need::Send { to, tag, .. } => of(to as usize).any(|other| takes(other, rank, tag)),
-        Need::Receive { .. } => false,
+    let is_met = |rank: usize, need: &PendingOperation| match *need {
+        PendingOperation::Send { to, tag, .. } => of(to as usize).any(|other| takes(other, rank, tag)),
+        PendingOperation::Receive { .. } => false,
         // A blocking call is listed only while the ranks gather for it. An immediate one may be under way.
-        Need::Collective { ref call } => {
+        PendingOperation::Collective { ref call } => {
             call.starts_with("MPI_I")
                 && (0..ranks.len()).any(|other| other != rank && of(other).any(|own| own == need))
         }
@@ -91,16 +93,18 @@ pub fn may_move(ranks: &[Option<&Wait>]) -> bool {
 
 /// The diagnosis of ranks that have all either returned or stopped for good.
 pub fn diagnose(ranks: &[RankState]) -> Diagnosis {
-    let edges = |wanted: fn(&Need) -> Option<u32>| -> Vec<(usize, usize)> {
+    let edges = |wanted: fn(&PendingOperation) -> Option<u32>| -> Vec<(usize, usize)> {
         let of = |(rank, doing): (usize, &RankState)| {
             doing.needs().iter().filter_map(wanted).map(|peer| (rank, peer as usize)).collect::<Vec<_>>()
         };
         ranks.iter().enumerate().flat_map(of).collect()
     };
-    let sends = edges(|need| if let Need::Send { to, .. } = *need { Some(to) } else { None });
-    let receives = edges(|need| if let Need::Receive { from, .. } = *need { Some(from) } else { None });
-    let is_collective =
-        |doing: &RankState| doing.needs().iter().any(|need| matches!(need, Need::Collective { .. }));
+    let sends = edges(|need| if let PendingOperation::Send { to, .. } = *need { Some(to) } else { None });
+    let receives =
+        edges(|need| if let PendingOperation::Receive { from, .. } = *need { Some(from) } else { None });
+    let is_collective = |doing: &RankState| {
+        doing.needs().iter().any(|need| matches!(need, PendingOperation::Collective { .. }))
+    };
     // A peer that has returned, or has gone on to a collective call, is done with messages for now.
     let has_moved_on = |&(_, peer): &(usize, usize)| {
         ranks.get(peer).is_none_or(|doing| *doing == RankState::Returned || is_collective(doing))
@@ -137,20 +141,23 @@ mod tests {
     use super::*;
 
     fn sending(to: u32) -> RankState {
-        let needs = vec![Need::Send { to, tag: 0, bytes: 1 }];
-        RankState::Waiting(Wait { call: "MPI_Send".to_owned(), needs, pending: Vec::new() }, String::new())
+        let needs = vec![PendingOperation::Send { to, tag: 0, bytes: 1 }];
+        RankState::Waiting(
+            BlockedCall { call: "MPI_Send".to_owned(), needs, pending: Vec::new() },
+            String::new(),
+        )
     }
 
     #[test]
     fn a_transfer_that_is_under_way_is_never_a_deadlock_however_slow() {
-        let wait = |needs: &[Need], pending: &[Need]| Wait {
+        let wait = |needs: &[PendingOperation], pending: &[PendingOperation]| BlockedCall {
             call: String::new(),
             needs: needs.into(),
             pending: pending.into(),
         };
-        let send = [Need::Send { to: 1, tag: 7, bytes: 1 }];
-        let from = |from, tag| [Need::Receive { from, tag }];
-        let moves = |first: Wait, second: Wait| may_move(&[Some(&first), Some(&second), None]);
+        let send = [PendingOperation::Send { to: 1, tag: 7, bytes: 1 }];
+        let from = |from, tag| [PendingOperation::Receive { from, tag }];
+        let moves = |first: BlockedCall, second: BlockedCall| may_move(&[Some(&first), Some(&second), None]);
         assert!(moves(wait(&send, &[]), wait(&from(0, 7), &[])));
         assert!(moves(wait(&from(1, 0), &send), wait(&from(ANY, ANY), &[])));
         assert!(moves(wait(&[], &[]), wait(&from(0, 0), &[])));

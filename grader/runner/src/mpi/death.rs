@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use parlab_api::wire::ranks::News;
+use parlab_api::wire::ranks::RankEvent;
 use parlab_report::{Diagnosis, Verdict};
 
 use super::deadlock;
@@ -19,39 +19,39 @@ const RULES: [Diagnosis; 6] = [
     Diagnosis::VariesBetweenCalls,
 ];
 
-/// The first news of each rank's end.
+/// The first report of each rank's end.
 #[derive(Debug, Default)]
-pub struct Deaths(Vec<(usize, News)>);
+pub struct Deaths(Vec<(usize, RankEvent)>);
 
 impl Deaths {
-    pub fn add(&mut self, rank: usize, news: News) {
+    pub fn add(&mut self, rank: usize, event: RankEvent) {
         if self.0.iter().all(|(known, _)| *known != rank) {
-            self.0.push((rank, news));
+            self.0.push((rank, event));
         }
     }
 
     /// A peer can notice a closed connection before the dead rank's own end is stamped. So the library's errors,
     /// and the launcher's signal, count as later than any other death.
-    pub fn first(&self) -> Option<&(usize, News)> {
-        self.0.iter().min_by_key(|(_, news)| match news {
-            News::Fault { at, diagnosis, .. } => {
+    pub fn first(&self) -> Option<&(usize, RankEvent)> {
+        self.0.iter().min_by_key(|(_, event)| match event {
+            RankEvent::Fault { at, diagnosis, .. } => {
                 (diagnosis == Diagnosis::MpiError.name() || diagnosis == "machine", *at)
             }
-            News::Ended { at, status } => (*status as i32 == libc::SIGTERM, *at),
-            News::Panicked { at, .. } => (false, *at),
+            RankEvent::Ended { at, status } => (*status as i32 == libc::SIGTERM, *at),
+            RankEvent::Panicked { at, .. } => (false, *at),
             _ => (true, u64::MAX),
         })
     }
 
     /// `place` is where the first rank was, and `printed` is what it printed.
     pub fn failure(&self, place: Option<String>, printed: &str) -> Option<Box<Failure>> {
-        let (rank, news) = self.first()?;
+        let (rank, event) = self.first()?;
         let at = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
-        let mut failure = match news {
-            News::Fault { diagnosis, message, .. } if diagnosis == "machine" => {
+        let mut failure = match event {
+            RankEvent::Fault { diagnosis, message, .. } if diagnosis == "machine" => {
                 return Some(Failure::machine(format!("MPI failed: rank {rank} {}", shorten(message))));
             }
-            News::Fault { diagnosis, message, .. } => {
+            RankEvent::Fault { diagnosis, message, .. } => {
                 let (verdict, diagnosis) = match Diagnosis::from(diagnosis.as_str()) {
                     rule if RULES.contains(&rule) => (Verdict::Wrong, rule),
                     Diagnosis::Abort => (Verdict::Crashed, Diagnosis::Abort),
@@ -64,13 +64,13 @@ impl Deaths {
                     format!("rank {rank} {}{place}", shorten(message)),
                 ));
             }
-            News::Panicked { message, file, .. } => match misuse(message, file) {
+            RankEvent::Panicked { message, file, .. } => match misuse(message, file) {
                 Some((diagnosis, what)) => {
                     Failure::new(Verdict::Crashed, diagnosis, format!("it {what}{at}"))
                 }
                 None => Failure::panicked(&shorten(message), place),
             },
-            News::Ended { status, .. } => Failure::exited(ExitStatus::from_raw(*status as i32), printed),
+            RankEvent::Ended { status, .. } => Failure::exited(ExitStatus::from_raw(*status as i32), printed),
             _ => return None,
         };
         if failure.verdict != Verdict::NotStarted {
@@ -109,9 +109,9 @@ mod tests {
     fn a_peer_that_reports_a_reset_connection_sooner_is_not_blamed() {
         let mut deaths = Deaths::default();
         let message = "met an error in MPI_Recv: connection reset".to_owned();
-        deaths.add(0, News::Fault { at: 1, diagnosis: Diagnosis::MpiError.into(), message });
-        deaths.add(1, News::Ended { at: 2, status: libc::SIGTERM as u32 });
-        deaths.add(2, News::Ended { at: 3, status: libc::SIGSEGV as u32 });
+        deaths.add(0, RankEvent::Fault { at: 1, diagnosis: Diagnosis::MpiError.into(), message });
+        deaths.add(1, RankEvent::Ended { at: 2, status: libc::SIGTERM as u32 });
+        deaths.add(2, RankEvent::Ended { at: 3, status: libc::SIGSEGV as u32 });
         assert_eq!(
             deaths.failure(None, "").unwrap().message,
             "rank 2 died first, before ranks 0 and 1: it touched memory that is not its own"

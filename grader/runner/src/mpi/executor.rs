@@ -5,12 +5,12 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::Job;
-use parlab_api::wire::ranks::{Order, Typed};
+use parlab_api::wire::CallBatch;
+use parlab_api::wire::ranks::{PeerDatatype, RankCommand};
 use parlab_base::error::Result;
 use parlab_base::format;
 use parlab_lab::{BASELINE, Definition, Lab, Origin};
-use parlab_reference::mpi::{self, Distributed, Layout, Traffic};
+use parlab_reference::mpi::{self, Distributed, RankLayout, Traffic};
 use parlab_reference::{Precision, Values};
 use parlab_report::{Diagnosis, PeakMemory, Verdict};
 use rayon::prelude::*;
@@ -74,7 +74,8 @@ impl Executor for MpiExecutor {
 
 impl MpiExecutor {
     pub fn new(program: Program, lab: &Lab, launcher: &'static Launcher) -> Self {
-        let layouts = lab.manifest.cases.iter().filter_map(|case| Layout::read(&case.input.settings()).ok());
+        let layouts =
+            lab.manifest.cases.iter().filter_map(|case| RankLayout::read(&case.input.settings()).ok());
         let launched = layouts.map(|layout| layout.ranks).max().unwrap_or(1);
         Self {
             program,
@@ -91,7 +92,7 @@ impl MpiExecutor {
         let (Some(lab), Some(first)) = (lab, inputs.first()) else {
             return Err(Failure::machine("this lab cannot be run on ranks"));
         };
-        let needed = Layout::of(first).ranks;
+        let needed = RankLayout::of(first).ranks;
         let size = needed.max(self.launched);
         let mut session = match self.session.take().filter(|session| session.ranks.len() == size) {
             Some(session) => session,
@@ -117,26 +118,26 @@ impl MpiExecutor {
         is_timed: bool,
     ) -> Outcome<Run> {
         let signature = &self.program.signature;
-        let Layout { ranks, repeats } = Layout::of(&inputs[0]);
+        let RankLayout { ranks, repeats } = RankLayout::of(&inputs[0]);
         let precision = inputs[0].precision().unwrap_or(Precision::F64);
         let shares: Vec<Vec<_>> =
             (0..ranks).map(|rank| inputs.iter().map(|inputs| lab.share(inputs, rank)).collect()).collect();
         let of_ranks = session.ranks.par_iter_mut().zip(&shares);
         let jobs = of_ranks.map(|(rank, shares)| rank.arena.load_job(signature, precision, shares, call));
         let jobs = jobs.collect::<std::io::Result<Vec<_>>>().map_err(Failure::no_room)?;
-        session.array_bytes = jobs.iter().map(Job::array_bytes).max().unwrap_or(0);
-        let order = |job: &Job| Order::Run {
+        session.array_bytes = jobs.iter().map(CallBatch::array_bytes).max().unwrap_or(0);
+        let command = |job: &CallBatch| RankCommand::Run {
             job: job.clone(),
             ranks: ranks as u32,
             repeats: repeats as u32,
             timed: is_timed,
         };
-        let orders: Vec<_> = jobs.iter().map(order).collect();
+        let commands: Vec<_> = jobs.iter().map(command).collect();
 
         let cpu_before = session.cpu_time();
         let started = Instant::now();
         session.thaw();
-        orders.iter().enumerate().for_each(|(rank, order)| session.order(rank, order));
+        commands.iter().enumerate().for_each(|(rank, command)| session.command(rank, command));
         let finished =
             Monitor::new(session, &self.program, ranks, repeats as u32, call.time_limit).until_the_end()?;
         session.freeze();
@@ -185,17 +186,17 @@ impl MpiExecutor {
         }
         // The baseline is the very thing that the policy forbid.
         let is_baseline = self.program.submission.origin == Origin::Shipped(BASELINE.to_owned());
-        let objection = lab.objection(inputs, &record.traffic).filter(|_| !is_baseline);
-        objection.map_or(Ok(()), |(diagnosis, message)| wrong(diagnosis.into(), message))
+        let violation = lab.violation(inputs, &record.traffic).filter(|_| !is_baseline);
+        violation.map_or(Ok(()), |(diagnosis, message)| wrong(diagnosis.into(), message))
     }
 }
 
 fn record(finished: &[Finished], calls: usize) -> RankRecord {
     let slowest = |call: usize| finished.iter().filter_map(|rank| rank.nanoseconds.get(call)).max();
-    let traffic = |Finished { account, .. }: &Finished| Traffic {
-        messages: account.messages,
-        sent_bytes: account.sent_bytes,
-        collective: account.collective.clone(),
+    let traffic = |Finished { summary, .. }: &Finished| Traffic {
+        messages: summary.messages,
+        sent_bytes: summary.sent_bytes,
+        collective: summary.collective.clone(),
     };
     RankRecord {
         library: String::new(),
@@ -212,10 +213,10 @@ fn mismatched_datatype(finished: &[Finished]) -> Option<String> {
     let mut received = finished
         .iter()
         .enumerate()
-        .flat_map(|(rank, own)| own.account.received.iter().map(move |typed| (rank, typed)));
-    received.find_map(|(rank, Typed { peer, datatype })| {
+        .flat_map(|(rank, own)| own.summary.received.iter().map(move |typed| (rank, typed)));
+    received.find_map(|(rank, PeerDatatype { peer, datatype })| {
         let sent =
-            finished.get(*peer as usize)?.account.sent.iter().filter(|sent| sent.peer as usize == rank);
+            finished.get(*peer as usize)?.summary.sent.iter().filter(|sent| sent.peer as usize == rank);
         // A derived datatype has no name, and may hold anything.
         let sent: Vec<&str> = sent.map(|sent| sent.datatype.as_deref()).collect::<Option<_>>()?;
         let datatype = datatype.as_deref()?;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::ranks::{Account, News, Order, Wait};
+use parlab_api::wire::ranks::{BlockedCall, CallSummary, RankCommand, RankEvent};
 use parlab_base::format;
 use parlab_report::{Diagnosis, PeakMemory, Verdict};
 
@@ -27,7 +27,7 @@ const SILENCE: Duration = Duration::from_secs(1);
 /// What a rank that returned had to say.
 pub struct Finished {
     pub nanoseconds: Vec<u64>,
-    pub account: Account,
+    pub summary: CallSummary,
     /// Where the call was repeated.
     pub memory: Option<PeakMemory>,
 }
@@ -35,7 +35,7 @@ pub struct Finished {
 /// The wait that a rank last spoke of.
 struct LastWait {
     serial: u64,
-    wait: Wait,
+    wait: BlockedCall,
     at: Instant,
 }
 
@@ -94,24 +94,27 @@ impl<'a> Monitor<'a> {
     }
 
     fn listen(&mut self) -> Outcome<()> {
-        for (rank, news) in self.session.listen()? {
-            match (news, self.states.get_mut(rank)) {
-                (news @ (News::Fault { .. } | News::Panicked { .. } | News::Ended { .. }), state) => {
+        for (rank, event) in self.session.listen()? {
+            match (event, self.states.get_mut(rank)) {
+                (
+                    event @ (RankEvent::Fault { .. } | RankEvent::Panicked { .. } | RankEvent::Ended { .. }),
+                    state,
+                ) => {
                     // A rank that has gone will not say where it was.
-                    if let (News::Ended { .. }, Some(state)) = (&news, state) {
+                    if let (RankEvent::Ended { .. }, Some(state)) = (&event, state) {
                         state.place.get_or_insert_default();
                     }
-                    self.deaths.add(rank, news);
+                    self.deaths.add(rank, event);
                 }
-                (News::Waiting { serial, wait }, Some(state)) => {
+                (RankEvent::Waiting { serial, wait }, Some(state)) => {
                     if state.heard.as_ref().is_none_or(|known| known.serial != serial || known.wait != wait) {
                         self.rounds = 0;
                     }
                     state.heard = Some(LastWait { serial, wait, at: Instant::now() });
                     state.has_spoken = true;
                 }
-                (News::Place { place }, Some(state)) => state.place = Some(place.unwrap_or_default()),
-                (News::Repeated { count, peak_bytes }, Some(state))
+                (RankEvent::Place { place }, Some(state)) => state.place = Some(place.unwrap_or_default()),
+                (RankEvent::Repeated { count, peak_bytes }, Some(state))
                     if count > state.repeated && count <= self.repeats =>
                 {
                     state.repeated = count;
@@ -121,8 +124,8 @@ impl<'a> Monitor<'a> {
                         state.memory = Some(PeakMemory { early_bytes, last_bytes: peak_bytes });
                     }
                 }
-                (News::Done { nanoseconds, account }, Some(state)) => {
-                    state.finished = Some(Finished { nanoseconds, account, memory: state.memory });
+                (RankEvent::Done { nanoseconds, summary }, Some(state)) => {
+                    state.finished = Some(Finished { nanoseconds, summary, memory: state.memory });
                     self.rounds = 0;
                 }
                 _ => return Err(tampered()),
@@ -168,7 +171,7 @@ impl<'a> Monitor<'a> {
             is_waiting(&self.states[*rank]) || is_stuck && self.states[*rank].finished.is_none()
         };
         let waiting: Vec<usize> = (0..self.states.len()).filter(waits).collect();
-        waiting.iter().for_each(|&rank| self.session.order(rank, &Order::Locate));
+        waiting.iter().for_each(|&rank| self.session.command(rank, &RankCommand::Locate));
         let doing = |(rank, state): (usize, &Progress)| match &state.heard {
             _ if state.finished.is_some() => RankState::Returned,
             Some(LastWait { wait, .. }) if waiting.contains(&rank) => {

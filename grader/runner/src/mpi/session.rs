@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::ranks::{self, News, Order};
+use parlab_api::wire::ranks::{self, RankCommand, RankEvent};
 use parlab_api::wire::{self, MAX_FRAME_BYTES};
 use parlab_base::error::{Error, Result};
 use parlab_base::{format, os, terminal};
@@ -34,10 +34,10 @@ const SPARE_PROCESSES: usize = 3;
 pub struct Rank {
     pub arena: Arena,
     pid: u32,
-    orders: File,
-    news: File,
-    /// A second reader of the news, which sees their end once the rank has gone and `news` is closed.
-    last_news: File,
+    commands: File,
+    events: File,
+    /// A second reader of the events, which sees their end once the rank has gone and `events` is closed.
+    last_events: File,
     prints: File,
     received: Vec<u8>,
     printed: Vec<u8>,
@@ -71,16 +71,19 @@ impl Rank {
         Ok(Self {
             arena: Arena::in_file(File::create_new(path(ranks::ARENA))?),
             pid: 0,
-            orders: pipe(&path(ranks::ORDERS))?,
-            news: pipe(&path(ranks::NEWS))?,
-            last_news: File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path(ranks::NEWS))?,
+            commands: pipe(&path(ranks::COMMANDS))?,
+            events: pipe(&path(ranks::EVENTS))?,
+            last_events: File::options()
+                .read(true)
+                .custom_flags(libc::O_NONBLOCK)
+                .open(path(ranks::EVENTS))?,
             prints: pipe(&path(ranks::PRINTS))?,
             received: Vec::new(),
             printed: Vec::new(),
         })
     }
 
-    fn next_news(&mut self) -> Outcome<Option<News>> {
+    fn next_event(&mut self) -> Outcome<Option<RankEvent>> {
         let frame = take_frame(&mut self.received, MAX_FRAME_BYTES).map_err(|_| tampered())?;
         frame.map(|frame| wire::receive(frame.as_slice())).transpose().map_err(|_| tampered())
     }
@@ -166,9 +169,11 @@ impl Session {
                     self.ranks.len()
                 )));
             }
-            for (rank, news) in self.listen().map_err(|failure| Error::machine(failure.message))? {
-                match news {
-                    News::Ready { pid, library } => (self.ranks[rank].pid, self.library) = (pid, library),
+            for (rank, event) in self.listen().map_err(|failure| Error::machine(failure.message))? {
+                match event {
+                    RankEvent::Ready { pid, library } => {
+                        (self.ranks[rank].pid, self.library) = (pid, library)
+                    }
                     _ => return Err(Error::machine(format!("rank {rank} ended"))),
                 }
             }
@@ -198,13 +203,13 @@ impl Session {
     }
 
     /// If the rank does not take the order, waiting for its answer says why.
-    pub fn order(&mut self, rank: usize, order: &Order) {
+    pub fn command(&mut self, rank: usize, command: &RankCommand) {
         let mut frame = Vec::new();
         let deadline = Instant::now() + ENDING_TIME;
-        let _ = wire::send(&mut frame, order);
+        let _ = wire::send(&mut frame, command);
         let mut rest = frame.as_slice();
         while !rest.is_empty() && Instant::now() < deadline {
-            match self.ranks[rank].orders.write(rest) {
+            match self.ranks[rank].commands.write(rest) {
                 Ok(count) => rest = &rest[count..],
                 Err(_) => std::thread::sleep(Duration::from_micros(100)),
             }
@@ -212,9 +217,9 @@ impl Session {
     }
 
     /// Waits briefly, and returns whatever the ranks have said.
-    pub fn listen(&mut self) -> Outcome<Vec<(usize, News)>> {
+    pub fn listen(&mut self) -> Outcome<Vec<(usize, RankEvent)>> {
         let had_exited = self.launcher.has_exited();
-        let pipes = self.ranks.iter().flat_map(|rank| [&rank.news, &rank.prints]);
+        let pipes = self.ranks.iter().flat_map(|rank| [&rank.events, &rank.prints]);
         let mut sources: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
         let _ = rustix::event::poll(&mut sources, Timespec::try_from(TICK).ok().as_ref());
         let is_ready: Vec<bool> = sources.iter().map(|source| !source.revents().is_empty()).collect();
@@ -223,7 +228,7 @@ impl Session {
         for ((number, rank), is_ready) in self.ranks.iter_mut().enumerate().zip(is_ready.chunks(2)) {
             // Each read ends with `WouldBlock` once its pipe is empty.
             if is_ready[0] {
-                let _ = (&rank.news).take(MAX_FRAME_BYTES as u64).read_to_end(&mut rank.received);
+                let _ = (&rank.events).take(MAX_FRAME_BYTES as u64).read_to_end(&mut rank.received);
             }
             if is_ready.contains(&true) {
                 let _ = (&rank.prints).take(output_bytes as u64 + 1).read_to_end(&mut rank.printed);
@@ -235,8 +240,8 @@ impl Session {
                     &self.limits,
                 ));
             }
-            while let Some(news) = rank.next_news()? {
-                heard.push((number, news));
+            while let Some(event) = rank.next_event()? {
+                heard.push((number, event));
             }
         }
         if had_exited && heard.is_empty() {
@@ -313,7 +318,7 @@ impl Drop for Session {
             self.launcher.end();
         }
         let deadline = Instant::now() + ENDING_TIME;
-        let pipes: Vec<File> = self.ranks.drain(..).map(|rank| rank.last_news).collect();
+        let pipes: Vec<File> = self.ranks.drain(..).map(|rank| rank.last_events).collect();
         for mut pipe in pipes {
             while io::copy(&mut pipe, &mut io::sink())
                 .is_err_and(|error| error.kind() == ErrorKind::WouldBlock)

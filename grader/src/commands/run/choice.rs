@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::Args;
 use parlab_base::error::Result;
 use parlab_base::{os, terminal};
-use parlab_cuda::Mode;
+use parlab_cuda::SimulatorMode;
 use parlab_engine::{Context, Solution};
 use parlab_lab::{Lab, REFERENCE, Submission, Track};
 use parlab_runner::Call;
@@ -65,7 +65,7 @@ impl Chosen {
         terminal::progress(&format!("{} {}: building", self.lab.name, self.track));
         let runner = Solution::require(context, &self.lab, &self.submission, self.track, &Lease::default())?;
         Ok(if runner.is_simulated() {
-            runner.with_device(|device| device.simulate(Mode::Plain))
+            runner.with_device(|device| device.simulate(SimulatorMode::Plain))
         } else {
             runner
         })

@@ -5,13 +5,13 @@ mod problem;
 
 use std::borrow::Cow;
 
-use super::layout::{Layout, RANKS, REPEATS, on_rank};
-use super::{Distributed, Traffic, View};
-use crate::figure::{Cell, Exhibit};
+use super::layout::{RANKS, REPEATS, RankLayout, on_rank};
+use super::{Distributed, ParameterView, Traffic};
+use crate::figure::{Figure, GridCell};
 use crate::formats::text::{counted, grouped};
 use crate::{
-    Array, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision, Problem,
-    Rng, Role, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
+    Access, Array, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision,
+    Problem, Rng, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
 use problem::{Instance, JUNK, PADDING, RankBuffer};
 
@@ -30,17 +30,17 @@ fn number(value: usize) -> Value {
     Value::Array(Array::U8((value as u64).to_ne_bytes().into()))
 }
 
-fn inputs(buffer: Vec<u8>, length: usize, root: usize, layout: Layout) -> Values {
+fn inputs(buffer: Vec<u8>, length: usize, root: usize, layout: RankLayout) -> Values {
     let values = Values::default().with("buffer", Value::Array(Array::U8(buffer)));
     layout.store(values.with("length", number(length)).with("root", Value::Count(root)))
 }
 
-fn read_layout(recipe: &Settings) -> Result<(usize, Layout), BadInput> {
-    let layout = Layout::read(recipe)?;
+fn read_layout(recipe: &Settings) -> Result<(usize, RankLayout), BadInput> {
+    let layout = RankLayout::read(recipe)?;
     Ok((recipe.count("root", Some(0), 0..=layout.ranks - 1)?, layout))
 }
 
-fn read_recipe(recipe: &Settings) -> Result<(usize, usize, Layout), BadInput> {
+fn read_recipe(recipe: &Settings) -> Result<(usize, usize, RankLayout), BadInput> {
     recipe.allow(&["bytes", "root", RANKS, REPEATS])?;
     let (root, layout) = read_layout(recipe)?;
     Ok((recipe.count("bytes", None, 0..=MAX_BYTES)?, root, layout))
@@ -48,7 +48,7 @@ fn read_recipe(recipe: &Settings) -> Result<(usize, usize, Layout), BadInput> {
 
 impl Problem for Broadcast {
     fn signature(&self) -> Signature {
-        let bytes = Kind::Array { element: Element::U8, lanes: 1, role: Role::InOut };
+        let bytes = Kind::Array { element: Element::U8, lanes: 1, access: Access::InOut };
         Signature::new("broadcast", &[("buffer", bytes), ("length", bytes), ("root", Kind::Count)])
     }
 
@@ -90,7 +90,7 @@ impl Problem for Broadcast {
     fn describe(&self, inputs: &Values) -> String {
         let Instance { message, root, .. } = Instance::of(inputs);
         let bytes = counted(message.len(), "byte", "bytes");
-        format!("{bytes} from root {root} {}", Layout::of(inputs).describe())
+        format!("{bytes} from root {root} {}", RankLayout::of(inputs).describe())
     }
 
     fn place(&self, inputs: &Values, array: &str, index: usize) -> String {
@@ -162,13 +162,13 @@ impl BuiltIn for Broadcast {
         diagnose::diagnose(observed).into_iter().collect()
     }
 
-    fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Exhibit> {
+    fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Figure> {
         let problem = Instance::of(inputs);
         let wrong = (0..problem.ranks)
             .filter_map(|rank| problem.first_wrong_byte(rank, RankBuffer::on(outputs, rank)));
         let start = wrong.min().unwrap_or(0).saturating_sub(2);
         let shown = start..(start + SHOWN_BYTES).min(problem.room).min(problem.message.len().max(start + 3));
-        let cell = |text: String, marked: bool| Cell { text, marked };
+        let cell = |text: String, marked: bool| GridCell { text, marked };
         let heading = ["rank".to_owned(), "length".to_owned()].into_iter();
         let heading = heading.chain(shown.clone().map(|index| format!("+{}", index - start)));
         let row = |rank: usize| {
@@ -184,7 +184,7 @@ impl BuiltIn for Broadcast {
         };
         let rows = [heading.map(|text| cell(text, false)).collect()].into_iter();
         let title = format!("what each rank holds afterwards, from byte {}", grouped(start as u64));
-        vec![Exhibit::Grid { title, rows: rows.chain((0..problem.ranks).map(row)).collect() }]
+        vec![Figure::Grid { title, rows: rows.chain((0..problem.ranks).map(row)).collect() }]
     }
 }
 
@@ -198,10 +198,10 @@ impl Distributed for Broadcast {
         Cow::Owned(empty.with("root", Value::Count(root)))
     }
 
-    fn view(&self, parameter: &str) -> Option<View> {
+    fn view(&self, parameter: &str) -> Option<ParameterView> {
         match parameter {
-            "length" => Some(View::Number),
-            "root" => Some(View::Rank),
+            "length" => Some(ParameterView::Number),
+            "root" => Some(ParameterView::Rank),
             _ => None,
         }
     }
@@ -219,7 +219,7 @@ impl Distributed for Broadcast {
         4
     }
 
-    fn objection(&self, _: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
+    fn violation(&self, _: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
         let mut ranks = traffic.iter().enumerate();
         let (rank, call) = ranks.find_map(|(rank, traffic)| Some((rank, traffic.collective.as_ref()?)))?;
         Some(("used-collective", format!("rank {rank} called {call}")))

@@ -1,6 +1,6 @@
 //! One call's message, and what each rank should hold afterwards.
 
-use crate::mpi::{Layout, on_rank};
+use crate::mpi::{RankLayout, on_rank};
 use crate::{Element, Values};
 
 /// What the root's buffer holds after the message, and what every other rank's holds throughout.
@@ -34,7 +34,7 @@ impl<'a> Instance<'a> {
     pub fn of(inputs: &'a Values) -> Self {
         let RankBuffer { buffer, length } = RankBuffer::on(inputs, 0);
         let root = inputs.count("root");
-        let ranks = Layout::of(inputs).ranks;
+        let ranks = RankLayout::of(inputs).ranks;
         Self { message: &buffer[..length], room: buffer.len(), root, ranks }
     }
 

@@ -1,17 +1,17 @@
 //! Sobel across ranks. Rank 0 holds the image, and ends with two planes: `gx + i gy`, and its magnitude.
 
 mod diagnose;
-mod exhibits;
+mod figures;
 mod planes;
 
 use std::borrow::Cow;
 
-use super::layout::{Layout, RANKS, REPEATS};
-use super::{Distributed, Traffic, View};
-use crate::figure::Exhibit;
+use super::layout::{RANKS, REPEATS, RankLayout};
+use super::{Distributed, ParameterView, Traffic};
+use crate::figure::Figure;
 use crate::sobel::{Image, SETTINGS, Sobel};
 use crate::{
-    Array, BadInput, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem, Role,
+    Access, Array, BadInput, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem,
     Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
 use planes::{Planes, gradient, length, limit};
@@ -26,11 +26,11 @@ const PRECISION: &str = "real";
 pub struct HybridSobel;
 
 /// The image's own settings, and the layout.
-fn split(recipe: &Settings, known: &[&str]) -> Result<(Settings, Layout), BadInput> {
+fn split(recipe: &Settings, known: &[&str]) -> Result<(Settings, RankLayout), BadInput> {
     recipe.allow(&[known, &[RANKS, REPEATS]].concat())?;
     let mut own = recipe.clone();
     own.0.retain(|name, _| known.contains(&name.as_str()));
-    Ok((own, Layout::read(recipe)?))
+    Ok((own, RankLayout::read(recipe)?))
 }
 
 fn with_planes(image: Values, pixels: usize, precision: Precision) -> Values {
@@ -40,7 +40,7 @@ fn with_planes(image: Values, pixels: usize, precision: Precision) -> Values {
         .with(PRECISION, Value::Array(Array::of_reals(&[], precision)))
 }
 
-fn inputs(image: Values, layout: Layout, precision: Precision) -> Values {
+fn inputs(image: Values, layout: RankLayout, precision: Precision) -> Values {
     let pixels = Image::of(&image).pixels.len();
     layout.store(with_planes(image, pixels, precision))
 }
@@ -83,8 +83,8 @@ impl HybridSobel {
 
 impl Problem for HybridSobel {
     fn signature(&self) -> Signature {
-        let input = Kind::Array { element: Element::U8, lanes: 1, role: Role::In };
-        let plane = |lanes| Kind::Array { element: Element::Real, lanes, role: Role::Out };
+        let input = Kind::Array { element: Element::U8, lanes: 1, access: Access::In };
+        let plane = |lanes| Kind::Array { element: Element::Real, lanes, access: Access::Out };
         let sizes = [("width", Kind::Count), ("height", Kind::Count)];
         let arrays = [("input", input), ("magnitude", plane(1)), ("gradient", plane(2))];
         Signature::new("sobel", &[&arrays[..], &sizes].concat())
@@ -110,7 +110,7 @@ impl Problem for HybridSobel {
     }
 
     fn describe(&self, inputs: &Values) -> String {
-        format!("{} {}", Sobel.describe(inputs), Layout::of(inputs).describe())
+        format!("{} {}", Sobel.describe(inputs), RankLayout::of(inputs).describe())
     }
 
     fn place(&self, inputs: &Values, array: &str, index: usize) -> String {
@@ -160,8 +160,8 @@ impl BuiltIn for HybridSobel {
         diagnose::diagnose(observed).into_iter().collect()
     }
 
-    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
-        exhibits::exhibits(&Planes::new(inputs, outputs), tolerance)
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure> {
+        figures::figures(&Planes::new(inputs, outputs), tolerance)
     }
 }
 
@@ -176,8 +176,8 @@ impl Distributed for HybridSobel {
         Cow::Owned(with_planes(empty, 0, inputs.precision().unwrap_or(Precision::F64)))
     }
 
-    fn view(&self, parameter: &str) -> Option<View> {
-        (parameter == "gradient").then_some(View::Complex)
+    fn view(&self, parameter: &str) -> Option<ParameterView> {
+        (parameter == "gradient").then_some(ParameterView::Complex)
     }
 
     fn uses_threads(&self) -> bool {
@@ -192,7 +192,7 @@ impl Distributed for HybridSobel {
         2
     }
 
-    fn objection(&self, inputs: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
+    fn violation(&self, inputs: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
         let Image { width, height, .. } = Image::of(inputs);
         let share = height / traffic.len();
         // A quarter of an even share of rows, at the four bytes that gx and gy take at the least.
@@ -224,8 +224,8 @@ mod tests {
         let outputs = Values::default()
             .with("magnitude", Value::Array(Array::F64(vec![123_456.0])))
             .with("gradient", Value::Array(Array::F64(vec![0.0; 2])));
-        let exhibits = HybridSobel.illustrate(&inputs, &outputs, &Tolerance::default());
-        let Exhibit::Grid { rows, .. } = &exhibits[1] else { panic!("{exhibits:?}") };
+        let figures = HybridSobel.illustrate(&inputs, &outputs, &Tolerance::default());
+        let Figure::Grid { rows, .. } = &figures[1] else { panic!("{figures:?}") };
         assert_eq!(rows[0][1].text, "1.23e5");
     }
 }

@@ -1,6 +1,6 @@
 //! The right planes, and how far from them a solution's may lie.
 
-use crate::mpi::Layout;
+use crate::mpi::RankLayout;
 use crate::sobel::Image;
 use crate::{Precision, Tolerance, Values};
 
@@ -42,7 +42,7 @@ impl<'a> Planes<'a> {
         let row = |y| (0..image.width).map(move |x| gradient(image.around(y), x));
         Self {
             image,
-            ranks: Layout::of(inputs).ranks,
+            ranks: RankLayout::of(inputs).ranks,
             precision: inputs.precision().unwrap_or(Precision::F64),
             magnitude: outputs.array("magnitude").to_f64(),
             gradient: outputs.array("gradient").to_f64().as_chunks().0.to_vec(),

@@ -10,12 +10,12 @@ use rayon::prelude::*;
 
 use super::generate::{MIXED_CONTRAST, noise};
 use super::judge::judge_row;
-use super::{Image, Sobel, exhibits, oracle};
-use crate::figure::Exhibit;
+use super::{Image, Sobel, figures, oracle};
+use crate::figure::Figure;
 use crate::formats::image::Gray;
 use crate::formats::text::counted;
 use crate::{
-    BadInput, Batches, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem, Role,
+    Access, BadInput, Batches, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem,
     Settings, Signature, Tally, Tolerance, Values, WorkUnit, parallel,
 };
 use packing::{images, inputs, outputs};
@@ -30,11 +30,11 @@ fn name(number: usize, image: Image) -> String {
 
 impl Problem for SobelBatch {
     fn signature(&self) -> Signature {
-        let pixels = |role| Kind::Array { element: Element::U8, lanes: 1, role };
-        let sizes = Kind::Array { element: Element::I32, lanes: 2, role: Role::In };
+        let pixels = |access| Kind::Array { element: Element::U8, lanes: 1, access };
+        let sizes = Kind::Array { element: Element::I32, lanes: 2, access: Access::In };
         Signature::new(
             "sobel_batch",
-            &[("input", pixels(Role::In)), ("output", pixels(Role::Out)), ("sizes", sizes)],
+            &[("input", pixels(Access::In)), ("output", pixels(Access::Out)), ("sizes", sizes)],
         )
     }
 
@@ -114,10 +114,10 @@ impl BuiltIn for SobelBatch {
     }
 
     /// The first image that is wrong.
-    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Exhibit> {
+    fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure> {
         let got = outputs.array("output").bytes();
         let shown = images(inputs).into_iter().enumerate().find_map(|(number, (image, place))| {
-            let shown = exhibits::exhibits(&format!("image {number}"), image, got.get(place)?, tolerance);
+            let shown = figures::figures(&format!("image {number}"), image, got.get(place)?, tolerance);
             (!shown.is_empty()).then_some(shown)
         });
         shown.unwrap_or_default()

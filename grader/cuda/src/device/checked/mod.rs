@@ -9,8 +9,8 @@ use std::rc::Rc;
 use super::buffers::Buffer;
 use super::{Backend, Device};
 use crate::{
-    Arg, BufferId, DeviceError, DeviceInfo, Diagnostic, Fault, Kernel, KernelId, Leak, ModuleId,
-    OperationKind, Place, Result, Shape, Source, StreamId, Trace, check_launch,
+    Arg, BufferId, BufferOffset, DeviceError, DeviceInfo, Diagnostic, Fault, Kernel, KernelId, LaunchShape,
+    Leak, ModuleId, OperationKind, Result, Source, StreamId, Trace, check_launch,
 };
 pub(crate) use state::Checked;
 use state::{operation, unknown};
@@ -64,7 +64,7 @@ impl<B: Backend> Device for Checked<B> {
         self.traced(free, |this| this.backend.free(buffer.address))
     }
 
-    fn free_at(&mut self, place: Place) -> Result<()> {
+    fn free_at(&mut self, place: BufferOffset) -> Result<()> {
         if place.offset == 0 {
             return self.free(place.buffer);
         }
@@ -78,14 +78,14 @@ impl<B: Backend> Device for Checked<B> {
         )))
     }
 
-    fn upload(&mut self, stream: StreamId, to: Place, bytes: &[u8]) -> Result<()> {
+    fn upload(&mut self, stream: StreamId, to: BufferOffset, bytes: &[u8]) -> Result<()> {
         let (to, upload) = self.access(OperationKind::Upload, stream, to, bytes.len())?;
         self.traced(upload, |this| this.backend.upload(stream, to, bytes))?;
         // The driver stages ordinary memory before it returns, but reads pinned memory later.
         if self.is_pinned(&pinned::addresses(bytes)) { self.backend.synchronize(stream) } else { Ok(()) }
     }
 
-    fn download(&mut self, stream: StreamId, from: Place, bytes: &mut [u8]) -> Result<()> {
+    fn download(&mut self, stream: StreamId, from: BufferOffset, bytes: &mut [u8]) -> Result<()> {
         let (from, download) = self.access(OperationKind::Download, stream, from, bytes.len())?;
         let unset_bytes = self.traced(download, |this| {
             let unset_bytes = this.backend.download(stream, from, bytes)?;
@@ -105,11 +105,11 @@ impl<B: Backend> Device for Checked<B> {
         self.unlock_pages()
     }
 
-    fn queue_upload(&mut self, stream: StreamId, to: Place, host: Range<usize>) -> Result<()> {
+    fn queue_upload(&mut self, stream: StreamId, to: BufferOffset, host: Range<usize>) -> Result<()> {
         self.queue_copy(OperationKind::Upload, stream, to, host)
     }
 
-    fn queue_download(&mut self, stream: StreamId, from: Place, host: Range<usize>) -> Result<()> {
+    fn queue_download(&mut self, stream: StreamId, from: BufferOffset, host: Range<usize>) -> Result<()> {
         self.queue_copy(OperationKind::Download, stream, from, host)
     }
 
@@ -117,12 +117,12 @@ impl<B: Backend> Device for Checked<B> {
         self.check_race(None, &host, writes)
     }
 
-    fn fill(&mut self, stream: StreamId, to: Place, bytes: usize, value: u8) -> Result<()> {
+    fn fill(&mut self, stream: StreamId, to: BufferOffset, bytes: usize, value: u8) -> Result<()> {
         let (to, fill) = self.access(OperationKind::Fill, stream, to, bytes)?;
         self.traced(fill, |this| this.backend.fill(stream, to, bytes, value))
     }
 
-    fn copy(&mut self, stream: StreamId, to: Place, from: Place, bytes: usize) -> Result<()> {
+    fn copy(&mut self, stream: StreamId, to: BufferOffset, from: BufferOffset, bytes: usize) -> Result<()> {
         let (source, _) = self.access(OperationKind::Copy, stream, from, bytes)?;
         let (destination, copy) = self.access(OperationKind::Copy, stream, to, bytes)?;
         if to.buffer == from.buffer && to.offset.abs_diff(from.offset) < bytes {
@@ -184,7 +184,7 @@ impl<B: Backend> Device for Checked<B> {
         self.wait_for_all()
     }
 
-    fn launch(&mut self, stream: StreamId, id: KernelId, shape: &Shape, args: &[Arg]) -> Result<()> {
+    fn launch(&mut self, stream: StreamId, id: KernelId, shape: &LaunchShape, args: &[Arg]) -> Result<()> {
         let kernel = self.kernel(id)?;
         kernel.check_arguments(args)?;
         check_launch(kernel, shape, &self.info.limits)?;

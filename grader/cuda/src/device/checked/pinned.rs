@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::state::{Checked, operation};
 use crate::device::Backend;
 use crate::device::schedule::{InFlight, overlap};
-use crate::{Fault, Operation, OperationKind, Place, Result, StreamId};
+use crate::{BufferOffset, DeviceOperation, Fault, OperationKind, Result, StreamId};
 
 pub(super) fn addresses(bytes: &[u8]) -> Range<usize> {
     bytes.as_ptr().addr()..bytes.as_ptr().addr() + bytes.len()
@@ -45,7 +45,7 @@ impl<B: Backend> Checked<B> {
         &mut self,
         kind: OperationKind,
         stream: StreamId,
-        device: Place,
+        device: BufferOffset,
         host: Range<usize>,
     ) -> Result<()> {
         self.check_stream(stream)?;
@@ -60,7 +60,7 @@ impl<B: Backend> Checked<B> {
         self.check_race(Some(stream), &host, writes)?;
         self.schedule.add_copy(stream, host.clone(), writes);
         let start = std::ptr::with_exposed_provenance_mut::<u8>(host.start);
-        self.traced(Operation { queued: true, ..copy }, |this| {
+        self.traced(DeviceOperation { queued: true, ..copy }, |this| {
             if writes {
                 // SAFETY: the range is pinned, and whoever pinned it keeps it mapped and leaves it to the copies.
                 let bytes = unsafe { std::slice::from_raw_parts_mut(start, host.len()) };

@@ -8,8 +8,8 @@ use crate::device::Backend;
 use crate::device::buffers::{Buffer, Buffers};
 use crate::device::schedule::Schedule;
 use crate::{
-    BufferId, Compiled, Compiler, DeviceError, DeviceInfo, Fault, Kernel, ModuleId, Operation, OperationKind,
-    Place, Result, Source, StreamId, Target, Trace,
+    BufferId, BufferOffset, Compiled, Compiler, DeviceError, DeviceInfo, DeviceOperation, Fault, Kernel,
+    ModuleId, OperationKind, Result, Source, StreamId, Target, Trace,
 };
 
 /// Operations whose times are not read yet. Reading one costs as much as a launch, so it is put off until the
@@ -36,7 +36,7 @@ pub(crate) struct Checked<B> {
     /// The host addresses whose pages are locked, apart from each other.
     pub(super) pinned: Vec<Range<usize>>,
     pub(super) schedule: Schedule,
-    pub(super) unsettled: VecDeque<Operation>,
+    pub(super) unsettled: VecDeque<DeviceOperation>,
     pub(super) trace: Trace,
 }
 
@@ -71,7 +71,7 @@ impl<B: Backend> Checked<B> {
     /// Runs `work` between two marks on the operation's stream, and records it.
     pub(super) fn traced<T>(
         &mut self,
-        operation: Operation,
+        operation: DeviceOperation,
         work: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
         operation.stream.map_or(Ok(()), |stream| self.check_stream(stream))?;
@@ -84,7 +84,7 @@ impl<B: Backend> Checked<B> {
         let is_copy = matches!(operation.kind, OperationKind::Upload | OperationKind::Download);
         let host_waits = operation.stream.is_none() || is_copy && !operation.queued;
         let step = self.schedule.place(operation.kind, operation.stream, host_waits);
-        self.unsettled.push_back(Operation { step, ..operation });
+        self.unsettled.push_back(DeviceOperation { step, ..operation });
         Ok(value)
     }
 
@@ -102,7 +102,7 @@ impl<B: Backend> Checked<B> {
     pub(super) fn settle_oldest(&mut self) -> Result<()> {
         if let Some(operation) = self.unsettled.pop_front() {
             let span = self.backend.next_span()?;
-            self.trace.record(Operation { span, ..operation });
+            self.trace.record(DeviceOperation { span, ..operation });
         }
         Ok(())
     }
@@ -112,9 +112,9 @@ impl<B: Backend> Checked<B> {
         &self,
         kind: OperationKind,
         stream: StreamId,
-        place: Place,
+        place: BufferOffset,
         bytes: usize,
-    ) -> Result<(u64, Operation)> {
+    ) -> Result<(u64, DeviceOperation)> {
         let action = match kind {
             OperationKind::Upload => "an upload",
             OperationKind::Download => "a download",
@@ -148,8 +148,8 @@ pub(super) fn operation(
     name: &str,
     stream: Option<StreamId>,
     bytes: usize,
-) -> Operation {
-    Operation {
+) -> DeviceOperation {
+    DeviceOperation {
         kind,
         name: name.to_owned(),
         stream,

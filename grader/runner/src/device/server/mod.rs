@@ -10,11 +10,11 @@ use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
 use parlab_api::harness;
-use parlab_api::wire::{self, Answer, Bytes, KernelArgument, Operation, Region, Request};
+use parlab_api::wire::{self, Bytes, DeviceOperation, DeviceRequest, DeviceResponse, KernelArgument, Region};
 use parlab_base::error::{Error, Result};
 use parlab_cuda::{
-    Arg, Card, Device, Fault, KernelId, Leak, ModuleId, Place, Real, ScalarType, Shape, Simulated, Source,
-    StreamId,
+    Arg, BufferOffset, Card, Device, Fault, KernelId, LaunchShape, Leak, ModuleId, Real, ScalarType,
+    Simulated, Source, StreamId,
 };
 use parlab_lab::KERNEL_FILE;
 use rustix::event::{PollFd, PollFlags};
@@ -155,7 +155,7 @@ impl Server {
     }
 
     fn answer(&mut self, solution: &mut BufReader<UnixStream>) -> io::Result<()> {
-        let Request { line, operation } = wire::receive(&mut *solution)?;
+        let DeviceRequest { line, operation } = wire::receive(&mut *solution)?;
         let is_answered = operation.is_answered();
         let outcome = match &self.error {
             Some((error, _)) => Err(error.to_string()),
@@ -164,8 +164,8 @@ impl Server {
                 .map_err(|error| self.error.insert((error, line)).0.to_string()),
         };
         let answer = match outcome {
-            Ok((number, data)) => Answer::Done { number, data: Bytes(data) },
-            Err(message) => Answer::Failed { message },
+            Ok((number, data)) => DeviceResponse::Done { number, data: Bytes(data) },
+            Err(message) => DeviceResponse::Failed { message },
         };
         if is_answered { wire::send(solution.get_ref(), &answer) } else { Ok(()) }
     }
@@ -174,7 +174,7 @@ impl Server {
         self.streams.get(&number).copied().ok_or_else(|| refused("a stream"))
     }
 
-    fn place(&self, region: &Region) -> parlab_cuda::Result<Place> {
+    fn place(&self, region: &Region) -> parlab_cuda::Result<BufferOffset> {
         Ok(self.buffers.get(&region.buffer).ok_or_else(|| refused("a buffer"))?.at(region.offset as usize))
     }
 
@@ -197,18 +197,18 @@ impl Server {
     }
 
     /// Returns the number and the data of the answer.
-    fn carry_out(&mut self, operation: Operation, line: u32) -> parlab_cuda::Result<(u32, Vec<u8>)> {
+    fn carry_out(&mut self, operation: DeviceOperation, line: u32) -> parlab_cuda::Result<(u32, Vec<u8>)> {
         match operation {
-            Operation::Multiprocessors => return Ok((self.device.info().multiprocessors, Vec::new())),
-            Operation::LoadFunction { name } => {
+            DeviceOperation::Multiprocessors => return Ok((self.device.info().multiprocessors, Vec::new())),
+            DeviceOperation::LoadFunction { name } => {
                 return Ok((self.device.find_kernel(self.module, &name)?.0, Vec::new()));
             }
-            Operation::Download { stream, from } => {
+            DeviceOperation::Download { stream, from } => {
                 let mut data = vec![0; (from.bytes as usize).min(wire::PIECE_BYTES)];
                 self.device.download(self.stream(stream)?, self.place(&from)?, &mut data)?;
                 return Ok((0, data));
             }
-            Operation::NewContext => {
+            DeviceOperation::NewContext => {
                 self.contexts += 1;
                 if let Some(most) = self.max_contexts.filter(|&most| self.contexts > most) {
                     let message = format!(
@@ -219,41 +219,41 @@ impl Server {
                 }
                 self.device.pay_for_context(self.module)?
             }
-            Operation::NewStream { stream } => {
+            DeviceOperation::NewStream { stream } => {
                 self.streams.insert(stream, self.device.create_stream()?);
             }
-            Operation::Alloc { buffer, bytes } => {
+            DeviceOperation::Alloc { buffer, bytes } => {
                 self.buffers.insert(buffer, self.device.alloc(&format!("gpu.rs:{line}"), bytes as usize)?);
             }
-            Operation::Free { buffer } => {
+            DeviceOperation::Free { buffer } => {
                 self.device.free(*self.buffers.get(&buffer).ok_or_else(|| refused("a buffer"))?)?
             }
-            Operation::Zero { stream, region } => {
+            DeviceOperation::Zero { stream, region } => {
                 self.device.fill(self.stream(stream)?, self.place(&region)?, region.bytes as usize, 0)?
             }
-            Operation::Upload { stream, to, data } => {
+            DeviceOperation::Upload { stream, to, data } => {
                 self.device.upload(self.stream(stream)?, self.place(&to)?, &data.0)?
             }
-            Operation::UploadFromArena { stream, to, offset } => {
+            DeviceOperation::UploadFromArena { stream, to, offset } => {
                 let stream = self.stream(stream)?;
                 let place = self.place(&to)?;
                 self.device.upload(stream, place, part(&mut self.mapped, offset, to.bytes)?)?;
             }
-            Operation::DownloadToArena { stream, from, offset } => {
+            DeviceOperation::DownloadToArena { stream, from, offset } => {
                 let stream = self.stream(stream)?;
                 let place = self.place(&from)?;
                 self.device.download(stream, place, part(&mut self.mapped, offset, from.bytes)?)?;
             }
-            Operation::Copy { stream, from, to } => self.device.copy(
+            DeviceOperation::Copy { stream, from, to } => self.device.copy(
                 self.stream(stream)?,
                 self.place(&to)?,
                 self.place(&from)?,
                 from.bytes as usize,
             )?,
-            Operation::WriteSymbol { stream, name, data } => {
+            DeviceOperation::WriteSymbol { stream, name, data } => {
                 self.device.write_constant(self.stream(stream)?, self.module, &name, &data.0)?
             }
-            Operation::Launch { stream, kernel, grid, block, shared_bytes, arguments } => {
+            DeviceOperation::Launch { stream, kernel, grid, block, shared_bytes, arguments } => {
                 let arguments = arguments
                     .iter()
                     .map(|argument| self.argument(argument))
@@ -261,36 +261,36 @@ impl Server {
                 self.device.launch(
                     self.stream(stream)?,
                     KernelId(kernel),
-                    &Shape { grid, block, shared_bytes },
+                    &LaunchShape { grid, block, shared_bytes },
                     &arguments,
                 )?;
             }
-            Operation::Join { stream, other } => {
+            DeviceOperation::Join { stream, other } => {
                 self.device.stream_wait(self.stream(stream)?, self.stream(other)?)?
             }
-            Operation::SynchronizeStream { stream } => self.device.synchronize(self.stream(stream)?)?,
-            Operation::Synchronize => self.device.synchronize_all()?,
-            Operation::Pin { host } => self.pin(&host, line)?,
-            Operation::AllocPinned { buffer, bytes } => {
+            DeviceOperation::SynchronizeStream { stream } => self.device.synchronize(self.stream(stream)?)?,
+            DeviceOperation::Synchronize => self.device.synchronize_all()?,
+            DeviceOperation::Pin { host } => self.pin(&host, line)?,
+            DeviceOperation::AllocPinned { buffer, bytes } => {
                 return Ok((self.alloc_pinned(buffer, bytes, line)?, Vec::new()));
             }
-            Operation::Unpin { buffer } => self.unpin(buffer)?,
-            Operation::TouchPinned { host, writes } => {
+            DeviceOperation::Unpin { buffer } => self.unpin(buffer)?,
+            DeviceOperation::TouchPinned { host, writes } => {
                 let host = self.pinned(&host)?;
                 self.device.check_host_use(host, writes)?
             }
-            Operation::UploadPinned { stream, to, host } => {
+            DeviceOperation::UploadPinned { stream, to, host } => {
                 let host = self.pinned(&host)?;
                 self.device.queue_upload(self.stream(stream)?, self.place(&to)?, host)?
             }
-            Operation::DownloadPinned { stream, from, host } => {
+            DeviceOperation::DownloadPinned { stream, from, host } => {
                 let host = self.pinned(&host)?;
                 self.device.queue_download(self.stream(stream)?, self.place(&from)?, host)?
             }
-            Operation::ReleaseStream { stream } => self
+            DeviceOperation::ReleaseStream { stream } => self
                 .device
                 .release_stream(self.streams.remove(&stream).ok_or_else(|| refused("a stream"))?)?,
-            Operation::FreeAt { region } => self.device.free_at(self.place(&region)?)?,
+            DeviceOperation::FreeAt { region } => self.device.free_at(self.place(&region)?)?,
         }
         Ok((0, Vec::new()))
     }

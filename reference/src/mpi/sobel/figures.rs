@@ -2,7 +2,7 @@
 
 use super::planes::{Planes, length};
 use crate::Tolerance;
-use crate::figure::{Cell, Exhibit};
+use crate::figure::{Figure, GridCell};
 use crate::sobel::Crop;
 
 const GRID_COLUMNS: usize = 3;
@@ -24,30 +24,30 @@ fn complex([gx, gy]: [f64; 2]) -> String {
     format!("{}{}{}i", brief(gx), if gy.is_sign_negative() { "" } else { "+" }, brief(gy))
 }
 
-pub(super) fn exhibits(answer: &Planes, tolerance: &Tolerance) -> Vec<Exhibit> {
+pub(super) fn figures(answer: &Planes, tolerance: &Tolerance) -> Vec<Figure> {
     let width = answer.image.width;
     let is_wrong = |at: usize| !answer.has_gradient(at) || !answer.has_magnitude(at, tolerance);
     let Some(first) = (0..answer.magnitude.len()).find(|&at| is_wrong(at)) else { return Vec::new() };
 
     let crop = Crop::around(answer.image, first, GRID_COLUMNS, GRID_ROWS);
-    let grid = |title: String, cell: &dyn Fn(usize) -> Cell| {
+    let grid = |title: String, cell: &dyn Fn(usize) -> GridCell| {
         let row = |row: &[usize]| {
-            let label = Cell { text: format!("y = {}", row[0] / width), marked: false };
+            let label = GridCell { text: format!("y = {}", row[0] / width), marked: false };
             [label].into_iter().chain(row.iter().map(|&at| cell(at))).collect()
         };
-        Exhibit::Grid { title, rows: crop.indices.chunks(crop.width).map(row).collect() }
+        Figure::Grid { title, rows: crop.indices.chunks(crop.width).map(row).collect() }
     };
     let in_gradient = !answer.has_gradient(first);
     let plane = if in_gradient { "gradient" } else { "magnitude" };
     let expected = |at: usize| {
         let text = if in_gradient { complex(answer.expected[at]) } else { real(length(answer.expected[at])) };
-        Cell { text, marked: false }
+        GridCell { text, marked: false }
     };
     let got = |at: usize| match in_gradient {
-        true => Cell { text: complex(answer.gradient[at]), marked: !answer.has_gradient(at) },
-        false => Cell { text: real(answer.magnitude[at]), marked: !answer.has_magnitude(at, tolerance) },
+        true => GridCell { text: complex(answer.gradient[at]), marked: !answer.has_gradient(at) },
+        false => GridCell { text: real(answer.magnitude[at]), marked: !answer.has_magnitude(at, tolerance) },
     };
-    let mut exhibits = vec![
+    let mut figures = vec![
         grid(format!("expected {plane}, from x = {}", crop.indices[0] % width), &expected),
         grid("got".to_owned(), &got),
     ];
@@ -55,12 +55,12 @@ pub(super) fn exhibits(answer: &Planes, tolerance: &Tolerance) -> Vec<Exhibit> {
     let crop = Crop::pictured(answer.image, first);
     let picture = |value: &dyn Fn(usize) -> f64| crop.cut(|at| value(at) as u8);
     let dimmed = picture(&|at| length(answer.expected[at]).min(255.0) / 4.0);
-    exhibits.extend([
-        Exhibit::picture("expected magnitude", &picture(&|at| length(answer.expected[at])), |_| false),
-        Exhibit::picture("got", &picture(&|at| answer.magnitude[at]), |_| false),
-        Exhibit::picture("pixels that are wrong in either plane, in orange", &dimmed, |at| {
+    figures.extend([
+        Figure::picture("expected magnitude", &picture(&|at| length(answer.expected[at])), |_| false),
+        Figure::picture("got", &picture(&|at| answer.magnitude[at]), |_| false),
+        Figure::picture("pixels that are wrong in either plane, in orange", &dimmed, |at| {
             is_wrong(crop.indices[at])
         }),
     ]);
-    exhibits
+    figures
 }
