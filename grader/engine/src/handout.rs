@@ -1,9 +1,12 @@
-//! The answers that a handout stores, so that it can judge its cases without the lab's baseline.
+//! Writes the students' folder. It holds no solution and no secret, and stored answers stand in for a lab's baseline.
 
-use parlab_base::error::Result;
-use parlab_base::terminal;
-use parlab_lab::custom::answers::{self, Answers, STORED_SEED};
-use parlab_lab::{Lab, Track};
+use std::path::Path;
+
+use parlab_base::error::{Error, OrMachine, Result};
+use parlab_base::{files, terminal};
+use parlab_compile::rust::workspace;
+use parlab_lab::custom::answers::{self, ANSWERS_FILE, Answers, STORED_SEED};
+use parlab_lab::{BASELINE, Folder, Lab, STUB, Track, layout, manifest};
 use parlab_runner::device::lease::Lease;
 
 use crate::cases::Selection;
@@ -13,8 +16,86 @@ use crate::solution::Solution;
 /// A handout stores what its mistakes give only for outputs up to this size.
 const STORED_MISTAKE_BYTES: usize = 128 << 10;
 
+/// `out` is a new folder, or a new file that ends in .zip.
+pub fn write(context: &Context, labs: &[Lab], with_baseline: bool, out: &Path) -> Result<()> {
+    let fill = |root: &Path| {
+        workspace::create(root, labs)?;
+        labs.iter().filter(|lab| is_own(lab)).try_for_each(|lab| {
+            add_lab(context, lab, with_baseline, &root.join(layout::HANDED_OUT_LABS).join(&lab.name))
+        })
+    };
+    if !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
+        return files::write_new_folder(out, fill);
+    }
+    files::check_writable(out)?;
+    let draft = tempfile::tempdir().or_machine("make a temporary folder")?;
+    fill(draft.path())?;
+    let top = out.file_stem().unwrap_or_default().to_string_lossy();
+    let mut entries = Vec::new();
+    collect(draft.path(), &top, &mut entries).or_machine("read the handout back")?;
+    entries.sort();
+    if files::write_new(out, files::zip(entries)?)? {
+        Ok(())
+    } else {
+        Err(Error::in_file(out, "this exists already; name a new file"))
+    }
+}
+
+/// Whether the lab is an instructor's own, which the students' parlab does not hold.
+pub fn is_own(lab: &Lab) -> bool {
+    matches!(lab.folder, Folder::Disk(_))
+}
+
+/// An author who solved the lab in place would hand the solution out.
+pub fn check_stub(lab: &Lab) -> Result<()> {
+    let stub = lab.shipped(STUB)?;
+    let place = Path::new(&lab.argument).join(STUB);
+    let solutions = [lab.group("solution")?, lab.group("variants")?, vec![lab.shipped(BASELINE)?]].concat();
+    for track in lab.tracks() {
+        if let Some(file) = stub.missing(lab, track).first() {
+            return Err(Error::in_file(&place, format!("there is no {file}; `parlab lab stub` writes one")));
+        }
+        if let Some(solution) = solutions.iter().find(|solution| solution.same_code(&stub, lab, track)) {
+            let cause =
+                format!("its {track} track is the solution {}; take the answer out of it", solution.label());
+            return Err(Error::in_file(&place, cause));
+        }
+    }
+    Ok(())
+}
+
+/// Copies what the students' parlab needs, by name: whatever else lies in the lab's folder stays behind.
+fn add_lab(context: &Context, lab: &Lab, with_baseline: bool, to: &Path) -> Result<()> {
+    let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
+    let baseline = if with_baseline { lab.folder.files(BASELINE) } else { Vec::new() };
+    let paths = [manifest::FILE, "README.md"].map(str::to_owned).into_iter().chain(data);
+    let paths = paths.chain(lab.folder.files(STUB).into_iter().map(|file| format!("{STUB}/{file}")));
+    for path in paths.chain(baseline.into_iter().map(|file| format!("{BASELINE}/{file}"))) {
+        if lab.folder.has(&path) {
+            files::write(&to.join(&path), lab.folder.data(&path)?)?;
+        }
+    }
+    if let Some(answers) = stored_answers(context, lab)? {
+        files::write(&to.join(ANSWERS_FILE), answers)?;
+    }
+    Ok(())
+}
+
+fn collect(folder: &Path, name: &str, entries: &mut Vec<(String, Vec<u8>)>) -> std::io::Result<()> {
+    for entry in std::fs::read_dir(folder)? {
+        let path = entry?.path();
+        let name = format!("{name}/{}", path.file_name().unwrap_or_default().to_string_lossy());
+        if path.is_dir() {
+            collect(&path, &name, entries)?
+        } else {
+            entries.push((name, std::fs::read(path)?))
+        }
+    }
+    Ok(())
+}
+
 /// The oracle's answers to the cases, and each teaching mistake's, as a file. A built-in kind of lab needs none.
-pub fn stored_answers(context: &Context, lab: &Lab) -> Result<Option<Vec<u8>>> {
+fn stored_answers(context: &Context, lab: &Lab) -> Result<Option<Vec<u8>>> {
     let Some(custom) = lab.problem.custom() else { return Ok(None) };
     terminal::stage(&format!("{}: working out the answers to its cases", lab.name));
     let oracle = context.oracle(lab)?;

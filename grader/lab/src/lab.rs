@@ -32,6 +32,17 @@ impl Lab {
         matches!(&self.folder, Folder::Disk(path) if path.parent().is_some_and(|labs| labs.ends_with(layout::HANDED_OUT_LABS)))
     }
 
+    /// For a command that needs what a handout keeps back.
+    pub fn refuse_students_copy(&self) -> Result<()> {
+        if self.is_handed_out() {
+            return Err(Error::usage(format!(
+                "this {} is a student's copy; name the lab's own folder",
+                self.name
+            )));
+        }
+        Ok(())
+    }
+
     pub fn plan(&self, track: Track) -> Result<&TrackPlan> {
         self.manifest.tracks.get(&track).ok_or_else(|| {
             let tracks: Vec<_> = self.tracks().map(Track::name).collect();

@@ -9,10 +9,13 @@ mod lab;
 pub mod layout;
 pub mod manifest;
 mod open;
+pub mod reset;
 mod solutions;
 mod student;
 mod submission;
+pub mod template;
 mod track;
+pub mod upload;
 mod validate;
 
 pub use catalog::Catalog;

@@ -6,7 +6,7 @@ use parlab_cuda::{Finding, Source};
 use parlab_report::Verdict;
 use parlab_report::launch::{BufferAfter, LaunchReport};
 
-use crate::report::text::style;
+use crate::verdict::style;
 
 /// A finding under its place, with the lines that it speaks of.
 fn write_finding(text: &mut Text, finding: &Finding, source: &Source) {

@@ -11,3 +11,4 @@ pub mod profile;
 pub mod report;
 pub mod selftest;
 mod trajectory;
+pub mod verdict;

@@ -47,7 +47,7 @@ impl Workspace {
 
     pub fn private_folder(&self) -> io::Result<TempDir> {
         tempfile::Builder::new()
-            .prefix("cell-")
+            .prefix("sandbox-")
             .permissions(Permissions::from_mode(0o700))
             .tempdir_in(self.folder.path())
     }

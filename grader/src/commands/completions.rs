@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use clap::builder::PossibleValuesParser;
-use clap::{Args, Command, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 use parlab_base::error::{Exit, Result};
 
@@ -32,8 +32,8 @@ fn with_lab_names(command: Command) -> Command {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Exit> {
-        let whole = super::Cli::command();
+    /// `whole` is the command with all its subcommands.
+    pub fn run(self, whole: &Command) -> Result<Exit> {
         let shown = whole.get_subcommands().filter(|command| !command.is_hide_set()).cloned();
         let mut command = with_lab_names(Command::new("parlab").subcommands(shown));
         let mut script = Vec::new();

@@ -4,18 +4,15 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
-use parlab_base::{files, format, terminal};
+use parlab_base::{files, terminal};
 use parlab_engine::Context;
-use parlab_engine::diverge::{self, SidePlan, SideSpec};
-use parlab_lab::{Lab, Origin, STUB, Submission, Track};
-use parlab_reference::{Precision, Value, Values};
+use parlab_engine::diverge::{self, SidePlan, SideSpec, plan};
+use parlab_lab::{Lab, Submission, Track};
+use parlab_reference::{Precision, Values};
 use parlab_report::divergence::DivergenceVerdict;
 
 use super::check::CHECK_SEED;
 use super::options::{self, DataOptions, MachineOptions, SolutionOptions};
-
-/// The oracle and the honest variants repeat the whole run, so it may hold this much work: about a minute's.
-const MAX_WORK: f64 = 3e8;
 
 const EXAMPLES: &str = "\
 A side is a solution, a track and a precision, joined by colons; leave out any that you like. The solution is
@@ -69,9 +66,10 @@ impl Diverge {
     pub fn run(self) -> Result<Exit> {
         let context = self.machine.context()?;
         let lab = options::open_lab(context.builder.bundle(), &self.lab)?;
-        let a = self.precision(&lab, &self.a)?;
-        let b = self.precision(&lab, &self.b)?;
-        let (inputs, steps) = self.inputs(&lab, a.min(b))?;
+        let a = plan::precision(&lab, self.a.precision.or(self.precision))?;
+        let b = plan::precision(&lab, self.b.precision.or(self.precision))?;
+        let inputs = self.inputs(&lab, a.min(b))?;
+        let steps = plan::steps(&lab, &inputs, self.data.steps)?;
         files::check_writable(&self.out.join("diverge.json"))?;
         let side = |spec: &SideSpec, precision| -> Result<SidePlan> {
             let submission = self.submission(&context, &lab, spec)?;
@@ -100,17 +98,6 @@ impl Diverge {
         Ok(if divergence.verdict == DivergenceVerdict::Bug { Exit::FellShort } else { Exit::Passed })
     }
 
-    fn precision(&self, lab: &Lab, spec: &SideSpec) -> Result<Precision> {
-        match (spec.precision.or(self.precision), &lab.precisions()[..]) {
-            (Some(asked), &[Some(only)]) if asked != only => {
-                Err(Error::usage(format!("{} runs only in {only}; leave {asked} out", lab.name)))
-            }
-            (_, &[Some(only)]) => Ok(only),
-            (asked, _) => Ok(asked.unwrap_or(Precision::F64)),
-        }
-    }
-
-    /// Where no solution is named and no student's work is at hand, the first rung serves.
     fn submission(&self, context: &Context, lab: &Lab, spec: &SideSpec) -> Result<Submission> {
         let bundle = context.builder.bundle();
         let dir = self.solution.dir.clone();
@@ -124,57 +111,19 @@ impl Diverge {
                 }
             }),
             None if self.solution.is_given() => self.solution.submission(bundle, lab),
-            None => {
-                let stub = lab.shipped(STUB)?;
-                let is_begun = |own: &Submission| {
-                    lab.tracks().any(|track| own.has(lab, track) && !own.same_code(&stub, lab, track))
-                };
-                let own = self
-                    .solution
-                    .submission(bundle, lab)
-                    .ok()
-                    .filter(|own| matches!(own.origin, Origin::Student(_)) && is_begun(own));
-                own.or(lab.group("solution")?.into_iter().next())
-                    .ok_or_else(|| Error::usage("name a solution for each side"))
-            }
+            None => plan::default_solution(lab, self.solution.submission(bundle, lab).ok()),
         }
     }
 
-    /// The inputs, and how many steps to take.
-    fn inputs(&self, lab: &Lab, precision: Precision) -> Result<(Values, usize)> {
-        let Lab { problem, manifest, .. } = lab;
-        let inputs = match &self.input {
+    fn inputs(&self, lab: &Lab, precision: Precision) -> Result<Values> {
+        Ok(match &self.input {
             Some(file) => self.data.import(lab, file, precision)?.inputs,
             None if self.data.settings().0.keys().any(|name| name != "steps") => {
                 return Err(Error::usage(
                     "--dt, --softening and --gravity describe your own file; name it with --input",
                 ));
             }
-            None => {
-                let largest = manifest.cases.iter().rfind(|case| !case.large).map(|case| case.name());
-                let name = self
-                    .case
-                    .as_deref()
-                    .or(manifest.diverge_case.as_ref().map(|name| name.get_ref().as_str()))
-                    .or(largest);
-                lab.inputs(lab.case(name.unwrap_or_default())?, Some(precision), self.seed, 0)?
-            }
-        };
-        let Some(parameter) = problem.dynamics().map(|dynamics| dynamics.steps_parameter()) else {
-            return Ok((inputs, 1));
-        };
-        let steps = self.data.steps.map_or(inputs.count(parameter), |steps| steps as usize);
-        match (MAX_WORK / problem.work(&inputs.clone().with(parameter, Value::Count(1))).max(100.0)) as usize
-        {
-            0 => Err(Error::usage(format!(
-                "{} is too much for the oracle to follow; try a smaller input",
-                problem.describe(&inputs)
-            ))),
-            most if (1..=most).contains(&steps) => Ok((inputs, steps)),
-            most => Err(Error::usage(format!(
-                "the oracle can follow this input for 1 to {} steps; pass --steps",
-                format::grouped(most as u64)
-            ))),
-        }
+            None => lab.inputs(plan::case(lab, self.case.as_deref())?, Some(precision), self.seed, 0)?,
+        })
     }
 }

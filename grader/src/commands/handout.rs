@@ -1,14 +1,12 @@
 //! `parlab handout`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use parlab_base::error::{Error, Exit, OrMachine, Result};
-use parlab_base::{files, format, terminal};
-use parlab_compile::rust::workspace;
-use parlab_engine::Context;
-use parlab_lab::custom::answers::ANSWERS_FILE;
-use parlab_lab::{BASELINE, Folder, Lab, STUB, layout, manifest};
+use parlab_base::error::{Exit, Result};
+use parlab_base::{format, terminal};
+use parlab_engine::handout;
+use parlab_lab::Lab;
 
 use super::options::{self, MachineOptions};
 
@@ -38,48 +36,11 @@ pub struct Handout {
 impl Handout {
     pub fn run(self) -> Result<Exit> {
         let labs = options::open_labs(None, &self.labs)?;
-        labs.iter().try_for_each(check_stub)?;
+        labs.iter().try_for_each(handout::check_stub)?;
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
-        let fill = |root: &Path| {
-            workspace::create(root, &labs)?;
-            let mut own = labs.iter().filter(|lab| is_own(lab));
-            own.try_for_each(|lab| {
-                self.add_lab(&context, lab, &root.join(layout::HANDED_OUT_LABS).join(&lab.name))
-            })
-        };
-        if self.out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
-            files::check_writable(&self.out)?;
-            let draft = tempfile::tempdir().or_machine("make a temporary folder")?;
-            fill(draft.path())?;
-            let top = self.out.file_stem().unwrap_or_default().to_string_lossy();
-            let mut entries = Vec::new();
-            collect(draft.path(), &top, &mut entries).or_machine("read the handout back")?;
-            entries.sort();
-            if !files::write_new(&self.out, files::zip(entries)?)? {
-                return Err(Error::in_file(&self.out, "this exists already; name a new file"));
-            }
-        } else {
-            files::write_new_folder(&self.out, fill)?;
-        }
+        handout::write(&context, &labs, self.with_baseline, &self.out)?;
         terminal::clear_progress();
         self.tell(&labs).map(|()| Exit::Passed)
-    }
-
-    /// Copies what the students' parlab needs, by name: whatever else lies in the lab's folder stays behind.
-    fn add_lab(&self, context: &Context, lab: &Lab, to: &Path) -> Result<()> {
-        let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
-        let baseline = if self.with_baseline { lab.folder.files(BASELINE) } else { Vec::new() };
-        let paths = [manifest::FILE, "README.md"].map(str::to_owned).into_iter().chain(data);
-        let paths = paths.chain(lab.folder.files(STUB).into_iter().map(|file| format!("{STUB}/{file}")));
-        for path in paths.chain(baseline.into_iter().map(|file| format!("{BASELINE}/{file}"))) {
-            if lab.folder.has(&path) {
-                files::write(&to.join(&path), lab.folder.data(&path)?)?;
-            }
-        }
-        if let Some(answers) = parlab_engine::handout::stored_answers(context, lab)? {
-            files::write(&to.join(ANSWERS_FILE), answers)?;
-        }
-        Ok(())
     }
 
     fn tell(&self, labs: &[Lab]) -> Result<()> {
@@ -96,8 +57,8 @@ impl Handout {
             format::shell_word(&self.out),
             format::listed(&names(&|_| true))
         ));
-        let public = names(&|lab| !is_own(lab));
-        let sealed = names(&|lab| is_own(lab) && lab.manifest.problem.is_some());
+        let public = names(&|lab| !handout::is_own(lab));
+        let sealed = names(&|lab| handout::is_own(lab) && lab.manifest.problem.is_some());
         if !public.is_empty() {
             terminal::say(&format!(
                 "The solutions of {} are public, as part of parlab. `parlab lab new` makes a lab whose are not.",
@@ -115,39 +76,4 @@ impl Handout {
         }
         Ok(())
     }
-}
-
-fn is_own(lab: &Lab) -> bool {
-    matches!(lab.folder, Folder::Disk(_))
-}
-
-/// An author who solved the lab in place would hand the solution out.
-fn check_stub(lab: &Lab) -> Result<()> {
-    let stub = lab.shipped(STUB)?;
-    let place = Path::new(&lab.argument).join(STUB);
-    let solutions = [lab.group("solution")?, lab.group("variants")?, vec![lab.shipped(BASELINE)?]].concat();
-    for track in lab.tracks() {
-        if let Some(file) = stub.missing(lab, track).first() {
-            return Err(Error::in_file(&place, format!("there is no {file}; `parlab lab stub` writes one")));
-        }
-        if let Some(solution) = solutions.iter().find(|solution| solution.same_code(&stub, lab, track)) {
-            let cause =
-                format!("its {track} track is the solution {}; take the answer out of it", solution.label());
-            return Err(Error::in_file(&place, cause));
-        }
-    }
-    Ok(())
-}
-
-fn collect(folder: &Path, name: &str, entries: &mut Vec<(String, Vec<u8>)>) -> std::io::Result<()> {
-    for entry in std::fs::read_dir(folder)? {
-        let path = entry?.path();
-        let name = format!("{name}/{}", path.file_name().unwrap_or_default().to_string_lossy());
-        if path.is_dir() {
-            collect(&path, &name, entries)?
-        } else {
-            entries.push((name, std::fs::read(path)?))
-        }
-    }
-    Ok(())
 }

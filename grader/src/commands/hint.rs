@@ -1,24 +1,17 @@
 //! `parlab hint`.
 
-use std::collections::BTreeMap;
-use std::path::Path;
-
 use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
-use parlab_base::files;
+
 use parlab_base::terminal::{self, BOLD, DIM, Text};
 use parlab_engine::Selection;
 use parlab_engine::grade::{self, Depth};
-use parlab_engine::judge::causes;
-use parlab_lab::layout::{self, KIT_FOLDER};
-use parlab_lab::{Lab, Origin, StudentFolder};
+use parlab_engine::hint::{self, Topic};
+use parlab_lab::{Lab, Origin, StudentFolder, layout};
 use parlab_report::{TrackReport, Verdict};
-use serde::{Deserialize, Serialize};
 
 use super::check::CHECK_SEED;
 use super::subject::Subject;
-
-const FORMAT: u32 = 1;
 
 /// Get a hint that fits where you are; ask again for a stronger one
 #[derive(Debug, Args)]
@@ -29,26 +22,6 @@ pub struct Hint {
     /// Show the hints up to this one [default: one more than last time]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     level: Option<u16>,
-}
-
-/// How many hints of each topic have been shown.
-#[derive(Debug, Default, Serialize, Deserialize)]
-struct Shown {
-    format: u32,
-    levels: BTreeMap<String, usize>,
-}
-
-/// The topic's name, its hints from the gentlest, and how many of them `check` has shown already.
-fn topic(lab: &Lab, report: &TrackReport) -> Result<(String, Vec<String>, usize)> {
-    let plan = lab.plan(report.track)?;
-    let diagnosed = report.diagnosis.as_ref().and_then(|name| Some((name, causes::explanation(lab, name)?)));
-    Ok(match (report.verdict, diagnosed) {
-        (Verdict::Passed, _) => ("speed".to_owned(), plan.speed_hints.clone(), 0),
-        (_, Some((name, diagnosis))) => {
-            (name.to_string(), [diagnosis.hints.as_slice(), &plan.hints].concat(), 1)
-        }
-        _ => ("start".to_owned(), plan.hints.clone(), 0),
-    })
 }
 
 impl Hint {
@@ -66,24 +39,19 @@ impl Hint {
                 ));
             }
         }
-        // Work that is begun and failing is where a student is stuck.
-        let urgency = |verdict| match verdict {
-            Verdict::NotStarted | Verdict::Missing => 1,
-            Verdict::Passed => 2,
-            Verdict::Skipped | Verdict::MachineFault => 3,
-            _ => 0,
-        };
-        let chosen = candidates.iter().min_by_key(|(.., report)| urgency(report.verdict));
+
+        let chosen = candidates.iter().min_by_key(|(.., report)| hint::rank(report.verdict));
         let (lab, submission, report) =
             chosen.ok_or_else(|| Error::usage("there is no track to give a hint for"))?;
-        let (topic, hints, seen) = topic(lab, report)?;
+        let topic = Topic::of(lab, report)?;
         let root = StudentFolder::open(self.subject.solution.dir.as_deref())?.root();
         let remembers = layout::is_student_root(&root) && matches!(submission.origin, Origin::Student(_));
         let level = match self.level {
             Some(level) => level.into(),
-            None if remembers => next_level(&root, format!("{}/{}/{topic}", lab.name, report.track), seen)?,
-            None => seen + 1,
+            None if remembers => topic.next_level(&root)?,
+            None => topic.first_level,
         };
+        let hints = &topic.hints;
         terminal::clear_progress();
         self.show(lab, report, &hints[..level.min(hints.len())], hints.len()).map(|()| Exit::Passed)
     }
@@ -97,7 +65,7 @@ impl Hint {
         }
         let mut text = Text::default();
         text.push(BOLD, &format!("{lab} {track}: "))
-            .line(parlab_render::report::text::style(*verdict), verdict.words());
+            .line(parlab_render::verdict::style(*verdict), verdict.words());
         match report.causes.first() {
             Some(cause) => text.paragraph("Likely cause", &cause.cause),
             None if *verdict == Verdict::Passed => {
@@ -121,14 +89,4 @@ impl Hint {
         text.blank().line(DIM, next).print();
         Ok(())
     }
-}
-
-/// Counts one more hint for `key`. A record that cannot be read only starts the count again.
-fn next_level(root: &Path, key: String, seen: usize) -> Result<usize> {
-    let path = root.join(KIT_FOLDER).join("hints.json");
-    let stored = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    let mut shown = Shown { format: FORMAT, ..stored.unwrap_or_default() };
-    let level =
-        *shown.levels.entry(key).and_modify(|level| *level = level.saturating_add(1)).or_insert(seen + 1);
-    files::write_json(&path, &shown).map(|()| level)
 }

@@ -28,7 +28,7 @@ mod subject;
 mod submit;
 mod watch;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::terminal;
 use parlab_class::autograder;
@@ -112,7 +112,7 @@ impl Cli {
             Command::Setup(command) => command.run(),
             Command::Doctor(command) => command.run(),
             Command::Demo(command) => command.run(),
-            Command::Completions(command) => command.run(),
+            Command::Completions(command) => command.run(&Self::command()),
             Command::Cpu => {
                 terminal::say(slurm::node_cpu());
                 Ok(Exit::Passed)

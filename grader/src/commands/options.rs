@@ -144,17 +144,6 @@ pub fn fitting<T>(named: &[String], mut labs: Vec<Result<T>>) -> Result<Vec<T>> 
     labs.into_iter().collect()
 }
 
-/// For a command that needs what a handout keeps back.
-pub fn refuse_students_copy(lab: &Lab) -> Result<()> {
-    if lab.is_handed_out() {
-        return Err(Error::usage(format!(
-            "this {} is a student's copy; name the lab's own folder",
-            lab.name
-        )));
-    }
-    Ok(())
-}
-
 /// An output's name may be a slip for a student's source file, which is never replaced.
 pub fn refuse_to_replace_source(output: &Path) -> Result<()> {
     let is_source = output

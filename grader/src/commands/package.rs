@@ -14,7 +14,6 @@ use parlab_class::autograder::{self, Job, Platform};
 use parlab_lab::manifest::Points;
 use parlab_lab::{Lab, Track};
 
-use super::options;
 use crate::embedded::{CATALOG, KIT};
 
 /// How a program for Linux on x86-64 begins, and where it names its processor.
@@ -69,7 +68,7 @@ pub struct Package {
 impl Package {
     pub fn run(self) -> Result<Exit> {
         let lab = CATALOG.open(self.named.as_ref().or(self.lab.as_ref()).map_or("", String::as_str))?;
-        options::refuse_students_copy(&lab)?;
+        lab.refuse_students_copy()?;
         let course =
             self.course.as_ref().map(|path| Course::read(path, &lab)).transpose()?.unwrap_or_default();
         self.track.map(|track| lab.plan(track)).transpose()?;

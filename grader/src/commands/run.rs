@@ -1,20 +1,22 @@
 //! `parlab run`.
 
 mod choice;
+mod elapsed;
 mod many;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
-use parlab_base::{files, format, terminal};
-use parlab_engine::Solution;
+use parlab_base::{files, terminal};
+use parlab_engine::stream::Reading;
 use parlab_reference::Precision;
 use parlab_reference::formats::sequence_file::Compression;
 use parlab_reference::mpi::RankLayout;
 
 use super::options::{self, DataOptions};
+use elapsed::{compute_seconds, how_computed};
+use many::Many;
 
 pub use choice::{Choice, Chosen};
 
@@ -52,8 +54,11 @@ impl Run {
         let Chosen { lab, submission, track } = &chosen;
         if let Some(batches) = lab.problem.batches() {
             self.data.check(lab)?;
-            let source = self.open_source(batches)?;
-            return self.stream(chosen.runner(&context)?, batches, source);
+            let Self { compression, json, .. } = self;
+            let many = Many { batches, input: &self.input, out: &self.out, compression, json };
+            let source = many.open_source()?;
+            let reading = Reading { options: self.data.settings(), precision: self.precision };
+            return many.stream(chosen.runner(&context)?, &self.choice.call(1), &reading, source);
         }
         if self.compression.is_some() {
             return Err(Error::usage(format!("--compression means nothing to {}; leave it out", lab.name)));
@@ -128,14 +133,4 @@ impl Run {
         options::refuse_to_replace_source(&self.out)?;
         files::check_writable(&self.out).map(|()| extension)
     }
-}
-
-/// `None` on the simulator, whose clock says nothing of a card's.
-fn compute_seconds(runner: &Solution, elapsed: Duration) -> Option<f64> {
-    (!runner.is_simulated()).then_some(elapsed.as_secs_f64())
-}
-
-/// Completes "computed ...".
-fn how_computed(seconds: Option<f64>) -> String {
-    seconds.map_or("on the simulator".to_owned(), |seconds| format!("in {}", format::duration(seconds)))
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use parlab_base::format::{self, counted};
 use parlab_base::stats;
 use parlab_base::terminal::{BOLD, PLAIN, Text};
-use parlab_render::report::text::style;
+use parlab_render::verdict::style;
 
 use super::{OUTPUTS, overview};
 use crate::marks::{FlagKind, Marks, Row};

@@ -1,12 +1,29 @@
-//! Writes a lab's stub from its `[spec]`.
+//! Writes a lab's stub from its `[problem]` table.
 
+use std::path::Path;
+
+use parlab_base::error::{Error, Result};
 use parlab_lab::custom::spec::{Direction, Parameter, ProblemSpec, Type};
-use parlab_lab::{KERNEL_FILE, Language, Track};
+use parlab_lab::{Catalog, KERNEL_FILE, Language, STUB, Track};
 
 use super::glue::declaration;
 
+/// Writes the files that the stub of the lab in `folder` lacks, and returns their paths.
+pub fn write_missing(catalog: Catalog, folder: &Path) -> Result<Vec<String>> {
+    let lab = catalog.open_path(folder)?;
+    let problem = lab.manifest.problem.as_ref();
+    let problem = problem
+        .ok_or_else(|| Error::in_file(folder, "only a lab with a [problem] table gets its stub written"))?;
+    let mut written = Vec::new();
+    for (name, text) in lab.tracks().flat_map(|track| files(problem, track)) {
+        let path = format!("{STUB}/{name}");
+        written.extend(parlab_base::files::write_new(&folder.join(&path), text)?.then_some(path));
+    }
+    Ok(written)
+}
+
 /// The stub's files for `track`, by name.
-pub fn files(spec: &ProblemSpec, track: Track) -> Vec<(String, String)> {
+fn files(spec: &ProblemSpec, track: Track) -> Vec<(String, String)> {
     let real = if spec.signature().has_real() { "\nuse super::Real;\n" } else { "" };
     match track {
         Track::Gpu => {

@@ -1,7 +1,7 @@
 //! Runs two solutions side by side, and says where they part, how far, and whether it is rounding or a bug.
 
 mod experiments;
-
+pub mod plan;
 mod side;
 mod trajectory;
 

@@ -1,24 +1,16 @@
 //! A report in the terminal: each track that needs attention, and then a short table.
 
-use anstyle::Style;
 use parlab_base::format::{self, duration, figure};
-use parlab_base::terminal::{BAD, BOLD, DIM, GOOD, PLAIN, Text, WARN};
+use parlab_base::terminal::{BAD, BOLD, DIM, PLAIN, Text};
 use parlab_reference::figure::{Figure, GridCell};
 use parlab_report::{LabReport, Report, SpeedSummary, TrackReport, Verdict, describe_finding};
 
 use super::timeline;
+use crate::verdict::style;
 
 /// Prints are shown for the failing case, or for this many cases, and this many lines of each.
 const PRINTING_CASES: usize = 3;
 const PRINTED_LINES: usize = 20;
-
-pub fn style(verdict: Verdict) -> Style {
-    match verdict {
-        Verdict::Passed => GOOD,
-        Verdict::NotStarted | Verdict::Skipped | Verdict::MachineFault => WARN,
-        _ => BAD,
-    }
-}
 
 /// `12.3 billion pixels/s`.
 pub fn rate(per_second: f64, work: &str) -> String {

@@ -6,7 +6,27 @@ pub mod ratios;
 use parlab_cuda::{Counters, KernelProfile, Limits, Occupancy};
 use serde::{Deserialize, Serialize};
 
+use crate::verdict::Verdict;
+
 pub use advice::KernelAdvice;
+
+/// One lab's entry in the document of `parlab profile`.
+#[derive(Clone, Debug, Serialize)]
+pub struct LabProfile {
+    pub lab: String,
+    pub solution: String,
+    pub case: String,
+    /// Of that case alone. Only a kernel that passes it is profiled.
+    pub verdict: Verdict,
+    pub message: String,
+    pub profile: Option<Profile>,
+}
+
+impl LabProfile {
+    pub fn title(&self) -> String {
+        format!("{} ({}), case {}", self.lab, self.solution, self.case)
+    }
+}
 
 /// What the kernels of one source file did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,0 +1,62 @@
+//! Counts what each line of a solution's kernels costs, on one case that the solution passes.
+
+use parlab_base::error::{Error, Result};
+use parlab_lab::manifest::Case;
+use parlab_lab::{KERNEL_FILE, Lab, Submission, Track};
+use parlab_report::Verdict;
+use parlab_report::profile::{LabProfile, Profile};
+use parlab_runner::device::lease::Lease;
+
+use crate::cases::Selection;
+use crate::context::Context;
+use crate::grade::{self, Depth};
+use crate::solution::Solution;
+
+/// The case called `name`, or else the one that the lab's points for counters use.
+pub fn case<'a>(lab: &'a Lab, name: Option<&str>) -> Result<&'a Case> {
+    let scored = lab.plan(Track::Gpu)?.counters.as_ref().map(|plan| plan.case.get_ref().as_str());
+    let case = match name.or(scored) {
+        Some(name) => Some(lab.case(name)?),
+        None => lab.manifest.cases.iter().rfind(|case| !case.large),
+    };
+    case.filter(|case| !case.large).ok_or_else(|| {
+        Error::usage(format!(
+            "that case is too large for the simulator; `parlab list {}` names others",
+            lab.argument
+        ))
+    })
+}
+
+pub fn run(
+    context: &Context,
+    lab: &Lab,
+    submission: &Submission,
+    case: &Case,
+    seed: u64,
+) -> Result<LabProfile> {
+    let selection = Selection {
+        seed,
+        case: Some(case.name().to_owned()),
+        precision: case.precision.or(lab.precisions()[0]),
+        ..Selection::default()
+    };
+    let checked = grade::track(context, lab, submission, Track::Gpu, &selection, Depth::Check)?;
+    let profile = match context.gpus() {
+        Ok(gpus) if checked.verdict == Verdict::Passed => {
+            let solution = Solution::require(context, lab, submission, Track::Gpu, &Lease::default())?;
+            let trace =
+                grade::profile(&solution, case, seed)?.map_err(|failure| failure.into_error(&lab.name))?;
+            let source = submission.kernel().unwrap_or_default();
+            Some(Profile::new(KERNEL_FILE, source, &gpus.toolchain.to_string(), trace.profiles))
+        }
+        _ => None,
+    };
+    Ok(LabProfile {
+        lab: lab.name.clone(),
+        solution: submission.label().to_owned(),
+        case: case.name().to_owned(),
+        verdict: checked.verdict,
+        message: checked.message,
+        profile,
+    })
+}

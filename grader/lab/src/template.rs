@@ -1,0 +1,71 @@
+//! The files that a new lab starts from.
+
+use std::collections::BTreeMap;
+
+use include_dir::Dir;
+use parlab_base::error::{Error, Result};
+use parlab_base::format;
+
+use crate::catalog::Catalog;
+use crate::folder::Folder;
+use crate::lab::Lab;
+use crate::layout::STUB;
+
+/// The template of a lab that starts from no other.
+const FRESH: &str = "fresh";
+
+const README: &str = "README.md";
+
+type Files = BTreeMap<String, Vec<u8>>;
+
+/// A folder for each kind of built-in lab that a new one can start from.
+#[derive(Debug, Clone, Copy)]
+pub struct Templates {
+    pub folders: &'static Dir<'static>,
+    pub catalog: Catalog,
+}
+
+impl Templates {
+    /// The files of a new lab called `name`. A lab of one's own is copied whole. A built-in one gives its handout
+    /// and stub to its template.
+    pub fn starting_files(&self, name: &str, source: Option<&Lab>) -> Result<Files> {
+        let Some(lab) = source else { return self.files_of(FRESH) };
+        lab.refuse_students_copy()?;
+        let mut all = if lab.manifest.problem.is_some() {
+            contents(&lab.folder, lab.folder.tree(""))?
+        } else {
+            let readme = [README.to_owned()].into_iter().filter(|file| lab.folder.has(file));
+            let mut own = contents(&lab.folder, readme.chain(lab.folder.tree(STUB)).collect())?;
+            own.extend(self.files_of(lab.manifest.kind.get_ref())?);
+            own
+        };
+        if let Some(readme) = all.get_mut(README) {
+            *readme = renamed(&String::from_utf8_lossy(readme), &lab.name, name).into_bytes();
+        }
+        Ok(all)
+    }
+
+    fn files_of(&self, kind: &str) -> Result<Files> {
+        let template = self.folders.get_dir(kind).map(Folder::Embedded).ok_or_else(|| {
+            let can_start = |name: &String| {
+                self.folders.get_dir(name).is_some()
+                    || self.catalog.open(name).is_ok_and(|lab| lab.manifest.problem.is_some())
+            };
+            let names: Vec<_> = self.catalog.names().into_iter().filter(can_start).collect();
+            Error::usage(format!("a lab cannot start from {kind}; it can from {}", format::listed(&names)))
+        })?;
+        contents(&template, template.tree(""))
+    }
+}
+
+fn contents(folder: &Folder, paths: Vec<String>) -> Result<Files> {
+    paths.into_iter().map(|path| Ok((path.clone(), folder.data(&path)?))).collect()
+}
+
+/// A handout whose commands name the lab `new` where they named `old`.
+fn renamed(readme: &str, old: &str, new: &str) -> String {
+    let verbs = ["check", "grade", "run", "profile", "reset", "hint", "submit", "bench", "diverge"];
+    verbs.iter().fold(readme.to_owned(), |text, verb| {
+        text.replace(&format!("parlab {verb} {old}"), &format!("parlab {verb} {new}"))
+    })
+}
