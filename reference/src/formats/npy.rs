@@ -1,4 +1,7 @@
 //! NumPy's `.npy` files of floats.
+//!
+//! The `npyz` crate would add a parser of Python's literals and big integers to every first build, for a header of
+//! three keys.
 
 use crate::{Array, BadInput, Precision};
 

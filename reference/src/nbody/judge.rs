@@ -1,4 +1,4 @@
-//! Tells rounding from bugs. `docs/floats.md` gives the reasoning and the measured margins.
+//! Tells rounding from bugs. `docs/floats.md` gives the reasoning.
 
 use super::method::{oracle_and_variants, oracle_step};
 use super::system::{State, System, Vector, farthest, minus, norm};

@@ -1,4 +1,7 @@
 //! The names that the user wrote, recovered from mangled ones.
+//!
+//! A demangler such as `cpp_demangle` gives the whole declaration as text, which would have to be parsed again for
+//! the one name that a finding needs.
 
 /// The unqualified name in `symbol`: `tile` for `_ZZ6forcesPfE4tile`, `add` for `_ZN2ns3addIfEEvPT_`.
 pub(crate) fn source_name(symbol: &str) -> &str {
