@@ -5,10 +5,12 @@ use std::time::Duration;
 use clap::builder::Resettable;
 use clap::{Args, value_parser};
 use parlab_base::error::{Exit, Result};
-use parlab_base::terminal;
-use parlab_cluster::doctor::cluster::Cluster;
-use parlab_cluster::doctor::{self, Demands, Health};
-use parlab_cluster::slurm::{Settings, SlurmOptions};
+use parlab_base::terminal::{self, Text};
+use parlab_cluster::doctor::{ClusterReport, MachineReport, OPTIONAL_CHECKS, Requirements};
+use parlab_cluster::slurm::Settings;
+use serde::Serialize;
+
+use super::slurm_options::SlurmOptions;
 
 /// Say what this machine has, test its cards, and name the fix for each fault
 #[derive(Debug, Args)]
@@ -20,7 +22,7 @@ pub struct Doctor {
     #[arg(long, value_name = "N", default_value_t = 0)]
     cards: u32,
     /// Count it as a fault if any of these checks is not ok
-    #[arg(long, value_name = "CHECK,...", value_delimiter = ',', value_parser = doctor::OPTIONAL)]
+    #[arg(long, value_name = "CHECK,...", value_delimiter = ',', value_parser = OPTIONAL_CHECKS)]
     require: Vec<String>,
     /// How long the driver, a card or a tool may take to answer
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = value_parser!(u32).range(1..))]
@@ -38,25 +40,27 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self) -> Result<Exit> {
         let time_limit = Duration::from_secs(self.time_limit.into());
-        let demands = Demands { required: self.require, cards: self.cards, time_limit };
-        if self.cluster.slurm {
+        let requirements = Requirements { checks: self.require.clone(), cards: self.cards, time_limit };
+        let healthy = if self.cluster.slurm {
             let wait = Duration::from_secs(self.wait.into());
-            let cluster = Cluster::examine(&self.cluster.over(Settings::default()), wait, &demands)?;
-            terminal::clear_progress();
-            if self.json {
-                terminal::print_json(&cluster)?
-            } else {
-                cluster.render().print()
-            }
-            return Ok(doctor::exit(cluster.healthy));
-        }
-        let health = Health::examine(&demands);
+            let report =
+                ClusterReport::collect(&self.cluster.over(Settings::default()), wait, &requirements)?;
+            self.print(&report, report.render())?;
+            report.healthy
+        } else {
+            let report = MachineReport::collect(&requirements);
+            self.print(&report, report.render())?;
+            report.healthy
+        };
+        Ok(if healthy { Exit::Passed } else { Exit::Machine })
+    }
+
+    fn print(&self, report: &impl Serialize, text: Text) -> Result<()> {
         terminal::clear_progress();
         if self.json {
-            terminal::print_json(&health)?
-        } else {
-            health.render().print()
+            return terminal::print_json(report);
         }
-        Ok(doctor::exit(health.healthy))
+        text.print();
+        Ok(())
     }
 }

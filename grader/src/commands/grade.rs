@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 use parlab_base::error::{Exit, Result};
 use parlab_base::hash;
-use parlab_cluster::slurm::SlurmOptions;
 use parlab_engine::Selection;
 use parlab_engine::grade::Depth;
 
+use super::slurm_options::SlurmOptions;
 use super::subject::Subject;
 
 /// Check, time and score solutions, and write a report with plots

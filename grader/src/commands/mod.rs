@@ -24,6 +24,7 @@ mod reset;
 mod run;
 mod selftest;
 mod setup;
+mod slurm_options;
 mod subject;
 mod submit;
 mod watch;

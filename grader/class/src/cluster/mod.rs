@@ -193,7 +193,7 @@ impl Dispatcher<'_> {
                 &script,
             )
         };
-        let request = if lane.cpu.is_some() { lane.request.clone() } else { lane.request.for_a_look() };
+        let request = if lane.cpu.is_some() { lane.request.clone() } else { lane.request.for_probe() };
         let mut elsewhere = request.clone();
         elsewhere
             .options

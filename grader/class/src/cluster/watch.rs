@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use parlab_base::error::{Error, Result};
 use parlab_base::{files, format, hash, terminal};
-use parlab_cluster::slurm::{Queue, Queued};
+use parlab_cluster::slurm::{Queue, QueuedJob};
 
 use crate::store::Store;
 
@@ -60,7 +60,7 @@ impl Watch {
         let started = Instant::now();
         let mut answered = Instant::now();
         let mut said = String::new();
-        let is_stuck = |job: &Queued| job.reason.contains("launch failed");
+        let is_stuck = |job: &QueuedJob| job.reason.contains("launch failed");
         loop {
             self.stop_if_cancelled()?;
             match self.queue.list() {

@@ -1,32 +1,14 @@
 //! Rust, the cache, MPI, Slurm and Java.
 
-use std::ffi::OsStr;
-use std::process::Command;
 use std::time::Duration;
 
 use parlab_base::os;
-use parlab_sandbox::Ended;
 
-use super::{Check, Status};
+use super::check::{Check, Status};
+use super::diagnosis::Diagnosis;
+use super::process::{ProcessError, output_of};
 
-const MEMORY_BYTES: u64 = 4 << 30;
-
-/// What a program printed: `None` if there is no such program, and an error if it failed.
-pub fn ask(
-    program: impl AsRef<OsStr>,
-    arguments: &[&str],
-    time_limit: Duration,
-) -> Option<Result<String, String>> {
-    let mut command = Command::new(program);
-    command.args(arguments);
-    let (ended, printed) = parlab_sandbox::run_to_end(command, None, time_limit, MEMORY_BYTES).ok()?;
-    Some(match ended {
-        Ended::Exited(status) if status.success() => Ok(printed),
-        Ended::Exited(status) if printed.trim().is_empty() => Err(status.to_string()),
-        Ended::Exited(_) => Err(printed),
-        _ => Err(format!("no answer after {time_limit:?}")),
-    })
-}
+pub const CACHE: &str = "cache";
 
 fn first_line(text: &str) -> &str {
     text.trim().lines().next().unwrap_or_default()
@@ -34,19 +16,19 @@ fn first_line(text: &str) -> &str {
 
 pub fn checks(time_limit: Duration) -> Vec<Check> {
     let version =
-        |name: &str, program: &str, flag: &str, without: &str| match ask(program, &[flag], time_limit) {
-            Some(Ok(printed)) => Check::ok(name, first_line(&printed)),
-            Some(Err(why)) => {
-                let text =
-                    format!("`{program} {flag}` failed ({}); repair or reinstall it", first_line(&why));
-                Check::problem(name, Status::Warning, "tool-fails", text)
+        |name: &str, program: &str, flag: &str, advice: &str| match output_of(program, &[flag], time_limit) {
+            Ok(printed) => Check::ok(name, first_line(&printed)),
+            Err(ProcessError::NotFound { .. }) => {
+                let text = format!("no {program} is on the PATH; {advice}");
+                Check::problem(name, Status::Absent, Diagnosis::NotInstalled, text)
             }
-            None => Check::problem(
-                name,
-                Status::Absent,
-                "not-installed",
-                format!("no {program} is on the PATH; {without}"),
-            ),
+            Err(error) => {
+                let text = format!(
+                    "`{program} {flag}` failed ({}); repair or reinstall it",
+                    first_line(&error.to_string())
+                );
+                Check::problem(name, Status::Warning, Diagnosis::ToolFails, text)
+            }
         };
     let rustc = std::env::var("RUSTC").unwrap_or_else(|_| "rustc".to_owned());
     let rust =
@@ -66,27 +48,27 @@ fn usable_rust(found: Check, time_limit: Duration) -> Check {
         |version: &str| version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>();
     if found.text.split(' ').nth(1).is_some_and(|version| numbers(version) < numbers(NEEDED)) {
         let text = format!("{} is older than {NEEDED}; run `rustup update`", found.text);
-        return Check::problem("rust", Status::Fault, "old-rust", text);
+        return Check::problem("rust", Status::Fault, Diagnosis::OldRust, text);
     }
-    if !matches!(ask("cc", &["--version"], time_limit), Some(Ok(_))) {
+    if output_of("cc", &["--version"], time_limit).is_err() {
         let text = "rustc has no linker, `cc`; run `apt install gcc`, or on a Mac `xcode-select --install`";
-        return Check::problem("rust", Status::Fault, "no-linker", text);
+        return Check::problem("rust", Status::Fault, Diagnosis::NoLinker, text);
     }
     found
 }
 
 /// Without a configuration, `sinfo` does not even tell its version.
 fn slurm(time_limit: Duration) -> Check {
-    let sinfo = |arguments: &[&str]| ask("sinfo", arguments, time_limit);
+    let sinfo = |arguments: &[&str]| output_of("sinfo", arguments, time_limit);
     match sinfo(&["--noheader", "--format=%R"]) {
-        None => Check::problem(
+        Err(ProcessError::NotFound { .. }) => Check::problem(
             "slurm",
             Status::Absent,
-            "not-installed",
+            Diagnosis::NotInstalled,
             "no sinfo is on the PATH; only `--slurm` needs it",
         ),
-        Some(Ok(names)) => {
-            let version = sinfo(&["--version"]).and_then(Result::ok);
+        Ok(names) => {
+            let version = sinfo(&["--version"]).ok();
             let names = names.split_whitespace().collect::<Vec<_>>();
             Check::ok(
                 "slurm",
@@ -97,12 +79,12 @@ fn slurm(time_limit: Duration) -> Check {
                 ),
             )
         }
-        Some(Err(why)) => {
+        Err(error) => {
             let text = format!(
                 "it is installed, but does not answer ({}); see `scontrol ping` and SLURM_CONF",
-                first_line(&why)
+                first_line(&error.to_string())
             );
-            Check::problem("slurm", Status::Warning, "slurm-unreachable", text)
+            Check::problem("slurm", Status::Warning, Diagnosis::SlurmUnreachable, text)
         }
     }
 }
@@ -111,14 +93,14 @@ fn cache() -> Check {
     let cache = os::cache_folder();
     let nearest = cache.ancestors().find(|folder| folder.exists()).unwrap_or(&cache);
     match tempfile::tempfile_in(nearest) {
-        Ok(_) => Check::ok("cache", cache.display().to_string()),
+        Ok(_) => Check::ok(CACHE, cache.display().to_string()),
         Err(error) => {
             let text = format!(
                 "{} cannot be written ({}); set PARLAB_CACHE to a folder that can",
                 cache.display(),
                 error.kind()
             );
-            Check::problem("cache", Status::Fault, "cache-unwritable", text)
+            Check::problem(CACHE, Status::Fault, Diagnosis::CacheUnwritable, text)
         }
     }
 }

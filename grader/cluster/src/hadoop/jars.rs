@@ -21,15 +21,18 @@ const JARS: [(&str, &str, &str); 4] = [
     ("slf4j-api", "2.0.17", "7b751d952061954d5abfed7181c1f645d336091b679891591d63329c622eb832"),
 ];
 
-/// The jars in `folder`, in any version, or the name of one that it lacks.
-fn find(folder: &Path) -> Result<Vec<PathBuf>, &'static str> {
+/// The name of a jar that a folder lacks.
+struct MissingJar(&'static str);
+
+/// The jars in `folder`, in any version.
+fn find(folder: &Path) -> Result<Vec<PathBuf>, MissingJar> {
     let names: Vec<_> =
         fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect();
     let jar = |&(wanted, ..): &(&'static str, _, _)| {
-        let is_it = |name: &&std::ffi::OsString| {
+        let is_wanted = |name: &&std::ffi::OsString| {
             name.to_str().is_some_and(|name| name.starts_with(wanted) && name.ends_with(".jar"))
         };
-        names.iter().filter(is_it).max().map(|name| folder.join(name)).ok_or(wanted)
+        names.iter().filter(is_wanted).max().map(|name| folder.join(name)).ok_or(MissingJar(wanted))
     };
     JARS.iter().map(jar).collect()
 }
@@ -38,7 +41,7 @@ fn find(folder: &Path) -> Result<Vec<PathBuf>, &'static str> {
 pub fn locate(cache: &Path, offline: bool) -> Result<Vec<PathBuf>> {
     if let Some(folder) = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()) {
         let folder = std::path::absolute(folder).or_machine("find Hadoop's jars")?;
-        return find(&folder).map_err(|jar| {
+        return find(&folder).map_err(|MissingJar(jar)| {
             Error::machine(format!(
                 "{FOLDER_VARIABLE} is {}, which has no {jar} jar; add it, or unset that",
                 folder.display()
@@ -55,8 +58,9 @@ pub fn locate(cache: &Path, offline: bool) -> Result<Vec<PathBuf>> {
         }
         fetch(&folder)?;
     }
-    find(&folder)
-        .map_err(|jar| Error::machine(format!("the package {PACKAGE} holds no {jar}; set {FOLDER_VARIABLE}")))
+    find(&folder).map_err(|MissingJar(jar)| {
+        Error::machine(format!("the package {PACKAGE} holds no {jar}; set {FOLDER_VARIABLE}"))
+    })
 }
 
 /// Each jar appears whole, so that two commands may fetch at once.

@@ -1,4 +1,4 @@
-//! What the job's driver says became of it: a line a fact, each a kind, a tab and the rest.
+//! Reads the file in which the job's Java driver says how it ended. Each line is a kind, a tab and a value.
 
 use std::collections::BTreeMap;
 
@@ -20,13 +20,13 @@ pub struct Summary {
     pub skips: Skips,
 }
 
-fn facts<'a>(text: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {
+fn values<'a>(text: &'a str, kind: &'a str) -> impl Iterator<Item = &'a str> {
     text.lines().filter_map(move |line| line.strip_prefix(kind)?.strip_prefix('\t'))
 }
 
 impl Summary {
     pub(super) fn parse(text: &str) -> Self {
-        let pairs = |kind| facts(text, kind).filter_map(|fact| fact.split_once('\t'));
+        let pairs = |kind| values(text, kind).filter_map(|value| value.split_once('\t'));
         let numbers = |kind| pairs(kind).filter_map(|(name, count)| Some((name, count.parse::<u64>().ok()?)));
         let counter =
             |wanted| numbers("counter").find(|&(name, _)| name == wanted).map_or(0, |(_, count)| count);
@@ -44,30 +44,32 @@ impl Summary {
     }
 }
 
-/// A failed task's own words and exit code if there are any, or else Hadoop's.
+/// A failed task's own message and exit code if there are any, or else Hadoop's.
 pub(super) fn failure(summary: &str, log: &str) -> Error {
-    let mut of_task = facts(summary, "failure");
+    let mut of_task = values(summary, "failure");
     if let Some(code) = of_task.next() {
-        let said =
+        let message =
             of_task.map(|line| line.strip_prefix("error: ").unwrap_or(line)).collect::<Vec<_>>().join("\n");
-        let is_input = ["EOFException", "corrupt", "SequenceFile", "ChecksumException", "ClassCastException"];
+        let input_errors =
+            ["EOFException", "corrupt", "SequenceFile", "ChecksumException", "ClassCastException"];
         return match code {
-            "-1" if is_input.iter().any(|word| said.contains(word)) => Error::usage(format!(
-                "Hadoop cannot read the input ({said}); `parlab run` says what is wrong with it, and keeps what is whole"
+            "-1" if input_errors.iter().any(|word| message.contains(word)) => Error::usage(format!(
+                "Hadoop cannot read the input ({message}); `parlab run` says what is wrong with it, and keeps what is whole"
             )),
-            "1" => Error { exit: Exit::FellShort, message: format!("a map task failed: {said}") },
-            "2" => Error::usage(format!("a map task failed: {said}")),
-            _ => Error::machine(format!("a map task failed: {said}")),
+            "1" => Error { exit: Exit::FellShort, message: format!("a map task failed: {message}") },
+            "2" => Error::usage(format!("a map task failed: {message}")),
+            _ => Error::machine(format!("a map task failed: {message}")),
         };
     }
-    if let Some(refusal) = facts(summary, "refusal").next() {
-        let is_call = ["already exists", "does not exist"].iter().any(|words| refusal.contains(words));
+    if let Some(refusal) = values(summary, "refusal").next() {
+        let is_usage = ["already exists", "does not exist"].iter().any(|words| refusal.contains(words));
         return Error {
-            exit: if is_call { Exit::Usage } else { Exit::Machine },
+            exit: if is_usage { Exit::Usage } else { Exit::Machine },
             message: format!("Hadoop says: {refusal}"),
         };
     }
-    let state = facts(summary, "state").filter(|state| *state != "NA");
-    let said: Vec<_> = state.chain(log.lines().filter(|line| !line.starts_with("SLF4J")).take(12)).collect();
-    Error::machine(format!("the job failed; see Hadoop's logs\n{}", said.join("\n")).trim_end().to_owned())
+    let state = values(summary, "state").filter(|state| *state != "NA");
+    let message: Vec<_> =
+        state.chain(log.lines().filter(|line| !line.starts_with("SLF4J")).take(12)).collect();
+    Error::machine(format!("the job failed; see Hadoop's logs\n{}", message.join("\n")).trim_end().to_owned())
 }

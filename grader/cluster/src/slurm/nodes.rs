@@ -1,8 +1,10 @@
-//! What the cluster has.
+//! The cluster's nodes, as `sinfo` lists them.
 
 use std::process::Command;
 
 use parlab_base::error::Result;
+
+use super::client;
 
 /// A node, as one partition offers it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -16,11 +18,11 @@ pub struct Node {
     pub cpus: u32,
     pub gpus: u32,
     /// The partition's limit on a job.
-    pub most_minutes: Option<u32>,
+    pub max_minutes: Option<u32>,
 }
 
 pub fn list() -> Result<Vec<Node>> {
-    let listing = super::ask(
+    let listing = client::output_of(
         Command::new("sinfo").args(["--Node", "--all", "--noheader", "--format=%P|%c|%G|%l|%N|%T|%E"]),
         "",
     )?;
@@ -34,8 +36,9 @@ fn parse(line: &str) -> Option<Node> {
         return None;
     };
     // Resources read like `gpu:a100:2(S:0,1),shard:8`.
-    let gpus =
-        |one: &str| one.strip_prefix("gpu:")?.split('(').next()?.rsplit(':').next()?.parse().ok().or(Some(1));
+    let gpus = |resource: &str| {
+        resource.strip_prefix("gpu:")?.split('(').next()?.rsplit(':').next()?.parse().ok().or(Some(1))
+    };
     Some(Node {
         name: name.to_owned(),
         state: state.to_owned(),
@@ -44,32 +47,14 @@ fn parse(line: &str) -> Option<Node> {
         is_in_default_partition: partition.ends_with('*'),
         cpus: cpus.parse().ok()?,
         gpus: resources.split(',').filter_map(gpus).sum(),
-        most_minutes: minutes(limit),
+        max_minutes: minutes(limit),
     })
 }
 
 /// Slurm writes `minutes:seconds`, `hours:minutes:seconds`, `days-hours:minutes:seconds` or `infinite`.
 fn minutes(limit: &str) -> Option<u32> {
     let parts = limit.split([':', '-']).rev().zip([0, 1, 60, 1440]);
-    parts.map(|(part, worth)| Some(part.parse::<u32>().ok()?.saturating_mul(worth))).sum()
-}
-
-/// rustc's name for the highest standard level that this processor meets. The names sort by level.
-pub fn node_cpu() -> &'static str {
-    #[cfg(target_arch = "x86_64")]
-    {
-        macro_rules! has {
-            ($($feature:tt)+) => { $(is_x86_feature_detected!($feature))&&+ };
-        }
-        let levels = [
-            has!("sse4.2" "ssse3" "popcnt" "cmpxchg16b"),
-            has!("avx2" "fma" "bmi1" "bmi2" "f16c" "lzcnt" "movbe"),
-            has!("avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"),
-        ];
-        ["x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"][levels.iter().take_while(|&&met| met).count()]
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    "generic"
+    parts.map(|(part, minutes_each)| Some(part.parse::<u32>().ok()?.saturating_mul(minutes_each))).sum()
 }
 
 #[cfg(test)]
@@ -83,7 +68,7 @@ mod tests {
             (node.partition.as_str(), node.is_in_default_partition, node.cpus, node.gpus),
             ("gpu", true, 64, 2)
         );
-        assert_eq!((node.most_minutes, minutes("30:00"), minutes("infinite")), (Some(1563), Some(30), None));
+        assert_eq!((node.max_minutes, minutes("30:00"), minutes("infinite")), (Some(1563), Some(30), None));
         assert_eq!(parse("cpu|8|(null)|infinite|a2|idle|none").unwrap().gpus, 0);
     }
 }

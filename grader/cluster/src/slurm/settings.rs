@@ -2,15 +2,15 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
-use clap::Args;
 use parlab_base::error::{Error, Result};
 use parlab_base::format;
 use serde::Deserialize;
 
 use super::nodes::{self, Node};
+use super::request::Request;
 
 /// Enough to show a parallel speedup, and few enough to share a node.
-const CPUS: u32 = 4;
+const DEFAULT_CPUS: u32 = 4;
 
 /// `[slurm]` in a course file.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -31,51 +31,23 @@ pub struct Settings {
     pub most_running: Option<NonZeroUsize>,
 }
 
-#[derive(Debug, Clone, Default, Args)]
-#[command(next_help_heading = "On a cluster")]
-pub struct SlurmOptions {
-    /// Build here, and run on the cluster's nodes
-    #[arg(long, conflicts_with = "bundle")]
-    pub slurm: bool,
-    /// The partition to run in
-    #[arg(long, value_name = "NAME", requires = "slurm")]
-    partition: Option<String>,
-    /// The account to charge
-    #[arg(long, value_name = "NAME", requires = "slurm")]
-    account: Option<String>,
-    /// Any other option of sbatch or srun, such as --slurm-option=--qos=course
-    #[arg(long, value_name = "OPTION", requires = "slurm", allow_hyphen_values = true)]
-    slurm_option: Vec<String>,
-}
-
-impl SlurmOptions {
-    /// `settings`, with these flags in force.
-    pub fn over(&self, mut settings: Settings) -> Settings {
-        if self.partition.is_some() {
-            settings.partition = self.partition.clone();
-            settings.gpu_partition = None;
-        }
-        settings.account = self.account.clone().or(settings.account);
-        settings.options.extend_from_slice(&self.slurm_option);
-        settings
-    }
-}
-
-/// One task's share of one node.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Request {
-    pub partition: Option<String>,
-    pub account: Option<String>,
-    pub gpus: u32,
-    pub cpus: u32,
-    pub memory_mb: Option<NonZeroU32>,
-    pub minutes: u32,
-    pub exclusive: bool,
-    /// They come last, and so win.
-    pub options: Vec<String>,
-}
-
 impl Settings {
+    /// These settings under the user's flags. A `partition` serves GPU jobs too, and `options` are added last.
+    pub fn with_overrides(
+        mut self,
+        partition: Option<String>,
+        account: Option<String>,
+        options: &[String],
+    ) -> Self {
+        if partition.is_some() {
+            self.partition = partition;
+            self.gpu_partition = None;
+        }
+        self.account = account.or(self.account);
+        self.options.extend_from_slice(options);
+        self
+    }
+
     /// What a task asks for. `minutes` serves if no limit is set, and the partition allows it.
     pub fn request(&self, wants_gpu: bool, minutes: u32) -> Result<Request> {
         self.request_among(&nodes::list()?, wants_gpu, minutes)
@@ -115,9 +87,9 @@ impl Settings {
             gpus,
             cpus: self
                 .cpus
-                .map_or_else(|| offered.iter().map(|node| node.cpus).fold(CPUS, u32::min), u32::from),
+                .map_or_else(|| offered.iter().map(|node| node.cpus).fold(DEFAULT_CPUS, u32::min), u32::from),
             minutes: self.minutes.map_or_else(
-                || offered.iter().filter_map(|node| node.most_minutes).fold(minutes, u32::min),
+                || offered.iter().filter_map(|node| node.max_minutes).fold(minutes, u32::min),
                 u32::from,
             ),
             partition,
@@ -126,28 +98,6 @@ impl Settings {
             exclusive: self.exclusive,
             options: self.options.clone(),
         })
-    }
-}
-
-impl Request {
-    /// The least that lands on the same kind of node, so that it waits little.
-    pub fn for_a_look(&self) -> Self {
-        Self { cpus: 1, minutes: self.minutes.min(2), exclusive: false, ..self.clone() }
-    }
-
-    /// For `sbatch` and `srun` alike.
-    pub fn flags(&self) -> Vec<String> {
-        let fixed = ["--nodes=1", "--ntasks=1", "--export=ALL"].map(str::to_owned);
-        let chosen = [
-            Some(format!("--cpus-per-task={}", self.cpus)),
-            Some(format!("--time={}", self.minutes)),
-            self.partition.as_ref().map(|name| format!("--partition={name}")),
-            self.account.as_ref().map(|name| format!("--account={name}")),
-            self.memory_mb.map(|megabytes| format!("--mem={megabytes}M")),
-            (self.gpus > 0).then(|| format!("--gres=gpu:{}", self.gpus)),
-            self.exclusive.then(|| "--exclusive".to_owned()),
-        ];
-        fixed.into_iter().chain(chosen.into_iter().flatten()).chain(self.options.iter().cloned()).collect()
     }
 }
 
@@ -162,11 +112,22 @@ mod tests {
             is_in_default_partition: false,
             cpus: 64,
             gpus: 2,
-            most_minutes: Some(20),
+            max_minutes: Some(20),
             ..Node::default()
         };
         let request = toml::from_str::<Settings>(settings).unwrap().request_among(&[cpu, gpu], wants_gpu, 60);
         request.map_or_else(|error| error.message, |request| request.flags()[3..].join(" "))
+    }
+
+    #[test]
+    fn flags_override_the_course_file() {
+        let course = "partition = 'cpu'\ngpu_partition = 'gpu'\naccount = 'a'\noptions = ['--qos=q']";
+        let course: Settings = toml::from_str(course).unwrap();
+        let settings = course.with_overrides(Some("debug".into()), None, &["--qos=r".into()]);
+        assert_eq!(
+            settings.request_among(&[], true, 60).unwrap().flags()[5..],
+            ["--partition=debug", "--account=a", "--qos=q", "--qos=r"]
+        );
     }
 
     #[test]

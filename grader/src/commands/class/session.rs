@@ -13,12 +13,12 @@ use parlab_class::lists::Lists;
 use parlab_class::marks::TrackRow;
 use parlab_class::store::Store;
 use parlab_class::{Course, Exam, course_file, publish};
-use parlab_cluster::slurm::SlurmOptions;
 use parlab_engine::Context;
 use parlab_lab::{Folder, Lab, Track};
 use parlab_report::Verdict;
 
 use crate::commands::options::MachineOptions;
+use crate::commands::slurm_options::SlurmOptions;
 
 /// The instructor's own files. The results folder remembers each.
 #[derive(Debug, Args)]

@@ -1,0 +1,39 @@
+//! The resources that a job asks Slurm for.
+
+use std::num::NonZeroU32;
+
+/// One task's share of one node.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Request {
+    pub partition: Option<String>,
+    pub account: Option<String>,
+    pub gpus: u32,
+    pub cpus: u32,
+    pub memory_mb: Option<NonZeroU32>,
+    pub minutes: u32,
+    pub exclusive: bool,
+    /// They come last, and so win.
+    pub options: Vec<String>,
+}
+
+impl Request {
+    /// The smallest request that lands on the same kind of node, so that it waits little.
+    pub fn for_probe(&self) -> Self {
+        Self { cpus: 1, minutes: self.minutes.min(2), exclusive: false, ..self.clone() }
+    }
+
+    /// For `sbatch` and `srun` alike.
+    pub fn flags(&self) -> Vec<String> {
+        let fixed = ["--nodes=1", "--ntasks=1", "--export=ALL"].map(str::to_owned);
+        let chosen = [
+            Some(format!("--cpus-per-task={}", self.cpus)),
+            Some(format!("--time={}", self.minutes)),
+            self.partition.as_ref().map(|name| format!("--partition={name}")),
+            self.account.as_ref().map(|name| format!("--account={name}")),
+            self.memory_mb.map(|megabytes| format!("--mem={megabytes}M")),
+            (self.gpus > 0).then(|| format!("--gres=gpu:{}", self.gpus)),
+            self.exclusive.then(|| "--exclusive".to_owned()),
+        ];
+        fixed.into_iter().chain(chosen.into_iter().flatten()).chain(self.options.iter().cloned()).collect()
+    }
+}
