@@ -24,14 +24,14 @@ impl<'a> Frame<'a> {
 }
 
 /// A frame of a recording, and the milliseconds that it stays.
-pub type Recorded<'a> = (Frame<'a>, u32);
+pub type TimedFrame<'a> = (Frame<'a>, u32);
 
 /// With no `recording`, the page asks its server for frames.
-pub fn render(name: &str, takes_a_photo: bool, recording: Option<&[Recorded]>) -> Result<String> {
+pub fn render(name: &str, accepts_photo: bool, recording: Option<&[TimedFrame]>) -> Result<String> {
     let data = serde_json::json!({
         "size": [scene::WIDTH, scene::HEIGHT],
         "palette": scene::palette(),
-        "takesAPhoto": takes_a_photo,
+        "takesAPhoto": accepts_photo,
         "recording": recording,
     });
     // JSON inside a script element must not be able to close it.

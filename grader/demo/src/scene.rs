@@ -93,7 +93,7 @@ pub struct Picture {
 
 impl Picture {
     pub fn new(width: usize, inks: Vec<u8>) -> Arc<Self> {
-        static MADE: AtomicU64 = AtomicU64::new(0);
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let mut file = Vec::new();
         let mut encoder = png::Encoder::new(&mut file, width as u32, (inks.len() / width) as u32);
         encoder.set_color(png::ColorType::Indexed);
@@ -103,7 +103,7 @@ impl Picture {
         // Writing to memory fails only for a picture without pixels, which then draws nothing.
         let _ = encoder.write_header().and_then(|mut writer| writer.write_image_data(&inks));
         let uri = format!("data:image/png;base64,{}", base64::prelude::BASE64_STANDARD.encode(file));
-        Arc::new(Self { id: MADE.fetch_add(1, Ordering::Relaxed), width, inks, uri })
+        Arc::new(Self { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), width, inks, uri })
     }
 
     pub fn height(&self) -> usize {
@@ -166,7 +166,7 @@ fn by_id<S: serde::Serializer>(picture: &Arc<Picture>, serializer: S) -> Result<
 pub struct Scene(pub Vec<Shape>);
 
 /// Keeps a recording small, and a NaN out of its JSON.
-fn tidy(at: Point) -> Point {
+fn rounded(at: Point) -> Point {
     at.map(|value| if value.is_finite() { (value.clamp(-1e4, 1e4) * 2.0).round() / 2.0 } else { -1e4 })
 }
 
@@ -183,12 +183,12 @@ impl Scene {
     }
 
     pub fn dot(&mut self, at: Point, radius: f32, ink: Ink) -> &mut Self {
-        self.0.push(Shape::Dot { at: tidy(at), radius, ink });
+        self.0.push(Shape::Dot { at: rounded(at), radius, ink });
         self
     }
 
     pub fn line(&mut self, points: impl IntoIterator<Item = Point>, width: f32, ink: Ink) -> &mut Self {
-        self.0.push(Shape::Line { points: points.into_iter().map(tidy).collect(), width, ink });
+        self.0.push(Shape::Line { points: points.into_iter().map(rounded).collect(), width, ink });
         self
     }
 

@@ -2,14 +2,12 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 use parlab_base::error::{Exit, Result};
 use parlab_base::{files, format, os, terminal};
-use parlab_demo::{Cast, Name, Show, Stage, export, server};
-use parlab_report::Machine;
+use parlab_demo::{DemoKind, Presentation, SolutionSource};
 
 use super::options::{self, MachineOptions, SolutionOptions};
 
@@ -25,8 +23,8 @@ Examples:
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES, mut_arg("dir", |dir| dir.help("Run the solution in this student's folder")))]
 pub struct Demo {
-    #[arg(value_enum)]
-    name: Name,
+    #[arg(value_enum, id = "name", value_name = "NAME")]
+    kind: DemoKind,
     #[command(flatten)]
     solution: SolutionOptions,
     /// Record it into this folder, as a page that plays anywhere and a GIF
@@ -51,40 +49,28 @@ pub struct Demo {
 impl Demo {
     pub fn run(self) -> Result<Exit> {
         let context = self.machine.context()?;
-        let name = self.name.word();
-        let lab = options::open_lab(context.builder.bundle(), self.name.lab())?;
+        let name = self.kind.name();
+        let lab = options::open_lab(context.builder.bundle(), self.kind.lab())?;
         let submission = match self.solution.is_given() {
             true => self.solution.submission(context.builder.bundle(), &lab)?,
-            false => lab.shipped(self.name.rung())?,
+            false => lab.shipped(self.kind.default_rung())?,
         };
         self.export
             .iter()
             .try_for_each(|folder| files::check_writable(&folder.join(format!("{name}.html"))))?;
         terminal::progress("building");
         let is_named = self.solution.is_given();
-        let mut show =
-            self.name.prepare(&Cast { context: &context, lab: &lab, submission: &submission, is_named })?;
-        let machine = context.machine();
-        let solution = if self.name == Name::Warp && !is_named {
-            String::new()
-        } else {
-            format!(" Solution: {}.", submission.label())
-        };
-        let stage = Arc::new(Stage::new(show.controls(), format!("Computed on {machine}.{solution}")));
+        let source = SolutionSource { context: &context, lab: &lab, submission: &submission, is_named };
+        let mut presentation = Presentation::build(self.kind, &source)?;
         match &self.export {
-            Some(folder) => self.record(&mut *show, &stage, folder, &machine)?,
-            None => self.serve(&mut *show, &stage)?,
+            Some(folder) => self.record(&mut presentation, folder)?,
+            None => self.serve(&mut presentation)?,
         }
         Ok(Exit::Passed)
     }
 
-    fn serve(&self, show: &mut dyn Show, stage: &Arc<Stage>) -> Result<()> {
-        let address = server::start(
-            Arc::clone(stage),
-            &self.name.word(),
-            show.takes_a_photo(),
-            self.port.unwrap_or(0),
-        )?;
+    fn serve(&self, presentation: &mut Presentation) -> Result<()> {
+        let address = presentation.start_server(self.port)?;
         terminal::clear_progress();
         if self.json {
             terminal::print_json(&serde_json::json!({ "format": 1, "url": address }))?;
@@ -94,13 +80,13 @@ impl Demo {
         if !self.no_open && std::io::stdout().is_terminal() {
             os::open_in_browser(&address);
         }
-        parlab_demo::perform(show, stage, true)
+        presentation.play()
     }
 
-    fn record(&self, show: &mut dyn Show, stage: &Stage, folder: &Path, machine: &Machine) -> Result<()> {
+    fn record(&self, presentation: &mut Presentation, folder: &Path) -> Result<()> {
         terminal::progress(&format!("recording for {} s", self.seconds));
-        let recording = export::record(show, stage, Duration::from_secs(self.seconds))?;
-        let name = self.name.word();
+        let recording = presentation.record(Duration::from_secs(self.seconds))?;
+        let name = self.kind.name();
         let [page, gif] = ["html", "gif"].map(|extension| folder.join(&name).with_extension(extension));
         recording.write_page(&name, &page)?;
         recording.write_gif(&gif)?;
@@ -109,7 +95,7 @@ impl Demo {
         let gif = gif.to_string_lossy();
         let rate = recording.frames_per_second;
         if self.json {
-            let document = serde_json::json!({ "format": 1, "page": page, "gif": gif, "machine": machine, "frames_per_second": rate });
+            let document = serde_json::json!({ "format": 1, "page": page, "gif": gif, "machine": presentation.machine(), "frames_per_second": rate });
             return terminal::print_json(&document);
         }
         terminal::say(&format!(

@@ -9,24 +9,25 @@ use parlab_lab::Track;
 use parlab_reference::{Array, Precision, Settings, Value, Values, fdtd};
 use parlab_runner::Call;
 
+use crate::demo::Demo;
+use crate::player::{Control, DOWN_UP, LEFT_RIGHT, Playback};
 use crate::scene::{Ink, MARGIN, Picture, SMALL, Scene};
-use crate::stage::{ACROSS, Control, Take, UPWARDS};
-use crate::{Cast, Show};
+use crate::solution::{SolutionSource, generate_inputs, run_once};
 
 const WIDTH: usize = 500;
 const HEIGHT: usize = 250;
-/// The column at which the brightness is gathered, short of the layer that swallows the waves.
+/// The column at which the brightness is gathered, short of the absorbing boundary.
 const SCREEN: usize = 452;
 const AREA: [f32; 4] = [MARGIN, 190.0, 1500.0, 750.0];
-/// The steps of one swing of the source, and the steps of a frame.
+/// The steps of one period of the source, and the steps of a frame.
 const PERIODS: [usize; 4] = [20, 30, 40, 60];
 const STRIDES: [usize; 3] = [1, 4, 8];
 
 pub struct Waves<'a>(Solution<'a>);
 
 impl<'a> Waves<'a> {
-    pub fn new(cast: &Cast<'a>) -> Result<Self> {
-        super::card_runner(cast)?.or_else(|_| cast.runner(Track::Cpu)).map(Self)
+    pub fn new(source: &SolutionSource<'a>) -> Result<Self> {
+        source.open_on_card()?.or_else(|_| source.open(Track::Cpu)).map(Self)
     }
 }
 
@@ -44,31 +45,33 @@ fn with_slits(state: Values, slits: usize) -> Values {
     })
 }
 
-impl Show for Waves<'_> {
+impl Demo for Waves<'_> {
     fn controls(&self) -> Vec<Control> {
         vec![
-            Control::new("period", ACROSS, PERIODS, 1),
-            Control::new("slits", UPWARDS, [1, 2], 1),
+            Control::new("period", LEFT_RIGHT, PERIODS, 1),
+            Control::new("slits", DOWN_UP, [1, 2], 1),
             Control::new("speed", ["z", "x"], STRIDES, 1),
         ]
     }
 
-    fn play(&mut self, take: &Take) -> Result<()> {
-        let period = PERIODS[take.chosen("period")];
-        let stride = STRIDES[take.chosen("speed")];
+    fn play(&mut self, playback: &Playback) -> Result<()> {
+        let period = PERIODS[playback.chosen("period")];
+        let stride = STRIDES[playback.chosen("speed")];
         let numbers = [("width", WIDTH), ("height", HEIGHT), ("period", period), ("steps", stride)];
         let scene = Settings::default().with_text("scene", "double-slit");
         let recipe =
             numbers.into_iter().fold(scene, |recipe, (name, number)| recipe.with(name, number as f64));
-        let mut state =
-            with_slits(super::generate(self.0.lab, &recipe, Precision::F32, 1)?, 1 + take.chosen("slits"));
+        let mut state = with_slits(
+            generate_inputs(self.0.lab, &recipe, Precision::F32, 1)?,
+            1 + playback.chosen("slits"),
+        );
         let gain = state.array("gain").to_f64();
-        let how = Call::within(self.0.case_limit());
+        let call = Call::within(self.0.case_limit());
         let mut brightness = vec![0.0; HEIGHT];
         let mut seconds = 0.0;
-        let place = self.0.device_name().map_or("the CPU".to_owned(), |card| format!("the {card}"));
+        let device = self.0.device_name().map_or("the CPU".to_owned(), |card| format!("the {card}"));
         for step in (stride..).step_by(stride) {
-            let run = super::call(&mut self.0, &state, &how)?;
+            let run = run_once(&mut self.0, &state, &call)?;
             state = run.outputs.iter().fold(state, |state, outputs| fdtd::resume(&state, outputs));
             seconds += run.elapsed.as_secs_f64();
             let field = state.array("ez").to_f64();
@@ -77,11 +80,11 @@ impl Show for Waves<'_> {
             }
             let rate = format::figure((step * WIDTH * HEIGHT) as f64 / seconds / 1e6);
             let subtitle = format!(
-                "Maxwell's equations on {place}: {rate} million cells a second. Step {}.",
+                "Maxwell's equations on {device}: {rate} million cells a second. Step {}.",
                 format::grouped(step as u64)
             );
-            if !take.show(draw(&subtitle, &field, &gain, &brightness))
-                || !take.hold(Duration::from_millis(20))
+            if !playback.show(draw(&subtitle, &field, &gain, &brightness))
+                || !playback.sleep(Duration::from_millis(20))
             {
                 break;
             }
@@ -105,9 +108,9 @@ fn draw(subtitle: &str, field: &[f64], gain: &[f64], brightness: &[f64]) -> Scen
     for (label, x) in [("source", 0.07), ("metal wall", 0.29)] {
         scene.text([left + width * x, top - 12.0], SMALL, Ink::GRAY, label);
     }
-    let most = brightness.iter().copied().fold(1e-7, f64::max);
+    let brightest = brightness.iter().copied().fold(1e-7, f64::max);
     let point = |(row, mean): (usize, &f64)| {
-        [1590.0 + (260.0 * mean / most) as f32, top + height * row as f32 / HEIGHT as f32]
+        [1590.0 + (260.0 * mean / brightest) as f32, top + height * row as f32 / HEIGHT as f32]
     };
     scene.text([screen, top - 12.0], SMALL, Ink::GREEN, "brightness along this line");
     scene.line(brightness.iter().enumerate().step_by(2).map(point), 6.0, Ink::GREEN);

@@ -7,14 +7,15 @@ use std::time::{Duration, Instant};
 use parlab_base::error::Result;
 use parlab_base::{format, os};
 use parlab_engine::Solution;
-use parlab_lab::{BASELINE, REFERENCE, Track};
+use parlab_lab::{BASELINE, Lab, REFERENCE, Track};
 use parlab_reference::{Precision, Settings, Values};
 use parlab_runner::Call;
 use parlab_runner::device::lease::Lease;
 
+use crate::demo::Demo;
+use crate::player::{Control, DOWN_UP, LEFT_RIGHT, Playback};
 use crate::scene::{Align, Ink, MARGIN, Picture, SMALL, Scene};
-use crate::stage::{ACROSS, Control, Take, UPWARDS};
-use crate::{Cast, Show};
+use crate::solution::{NoGpu, SolutionSource, advance, generate_inputs, thread_choices};
 
 const BODIES: [usize; 9] = [1024, 2048, 4096, 8192, 16_384, 32_768, 65_536, 131_072, 262_144];
 /// The simulated time of a lap, by when the galaxies have met and thrown their tails.
@@ -27,8 +28,9 @@ const PIXELS: usize = 290;
 const VIEW: f64 = 2.7;
 
 pub struct Race<'a> {
+    lab: &'a Lab,
     /// Sequential, rayon and GPU; or why that one does not run.
-    lanes: [Result<Solution<'a>, &'static str>; 3],
+    solutions: [Result<Solution<'a>, NoGpu>; 3],
     /// What the second pane is called. The reference owes more to SIMD than to threads.
     method: &'static str,
     threads: Vec<usize>,
@@ -51,56 +53,57 @@ impl Progress {
 }
 
 impl<'a> Race<'a> {
-    pub fn new(cast: &Cast<'a>) -> Result<Self> {
+    pub fn new(source: &SolutionSource<'a>) -> Result<Self> {
         let baseline = Solution::require(
-            cast.context,
-            cast.lab,
-            &cast.lab.shipped(BASELINE)?,
+            source.context,
+            source.lab,
+            &source.lab.shipped(BASELINE)?,
             Track::Cpu,
             &Lease::default(),
         )?;
-        let rayon = cast.runner(Track::Cpu)?;
-        let gpu = super::card_runner(cast)?;
-        let method = if cast.submission.label() == REFERENCE { "rayon + SIMD" } else { "rayon" };
+        let rayon = source.open(Track::Cpu)?;
+        let gpu = source.open_on_card()?;
+        let method = if source.submission.label() == REFERENCE { "rayon + SIMD" } else { "rayon" };
         Ok(Self {
-            lanes: [Ok(baseline), Ok(rayon), gpu],
+            lab: source.lab,
+            solutions: [Ok(baseline), Ok(rayon), gpu],
             method,
-            threads: super::thread_choices(os::cores()),
+            threads: thread_choices(),
         })
     }
 
     fn has_card(&self) -> bool {
-        self.lanes[2].is_ok()
+        self.solutions[2].is_ok()
     }
 }
 
-impl Show for Race<'_> {
+impl Demo for Race<'_> {
     fn controls(&self) -> Vec<Control> {
         let bodies = BODIES.map(|count| format::grouped(count as u64));
         // The other two panes need a core each, where there are some to spare.
         let spare = self.threads.iter().rposition(|&threads| threads + 2 <= os::cores() || os::cores() <= 4);
         vec![
-            Control::new("bodies", ACROSS, bodies, if self.has_card() { 6 } else { 3 }),
-            Control::new("threads", UPWARDS, &self.threads, spare.unwrap_or(0)),
+            Control::new("bodies", LEFT_RIGHT, bodies, if self.has_card() { 6 } else { 3 }),
+            Control::new("threads", DOWN_UP, &self.threads, spare.unwrap_or(0)),
         ]
     }
 
-    fn play(&mut self, take: &Take) -> Result<()> {
-        let bodies = BODIES[take.chosen("bodies")];
-        let threads = self.threads[take.chosen("threads")];
+    fn play(&mut self, playback: &Playback) -> Result<()> {
+        let bodies = BODIES[playback.chosen("bodies")];
+        let threads = self.threads[playback.chosen("threads")];
         // With the longer step, a card would finish a lap before anyone had seen it.
         let dt = if self.has_card() { 0.002 } else { 0.01 };
         let recipe =
             Settings::default().with_text("shape", "galaxies").with("bodies", bodies as f64).with("dt", dt);
-        let Ok(Solution { lab, .. }) = self.lanes[0] else { return Ok(()) };
-        let start = super::generate(lab, &recipe.with_text("masses", "equal"), Precision::F32, 1)?;
+        let start = generate_inputs(self.lab, &recipe.with_text("masses", "equal"), Precision::F32, 1)?;
         let positions = Arc::new(start.array("position").to_f64());
-        let progress = self.lanes.each_ref().map(|lane| {
-            let failure = lane.as_ref().err().map(|&why| why.to_owned());
+        let progress = self.solutions.each_ref().map(|solution| {
+            let failure = solution.as_ref().err().map(|why| why.message().to_owned());
             Mutex::new(Progress { positions: Arc::clone(&positions), failure, ..Progress::default() })
         });
-        let warming = AtomicUsize::new(self.lanes.iter().flatten().count());
-        let circuit = Circuit { take, start: &start, lap_steps: (LAP / dt) as usize, warming: &warming };
+        let warming_up = AtomicUsize::new(self.solutions.iter().flatten().count());
+        let simulation =
+            Simulation { playback, start: &start, lap_steps: (LAP / dt) as usize, warming_up: &warming_up };
         let names = [
             "Sequential".to_owned(),
             format!("{}, {}", self.method, format::counted(threads, "thread", "threads")),
@@ -108,12 +111,15 @@ impl Show for Race<'_> {
         ];
         let fastest = if self.has_card() { 2 } else { 1 };
         std::thread::scope(|scope| {
-            for ((lane, progress), threads) in self.lanes.iter_mut().zip(&progress).zip([1, threads, 1]) {
-                let circuit = &circuit;
-                lane.iter_mut()
-                    .for_each(|runner| _ = scope.spawn(move || circuit.run(runner, threads, progress)));
+            for ((solution, progress), threads) in
+                self.solutions.iter_mut().zip(&progress).zip([1, threads, 1])
+            {
+                let simulation = &simulation;
+                if let Ok(solution) = solution {
+                    scope.spawn(move || simulation.run(solution, threads, progress));
+                }
             }
-            circuit.watch(&progress, &names, fastest);
+            simulation.draw_frames(&progress, &names, fastest);
             // A sequential step may have minutes to go.
             parlab_sandbox::interrupt(true);
         });
@@ -122,117 +128,120 @@ impl Show for Race<'_> {
     }
 }
 
-struct Circuit<'a> {
-    take: &'a Take<'a>,
+/// What the three solutions share during one playback.
+struct Simulation<'a> {
+    playback: &'a Playback<'a>,
     start: &'a Values,
     lap_steps: usize,
-    /// The lanes that are still starting up. The race begins when none is.
-    warming: &'a AtomicUsize,
+    /// The solutions that are still warming up. They all start when none is.
+    warming_up: &'a AtomicUsize,
 }
 
-impl Circuit<'_> {
-    fn run(&self, runner: &mut Solution, threads: usize, progress: &Mutex<Progress>) {
-        let how = Call { threads, ..Call::within(Duration::from_secs(3600)) };
+impl Simulation<'_> {
+    fn run(&self, solution: &mut Solution, threads: usize, progress: &Mutex<Progress>) {
+        let call = Call { threads, ..Call::within(Duration::from_secs(3600)) };
         let few = Settings::default().with("bodies", 64.0);
-        let warm = super::generate(runner.lab, &few, Precision::F32, 1)
-            .and_then(|mut few| super::advance(runner, &mut few, 1, &how));
-        self.warming.fetch_sub(1, Ordering::Relaxed);
-        while self.warming.load(Ordering::Relaxed) > 0 && self.take.hold(Duration::from_millis(5)) {}
-        let outcome = warm.and_then(|_| self.laps(runner, &how, progress));
+        let warm = generate_inputs(solution.lab, &few, Precision::F32, 1)
+            .and_then(|mut few| advance(solution, &mut few, 1, &call));
+        self.warming_up.fetch_sub(1, Ordering::Relaxed);
+        while self.warming_up.load(Ordering::Relaxed) > 0 && self.playback.sleep(Duration::from_millis(5)) {}
+        let outcome = warm.and_then(|_| self.run_laps(solution, &call, progress));
         progress.lock().unwrap_or_else(PoisonError::into_inner).failure =
             outcome.err().map(|error| error.message);
         // Its processes die with this thread.
-        runner.stop();
+        solution.stop();
     }
 
-    fn laps(&self, runner: &mut Solution, how: &Call, progress: &Mutex<Progress>) -> Result<()> {
+    fn run_laps(&self, solution: &mut Solution, call: &Call, progress: &Mutex<Progress>) -> Result<()> {
         let mut state = self.start.clone();
         let mut now = Progress::default();
         let mut stride = 1;
-        while self.take.goes_on() {
+        while self.playback.is_active() {
             let left = self.lap_steps - now.steps % self.lap_steps;
             if left == self.lap_steps {
                 state = self.start.clone();
             }
             let steps = left.min(stride);
-            let seconds = super::advance(runner, &mut state, steps, how)?;
+            let seconds = advance(solution, &mut state, steps, call)?;
             stride = ((CALL_SECONDS / seconds * steps as f64) as usize).clamp(1, 2 * stride);
-            now.steps = now.steps + steps;
-            now.seconds = now.seconds + seconds;
+            now.steps += steps;
+            now.seconds += seconds;
             now.positions = Arc::new(state.array("position").to_f64());
             *progress.lock().unwrap_or_else(PoisonError::into_inner) = now.clone();
         }
         Ok(())
     }
 
-    /// Draws a frame whenever the fastest lane has moved, and now and then besides.
-    fn watch(&self, progress: &[Mutex<Progress>; 3], names: &[String; 3], fastest: usize) {
+    /// Draws a frame whenever the fastest solution has moved, and now and then besides.
+    fn draw_frames(&self, progress: &[Mutex<Progress>; 3], names: &[String; 3], fastest: usize) {
         let bodies = format::grouped(self.start.array("mass").len() as u64);
         let subtitle = format!(
             "{bodies} bodies, each pulling on every other. Every pane runs as fast as it can compute."
         );
         let mut drawn: [Option<(usize, Arc<Picture>)>; 3] = Default::default();
         let mut shown = Instant::now();
-        while self.take.hold(Duration::from_millis(1)) {
-            let now =
-                progress.each_ref().map(|lane| lane.lock().unwrap_or_else(PoisonError::into_inner).clone());
+        while self.playback.sleep(Duration::from_millis(1)) {
+            let now = progress
+                .each_ref()
+                .map(|progress| progress.lock().unwrap_or_else(PoisonError::into_inner).clone());
             let has_moved = drawn[fastest].as_ref().is_none_or(|(steps, _)| *steps != now[fastest].steps);
             if !has_moved && shown.elapsed() < Duration::from_millis(200) {
                 continue;
             }
             let mut scene = Scene::titled("Two galaxies collide", &subtitle);
-            for (number, lane) in now.iter().enumerate() {
-                drawn[number].take_if(|(steps, _)| *steps != lane.steps);
-                let (_, picture) = drawn[number].get_or_insert_with(|| (lane.steps, stars(&lane.positions)));
-                let gain = lane
+            for (number, progress) in now.iter().enumerate() {
+                drawn[number].take_if(|(steps, _)| *steps != progress.steps);
+                let (_, picture) =
+                    drawn[number].get_or_insert_with(|| (progress.steps, draw_bodies(&progress.positions)));
+                let speedup = progress
                     .rate()
                     .zip(now[0].rate())
                     .filter(|_| number > 0)
                     .map(|(own, sequential)| own / sequential);
-                self.pane(
+                self.draw_pane(
                     &mut scene,
                     MARGIN + number as f32 * (PANE + 30.0),
                     &names[number],
-                    lane,
+                    progress,
                     picture,
-                    gain,
+                    speedup,
                 );
             }
-            self.take.show(scene);
+            self.playback.show(scene);
             shown = Instant::now();
         }
     }
 
-    fn pane(
+    fn draw_pane(
         &self,
         scene: &mut Scene,
         left: f32,
         name: &str,
-        lane: &Progress,
+        progress: &Progress,
         picture: &Arc<Picture>,
-        gain: Option<f64>,
+        speedup: Option<f64>,
     ) {
         let top = 215.0;
-        let bottom = 215.0 + PANE;
+        let bottom = top + PANE;
         scene
             .text([left, top - 20.0], 40.0, Ink::WHITE, name)
             .block([left - 2.0, top - 2.0, PANE + 4.0, PANE + 4.0], Ink::FAINT);
-        if let Some(failure) = &lane.failure {
-            let words: String = format::printable(failure).chars().take(300).collect();
+        if let Some(failure) = &progress.failure {
+            let message: String = format::printable(failure).chars().take(300).collect();
             scene.block([left, top, PANE, PANE], Ink::PANEL);
-            scene.paragraph([left + 30.0, top + 70.0], PANE - 60.0, 32.0, Ink::GRAY, &words);
+            scene.paragraph([left + 30.0, top + 70.0], PANE - 60.0, 32.0, Ink::GRAY, &message);
             return;
         }
-        let done = (lane.steps % self.lap_steps) as f32 / self.lap_steps as f32;
+        let done = (progress.steps % self.lap_steps) as f32 / self.lap_steps as f32;
         scene.picture([left, top, PANE, PANE], picture).block([left, bottom + 12.0, PANE, 16.0], Ink::FAINT);
         scene.block([left, bottom + 12.0, PANE * done, 16.0], Ink::GREEN);
-        let rate = lane
+        let rate = progress
             .rate()
             .map_or("first step...".to_owned(), |rate| format!("{} steps/s", format::figure(rate)));
         let lap = format!(
             "lap {}, step {}",
-            lane.steps / self.lap_steps + 1,
-            format::grouped((lane.steps % self.lap_steps) as u64)
+            progress.steps / self.lap_steps + 1,
+            format::grouped((progress.steps % self.lap_steps) as u64)
         );
         scene.text([left, bottom + 84.0], 44.0, Ink::WHITE, &rate).text(
             [left, bottom + 130.0],
@@ -240,20 +249,20 @@ impl Circuit<'_> {
             Ink::GRAY,
             &lap,
         );
-        if let Some(gain) = gain {
+        if let Some(speedup) = speedup {
             scene.aligned(
                 Align::Right,
                 [left + PANE, bottom + 84.0],
                 44.0,
                 Ink::ORANGE,
-                &format!("{}x", format::figure(gain)),
+                &format!("{}x", format::figure(speedup)),
             );
         }
     }
 }
 
 /// The bodies from above. Even ones belong to one galaxy, and odd ones to the other.
-fn stars(positions: &[f64]) -> Arc<Picture> {
+fn draw_bodies(positions: &[f64]) -> Arc<Picture> {
     let mut counts = vec![[0u16; 2]; PIXELS * PIXELS];
     for (body, [x, y, _]) in positions.as_chunks().0.iter().enumerate() {
         let [column, row] = [*x, -y].map(|value| (value / VIEW + 1.0) * (PIXELS / 2) as f64);

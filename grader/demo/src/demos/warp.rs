@@ -1,5 +1,5 @@
 //! One warp, stepped through a kernel on the simulator: the sectors and banks that each line touches, and the
-//! threads that sit it out.
+//! threads that are inactive.
 
 use std::collections::BTreeSet;
 
@@ -12,9 +12,10 @@ use parlab_cuda::{
 use parlab_engine::grade;
 use parlab_lab::Track;
 
+use crate::demo::{Demo, Preset};
+use crate::player::{Control, DOWN_UP, LEFT_RIGHT, Playback};
 use crate::scene::{Align, Ink, MARGIN, SMALL, Scene};
-use crate::stage::{ACROSS, Control, Take, UPWARDS};
-use crate::{Cast, Show, Stop};
+use crate::solution::SolutionSource;
 
 const KERNEL: &str = include_str!("warp.cu");
 const STRIDES: [u32; 8] = [1, 2, 3, 4, 8, 16, 32, 33];
@@ -26,53 +27,56 @@ const LANES_TOP: f32 = 600.0;
 const MEMORY_TOP: f32 = 770.0;
 
 /// A line of the kernel, and a request that it made.
-type Step = (u32, WarpSample);
+struct MemoryRequest {
+    line: u32,
+    sample: WarpSample,
+}
 
 pub struct Warp {
-    source: String,
+    code: String,
     /// For each stride; for a solution's own kernel, just one.
-    walks: Vec<Vec<Step>>,
+    traces: Vec<Vec<MemoryRequest>>,
 }
 
 impl Warp {
-    pub fn new(cast: &Cast) -> Result<Self> {
-        if cast.is_named {
-            return Self::of_solution(cast);
+    pub fn new(source: &SolutionSource) -> Result<Self> {
+        if source.is_named {
+            return Self::of_solution(source);
         }
-        let gpus = cast.context.gpus().map_err(|none| Error::machine(&none.reason))?;
+        let gpus = source.context.gpus().map_err(|none| Error::machine(&none.reason))?;
         let mut device =
             Simulated::open(&gpus.toolchain, SimulatorMode::Profile).or_machine("start the simulator")?;
-        let walks = (|| {
+        let traces = (|| {
             let module = device.load(&Source::new("warp.cu", KERNEL))?;
             let kernel = device.find_kernel(module, "walk")?;
             STRIDES
                 .iter()
-                .map(|&stride| walk(&mut *device, kernel, stride))
+                .map(|&stride| trace_kernel(&mut *device, kernel, stride))
                 .collect::<parlab_cuda::Result<_>>()
         })();
-        Ok(Self { source: KERNEL.to_owned(), walks: walks.or_machine("run the demo's kernel")? })
+        Ok(Self { code: KERNEL.to_owned(), traces: traces.or_machine("run the demo's kernel")? })
     }
 
-    fn of_solution(cast: &Cast) -> Result<Self> {
-        let counted = cast.lab.plan(Track::Gpu)?.counters.as_ref().map_or("", |plan| plan.case.get_ref());
-        let trace = grade::profile(&cast.runner(Track::Gpu)?, cast.lab.case(counted)?, 1)?;
-        let steps = steps(trace.map_err(|failure| failure.into_error("the kernel"))?.profiles);
-        if steps.is_empty() {
+    fn of_solution(source: &SolutionSource) -> Result<Self> {
+        let counted = source.lab.plan(Track::Gpu)?.counters.as_ref().map_or("", |plan| plan.case.get_ref());
+        let trace = grade::profile(&source.open(Track::Gpu)?, source.lab.case(counted)?, 1)?;
+        let requests = requests_of(trace.map_err(|failure| failure.into_error("the kernel"))?.profiles);
+        if requests.is_empty() {
             return Err(Error::usage(
                 "this kernel touches no memory yet, so there is nothing to step through",
             ));
         }
-        Ok(Self { source: cast.submission.kernel().unwrap_or_default().to_owned(), walks: vec![steps] })
+        Ok(Self { code: source.submission.kernel().unwrap_or_default().to_owned(), traces: vec![requests] })
     }
 
-    fn draw_source(&self, scene: &mut Scene, current: u32) {
-        let lines: Vec<&str> = self.source.lines().collect();
-        let first = (current as usize)
-            .saturating_sub(SHOWN_LINES / 2 + 1)
+    fn draw_source(&self, scene: &mut Scene, current: Option<usize>) {
+        let lines: Vec<&str> = self.code.lines().collect();
+        let first = current
+            .map_or(0, |line| line.saturating_sub(SHOWN_LINES / 2 + 1))
             .min(lines.len().saturating_sub(SHOWN_LINES));
         for (row, line) in lines.iter().skip(first).take(SHOWN_LINES).enumerate() {
             let top = 152.0 + 35.0 * row as f32;
-            let is_current = first + row + 1 == current as usize;
+            let is_current = current == Some(first + row + 1);
             let line = format::printable(&line.replace('\t', "    ").replace("extern \"C\" ", ""));
             if is_current {
                 scene.block([MARGIN, top, 1130.0, 36.0], Ink::ORANGE);
@@ -88,7 +92,11 @@ impl Warp {
     }
 }
 
-fn walk(device: &mut dyn Device, kernel: KernelId, stride: u32) -> parlab_cuda::Result<Vec<Step>> {
+fn trace_kernel(
+    device: &mut dyn Device,
+    kernel: KernelId,
+    stride: u32,
+) -> parlab_cuda::Result<Vec<MemoryRequest>> {
     let mut arguments = Vec::new();
     for (name, bytes) in [("in", 4 * 32 * stride as usize), ("out", 4 * 64)] {
         let buffer = device.alloc(name, bytes)?;
@@ -97,41 +105,44 @@ fn walk(device: &mut dyn Device, kernel: KernelId, stride: u32) -> parlab_cuda::
     }
     arguments.push(Arg::Scalar { ty: ScalarType::I32, bits: stride.into() });
     device.launch(StreamId::DEFAULT, kernel, &LaunchShape::linear(1, 32), &arguments)?;
-    Ok(steps(device.take_trace()?.profiles))
+    Ok(requests_of(device.take_trace()?.profiles))
 }
 
-fn steps(profiles: Vec<KernelProfile>) -> Vec<Step> {
+fn requests_of(profiles: Vec<KernelProfile>) -> Vec<MemoryRequest> {
     let lines = profiles.into_iter().flat_map(|profile| profile.lines);
-    let mut steps: Vec<Step> =
-        lines.flat_map(|line| line.samples.into_iter().map(move |sample| (line.line, sample))).collect();
-    steps.sort_by_key(|(line, sample)| (*line, sample.store));
-    steps
+    let mut requests: Vec<MemoryRequest> = lines
+        .flat_map(|line| {
+            line.samples.into_iter().map(move |sample| MemoryRequest { line: line.line, sample })
+        })
+        .collect();
+    requests.sort_by_key(|request| (request.line, request.sample.store));
+    requests
 }
 
-impl Show for Warp {
+impl Demo for Warp {
     fn controls(&self) -> Vec<Control> {
-        let longest = self.walks.iter().map(Vec::len).max().unwrap_or(1);
-        let stride = (self.walks.len() > 1).then(|| Control::new("stride", UPWARDS, STRIDES, 0));
-        [Control::new("step", ACROSS, 1..=longest, 0)].into_iter().chain(stride).collect()
+        let longest = self.traces.iter().map(Vec::len).max().unwrap_or(1);
+        let stride = (self.traces.len() > 1).then(|| Control::new("stride", DOWN_UP, STRIDES, 0));
+        [Control::new("step", LEFT_RIGHT, 1..=longest, 0)].into_iter().chain(stride).collect()
     }
 
-    fn play(&mut self, take: &Take) -> Result<()> {
-        let walk = &self.walks[take.chosen("stride")];
-        let step = take.chosen("step");
-        let (title, subtitle) = match self.walks.len() {
+    fn play(&mut self, playback: &Playback) -> Result<()> {
+        let trace = &self.traces[playback.chosen("stride")];
+        let step = playback.chosen("step");
+        let (title, subtitle) = match self.traces.len() {
             1 => (
                 "One warp".to_owned(),
                 "For each line that touches memory, its most wasteful request. These are counts, not times.",
             ),
             _ => (
-                format!("One warp, stride {}", STRIDES[take.chosen("stride")]),
+                format!("One warp, stride {}", STRIDES[playback.chosen("stride")]),
                 "32 threads run each line together, on the simulator. These are counts, not times.",
             ),
         };
         let mut scene = Scene::titled(&title, subtitle);
-        self.draw_source(&mut scene, walk.get(step).map_or(0, |(line, _)| *line));
-        match walk.get(step) {
-            Some((_, sample)) => draw_request(&mut scene, sample),
+        self.draw_source(&mut scene, trace.get(step).map(|request| request.line as usize));
+        match trace.get(step) {
+            Some(request) => draw_request(&mut scene, &request.sample),
             None => {
                 _ = scene.paragraph(
                     [1240.0, 200.0],
@@ -142,13 +153,13 @@ impl Show for Warp {
                 )
             }
         }
-        take.show(scene);
-        take.rest();
+        playback.show(scene);
+        playback.wait_until_over();
         Ok(())
     }
 
-    fn tour(&self) -> Vec<Stop> {
-        if let [only] = &self.walks[..] {
+    fn presets(&self) -> Vec<Preset> {
+        if let [only] = &self.traces[..] {
             return (0..only.len()).map(|step| vec![("step", step)]).collect();
         }
         let strides = |step: usize| [0, 1, 4, 6, 7].map(|stride| vec![("step", step), ("stride", stride)]);
@@ -164,16 +175,16 @@ fn draw_request(scene: &mut Scene, sample: &WarpSample) {
         MemorySpace::Shared => ("shared", "pass", "passes"),
     };
     let what = format!("{} {space} memory", if sample.store { "Writes" } else { "Reads" });
-    let judged = |is_good: bool| if is_good { Ink::BLUE } else { Ink::ORANGE };
+    let ink_for = |is_good: bool| if is_good { Ink::BLUE } else { Ink::ORANGE };
     scene.text([1240.0, 190.0], 40.0, Ink::WHITE, &what);
     scene.text(
         [1240.0, 285.0],
         76.0,
-        judged(sample.cost <= sample.ideal_cost),
+        ink_for(sample.cost <= sample.ideal_cost),
         &format::counted(sample.cost as usize, one, many),
     );
     scene.text([1240.0, 335.0], 32.0, Ink::GRAY, &format!("the fewest possible is {}", sample.ideal_cost));
-    scene.text([1240.0, 440.0], 56.0, judged(active == 32), &format!("{active} of 32 threads"));
+    scene.text([1240.0, 440.0], 56.0, ink_for(active == 32), &format!("{active} of 32 threads"));
     scene.text(
         [1240.0, 488.0],
         32.0,

@@ -14,9 +14,10 @@ use parlab_reference::formats::image::Gray;
 use parlab_reference::{Precision, Settings};
 use parlab_runner::Call;
 
+use crate::demo::{Demo, Preset};
+use crate::player::{Control, DOWN_UP, LEFT_RIGHT, Playback};
 use crate::scene::{Align, Ink, MARGIN, Picture, SMALL, Scene};
-use crate::stage::{ACROSS, Control, Take, UPWARDS};
-use crate::{Cast, Show, Stop};
+use crate::solution::{SolutionSource, run_once};
 
 const PHOTO: &str = "photos/coffee.png";
 const FRAME: [f32; 2] = [1170.0, 780.0];
@@ -28,23 +29,23 @@ const PAGE_MICROSECONDS: u32 = 1500;
 /// The run is shown this many times slower again.
 const SLOW_MOTION: f64 = 30.0;
 
-pub struct Rows<'a> {
-    runner: Solution<'a>,
+pub struct Sobel<'a> {
+    solution: Solution<'a>,
     photo: Gray,
 }
 
 /// Rows that one thread finished at one time.
-struct Band {
+struct RowBand {
     rows: [usize; 2],
     thread: usize,
     seconds: f64,
 }
 
-impl<'a> Rows<'a> {
-    pub fn new(cast: &Cast<'a>) -> Result<Self> {
+impl<'a> Sobel<'a> {
+    pub fn new(source: &SolutionSource<'a>) -> Result<Self> {
         let photo =
-            Gray::decode(&cast.lab.folder.data(PHOTO)?).map_err(|cause| Error::usage(cause.message))?;
-        Ok(Self { runner: cast.runner(Track::Cpu)?, photo })
+            Gray::decode(&source.lab.folder.data(PHOTO)?).map_err(|cause| Error::usage(cause.message))?;
+        Ok(Self { solution: source.open(Track::Cpu)?, photo })
     }
 }
 
@@ -64,7 +65,7 @@ fn fitted(photo: &Gray) -> Gray {
 }
 
 /// Threads are numbered in the order in which they began. A page's rows go to the thread that came to it first.
-fn bands(writes: &[PageWrite], width: usize, height: usize) -> Vec<Band> {
+fn bands(writes: &[PageWrite], width: usize, height: usize) -> Vec<RowBand> {
     let mut by_time: Vec<&PageWrite> = writes.iter().collect();
     by_time.sort_by_key(|write| write.microseconds);
     // The harness calls the first thread 1, and that is the one which a handicap slows.
@@ -75,7 +76,7 @@ fn bands(writes: &[PageWrite], width: usize, height: usize) -> Vec<Band> {
             threads.push(write.thread);
         }
         let thread = threads.iter().take_while(|&&known| known != write.thread).count();
-        Band {
+        RowBand {
             rows: [row(write.offset), row(write.offset.saturating_add(write.bytes))],
             thread,
             seconds: write.microseconds as f64 / 1e6,
@@ -84,31 +85,31 @@ fn bands(writes: &[PageWrite], width: usize, height: usize) -> Vec<Band> {
     by_time.iter().map(band).filter(|band| band.rows[0] < band.rows[1]).collect()
 }
 
-impl Show for Rows<'_> {
+impl Demo for Sobel<'_> {
     fn controls(&self) -> Vec<Control> {
         vec![
-            Control::new("threads", UPWARDS, THREADS, 3),
-            Control::new("handicap", ACROSS, ["none", "one slow"], 0),
+            Control::new("threads", DOWN_UP, THREADS, 3),
+            Control::new("handicap", LEFT_RIGHT, ["none", "one slow"], 0),
         ]
     }
 
-    fn play(&mut self, take: &Take) -> Result<()> {
-        let threads = THREADS[take.chosen("threads")];
-        let handicap = HANDICAPS[take.chosen("handicap")];
-        let photo = fitted(take.photo().unwrap_or(&self.photo));
+    fn play(&mut self, playback: &Playback) -> Result<()> {
+        let threads = THREADS[playback.chosen("threads")];
+        let handicap = HANDICAPS[playback.chosen("handicap")];
+        let photo = fitted(playback.photo().unwrap_or(&self.photo));
         let import =
-            |file: Vec<u8>| self.runner.lab.problem.import(&file, &Settings::default(), Precision::F64);
+            |file: Vec<u8>| self.solution.lab.problem.import(&file, &Settings::default(), Precision::F64);
         let inputs =
             photo.encode("pgm").and_then(import).map_err(|cause| Error::usage(cause.message))?.inputs;
         let tunables = [(writes::DELAY, PAGE_MICROSECONDS), (writes::HANDICAP, handicap)];
         let tunables = tunables.map(|(name, value)| Tunable { name: name.to_owned(), value }).into();
-        let how = Call { threads, tunables, ..Call::within(self.runner.case_limit()) };
-        let run = super::call(&mut self.runner, &inputs, &how)?;
+        let call = Call { threads, tunables, ..Call::within(self.solution.case_limit()) };
+        let run = run_once(&mut self.solution, &inputs, &call)?;
         let bands = bands(&run.writes, photo.width, photo.height);
 
         let mut edges = vec![Ink::DARK.0; photo.pixels.len()];
         let output = run.outputs[0].array("output").bytes();
-        for Band { rows, thread, .. } in &bands {
+        for RowBand { rows, thread, .. } in &bands {
             let pixels = rows[0] * photo.width..rows[1] * photo.width;
             let ink = Ink::nth(*thread);
             let shades: Vec<u8> =
@@ -122,24 +123,27 @@ impl Show for Rows<'_> {
         for frame in 0.. {
             let now = f64::from(frame) * tick.as_secs_f64() / SLOW_MOTION;
             let done = &bands[..bands.partition_point(|band| band.seconds <= now)];
-            if !take.show(scene(&pictures, done, threads, handicap > 1)) || !take.hold(tick) || now > end {
+            if !playback.show(scene(&pictures, done, threads, handicap > 1))
+                || !playback.sleep(tick)
+                || now > end
+            {
                 break;
             }
         }
-        take.hold(Duration::from_secs(2));
+        playback.sleep(Duration::from_secs(2));
         Ok(())
     }
 
-    fn tour(&self) -> Vec<Stop> {
+    fn presets(&self) -> Vec<Preset> {
         vec![vec![("handicap", 0)], vec![("handicap", 1)]]
     }
 
-    fn takes_a_photo(&self) -> bool {
+    fn accepts_photo(&self) -> bool {
         true
     }
 }
 
-fn scene([photo, edges]: &[Arc<Picture>; 2], done: &[Band], threads: usize, has_handicap: bool) -> Scene {
+fn scene([photo, edges]: &[Arc<Picture>; 2], done: &[RowBand], threads: usize, has_handicap: bool) -> Scene {
     let mut scene = Scene::titled(
         "Who computes which rows?",
         "A real run of the Sobel filter, in slow motion. Drop a photograph of your own here.",
