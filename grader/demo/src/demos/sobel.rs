@@ -43,8 +43,8 @@ struct RowBand {
 
 impl<'a> Sobel<'a> {
     pub fn new(source: &SolutionSource<'a>) -> Result<Self> {
-        let photo =
-            Gray::decode(&source.lab.folder.data(PHOTO)?).map_err(|cause| Error::usage(cause.message))?;
+        let file = source.lab.catalog.case_file(&source.lab.folder, PHOTO)?;
+        let photo = Gray::decode(&file).map_err(|cause| Error::usage(cause.message))?;
         Ok(Self { solution: source.open(Track::Cpu)?, photo })
     }
 }
