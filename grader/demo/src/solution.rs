@@ -21,12 +21,12 @@ pub struct SolutionSource<'a> {
 
 /// Why a demo does not run the gpu track.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum NoGpu {
+pub(crate) enum GpuSkipReason {
     NoCard,
     NoCode,
 }
 
-impl NoGpu {
+impl GpuSkipReason {
     pub fn message(self) -> &'static str {
         match self {
             Self::NoCard => {
@@ -44,16 +44,16 @@ impl<'a> SolutionSource<'a> {
     }
 
     /// The gpu track on a card, or why it will not run on one.
-    pub(crate) fn open_on_card(&self) -> Result<Result<Solution<'a>, NoGpu>> {
+    pub(crate) fn open_on_card(&self) -> Result<Result<Solution<'a>, GpuSkipReason>> {
         let Self { context, lab, submission, .. } = self;
         // Asking for the driver first spares a machine without one the search for a kernel compiler.
         let has_card =
             || Card::driver_version().is_some() && context.gpus().is_ok_and(|gpus| gpus.card.is_some());
         if context.device != DeviceChoice::Cuda && !has_card() {
-            return Ok(Err(NoGpu::NoCard));
+            return Ok(Err(GpuSkipReason::NoCard));
         }
         if !submission.has(lab, Track::Gpu) || submission.same_code(&lab.shipped(STUB)?, lab, Track::Gpu) {
-            return Ok(Err(NoGpu::NoCode));
+            return Ok(Err(GpuSkipReason::NoCode));
         }
         self.open(Track::Gpu).map(Ok)
     }

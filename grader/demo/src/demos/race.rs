@@ -15,7 +15,7 @@ use parlab_runner::device::lease::Lease;
 use crate::demo::Demo;
 use crate::player::{Control, DOWN_UP, LEFT_RIGHT, Playback};
 use crate::scene::{Align, Ink, MARGIN, Picture, SMALL, Scene};
-use crate::solution::{NoGpu, SolutionSource, advance, generate_inputs, thread_choices};
+use crate::solution::{GpuSkipReason, SolutionSource, advance, generate_inputs, thread_choices};
 
 const BODIES: [usize; 9] = [1024, 2048, 4096, 8192, 16_384, 32_768, 65_536, 131_072, 262_144];
 /// The simulated time of a lap, by when the galaxies have met and thrown their tails.
@@ -30,7 +30,7 @@ const VIEW: f64 = 2.7;
 pub struct Race<'a> {
     lab: &'a Lab,
     /// Sequential, rayon and GPU; or why that one does not run.
-    solutions: [Result<Solution<'a>, NoGpu>; 3],
+    solutions: [Result<Solution<'a>, GpuSkipReason>; 3],
     /// What the second pane is called. The reference owes more to SIMD than to threads.
     method: &'static str,
     threads: Vec<usize>,
