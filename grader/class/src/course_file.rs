@@ -15,8 +15,6 @@ use parlab_lab::{Catalog, Folder, Lab, Track};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::lateness;
-
 /// Its name in a results folder.
 pub const FILE: &str = "course.toml";
 const FORMAT: u32 = 1;
@@ -31,7 +29,7 @@ pub struct Course {
     pub seed: Option<u64>,
     /// The title of the gradebook's column.
     pub lab: Option<String>,
-    pub out_of: Option<Amount>,
+    pub out_of: Option<Quantity>,
     tracks: Option<Spanned<Vec<Track>>>,
     pub due: Option<Due>,
     #[serde(default)]
@@ -57,15 +55,21 @@ pub struct Course {
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(try_from = "f64")]
 pub struct Bounded<const MOST: u32>(pub f64);
-pub type Amount = Bounded<1_000_000>;
+pub type Quantity = Bounded<1_000_000>;
 pub type Percent = Bounded<100>;
 
-impl<const MOST: u32> TryFrom<f64> for Bounded<MOST> {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("this must be a number from 0 to {most}")]
+pub struct OutOfRange {
+    most: u32,
+}
 
-    fn try_from(number: f64) -> Result<Self, String> {
+impl<const MOST: u32> TryFrom<f64> for Bounded<MOST> {
+    type Error = OutOfRange;
+
+    fn try_from(number: f64) -> Result<Self, OutOfRange> {
         let is_within = (0.0..=f64::from(MOST)).contains(&number);
-        is_within.then_some(Self(number)).ok_or(format!("this must be a number from 0 to {MOST}"))
+        is_within.then_some(Self(number)).ok_or(OutOfRange { most: MOST })
     }
 }
 
@@ -74,29 +78,40 @@ impl<const MOST: u32> TryFrom<f64> for Bounded<MOST> {
 #[serde(try_from = "toml::Value")]
 pub struct Due(pub DateTime<FixedOffset>);
 
+#[derive(Debug, thiserror::Error)]
+#[error("a deadline needs a date, a time and an offset, as in 2030-01-31T23:59:00-05:00")]
+pub struct InvalidDeadline;
+
 impl TryFrom<toml::Value> for Due {
-    type Error = &'static str;
+    type Error = InvalidDeadline;
 
     fn try_from(value: toml::Value) -> Result<Self, Self::Error> {
         let text = value.as_str().map(str::to_owned).or(value.as_datetime().map(ToString::to_string));
-        let moment = text.as_deref().and_then(lateness::zoned).map(Self);
-        moment.ok_or("a deadline needs a date, a time and an offset, as in 2030-01-31T23:59:00-05:00")
+        let moment = text.as_deref().and_then(parse_zoned_time).map(Self);
+        moment.ok_or(InvalidDeadline)
     }
+}
+
+/// A moment with an offset, as TOML or Ruby writes it.
+pub fn parse_zoned_time(text: &str) -> Option<DateTime<FixedOffset>> {
+    let text = text.trim().replace(" UTC", " Z").replacen(['T', 't'], " ", 1);
+    let formats = ["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z"];
+    formats.iter().find_map(|format| DateTime::parse_from_str(&text, format).ok())
 }
 
 /// A part that is left out keeps the lab's points.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PointsChange {
-    correct: Option<Amount>,
-    speed: Option<Amount>,
-    counters: Option<Amount>,
+    correct: Option<Quantity>,
+    speed: Option<Quantity>,
+    counters: Option<Quantity>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct LatePolicy {
-    pub grace_minutes: Amount,
+    pub grace_minutes: Quantity,
     pub percent_per_day: Percent,
     pub most_percent: Option<Percent>,
 }
@@ -161,6 +176,11 @@ impl Course {
         Ok(course)
     }
 
+    /// Without a file, the lab's own rubric holds.
+    pub fn read_or_default(path: Option<&Path>, lab: &Lab) -> Result<Self> {
+        path.map_or_else(|| Ok(Self::default()), |path| Self::read(path, lab))
+    }
+
     fn check(&self, lab: &Lab) -> Result<(), TomlError> {
         if let Some(tracks) = &self.tracks {
             let unknown = tracks.get_ref().iter().find_map(|&track| lab.plan(track).err());
@@ -189,17 +209,16 @@ impl Course {
         lab.check_cases(&self.hidden, &Folder::Disk(self.folder.clone()))
     }
 
-    /// The tracks that students were set.
-    pub fn tracks(&self, lab: &Lab) -> Vec<Track> {
-        lab.tracks()
-            .filter(|track| self.tracks.as_ref().is_none_or(|set| set.get_ref().contains(track)))
-            .collect()
+    /// The one track that was asked for, or else those that students were set.
+    pub fn tracks_to_grade(&self, lab: &Lab, only: Option<Track>) -> Vec<Track> {
+        let is_set = |track: &Track| self.tracks.as_ref().is_none_or(|set| set.get_ref().contains(track));
+        only.map_or_else(|| lab.tracks().filter(is_set).collect(), |track| vec![track])
     }
 
     pub fn points(&self, lab: &Lab, track: Track) -> Points {
         let own = lab.plan(track).map(|plan| plan.points).unwrap_or_default();
         let Some(change) = self.points.get(&track).map(Spanned::get_ref) else { return own };
-        let either = |changed: Option<Amount>, own| changed.map_or(own, |amount| amount.0);
+        let either = |changed: Option<Quantity>, own| changed.map_or(own, |amount| amount.0);
         Points {
             correct: either(change.correct, own.correct),
             speed: either(change.speed, own.speed),

@@ -3,8 +3,8 @@
 use chrono::{DateTime, FixedOffset, NaiveDateTime};
 use serde::Serialize;
 
-use crate::course_file::Course;
-use crate::ledger::Student;
+use crate::course_file::{Course, parse_zoned_time};
+use crate::student::Student;
 
 const DAY_SECONDS: f64 = 86_400.0;
 
@@ -16,13 +16,6 @@ pub struct Lateness {
     pub penalty_percent: f64,
 }
 
-/// A moment with an offset, as TOML or Ruby writes it.
-pub fn zoned(text: &str) -> Option<DateTime<FixedOffset>> {
-    let text = text.trim().replace(" UTC", " Z").replacen(['T', 't'], " ", 1);
-    let formats = ["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z"];
-    formats.iter().find_map(|format| DateTime::parse_from_str(&text, format).ok())
-}
-
 /// Blackboard's times have no offset, and are read in the deadline's.
 fn seconds_after(due: DateTime<FixedOffset>, submitted: &str) -> Option<i64> {
     let local = || {
@@ -30,7 +23,7 @@ fn seconds_after(due: DateTime<FixedOffset>, submitted: &str) -> Option<i64> {
             .ok()
             .map(|time| time - due.naive_local())
     };
-    Some(zoned(submitted).map(|time| time - due).or_else(local)?.num_seconds())
+    Some(parse_zoned_time(submitted).map(|time| time - due).or_else(local)?.num_seconds())
 }
 
 pub fn of(student: &Student, course: &Course) -> Lateness {
@@ -53,17 +46,17 @@ pub fn of(student: &Student, course: &Course) -> Lateness {
 }
 
 impl Lateness {
-    /// `late by 3 h, less 10%`; empty if on time.
-    pub fn words(&self) -> String {
+    /// `late by 3 h, less 10%`; `None` if on time.
+    pub fn description(&self) -> Option<String> {
         let by = match self.late_seconds.map(|seconds| (seconds + 59) / 60) {
-            _ if !self.late => return String::new(),
+            _ if !self.late => return None,
             None => String::new(),
             Some(minutes @ ..120) => format!(" by {minutes} min"),
             Some(minutes @ ..2880) => format!(" by {} h", minutes / 60),
             Some(minutes) => format!(" by {} days", minutes / 1440),
         };
         let penalty = (self.penalty_percent > 0.0).then(|| format!(", less {}%", self.penalty_percent));
-        format!("late{by}{}", penalty.unwrap_or_default())
+        Some(format!("late{by}{}", penalty.unwrap_or_default()))
     }
 }
 
@@ -73,7 +66,7 @@ mod tests {
 
     #[test]
     fn every_platforms_time_is_compared_in_the_right_zone() {
-        let due = zoned("2030-01-31T23:59:00-05:00").unwrap();
+        let due = parse_zoned_time("2030-01-31T23:59:00-05:00").unwrap();
         for submitted in [
             "2030-01-31 21:00:00.123456 -08:00",
             "2030-02-01 05:00:00.5 Z",
@@ -82,6 +75,6 @@ mod tests {
         ] {
             assert_eq!(seconds_after(due, submitted), Some(60), "{submitted}");
         }
-        assert_eq!(zoned("2030-01-31T23:59:00"), None);
+        assert_eq!(parse_zoned_time("2030-01-31T23:59:00"), None);
     }
 }

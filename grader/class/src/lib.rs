@@ -1,24 +1,28 @@
-//! A whole class: download -> intake -> store -> examine -> marks -> publish. `docs/instructor.md` is its manual.
+//! Grades a whole class: download -> intake -> store -> grading -> marks -> publish. `docs/instructor.md` is the manual.
 //!
-//! Only `examine` runs anything. All that follows it is a function of the store and the course file.
+//! `session` drives these steps on one results folder. Only `grading` runs anything, here or through `cluster`. All
+//! that follows it is a function of the store and the course file. `autograder` grades one submission at a time, on a
+//! course platform.
 
+mod assignment;
 pub mod autograder;
-mod ceiling;
+pub mod bundle;
 pub mod cluster;
 pub mod course_file;
-mod exam;
-pub mod examine;
+mod download_format;
+mod grading;
+mod index;
 pub mod intake;
-pub mod lateness;
-pub mod ledger;
-pub mod lists;
+mod lateness;
+mod lists;
 pub mod marks;
+mod plausibility;
 mod pseudonym;
 pub mod publish;
-mod record;
+pub mod session;
 mod similarity;
-pub mod store;
+mod store;
+mod stored_result;
+mod student;
 
 pub use course_file::Course;
-pub use exam::Exam;
-pub use record::Record;

@@ -1,19 +1,24 @@
 //! Finds near-copies by winnowed fingerprints (Schleimer, Wilkerson and Aiken, 2003) of code with its names,
 //! comments and layout taken out. Each piece is compared with a bounded number of others, so time grows linearly.
+//!
+//! The tokeniser is written here because it must read both Rust and CUDA, and work that does not compile.
+//! `proc-macro2` and `syn` know only Rust, and refuse a whole file for one unclosed bracket or quote, so a copy with
+//! one syntax error would go unflagged.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-/// A match is this many tokens in a row, and one of each `WINDOW` neighbouring matches is kept.
-const RUN: usize = 12;
+/// A gram is this many tokens in a row, and the hash of one in each `WINDOW` neighbouring grams is kept.
+const GRAM_TOKENS: usize = 12;
 const WINDOW: usize = 4;
 /// With fewer fingerprints than this, about five lines, two people may well have had the same idea.
-const FEWEST: usize = 24;
-const MOST: usize = 4000;
-/// A piece's rarest shared fingerprints each nominate some of their holders, and the likeliest are compared whole.
-const NOMINATORS: usize = 48;
-const NOMINEES: usize = 32;
-const COMPARED: usize = 8;
+const MIN_FINGERPRINTS: usize = 24;
+const MAX_FINGERPRINTS: usize = 4000;
+/// A piece's rarest shared fingerprints each vote for some pieces that hold them. Those with most votes are
+/// compared whole.
+const RAREST_FINGERPRINTS: usize = 48;
+const HOLDERS_PER_FINGERPRINT: usize = 32;
+const MAX_COMPARISONS: usize = 8;
 /// The words of Rust and CUDA that give code its shape. Any other name may have been changed.
 const KEYWORDS: [&str; 20] = [
     "as",
@@ -71,13 +76,13 @@ fn tokens(mut text: &str) -> Vec<&str> {
     found
 }
 
-fn runs(text: &str) -> Vec<u32> {
+fn gram_hashes(text: &str) -> Vec<u32> {
     let hash = |run: &[&str]| {
         let mut hasher = DefaultHasher::new();
         run.hash(&mut hasher);
         hasher.finish() as u32
     };
-    tokens(text).windows(RUN).map(hash).collect()
+    tokens(text).windows(GRAM_TOKENS).map(hash).collect()
 }
 
 impl Fingerprints {
@@ -87,17 +92,20 @@ impl Fingerprints {
         Self(prints)
     }
 
-    /// Every run of code that all students were given.
+    /// Every gram of the code that all students were given.
     pub fn given<'a>(texts: impl Iterator<Item = &'a str>) -> Self {
-        Self::sorted(texts.flat_map(runs).collect())
+        Self::sorted(texts.flat_map(gram_hashes).collect())
     }
 
     pub fn of<'a>(texts: impl Iterator<Item = &'a str>, given: &Self) -> Self {
         let winnow = |text| {
-            runs(text).windows(WINDOW).filter_map(|window| window.iter().copied().min()).collect::<Vec<_>>()
+            gram_hashes(text)
+                .windows(WINDOW)
+                .filter_map(|window| window.iter().copied().min())
+                .collect::<Vec<_>>()
         };
         let mut prints = Self::sorted(texts.flat_map(winnow).filter(|print| !given.has(*print)).collect());
-        prints.0.truncate(MOST);
+        prints.0.truncate(MAX_FINGERPRINTS);
         prints.0.shrink_to_fit();
         prints
     }
@@ -109,7 +117,7 @@ impl Fingerprints {
     /// How much of the smaller is found in the larger, so that padding hides nothing.
     pub fn overlap(&self, other: &Self) -> f64 {
         match self.0.len().min(other.0.len()) {
-            ..FEWEST => 0.0,
+            ..MIN_FINGERPRINTS => 0.0,
             smaller => self.0.iter().filter(|&&print| other.has(print)).count() as f64 / smaller as f64,
         }
     }
@@ -131,13 +139,17 @@ pub fn nearest(pieces: &[Fingerprints]) -> Vec<Option<(usize, f64)>> {
         let mut shared: Vec<_> = piece.0.iter().map(holders).filter(|holders| holders.len() > 1).collect();
         shared.sort_by_key(|holders| holders.len());
         let mut votes = BTreeMap::<usize, usize>::new();
-        for &(_, other) in shared.iter().take(NOMINATORS).flat_map(|holders| holders.iter().take(NOMINEES)) {
+        for &(_, other) in shared
+            .iter()
+            .take(RAREST_FINGERPRINTS)
+            .flat_map(|holders| holders.iter().take(HOLDERS_PER_FINGERPRINT))
+        {
             *votes.entry(other as usize).or_default() += 1;
         }
-        let mut nominees: Vec<_> = votes.into_iter().filter(|&(other, _)| other != own).collect();
-        nominees.sort_by_key(|&(_, votes)| std::cmp::Reverse(votes));
+        let mut candidates: Vec<_> = votes.into_iter().filter(|&(other, _)| other != own).collect();
+        candidates.sort_by_key(|&(_, votes)| std::cmp::Reverse(votes));
         let compared =
-            nominees.iter().take(COMPARED).map(|&(other, _)| (other, piece.overlap(&pieces[other])));
+            candidates.iter().take(MAX_COMPARISONS).map(|&(other, _)| (other, piece.overlap(&pieces[other])));
         compared.min_by(|a, b| b.1.total_cmp(&a.1))
     };
     pieces.iter().enumerate().map(closest).collect()

@@ -1,6 +1,6 @@
 //! The results folder. Whatever it holds was written whole, so a run may be stopped at any moment.
 //!
-//! Work is filed by its content and a result by its work, track and exam, so nothing new replaces anything old.
+//! Work is filed by its content and a result by its work, track and assignment, so nothing new replaces anything old.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -15,13 +15,23 @@ use parlab_lab::{Language, Origin, Submission, Track};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{self, Ledger};
-use crate::publish::OUTPUTS;
-use crate::record::{self, Record};
+use crate::index::{self, ClassIndex};
+use crate::stored_result::{self, StoredResult};
+
+/// What is written at the top of a results folder, and what each is for.
+pub const OUTPUTS: [(&str, &str); 7] = [
+    ("review.html", "for you: what needs a look, and every student"),
+    ("class.html", "for the lecture: marks, commonest mistakes, leaderboard; no names"),
+    ("canvas.csv", "to import into Canvas"),
+    ("moodle.csv", "to upload to Moodle as the grading worksheet"),
+    ("grades.csv", "every mark and verdict"),
+    ("class.json", "the same, for scripts"),
+    ("feedback", "a page for each student"),
+];
 
 /// The folder of all that students must not see, and that a later run needs.
 const PRIVATE: &str = "private";
-const LEDGER: &str = "ledger.json";
+const INDEX_FILE: &str = "ledger.json";
 /// Of what `files::write` writes to first: `.parlab` and six random characters.
 const TEMPORARY_NAME_LENGTH: usize = 13;
 /// A killed run's last child may hold its lock for a moment.
@@ -29,7 +39,7 @@ const LOCK_ATTEMPTS: u32 = 20;
 const LOCK_PAUSE: Duration = Duration::from_millis(50);
 
 /// A results folder that this process alone has open.
-pub struct Store {
+pub struct ClassStore {
     pub root: PathBuf,
     /// The system lets go of it when the process ends, however it ends.
     _lock: Option<File>,
@@ -45,8 +55,8 @@ pub fn work_path(work: &str) -> String {
 }
 
 /// The file of a result, within the results folder.
-pub fn record_path(exam: &str, work: &str, track: Track) -> String {
-    format!("{PRIVATE}/results/{}.{track}.json", hash::key(&[exam, work]))
+pub fn result_path(assignment_key: &str, work: &str, track: Track) -> String {
+    format!("{PRIVATE}/results/{}.{track}.json", hash::key(&[assignment_key, work]))
 }
 
 fn create_private_folder(path: &Path) -> Result<()> {
@@ -58,7 +68,7 @@ fn create_private_folder(path: &Path) -> Result<()> {
     Ok(())
 }
 
-impl Store {
+impl ClassStore {
     /// Opens the folder, making it if need be.
     pub fn create(root: &Path) -> Result<Self> {
         let clash = OUTPUTS.iter().map(|(name, _)| root.join(name)).find(|path| path.exists());
@@ -74,21 +84,21 @@ impl Store {
     }
 
     /// Opens a folder that has been graded into.
-    pub fn open(root: &Path) -> Result<(Self, Ledger)> {
-        Self::beside_its_owner(root).class()?;
+    pub fn open(root: &Path) -> Result<(Self, ClassIndex)> {
+        Self::without_lock(root).existing_index()?;
         let store = Self::lock(root)?;
-        store.class().map(|ledger| (store, ledger))
+        store.existing_index().map(|index| (store, index))
     }
 
-    /// The ledger, which must be there.
-    pub fn class(&self) -> Result<Ledger> {
+    /// The index, which must be there.
+    pub fn existing_index(&self) -> Result<ClassIndex> {
         let none =
             || Error::in_file(&self.root, "no class is here; name the --out folder of `parlab class grade`");
-        if self.root.is_dir() { self.ledger()?.ok_or_else(none) } else { Err(none()) }
+        if self.root.is_dir() { self.index()?.ok_or_else(none) } else { Err(none()) }
     }
 
     /// The folder without its lock, for a cluster's task. That adds only results, each whole and under its own name.
-    pub fn beside_its_owner(root: &Path) -> Self {
+    pub fn without_lock(root: &Path) -> Self {
         Self { root: root.to_owned(), _lock: None }
     }
 
@@ -105,7 +115,7 @@ impl Store {
             match lock.try_lock() {
                 Ok(()) => {
                     let store = Self { root: root.to_owned(), _lock: Some(lock) };
-                    store.sweep();
+                    store.remove_temporary_files();
                     return Ok(store);
                 }
                 Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
@@ -124,7 +134,7 @@ impl Store {
     }
 
     /// Removes the half-written files of a run that was killed.
-    fn sweep(&self) {
+    fn remove_temporary_files(&self) {
         // A cluster's tasks outlive their run, and may be writing now.
         if self.tasks().exists() {
             return;
@@ -155,9 +165,9 @@ impl Store {
         files::read_text(&path)?.trim().parse().map_err(damaged)
     }
 
-    pub fn ledger(&self) -> Result<Option<Ledger>> {
-        let path = self.private(LEDGER);
-        read_json(&path, ledger::FORMAT)?.transpose().map_err(|cause| {
+    pub fn index(&self) -> Result<Option<ClassIndex>> {
+        let path = self.private(INDEX_FILE);
+        read_json(&path, index::FORMAT)?.transpose().map_err(|cause| {
             Error::in_file(
                 &path,
                 format!(
@@ -167,12 +177,12 @@ impl Store {
         })
     }
 
-    pub fn save_ledger(&self, ledger: &Ledger) -> Result<()> {
-        write_json(&self.private(LEDGER), ledger)
+    pub fn save_index(&self, index: &ClassIndex) -> Result<()> {
+        write_json(&self.private(INDEX_FILE), index)
     }
 
     /// Files one track's sources, and returns their key.
-    pub fn keep_work(&self, sources: &BTreeMap<String, String>) -> Result<String> {
+    pub fn save_work(&self, sources: &BTreeMap<String, String>) -> Result<String> {
         let key = work_key(sources);
         for (name, text) in sources {
             let path = self.root.join(work_path(&key)).join(name);
@@ -199,22 +209,22 @@ impl Store {
     }
 
     /// A damaged result counts as none, so that it is made again.
-    pub fn record(&self, path: &str) -> Result<Option<Record>> {
-        match read_json(&self.root.join(path), record::FORMAT)?.transpose() {
-            Ok(record) => Ok(record),
+    pub fn result(&self, path: &str) -> Result<Option<StoredResult>> {
+        match read_json(&self.root.join(path), stored_result::FORMAT)?.transpose() {
+            Ok(result) => Ok(result),
             Err(cause) => {
                 terminal::note(&format!("{path} is damaged, and was set aside: {cause}"));
-                self.retire(path).map(|()| None)
+                self.archive_result(path).map(|()| None)
             }
         }
     }
 
-    pub fn save_record(&self, path: &str, record: &Record) -> Result<()> {
-        write_json(&self.root.join(path), record)
+    pub fn save_result(&self, path: &str, result: &StoredResult) -> Result<()> {
+        write_json(&self.root.join(path), result)
     }
 
     /// Moves a result, if there is one, to `private/earlier`.
-    pub fn retire(&self, path: &str) -> Result<()> {
+    pub fn archive_result(&self, path: &str) -> Result<()> {
         let from = self.root.join(path);
         let folder = self.private("earlier");
         let stem = from.file_stem().unwrap_or_default().to_string_lossy();
@@ -235,17 +245,17 @@ pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
 }
 
 /// `None` if there is no such file; the inner error says how it is damaged.
-fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<Option<Result<T, String>>> {
+fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<Option<serde_json::Result<T>>> {
     #[derive(Deserialize)]
-    struct Versioned {
+    struct FormatOnly {
         format: u32,
     }
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         read => read.or_machine(&format!("read {}", path.display()))?,
     };
-    if serde_json::from_slice(&bytes).is_ok_and(|Versioned { format }| format > newest) {
+    if serde_json::from_slice(&bytes).is_ok_and(|FormatOnly { format }| format > newest) {
         return Err(Error::in_file(path, "a later parlab wrote this; update parlab"));
     }
-    Ok(Some(serde_json::from_slice(&bytes).map_err(|error| error.to_string())))
+    Ok(Some(serde_json::from_slice(&bytes)))
 }

@@ -1,16 +1,20 @@
 //! The files of each platform's package.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::io::{Cursor, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use parlab_base::error::{OrMachine, Result};
+use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, hash};
 use parlab_lab::layout::GROUPS;
-use parlab_lab::{BASELINE, Folder, Lab, STUB, manifest};
+use parlab_lab::manifest::{self, Points};
+use parlab_lab::{BASELINE, Folder, Lab, STUB, Track};
 use zip::write::SimpleFileOptions;
 
-use super::{JOB_FILE, Job, Platform};
+use super::config::{AutograderConfig, AutograderPlatform, CONFIG_FILE};
+use super::host;
 use crate::course_file::{self, Course};
 
 macro_rules! template {
@@ -19,40 +23,61 @@ macro_rules! template {
     };
 }
 
-/// What a platform's own limit should add to the job's.
+/// What a platform's own limit should add to the autograder's.
 pub const SPARE_SECONDS: u32 = 30;
 
-pub type Entries = BTreeMap<String, Vec<u8>>;
+type PackageFiles = BTreeMap<String, Vec<u8>>;
 
 /// All that a package is made of.
-pub struct Parts<'a> {
-    pub job: &'a Job,
+pub struct PackageInputs<'a> {
+    pub config: &'a AutograderConfig,
     pub lab: &'a Lab,
     pub course: Option<(&'a Path, &'a Course)>,
-    /// A parlab for Linux.
-    pub binary: Vec<u8>,
-    /// The version of Rust to install.
-    pub rust: &'a str,
+    /// A parlab for the platform's Linux; without it, this one.
+    pub binary: Option<&'a Path>,
     /// The Docker image that the instructor will build from the package.
     pub image: &'a str,
 }
 
-fn under(folder: &str, entries: Entries) -> impl Iterator<Item = (String, Vec<u8>)> {
+fn under(folder: &str, entries: PackageFiles) -> impl Iterator<Item = (String, Vec<u8>)> {
     entries.into_iter().map(move |(path, bytes)| (format!("{folder}/{path}"), bytes))
 }
 
-fn texts<const N: usize>(files: [(&str, &str); N]) -> Entries {
+fn texts<const N: usize>(files: [(&str, &str); N]) -> PackageFiles {
     files.into_iter().map(|(path, text)| (path.to_owned(), text.into())).collect()
 }
 
-pub fn is_executable(path: &str) -> bool {
+fn is_executable(path: &str) -> bool {
     path.ends_with(".sh") || ["parlab", "run_autograder"].contains(&path.rsplit('/').next().unwrap_or(path))
 }
 
-impl Parts<'_> {
+impl PackageInputs<'_> {
+    /// Writes a zip for Gradescope, and a folder for the others. Nothing that exists is replaced.
+    pub fn write(&self, out: &Path) -> Result<()> {
+        let entries = self.files()?;
+        if self.config.platform == AutograderPlatform::Gradescope {
+            if !files::write_new(out, zip(entries).or_machine("make the archive")?)? {
+                return Err(Error::in_file(out, "this exists already; name a new file"));
+            }
+        } else {
+            files::write_new_folder(out, |folder| {
+                entries.iter().try_for_each(|(path, bytes)| {
+                    files::write(&folder.join(path), bytes)?;
+                    let mode = is_executable(path).then(|| fs::Permissions::from_mode(0o755));
+                    mode.map_or(Ok(()), |mode| fs::set_permissions(folder.join(path), mode))
+                        .or_machine("make a script executable")
+                })
+            })?;
+        }
+        // It holds the seed and the hidden cases. Some file systems have no modes.
+        let _ =
+            fs::set_permissions(out, fs::Permissions::from_mode(if out.is_dir() { 0o700 } else { 0o600 }));
+        Ok(())
+    }
+
     /// The secrets, which never go into an image.
-    fn job_files(&self) -> Result<Entries> {
-        let mut job = texts([(JOB_FILE, &toml::to_string(self.job).or_machine("write TOML")?)]);
+    fn job_files(&self) -> Result<PackageFiles> {
+        let mut job = texts([(CONFIG_FILE, &toml::to_string(self.config).or_machine("write TOML")?)]);
         let lab = self.lab;
         if matches!(lab.folder, Folder::Disk(_)) {
             let sources = [STUB, BASELINE].into_iter().chain(GROUPS).flat_map(|path| lab.folder.tree(path));
@@ -61,7 +86,7 @@ impl Parts<'_> {
             for path in
                 sources.chain(data).chain([manifest::FILE.to_owned()]).filter(|path| lab.folder.has(path))
             {
-                job.insert(format!("{}/{path}", self.job.lab_path().display()), lab.folder.data(&path)?);
+                job.insert(format!("{}/{path}", self.config.lab_path().display()), lab.folder.data(&path)?);
             }
         }
         if let Some((path, course)) = self.course {
@@ -74,27 +99,28 @@ impl Parts<'_> {
         Ok(under("job", job).chain(texts([("environment.sh", template!("environment.sh"))])).collect())
     }
 
-    pub fn entries(mut self) -> Result<Entries> {
+    fn files(&self) -> Result<PackageFiles> {
+        let binary = host::linux_binary(self.binary)?;
         let mut job = self.job_files()?;
-        let mut setup = template!("setup.sh").replace("@RUST@", self.rust);
+        let mut setup = template!("setup.sh").replace("@RUST@", &host::rust_version());
         if self.lab.problem.distributed().is_some() {
             setup += template!("setup-mpi.sh").split_once('\n').unwrap_or_default().1;
         }
         let mut tools = texts([("setup.sh", &setup), ("environment.sh", template!("environment.sh"))]);
-        tools.insert("parlab".to_owned(), std::mem::take(&mut self.binary));
+        tools.insert("parlab".to_owned(), binary);
         let image = |base: &str, more: &str| {
             let build = format!(
                 "FROM {base}\nCOPY . /tmp/parlab\nRUN bash /tmp/parlab/setup.sh && rm -r /tmp/parlab{more}\n"
             );
             under("image", tools.clone().into_iter().chain(texts([("Dockerfile", &build)])).collect())
         };
-        Ok(match self.job.platform {
-            Platform::Gradescope => job
+        Ok(match self.config.platform {
+            AutograderPlatform::Gradescope => job
                 .into_iter()
                 .chain(tools)
                 .chain(texts([("run_autograder", template!("gradescope.sh"))]))
                 .collect(),
-            Platform::Autolab => {
+            AutograderPlatform::Autolab => {
                 job.extend(texts([("run.sh", template!("autolab.sh"))]));
                 let archive =
                     tar(under("parlab-autograder", job).collect()).or_machine("make the archive")?;
@@ -104,7 +130,7 @@ impl Parts<'_> {
                     .chain(image("autograding_image", " && chown -R autolab /opt/parlab/private"))
                     .collect()
             }
-            Platform::PrairieLearn => {
+            AutograderPlatform::PrairieLearn => {
                 job.extend(texts([("run.sh", template!("prairielearn.sh"))]));
                 let question = self.question()?.into_iter().chain(under("tests", job)).collect();
                 under("question", question).chain(image("ubuntu:24.04", "")).collect()
@@ -113,7 +139,7 @@ impl Parts<'_> {
     }
 
     /// What describes a question to PrairieLearn.
-    fn question(&self) -> Result<Entries> {
+    fn question(&self) -> Result<PackageFiles> {
         let title = &self.lab.manifest.title;
         let id = hash::sha256(getrandom::u64().or_machine("draw an id")?.to_string());
         let info = serde_json::json!({
@@ -127,10 +153,10 @@ impl Parts<'_> {
                 "enabled": true,
                 "image": self.image,
                 "entrypoint": "/grade/tests/run.sh",
-                "timeout": self.job.seconds + SPARE_SECONDS,
+                "timeout": self.config.seconds + SPARE_SECONDS,
             },
         });
-        let plans = self.job.tracks.iter().filter_map(|&track| self.lab.plan(track).ok());
+        let plans = self.config.tracks.iter().filter_map(|&track| self.lab.plan(track).ok());
         let names: Vec<_> = plans.flat_map(|plan| plan.files.get_ref()).collect();
         let values = minijinja::context! { title, files => names };
         let page = minijinja::Environment::new().render_named_str(
@@ -144,11 +170,25 @@ impl Parts<'_> {
     }
 }
 
+/// What each track can earn without speed, scaled to the course's highest mark, and their total.
+pub fn available_points(lab: &Lab, course: &Course, tracks: &[Track]) -> (Vec<(Track, f64)>, f64) {
+    let untimed = |&track: &Track| {
+        let Points { correct, counters, .. } = course.points(lab, track);
+        correct + counters
+    };
+    let sum: f64 = tracks.iter().map(untimed).sum();
+    let (total, scale) = match course.out_of {
+        Some(out_of) if sum > 0.0 => (out_of.0, out_of.0 / sum),
+        _ => (sum, 1.0),
+    };
+    (tracks.iter().map(|track| (*track, untimed(track) * scale)).collect(), total)
+}
+
 fn mode(path: &str) -> u32 {
     if is_executable(path) { 0o755 } else { 0o644 }
 }
 
-fn tar(entries: Entries) -> std::io::Result<Vec<u8>> {
+fn tar(entries: PackageFiles) -> std::io::Result<Vec<u8>> {
     let mut archive = tar::Builder::new(Vec::new());
     for (path, bytes) in entries {
         let mut header = tar::Header::new_gnu();
@@ -164,7 +204,7 @@ fn tar(entries: Entries) -> std::io::Result<Vec<u8>> {
 }
 
 /// A zip archive that keeps scripts executable.
-pub fn zip(entries: Entries) -> zip::result::ZipResult<Vec<u8>> {
+fn zip(entries: PackageFiles) -> zip::result::ZipResult<Vec<u8>> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, bytes) in entries {
         let options = SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);

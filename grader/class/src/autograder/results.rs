@@ -7,15 +7,15 @@ use parlab_reference::figure::Figure;
 use parlab_report::{Part, Report, TrackReport, Verdict};
 use serde_json::{Map, Value, json};
 
-use super::Platform;
-use crate::exam::Exam;
+use super::config::AutograderPlatform;
+use crate::assignment::Assignment;
 use crate::lateness::Lateness;
 
 /// PrairieLearn refuses results of over 1 MB.
 const TRACK_CHARACTERS: usize = 20_000;
 const PICTURE_BYTES: usize = 700_000;
 
-pub struct Outcome {
+pub struct AutograderResults {
     report: Report,
     /// What was refused, renamed or filled in.
     notes: Vec<String>,
@@ -27,16 +27,16 @@ fn parts(track: &TrackReport) -> impl Iterator<Item = &Part> {
     track.score.iter().flat_map(|score| &score.parts)
 }
 
-impl Outcome {
+impl AutograderResults {
     pub fn new(
         context: &Context,
-        exam: &Exam,
+        assignment: &Assignment,
         tracks: Vec<TrackReport>,
         notes: Vec<String>,
         lateness: Lateness,
     ) -> Self {
-        let out_of = exam.course.out_of.map(|out_of| out_of.0);
-        Self { report: context.report(0, vec![exam.lab_report(tracks)]), notes, lateness, out_of }
+        let out_of = assignment.course.out_of.map(|out_of| out_of.0);
+        Self { report: context.report(0, vec![assignment.lab_report(tracks)]), notes, lateness, out_of }
     }
 
     fn tracks(&self) -> impl Iterator<Item = &TrackReport> {
@@ -59,7 +59,7 @@ impl Outcome {
     }
 
     fn summary(&self) -> String {
-        let late = self.lateness.late.then(|| format!("This submission is {}.", self.lateness.words()));
+        let late = self.lateness.description().map(|late| format!("This submission is {late}."));
         let withheld = self.tracks().flat_map(parts).any(|part| part.earned.is_none());
         let withheld = withheld.then(|| {
             "Some points could not be judged here, and are not lost: tell your instructor.".to_owned()
@@ -89,11 +89,11 @@ impl Outcome {
         })
     }
 
-    pub fn document(&self, platform: Platform) -> Value {
+    pub fn document(&self, platform: AutograderPlatform) -> Value {
         match platform {
-            Platform::Gradescope => self.gradescope(),
-            Platform::Autolab => self.autolab(),
-            Platform::PrairieLearn => self.prairielearn(),
+            AutograderPlatform::Gradescope => self.gradescope(),
+            AutograderPlatform::Autolab => self.autolab(),
+            AutograderPlatform::PrairieLearn => self.prairielearn(),
         }
     }
 

@@ -10,21 +10,22 @@ use parlab_engine::{Context, Kit};
 use parlab_runner::device::spec::DeviceChoice;
 use serde::{Deserialize, Serialize};
 
+use crate::assignment::Assignment;
 use crate::course_file::Course;
-use crate::exam::Exam;
-use crate::examine::{Examiner, Job};
-use crate::store::{self, Store};
+use crate::grading::{BatchGrader, GradingJob};
+use crate::store::{self, ClassStore};
 
 pub const FORMAT: u32 = 1;
 
 /// What all tasks of a run are told. Every path is whole.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Orders {
+pub struct TaskSettings {
     pub format: u32,
     pub root: PathBuf,
     pub course: PathBuf,
     pub lab: String,
-    pub exam: String,
+    #[serde(rename = "exam")]
+    pub assignment_key: String,
     pub secrets: Vec<PathBuf>,
     pub unconfined: bool,
     pub timed: bool,
@@ -37,13 +38,13 @@ pub struct Orders {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Task {
     #[serde(flatten)]
-    pub orders: Orders,
-    pub jobs: Vec<Job>,
+    pub settings: TaskSettings,
+    pub jobs: Vec<GradingJob>,
 }
 
 /// What a task leaves behind, unless it is lost.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Ending {
+pub struct TaskExit {
     pub node: String,
     pub cpu: String,
     /// What stopped it early.
@@ -62,7 +63,7 @@ impl TaskFiles {
         store::write_json(&self.0.with_extension("task"), task)
     }
 
-    pub fn ending(&self) -> Option<Ending> {
+    pub fn exit(&self) -> Option<TaskExit> {
         serde_json::from_slice(&std::fs::read(self.0.with_extension("ended")).ok()?).ok()
     }
 
@@ -71,42 +72,51 @@ impl TaskFiles {
         let path = self.0.with_extension("task");
         let task = serde_json::from_slice(&files::read(&path, files::MAX_DATA_BYTES)?).ok();
         let task: Task = task
-            .filter(|task: &Task| task.orders.format == FORMAT)
+            .filter(|task: &Task| task.settings.format == FORMAT)
             .ok_or_else(|| Error::in_file(&path, "another version of parlab wrote this"))?;
         let outcome = if task.jobs.is_empty() { Ok(()) } else { task.grade(kit, &self.bundle()) };
-        let ending = Ending {
+        let exit = TaskExit {
             node: std::env::var("SLURMD_NODENAME").unwrap_or_default(),
             cpu: slurm::node_cpu().to_owned(),
             error: outcome.as_ref().err().map(|error| error.message.clone()),
         };
-        store::write_json(&self.0.with_extension("ended"), &ending)?;
+        store::write_json(&self.0.with_extension("ended"), &exit)?;
         outcome
     }
 }
 
 impl Task {
     fn grade(&self, kit: Kit, bundle: &Path) -> Result<()> {
-        let orders = &self.orders;
+        let settings = &self.settings;
         let cache = os::cache_folder();
-        let store = Store::beside_its_owner(&orders.root);
+        let store = ClassStore::without_lock(&settings.root);
         let bundle = Bundle::open(bundle, &cache, kit.catalog, kit.embedded)?;
-        let lab = bundle.lab(&orders.lab)?;
-        let course = Course::read(&orders.course, &lab)?;
-        let exam = Exam::new(lab, course, store.seed(0)?)?;
-        if exam.key != orders.exam {
+        let lab = bundle.lab(&settings.lab)?;
+        let course = Course::read(&settings.course, &lab)?;
+        let assignment = Assignment::new(lab, course, store.seed(0)?)?;
+        if assignment.key != settings.assignment_key {
             return Err(Error::in_file(
-                &orders.course,
+                &settings.course,
                 "its cases or seed changed while jobs were queued; run the command again",
             ));
         }
-        let mut context = Context::new(kit, cache, orders.offline, Builder::Bundle(bundle), orders.device);
-        context
-            .confine(&orders.secrets.iter().map(PathBuf::as_path).collect::<Vec<_>>(), orders.unconfined)?;
+        let mut context =
+            Context::new(kit, cache, settings.offline, Builder::Bundle(bundle), settings.device);
+        context.confine(
+            &settings.secrets.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
+            settings.unconfined,
+        )?;
         terminal::note(&layer::describe(&context.layers()));
         // A cluster that does not bind jobs to their cores lets us see the whole node.
         let allotted = std::env::var("SLURM_CPUS_ON_NODE").ok().and_then(|count| count.parse().ok());
-        let threads = orders.threads.unwrap_or(os::cores().min(allotted.unwrap_or(usize::MAX)).max(1));
-        Examiner { context: &context, exam: &exam, store: &store, timed: orders.timed, threads }
-            .run(&self.jobs)
+        let threads = settings.threads.unwrap_or(os::cores().min(allotted.unwrap_or(usize::MAX)).max(1));
+        BatchGrader {
+            context: &context,
+            assignment: &assignment,
+            store: &store,
+            timed: settings.timed,
+            threads,
+        }
+        .run(&self.jobs)
     }
 }

@@ -14,13 +14,27 @@ const JUNK_FOLDERS: [&str; 3] = ["__MACOSX", "target", "node_modules"];
 
 /// What an entry is. Only a `File` is ever read.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Kind {
+pub enum EntryKind {
     File,
-    /// Why it is left alone, to follow its path in a sentence.
-    Refused(String),
+    Refused(Refusal),
 }
 
-impl Kind {
+/// Why an entry is left alone. Its text follows the entry's path in a sentence.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("was refused: its path leads out of the archive")]
+    PathEscapes,
+    #[error("was refused: it is a link or a special file")]
+    NotAPlainFile,
+    #[error("was left out: it lies more than {MAX_FOLDER_DEPTH} folders deep")]
+    TooDeep,
+    #[error("is damaged: {0}")]
+    Damaged(String),
+    #[error("cannot be read: {0}")]
+    Unreadable(String),
+}
+
+impl EntryKind {
     pub fn of(raw_path: &str, is_link: bool) -> Self {
         let has_drive =
             matches!(raw_path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
@@ -28,9 +42,9 @@ impl Kind {
             || raw_path.starts_with(['/', '\\'])
             || raw_path.split(['/', '\\']).any(|part| part == "..")
         {
-            Self::Refused("was refused: its path leads out of the archive".to_owned())
+            Self::Refused(Refusal::PathEscapes)
         } else if is_link {
-            Self::Refused("was refused: it is a link or a special file".to_owned())
+            Self::Refused(Refusal::NotAPlainFile)
         } else {
             Self::File
         }
@@ -39,19 +53,19 @@ impl Kind {
 
 /// One entry of the download.
 #[derive(Debug, Clone)]
-pub struct Item {
+pub struct DownloadEntry {
     /// With `/` between its parts.
     pub path: String,
-    pub kind: Kind,
-    place: Place,
+    pub kind: EntryKind,
+    location: EntryLocation,
 }
 
 #[derive(Debug, Clone)]
-enum Place {
+enum EntryLocation {
     InZip(usize),
     OnDisk(PathBuf),
-    /// A folder. It is listed so that a student whose folder is empty is known.
-    Nowhere,
+    /// It is listed so that a student whose folder is empty is known.
+    Folder,
 }
 
 pub struct Download {
@@ -59,7 +73,7 @@ pub struct Download {
 }
 
 /// `raw` with forward slashes, and without empty or `.` parts.
-pub fn tidy(raw: &str) -> String {
+pub fn normalise_path(raw: &str) -> String {
     raw.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
 }
 
@@ -74,76 +88,79 @@ pub fn is_junk(path: &str) -> bool {
 }
 
 /// The path and kind of a zip's entry, and whether it is a folder.
-pub fn zip_entry<R: Read + Seek>(zip: &mut ZipArchive<R>, index: usize) -> io::Result<(String, Kind, bool)> {
+pub fn zip_entry<R: Read + Seek>(
+    zip: &mut ZipArchive<R>,
+    index: usize,
+) -> io::Result<(String, EntryKind, bool)> {
     let entry = zip.by_index_raw(index)?;
     // Macs and Moodle write UTF-8 names without the flag that says so.
     let name = str::from_utf8(entry.name_raw()).unwrap_or(entry.name());
-    Ok((tidy(name), Kind::of(name, entry.is_symlink()), entry.is_dir()))
+    Ok((normalise_path(name), EntryKind::of(name, entry.is_symlink()), entry.is_dir()))
 }
 
 impl Download {
     /// Opens `path` and lists it, sorted. The folder `leave_out` is not listed, if it lies inside.
-    pub fn open(path: &Path, leave_out: &Path) -> Result<(Self, Vec<Item>)> {
+    pub fn open(path: &Path, leave_out: Option<&Path>) -> Result<(Self, Vec<DownloadEntry>)> {
         let whole = path.canonicalize().map_err(|error| {
             Error::in_file(
                 path,
                 format!("{error}; name the platform's zip, or a folder with a folder for each student"),
             )
         })?;
-        let (download, mut items) = if whole.is_dir() {
-            let mut items = Vec::new();
-            walk(&whole, "", 0, leave_out, &mut items).map_err(|error| Error::in_file(path, error))?;
-            (Self { zip: None }, items)
+        let (download, mut entries) = if whole.is_dir() {
+            let mut entries = Vec::new();
+            walk(&whole, "", 0, leave_out, &mut entries).map_err(|error| Error::in_file(path, error))?;
+            (Self { zip: None }, entries)
         } else {
             Self::open_zip(&whole).map_err(|error| {
                 let advice = "download it again, or unpack it and name the folder";
                 Error::in_file(path, format!("this is not a whole zip ({error}); {advice}"))
             })?
         };
-        items.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok((download, items))
+        entries.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok((download, entries))
     }
 
-    fn open_zip(path: &Path) -> io::Result<(Self, Vec<Item>)> {
+    fn open_zip(path: &Path) -> io::Result<(Self, Vec<DownloadEntry>)> {
         if !path.is_file() {
             return Err(io::Error::other("it is not a plain file"));
         }
         let mut zip = ZipArchive::new(BufReader::new(File::open(path)?))?;
-        let mut items = Vec::new();
+        let mut entries = Vec::new();
         for index in 0..zip.len() {
             let (path, kind, is_folder) = zip_entry(&mut zip, index).unwrap_or_else(|error| {
-                let path = tidy(zip.name_for_index(index).unwrap_or_default());
-                (path, Kind::Refused(format!("is damaged: {error}")), false)
+                let path = normalise_path(zip.name_for_index(index).unwrap_or_default());
+                (path, EntryKind::Refused(Refusal::Damaged(error.to_string())), false)
             });
             match is_folder {
                 true if path.is_empty() => {}
-                true => items.push(Item::folder(&path)),
-                false => items.push(Item { path, kind, place: Place::InZip(index) }),
+                true => entries.push(DownloadEntry::folder(&path)),
+                false => entries.push(DownloadEntry { path, kind, location: EntryLocation::InZip(index) }),
             }
         }
-        Ok((Self { zip: Some(zip) }, items))
+        Ok((Self { zip: Some(zip) }, entries))
     }
 
     /// A refused entry is not even opened: a link would be followed, and a pipe would block.
-    pub fn reader(&mut self, item: &Item) -> io::Result<Box<dyn Read + '_>> {
-        if let Kind::Refused(why) = &item.kind {
+    pub fn reader(&mut self, entry: &DownloadEntry) -> io::Result<Box<dyn Read + '_>> {
+        if let EntryKind::Refused(why) = &entry.kind {
             return Err(io::Error::other(format!("it {why}")));
         }
-        match (&item.place, &mut self.zip) {
-            (Place::InZip(index), Some(zip)) => Ok(Box::new(zip.by_index(*index)?)),
-            (Place::OnDisk(path), _) => Ok(Box::new(File::open(path)?)),
+        match (&entry.location, &mut self.zip) {
+            (EntryLocation::InZip(index), Some(zip)) => Ok(Box::new(zip.by_index(*index)?)),
+            (EntryLocation::OnDisk(path), _) => Ok(Box::new(File::open(path)?)),
             _ => Ok(Box::new(io::empty())),
         }
     }
 }
 
-impl Item {
+impl DownloadEntry {
     fn folder(path: &str) -> Self {
-        Self { path: format!("{path}/"), kind: Kind::File, place: Place::Nowhere }
+        Self { path: format!("{path}/"), kind: EntryKind::File, location: EntryLocation::Folder }
     }
 
     pub fn is_folder(&self) -> bool {
-        matches!(self.place, Place::Nowhere)
+        matches!(self.location, EntryLocation::Folder)
     }
 }
 
@@ -151,8 +168,8 @@ fn walk(
     folder: &Path,
     prefix: &str,
     depth: usize,
-    leave_out: &Path,
-    items: &mut Vec<Item>,
+    leave_out: Option<&Path>,
+    entries: &mut Vec<DownloadEntry>,
 ) -> io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
@@ -160,29 +177,30 @@ fn walk(
         let on_disk = entry.path();
         let file_type = entry.file_type()?;
         let name = name.to_string_lossy();
-        if is_hidden(&name) || (depth > 0 && is_junk(&name)) || on_disk == leave_out {
+        if is_hidden(&name) || (depth > 0 && is_junk(&name)) || leave_out == Some(&on_disk) {
             continue;
         }
         // An archive from Windows, unpacked here, leaves backslashes in names.
-        let path = tidy(&format!("{prefix}/{name}"));
-        let refused =
-            |why: String| Item { path: format!("{path}/"), kind: Kind::Refused(why), place: Place::Nowhere };
+        let path = normalise_path(&format!("{prefix}/{name}"));
+        let refused = |why: Refusal| DownloadEntry {
+            path: format!("{path}/"),
+            kind: EntryKind::Refused(why),
+            location: EntryLocation::Folder,
+        };
         if !file_type.is_dir() {
-            items.push(Item {
-                kind: Kind::of(&path, !file_type.is_file()),
+            entries.push(DownloadEntry {
+                kind: EntryKind::of(&path, !file_type.is_file()),
                 path,
-                place: Place::OnDisk(on_disk),
+                location: EntryLocation::OnDisk(on_disk),
             });
         } else if depth == MAX_FOLDER_DEPTH {
-            items.push(refused(format!("was left out: it lies more than {MAX_FOLDER_DEPTH} folders deep")));
+            entries.push(refused(Refusal::TooDeep));
         } else {
-            let entered = walk(&on_disk, &path, depth + 1, leave_out, items);
-            items.push(
-                entered.map_or_else(
-                    |error| refused(format!("cannot be read: {error}")),
-                    |()| Item::folder(&path),
-                ),
-            );
+            let entered = walk(&on_disk, &path, depth + 1, leave_out, entries);
+            entries.push(entered.map_or_else(
+                |error| refused(Refusal::Unreadable(error.to_string())),
+                |()| DownloadEntry::folder(&path),
+            ));
         }
     }
     Ok(())

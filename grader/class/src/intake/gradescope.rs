@@ -1,50 +1,60 @@
 //! Gradescope's `submission_metadata.yml`. It holds every earlier autograder result too, so it is read as a stream.
 
 use std::collections::BTreeMap;
+use std::io;
 
+use yaml_rust2::ScanError;
 use yaml_rust2::parser::{Event, Parser};
 
 pub const FILE: &str = "submission_metadata.yml";
 
 /// What the file says of one submission.
 #[derive(Debug, Default, PartialEq)]
-pub struct Metadata {
+pub struct SubmissionMetadata {
     pub submitters: Vec<Submitter>,
     pub created_at: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Submitter {
-    pub name: String,
-    pub sid: String,
-    pub email: String,
+    pub name: Option<String>,
+    pub sid: Option<String>,
+    pub email: Option<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum MetadataError {
+    #[error(transparent)]
+    Read(#[from] io::Error),
+    #[error(transparent)]
+    Syntax(#[from] ScanError),
 }
 
 /// One level of nesting.
-enum Level {
+enum YamlLevel {
     Sequence,
     /// With the key whose value is being read.
     Mapping(Option<String>),
 }
 
 /// Each submission, by the name of its folder.
-pub fn parse(text: &str) -> Result<BTreeMap<String, Metadata>, String> {
+pub fn parse(text: &str) -> Result<BTreeMap<String, SubmissionMetadata>, MetadataError> {
     let mut parser = Parser::new_from_str(text);
     let mut levels = Vec::new();
     let mut all = BTreeMap::new();
     let mut anchors = BTreeMap::new();
     loop {
-        let scalar = match parser.next_token().map_err(|error| error.to_string())?.0 {
+        let scalar = match parser.next_token()?.0 {
             Event::StreamEnd => return Ok(all),
             Event::SequenceStart(..) => {
-                levels.push(Level::Sequence);
+                levels.push(YamlLevel::Sequence);
                 continue;
             }
             Event::MappingStart(..) => {
                 if let [folder, "submitters"] = keys(&levels)[..] {
                     metadata(&mut all, folder).submitters.push(Submitter::default());
                 }
-                levels.push(Level::Mapping(None));
+                levels.push(YamlLevel::Mapping(None));
                 continue;
             }
             Event::SequenceEnd | Event::MappingEnd => levels.pop().map(|_| String::new()),
@@ -56,11 +66,11 @@ pub fn parse(text: &str) -> Result<BTreeMap<String, Metadata>, String> {
             _ => None,
         };
         match (scalar, levels.last_mut()) {
-            (Some(key), Some(Level::Mapping(awaited @ None))) => *awaited = Some(key),
-            (Some(value), Some(Level::Mapping(_))) => {
+            (Some(key), Some(YamlLevel::Mapping(awaited @ None))) => *awaited = Some(key),
+            (Some(value), Some(YamlLevel::Mapping(_))) => {
                 store(&mut all, &keys(&levels), value);
                 levels.pop();
-                levels.push(Level::Mapping(None));
+                levels.push(YamlLevel::Mapping(None));
             }
             _ => {}
         }
@@ -68,24 +78,28 @@ pub fn parse(text: &str) -> Result<BTreeMap<String, Metadata>, String> {
 }
 
 /// The keys that lead here, without the colon that Ruby puts before a symbol.
-fn keys(levels: &[Level]) -> Vec<&str> {
-    let keys =
-        levels.iter().filter_map(|level| if let Level::Mapping(key) = level { key.as_deref() } else { None });
+fn keys(levels: &[YamlLevel]) -> Vec<&str> {
+    let keys = levels
+        .iter()
+        .filter_map(|level| if let YamlLevel::Mapping(key) = level { key.as_deref() } else { None });
     keys.take(4).map(|key| key.trim_start_matches(':')).collect()
 }
 
-fn metadata<'a>(all: &'a mut BTreeMap<String, Metadata>, folder: &str) -> &'a mut Metadata {
+fn metadata<'a>(
+    all: &'a mut BTreeMap<String, SubmissionMetadata>,
+    folder: &str,
+) -> &'a mut SubmissionMetadata {
     all.entry(folder.to_owned()).or_default()
 }
 
-fn store(all: &mut BTreeMap<String, Metadata>, keys: &[&str], value: String) {
+fn store(all: &mut BTreeMap<String, SubmissionMetadata>, keys: &[&str], value: String) {
     match *keys {
         _ if matches!(value.as_str(), "" | "~" | "null") => {}
         [folder, "created_at"] => metadata(all, folder).created_at = Some(value),
         [folder, "submitters", field] => match (metadata(all, folder).submitters.last_mut(), field) {
-            (Some(submitter), "name") => submitter.name = value,
-            (Some(submitter), "sid") => submitter.sid = value,
-            (Some(submitter), "email") => submitter.email = value,
+            (Some(submitter), "name") => submitter.name = Some(value),
+            (Some(submitter), "sid") => submitter.sid = Some(value),
+            (Some(submitter), "email") => submitter.email = Some(value),
             _ => {}
         },
         _ => {}

@@ -8,7 +8,7 @@ use parlab_base::files::MAX_SOURCE_BYTES;
 use parlab_base::hash;
 use parlab_reference::formats::text;
 
-use super::download::{self, Kind};
+use super::download::{self, EntryKind};
 
 /// Archives within archives. A `.tar.gz` counts as two.
 const MAX_NESTING: usize = 6;
@@ -24,7 +24,7 @@ const MAX_PROBLEMS: usize = 10;
 /// A tar's signature lies within its first block.
 const HEAD_BYTES: u64 = 512;
 const TAR_SIGNATURE: (usize, &[u8]) = (257, b"ustar");
-const CLOSED_FORMATS: [(&[u8], &str); 5] = [
+const UNSUPPORTED_FORMATS: [(&[u8], &str); 5] = [
     (b"7z\xbc\xaf", "7z"),
     (b"Rar!\x1a", "rar"),
     (b"\xfd7zXZ", "xz"),
@@ -34,7 +34,7 @@ const CLOSED_FORMATS: [(&[u8], &str); 5] = [
 
 /// A file that may be an answer.
 #[derive(Debug, Clone)]
-pub struct Source {
+pub struct SourceFile {
     /// Through any archives: `work.zip/nbody/cpu.rs`.
     pub path: String,
     pub text: String,
@@ -44,8 +44,8 @@ pub struct Source {
 
 /// What one student's entries held.
 #[derive(Debug, Default)]
-pub struct Haul {
-    pub sources: Vec<Source>,
+pub struct UnpackedFiles {
+    pub sources: Vec<SourceFile>,
     /// Sentences on what was refused or could not be read.
     pub problems: Vec<String>,
     /// Whether a limit was the cause of one of them.
@@ -57,7 +57,7 @@ pub struct Haul {
 pub struct Unpacker<'a> {
     /// Whether a file of this name is worth keeping.
     pub wants: &'a dyn Fn(&str) -> bool,
-    pub haul: Haul,
+    pub unpacked: UnpackedFiles,
     /// Shared with the readers of enclosing archives.
     pub unpacked_bytes: &'a Cell<u64>,
 }
@@ -67,9 +67,9 @@ fn over_limit(what: String) -> io::Error {
 }
 
 /// A reader that stops at the limit on one student's bytes.
-struct Metered<'a, R>(R, &'a Cell<u64>);
+struct LimitedReader<'a, R>(R, &'a Cell<u64>);
 
-impl<R: Read> Read for Metered<'_, R> {
+impl<R: Read> Read for LimitedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
         self.1.set(self.1.get() + count as u64);
@@ -88,8 +88,8 @@ fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     }
 }
 
-impl Haul {
-    pub fn complain(&mut self, problem: String) {
+impl UnpackedFiles {
+    pub fn add_problem(&mut self, problem: String) {
         match self.problems.len() {
             ..MAX_PROBLEMS => self.problems.push(problem),
             MAX_PROBLEMS => self.problems.push("More entries were refused.".to_owned()),
@@ -100,16 +100,16 @@ impl Haul {
 
 impl Unpacker<'_> {
     /// Takes what is wanted from one entry. An entry that cannot be read whole gives nothing, and harms no other.
-    pub fn entry(&mut self, path: &str, kind: &Kind, reader: io::Result<impl Read>, nesting: usize) {
-        if let Kind::Refused(why) = kind {
-            return self.haul.complain(format!("{path} {why}."));
+    pub fn entry(&mut self, path: &str, kind: &EntryKind, reader: io::Result<impl Read>, nesting: usize) {
+        if let EntryKind::Refused(why) = kind {
+            return self.unpacked.add_problem(format!("{path} {why}."));
         }
-        let before = self.haul.sources.len();
+        let before = self.unpacked.sources.len();
         if let Err(error) = reader.and_then(|mut reader| self.file(path, &mut reader, nesting)) {
             let is_limit = error.kind() == io::ErrorKind::FileTooLarge;
-            self.haul.sources.truncate(before);
-            self.haul.over_limit |= is_limit;
-            self.haul.complain(format!(
+            self.unpacked.sources.truncate(before);
+            self.unpacked.over_limit |= is_limit;
+            self.unpacked.add_problem(format!(
                 "{path} {}: {error}.",
                 if is_limit { "was refused" } else { "cannot be read" }
             ));
@@ -118,11 +118,11 @@ impl Unpacker<'_> {
 
     /// Archives are known by their content, because platforms and students rename them.
     fn file(&mut self, path: &str, reader: &mut dyn Read, nesting: usize) -> io::Result<()> {
-        self.haul.files += 1;
+        self.unpacked.files += 1;
         self.check_totals()?;
         let mut head = Vec::new();
         reader.take(HEAD_BYTES).read_to_end(&mut head)?;
-        let whole = Metered(head.as_slice().chain(reader), self.unpacked_bytes);
+        let whole = LimitedReader(head.as_slice().chain(reader), self.unpacked_bytes);
         let is_zip = head.starts_with(b"PK\x03\x04");
         let is_gzip = head.starts_with(b"\x1f\x8b");
         let is_tar = head.get(TAR_SIGNATURE.0..).is_some_and(|rest| rest.starts_with(TAR_SIGNATURE.1))
@@ -136,14 +136,16 @@ impl Unpacker<'_> {
             self.file(inner, &mut MultiGzDecoder::new(whole), nesting + 1)
         } else if is_tar {
             self.tar(path, whole, nesting + 1)
-        } else if let Some((_, format)) = CLOSED_FORMATS.iter().find(|(start, _)| head.starts_with(start)) {
+        } else if let Some((_, format)) =
+            UNSUPPORTED_FORMATS.iter().find(|(start, _)| head.starts_with(start))
+        {
             Err(io::Error::other(format!("it is a {format} archive, and only zip, tar and gzip are opened")))
         } else if (self.wants)(path) {
             let bytes = read_at_most(whole, MAX_SOURCE_BYTES)?;
             let text = text::decode(&bytes);
             let sha256 = hash::sha256(&bytes);
-            self.haul.kept_bytes += text.len();
-            self.haul.sources.push(Source { path: path.to_owned(), text, sha256 });
+            self.unpacked.kept_bytes += text.len();
+            self.unpacked.sources.push(SourceFile { path: path.to_owned(), text, sha256 });
             Ok(())
         } else {
             Ok(())
@@ -151,9 +153,9 @@ impl Unpacker<'_> {
     }
 
     fn check_totals(&self) -> io::Result<()> {
-        let excess = if self.haul.files > MAX_FILES {
+        let excess = if self.unpacked.files > MAX_FILES {
             format!("the submission has more than {MAX_FILES} files")
-        } else if self.haul.kept_bytes > MAX_KEPT_BYTES {
+        } else if self.unpacked.kept_bytes > MAX_KEPT_BYTES {
             format!("the submission has more than {} MiB of source", MAX_KEPT_BYTES >> 20)
         } else if self.unpacked_bytes.get() > MAX_UNPACKED_BYTES {
             format!("the submission unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20)
@@ -184,10 +186,15 @@ impl Unpacker<'_> {
         for entry in tar::Archive::new(reader).entries()? {
             let entry = entry?;
             let raw = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-            let sort = entry.header().entry_type();
-            let name = download::tidy(&raw);
-            if !sort.is_dir() && !sort.is_pax_global_extensions() && !download::is_junk(&name) {
-                self.entry(&format!("{path}/{name}"), &Kind::of(&raw, !sort.is_file()), Ok(entry), nesting);
+            let entry_type = entry.header().entry_type();
+            let name = download::normalise_path(&raw);
+            if !entry_type.is_dir() && !entry_type.is_pax_global_extensions() && !download::is_junk(&name) {
+                self.entry(
+                    &format!("{path}/{name}"),
+                    &EntryKind::of(&raw, !entry_type.is_file()),
+                    Ok(entry),
+                    nesting,
+                );
                 self.check_totals()?;
             }
         }

@@ -1,5 +1,6 @@
 //! The instructor's own lists of students: a roster, and Moodle's worksheet. The store keeps the last of each.
 
+mod error;
 mod roster;
 mod table;
 mod worksheet;
@@ -11,15 +12,16 @@ use parlab_base::files;
 use parlab_reference::formats::text;
 
 use crate::course_file::Course;
-use crate::ledger::Student;
-use crate::store::Store;
+use crate::store::ClassStore;
+use crate::student::Student;
 
+pub use error::ListError;
 pub use roster::Roster;
 pub use worksheet::Worksheet;
 
 const MAX_BYTES: u64 = 64 << 20;
 
-pub struct Lists {
+pub struct StudentLists {
     pub roster: Option<Roster>,
     pub worksheet: Option<Worksheet>,
 }
@@ -28,7 +30,7 @@ pub struct Lists {
 fn load<T>(
     named: Option<&Path>,
     kept: &Path,
-    parse: impl Fn(&str) -> Result<T, String>,
+    parse: impl Fn(&str) -> Result<T, ListError>,
 ) -> Result<Option<T>> {
     let Some(path) = named.or(kept.is_file().then_some(kept)) else { return Ok(None) };
     let bytes = files::read(path, MAX_BYTES)?;
@@ -40,9 +42,9 @@ fn load<T>(
     Ok(Some(list))
 }
 
-impl Lists {
+impl StudentLists {
     pub fn load(
-        store: &Store,
+        store: &ClassStore,
         roster: Option<&Path>,
         worksheet: Option<&Path>,
         course: &Course,
@@ -57,18 +59,12 @@ impl Lists {
 
     /// Adds those who are listed and handed nothing in, and what the lists know of the others. Returns notices.
     pub fn complete(&self, students: &mut Vec<Student>) -> Vec<String> {
-        let strangers = self.worksheet.as_ref().and_then(|worksheet| worksheet.complete(students));
-        let notices = strangers
+        let unlisted = self.worksheet.as_ref().and_then(|worksheet| worksheet.complete(students));
+        let notices = unlisted
             .into_iter()
             .chain(self.roster.as_ref().and_then(|roster| roster.complete(students)))
             .collect();
         students.sort_by(|a, b| a.id.cmp(&b.id));
         notices
     }
-}
-
-/// A sentence that names students, if there are any.
-fn naming<'a>(opening: &str, students: impl Iterator<Item = &'a Student>) -> Option<String> {
-    let labels: Vec<_> = students.map(Student::label).collect();
-    (!labels.is_empty()).then(|| format!("{opening}: {}.", labels.join("; ")))
 }

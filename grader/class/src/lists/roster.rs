@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::table::{Table, cell};
-use crate::intake::Platform;
-use crate::ledger::Student;
+use super::error::ListError;
+use super::table::{CsvTable, cell};
+use crate::download_format::DownloadFormat;
+use crate::student::{self, Student};
 
 /// The first of these that a row fills is its id, and a student is recognised by any of them.
 const IDS: [&str; 13] = [
@@ -28,9 +29,9 @@ const FIRST_NAMES: [&str; 2] = ["firstname", "givenname"];
 const LAST_NAMES: [&str; 3] = ["lastname", "surname", "familyname"];
 const SECTIONS: [&str; 3] = ["section", "sections", "group"];
 
-pub struct Roster(Vec<Entry>);
+pub struct Roster(Vec<RosterEntry>);
 
-struct Entry {
+struct RosterEntry {
     /// Never empty.
     ids: Vec<String>,
     name: String,
@@ -39,7 +40,7 @@ struct Entry {
 }
 
 /// An id as it was before a spreadsheet took it for a number.
-fn restore(id: &str) -> Result<String, String> {
+fn restore_id(id: &str, line: usize) -> Result<String, ListError> {
     let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let whole = id
         .rsplit_once(['.', ','])
@@ -47,7 +48,7 @@ fn restore(id: &str) -> Result<String, String> {
         .map_or(id, |(whole, _)| whole);
     let groups: Vec<_> = whole.split([',', '.', ' ', '\'']).collect();
     if id.to_uppercase().contains("E+") && id.replace(',', ".").parse::<f64>().is_ok() {
-        Err(format!("a spreadsheet has rounded the id {id}; format that column as text, and save it again"))
+        Err(ListError::RoundedId { line, id: id.to_owned() })
     } else if groups.iter().all(|group| digits(group)) && groups[1..].iter().all(|group| group.len() == 3) {
         Ok(groups.concat())
     } else {
@@ -72,24 +73,21 @@ fn name_key(name: &str) -> String {
 }
 
 impl Roster {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, ListError> {
         let headings = [&IDS[..], &EMAILS, &NAMES, &FIRST_NAMES, &LAST_NAMES, &SECTIONS].concat();
-        let no_ids = "no column of ids was found; the header needs `id`, `username`, `student id` or `email`";
-        let table = Table::parse(text, |heading| headings.contains(&heading))?.ok_or(no_ids)?;
+        let table =
+            CsvTable::parse(text, |heading| headings.contains(&heading))?.ok_or(ListError::NoIdColumn)?;
         let id_columns = table.columns(&[&IDS[..], &EMAILS].concat());
         if id_columns.is_empty() {
-            return Err(no_ids.to_owned());
+            return Err(ListError::NoIdColumn);
         }
         let [name, first, last, email, section] = [&NAMES[..], &FIRST_NAMES, &LAST_NAMES, &EMAILS, &SECTIONS]
             .map(|headings| table.column(headings));
-        let mut entries = Vec::<Entry>::new();
+        let mut entries = Vec::<RosterEntry>::new();
         let mut seen = BTreeMap::new();
         for (line, cells) in &table.rows {
             let ids = id_columns.iter().map(|&column| cell(cells, Some(column))).filter(|id| !id.is_empty());
-            let ids: Vec<_> = ids
-                .map(|id| restore(&id))
-                .collect::<Result<_, _>>()
-                .map_err(|cause| format!("line {line}: {cause}"))?;
+            let ids: Vec<_> = ids.map(|id| restore_id(&id, *line)).collect::<Result<_, _>>()?;
             let full = Some(cell(cells, name)).filter(|name| !name.is_empty());
             let name = full
                 .unwrap_or_else(|| format!("{} {}", cell(cells, first), cell(cells, last)).trim().to_owned());
@@ -100,7 +98,7 @@ impl Roster {
             };
             let Some(id) = ids.first().filter(|id| !is_note(id)) else { continue };
             match seen.insert(id_key(id), (*line, name_key(&name))) {
-                None => entries.push(Entry {
+                None => entries.push(RosterEntry {
                     ids,
                     name,
                     email: cell(cells, email),
@@ -108,18 +106,12 @@ impl Roster {
                 }),
                 // One who is in two sections is listed twice.
                 Some((_, known)) if known == name_key(&name) => {}
-                Some((other, _)) => {
-                    return Err(format!(
-                        "lines {other} and {line} give the id {id} to two people; correct one"
-                    ));
+                Some((first, _)) => {
+                    return Err(ListError::DuplicateId { first, second: *line, id: id.clone() });
                 }
             }
         }
-        if entries.is_empty() {
-            Err("no student is listed under the header".to_owned())
-        } else {
-            Ok(Self(entries))
-        }
+        if entries.is_empty() { Err(ListError::NoStudents) } else { Ok(Self(entries)) }
     }
 
     /// Returns a notice of those who are not on it.
@@ -136,7 +128,8 @@ impl Roster {
         let mut found: Vec<Option<usize>> = (students.iter())
             .map(|student| {
                 // Moodle numbers its participants anew for each assignment, so its ids are on no roster.
-                let id = (!matches!(student.platform, None | Some(Platform::Moodle))).then_some(&student.id);
+                let id =
+                    (!matches!(student.platform, None | Some(DownloadFormat::Moodle))).then_some(&student.id);
                 id.into_iter()
                     .chain([&student.email])
                     .filter(|id| !id.is_empty())
@@ -156,26 +149,26 @@ impl Roster {
                 *found = present.insert(only).then_some(only);
             }
         }
-        let strangers =
+        let unlisted =
             students.iter().zip(&found).filter(|(_, found)| found.is_none()).map(|(student, _)| student);
-        let notice = super::naming("Graded, but not on the roster", strangers);
+        let notice = student::list_in_sentence("Graded, but not on the roster", unlisted);
         for (student, number) in students.iter_mut().zip(found) {
-            number.inspect(|&number| self.0[number].describe(student));
+            number.inspect(|&number| self.0[number].copy_details_to(student));
         }
         let taken: BTreeSet<String> = students.iter().map(|student| student.id.clone()).collect();
         for (_, entry) in self.0.iter().enumerate().filter(|(number, _)| !present.contains(number)) {
             let id = &entry.ids[0];
             let mut student =
                 Student::new(&if taken.contains(id) { format!("{id} (roster)") } else { id.clone() });
-            entry.describe(&mut student);
+            entry.copy_details_to(&mut student);
             students.push(student);
         }
         notice
     }
 }
 
-impl Entry {
-    fn describe(&self, student: &mut Student) {
+impl RosterEntry {
+    fn copy_details_to(&self, student: &mut Student) {
         for (field, known) in [
             (&mut student.name, &self.name),
             (&mut student.email, &self.email),
@@ -193,7 +186,7 @@ impl Entry {
 mod tests {
     use super::*;
 
-    fn read(text: &str) -> Result<Vec<(String, String)>, String> {
+    fn read(text: &str) -> Result<Vec<(String, String)>, ListError> {
         Ok(Roster::parse(text)?.0.into_iter().map(|entry| (entry.ids[0].clone(), entry.name)).collect())
     }
 
@@ -218,7 +211,7 @@ mod tests {
             ("id,name\n7,Jane\n7,John\n", "lines 2 and 3"),
             ("name\nJane\n", "no column of ids"),
         ] {
-            assert!(read(text).unwrap_err().starts_with(cause), "{text}: {:?}", read(text));
+            assert!(read(text).unwrap_err().to_string().starts_with(cause), "{text}: {:?}", read(text));
         }
     }
 }

@@ -9,31 +9,32 @@ use parlab_render::chart::{Bar, Body, Chart};
 use parlab_render::html;
 use parlab_report::{LabReport, Machine, Report, SOLUTION, Score, TrackReport};
 
-use crate::exam::Exam;
-use crate::ledger::Absence;
-use crate::marks::{LeftOut, Marks, Row, TrackRow};
-use crate::store::Store;
+use crate::assignment::Assignment;
+use crate::marks::{Marks, StudentMarks, TrackMarks};
+use crate::store::ClassStore;
+use crate::student::MissingWork;
 
 /// The cause of a machine's fault may name the instructor's files.
 const NOT_JUDGED: &str =
     "This could not be graded on the course's machine. That is no fault of yours, and no points are lost.";
 
-pub fn write(store: &Store, exam: &Exam, marks: &Marks, row: &Row) -> Result<()> {
+pub fn write(store: &ClassStore, assignment: &Assignment, marks: &Marks, row: &StudentMarks) -> Result<()> {
     let mut tracks = Vec::new();
     let mut machine = None;
     let mut svgs = Vec::new();
-    for TrackRow { track, verdict, diagnosis, message, score, result, work, .. } in &row.tracks {
-        let record = result.as_ref().map(|path| store.record(path)).transpose()?.flatten();
-        let mut report = match record.filter(|_| verdict.is_judged()) {
-            Some(record) => {
-                svgs.extend(race(&record.report, &record.machine).map(|chart| chart.svg()).transpose()?);
-                machine = Some(record.machine.clone());
-                record.into_public()
+    for TrackMarks { track, verdict, diagnosis, message, score, result: path, work, .. } in &row.tracks {
+        let result = path.as_ref().map(|path| store.result(path)).transpose()?.flatten();
+        let mut report = match result.filter(|_| verdict.is_judged()) {
+            Some(result) => {
+                svgs.extend(
+                    speed_chart(&result.report, &result.machine).map(|chart| chart.svg()).transpose()?,
+                );
+                machine = Some(result.machine.clone());
+                result.into_public()
             }
-            None if work.is_some() => Absence::new(*verdict, NOT_JUDGED).report(*track),
-            None => {
-                Absence { diagnosis: diagnosis.clone(), ..Absence::new(*verdict, message) }.report(*track)
-            }
+            None if work.is_some() => MissingWork::new(*verdict, NOT_JUDGED).report(*track),
+            None => MissingWork { diagnosis: diagnosis.clone(), ..MissingWork::new(*verdict, message) }
+                .report(*track),
         };
         report.score = Some(score.clone());
         tracks.push(report);
@@ -43,13 +44,13 @@ pub fn write(store: &Store, exam: &Exam, marks: &Marks, row: &Row) -> Result<()>
         student => row.label(),
         mark => row.mark.map(format::points),
         out_of => format::points(marks.out_of),
-        lateness => row.lateness.late.then(|| format::sentence(&row.lateness.words())),
+        lateness => row.lateness.description().map(|late| format::sentence(&late)),
         notes => row.notes,
-        left_out => marks.left_out.iter().map(LeftOut::words).collect::<Vec<_>>(),
+        left_out => marks.left_out.iter().map(ToString::to_string).collect::<Vec<_>>(),
         pseudonym => row.tracks.iter().any(|track| track.speed.is_some()).then_some(&row.pseudonym),
         graded_on => machine.as_ref().map(ToString::to_string),
     };
-    let labs = vec![LabReport { score: score.clone(), ..exam.lab_report(tracks) }];
+    let labs = vec![LabReport { score: score.clone(), ..assignment.lab_report(tracks) }];
     let parlab = env!("CARGO_PKG_VERSION").to_owned();
     let machine = machine.unwrap_or_default();
     let report = Report { format: Report::FORMAT, parlab, machine, labs, score, ..Report::default() };
@@ -60,8 +61,8 @@ pub fn write(store: &Store, exam: &Exam, marks: &Marks, row: &Row) -> Result<()>
     files::write(&store.root.join(&row.feedback), page)
 }
 
-/// The student's speed beside those that ran in the same race.
-fn race(report: &TrackReport, machine: &Machine) -> Option<Chart> {
+/// The student's speed beside that of the solutions that were timed with it.
+fn speed_chart(report: &TrackReport, machine: &Machine) -> Option<Chart> {
     let timing = report.timing.as_ref()?;
     let baseline = timing.scored(BASELINE)?;
     let par = format!("{} (full points)", timing.par);
@@ -77,7 +78,7 @@ fn race(report: &TrackReport, machine: &Machine) -> Option<Chart> {
             colour,
         })
     };
-    let runners = [
+    let solutions = [
         (BASELINE, BASELINE, GRAY),
         (&timing.par, &par, GREEN),
         (SOLUTION, "yours", ORANGE),
@@ -87,6 +88,6 @@ fn race(report: &TrackReport, machine: &Machine) -> Option<Chart> {
         name: report.track.to_string(),
         title: format!("{}: speedup over {}", report.track, timing.baseline_name()),
         subtitle: format!("{}; {machine}", timing.scored_input),
-        body: Body::Bars(runners.into_iter().filter_map(bar).collect()),
+        body: Body::Bars(solutions.into_iter().filter_map(bar).collect()),
     })
 }

@@ -1,42 +1,41 @@
 //! Writes all that people read and import, from the store alone.
 
-mod copies;
-mod exports;
 mod feedback;
+mod gradebooks;
 mod overview;
 mod review;
+mod similar_work;
 mod summary;
 
 use parlab_base::error::Result;
 use parlab_base::{files, terminal};
 
-use crate::exam::Exam;
-use crate::ledger::Ledger;
-use crate::lists::Lists;
-use crate::marks::Marks;
-use crate::store::Store;
+use crate::assignment::Assignment;
+use crate::index::ClassIndex;
+use crate::lists::StudentLists;
+use crate::marks::{MarkingScheme, Marks};
+use crate::store::ClassStore;
 
 pub use summary::summary;
 
-/// What is written at the top of a results folder, and what each is for.
-pub const OUTPUTS: [(&str, &str); 7] = [
-    ("review.html", "for you: what needs a look, and every student"),
-    ("class.html", "for the lecture: marks, commonest mistakes, leaderboard; no names"),
-    ("canvas.csv", "to import into Canvas"),
-    ("moodle.csv", "to upload to Moodle as the grading worksheet"),
-    ("grades.csv", "every mark and verdict"),
-    ("class.json", "the same, for scripts"),
-    ("feedback", "a page for each student"),
-];
-
-pub fn publish(store: &Store, ledger: Ledger, exam: &Exam, lists: &Lists) -> Result<Marks> {
+pub(crate) fn publish(
+    store: &ClassStore,
+    mut index: ClassIndex,
+    assignment: &Assignment,
+    lists: &StudentLists,
+) -> Result<Marks> {
     terminal::progress("writing the marks and pages");
-    let mut marks = Marks::gather(store, ledger, exam, lists)?;
-    copies::flag(&mut marks, store, exam)?;
-    exports::write(&mut marks, &store.root, exam, lists)?;
-    marks.students.iter().try_for_each(|row| feedback::write(store, exam, &marks, row))?;
-    files::write(&store.root.join("class.html"), overview::page(exam, &marks)?)?;
-    files::write(&store.root.join("review.html"), review::page(exam, &marks)?)?;
+    index.notices.extend(lists.complete(&mut index.students));
+    let Assignment { lab, course, seed, .. } = assignment;
+    let tracks = course.tracks_to_grade(lab, index.track);
+    let points = tracks.into_iter().map(|track| (track, course.points(lab, track))).collect();
+    let scheme = MarkingScheme { course, points, seed: *seed };
+    let mut marks = Marks::compute(index, &scheme, |path| store.result(path))?;
+    similar_work::flag(&mut marks, store, assignment)?;
+    gradebooks::write(&mut marks, &store.root, assignment, lists)?;
+    marks.students.iter().try_for_each(|row| feedback::write(store, assignment, &marks, row))?;
+    files::write(&store.root.join("class.html"), overview::page(assignment, &marks)?)?;
+    files::write(&store.root.join("review.html"), review::page(assignment, &marks)?)?;
     files::write_json(&store.root.join("class.json"), &marks)?;
     Ok(marks)
 }

@@ -13,8 +13,8 @@ use parlab_render::chart::{Bar, Body, Chart};
 use parlab_render::html;
 use parlab_report::{Diagnosis, Verdict};
 
-use crate::exam::Exam;
-use crate::marks::{FlagKind, LeftOut, Marks, TrackRow};
+use crate::assignment::Assignment;
+use crate::marks::{FlagKind, Marks, TrackMarks};
 
 const BINS: usize = 10;
 const DIAGNOSES: usize = 8;
@@ -76,7 +76,7 @@ fn distribution(marks: &Marks) -> Result<Option<String>> {
 /// Ranked by the share of the reference's speed, since students may have been timed on different machines.
 fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
     let timed = marks.students.iter().filter_map(|row| {
-        let track: &TrackRow = &row.tracks[column];
+        let track: &TrackMarks = &row.tracks[column];
         Some((
             track.share_of_reference.filter(|_| track.verdict == Verdict::Passed)?,
             row.pseudonym.as_str(),
@@ -86,7 +86,7 @@ fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
     let mut timed: Vec<_> = timed.collect();
     timed.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(b.1)));
     let Some(best) = timed.first().map(|(share, ..)| share.max(1.0)) else { return Vec::new() };
-    let place = |(place, &(share, name, track)): (usize, &(f64, &str, &TrackRow))| {
+    let place = |(place, &(share, name, track)): (usize, &(f64, &str, &TrackMarks))| {
         context! {
             place => place + 1,
             name,
@@ -106,7 +106,7 @@ fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
     rows
 }
 
-pub fn page(exam: &Exam, marks: &Marks) -> Result<String> {
+pub fn page(assignment: &Assignment, marks: &Marks) -> Result<String> {
     let section = |(column, track)| {
         let colour = |verdict| match verdict {
             Verdict::Passed => GREEN,
@@ -117,7 +117,7 @@ pub fn page(exam: &Exam, marks: &Marks) -> Result<String> {
             .into_iter()
             .map(|(verdict, count)| count_bar(verdict.words(), count, colour(verdict)));
         let explain = |(name, count): (&Diagnosis, usize)| {
-            let known = causes::explanation(&exam.lab, name);
+            let known = causes::explanation(&assignment.lab, name);
             context! { name, count, cause => known.map(|known| &known.cause), hint => known.and_then(|known| known.hints.first()) }
         };
         Ok(context! {
@@ -128,9 +128,9 @@ pub fn page(exam: &Exam, marks: &Marks) -> Result<String> {
         })
     };
     let values = context! {
-        title => exam.lab.manifest.title,
+        title => assignment.lab.manifest.title,
         distribution => distribution(marks)?,
-        left_out => marks.left_out.iter().map(LeftOut::words).collect::<Vec<_>>(),
+        left_out => marks.left_out.iter().map(ToString::to_string).collect::<Vec<_>>(),
         sections => marks.tracks.iter().enumerate().map(section).collect::<Result<Vec<_>>>()?,
         machines => marks.machines,
     };

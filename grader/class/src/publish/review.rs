@@ -7,10 +7,10 @@ use parlab_base::error::Result;
 use parlab_base::{format, layer};
 use parlab_render::html;
 
-use crate::exam::Exam;
-use crate::marks::{Flag, FlagKind, LeftOut, Marks, Row};
+use crate::assignment::Assignment;
+use crate::marks::{Flag, FlagKind, Marks, StudentMarks};
 
-/// The flags, gravest first. Two who are each other's nearest get one line.
+/// The flags, most severe first. Two who are each other's nearest get one line.
 fn flags(marks: &Marks) -> Vec<Value> {
     let mut flags = Vec::new();
     for row in &marks.students {
@@ -18,8 +18,8 @@ fn flags(marks: &Marks) -> Vec<Value> {
             flags.extend(track.flags.iter().map(|flag| (row, column, flag)));
         }
     }
-    let gravity = |flag: &Flag| flag.share.unwrap_or(f64::INFINITY);
-    flags.sort_by(|(.., a), (.., b)| gravity(b).total_cmp(&gravity(a)));
+    let severity = |flag: &Flag| flag.share.unwrap_or(f64::INFINITY);
+    flags.sort_by(|(.., a), (.., b)| severity(b).total_cmp(&severity(a)));
     let by_id: BTreeMap<_, _> = marks.students.iter().map(|row| (row.id.as_str(), row)).collect();
     let mut pairs = BTreeSet::new();
     let mut lines = Vec::new();
@@ -39,22 +39,22 @@ fn flags(marks: &Marks) -> Vec<Value> {
     lines
 }
 
-pub fn page(exam: &Exam, marks: &Marks) -> Result<String> {
-    let student = |row: &Row| {
+pub fn page(assignment: &Assignment, marks: &Marks) -> Result<String> {
+    let student = |row: &StudentMarks| {
         context! {
             row,
             label => row.label(),
             mark => row.mark.map(format::points),
-            late => row.lateness.words(),
+            late => row.lateness.description(),
             withheld => row.withheld(),
         }
     };
     let values = context! {
-        title => exam.lab.manifest.title,
+        title => assignment.lab.manifest.title,
         out_of => format::points(marks.out_of),
         tracks => marks.tracks,
         notices => marks.notices,
-        left_out => marks.left_out.iter().map(LeftOut::words).collect::<Vec<_>>(),
+        left_out => marks.left_out.iter().map(ToString::to_string).collect::<Vec<_>>(),
         confinement => (!marks.machines.is_empty()).then(|| layer::describe(&marks.confinement)),
         machines => marks.machines,
         flags => flags(marks),

@@ -7,8 +7,9 @@ use parlab_base::stats;
 use parlab_base::terminal::{BOLD, PLAIN, Text};
 use parlab_render::verdict::style;
 
-use super::{OUTPUTS, overview};
-use crate::marks::{FlagKind, Marks, Row};
+use super::overview;
+use crate::marks::{FlagKind, Marks, StudentMarks};
+use crate::store::OUTPUTS;
 
 /// The review page has them all.
 const NAMED: usize = 5;
@@ -39,7 +40,7 @@ pub fn summary(marks: &Marks, folder: &Path) -> Text {
             text.line(PLAIN, &format!("       commonest: {}", commonest.join(", ")));
         }
     }
-    attention(&mut text, marks);
+    push_warnings(&mut text, marks);
     let written =
         OUTPUTS.iter().map(|(name, purpose)| (folder.join(name), purpose)).filter(|(path, _)| path.exists());
     let rows: Vec<_> = written
@@ -49,13 +50,13 @@ pub fn summary(marks: &Marks, folder: &Path) -> Text {
     text
 }
 
-fn attention(text: &mut Text, marks: &Marks) {
+fn push_warnings(text: &mut Text, marks: &Marks) {
     let shorten = |notice: &String| match notice.char_indices().nth(MAX_NOTICE_CHARACTERS) {
         Some((end, _)) => format!("{}... (review.html has the rest)", &notice[..end]),
         None => notice.clone(),
     };
     let mut lines: Vec<_> =
-        marks.left_out.iter().map(|part| part.words()).chain(marks.notices.iter().map(shorten)).collect();
+        marks.left_out.iter().map(ToString::to_string).chain(marks.notices.iter().map(shorten)).collect();
     let waiting: Vec<_> = marks.students.iter().filter(|row| row.mark.is_none()).collect();
     lines.extend(
         waiting
@@ -65,8 +66,9 @@ fn attention(text: &mut Text, marks: &Marks) {
     );
     lines.extend((waiting.len() > NAMED).then(|| format!("{} more have no mark.", waiting.len() - NAMED)));
     let flagged = |kind, what: &str| {
-        let has_it =
-            |row: &&Row| row.tracks.iter().flat_map(|track| &track.flags).any(|flag| flag.kind == kind);
+        let has_it = |row: &&StudentMarks| {
+            row.tracks.iter().flat_map(|track| &track.flags).any(|flag| flag.kind == kind)
+        };
         Some(marks.students.iter().filter(has_it).count())
             .filter(|&count| count > 0)
             .map(|count| format!("{count} {what}"))

@@ -6,15 +6,13 @@ mod session;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
-use parlab_base::error::{Error, Exit, Result};
+use parlab_base::error::{Exit, Result};
 use parlab_base::{format, terminal};
-use parlab_class::cluster::{TaskFiles, Watch};
-use parlab_class::examine::Job;
+use parlab_class::cluster::{self, TaskFiles};
 use parlab_class::intake::Intake;
-use parlab_class::ledger::{self, Ledger, Student};
-use parlab_class::store::Store;
+use parlab_class::session::{ClassSession, RegradeScope};
 use parlab_lab::Track;
-use session::{Papers, RunOptions, Session};
+use session::{FileOptions, RunOptions};
 
 use super::options;
 use crate::embedded::KIT;
@@ -62,7 +60,7 @@ pub struct Grade {
     #[arg(long)]
     correctness_only: bool,
     #[command(flatten)]
-    papers: Papers,
+    files: FileOptions,
     #[command(flatten)]
     run: RunOptions,
 }
@@ -84,7 +82,7 @@ pub struct Regrade {
     #[arg(long)]
     lab: Option<String>,
     #[command(flatten)]
-    papers: Papers,
+    files: FileOptions,
     #[command(flatten)]
     run: RunOptions,
 }
@@ -102,7 +100,7 @@ pub struct Rescore {
     #[arg(long)]
     lab: Option<String>,
     #[command(flatten)]
-    papers: Papers,
+    files: FileOptions,
 }
 
 impl Class {
@@ -124,113 +122,37 @@ impl Grade {
         let mut context = self.run.machine.context()?;
         let lab = options::open_lab(context.builder.bundle(), &self.lab)?;
         self.track.map(|track| lab.plan(track)).transpose()?;
-        let mut intake = Intake::open(&self.download, &self.out, &lab)?;
-        let store = Store::create(&self.out)?;
-        let new = || Ledger { format: ledger::FORMAT, lab: lab.name.clone(), ..Ledger::default() };
-        let ledger = store.ledger()?.unwrap_or_else(new);
-        let mut session = Session::open(store, ledger, lab, &self.papers)?;
-        session.confine(&mut context, &self.run, &self.papers, Some(&self.download))?;
-
-        let Session { store, ledger, exam, .. } = &mut session;
-        let students = intake.read(&exam.lab, &exam.course, store)?;
-        terminal::note(&format!(
-            "Read {}: {}.",
-            intake.platform.words(),
-            format::counted(students.len(), "student", "students")
-        ));
-        ledger.notices = std::mem::take(&mut intake.notices);
-        drop(intake);
-        let staying = ledger.admit(students);
-        if staying > 0 {
-            let count = format::counted(
-                staying,
-                "student of an earlier download is",
-                "students of an earlier download are",
-            );
-            ledger.notices.push(format!("{count} not in the last one, and kept as before."));
-        }
-        ledger.exam = exam.key.clone();
-        ledger.track = self.track;
-        ledger.timed = !self.correctness_only;
-        store.save_ledger(ledger)?;
-        let jobs = Job::all(&session.ledger.students, &session.tracks());
-        session.examine(&mut context, &self.run, &jobs, !self.correctness_only)?;
-        let by_name = self.run.machine.names_device() || self.track.is_some();
-        session.publish(&self.papers, by_name)
+        let intake = Intake::open(&self.download, &self.out, &lab)?;
+        let session = ClassSession::create(&self.out, lab, self.files.instructor_files())?;
+        let settings = self.run.settings(session.course());
+        let marks = session.grade(&mut context, &settings, intake, self.track, !self.correctness_only)?;
+        self.files.print(&marks, &self.out, self.run.machine.names_device() || self.track.is_some())
     }
 }
 
 impl Regrade {
     fn run(self) -> Result<Exit> {
         let mut context = self.run.machine.context()?;
-        let (store, ledger) = Store::open(&self.folder)?;
-        let lab =
-            options::open_lab(context.builder.bundle(), self.lab.as_ref().unwrap_or(&ledger.lab_argument))?;
-        let mut session = Session::open(store, ledger, lab, &self.papers)?;
-        if session.ledger.exam != session.exam.key && !self.all {
-            let cause = "the cases or the seed have changed since this class was graded, and everyone must have the same; pass --all";
-            return Err(Error::in_file(&self.folder, cause));
-        }
-        let mut known = session.ledger.students.clone();
-        session.lists.complete(&mut known);
-        let chosen: Vec<_> = self.students.iter().map(|who| find(&known, who)).collect::<Result<_>>()?;
-        let jobs =
-            if self.all { Job::all(&known, &session.tracks()) } else { Job::all(chosen, &session.tracks()) };
-        session.confine(&mut context, &self.run, &self.papers, None)?;
-        session.ledger.exam.clone_from(&session.exam.key);
-        session.store.save_ledger(&session.ledger)?;
-        jobs.iter().try_for_each(|job| session.store.retire(&job.path(&session.exam)))?;
-        session.examine(&mut context, &self.run, &jobs, session.ledger.timed)?;
-        session.publish(&self.papers, self.run.machine.names_device())
-    }
-}
-
-fn find<'a>(students: &'a [Student], who: &str) -> Result<&'a Student> {
-    let is_called = |student: &&Student| {
-        [&student.email, &student.name].iter().any(|known| known.to_lowercase() == who.to_lowercase())
-    };
-    let called: Vec<_> = students.iter().filter(is_called).collect();
-    match (students.iter().find(|student| student.id == who), &called[..]) {
-        (Some(student), _) | (None, &[student]) if student.work.is_empty() => Err(Error::usage(format!(
-            "{} handed nothing in; for new work, run `parlab class grade` on a new download",
-            student.label()
-        ))),
-        (Some(student), _) | (None, &[student]) => Ok(student),
-        (None, []) => {
-            let close = parlab_reference::closest(
-                who,
-                students.iter().flat_map(|student| [student.id.as_str(), &student.name]),
-            );
-            let advice =
-                close.map_or("grades.csv lists them".to_owned(), |meant| format!("did you mean `{meant}`?"));
-            Err(Error::usage(format!("no student is known as `{who}`; {advice}")))
-        }
-        (None, several) => {
-            let ids: Vec<_> = several.iter().map(|student| &student.id).collect();
-            Err(Error::usage(format!("{} are all called `{who}`; name one by its id", format::listed(&ids))))
-        }
+        let open_lab =
+            |stored: &str| options::open_lab(context.builder.bundle(), self.lab.as_deref().unwrap_or(stored));
+        let session = ClassSession::open(&self.folder, open_lab, self.files.instructor_files())?;
+        let settings = self.run.settings(session.course());
+        let scope = if self.all { RegradeScope::Everyone } else { RegradeScope::Students(&self.students) };
+        let marks = session.regrade(&mut context, &settings, scope)?;
+        self.files.print(&marks, &self.folder, self.run.machine.names_device())
     }
 }
 
 impl Rescore {
     fn run(self) -> Result<Exit> {
-        let (store, ledger) = Store::open(&self.folder)?;
-        let lab = options::open_lab(None, self.lab.as_ref().unwrap_or(&ledger.lab_argument))?;
-        let mut session = Session::open(store, ledger, lab, &self.papers)?;
-        session.store.save_ledger(&session.ledger)?;
-        if session.ledger.exam != session.exam.key {
-            let notice = "The cases or the seed have changed, and these marks are from the old ones. `parlab class regrade --all` runs the new ones.";
-            session.ledger.notices.push(notice.to_owned());
-        }
-        session.publish(&self.papers, false)
+        let open_lab = |stored: &str| options::open_lab(None, self.lab.as_deref().unwrap_or(stored));
+        let marks = ClassSession::open(&self.folder, open_lab, self.files.instructor_files())?.rescore()?;
+        self.files.print(&marks, &self.folder, false)
     }
 }
 
-/// It takes no lock, since the run that it ends may hold that.
 fn cancel(folder: &Path) -> Result<Exit> {
-    let store = Store::beside_its_owner(folder);
-    store.class()?;
-    let tasks = format::counted(Watch::new(&store)?.cancel()?, "task", "tasks");
+    let tasks = format::counted(cluster::cancel(folder)?, "task", "tasks");
     terminal::say(&format!(
         "Cancelled {tasks}. What was graded is kept, and `parlab class grade` carries on."
     ));

@@ -1,20 +1,15 @@
 //! `parlab class init` and `parlab class build`: what may come before grading.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
-use parlab_base::error::{Error, Exit, OrMachine, Result};
-use parlab_base::{files, format, hash, layer, os, terminal};
-use parlab_class::examine::Job;
+use parlab_base::error::{Error, Exit, Result};
+use parlab_base::{format, hash, terminal};
+use parlab_class::bundle::{BundleCounts, ClassBundle};
 use parlab_class::intake::Intake;
-use parlab_class::store::Store;
 use parlab_class::{Course, course_file};
-use parlab_compile::{Builder, Rustc, pack};
-use parlab_engine::Context;
 use parlab_lab::Track;
-use parlab_runner::device::spec::DeviceChoice;
 
-use super::session::lab_folder;
 use crate::commands::build::PORTABLE_CPU;
 use crate::commands::options;
 use crate::embedded::{CATALOG, KIT};
@@ -86,44 +81,29 @@ impl Build {
     pub fn run(self) -> Result<Exit> {
         let lab = CATALOG.open(&self.lab)?;
         self.track.map(|track| lab.plan(track)).transpose()?;
-        let course =
-            self.course.as_ref().map(|path| Course::read(path, &lab)).transpose()?.unwrap_or_default();
-        let mut intake = Intake::open(&self.download, &self.out, &lab)?;
+        let course = Course::read_or_default(self.course.as_deref(), &lab)?;
+        let intake = Intake::open(&self.download, &self.out, &lab)?;
         options::refuse_to_replace_source(&self.out)?;
-        if files::is_same(&self.out, &self.download) {
-            return Err(Error::in_file(
-                &self.out,
-                "this is the download; choose another name for the bundle",
-            ));
-        }
-        files::check_writable(&self.out)?;
-        let scratch = tempfile::tempdir().or_machine("make a temporary folder")?;
-        let store = Store::create(&scratch.path().join("class"))?;
-
-        let cache = os::cache_folder();
-        let builder = Builder::Local(Rustc::new(&cache, KIT.embedded, self.offline, &self.target_cpu));
-        let mut context = Context::new(KIT, cache, self.offline, builder, DeviceChoice::Sim);
-        let secrets =
-            [Some(self.download.as_path()), Some(&store.root), self.course.as_deref(), lab_folder(&lab)];
-        context.confine(&secrets.into_iter().flatten().collect::<Vec<&Path>>(), self.unconfined)?;
-        terminal::note(&layer::describe(&context.layers()));
-
-        let students = intake.read(&lab, &course, &store)?;
-        let tracks = self.track.map_or_else(|| course.tracks(&lab), |track| vec![track]);
-        let jobs = Job::all(&students, &tracks);
-        let work = jobs.iter().map(|job| Ok((store.work(&job.work)?, job.track)));
-        let failed = pack::write_many(context.builder.rustc()?, &lab, &tracks, work, &self.out)?;
+        let bundle = ClassBundle {
+            lab: &lab,
+            course: &course,
+            course_path: self.course.as_deref(),
+            track: self.track,
+            target_cpu: &self.target_cpu,
+            offline: self.offline,
+            unconfined: self.unconfined,
+        };
+        let BundleCounts { students, build_failures } = bundle.write(KIT, intake, &self.out)?;
         terminal::clear_progress();
         if self.json {
             let bundle = self.out.to_string_lossy();
-            let students = students.len();
-            let document = serde_json::json!({ "format": 1, "bundle": bundle, "target_cpu": self.target_cpu, "students": students, "build_failures": failed });
+            let document = serde_json::json!({ "format": 1, "bundle": bundle, "target_cpu": self.target_cpu, "students": students, "build_failures": build_failures });
             terminal::print_json(&document)?;
         } else {
             let file = format::shell_word(&self.out);
-            let students = format::counted(students.len(), "student", "students");
+            let students = format::counted(students, "student", "students");
             terminal::say(&format!(
-                "Wrote {file}, for {}: the work of {students}; {failed} did not compile.",
+                "Wrote {file}, for {}: the work of {students}; {build_failures} did not compile.",
                 self.target_cpu
             ));
             terminal::say(&format!(

@@ -8,45 +8,45 @@ use parlab_base::error::{Error, Result};
 use parlab_base::{files, format, hash, terminal};
 use parlab_cluster::slurm::{Queue, Queued};
 
-use crate::store::Store;
+use crate::store::ClassStore;
 
 /// The controller is asked seldom once a run has lasted, since all of a cluster's users share it.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// A controller that is restarted answers again well within this time.
-const SILENCE: Duration = Duration::from_secs(300);
-const CANCELLED: &str = "cancelled";
+const CONTROLLER_TIMEOUT: Duration = Duration::from_secs(300);
+const CANCELLED_FILE: &str = "cancelled";
 
-pub struct Watch {
+pub struct JobMonitor {
     pub queue: Queue,
     /// For tasks, bundles and logs.
     pub folder: PathBuf,
 }
 
-impl Watch {
+impl JobMonitor {
     /// The jobs' name follows from the folder, so a run that dies just after `sbatch` loses track of nothing,
     /// and a copy of the folder has no claim on them.
-    pub fn new(store: &Store) -> Result<Self> {
+    pub fn new(store: &ClassStore) -> Result<Self> {
         let root = store.root.canonicalize().map_err(|error| Error::in_file(&store.root, error))?;
         let key = hash::key(&[&root.to_string_lossy(), &store.seed(0)?.to_string()]);
         Ok(Self {
             queue: Queue { name: format!("parlab-{}", &key[..12]) },
-            folder: Store::beside_its_owner(&root).tasks(),
+            folder: ClassStore::without_lock(&root).tasks(),
         })
     }
 
     /// Cancels the folder's jobs, and tells a run that watches them not to replace them. Returns how many.
     pub fn cancel(&self) -> Result<usize> {
-        files::write(&self.folder.join(CANCELLED), "")?;
+        files::write(&self.folder.join(CANCELLED_FILE), "")?;
         self.queue.cancel(|_| true)
     }
 
-    pub fn forget_cancelling(&self) {
-        let _ = fs::remove_file(self.folder.join(CANCELLED));
+    pub fn clear_cancellation(&self) {
+        let _ = fs::remove_file(self.folder.join(CANCELLED_FILE));
     }
 
     pub fn stop_if_cancelled(&self) -> Result<()> {
-        if !self.folder.join(CANCELLED).exists() {
+        if !self.folder.join(CANCELLED_FILE).exists() {
             return Ok(());
         }
         self.queue.cancel(|_| true)?;
@@ -59,7 +59,7 @@ impl Watch {
     pub fn wait(&self) -> Result<()> {
         let started = Instant::now();
         let mut answered = Instant::now();
-        let mut said = String::new();
+        let mut last_state = None;
         let is_stuck = |job: &Queued| job.reason.contains("launch failed");
         loop {
             self.stop_if_cancelled()?;
@@ -81,12 +81,12 @@ impl Watch {
                         jobs.len() - running,
                         reason.unwrap_or_default()
                     );
-                    if state != said {
+                    if last_state.as_ref() != Some(&state) {
                         terminal::stage(&state);
-                        said = state;
+                        last_state = Some(state);
                     }
                 }
-                Err(error) if answered.elapsed() > SILENCE => {
+                Err(error) if answered.elapsed() > CONTROLLER_TIMEOUT => {
                     return Err(Error::machine(format!(
                         "{error}\nThe jobs may still be running; the same command takes them up again."
                     )));
@@ -101,14 +101,14 @@ impl Watch {
         fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
-    /// Removes all of the ended tasks but their logs.
-    pub fn tidy(&self) {
-        let is_spent = |path: &PathBuf| !is_log(path) && !path.ends_with(CANCELLED);
-        self.files().filter(is_spent).for_each(|path| drop(fs::remove_file(path)));
+    /// Removes the files of the tasks that have ended, and keeps their logs.
+    pub fn remove_task_files(&self) {
+        let is_task_file = |path: &PathBuf| !is_log(path) && !path.ends_with(CANCELLED_FILE);
+        self.files().filter(is_task_file).for_each(|path| drop(fs::remove_file(path)));
     }
 
     /// The end of the newest log, for a message.
-    pub fn last_words(&self) -> String {
+    pub fn describe_last_log(&self) -> String {
         let newest = self
             .files()
             .filter(|path| is_log(path))

@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use parlab_base::error::Result;
 use parlab_lab::{STUB, Submission};
 
-use crate::exam::Exam;
+use crate::assignment::Assignment;
 use crate::marks::{Flag, FlagKind, Marks};
 use crate::similarity::{self, Fingerprints};
-use crate::store::Store;
+use crate::store::ClassStore;
 
-pub fn flag(marks: &mut Marks, store: &Store, exam: &Exam) -> Result<()> {
-    let lab = &exam.lab;
-    let limit = exam.course.similar_share();
+pub fn flag(marks: &mut Marks, store: &ClassStore, assignment: &Assignment) -> Result<()> {
+    let lab = &assignment.lab;
+    let limit = assignment.course.similar_share();
     for (column, &track) in marks.tracks.iter().enumerate() {
         let stub = lab.shipped(STUB)?;
         let given = Fingerprints::given(stub.sources(lab, track).map(|(_, text)| text));

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::unpack::Haul;
+use super::unpack::UnpackedFiles;
 
 const INDEX: &str = "parlab-submission.json";
 const FORMAT: u32 = 1;
 
 #[derive(Deserialize)]
-struct Index {
+struct SubmitIndex {
     format: u32,
     /// The SHA-256 of each `<lab>/<file>`.
     files: BTreeMap<String, String>,
@@ -20,28 +20,29 @@ pub fn is_index(path: &str) -> bool {
     path.rsplit('/').next() == Some(INDEX)
 }
 
-/// Takes the indexes out of `haul`, and with them what they list for other labs. A student writes the index, so
+/// Takes the indexes out of `unpacked`, and with them what they list for other labs. A student writes the index, so
 /// it proves nothing; it only explains why a mark differs from the preview.
-pub fn apply(haul: &mut Haul, lab: &str) {
-    let indexes: Vec<_> = haul.sources.extract_if(.., |source| is_index(&source.path)).collect();
+pub fn apply(unpacked: &mut UnpackedFiles, lab: &str) {
+    let indexes: Vec<_> = unpacked.sources.extract_if(.., |source| is_index(&source.path)).collect();
     for found in indexes {
-        let Some(Index { files, .. }) =
-            serde_json::from_str(&found.text).ok().filter(|index: &Index| index.format <= FORMAT)
+        let Some(SubmitIndex { files, .. }) =
+            serde_json::from_str(&found.text).ok().filter(|index: &SubmitIndex| index.format <= FORMAT)
         else {
-            haul.complain(format!("{} is damaged or from a later parlab, and was ignored.", found.path));
+            unpacked
+                .add_problem(format!("{} is damaged or from a later parlab, and was ignored.", found.path));
             continue;
         };
         let folder = found.path.trim_end_matches(INDEX);
         let is_ours = |name: &str| name.split('/').next() == Some(lab);
         if !files.keys().any(|name| is_ours(name)) {
-            haul.complain(format!(
+            unpacked.add_problem(format!(
                 "`parlab submit` packed no file of {lab} here; it was run for another lab."
             ));
         }
-        haul.sources.retain(|source| {
+        unpacked.sources.retain(|source| {
             source.path.strip_prefix(folder).is_none_or(|name| is_ours(name) || !files.contains_key(name))
         });
-        let changed = haul.sources.iter().filter(|source| {
+        let changed = unpacked.sources.iter().filter(|source| {
             source
                 .path
                 .strip_prefix(folder)
@@ -49,7 +50,7 @@ pub fn apply(haul: &mut Haul, lab: &str) {
                 .is_some_and(|hash| *hash != source.sha256)
         });
         for path in changed.map(|source| source.path.clone()).collect::<Vec<_>>() {
-            haul.complain(format!(
+            unpacked.add_problem(format!(
                 "{path} was changed after `parlab submit` packed it, and was graded as it is now."
             ));
         }

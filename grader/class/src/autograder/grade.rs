@@ -13,94 +13,100 @@ use parlab_report::{TrackReport, Verdict, scoring};
 use parlab_runner::device::spec::DeviceChoice;
 use serde_json::Value;
 
-use super::results::Outcome;
-use super::{Job, Platform};
-use crate::exam::Exam;
-use crate::ledger::{Absence, Student};
+use super::config::{AutograderConfig, AutograderPlatform};
+use super::results::AutograderResults;
+use crate::assignment::Assignment;
+use crate::student::{MissingWork, Student};
 use crate::{intake, lateness};
 
-/// Writes `results`, or prints them if there is no such file. A fault of the machine gives no score.
+/// Writes `results_file`, or prints them if there is no such file. A fault of the machine gives no score.
 pub fn run(
     kit: Kit,
     folder: &Path,
     work: &Path,
-    results: Option<&Path>,
+    results_file: Option<&Path>,
     metadata: Option<&Path>,
 ) -> Result<Exit> {
-    let (job, exam) = Job::open(kit.catalog, folder)?;
-    let exam = Arc::new(exam);
-    let deadline = Instant::now() + Duration::from_secs(job.seconds.into());
-    let write = |outcome: &Outcome| match results {
-        Some(path) => {
-            files::write(path, serde_json::to_vec(&outcome.document(job.platform)).or_machine("write JSON")?)
-        }
+    let (config, assignment) = AutograderConfig::open(kit.catalog, folder)?;
+    let assignment = Arc::new(assignment);
+    let deadline = Instant::now() + Duration::from_secs(config.seconds.into());
+    let write = |results: &AutograderResults| match results_file {
+        Some(path) => files::write(
+            path,
+            serde_json::to_vec(&results.document(config.platform)).or_machine("write JSON")?,
+        ),
         None => {
-            terminal::say(&format!("{}\n{}", outcome.feedback(), outcome.document(job.platform)));
+            terminal::say(&format!("{}\n{}", results.feedback(), results.document(config.platform)));
             Ok(())
         }
     };
     let mut context = Context::open(kit, None, true, DeviceChoice::Sim)?;
-    let secrets: Vec<_> = [Some(folder), results.and_then(Path::parent)].into_iter().flatten().collect();
-    context.confine(&secrets, job.unconfined)?;
+    let secrets: Vec<_> = [Some(folder), results_file.and_then(Path::parent)].into_iter().flatten().collect();
+    context.confine(&secrets, config.unconfined)?;
     terminal::note(&layer::describe(&context.layers()));
 
-    let (handed_in, notes) = intake::one_student(work, &exam.lab, &job.tracks)?;
+    let (handed_in, notes) = intake::read_one_student(work, &assignment.lab, &config.tracks)?;
     let unfinished = |&track: &Track| {
         let message = format!(
             "The autograder's {} s ran out. Look for an endless loop, or a very slow case.",
-            job.seconds
+            config.seconds
         );
-        scored(&exam, TrackReport { verdict: Verdict::TimedOut, message, ..TrackReport::new(track) })
+        scored(&assignment, TrackReport { verdict: Verdict::TimedOut, message, ..TrackReport::new(track) })
     };
-    let lateness = lateness::of(&metadata.map(student).unwrap_or_default(), &exam.course);
-    let mut outcome =
-        Outcome::new(&context, &exam, job.tracks.iter().map(unfinished).collect(), notes, lateness);
+    let lateness = lateness::of(&metadata.map(student).unwrap_or_default(), &assignment.course);
+    let mut results = AutograderResults::new(
+        &context,
+        &assignment,
+        config.tracks.iter().map(unfinished).collect(),
+        notes,
+        lateness,
+    );
     // The platform may end this run sooner than it was told to.
-    results.map(|_| write(&outcome)).transpose()?;
+    results_file.map(|_| write(&results)).transpose()?;
 
     // Once the time is up this thread is left behind, and its processes end with this one.
     let (sender, finished) = mpsc::channel();
-    let own_exam = Arc::clone(&exam);
+    let shared_assignment = Arc::clone(&assignment);
     std::thread::spawn(move || {
         handed_in
             .into_iter()
-            .try_for_each(|(track, work)| sender.send(grade(&context, &own_exam, track, work)).ok())
+            .try_for_each(|(track, work)| sender.send(grade(&context, &shared_assignment, track, work)).ok())
     });
-    for number in 0..job.tracks.len() {
+    for number in 0..config.tracks.len() {
         let report = match finished.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Err(mpsc::RecvTimeoutError::Timeout) => break,
             received => received.or_machine("finish grading").flatten(),
         };
         let report = report.and_then(|report| match report.verdict {
-            Verdict::MachineFault if job.platform != Platform::PrairieLearn => {
+            Verdict::MachineFault if config.platform != AutograderPlatform::PrairieLearn => {
                 Err(Error::machine(report.message))
             }
             _ => Ok(report),
         });
         // With no results, the platform reports a failed autograder, and not a zero.
-        let report = report.inspect_err(|_| drop(results.map(std::fs::remove_file)))?;
-        outcome.tracks_mut()[number] = report;
-        results.map(|_| write(&outcome)).transpose()?;
+        let report = report.inspect_err(|_| drop(results_file.map(std::fs::remove_file)))?;
+        results.tracks_mut()[number] = report;
+        results_file.map(|_| write(&results)).transpose()?;
     }
-    write(&outcome).map(|()| Exit::Passed)
+    write(&results).map(|()| Exit::Passed)
 }
 
 fn grade(
     context: &Context,
-    exam: &Exam,
+    assignment: &Assignment,
     track: Track,
-    work: Result<Submission, Absence>,
+    work: Result<Submission, MissingWork>,
 ) -> Result<TrackReport> {
     let report = match work {
-        Ok(submission) => exam.check(context, &submission, track)?.into_public(),
-        Err(absence) => absence.report(track),
+        Ok(submission) => assignment.check(context, &submission, track)?.into_public(),
+        Err(missing) => missing.report(track),
     };
-    Ok(scored(exam, report))
+    Ok(scored(assignment, report))
 }
 
 /// A share of a core cannot judge speed, so those points are no part of the rubric here.
-fn scored(exam: &Exam, report: TrackReport) -> TrackReport {
-    let points = Points { speed: 0.0, ..exam.course.points(&exam.lab, report.track) };
+fn scored(assignment: &Assignment, report: TrackReport) -> TrackReport {
+    let points = Points { speed: 0.0, ..assignment.course.points(&assignment.lab, report.track) };
     TrackReport { score: Some(scoring::score(&report, &points)), ..report }
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub const FORMAT: u32 = 1;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct StoredResult {
     pub format: u32,
     pub parlab: String,
     /// The compilers' versions.
@@ -22,22 +22,23 @@ pub struct Record {
     /// Whether it was run once more, with nothing else of the class beside it.
     pub checked_alone: bool,
     /// The most work a second that the machine which timed it could have done.
-    pub ceiling: Option<f64>,
+    #[serde(rename = "ceiling")]
+    pub peak_work_rate: Option<f64>,
     /// On the lab's own cases, with source hashes and raw samples.
     pub report: TrackReport,
     /// On the course's hidden cases, which run only if the others passed.
     pub hidden: Option<TrackReport>,
 }
 
-impl Record {
+impl StoredResult {
     /// The report that decides the verdict. It may tell of hidden cases.
-    pub fn deciding(&self) -> &TrackReport {
+    pub fn deciding_report(&self) -> &TrackReport {
         self.hidden.as_ref().filter(|hidden| hidden.verdict != Verdict::Passed).unwrap_or(&self.report)
     }
 
     /// Whether a busy machine gives verdicts like this one.
-    pub fn may_be_load(&self) -> bool {
-        let report = self.deciding();
+    pub fn may_be_due_to_load(&self) -> bool {
+        let report = self.deciding_report();
         match report.verdict {
             Verdict::TimedOut => report.findings.is_empty(),
             Verdict::Crashed => report.diagnosis == Some(Diagnosis::Killed),
@@ -47,13 +48,14 @@ impl Record {
     }
 
     /// Whether it must be checked again before it counts.
-    pub fn is_in_doubt(&self) -> bool {
-        self.deciding().verdict == Verdict::MachineFault || (self.may_be_load() && !self.checked_alone)
+    pub fn needs_recheck(&self) -> bool {
+        self.deciding_report().verdict == Verdict::MachineFault
+            || (self.may_be_due_to_load() && !self.checked_alone)
     }
 
     /// Whether a tool failed in a way that points at no line of the work.
-    pub fn may_be_a_full_disk(&self) -> bool {
-        let report = self.deciding();
+    pub fn may_be_due_to_full_disk(&self) -> bool {
+        let report = self.deciding_report();
         match report.verdict {
             Verdict::BuildFailed => report.errors.iter().all(|error| error.line.is_none()),
             verdict => verdict == Verdict::MachineFault || report.diagnosis == Some(Diagnosis::BrokeTheTools),

@@ -1,5 +1,6 @@
 //! A lab as one course sets it: with its hidden cases, its seed and its rubric.
 
+use std::path::Path;
 use std::time::SystemTime;
 
 use parlab_base::error::{Error, OrMachine, Result};
@@ -8,15 +9,15 @@ use parlab_engine::grade::{self, Depth};
 use parlab_engine::judge::Conclusion;
 use parlab_engine::timing::{self, Extent, TimingOutcome};
 use parlab_engine::{Context, Selection, Solution};
-use parlab_lab::{BASELINE, Lab, Submission, Track, manifest};
+use parlab_lab::{BASELINE, Folder, Lab, Submission, Track, manifest};
 use parlab_report::{LabReport, TrackReport, Verdict};
 use parlab_runner::device::lease::Lease;
 
-use crate::ceiling;
 use crate::course_file::Course;
-use crate::record::{self, Record};
+use crate::plausibility;
+use crate::stored_result::{self, StoredResult};
 
-pub struct Exam {
+pub struct Assignment {
     pub lab: Lab,
     /// The same lab with the hidden cases in place of its own.
     pub hidden: Option<Lab>,
@@ -27,7 +28,7 @@ pub struct Exam {
     pub key: String,
 }
 
-/// The part of an exam's key that comes from the lab.
+/// The part of an assignment's key that comes from the lab.
 fn lab_key(lab: &Lab) -> Result<String> {
     let text = lab.folder.text(manifest::FILE)?.unwrap_or_default();
     let mut table: toml::Table = toml::from_str(&text).or_machine("read lab.toml again")?;
@@ -51,7 +52,7 @@ fn lab_key(lab: &Lab) -> Result<String> {
     Ok(hash::key(&[&lab.name, &serde_json::to_string(&table).or_machine("write JSON")?, &data]))
 }
 
-impl Exam {
+impl Assignment {
     /// `seed` serves if the course has none.
     pub fn new(mut lab: Lab, course: Course, seed: u64) -> Result<Self> {
         // Students read commands that name the lab, and do not have the instructor's path to it.
@@ -59,11 +60,6 @@ impl Exam {
         let seed = course.seed.unwrap_or(seed);
         let key = hash::key(&[&lab_key(&lab)?, &course.hidden_key(lab.catalog)?, &seed.to_string()]);
         Ok(Self { hidden: course.hidden_lab(&lab), lab, course, seed, key })
-    }
-
-    /// The tracks that students were set.
-    pub fn tracks(&self) -> Vec<Track> {
-        self.course.tracks(&self.lab)
     }
 
     /// One student's tracks, as a part of a report.
@@ -85,7 +81,7 @@ impl Exam {
     }
 
     /// Runs the lab's cases and counters, and then the hidden cases if those passed.
-    pub fn check(&self, context: &Context, submission: &Submission, track: Track) -> Result<Record> {
+    pub fn check(&self, context: &Context, submission: &Submission, track: Track) -> Result<StoredResult> {
         let run = |lab: &Lab, purpose: &str, depth: Depth| {
             let selection = Selection { seed: self.seed_for(purpose), ..Selection::default() };
             grade::track(context, lab, submission, track, &selection, depth)
@@ -96,15 +92,15 @@ impl Exam {
         let runs_here = |lab: &&Lab| lab.manifest.cases.iter().any(|case| !case.large || !report.simulated);
         let hidden = self.hidden.as_ref().filter(|_| report.verdict == Verdict::Passed).filter(runs_here);
         let hidden = hidden.map(|lab| run(lab, "hidden cases", Depth::Check)).transpose()?;
-        Ok(Record { hidden, ..self.record(context, report) })
+        Ok(StoredResult { hidden, ..self.stored_result(context, report) })
     }
 
     /// `report`, with where, when and with what it was made.
-    pub fn record(&self, context: &Context, report: TrackReport) -> Record {
+    pub fn stored_result(&self, context: &Context, report: TrackReport) -> StoredResult {
         let kernels =
             report.device.as_ref().and_then(|_| context.gpus().ok()).map(|gpus| gpus.toolchain.to_string());
-        Record {
-            format: record::FORMAT,
+        StoredResult {
+            format: stored_result::FORMAT,
             parlab: env!("CARGO_PKG_VERSION").to_owned(),
             compilers: context.builder.compiler().into_iter().chain(kernels).collect(),
             lab: self.lab.name.clone(),
@@ -113,7 +109,7 @@ impl Exam {
             confinement: context.layers(),
             graded_at: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
             checked_alone: false,
-            ceiling: None,
+            peak_work_rate: None,
             report,
             hidden: None,
         }
@@ -124,9 +120,9 @@ impl Exam {
         &self,
         context: &Context,
         submission: &Submission,
-        checked: &Record,
+        checked: &StoredResult,
         lease: &Lease,
-    ) -> Result<Result<Record>> {
+    ) -> Result<Result<StoredResult>> {
         let track = checked.report.track;
         let cannot = |why: &str| Ok(Err(Error::machine(why)));
         let Some(plan) = &self.lab.plan(track)?.timing else { return Ok(Ok(checked.clone())) };
@@ -149,12 +145,20 @@ impl Exam {
                 }
                 measured => measured,
             };
-        Ok(Ok(Record {
+        Ok(Ok(StoredResult {
             machine: context.machine(),
-            ceiling: Some(ceiling::here(card)),
+            peak_work_rate: Some(plausibility::peak_work_rate(card)),
             checked_alone: true,
             report: grade::with_new_times(checked.report.clone(), outcome),
             ..checked.clone()
         }))
+    }
+}
+
+/// The folder of a lab that is not built in.
+pub fn lab_folder(lab: &Lab) -> Option<&Path> {
+    match &lab.folder {
+        Folder::Disk(folder) => Some(folder),
+        Folder::Embedded(_) => None,
     }
 }

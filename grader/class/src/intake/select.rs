@@ -7,12 +7,12 @@ use parlab_base::format;
 use parlab_lab::{KERNEL_FILE, Lab, Language, STUB, Submission, Track};
 use parlab_report::{Diagnosis, Verdict};
 
-use super::unpack::{Haul, Source};
-use crate::ledger::Absence;
+use super::unpack::{SourceFile, UnpackedFiles};
+use crate::student::MissingWork;
 
 const NAMED_CANDIDATES: usize = 6;
 
-pub struct Chooser<'a> {
+pub struct FileSelector<'a> {
     lab: &'a Lab,
     stub: Submission,
     other_labs: Vec<String>,
@@ -48,13 +48,13 @@ fn same_words(a: &str, b: &str) -> bool {
 }
 
 /// Keeps those that pass `test`, unless none does.
-fn prefer(candidates: &mut Vec<&Source>, test: impl Fn(&Source) -> bool) {
+fn prefer(candidates: &mut Vec<&SourceFile>, test: impl Fn(&SourceFile) -> bool) {
     if candidates.iter().any(|source| test(source)) {
         candidates.retain(|source| test(source));
     }
 }
 
-impl<'a> Chooser<'a> {
+impl<'a> FileSelector<'a> {
     pub fn new(lab: &'a Lab) -> Result<Self> {
         let other_labs = lab.catalog.names().into_iter().filter(|name| *name != lab.name).collect();
         Ok(Self { lab, stub: lab.shipped(STUB)?, other_labs })
@@ -70,14 +70,14 @@ impl<'a> Chooser<'a> {
     pub fn track(
         &self,
         track: Track,
-        haul: &Haul,
+        unpacked: &UnpackedFiles,
         take: &[String],
         notes: &mut Vec<String>,
-    ) -> Result<Result<BTreeMap<String, String>, Absence>> {
+    ) -> Result<Result<BTreeMap<String, String>, MissingWork>> {
         let listed = self.lab.plan(track)?.files.get_ref();
         let mut chosen = BTreeMap::new();
         for file in listed {
-            match self.candidates(file, track, &haul.sources, take)[..] {
+            match self.candidates(file, track, &unpacked.sources, take)[..] {
                 [] => {}
                 [only] => {
                     if original_name(&only.path) != file.to_lowercase() {
@@ -100,25 +100,26 @@ impl<'a> Chooser<'a> {
         if lacking.is_empty() {
             return Ok(Ok(chosen));
         }
-        let verdict = if haul.over_limit { Verdict::OverLimit } else { Verdict::Missing };
+        let verdict = if unpacked.over_limit { Verdict::OverLimit } else { Verdict::Missing };
         let message = format!("The submission has no {} that can be used.", lacking.join(" and no "));
-        Ok(Err(Absence { verdict, diagnosis: None, message }))
+        Ok(Err(MissingWork { verdict, diagnosis: None, message }))
     }
 
     fn candidates<'s>(
         &self,
         file: &str,
         track: Track,
-        sources: &'s [Source],
+        sources: &'s [SourceFile],
         take: &[String],
-    ) -> Vec<&'s Source> {
-        let is_named = |source: &Source| original_name(&source.path) == file.to_lowercase();
-        let has_its_content = |source: &Source| {
+    ) -> Vec<&'s SourceFile> {
+        let is_named = |source: &SourceFile| original_name(&source.path) == file.to_lowercase();
+        let has_its_content = |source: &SourceFile| {
             extension(&original_name(&source.path)) == extension(file)
                 && self.reads_like(file, track, &source.text)
         };
-        let is_stub =
-            |source: &Source| self.stub.files.get(file).is_some_and(|stub| same_words(stub, &source.text));
+        let is_stub = |source: &SourceFile| {
+            self.stub.files.get(file).is_some_and(|stub| same_words(stub, &source.text))
+        };
         let mut found: Vec<_> =
             sources.iter().filter(|source| is_named(source) || has_its_content(source)).collect();
         prefer(&mut found, |source| take.contains(&source.path));
@@ -126,7 +127,7 @@ impl<'a> Chooser<'a> {
         prefer(&mut found, |source| !is_stub(source));
         prefer(&mut found, is_named);
         prefer(&mut found, has_its_content);
-        let mut distinct: Vec<&Source> = Vec::new();
+        let mut distinct: Vec<&SourceFile> = Vec::new();
         for source in found {
             if distinct.len() <= NAMED_CANDIDATES
                 && !distinct.iter().any(|known| same_words(&known.text, &source.text))
@@ -158,10 +159,10 @@ impl<'a> Chooser<'a> {
     }
 }
 
-fn ambiguous(file: &str, candidates: &[&Source]) -> Absence {
+fn ambiguous(file: &str, candidates: &[&SourceFile]) -> MissingWork {
     let paths: Vec<_> = candidates.iter().map(|source| source.path.as_str()).collect();
     let message = format!("{} differ, and each could be {file}. None was graded.", format::listed(&paths));
-    Absence { verdict: Verdict::Skipped, diagnosis: Some(Diagnosis::AmbiguousFiles), message }
+    MissingWork { verdict: Verdict::Skipped, diagnosis: Some(Diagnosis::AmbiguousFiles), message }
 }
 
 #[cfg(test)]

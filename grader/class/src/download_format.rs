@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Platform {
+pub enum DownloadFormat {
     Moodle,
     Blackboard,
     Gradescope,
@@ -15,25 +15,25 @@ pub enum Platform {
 
 /// What the name of an entry at the top of a download says.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Label<'a> {
+pub struct EntryName<'a> {
     /// On Blackboard, still with the assignment's name before it.
     pub id: &'a str,
     pub name: &'a str,
     pub late: bool,
     /// Blackboard's time of the attempt.
-    pub attempt: &'a str,
-    /// The student's own name for the file; empty for a folder or a receipt.
-    pub file: &'a str,
+    pub attempt: Option<&'a str>,
+    /// The student's own name for the file; `None` for a folder or a receipt.
+    pub file: Option<&'a str>,
 }
 
 const ARCHIVE_ENDINGS: [&str; 7] = [".tar.gz", ".tar.xz", ".zip", ".tgz", ".tar", ".7z", ".rar"];
 const ATTEMPT_LENGTH: usize = "2026-01-31-23-59-59".len();
 
-impl Platform {
+impl DownloadFormat {
     /// The platform whose pattern fits most of `names`, if one fits at least half of them.
     pub fn recognise(names: &[(&str, bool)]) -> Self {
         let fits = |platform: Self| {
-            names.iter().filter(|&&(name, is_folder)| platform.label(name, is_folder).is_some()).count()
+            names.iter().filter(|&&(name, is_folder)| platform.parse_name(name, is_folder).is_some()).count()
         };
         // Of equals the last wins, so the loosest pattern goes first.
         let counts =
@@ -46,7 +46,7 @@ impl Platform {
         }
     }
 
-    pub fn label(self, name: &str, is_folder: bool) -> Option<Label<'_>> {
+    pub fn parse_name(self, name: &str, is_folder: bool) -> Option<EntryName<'_>> {
         match self {
             Self::Canvas => canvas(name),
             Self::Moodle => moodle(name),
@@ -54,18 +54,18 @@ impl Platform {
             Self::Gradescope => name
                 .strip_prefix("submission_")
                 .filter(|number| is_folder && is_number(number))
-                .map(|id| Label { id, ..Label::default() }),
-            Self::Folders if is_folder => Some(Label { id: name, name, ..Label::default() }),
+                .map(|id| EntryName { id, ..EntryName::default() }),
+            Self::Folders if is_folder => Some(EntryName { id: name, name, ..EntryName::default() }),
             Self::Folders => {
                 let ending =
                     ARCHIVE_ENDINGS.iter().find(|ending| name.to_ascii_lowercase().ends_with(*ending))?;
                 let id = &name[..name.len() - ending.len()];
-                Some(Label { id, name: id, file: name, ..Label::default() })
+                Some(EntryName { id, name: id, file: Some(name), ..EntryName::default() })
             }
         }
     }
 
-    pub fn words(self) -> &'static str {
+    pub fn description(self) -> &'static str {
         match self {
             Self::Canvas => "a Canvas download",
             Self::Moodle => "a Moodle download",
@@ -81,7 +81,7 @@ fn is_number(text: &str) -> bool {
 }
 
 /// `<name>[_LATE]_<user>_<attachment>_<file>`, `[LATE_]anon_<id>_<attachment>_<file>` or `<name>_<user>_text.html`.
-fn canvas(entry: &str) -> Option<Label<'_>> {
+fn canvas(entry: &str) -> Option<EntryName<'_>> {
     let is_id = |text: &str| is_number(text) && !text.starts_with('0');
     let at = |(underscore, _): (usize, &str)| {
         let name = &entry[..underscore];
@@ -94,7 +94,13 @@ fn canvas(entry: &str) -> Option<Label<'_>> {
         };
         let on_time =
             name.strip_suffix("_LATE").or(name.strip_suffix("_late")).or(name.strip_prefix("LATE_"));
-        let label = Label { id, name: on_time.unwrap_or(name), late: on_time.is_some(), file, attempt: "" };
+        let label = EntryName {
+            id,
+            name: on_time.unwrap_or(name),
+            late: on_time.is_some(),
+            file: Some(file),
+            attempt: None,
+        };
         (is_id(id) || (is_anonymous && !id.is_empty())).then_some(label)
     };
     let label = entry.match_indices('_').find_map(at)?;
@@ -104,24 +110,29 @@ fn canvas(entry: &str) -> Option<Label<'_>> {
 }
 
 /// `<name>_<participant>_assignsubmission_<plugin>[_[<file>]]`.
-fn moodle(entry: &str) -> Option<Label<'_>> {
+fn moodle(entry: &str) -> Option<EntryName<'_>> {
     let (who, rest) = entry.split_once("_assignsubmission_")?;
     let (name, id) = who.rsplit_once('_').filter(|(_, id)| is_number(id))?;
-    Some(Label { id, name, file: rest.split_once('_').map_or("", |(_, file)| file), ..Label::default() })
+    Some(EntryName {
+        id,
+        name,
+        file: rest.split_once('_').map(|(_, file)| file).filter(|file| !file.is_empty()),
+        ..EntryName::default()
+    })
 }
 
 /// `<lab>_<user>_attempt_<time>_<file>`, or the receipt `<lab>_<user>_attempt_<time>.txt`.
-fn blackboard(entry: &str) -> Option<Label<'_>> {
+fn blackboard(entry: &str) -> Option<EntryName<'_>> {
     entry.match_indices("_attempt_").find_map(|(start, marker)| {
         let (attempt, rest) = entry[start + marker.len()..].split_at_checked(ATTEMPT_LENGTH)?;
-        let file = if rest == ".txt" { "" } else { rest.strip_prefix('_')? };
-        let label = Label { id: &entry[..start], attempt, file, ..Label::default() };
+        let file = if rest == ".txt" { None } else { Some(rest.strip_prefix('_')?) };
+        let label = EntryName { id: &entry[..start], attempt: Some(attempt), file, ..EntryName::default() };
         (attempt.split('-').filter(|part| is_number(part)).count() == 6).then_some(label)
     })
 }
 
 /// The name and user name on a Blackboard receipt, whose first line ends `: Full Name (user)` in any language.
-pub fn receipt(text: &str) -> Option<(&str, &str)> {
+pub fn parse_receipt(text: &str) -> Option<(&str, &str)> {
     let (name, user) = text.lines().next()?.split_once(':')?.1.trim().strip_suffix(')')?.rsplit_once('(')?;
     Some((name.trim(), user))
 }
@@ -142,7 +153,7 @@ mod tests {
             ("doejane_12_text.html", ("doejane", "12", false, "text.html")),
         ] {
             let label = canvas(entry).unwrap();
-            assert_eq!((label.name, label.id, label.late, label.file), expected);
+            assert_eq!((label.name, label.id, label.late, label.file.unwrap()), expected);
         }
         assert_eq!(canvas("notes_2026.txt"), None);
     }
@@ -154,8 +165,10 @@ mod tests {
         let mut rng = parlab_reference::Rng::new(1);
         for _ in 0..20_000 {
             let name: String = (0..rng.below(9)).map(|_| pieces[rng.below(pieces.len())]).collect();
-            let label = Platform::recognise(&[(&name, false)]).label(&name, false);
-            assert!(label.is_none_or(|label| name.contains(label.id) && name.ends_with(label.file)));
+            let label = DownloadFormat::recognise(&[(&name, false)]).parse_name(&name, false);
+            assert!(label.is_none_or(
+                |label| name.contains(label.id) && label.file.is_none_or(|file| name.ends_with(file))
+            ));
         }
     }
 }

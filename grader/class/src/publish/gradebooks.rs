@@ -8,14 +8,14 @@ use parlab_base::{files, format};
 use parlab_engine::judge::causes;
 use parlab_render::report::csv_cell;
 
-use crate::exam::Exam;
-use crate::intake::Platform;
-use crate::lists::{Lists, Worksheet};
-use crate::marks::{Marks, Row};
+use crate::assignment::Assignment;
+use crate::download_format::DownloadFormat;
+use crate::lists::{StudentLists, Worksheet};
+use crate::marks::{Marks, StudentMarks};
 
-type Rows = Vec<Vec<String>>;
+type CsvRows = Vec<Vec<String>>;
 
-fn save(path: &Path, rows: Option<Rows>) -> Result<()> {
+fn save(path: &Path, rows: Option<CsvRows>) -> Result<()> {
     let Some(rows) = rows else {
         // One that an earlier run wrote would hold old marks.
         let _ = std::fs::remove_file(path);
@@ -26,27 +26,30 @@ fn save(path: &Path, rows: Option<Rows>) -> Result<()> {
     files::write(path, csv.into_inner().or_machine("write CSV")?)
 }
 
-fn as_text(rows: impl Iterator<Item = Vec<String>>) -> Rows {
+fn as_text(rows: impl Iterator<Item = Vec<String>>) -> CsvRows {
     rows.map(|row| row.iter().map(|cell| csv_cell(&format::printable(cell))).collect()).collect()
 }
 
-pub fn write(marks: &mut Marks, folder: &Path, exam: &Exam, lists: &Lists) -> Result<()> {
+pub fn write(marks: &mut Marks, folder: &Path, assignment: &Assignment, lists: &StudentLists) -> Result<()> {
     let comes_from = |platform| marks.students.iter().any(|row| row.platform == Some(platform));
-    let may_be_canvas = comes_from(Platform::Canvas)
-        || comes_from(Platform::Folders)
-        || (lists.roster.is_some() && !comes_from(Platform::Moodle));
+    let may_be_canvas = comes_from(DownloadFormat::Canvas)
+        || comes_from(DownloadFormat::Folders)
+        || (lists.roster.is_some() && !comes_from(DownloadFormat::Moodle));
     let notice = match lists.worksheet.as_ref().map(Worksheet::maximum) {
-        None if comes_from(Platform::Moodle) => Some("For a file that Moodle imports, download its grading worksheet, and give it to `parlab class rescore` with --worksheet.".to_owned()),
+        None if comes_from(DownloadFormat::Moodle) => Some("For a file that Moodle imports, download its grading worksheet, and give it to `parlab class rescore` with --worksheet.".to_owned()),
         Some(Some(most)) if most != marks.out_of => Some(format!("The worksheet's maximum grade is {most}, and these marks are out of {}. To scale them, set `out_of = {most}` in the course file and rescore.", format::points(marks.out_of))),
         _ => None,
     };
     marks.notices.extend(notice);
     save(&folder.join("grades.csv"), Some(plain(marks)))?;
-    save(&folder.join("canvas.csv"), may_be_canvas.then(|| canvas(marks, exam)))?;
-    save(&folder.join("moodle.csv"), lists.worksheet.as_ref().map(|worksheet| moodle(marks, exam, worksheet)))
+    save(&folder.join("canvas.csv"), may_be_canvas.then(|| canvas(marks, assignment)))?;
+    save(
+        &folder.join("moodle.csv"),
+        lists.worksheet.as_ref().map(|worksheet| moodle(marks, assignment, worksheet)),
+    )
 }
 
-fn plain(marks: &Marks) -> Rows {
+fn plain(marks: &Marks) -> CsvRows {
     let by_track = marks.tracks.iter().flat_map(|track| {
         ["verdict", "diagnosis", "points", "speedup"].map(|column| format!("{track}_{column}"))
     });
@@ -54,7 +57,7 @@ fn plain(marks: &Marks) -> Rows {
     let last = ["pseudonym", "flags", "feedback"];
     let header =
         first.map(str::to_owned).into_iter().chain(by_track).chain(last.map(str::to_owned)).collect();
-    let line = |row: &Row| {
+    let line = |row: &StudentMarks| {
         let mut cells = vec![row.id.clone(), row.name.clone(), row.email.clone(), row.section.clone()];
         cells.extend([
             row.mark.map(format::points).unwrap_or_default(),
@@ -80,10 +83,14 @@ fn plain(marks: &Marks) -> Rows {
     as_text(std::iter::once(header).chain(marks.students.iter().map(line)))
 }
 
-fn canvas(marks: &Marks, exam: &Exam) -> Rows {
-    let title = exam.course.lab.as_deref().unwrap_or(&marks.lab);
-    let line = |row: &Row| {
-        let id = row.roster_id.as_ref().filter(|_| row.platform != Some(Platform::Canvas)).unwrap_or(&row.id);
+fn canvas(marks: &Marks, assignment: &Assignment) -> CsvRows {
+    let title = assignment.course.lab.as_deref().unwrap_or(&marks.lab);
+    let line = |row: &StudentMarks| {
+        let id = row
+            .roster_id
+            .as_ref()
+            .filter(|_| row.platform != Some(DownloadFormat::Canvas))
+            .unwrap_or(&row.id);
         vec![
             row.name.clone(),
             id.clone(),
@@ -97,14 +104,14 @@ fn canvas(marks: &Marks, exam: &Exam) -> Rows {
     )
 }
 
-fn moodle(marks: &Marks, exam: &Exam, worksheet: &Worksheet) -> Rows {
-    let is_participant = |row: &&Row| row.platform.is_some();
+fn moodle(marks: &Marks, assignment: &Assignment, worksheet: &Worksheet) -> CsvRows {
+    let is_participant = |row: &&StudentMarks| row.platform.is_some();
     let by_id: BTreeMap<_, _> =
         marks.students.iter().filter(is_participant).map(|row| (row.id.as_str(), row)).collect();
     // Moodle shows a comment as HTML, so it holds only the lab's own words.
-    let comment = |row: &Row| {
+    let comment = |row: &StudentMarks| {
         let tracks = row.tracks.iter().map(|track| {
-            let cause = track.diagnosis.as_ref().and_then(|name| causes::explanation(&exam.lab, name));
+            let cause = track.diagnosis.as_ref().and_then(|name| causes::explanation(&assignment.lab, name));
             let cause =
                 cause.map(|known| format!(" {}", known.cause.replace('&', "&amp;").replace('<', "&lt;")));
             format!(
@@ -116,7 +123,7 @@ fn moodle(marks: &Marks, exam: &Exam, worksheet: &Worksheet) -> Rows {
             )
         });
         tracks
-            .chain(row.lateness.late.then(|| format::sentence(&row.lateness.words())))
+            .chain(row.lateness.description().map(|late| format::sentence(&late)))
             .collect::<Vec<_>>()
             .join(" ")
     };

@@ -13,22 +13,22 @@ use parlab_report::{TrackReport, Verdict, scoring};
 use parlab_runner::device::lease::{Lease, OnHealthyCard, on_a_healthy_card};
 use serde::{Deserialize, Serialize};
 
-use crate::exam::Exam;
-use crate::ledger::Student;
-use crate::record::Record;
-use crate::store::{self, Store};
+use crate::assignment::Assignment;
+use crate::store::{self, ClassStore};
+use crate::stored_result::StoredResult;
+use crate::student::Student;
 
 /// How often one run tries a piece of work that the machine failed, or timed unreliably.
 const ATTEMPTS: usize = 3;
 
 /// One piece of work on one track. Students who handed in the same files share it.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Job {
+pub struct GradingJob {
     pub track: Track,
     pub work: String,
 }
 
-impl Job {
+impl GradingJob {
     pub fn all<'a>(students: impl IntoIterator<Item = &'a Student>, tracks: &[Track]) -> Vec<Self> {
         let of = |student: &'a Student| {
             tracks
@@ -39,120 +39,131 @@ impl Job {
     }
 
     /// The file of its result.
-    pub fn path(&self, exam: &Exam) -> String {
-        store::record_path(&exam.key, &self.work, self.track)
+    pub fn path(&self, assignment: &Assignment) -> String {
+        store::result_path(&assignment.key, &self.work, self.track)
     }
 }
 
-/// What a job still lacks.
+/// What must still be run for a job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Need {
+pub enum NextStep {
     Check,
     CheckAlone,
     Time,
 }
 
-/// What `record` lacks. Work that passed on the simulator is checked again once there is a card.
-pub fn need(exam: &Exam, record: Option<&Record>, timed: bool, has_card: impl Fn() -> bool) -> Option<Need> {
-    let Some(record) = record.filter(|record| record.deciding().verdict.is_judged()) else {
-        return Some(Need::Check);
+/// What must still be run for `result`. Work that passed on the simulator is checked again once there is a card.
+pub fn next_step(
+    assignment: &Assignment,
+    result: Option<&StoredResult>,
+    timed: bool,
+    has_card: impl Fn() -> bool,
+) -> Option<NextStep> {
+    let Some(result) = result.filter(|result| result.deciding_report().verdict.is_judged()) else {
+        return Some(NextStep::Check);
     };
-    let report = &record.report;
-    if record.is_in_doubt() {
-        return Some(Need::CheckAlone);
+    let report = &result.report;
+    if result.needs_recheck() {
+        return Some(NextStep::CheckAlone);
     }
-    if record.deciding().verdict != Verdict::Passed {
+    if result.deciding_report().verdict != Verdict::Passed {
         return None;
     }
     if report.simulated {
-        return has_card().then_some(Need::Check);
+        return has_card().then_some(NextStep::Check);
     }
-    let is_timed = timed && exam.lab.plan(report.track).is_ok_and(|plan| plan.timing.is_some());
+    let is_timed = timed && assignment.lab.plan(report.track).is_ok_and(|plan| plan.timing.is_some());
     let is_unreliable = || scoring::score(report, &Points { speed: 1.0, ..Points::default() }).withheld > 0.0;
     let lacks_times =
         report.timing.as_ref().is_none_or(|timing| timing.cores >= timing.fewest_cores() && is_unreliable());
-    (is_timed && lacks_times).then_some(Need::Time)
+    (is_timed && lacks_times).then_some(NextStep::Time)
 }
 
-pub struct Examiner<'a> {
+pub struct BatchGrader<'a> {
     pub context: &'a Context,
-    pub exam: &'a Exam,
-    pub store: &'a Store,
+    pub assignment: &'a Assignment,
+    pub store: &'a ClassStore,
     pub timed: bool,
     /// How many are checked side by side.
     pub threads: usize,
 }
 
-impl Examiner<'_> {
+impl BatchGrader<'_> {
     /// Each result is stored as it is made. An error, such as a full disk, leaves the rest for the next run.
-    pub fn run(&self, jobs: &[Job]) -> Result<()> {
-        let mut open = Vec::new();
+    pub fn run(&self, jobs: &[GradingJob]) -> Result<()> {
+        let mut pending = Vec::new();
         for of_track in jobs.chunk_by(|a, b| a.track == b.track) {
-            let lacking = self.lacking(of_track, &[Need::Check, Need::CheckAlone, Need::Time])?;
-            match lacking.first().map(|job| self.control(job.track)).transpose()?.flatten() {
-                None => open.extend(lacking),
-                Some(unfit) => self.excuse(&lacking, &unfit)?,
+            let lacking = self.lacking(of_track, &[NextStep::Check, NextStep::CheckAlone, NextStep::Time])?;
+            match lacking.first().map(|job| self.run_control_solution(job.track)).transpose()?.flatten() {
+                None => pending.extend(lacking),
+                Some(unfit) => self.record_unfit_machine(&lacking, &unfit)?,
             }
         }
-        let first = self.lacking(&open, &[Need::Check])?;
+        let first = self.lacking(&pending, &[NextStep::Check])?;
         // Even on one thread a first time-out stays in doubt: a scheduler or Ctrl-Z may have paused the run.
-        each("Checked", &first, self.threads.min(first.len()), |job| self.check(job, false))?;
+        for_each_job("Checked", &first, self.threads.min(first.len()), |job| self.check(job, false))?;
         loop {
-            self.complete(&open)?;
-            let touched =
-                self.select(&open, |record| record.is_some_and(|record| self.may_be_spoilt(record)))?;
-            if touched.is_empty() {
+            self.recheck_and_time(&pending)?;
+            let affected =
+                self.select(&pending, |result| result.is_some_and(|result| self.ran_on_failed_card(result)))?;
+            if affected.is_empty() {
                 return Ok(());
             }
-            each("Checked again, after a card failed,", &touched, 1, |job| self.check(job, true))?;
+            for_each_job("Checked again, after a card failed,", &affected, 1, |job| self.check(job, true))?;
         }
     }
 
     /// Whether its failure or its times come from a card that has failed since. A right answer stands.
-    fn may_be_spoilt(&self, record: &Record) -> bool {
-        let (report, Some(cards)) = (record.deciding(), self.context.cards()) else { return false };
+    fn ran_on_failed_card(&self, result: &StoredResult) -> bool {
+        let Some(cards) = self.context.cards() else { return false };
+        let report = result.deciding_report();
         report.card.as_ref().is_some_and(|uuid| cards.has_failed(uuid))
             && (report.verdict != Verdict::Passed || report.timing.is_some() && cards.any_left())
     }
 
-    /// Settles the doubtful checks, and then times what has passed.
-    fn complete(&self, open: &[Job]) -> Result<()> {
+    /// Repeats the doubtful checks alone, and then times what has passed.
+    fn recheck_and_time(&self, pending: &[GradingJob]) -> Result<()> {
         for _ in 1..ATTEMPTS {
-            let again = self.select(open, |record| record.is_some_and(Record::is_in_doubt))?;
-            each("Checked again, alone,", &again, 1, |job| self.check(job, true))?;
+            let again = self.select(pending, |result| result.is_some_and(StoredResult::needs_recheck))?;
+            for_each_job("Checked again, alone,", &again, 1, |job| self.check(job, true))?;
         }
         for attempt in 0..ATTEMPTS {
             let verb = if attempt == 0 { "Timed" } else { "Timed again" };
-            each(verb, &self.lacking(open, &[Need::Time])?, 1, |job| self.time(job))?;
+            for_each_job(verb, &self.lacking(pending, &[NextStep::Time])?, 1, |job| self.time(job))?;
         }
         Ok(())
     }
 
-    fn select(&self, jobs: &[Job], wanted: impl Fn(Option<&Record>) -> bool) -> Result<Vec<Job>> {
-        let pick =
-            |job: &Job| Ok(wanted(self.store.record(&job.path(self.exam))?.as_ref()).then(|| job.clone()));
+    fn select(
+        &self,
+        jobs: &[GradingJob],
+        wanted: impl Fn(Option<&StoredResult>) -> bool,
+    ) -> Result<Vec<GradingJob>> {
+        let pick = |job: &GradingJob| {
+            Ok(wanted(self.store.result(&job.path(self.assignment))?.as_ref()).then(|| job.clone()))
+        };
         jobs.iter().filter_map(|job| pick(job).transpose()).collect()
     }
 
-    fn lacking(&self, jobs: &[Job], needs: &[Need]) -> Result<Vec<Job>> {
+    fn lacking(&self, jobs: &[GradingJob], steps: &[NextStep]) -> Result<Vec<GradingJob>> {
         let has_card = || self.context.gpus().is_ok_and(|gpus| gpus.card.is_some());
-        self.select(jobs, |record| {
-            need(self.exam, record, self.timed, has_card).is_some_and(|need| needs.contains(&need))
+        self.select(jobs, |result| {
+            next_step(self.assignment, result, self.timed, has_card).is_some_and(|step| steps.contains(&step))
         })
     }
 
     /// Runs the lab's plainest solution first, so that nobody fails for a machine or a hidden case that it cannot
     /// pass either. Returns the verdict for everyone, if the machine is unfit for the track.
-    fn control(&self, track: Track) -> Result<Option<TrackReport>> {
-        let Some(rung) = self.exam.lab.ladder(track)?.into_iter().next() else { return Ok(None) };
-        let mut record = self.exam.check(self.context, &rung, track)?;
-        if record.deciding().verdict != Verdict::Passed {
-            record = self.exam.check(self.context, &rung, track)?;
+    fn run_control_solution(&self, track: Track) -> Result<Option<TrackReport>> {
+        let Some(rung) = self.assignment.lab.ladder(track)?.into_iter().next() else { return Ok(None) };
+        let mut result = self.assignment.check(self.context, &rung, track)?;
+        if result.deciding_report().verdict != Verdict::Passed {
+            result = self.assignment.check(self.context, &rung, track)?;
         }
-        if record.may_be_a_full_disk() {
+        if result.may_be_due_to_full_disk() {
             files::check_room_to_build(&self.context.cache)?;
         }
-        let TrackReport { verdict, message, .. } = record.deciding();
+        let TrackReport { verdict, message, .. } = result.deciding_report();
         let failed =
             format!("The lab's own solution {} does not pass on the {track} track. {message}", rung.label());
         let unfit = |verdict, message: &str| {
@@ -161,7 +172,7 @@ impl Examiner<'_> {
         match *verdict {
             Verdict::Passed => Ok(None),
             verdict if !verdict.is_judged() => unfit(verdict, message),
-            _ if record.hidden.is_some() => {
+            _ if result.hidden.is_some() => {
                 Err(Error::usage(format!("{failed} Change that hidden case in the course file.")))
             }
             _ => unfit(Verdict::MachineFault, &failed),
@@ -169,56 +180,57 @@ impl Examiner<'_> {
     }
 
     /// Gives `unfit` to those that have no verdict of their own.
-    fn excuse(&self, jobs: &[Job], unfit: &TrackReport) -> Result<()> {
+    fn record_unfit_machine(&self, jobs: &[GradingJob], unfit: &TrackReport) -> Result<()> {
         terminal::note(&format!("The {} track cannot be graded here. {}", unfit.track, unfit.message));
-        let record = self.exam.record(self.context, unfit.clone());
+        let result = self.assignment.stored_result(self.context, unfit.clone());
         let unjudged = self.select(jobs, |known| {
-            known.is_none_or(|known| !known.deciding().verdict.is_judged() || known.is_in_doubt())
+            known.is_none_or(|known| !known.deciding_report().verdict.is_judged() || known.needs_recheck())
         })?;
-        unjudged.iter().try_for_each(|job| self.store.save_record(&job.path(self.exam), &record))
+        unjudged.iter().try_for_each(|job| self.store.save_result(&job.path(self.assignment), &result))
     }
 
     /// Whatever stops one piece of work is the machine's fault, and stops no other.
-    fn check(&self, job: &Job, alone: bool) -> Result<()> {
+    fn check(&self, job: &GradingJob, alone: bool) -> Result<()> {
         let checked = self
             .store
             .work(&job.work)
-            .and_then(|submission| self.exam.check(self.context, &submission, job.track));
-        let record = checked.unwrap_or_else(|error| {
+            .and_then(|submission| self.assignment.check(self.context, &submission, job.track));
+        let result = checked.unwrap_or_else(|error| {
             let verdict = Verdict::MachineFault;
             let message = format::sentence(&error.message);
-            self.exam.record(self.context, TrackReport { verdict, message, ..TrackReport::new(job.track) })
+            self.assignment
+                .stored_result(self.context, TrackReport { verdict, message, ..TrackReport::new(job.track) })
         });
-        if record.may_be_a_full_disk() {
+        if result.may_be_due_to_full_disk() {
             // A result is far smaller than a program, so a disk may take the one and not the other.
             files::check_room_to_build(&self.context.cache)?;
         }
-        self.store.save_record(&job.path(self.exam), &Record { checked_alone: alone, ..record })
+        self.store.save_result(&job.path(self.assignment), &StoredResult { checked_alone: alone, ..result })
     }
 
     /// Work that cannot be timed keeps its verdict, and its points for speed are withheld.
-    fn time(&self, job: &Job) -> Result<()> {
-        let path = job.path(self.exam);
-        let Some(checked) = self.store.record(&path)? else { return Ok(()) };
+    fn time(&self, job: &GradingJob) -> Result<()> {
+        let path = job.path(self.assignment);
+        let Some(checked) = self.store.result(&path)? else { return Ok(()) };
         let once =
-            |lease: &Lease| self.exam.time(self.context, &self.store.work(&job.work)?, &checked, lease);
+            |lease: &Lease| self.assignment.time(self.context, &self.store.work(&job.work)?, &checked, lease);
         let attempt = |lease: &Lease| match once(lease)? {
-            Ok(record) if record.may_be_load() => once(lease),
+            Ok(result) if result.may_be_due_to_load() => once(lease),
             timed => Ok(timed),
         };
-        let is_suspect = |timed: &Result<Record>| {
-            !timed.as_ref().is_ok_and(|record| record.report.verdict == Verdict::Passed)
+        let is_suspect = |timed: &Result<StoredResult>| {
+            !timed.as_ref().is_ok_and(|result| result.report.verdict == Verdict::Passed)
         };
         let timed =
             on_a_healthy_card(attempt, is_suspect).map(|OnHealthyCard { mut outcome, card, notes }| {
-                if let Ok(record) = &mut outcome {
-                    record.report.card = card;
-                    record.report.notes.extend(notes);
+                if let Ok(result) = &mut outcome {
+                    result.report.card = card;
+                    result.report.notes.extend(notes);
                 }
                 outcome
             });
         match timed.unwrap_or_else(|error| Err(Error::machine(format::sentence(&error.message)))) {
-            Ok(record) => self.store.save_record(&path, &record),
+            Ok(result) => self.store.save_result(&path, &result),
             Err(why) => {
                 terminal::note(&format!("{} could not be timed. {why}", store::work_path(&job.work)));
                 Ok(())
@@ -228,7 +240,12 @@ impl Examiner<'_> {
 }
 
 /// Does `work` for each job on `threads` threads, until one fails, and logs each tenth of the way.
-fn each(verb: &str, jobs: &[Job], threads: usize, work: impl Fn(&Job) -> Result<()> + Sync) -> Result<()> {
+fn for_each_job(
+    verb: &str,
+    jobs: &[GradingJob],
+    threads: usize,
+    work: impl Fn(&GradingJob) -> Result<()> + Sync,
+) -> Result<()> {
     let next = AtomicUsize::new(0);
     let done = AtomicUsize::new(0);
     let stop = AtomicBool::new(false);
