@@ -22,7 +22,7 @@ pub struct Assignment {
     /// The same lab with the hidden cases in place of its own.
     pub hidden: Option<Lab>,
     pub course: Course,
-    /// The secret. Only seeds that are derived from it reach a run or a student.
+    /// The course's secret seed. Only seeds that are derived from it reach a run or a student.
     pub seed: u64,
     /// Changes with whatever can change a result, and not with points or wording.
     pub key: String,

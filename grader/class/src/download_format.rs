@@ -94,19 +94,19 @@ fn canvas(entry: &str) -> Option<EntryName<'_>> {
         };
         let on_time =
             name.strip_suffix("_LATE").or(name.strip_suffix("_late")).or(name.strip_prefix("LATE_"));
-        let label = EntryName {
+        let parsed = EntryName {
             id,
             name: on_time.unwrap_or(name),
             late: on_time.is_some(),
             file: Some(file),
             attempt: None,
         };
-        (is_id(id) || (is_anonymous && !id.is_empty())).then_some(label)
+        (is_id(id) || (is_anonymous && !id.is_empty())).then_some(parsed)
     };
-    let label = entry.match_indices('_').find_map(at)?;
+    let parsed = entry.match_indices('_').find_map(at)?;
     // A name may end in a number. The mark of lateness always stands just before the user's id.
     let marked = entry.find("_LATE_").and_then(|start| at((start + "_LATE".len(), "_")));
-    Some(marked.unwrap_or(label))
+    Some(marked.unwrap_or(parsed))
 }
 
 /// `<name>_<participant>_assignsubmission_<plugin>[_[<file>]]`.
@@ -126,8 +126,8 @@ fn blackboard(entry: &str) -> Option<EntryName<'_>> {
     entry.match_indices("_attempt_").find_map(|(start, marker)| {
         let (attempt, rest) = entry[start + marker.len()..].split_at_checked(ATTEMPT_LENGTH)?;
         let file = if rest == ".txt" { None } else { Some(rest.strip_prefix('_')?) };
-        let label = EntryName { id: &entry[..start], attempt: Some(attempt), file, ..EntryName::default() };
-        (attempt.split('-').filter(|part| is_number(part)).count() == 6).then_some(label)
+        let parsed = EntryName { id: &entry[..start], attempt: Some(attempt), file, ..EntryName::default() };
+        (attempt.split('-').filter(|part| is_number(part)).count() == 6).then_some(parsed)
     })
 }
 
@@ -152,8 +152,8 @@ mod tests {
             ("LATE_anon_x7Qp2_34_work.tar-1.gz", ("anon", "x7Qp2", true, "work.tar-1.gz")),
             ("doejane_12_text.html", ("doejane", "12", false, "text.html")),
         ] {
-            let label = canvas(entry).unwrap();
-            assert_eq!((label.name, label.id, label.late, label.file.unwrap()), expected);
+            let parsed = canvas(entry).unwrap();
+            assert_eq!((parsed.name, parsed.id, parsed.late, parsed.file.unwrap()), expected);
         }
         assert_eq!(canvas("notes_2026.txt"), None);
     }
@@ -165,9 +165,9 @@ mod tests {
         let mut rng = parlab_reference::Rng::new(1);
         for _ in 0..20_000 {
             let name: String = (0..rng.below(9)).map(|_| pieces[rng.below(pieces.len())]).collect();
-            let label = DownloadFormat::recognise(&[(&name, false)]).parse_name(&name, false);
-            assert!(label.is_none_or(
-                |label| name.contains(label.id) && label.file.is_none_or(|file| name.ends_with(file))
+            let parsed = DownloadFormat::recognise(&[(&name, false)]).parse_name(&name, false);
+            assert!(parsed.is_none_or(
+                |parsed| name.contains(parsed.id) && parsed.file.is_none_or(|file| name.ends_with(file))
             ));
         }
     }

@@ -14,7 +14,7 @@ pub const FORMAT: u32 = 1;
 pub struct ClassIndex {
     pub format: u32,
     pub lab: String,
-    /// What opens the lab again: its name, or its folder's whole path.
+    /// What opens the lab again: its name, or its folder's absolute path.
     pub lab_argument: String,
     /// The instructor's own course file, if one was named.
     pub course: Option<PathBuf>,

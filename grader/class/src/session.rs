@@ -134,7 +134,7 @@ impl ClassSession {
     /// Runs stored work again, and keeps its earlier results aside.
     pub fn regrade(mut self, context: &mut Context, run: &RunSettings, scope: RegradeScope) -> Result<Marks> {
         let mut known = self.index.students.clone();
-        self.lists.complete(&mut known);
+        self.lists.fill_in_students(&mut known);
         let chosen: Vec<_> = match scope {
             RegradeScope::Everyone => known.iter().collect(),
             RegradeScope::Students(_) if self.assignment_has_changed() => {

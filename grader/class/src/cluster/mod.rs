@@ -32,7 +32,7 @@ pub(crate) use task::{FORMAT, TaskSettings};
 const PER_TASK: usize = 20;
 /// Slurm refuses an index past 1,000 unless it is told otherwise.
 const ARRAY_SIZE: usize = 500;
-const MINUTES: u32 = 60;
+const TASK_MINUTES: u32 = 60;
 /// Rounds in a row that may bring no result.
 const MAX_STALLED_ROUNDS: u32 = 3;
 
@@ -136,7 +136,7 @@ impl Dispatcher<'_> {
     fn plan_batch(&mut self, jobs: &[GradingJob]) -> Result<TrackBatch> {
         let track = jobs[0].track;
         let wants_gpu = track == Track::Gpu && self.task_settings.device != DeviceChoice::Sim;
-        let request = self.settings.request(wants_gpu, MINUTES)?;
+        let request = self.settings.request(wants_gpu, TASK_MINUTES)?;
         let mut pending = Vec::new();
         for job in jobs {
             let result = self.store.result(&job.path(self.assignment))?;

@@ -17,7 +17,7 @@ use crate::store::{self, ClassStore};
 
 pub const FORMAT: u32 = 1;
 
-/// What all tasks of a run are told. Every path is whole.
+/// What all tasks of a run are told. Every path is absolute.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TaskSettings {
     pub format: u32,

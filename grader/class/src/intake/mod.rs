@@ -55,14 +55,17 @@ struct HandIn {
 }
 
 /// The first part of a path, whether it is a folder, and the rest.
-fn top(path: &str) -> (&str, bool, &str) {
+fn split_top(path: &str) -> (&str, bool, &str) {
     path.split_once('/').map_or((path, false, ""), |(folder, rest)| (folder, true, rest))
 }
 
 /// The distinct entries at the top of sorted `entries`.
 fn top_names(entries: &[DownloadEntry]) -> Vec<(&str, bool)> {
-    let mut names: Vec<_> =
-        entries.iter().map(|entry| top(&entry.path)).map(|(name, is_folder, _)| (name, is_folder)).collect();
+    let mut names: Vec<_> = entries
+        .iter()
+        .map(|entry| split_top(&entry.path))
+        .map(|(name, is_folder, _)| (name, is_folder))
+        .collect();
     names.dedup();
     names
 }
@@ -70,7 +73,7 @@ fn top_names(entries: &[DownloadEntry]) -> Vec<(&str, bool)> {
 /// Takes off the folders that wrap the whole class, as Gradescope's `assignment_1_export` does.
 fn without_wrappers(mut entries: Vec<DownloadEntry>, lab: &Lab) -> Vec<DownloadEntry> {
     loop {
-        entries.retain(|entry| !entry.path.is_empty() && !download::is_hidden(top(&entry.path).0));
+        entries.retain(|entry| !entry.path.is_empty() && !download::is_hidden(split_top(&entry.path).0));
         let only = match top_names(&entries)[..] {
             [(name, true)] if DownloadFormat::recognise(&[(name, true)]) == DownloadFormat::Folders => {
                 name.len() + 1
@@ -79,7 +82,7 @@ fn without_wrappers(mut entries: Vec<DownloadEntry>, lab: &Lab) -> Vec<DownloadE
         };
         let mut inside = entries.clone();
         inside.iter_mut().for_each(|entry| drop(entry.path.drain(..only)));
-        inside.retain(|entry| !entry.path.is_empty() && !download::is_junk(top(&entry.path).0));
+        inside.retain(|entry| !entry.path.is_empty() && !download::is_junk(split_top(&entry.path).0));
         let names = top_names(&inside);
         let is_own =
             |name: &str| name == lab.name || name == "src" || lab.listed_files().any(|file| file == name);
@@ -124,27 +127,27 @@ impl Intake {
         let mut hand_ins = BTreeMap::<String, HandIn>::new();
         let mut unassigned = Vec::new();
         for entry in entries {
-            let (name, is_folder, rest) = top(&entry.path);
+            let (name, is_folder, rest) = split_top(&entry.path);
             // A link may stand for a student's folder, who must then hear that it was refused.
             let may_be_folder =
                 is_folder || (self.platform == DownloadFormat::Folders && entry.kind != EntryKind::File);
-            let label =
+            let parsed =
                 self.platform.parse_name(name, is_folder).or(self.platform.parse_name(name, may_be_folder));
             let escapes_at_once =
                 matches!(entry.kind, EntryKind::Refused(_)) && (name == ".." || name.ends_with(':'));
-            let Some(label) = label.filter(|label| !label.id.is_empty() && !escapes_at_once) else {
+            let Some(parsed) = parsed.filter(|parsed| !parsed.id.is_empty() && !escapes_at_once) else {
                 unassigned.push(if escapes_at_once { entry.path.clone() } else { name.to_owned() });
                 continue;
             };
-            let hand_in = hand_ins.entry(label.id.to_owned()).or_default();
-            if label.attempt > hand_in.attempt.as_deref() {
-                *hand_in = HandIn { attempt: label.attempt.map(str::to_owned), ..HandIn::default() };
+            let hand_in = hand_ins.entry(parsed.id.to_owned()).or_default();
+            if parsed.attempt > hand_in.attempt.as_deref() {
+                *hand_in = HandIn { attempt: parsed.attempt.map(str::to_owned), ..HandIn::default() };
             }
-            if label.attempt == hand_in.attempt.as_deref() {
-                hand_in.id = label.id.to_owned();
-                hand_in.name = label.name.to_owned();
-                hand_in.late |= label.late;
-                let path = download::normalise_path(&format!("{}/{rest}", label.file.unwrap_or_default()));
+            if parsed.attempt == hand_in.attempt.as_deref() {
+                hand_in.id = parsed.id.to_owned();
+                hand_in.name = parsed.name.to_owned();
+                hand_in.late |= parsed.late;
+                let path = download::normalise_path(&format!("{}/{rest}", parsed.file.unwrap_or_default()));
                 if is_relevant(&path, &entry) {
                     hand_in.entries.push((path, entry));
                 }

@@ -58,11 +58,11 @@ impl StudentLists {
     }
 
     /// Adds those who are listed and handed nothing in, and what the lists know of the others. Returns notices.
-    pub fn complete(&self, students: &mut Vec<Student>) -> Vec<String> {
-        let unlisted = self.worksheet.as_ref().and_then(|worksheet| worksheet.complete(students));
+    pub fn fill_in_students(&self, students: &mut Vec<Student>) -> Vec<String> {
+        let unlisted = self.worksheet.as_ref().and_then(|worksheet| worksheet.fill_in_students(students));
         let notices = unlisted
             .into_iter()
-            .chain(self.roster.as_ref().and_then(|roster| roster.complete(students)))
+            .chain(self.roster.as_ref().and_then(|roster| roster.fill_in_students(students)))
             .collect();
         students.sort_by(|a, b| a.id.cmp(&b.id));
         notices

@@ -115,7 +115,7 @@ impl Roster {
     }
 
     /// Returns a notice of those who are not on it.
-    pub fn complete(&self, students: &mut Vec<Student>) -> Option<String> {
+    pub fn fill_in_students(&self, students: &mut Vec<Student>) -> Option<String> {
         let mut by_id = BTreeMap::new();
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         for (number, entry) in self.0.iter().enumerate() {

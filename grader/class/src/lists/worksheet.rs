@@ -75,7 +75,7 @@ impl Worksheet {
     }
 
     /// Returns a notice of those who have no row, since Moodle would say nothing of them.
-    pub fn complete(&self, students: &mut Vec<Student>) -> Option<String> {
+    pub fn fill_in_students(&self, students: &mut Vec<Student>) -> Option<String> {
         let name = self.table.column(&NAMES);
         let email = self.table.column(&["emailaddress"]);
         let mut rows: BTreeMap<_, _> = self.ids.iter().zip(&self.table.rows).collect();

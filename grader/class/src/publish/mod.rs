@@ -25,7 +25,7 @@ pub(crate) fn publish(
     lists: &StudentLists,
 ) -> Result<Marks> {
     terminal::progress("writing the marks and pages");
-    index.notices.extend(lists.complete(&mut index.students));
+    index.notices.extend(lists.fill_in_students(&mut index.students));
     let Assignment { lab, course, seed, .. } = assignment;
     let tracks = course.tracks_to_grade(lab, index.track);
     let points = tracks.into_iter().map(|track| (track, course.points(lab, track))).collect();
