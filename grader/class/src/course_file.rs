@@ -28,7 +28,8 @@ pub struct Course {
     /// Without one, the results folder's own is used.
     pub seed: Option<u64>,
     /// The title of the gradebook's column.
-    pub lab: Option<String>,
+    #[serde(rename = "assignment")]
+    pub gradebook_title: Option<String>,
     pub out_of: Option<Quantity>,
     tracks: Option<Spanned<Vec<Track>>>,
     pub due: Option<Due>,

@@ -121,7 +121,7 @@ fn moodle(entry: &str) -> Option<EntryName<'_>> {
     })
 }
 
-/// `<lab>_<user>_attempt_<time>_<file>`, or the receipt `<lab>_<user>_attempt_<time>.txt`.
+/// `<assignment>_<user>_attempt_<time>_<file>`, or the receipt `<assignment>_<user>_attempt_<time>.txt`.
 fn blackboard(entry: &str) -> Option<EntryName<'_>> {
     entry.match_indices("_attempt_").find_map(|(start, marker)| {
         let (attempt, rest) = entry[start + marker.len()..].split_at_checked(ATTEMPT_LENGTH)?;

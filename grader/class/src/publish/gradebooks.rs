@@ -84,7 +84,7 @@ fn plain(marks: &Marks) -> CsvRows {
 }
 
 fn canvas(marks: &Marks, assignment: &Assignment) -> CsvRows {
-    let title = assignment.course.lab.as_deref().unwrap_or(&marks.lab);
+    let title = assignment.course.gradebook_title.as_deref().unwrap_or(&marks.lab);
     let line = |row: &StudentMarks| {
         let id = row
             .roster_id
