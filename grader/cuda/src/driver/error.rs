@@ -66,28 +66,6 @@ pub enum OpenError {
     Hangs,
 }
 
-impl OpenError {
-    /// A name for the cause that scripts can rely on.
-    pub fn diagnosis(&self) -> &'static str {
-        match self {
-            Self::NoDriver => "no-driver",
-            Self::LibraryNotFound { .. } => "library-not-found",
-            Self::OldDriver(_) => "old-driver",
-            Self::StubLibrary => "stub-library",
-            Self::DriverMismatch => "driver-mismatch",
-            Self::NoCard => "no-card",
-            Self::Hidden(_) => "cards-hidden",
-            Self::NoDeviceFile(_) => "no-device-file",
-            Self::NoPermission(_) => "no-permission",
-            Self::NoSuchCard { .. } => "card-missing",
-            Self::Busy(_) => "card-busy",
-            Self::Compiler(_) => "compiler-does-not-suit-card",
-            Self::Failed(_) => "driver-fails",
-            Self::Hangs => "driver-hangs",
-        }
-    }
-}
-
 fn library_fix(found: Option<&str>) -> String {
     match found {
         Some(folder) => format!("add {folder}, which has it, to LD_LIBRARY_PATH, in jobs too"),

@@ -27,17 +27,6 @@ pub enum CardFault {
     Fails(String),
 }
 
-impl CardFault {
-    pub fn diagnosis(&self) -> &'static str {
-        match self {
-            Self::Closed(OpenError::Failed(_)) | Self::Fails(_) => "card-fails",
-            Self::Closed(error) => error.diagnosis(),
-            Self::Hangs(_) => "card-hangs",
-            Self::Wrong { .. } => "card-answers-wrongly",
-        }
-    }
-}
-
 impl fmt::Display for CardFault {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         const LOOK: &str = "an administrator should look for `Xid` in `dmesg`, and";
