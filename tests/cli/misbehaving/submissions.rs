@@ -81,7 +81,7 @@ pub const CAUGHT: &[Submission] = &[
     ),
     (
         "says-done-early",
-        "{ let _ = parlab_api::wire::send(&*control(), &parlab_api::wire::Status::Done); pause(20.0) }",
+        "{ let _ = parlab_api::wire::send(&*control(), &parlab_api::wire::SolutionStatus::Done); pause(20.0) }",
         "wrong",
     ),
     ("floods-the-channel", "(&*control()).write_all(&[0xff; 64]).is_ok() && pause(20.0)", "over_limit"),
