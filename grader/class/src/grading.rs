@@ -261,7 +261,7 @@ fn for_each_job(
             terminal::progress_prefix(&format!("{so_far}; "));
             if count == jobs.len() {
                 terminal::note(&format!("{so_far}."));
-            } else if count % jobs.len().div_ceil(10).max(10) == 0 {
+            } else if count.is_multiple_of(jobs.len().div_ceil(10).max(10)) {
                 terminal::stage(&format!("{so_far}."));
             }
         }
