@@ -6,6 +6,7 @@ mod batch;
 mod bench;
 mod bundle;
 mod cards;
+mod cautions;
 mod class;
 mod cluster;
 mod cuda_run;

@@ -26,28 +26,34 @@ PARLAB_BUILTIN long long clock64() { return __nvvm_read_ptx_sreg_clock64(); }
 template <class T> PARLAB_BUILTIN T __ldg(const T* p) { return *p; }
 
 // Atomics, as PTX so that every version of clang makes the same instruction
-#define PARLAB_ATOMIC(NAME, T, OP, R)                                                 \
+#define PARLAB_SCOPED_ATOMIC(NAME, T, OP, R)                                          \
   PARLAB_BUILTIN T NAME(T* p, T x) {                                                  \
     T old;                                                                            \
     asm volatile("atom." OP " %0, [%1], %2;" : "=" R(old) : "l"(p), R(x) : "memory"); \
     return old;                                                                       \
-  }                                                                                   \
-  PARLAB_BUILTIN T NAME##_block(T* p, T x) { return NAME(p, x); }                     \
-  PARLAB_BUILTIN T NAME##_system(T* p, T x) { return NAME(p, x); }
-#define PARLAB_INTEGER_ATOMICS(T, ARITHMETIC, BITS, R)                                                        \
-  PARLAB_ATOMIC(atomicAdd, T, "add.u" BITS, R)                                                                \
-  PARLAB_ATOMIC(atomicMin, T, "min." ARITHMETIC BITS, R)                                                      \
-  PARLAB_ATOMIC(atomicMax, T, "max." ARITHMETIC BITS, R)                                                      \
-  PARLAB_ATOMIC(atomicAnd, T, "and.b" BITS, R)                                                                \
-  PARLAB_ATOMIC(atomicOr, T, "or.b" BITS, R)                                                                  \
-  PARLAB_ATOMIC(atomicXor, T, "xor.b" BITS, R)                                                                \
-  PARLAB_ATOMIC(atomicExch, T, "exch.b" BITS, R)                                                              \
-  PARLAB_BUILTIN T atomicSub(T* p, T x) { return atomicAdd(p, -x); }                                          \
-  PARLAB_BUILTIN T atomicCAS(T* p, T expected, T x) {                                                         \
-    T old;                                                                                                    \
-    asm volatile("atom.cas.b" BITS " %0, [%1], %2, %3;" : "=" R(old) : "l"(p), R(expected), R(x) : "memory"); \
-    return old;                                                                                               \
   }
+#define PARLAB_ATOMIC(NAME, T, OP, R)                 \
+  PARLAB_SCOPED_ATOMIC(NAME, T, OP, R)                \
+  PARLAB_SCOPED_ATOMIC(NAME##_block, T, "cta." OP, R) \
+  PARLAB_SCOPED_ATOMIC(NAME##_system, T, "sys." OP, R)
+#define PARLAB_SCOPED_SUB_AND_CAS(SUFFIX, T, CAS, R)                                                    \
+  PARLAB_BUILTIN T atomicSub##SUFFIX(T* p, T x) { return atomicAdd##SUFFIX(p, -x); }                    \
+  PARLAB_BUILTIN T atomicCAS##SUFFIX(T* p, T expected, T x) {                                           \
+    T old;                                                                                              \
+    asm volatile("atom." CAS " %0, [%1], %2, %3;" : "=" R(old) : "l"(p), R(expected), R(x) : "memory"); \
+    return old;                                                                                         \
+  }
+#define PARLAB_INTEGER_ATOMICS(T, ARITHMETIC, BITS, R)      \
+  PARLAB_ATOMIC(atomicAdd, T, "add.u" BITS, R)              \
+  PARLAB_ATOMIC(atomicMin, T, "min." ARITHMETIC BITS, R)    \
+  PARLAB_ATOMIC(atomicMax, T, "max." ARITHMETIC BITS, R)    \
+  PARLAB_ATOMIC(atomicAnd, T, "and.b" BITS, R)              \
+  PARLAB_ATOMIC(atomicOr, T, "or.b" BITS, R)                \
+  PARLAB_ATOMIC(atomicXor, T, "xor.b" BITS, R)              \
+  PARLAB_ATOMIC(atomicExch, T, "exch.b" BITS, R)            \
+  PARLAB_SCOPED_SUB_AND_CAS(, T, "cas.b" BITS, R)           \
+  PARLAB_SCOPED_SUB_AND_CAS(_block, T, "cta.cas.b" BITS, R) \
+  PARLAB_SCOPED_SUB_AND_CAS(_system, T, "sys.cas.b" BITS, R)
 PARLAB_INTEGER_ATOMICS(int, "s", "32", "r")
 PARLAB_INTEGER_ATOMICS(unsigned, "u", "32", "r")
 PARLAB_INTEGER_ATOMICS(unsigned long long, "u", "64", "l")

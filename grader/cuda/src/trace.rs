@@ -17,6 +17,9 @@ pub struct Trace {
     pub totals: BTreeMap<OperationKind, Total>,
     /// What the simulator found, once for each kind, pair of lines and buffer.
     pub findings: Vec<Finding>,
+    /// What CUDA leaves undefined but today's cards accept, once for each kind and line. It fails nothing.
+    #[serde(default)]
+    pub cautions: Vec<Finding>,
     /// In [`SimulatorMode::Profile`](crate::Mode), each kernel's counters, in the order of first launch.
     pub profiles: Vec<KernelProfile>,
     /// What kernels printed on the simulator. On a card the driver writes it to the process's stdout.
@@ -154,6 +157,7 @@ impl Leak {
     pub fn finding(&self) -> Finding {
         Finding {
             kind: FindingKind::Leak,
+            file: String::new(),
             line: None,
             other_line: None,
             kernel: None,

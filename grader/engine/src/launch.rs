@@ -127,6 +127,9 @@ impl Launches {
         self.report.printed =
             trace.printed.clone() + if trace.printed_truncated { "\n[the rest is cut off]\n" } else { "" };
         self.add_findings(&trace.findings);
+        if self.report.cautions.is_empty() {
+            self.report.cautions.clone_from(&trace.cautions);
+        }
         self.report.checked |=
             launch.simulator == Some(SimulatorMode::Check) && (error.is_none() || !trace.findings.is_empty());
         match (error, launch.simulator) {

@@ -8,11 +8,12 @@ use parlab_report::launch::{BufferAfter, LaunchReport};
 
 use crate::verdict::style;
 
-/// A finding under its place, with the lines that it speaks of.
-fn write_finding(text: &mut Text, finding: &Finding, source: &Source) {
+/// A finding or a caution under its place, with the lines that it speaks of.
+fn write_finding(text: &mut Text, finding: &Finding, is_caution: bool, source: &Source) {
     let place = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    text.push(BOLD, &format!("{}{place}: ", source.file_name))
-        .line(BAD, &finding.kind.name().replace('_', " "));
+    let (style, prefix) = if is_caution { (BOLD, "caution: ") } else { (BAD, "") };
+    text.push(BOLD, &format!("{}{place}: {prefix}", source.file_name))
+        .line(style, &finding.kind.name().replace('_', " "));
     let lines = std::collections::BTreeSet::from_iter(finding.line.into_iter().chain(finding.other_line));
     for line in lines {
         if let Some(code) = source.text.lines().nth((line as usize).wrapping_sub(1)) {
@@ -36,7 +37,10 @@ pub fn text(report: &LaunchReport, source: &Source) -> Text {
     }
     write_buffers(report, &mut text);
     for finding in &report.findings {
-        write_finding(&mut text, finding, source);
+        write_finding(&mut text, finding, false, source);
+    }
+    for caution in &report.cautions {
+        write_finding(&mut text, caution, true, source);
     }
     for note in &report.notes {
         text.line(DIM, &format::sentence(note));
@@ -67,6 +71,9 @@ fn write_verdict(report: &LaunchReport, text: &mut Text) {
         (count, _) => {
             parts.push(format!("{} on the simulator", format::counted(count, "finding", "findings")))
         }
+    }
+    if !report.cautions.is_empty() {
+        parts.push(format::counted(report.cautions.len(), "caution", "cautions"));
     }
     parts.extend(report.kernel_seconds.map(|seconds| {
         format!("{} on the {}, for a first launch", format::duration(seconds), report.device)

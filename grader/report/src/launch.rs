@@ -23,6 +23,8 @@ pub struct LaunchReport {
     /// Whether the simulator looked for faults, so that no findings means that there are none.
     pub checked: bool,
     pub findings: Vec<Finding>,
+    /// What CUDA leaves undefined but today's cards accept. It fails nothing.
+    pub cautions: Vec<Finding>,
     /// `null` unless the simulator ran the kernel to its end.
     pub totals: Option<Counters>,
     pub profile: Option<Profile>,
@@ -59,6 +61,7 @@ impl LaunchReport {
             warnings: Vec::new(),
             checked: false,
             findings: Vec::new(),
+            cautions: Vec::new(),
             totals: None,
             profile: None,
             kernel_seconds: None,

@@ -36,6 +36,9 @@ pub struct TrackReport {
     pub errors: Vec<CompilerMessage>,
     pub warnings: Vec<CompilerMessage>,
     pub findings: Vec<Finding>,
+    /// What CUDA leaves undefined but today's cards accept. It fails nothing.
+    #[serde(default)]
+    pub cautions: Vec<Finding>,
     pub cases: Vec<CaseReport>,
     /// Beside a card, the cases that also passed on the simulator.
     pub simulator_cases: Vec<CaseReport>,
@@ -70,6 +73,7 @@ impl TrackReport {
             errors: Vec::new(),
             warnings: Vec::new(),
             findings: Vec::new(),
+            cautions: Vec::new(),
             cases: Vec::new(),
             simulator_cases: Vec::new(),
             figures: Vec::new(),

@@ -66,11 +66,14 @@ impl FindingKind {
     }
 }
 
-/// One fault, reported once for each kind, pair of lines and buffer.
+/// One fault, reported once for each kind, pair of lines and buffer. A caution has the same form.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Finding {
     /// What went wrong.
     pub kind: FindingKind,
+    /// The file at fault. It is empty for a fault of the host until the host names its own file.
+    #[serde(default)]
+    pub file: String,
     /// The line in the user's file, from 1. `None` for a fault of the host, or without line information.
     pub line: Option<u32>,
     /// The other access of a race, the other barrier, or where an unset value was used.
@@ -91,6 +94,16 @@ impl Finding {
     /// A finding with no place in a kernel.
     pub(crate) fn new(kind: FindingKind, buffer: Option<&str>, message: String) -> Self {
         let buffer = buffer.map(str::to_owned);
-        Self { kind, line: None, other_line: None, kernel: None, thread: None, block: None, buffer, message }
+        Self {
+            kind,
+            file: String::new(),
+            line: None,
+            other_line: None,
+            kernel: None,
+            thread: None,
+            block: None,
+            buffer,
+            message,
+        }
     }
 }

@@ -51,6 +51,8 @@ impl Default for Options {
 pub struct Outcome {
     /// The faults found, in the order in which they came to light; at most [`MAX_FINDINGS`](crate::limits::MAX_FINDINGS).
     pub findings: Vec<Finding>,
+    /// What CUDA leaves undefined but today's cards accept. None of it stops or fails a kernel.
+    pub cautions: Vec<Finding>,
     /// True if a fault stopped the kernel before its end, so that its output is incomplete.
     pub aborted: bool,
     /// What the kernel printed; at most [`MAX_PRINTED_BYTES`](crate::limits::MAX_PRINTED_BYTES).

@@ -25,6 +25,8 @@ pub struct Kernel {
     pub name: String,
     /// Its name in the source, without namespace, template arguments or parameters.
     pub source_name: String,
+    /// The name of the file whose lines are reported.
+    pub file: String,
     /// Its parameters, in order.
     pub params: Vec<Param>,
     /// Bytes of the `__shared__` variables that it can reach.
@@ -51,7 +53,7 @@ impl Module {
         let unit = ptx::parse(ptx, source_name)?;
         let graph = CallGraph::new(&unit);
         let entries = (0..unit.functions.len()).filter(|&index| unit.functions[index].kernel);
-        let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index)).collect();
+        let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index, source_name)).collect();
         let programs = entries.map(|index| (index, OnceLock::new())).collect();
         Ok(Self(Arc::new(ParsedModule { unit, graph, kernels, programs })))
     }
@@ -97,13 +99,14 @@ impl std::fmt::Debug for Module {
 }
 
 impl Kernel {
-    fn new(unit: &Unit, graph: &CallGraph, index: usize) -> Self {
+    fn new(unit: &Unit, graph: &CallGraph, index: usize, file: &str) -> Self {
         let function = &unit.functions[index];
         let placed = function.params.iter().zip(program::parameter_offsets(unit, function));
         let params = placed.map(|(&param, offset)| Param { bytes: unit.variables[param].bytes, offset });
         Self {
             name: function.name.clone(),
             source_name: ptx::source_name(&function.name).to_owned(),
+            file: file.to_owned(),
             params: params.collect(),
             static_shared_bytes: program::shared_arrays(unit, &graph.reachable(index)).1,
             max_threads: function.max_threads,

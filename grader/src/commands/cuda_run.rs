@@ -166,7 +166,10 @@ impl Run {
         match (&self.html, &outcome.profile) {
             (Some(path), Some(profile)) => files::write(
                 path,
-                parlab_render::profile::page(&[(launch.source.file_name.clone(), profile)])?,
+                parlab_render::profile::page(
+                    &[(launch.source.file_name.clone(), profile)],
+                    &outcome.cautions,
+                )?,
             )?,
             (Some(_), None) => {
                 outcome.notes.push("no page was written, because the simulator counted nothing".into())

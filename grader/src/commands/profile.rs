@@ -65,7 +65,7 @@ impl Profile {
         let titled: Vec<_> =
             labs.iter().filter_map(|lab| Some((lab.title(), lab.profile.as_ref()?))).collect();
         if let Some(page) = self.html.as_ref().filter(|_| !titled.is_empty()) {
-            files::write(page, parlab_render::profile::page(&titled)?)?;
+            files::write(page, parlab_render::profile::page(&titled, &[])?)?;
             terminal::note(&format!("Wrote {}.", page.display()));
         }
         Ok(labs.iter().map(|lab| lab.verdict.exit(true)).max().unwrap_or(Exit::Passed))

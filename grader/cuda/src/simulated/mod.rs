@@ -191,6 +191,7 @@ impl Backend for Simulated {
         }
         self.observed.add_printed(&outcome);
         self.observed.add_findings(outcome.findings);
+        self.observed.add_cautions(outcome.cautions);
         stopped.map_or(Ok(()), Err)
     }
 

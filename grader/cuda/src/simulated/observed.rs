@@ -10,23 +10,19 @@ use crate::{Kernel, KernelProfile, LaunchShape, Trace};
 #[derive(Default)]
 pub(super) struct Observed {
     findings: Vec<Finding>,
+    cautions: Vec<Finding>,
     profiles: Vec<KernelProfile>,
     printed: String,
     printed_truncated: bool,
 }
 
 impl Observed {
-    /// Keeps the findings that are new: a kernel launched in a loop repeats its faults.
     pub fn add_findings(&mut self, findings: Vec<Finding>) {
-        for finding in findings {
-            let repeats = |old: &Finding| {
-                (old.kind, old.line, old.other_line, &old.buffer)
-                    == (finding.kind, finding.line, finding.other_line, &finding.buffer)
-            };
-            if self.findings.len() < MAX_FINDINGS && !self.findings.iter().any(repeats) {
-                self.findings.push(finding);
-            }
-        }
+        add_new(&mut self.findings, findings);
+    }
+
+    pub fn add_cautions(&mut self, cautions: Vec<Finding>) {
+        add_new(&mut self.cautions, cautions);
     }
 
     pub fn add_printed(&mut self, outcome: &Outcome) {
@@ -68,9 +64,23 @@ impl Observed {
 
     pub fn move_into(self, trace: &mut Trace) {
         trace.findings = self.findings;
+        trace.cautions = self.cautions;
         trace.profiles = self.profiles;
         trace.printed = self.printed;
         trace.printed_truncated = self.printed_truncated;
+    }
+}
+
+/// Keeps what is new: a kernel launched in a loop repeats its faults.
+fn add_new(known: &mut Vec<Finding>, findings: Vec<Finding>) {
+    for finding in findings {
+        let repeats = |old: &Finding| {
+            (old.kind, old.line, old.other_line, &old.buffer)
+                == (finding.kind, finding.line, finding.other_line, &finding.buffer)
+        };
+        if known.len() < MAX_FINDINGS && !known.iter().any(repeats) {
+            known.push(finding);
+        }
     }
 }
 

@@ -84,8 +84,21 @@ fn idioms_that_look_like_faults_raise_nothing_and_agree() {
 }
 
 #[test]
+fn correct_flags_and_fences_raise_nothing_and_agree() {
+    correct_kernels_raise_nothing_and_agree(include_str!("../kernels/correct_flags.cu"));
+}
+
+#[test]
 fn every_fault_is_found_on_a_marked_line() {
-    let text = include_str!("../kernels/faulty.cu");
+    faults_are_found_on_marked_lines(include_str!("../kernels/faulty.cu"));
+}
+
+#[test]
+fn every_misuse_of_volatile_a_fence_or_a_scope_is_found_on_a_marked_line() {
+    faults_are_found_on_marked_lines(include_str!("../kernels/faulty_flags.cu"));
+}
+
+fn faults_are_found_on_marked_lines(text: &str) {
     let mut problems = Vec::new();
     for toolchain in toolchains() {
         let mut device = Simulated::open_within(toolchain, SimulatorMode::Check, SMALL_BUDGET).unwrap();

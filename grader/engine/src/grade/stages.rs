@@ -75,6 +75,7 @@ impl Stages {
             errors: conclusion.errors,
             warnings: checked.warnings,
             findings: conclusion.findings,
+            cautions: checked.cautions,
             cases: checked.cases,
             simulator_cases: checked.simulator_cases,
             figures: conclusion.figures,
@@ -100,6 +101,7 @@ pub fn with_new_times(passed: TrackReport, outcome: TimingOutcome) -> TrackRepor
         cases: passed.cases,
         simulator_cases: passed.simulator_cases,
         warnings: passed.warnings,
+        cautions: passed.cautions,
         advice: passed.advice.into_iter().filter(|advice| !outdated.contains(&advice.id)).collect(),
         notes: passed.notes,
     };

@@ -3,12 +3,13 @@
 use parlab_base::error::Result;
 use parlab_base::format::{self, grouped};
 use parlab_base::{hash, terminal};
-use parlab_cuda::{OperationKind, SimulatorMode, Trace};
+use parlab_cuda::{Finding, OperationKind, SimulatorMode, Trace};
 use parlab_lab::{Lab, Track};
 use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::{Advice, CaseReport, CompilerMessage, Diagnosis, Verdict};
 use parlab_runner::Failure;
 
+use super::cautions::Cautions;
 use super::conclusion::Conclusion;
 use super::explain::explain;
 use crate::advice;
@@ -30,6 +31,7 @@ pub struct Checked {
     /// Beside a card, the cases that also passed on the simulator.
     pub simulator_cases: Vec<CaseReport>,
     pub warnings: Vec<CompilerMessage>,
+    pub cautions: Vec<Finding>,
     pub advice: Vec<Advice>,
     pub notes: Vec<String>,
 }
@@ -41,6 +43,7 @@ pub fn check(
 ) -> Result<(Conclusion, Checked, Vec<Observation>)> {
     let mut simulator_cases = Vec::new();
     let mut notes = Vec::new();
+    let mut cautions = Cautions::default();
     if solution.device_name().is_some() && !solution.is_simulated() {
         // The simulator goes first: it finds what the card hides, and keeps a wild kernel off the card.
         let mut simulated = solution.with_device(|device| device.simulate(SimulatorMode::Check));
@@ -57,10 +60,12 @@ pub fn check(
             }
             _ => {}
         }
+        cautions = pass.cautions;
         simulator_cases = pass.cases.into_iter().filter(|case| case.verdict == Verdict::Passed).collect();
     }
-    let (conclusion, checked, observed) =
-        Pass::run(solution, selection)?.conclude(solution, selection.seed)?;
+    let pass = Pass::run(solution, selection)?;
+    let pass = if solution.is_simulated() { pass } else { Pass { cautions, ..pass } };
+    let (conclusion, checked, observed) = pass.conclude(solution, selection.seed)?;
     Ok((conclusion, Checked { simulator_cases, notes, ..checked }, observed))
 }
 
@@ -80,6 +85,7 @@ struct Pass<'a> {
     observed: Vec<Observation>,
     /// It decides the verdict.
     first_failure: Option<(FailedTrial, Round<'a>)>,
+    cautions: Cautions,
     advice: Vec<Advice>,
 }
 
@@ -88,6 +94,7 @@ struct Tried {
     case: CaseReport,
     failed: Option<FailedTrial>,
     observed: Option<Observation>,
+    cautions: Vec<Finding>,
     advice: Vec<Advice>,
     /// Whether more can be learned from further rounds.
     go_on: bool,
@@ -102,6 +109,7 @@ impl<'a> Pass<'a> {
                 continue;
             }
             let tried = try_round(solution, round, selection.seed)?;
+            pass.cautions.add(tried.cautions, &tried.case);
             pass.cases.push(tried.case);
             pass.observed.extend(tried.observed);
             pass.first_failure = pass.first_failure.or(tried.failed.map(|failed| (failed, round)));
@@ -123,6 +131,7 @@ impl<'a> Pass<'a> {
             simulated: solution.is_simulated(),
             cases: self.cases,
             warnings: [&solution.build_warnings, solution.executor.warnings()].concat(),
+            cautions: self.cautions.raised.clone(),
             advice: self.advice,
             ..Checked::default()
         };
@@ -134,7 +143,8 @@ impl<'a> Pass<'a> {
             None => Conclusion::passed(),
             Some((failed, round)) => {
                 let reproduce = solution.command("check", seed) + &round.flags();
-                explain(solution, failed, &self.observed, reproduce)?
+                let conclusion = explain(solution, failed, &self.observed, reproduce)?;
+                self.cautions.suspect(solution.lab, conclusion)
             }
         };
         Ok((conclusion, checked, self.observed))
@@ -168,6 +178,7 @@ fn try_round(solution: &mut Solution, round: Round, seed: u64) -> Result<Tried> 
                 go_on: failure.verdict == Verdict::Crashed && solution.track == Track::Cpu,
                 failed: Some(FailedTrial::NoAnswer(trial, failure)),
                 observed: None,
+                cautions: Vec::new(),
                 advice: Vec::new(),
             });
         }
@@ -182,6 +193,7 @@ fn try_round(solution: &mut Solution, round: Round, seed: u64) -> Result<Tried> 
     });
     let advice =
         run.trace.iter().flat_map(|trace| advice::from_trace(&**lab.problem, &trial.inputs, trace)).collect();
+    let cautions = run.trace.as_ref().map(|trace| trace.cautions.clone()).unwrap_or_default();
     let failed = match run.trace.and_then(|trace| broken_rule(lab, &trial, &outputs, &judgement, trace)) {
         Some(failure) => Some(FailedTrial::NoAnswer(trial, failure)),
         None => (!judgement.passed()).then(|| FailedTrial::Wrong(trial, outputs, judgement.clone())),
@@ -193,7 +205,7 @@ fn try_round(solution: &mut Solution, round: Round, seed: u64) -> Result<Tried> 
         printed: run.printed,
         ..blank
     };
-    Ok(Tried { case, failed, observed, advice, go_on: true })
+    Ok(Tried { case, failed, observed, cautions, advice, go_on: true })
 }
 
 /// What a device's record holds against a solution, whether or not its numbers are right.

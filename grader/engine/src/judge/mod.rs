@@ -1,6 +1,7 @@
 //! Runs a lab's cases, gives a track its verdict, and names the cause of a failure.
 
 pub mod causes;
+mod cautions;
 mod check;
 mod conclusion;
 mod explain;

@@ -2,7 +2,7 @@
 
 use minijinja::{Value, context};
 use parlab_base::error::Result;
-use parlab_cuda::WarpSample;
+use parlab_cuda::{Finding, WarpSample};
 use parlab_report::profile::{Profile, ProfiledKernel};
 
 use super::listing::{self, HEADINGS, LEGEND};
@@ -12,10 +12,10 @@ use crate::html;
 /// Pictures for one kernel.
 const MAX_PICTURES: usize = 4;
 
-/// A page of profiles, each under its title.
-pub fn page(profiles: &[(String, &Profile)]) -> Result<String> {
+/// A page of profiles, each under its title, after any `cautions`.
+pub fn page(profiles: &[(String, &Profile)], cautions: &[Finding]) -> Result<String> {
     let profiles: Vec<_> = profiles.iter().map(|(title, profile)| (title, page_values(profile))).collect();
-    html::render(include_str!("profiles.html"), context! { profiles })
+    html::render(include_str!("profiles.html"), context! { profiles, cautions })
 }
 
 /// What `profile.html` shows: the listing, with pictures of the addresses that single warps touched.

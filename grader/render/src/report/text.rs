@@ -101,6 +101,7 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
         track.score.iter().flat_map(|score| &score.parts).filter(|part| part.earned != Some(part.possible));
     let shortfalls: Vec<_> = shortfalls.filter(|_| track.verdict == Verdict::Passed).collect();
     let is_quiet = track.cases.iter().all(|case| case.printed.is_empty())
+        && track.cautions.is_empty()
         && track.notes.is_empty()
         && track.advice.is_empty();
     if track.verdict == Verdict::Passed && is_quiet && shortfalls.is_empty() && track.summary.is_none() {
@@ -122,6 +123,9 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
         .take(2)
     {
         text.paragraph("Also", &format::sentence(&finding));
+    }
+    for caution in track.cautions.iter().take(2) {
+        text.paragraph("Caution", &describe_finding(caution));
     }
     grids(text, &track.figures);
     printed(text, track);

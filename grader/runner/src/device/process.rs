@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use parlab_base::error::Result;
 use parlab_cuda::{Real, Trace};
+use parlab_lab::KERNEL_FILE;
 use parlab_reference::Precision;
 use parlab_report::{Diagnosis, Link, Verdict};
 use parlab_sandbox::{Budget, Child, Ended, OutputPipe, Sandbox};
@@ -165,7 +166,11 @@ impl DeviceProcess {
             }
             (drained, _) => drained?,
         };
-        let Finished { trace, error } = self.answer(OPEN_TIME, late)?;
+        let Finished { mut trace, error } = self.answer(OPEN_TIME, late)?;
+        let host_name = host_file.rsplit('/').next().unwrap_or(host_file);
+        for finding in trace.findings.iter_mut().filter(|finding| finding.file.is_empty()) {
+            finding.file = if finding.line.is_some() { KERNEL_FILE } else { host_name }.to_owned();
+        }
         let failure = match (error, solution) {
             (Some((error, line)), _) => {
                 Failure::on_device(error, (line > 0).then(|| format!("{host_file}:{line}")), &trace.findings)

@@ -7,7 +7,7 @@ use super::report::Object;
 use super::unset::Decision;
 use crate::alu::{LANES, Row, first_lane, lanes, low_bits, merge_half};
 use crate::memory::{Effect, MemoryRequest, Word};
-use crate::program::{Access, Register};
+use crate::program::{Access, Register, Strength};
 use crate::race::{AccessCheck, AccessKind, AccessRecord};
 
 impl AccessTarget {
@@ -28,7 +28,7 @@ impl WarpContext<'_> {
     pub(super) fn request(
         &self,
         target: &AccessTarget,
-        size: u32,
+        access: &Access,
         effect: Effect,
         kind: AccessKind,
     ) -> MemoryRequest {
@@ -37,41 +37,48 @@ impl WarpContext<'_> {
             buffer,
             warp: self.warp.index,
             mask: target.mask,
-            size,
+            size: access.ty.bytes(),
             effect,
             kind,
-            observes: false,
+            scope: access.scope,
+            observes: matches!(kind, AccessKind::Poll | AccessKind::Relay | AccessKind::AtomicRead),
             site: self.site(),
         }
     }
 
     pub(super) fn load(&mut self, access: &Access) -> Step {
-        let polled = if access.strong { Some(self.begin_poll(access)?) } else { None };
+        let polled = if access.strength == Strength::Plain { None } else { Some(self.begin_poll(access)?) };
+        // The load may overwrite its own address.
+        let flags = self.flags_of(access);
+        let kind = flags.as_ref().map_or(access.kind, |flags| self.kind_of_read(access.kind, flags));
         let faulty = self.for_each_target(access, false, |core, target, first| {
             core.count_request(access, target, false, first);
             for (index, &to) in access.values.iter().enumerate() {
-                core.load_element(access, target, &target.element(access, index), to);
+                core.load_element(access, kind, target, &target.element(access, index), to);
             }
         });
         if faulty != 0 {
             access.values.iter().for_each(|&to| self.warp.registers.write(to, &Row::default(), faulty, true));
         }
+        flags.inspect(|flags| self.pass_flags(access, flags, kind, false));
         match polled {
-            Some(address) => self.end_poll(address, false),
+            Some(address) => self.end_poll(address),
             None => self.advance(),
         }
     }
 
     #[inline]
-    fn load_element(&mut self, access: &Access, target: &AccessTarget, offsets: &[u32; LANES], to: Register) {
+    fn load_element(
+        &mut self,
+        access: &Access,
+        kind: AccessKind,
+        target: &AccessTarget,
+        offsets: &[u32; LANES],
+        to: Register,
+    ) {
         let size = access.ty.bytes();
-        let kind = match (access.strong, access.preview) {
-            (true, _) => AccessKind::VolatileRead,
-            (false, true) => AccessKind::Preview,
-            (false, false) => AccessKind::Read,
-        };
         let request =
-            MemoryRequest { mask: target.readers(), ..self.request(target, size, Effect::Read, kind) };
+            MemoryRequest { mask: target.readers(), ..self.request(target, access, Effect::Read, kind) };
         let unset = match target.object {
             Object::Buffer(_) => self.load_global(access, target, offsets, request),
             Object::Shared(_) => {
@@ -169,18 +176,16 @@ impl WarpContext<'_> {
 
     pub(super) fn store(&mut self, access: &Access) -> Step {
         self.note_store();
-        let mut global = false;
         self.for_each_target(access, true, |core, target, first| {
             core.count_request(access, target, true, first);
             let to_buffer = matches!(target.object, Object::Buffer(_));
             let reported = to_buffer && core.check_stored_values(access, target.mask);
-            global |= to_buffer;
             for (index, &from) in access.values.iter().enumerate() {
                 core.store_element(access, target, &target.element(access, index), from, reported);
             }
         });
-        if access.strong {
-            self.publish(global, false);
+        if access.strength != Strength::Plain {
+            self.flags_of(access).inspect(|flags| self.pass_flags(access, flags, AccessKind::Signal, false));
             self.made_progress();
         }
         self.advance()
@@ -257,8 +262,13 @@ impl WarpContext<'_> {
             }
             return;
         }
-        let kind = if access.strong { AccessKind::VolatileWrite } else { AccessKind::Write };
-        let request = self.request(target, size, Effect::Write, kind);
+        let kind = match access.strength {
+            Strength::Plain => AccessKind::Write,
+            Strength::Atomic => AccessKind::AtomicWrite,
+            _ if target.mask & !self.block.order.fenced_lanes(self.warp.index) == 0 => AccessKind::Signal,
+            Strength::Volatile => AccessKind::VolatileWrite,
+        };
+        let request = self.request(target, access, Effect::Write, kind);
         let unset_width = if reported { 0 } else { width };
         let operands = |registers: &Registers, lane| {
             [registers.row(from).get(lane) & width, registers.unset_bits(from, lane) & unset_width]
@@ -290,12 +300,10 @@ impl WarpContext<'_> {
             return;
         }
         let order = &self.block.order;
-        let thread = self.thread(lane);
-        let touch = AccessRecord::new(order.block, order.now, thread, request.kind, request.site);
-        let probe =
-            AccessCheck { touch, silent, observes: false, distrusts_volatile: !self.setup.program.has_fence };
+        let touch = request.record(order, lane);
+        let probe = AccessCheck { touch, silent, observes: request.observes && !request.kind.writes() };
         // The records outlive their block, since clearing them would take longer than ignoring them.
-        let follows = |earlier: AccessRecord| earlier.block != order.block || order.follows(thread, earlier);
+        let follows = |earlier: AccessRecord| earlier.block != order.block || order.follows(touch, earlier);
         if let Some(earlier) = self.shared.shadow.access(offset, request.size, probe, follows) {
             self.block.report.add_race(
                 self.setup,

@@ -7,17 +7,21 @@ use super::report::{MessageParts, Object};
 use super::state::Stop;
 use super::unset::Decision;
 use crate::FindingKind;
-use crate::alu::{Row, first_lane, lanes};
+use crate::alu::{LANES, Row, first_lane, lanes};
 use crate::memory::address::{self, Pointee};
 use crate::memory::{Effect, MemoryRequest, Word};
-use crate::program::{Access, Atomic};
-use crate::race::{AccessKind, SyncEvent};
+use crate::program::{Access, Atomic, Strength};
+use crate::race::{AccessKind, Scope, SyncEvent};
 
 /// Fruitless reads of one address after which a path lets others run.
 const POLLS_BEFORE_YIELD: u32 = 16;
 
 fn is_global(address: u64) -> bool {
     matches!(address::decode(address).0, Pointee::Buffer(_))
+}
+
+fn is_local(address: u64) -> bool {
+    matches!(address::decode(address).0, Pointee::Local { .. })
 }
 
 impl WarpContext<'_> {
@@ -32,18 +36,10 @@ impl WarpContext<'_> {
         }
     }
 
-    /// After such a read: takes in what others have published, and yields if this is a wait.
-    pub(super) fn end_poll(&mut self, address: u64, swaps: bool) -> Step {
-        if matches!(address::decode(address).0, Pointee::Local { .. }) {
+    /// After such a read: yields if this is a wait.
+    pub(super) fn end_poll(&mut self, address: u64) -> Step {
+        if is_local(address) {
             return self.advance();
-        }
-        if self.setup.program.has_fence || swaps && !is_global(address) {
-            let sync = SyncEvent::Acquire {
-                warp: self.warp.index,
-                mask: self.path.mask,
-                global: is_global(address),
-            };
-            self.block.synchronize(self.setup, sync);
         }
         let fault = self.fault(FindingKind::EndlessLoop, first_lane(self.path.mask), Object::Nothing);
         self.path.pc += 1;
@@ -62,13 +58,56 @@ impl WarpContext<'_> {
         Err(Pause::Yield)
     }
 
-    /// After an atomic or volatile write. Shared memory has no cache to go stale, so a lock there needs no fence.
-    pub(super) fn publish(&mut self, global: bool, swaps: bool) {
-        if swaps && !global {
-            self.block.synchronize(self.setup, SyncEvent::Fence { device_wide: false });
+    pub(super) fn fence(&mut self, scope: Scope) {
+        let sync = SyncEvent::Fence { warp: self.warp.index, mask: self.path.mask, scope };
+        self.block.synchronize(self.setup, sync);
+    }
+
+    /// Each lane's address, if the access can put others in order and that is being checked.
+    #[inline]
+    pub(super) fn flags_of(&self, access: &Access) -> Option<Box<[u64; LANES]>> {
+        let row = self.warp.registers.row(access.base);
+        (access.strength != Strength::Plain && self.setup.checks())
+            .then(|| Box::new(std::array::from_fn(|lane| access.address(row.get(lane)))))
+    }
+
+    /// A word that the block has polled is a flag, also when it is read again for the value that it carries.
+    pub(super) fn kind_of_read(&self, kind: AccessKind, flags: &[u64; LANES]) -> AccessKind {
+        let is_polled = || lanes(self.path.mask).all(|lane| self.block.flags.contains(&flags[lane]));
+        if kind == AccessKind::VolatileRead && is_polled() { AccessKind::Relay } else { kind }
+    }
+
+    /// Lane by lane, takes in what was published at the address of an access and publishes what was fenced.
+    /// Shared memory has no cache to go stale, so an atomic that `swaps` there, as a lock does, needs no fence.
+    pub(super) fn pass_flags(
+        &mut self,
+        access: &Access,
+        flags: &[u64; LANES],
+        kind: AccessKind,
+        swaps: bool,
+    ) {
+        let mask = self.path.mask;
+        let is_shared_lock = swaps && !is_global(flags[first_lane(mask)]);
+        if is_shared_lock {
+            self.fence(Scope::Block);
         }
-        if self.setup.program.has_fence || swaps && !global {
-            self.block.synchronize(self.setup, SyncEvent::Release { global });
+        let reads = !kind.stores() && kind != AccessKind::Accumulate;
+        for lane in lanes(mask).filter(|&lane| !is_local(flags[lane])) {
+            let (thread, flag) = (self.thread(lane), flags[lane]);
+            if reads && kind != AccessKind::VolatileRead {
+                self.block.flags.insert(flag);
+            }
+            if !self.setup.program.has_fence && !is_shared_lock {
+                continue;
+            }
+            let scope = if is_global(flag) { access.scope } else { Scope::Block };
+            if reads {
+                let volatile = kind.is_volatile();
+                self.block.synchronize(self.setup, SyncEvent::Acquire { thread, flag, scope, volatile });
+            }
+            if kind.writes() {
+                self.block.synchronize(self.setup, SyncEvent::Release { thread, flag, scope });
+            }
         }
     }
 
@@ -87,16 +126,17 @@ impl WarpContext<'_> {
             self.warp.registers.row(operand).clone()
         });
         let mut found = Row::default();
-        let mut global = false;
+        let flags = self.flags_of(access);
         self.for_each_target(access, true, |core, target, first| {
             core.count_atomic(target, first);
-            global |= matches!(target.object, Object::Buffer(_));
             core.update(atomic, target, &operands, polled.is_some(), &mut found);
         });
         self.warp.registers.write(access.values[0], &found, self.path.mask, true);
-        self.publish(global, atomic.update.swaps());
+        // An atomic whose result is dropped has learned nothing, so it only publishes.
+        let kind = if polled.is_some() { AccessKind::Decide } else { AccessKind::Accumulate };
+        flags.inspect(|flags| self.pass_flags(access, flags, kind, atomic.update.swaps()));
         match polled {
-            Some(address) => self.end_poll(address, atomic.update.swaps()),
+            Some(address) => self.end_poll(address),
             None => self.advance(),
         }
     }
@@ -111,11 +151,10 @@ impl WarpContext<'_> {
         found: &mut Row,
     ) {
         let update = atomic.update;
-        let kind = if update.decides() { AccessKind::Decide } else { AccessKind::Accumulate };
-        let request = MemoryRequest {
-            observes,
-            ..self.request(target, update.ty.bytes(), Effect::Update(update), kind)
-        };
+        let only_looks = observes && lanes(target.mask).all(|lane| operands[0].low[lane] == 0);
+        let kind = if update.decides() || only_looks { AccessKind::Decide } else { AccessKind::Accumulate };
+        let request =
+            MemoryRequest { observes, ..self.request(target, &atomic.access, Effect::Update(update), kind) };
         let operands = |lane| [operands[0].get(lane), operands[1].get(lane)];
         let mut changed = !observes;
         let mut spoilt = 0;

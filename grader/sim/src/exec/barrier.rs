@@ -85,6 +85,9 @@ impl BlockState {
             }
             self.check_bypass(setup, global, warps, first)?;
         }
+        if first.barrier.threads.is_none() {
+            self.note_ended_threads(setup, global, warps, first);
+        }
         let (mut threads, mut votes) = (0, 0);
         for Waiter { warp, path, barrier } in group.clone() {
             threads += path.mask.count_ones();
@@ -150,6 +153,23 @@ impl BlockState {
             }
         }
         Ok(())
+    }
+
+    /// Raises a caution at the first barrier that opens without threads which have ended.
+    fn note_ended_threads(&mut self, setup: &Setup, global: &Global, warps: &[Warp], waiter: Waiter) {
+        let ended = setup.threads - warps.iter().map(|warp| warp.live.count_ones()).sum::<u32>();
+        if std::mem::replace(&mut self.ended, ended) == ended {
+            return;
+        }
+        let threads = setup.threads;
+        self.cautions.add(setup, global, waiter.fault(setup, self.number), |MessageParts { who, .. }| {
+            let have = if ended == 1 { "has" } else { "have" };
+            format!(
+                "{who} waits at this barrier, but {ended} of the block's {threads} threads {have} ended without \
+                 reaching it. Today's cards go on without them, but CUDA does not promise to, and their share of \
+                 the work is not done. Let every thread reach each __syncthreads(), and guard only the work."
+            )
+        });
     }
 
     /// Reports a block in which every thread waits and no barrier can open.

@@ -80,6 +80,8 @@ impl Block {
         }
         let opened = block.open_barrier(setup, global, &mut storage.warps)?;
         match (opened, spinning) {
+            // A block may wait for another in a loop that holds a barrier.
+            (true, _) if block.waiting.is_some() && block.progress == progress => Err(Stop::Spinning),
             (true, _) => Ok(()),
             (false, true) if block.progress != progress => Ok(()),
             (false, true) => Err(Stop::Spinning),

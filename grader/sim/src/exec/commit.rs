@@ -9,7 +9,7 @@ use super::block::Block;
 use super::report::{Fault, FindingLog, MessageParts, Object};
 use crate::FindingKind;
 use crate::memory::{BufferKind, Effect, Global, JournalEntry, MemoryRequest, Word};
-use crate::race::{AccessCheck, AccessRecord, Footprint, HappensBefore, Releases, Shadow, Usage};
+use crate::race::{AccessCheck, Footprint, HappensBefore, Releases, Shadow, Usage};
 use crate::site::Site;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ impl Committer {
         let order = &mut block.committed_order;
         for &entry in &state.journal.entries {
             match entry {
-                JournalEntry::Sync(sync) => self.releases.apply(order, sync),
+                JournalEntry::Sync(sync) => order.apply(sync, Some(&mut self.releases)),
                 JournalEntry::Access { request, offsets, operands } => {
                     let parts = || state.journal.parts(request, offsets, operands);
                     if setup.tracks_footprints {
@@ -84,13 +84,12 @@ impl Committer {
             if !setup.checks() {
                 continue;
             }
-            let thread = request.warp * 32 + lane as u32;
-            let touch = AccessRecord::new(order.block, order.now, thread, request.kind, site);
+            let touch = request.record(order, lane);
             let silent = old == Word { value: operands[0], unset: operands[1] };
-            let probe = AccessCheck { touch, silent, observes: request.observes, distrusts_volatile: false };
-            if let Some(earlier) = shadow
-                .access(offset, request.size, probe, |earlier| self.releases.follows(order, thread, earlier))
-            {
+            let probe = AccessCheck { touch, silent, observes: request.observes };
+            if let Some(earlier) = shadow.access(offset, request.size, probe, |earlier| {
+                order.follows_any(&self.releases, touch, earlier)
+            }) {
                 report.add_race(setup, global, object, offset, [touch, earlier]);
             }
             if matches!(request.effect, Effect::Update(update) if update.unset_after(old.unset, operands[0]).is_none())

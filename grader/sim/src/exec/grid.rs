@@ -27,6 +27,7 @@ struct Grid<'a> {
     pool: Pool,
     committer: Committer,
     report: FindingLog,
+    cautions: FindingLog,
     profile: Profile,
     printed: Vec<u8>,
     instructions: u64,
@@ -37,7 +38,7 @@ struct Grid<'a> {
 
 /// Runs a launch. Also returns what it did to each buffer, if the setup asks for that.
 pub(crate) fn run(setup: &Setup, global: &mut Global) -> Result<(Outcome, Vec<(usize, Use)>), Error> {
-    let (pool, committer, report, printed) = Default::default();
+    let (pool, committer, report, cautions, printed) = Default::default();
     let profile = Profile::new(setup);
     let mut grid = Grid {
         setup,
@@ -45,6 +46,7 @@ pub(crate) fn run(setup: &Setup, global: &mut Global) -> Result<(Outcome, Vec<(u
         pool,
         committer,
         report,
+        cautions,
         profile,
         printed,
         instructions: 0,
@@ -62,7 +64,15 @@ pub(crate) fn run(setup: &Setup, global: &mut Global) -> Result<(Outcome, Vec<(u
     let mut printed = String::from_utf8_lossy(&grid.printed).into_owned();
     printed.truncate(printed.floor_char_boundary(limits::MAX_PRINTED_BYTES));
     Ok((
-        Outcome { findings: grid.report.finish(), aborted, printed, printed_truncated, totals, lines },
+        Outcome {
+            findings: grid.report.finish(),
+            cautions: grid.cautions.finish(),
+            aborted,
+            printed,
+            printed_truncated,
+            totals,
+            lines,
+        },
         uses.collect(),
     ))
 }
@@ -161,6 +171,7 @@ impl Grid<'_> {
         self.committer.commit(self.setup, self.global, block);
         let state = &mut block.state;
         self.report.absorb(&mut state.report);
+        self.cautions.absorb(&mut state.cautions);
         self.instructions +=
             state.instructions - std::mem::replace(&mut block.committed_instructions, state.instructions);
         if self.printed.len() <= limits::MAX_PRINTED_BYTES {

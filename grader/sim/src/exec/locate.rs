@@ -80,15 +80,6 @@ impl ResolvedAddress {
     }
 }
 
-impl Access {
-    /// The generic address for a base register that holds `base`.
-    #[inline]
-    pub(super) fn address(&self, base: u64) -> u64 {
-        let address = base.wrapping_add(self.offset);
-        self.window.wrapping_add(if self.narrow { address & u64::from(u32::MAX) } else { address })
-    }
-}
-
 impl WarpContext<'_> {
     /// Calls `visit` for each object that the active lanes reach, with true for the first. Returns the lanes
     /// whose address is at fault, which have been reported.

@@ -86,6 +86,7 @@ impl FindingLog {
         };
         let finding = Finding {
             kind: fault.kind,
+            file: setup.kernel.file.clone(),
             line: setup.program.line(fault.site),
             other_line: setup.program.line(fault.other_site),
             kernel: Some(setup.kernel.source_name.clone()),
@@ -115,20 +116,7 @@ impl FindingLog {
         self.add(setup, global, fault, |MessageParts { who: this, name }| {
             let other = who(setup, other_block, earlier.thread());
             let place = setup.program.line(earlier.site()).map(|line| format!(" on line {line}")).unwrap_or_default();
-            let advice = if block != other_block {
-                "Blocks run in any order and __syncthreads() does not join them: give each thread its own \
-                 element, use an atomic, or split the work into two kernels."
-            } else if now.site() == earlier.site() && now.kind().writes() && earlier.kind().writes() {
-                "Give each thread its own element, or use an atomic."
-            } else if now.site() == earlier.site() {
-                "If several threads update one value, use an atomic. If one needs what another writes, put \
-                 __syncthreads() between the write and the read."
-            } else if now.thread() / 32 == earlier.thread() / 32 {
-                "Even the threads of one warp need not run in step: put __syncthreads() or __syncwarp() \
-                 between the two, or use an atomic if they update one value."
-            } else {
-                "Put __syncthreads() between the two, or use an atomic if they update one value."
-            };
+            let advice = race_advice(setup, now, earlier);
             let (does, did) = (verb(now.kind()), verb(earlier.kind()));
             format!("{this} {does} byte {offset} of {name}, which {other} {did}{place}, and nothing decides which comes first. {advice}")
         });
@@ -163,8 +151,48 @@ impl FindingLog {
     }
 }
 
+fn race_advice(setup: &Setup, now: AccessRecord, earlier: AccessRecord) -> &'static str {
+    let either = |test: fn(AccessKind) -> bool| test(now.kind()) || test(earlier.kind());
+    let both = |test: fn(AccessKind) -> bool| test(now.kind()) && test(earlier.kind());
+    let same_line = now.site() == earlier.site();
+    let same_warp = now.thread() / 32 == earlier.thread() / 32;
+    if now.block != earlier.block {
+        if now.is_block_scoped() || earlier.is_block_scoped() {
+            "An atomic of block scope, such as atomicAdd_block(), is atomic only among the threads of one \
+             block: use the one without `_block`."
+        } else if either(AccessKind::updates) && either(AccessKind::stores) {
+            "An atomic is safe only beside other atomics, and blocks run in any order: set the value before \
+             the launch, or in a kernel of its own."
+        } else if setup.program.has_fence {
+            "A fence orders only what it stands between: write the data, call __threadfence(), and then set a \
+             flag; the other block waits for that flag, calls __threadfence(), and only then uses the data."
+        } else if either(AccessKind::is_volatile) {
+            "`volatile` makes nothing atomic and puts nothing in order: update the value with an atomic, or \
+             pass it on with __threadfence() and then a flag."
+        } else {
+            "Blocks run in any order and __syncthreads() does not join them: give each thread its own \
+             element, use an atomic, or split the work into two kernels."
+        }
+    } else if both(AccessKind::is_volatile) {
+        "`volatile` makes nothing atomic, and even the threads of one warp need not run in step: put \
+         __syncthreads() or __syncwarp() between the two, or use an atomic if they update one value."
+    } else if either(AccessKind::updates) && either(AccessKind::stores) {
+        "An atomic is safe only beside other atomics: put __syncthreads() between the two."
+    } else if same_line && both(AccessKind::writes) {
+        "Give each thread its own element, or use an atomic."
+    } else if same_line {
+        "If several threads update one value, use an atomic. If one needs what another writes, put \
+         __syncthreads() between the write and the read."
+    } else if same_warp {
+        "Even the threads of one warp need not run in step: put __syncthreads() or __syncwarp() \
+         between the two, or use an atomic if they update one value."
+    } else {
+        "Put __syncthreads() between the two, or use an atomic if they update one value."
+    }
+}
+
 fn verb(kind: AccessKind) -> &'static str {
-    match (kind.is_atomic(), kind.writes()) {
+    match (kind.updates(), kind.writes()) {
         (true, _) => "atomically updates",
         (false, true) => "writes",
         (false, false) => "reads",

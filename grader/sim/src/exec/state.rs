@@ -1,6 +1,6 @@
 //! What a block's warps share while they run.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setup;
 use super::profile::Profile;
@@ -58,7 +58,12 @@ pub(super) struct BlockState {
     pub journal: Journal,
     /// The order as its threads see it now, for shared memory.
     pub order: HappensBefore,
+    /// The addresses that its threads have polled.
+    pub flags: FxHashSet<u64>,
     pub report: FindingLog,
+    pub cautions: FindingLog,
+    /// Threads that had ended when the last barrier opened.
+    pub ended: u32,
     pub profile: Profile,
     pub printed: Vec<u8>,
     pub instructions: u64,
@@ -81,7 +86,7 @@ impl BlockState {
 
     pub fn synchronize(&mut self, setup: &Setup, sync: SyncEvent) {
         if setup.checks() {
-            self.order.apply(sync);
+            self.order.apply(sync, None);
             self.journal.record_sync(sync);
         }
     }

@@ -9,7 +9,6 @@ use crate::FindingKind;
 use crate::alu::{AluFunction, Row, first_lane};
 use crate::memory::address;
 use crate::program::{Op, OpKind, Register, RuntimeValue};
-use crate::race::SyncEvent;
 
 /// How long a block over its limit is watched, in effort, to see which loop is the outermost still turning.
 const WATCH_EFFORT: u64 = 4_000_000;
@@ -123,8 +122,8 @@ impl WarpContext<'_> {
             OpKind::Exit => Err(Pause::Exited),
             OpKind::Barrier(barrier) => self.arrive(barrier),
             OpKind::Collective(collective) => self.collective(collective),
-            &OpKind::Fence { device_wide } => {
-                self.block.synchronize(self.setup, SyncEvent::Fence { device_wide });
+            &OpKind::Fence(scope) => {
+                self.fence(scope);
                 self.advance()
             }
             OpKind::Service { service, args, result } => self.service(*service, args, *result),

@@ -123,9 +123,8 @@ impl Machine {
                 setup.buffer_name(&self.global, buffer),
                 usage,
             );
-            outcome
-                .findings
-                .extend(race.map(|race| Finding { kernel: Some(kernel.source_name.clone()), ..race }));
+            let (file, name) = (kernel.file.clone(), Some(kernel.source_name.clone()));
+            outcome.findings.extend(race.map(|race| Finding { file, kernel: name, ..race }));
         }
         outcome.findings.truncate(limits::MAX_FINDINGS);
         Ok(outcome)

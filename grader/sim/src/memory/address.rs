@@ -69,6 +69,11 @@ pub(crate) fn of_local(array: usize, offset: u32) -> Option<u64> {
     (address < 1 << LOCAL_FRAME_SHIFT).then_some(LOCAL | address)
 }
 
+/// True for what [`of_local`] returns, and false for a negative number.
+pub(crate) fn is_in_lowest_frame(address: u64) -> bool {
+    address >> LOCAL_FRAME_SHIFT == LOCAL >> LOCAL_FRAME_SHIFT
+}
+
 /// Moves a local address to the frame that starts `frame` bytes up the stack.
 pub(crate) fn in_frame(address: u64, frame: u32) -> u64 {
     address.wrapping_add(u64::from(frame / FRAME_ALIGN) << LOCAL_FRAME_SHIFT)

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bytes, Global, Update, Word};
 use crate::alu::{LANES, lanes};
-use crate::race::{AccessKind, SyncEvent};
+use crate::race::{AccessKind, AccessRecord, HappensBefore, Scope, SyncEvent};
 use crate::site::Site;
 
 /// The size of the pieces in which a block keeps its own view of what it wrote.
@@ -31,7 +31,8 @@ pub(crate) struct MemoryRequest {
     pub size: u32,
     pub effect: Effect,
     pub kind: AccessKind,
-    /// True for an atomic whose result is looked at.
+    pub scope: Scope,
+    /// True for a poll, and for an atomic whose result is looked at.
     pub observes: bool,
     pub site: Site,
 }
@@ -61,6 +62,13 @@ pub(crate) struct Journal {
 }
 
 impl MemoryRequest {
+    /// One lane's part, at this moment of its block.
+    #[inline]
+    pub fn record(&self, order: &HappensBefore, lane: usize) -> AccessRecord {
+        let thread = self.warp * 32 + lane as u32;
+        AccessRecord::new(order.block, order.now, thread, self.kind, self.scope, self.site)
+    }
+
     /// Carries out one lane's part on `bytes`, and returns what was there before.
     #[inline]
     pub fn perform(&self, bytes: &mut Bytes, offset: u32, operands: [u64; 2], global: bool) -> Word {

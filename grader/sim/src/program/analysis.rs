@@ -7,10 +7,11 @@ use super::op::OperandUse;
 use super::op::{Op, OpKind, ResultUse};
 use super::register::Owner;
 use super::{Input, Program, Register};
+use crate::race::AccessKind;
 use crate::site::Site;
 
 pub(super) fn annotate(program: &mut Program, owners: &[Owner], unoptimised: bool) {
-    program.has_fence = program.ops.iter().any(|op| matches!(op.kind, OpKind::Fence { .. }));
+    program.has_fence = program.ops.iter().any(|op| matches!(op.kind, OpKind::Fence(_)));
     let barriers = doing(program, |kind| matches!(kind, OpKind::Barrier(_)));
     if unoptimised && barriers.contains(&true) {
         let kernel = &program.ops[program.routines[0].ops.clone()];
@@ -46,8 +47,11 @@ fn mark_previews(program: &mut Program, barriers: &[bool]) {
     let goals: Vec<_> = (0..deciding.len()).filter(|&pc| deciding[pc]).collect();
     let before = flow::reaching(&program.ops, &goals, |pc| !barriers[pc]);
     for (op, before) in program.ops.iter_mut().zip(before) {
-        if let OpKind::Load(access) = &mut op.kind {
-            access.preview = before;
+        if let OpKind::Load(access) = &mut op.kind
+            && before
+            && access.kind == AccessKind::Read
+        {
+            access.kind = AccessKind::Preview;
         }
     }
 }

@@ -8,14 +8,14 @@ use std::collections::{BTreeSet, HashMap};
 use super::layout::{self, CallGraph};
 use super::op::{Op, OpKind, RuntimeValue};
 use super::register::Owner;
-use super::{Array, Input, Program, Register, Routine, ZERO, allocate, analysis, flow};
+use super::{Array, Input, Program, Register, Routine, ZERO, allocate, analysis, flow, polls};
 use crate::alu::{self, AluFunction};
 use crate::memory::address;
 use crate::ptx::{self, Instruction, Mnemonic, Operand, Space, Type, Unit};
 use crate::site::Site;
 
 /// Lines beyond this many in one kernel are not told apart. A race record has room for no more.
-const MAX_SITES: usize = 1 << 19;
+const MAX_SITES: usize = 1 << 17;
 
 /// What [`Builder::control`] handles.
 const CONTROL_OPCODES: [&str; 17] = [
@@ -88,6 +88,7 @@ pub(crate) fn translate(unit: &Unit, graph: &CallGraph, kernel: usize) -> Progra
     let Builder { mut program, owners, .. } = builder;
     flow::set_joins(&mut program);
     analysis::annotate(&mut program, &owners, unit.debug);
+    polls::mark_polls(&mut program, &owners);
     allocate::allot_rows(&mut program, &owners);
     program
 }

@@ -3,6 +3,7 @@
 use super::ZERO;
 use super::builder::Builder;
 use super::op::{Barrier, BarrierReduction, Collective, CollectiveKind, OpKind, RuntimeValue};
+use super::transfers::take_scope;
 use crate::memory::Update;
 use crate::ptx::{Instruction, Mnemonic, Operand, Type};
 
@@ -51,9 +52,7 @@ impl Builder<'_> {
             ("bar" | "barrier", _) => self.barrier(name, operands)?,
             ("membar" | "fence", []) => {
                 name.take_any(&["sc", "acq_rel", "acquire", "release"]);
-                OpKind::Fence {
-                    device_wide: name.take_any(&["cta", "cluster", "gl", "gpu", "sys"])? != "cta",
-                }
+                OpKind::Fence(take_scope(name)?)
             }
             ("activemask", [to]) => {
                 OpKind::ReadRuntimeValue { to: self.destination(to)?, what: RuntimeValue::ActiveLanes }

@@ -10,6 +10,7 @@ mod flow;
 mod ir;
 mod layout;
 mod op;
+mod polls;
 mod register;
 mod transfers;
 

@@ -4,6 +4,7 @@ use super::Register;
 use crate::alu::AluFunction;
 use crate::memory::Update;
 use crate::ptx::Type;
+use crate::race::{AccessKind, Scope};
 use crate::site::Site;
 
 pub(crate) struct Op {
@@ -48,9 +49,7 @@ pub(crate) enum OpKind {
     Trap,
     Barrier(Barrier),
     Collective(Collective),
-    Fence {
-        device_wide: bool,
-    },
+    Fence(Scope),
     Service {
         service: Service,
         args: Vec<Register>,
@@ -76,6 +75,15 @@ pub(crate) enum Service {
     Free,
 }
 
+/// Whether other threads may watch an access.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Strength {
+    Plain,
+    Volatile,
+    /// An atomic, or a load or store with an explicit memory order.
+    Atomic,
+}
+
 pub(crate) struct Access {
     pub base: Register,
     /// True if `base` has only 32 bits, as shared addresses may.
@@ -88,10 +96,10 @@ pub(crate) struct Access {
     pub values: Vec<Register>,
     /// The width of those registers.
     pub value_bits: u32,
-    /// Volatile, or with explicit memory order.
-    pub strong: bool,
-    /// A load that only previews what an `atomicCAS`, `atomicMax` or the like will then decide.
-    pub preview: bool,
+    pub strength: Strength,
+    pub scope: Scope,
+    /// What a load is to the search for races.
+    pub kind: AccessKind,
     /// A struct is copied by a run of stores. These say whether this one begins and ends its run.
     pub begins_copy: bool,
     pub ends_copy: bool,
@@ -100,6 +108,13 @@ pub(crate) struct Access {
 impl Access {
     pub fn bytes(&self) -> u32 {
         self.ty.bytes() * self.values.len() as u32
+    }
+
+    /// The generic address for a base register that holds `base`.
+    #[inline]
+    pub fn address(&self, base: u64) -> u64 {
+        let address = base.wrapping_add(self.offset);
+        self.window.wrapping_add(if self.narrow { address & u64::from(u32::MAX) } else { address })
     }
 }
 
@@ -206,7 +221,7 @@ impl OpKind {
             | Self::Return
             | Self::Exit
             | Self::Trap
-            | Self::Fence { .. }
+            | Self::Fence(_)
             | Self::Unsupported(_) => {
                 return;
             }

@@ -1,16 +1,22 @@
 //! Translates loads, stores, atomics and address conversions.
 
 use super::builder::Builder;
-use super::op::{Access, Atomic, OpKind, ResultUse};
+use super::op::{Access, Atomic, OpKind, ResultUse, Strength};
 use super::{Register, ZERO};
 use crate::memory::{Update, address};
 use crate::ptx::{Mnemonic, Operand, Space, Type};
+use crate::race::{AccessKind, Scope};
 
-/// Modifiers that choose a cache or a scope, which the simulator has no use for.
+/// Modifiers that choose a cache, which the simulator has no use for.
 fn is_hint(modifier: &str) -> bool {
-    const HINTS: [&str; 13] =
-        ["nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "weak", "cta", "cluster", "gpu", "sys"];
+    const HINTS: [&str; 9] = ["nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "weak"];
     HINTS.contains(&modifier) || modifier.starts_with("L1::") || modifier.starts_with("L2::")
+}
+
+/// Every block is a cluster of its own, since the simulator launches no larger ones.
+pub(super) fn take_scope(name: &mut Mnemonic) -> Option<Scope> {
+    let scope = name.take_any(&["cta", "cluster", "gl", "gpu", "sys"])?;
+    Some(if matches!(scope, "cta" | "cluster") { Scope::Block } else { Scope::Device })
 }
 
 fn take_space(name: &mut Mnemonic) -> Space {
@@ -51,8 +57,9 @@ impl Access {
             ty,
             values,
             value_bits: ty.bits(),
-            strong: false,
-            preview: false,
+            strength: Strength::Plain,
+            scope: Scope::Device,
+            kind: AccessKind::Read,
             begins_copy: true,
             ends_copy: true,
         }
@@ -64,17 +71,22 @@ impl Builder<'_> {
         let space = take_space(name);
         // A cache policy is an extra last operand.
         let operands = if name.take("L2::cache_hint") { operands.split_last()?.1 } else { operands };
-        let device_wide = !name.take("cta");
+        let scope = take_scope(name).unwrap_or(Scope::Device);
         name.ignore(is_hint);
         let order = name.take_any(&["volatile", "relaxed", "acquire", "release", "acq_rel"]);
         if matches!(order, Some("release" | "acq_rel")) {
-            self.emit(OpKind::Fence { device_wide });
+            self.emit(OpKind::Fence(scope));
         }
+        let strength = match order {
+            None => Strength::Plain,
+            Some("volatile") => Strength::Volatile,
+            Some(_) => Strength::Atomic,
+        };
         match (name.opcode, operands) {
-            ("ld" | "ldu", [to, at]) => self.load(name, space, order.is_some(), to, at),
-            ("st", [at, from]) => self.store(name, space, order.is_some(), at, from),
-            ("atom", [to, at, inputs @ ..]) => self.atomic(name, space, Some(to), at, inputs),
-            ("red", [at, inputs @ ..]) => self.atomic(name, space, None, at, inputs),
+            ("ld" | "ldu", [to, at]) => self.load(name, space, (strength, scope), to, at),
+            ("st", [at, from]) => self.store(name, space, (strength, scope), at, from),
+            ("atom", [to, at, inputs @ ..]) => self.atomic(name, space, scope, Some(to), at, inputs),
+            ("red", [at, inputs @ ..]) => self.atomic(name, space, scope, None, at, inputs),
             ("cvta", [to, from]) => self.convert_address(name, space, to, from),
             ("isspacep", [to, from]) => self.test_space(space, to, from),
             ("cp", _) if name.take("async") => self.copy_async(name, operands),
@@ -108,7 +120,7 @@ impl Builder<'_> {
         &mut self,
         name: &mut Mnemonic,
         space: Space,
-        strong: bool,
+        (strength, scope): (Strength, Scope),
         to: &Operand,
         at: &Operand,
     ) -> Option<()> {
@@ -122,7 +134,8 @@ impl Builder<'_> {
             });
         }
         let access = self.access(space, at, ty, values)?;
-        self.emit(OpKind::Load(Access { strong, value_bits, ..access }));
+        let kind = if strength == Strength::Atomic { AccessKind::AtomicRead } else { AccessKind::Read };
+        self.emit(OpKind::Load(Access { strength, scope, kind, value_bits, ..access }));
         Some(())
     }
 
@@ -130,7 +143,7 @@ impl Builder<'_> {
         &mut self,
         name: &mut Mnemonic,
         space: Space,
-        strong: bool,
+        (strength, scope): (Strength, Scope),
         at: &Operand,
         from: &Operand,
     ) -> Option<()> {
@@ -143,7 +156,7 @@ impl Builder<'_> {
             });
         }
         let access = self.access(space, at, ty, values)?;
-        self.emit(OpKind::Store(Access { strong, ..access }));
+        self.emit(OpKind::Store(Access { strength, scope, ..access }));
         Some(())
     }
 
@@ -152,6 +165,7 @@ impl Builder<'_> {
         &mut self,
         name: &mut Mnemonic,
         space: Space,
+        scope: Scope,
         to: Option<&Operand>,
         at: &Operand,
         inputs: &[Operand],
@@ -169,7 +183,8 @@ impl Builder<'_> {
                 Some(result) => self.destination(result)?,
                 None => self.temporary(),
             };
-            let mut access = self.access(space, at, ty, vec![result])?;
+            let access = self.access(space, at, ty, vec![result])?;
+            let mut access = Access { strength: Strength::Atomic, scope, ..access };
             access.offset = access.offset.wrapping_add(index as u64 * u64::from(ty.bytes()));
             self.emit(OpKind::Atomic(Atomic { access, update, operands, result_use: ResultUse::Used }));
         }
