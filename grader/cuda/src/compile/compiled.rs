@@ -9,7 +9,8 @@ pub struct Compiled {
     pub ptx: String,
     /// Unoptimised PTX with debug information.
     pub debug_ptx: String,
-    /// Machine code for the target. clang makes none.
+    /// What the driver loads: machine code, or PTX with a closing NUL for a card of a generation that the compiler
+    /// does not know. clang makes none.
     pub cubin: Option<Vec<u8>>,
     /// The kernels, in the order of their names.
     pub kernels: Vec<Kernel>,

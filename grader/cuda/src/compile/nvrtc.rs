@@ -14,6 +14,7 @@ use crate::{DeviceError, Result};
 type Handle = *mut c_void;
 type Text = *const c_char;
 type GetSize = unsafe extern "C" fn(Handle, *mut usize) -> c_int;
+type GetNumbers = unsafe extern "C" fn(*mut c_int) -> c_int;
 type GetBytes = unsafe extern "C" fn(Handle, *mut u8) -> c_int;
 
 const SUCCESS: c_int = 0;
@@ -22,6 +23,8 @@ const ERROR_COMPILATION: c_int = 6;
 pub(super) struct Nvrtc {
     path: PathBuf,
     version: (u32, u32),
+    /// Those that it can compile for, such as 90.
+    architectures: Vec<u32>,
     create: unsafe extern "C" fn(*mut Handle, Text, Text, c_int, *const Text, *const Text) -> c_int,
     destroy: unsafe extern "C" fn(*mut Handle) -> c_int,
     compile: unsafe extern "C" fn(Handle, c_int, *const Text) -> c_int,
@@ -61,11 +64,20 @@ impl Nvrtc {
     ) -> std::result::Result<Self, libloading::Error> {
         // SAFETY: these are NVIDIA's libraries, and the types are those of nvrtc.h in versions 12 and 13. The
         // pointers live in the same value as the libraries. With the built-ins loaded first, NVRTC's own
-        // search for them by bare name succeeds wherever they are.
+        // search for them by bare name succeeds wherever they are. The list has the length that NVRTC asks for.
         unsafe {
             let builtins = Library::new(builtins)?;
             let library = Library::new(path)?;
+            let count_architectures: GetNumbers = *library.get("nvrtcGetNumSupportedArchs")?;
+            let list_architectures: GetNumbers = *library.get("nvrtcGetSupportedArchs")?;
+            let mut count = 0;
+            count_architectures(&raw mut count);
+            let mut architectures = vec![0; usize::try_from(count).unwrap_or(0)];
+            if !architectures.is_empty() {
+                list_architectures(architectures.as_mut_ptr());
+            }
             Ok(Self {
+                architectures: architectures.into_iter().map(c_int::cast_unsigned).collect(),
                 path: path.to_owned(),
                 version,
                 create: *library.get("nvrtcCreateProgram")?,
@@ -82,13 +94,22 @@ impl Nvrtc {
     }
 
     pub fn run(&self, invocation: &Invocation) -> Result<Output> {
+        let card = invocation.target.architecture;
+        let architecture = nearest_architecture(&self.architectures, card).ok_or_else(|| {
+            DeviceError::Machine(format!(
+                "NVRTC at {} makes no code for a card of capability {}.{}; run `parlab setup` on this machine",
+                self.path.display(),
+                card / 10,
+                card % 10
+            ))
+        })?;
         let program = Program::new(self, invocation)?;
         let instances = Strings::new(&invocation.source.instances);
         for &name in &instances.pointers {
             // SAFETY: the program is live and not yet compiled, and the name ends in NUL.
             check(unsafe { (self.add_name)(program.handle, name) })?;
         }
-        let options = Strings::new(self.options(invocation));
+        let options = Strings::new(self.options(invocation, architecture));
         // SAFETY: the program is live, and `options` holds that many strings.
         let status = unsafe { (self.compile)(program.handle, options.count(), options.pointers.as_ptr()) };
         let log = program.text(self.log)?;
@@ -104,9 +125,11 @@ impl Nvrtc {
                 )));
             }
         }
+        // Machine code runs only within its generation. A newer card gets the PTX, which its driver compiles.
+        let image = if architecture / 10 == card / 10 { self.cubin } else { self.ptx };
         Ok(Output {
             ptx: program.text(self.ptx)?,
-            cubin: (invocation.build == Build::Optimised).then(|| program.bytes(self.cubin)).transpose()?,
+            cubin: (invocation.build == Build::Optimised).then(|| program.bytes(image)).transpose()?,
             instance_symbols: instances
                 .pointers
                 .iter()
@@ -116,8 +139,7 @@ impl Nvrtc {
         })
     }
 
-    fn options(&self, invocation: &Invocation) -> Vec<String> {
-        let architecture = invocation.target.architecture;
+    fn options(&self, invocation: &Invocation, architecture: u32) -> Vec<String> {
         let mut options = match invocation.build {
             Build::Optimised => {
                 vec![format!("-arch=sm_{architecture}"), "-lineinfo".into(), "--ptxas-options=-v".into()]
@@ -135,6 +157,12 @@ impl Nvrtc {
         }
         options
     }
+}
+
+/// The card's own architecture if it is `supported`, and otherwise the first of the newest generation that is no
+/// newer. The later members of a generation include embedded ones, whose code runs on no other card.
+fn nearest_architecture(supported: &[u32], card: u32) -> Option<u32> {
+    supported.iter().copied().filter(|&known| known == card || known < card && known.is_multiple_of(10)).max()
 }
 
 struct Program<'a> {
@@ -221,5 +249,19 @@ fn check(status: c_int) -> Result<()> {
         Ok(())
     } else {
         Err(DeviceError::Machine(format!("NVRTC failed with error {status}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_card_that_nvrtc_does_not_know_gets_the_nearest_older_architecture() {
+        let of_12_8 = [75, 80, 86, 87, 89, 90, 100, 101, 120];
+        assert_eq!(
+            [86, 90, 103, 110, 121, 130, 61].map(|card| nearest_architecture(&of_12_8, card)),
+            [Some(86), Some(90), Some(100), Some(100), Some(120), Some(120), None]
+        );
     }
 }

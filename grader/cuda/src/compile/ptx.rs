@@ -19,17 +19,30 @@ pub(super) fn entries(ptx: &str) -> Vec<KernelDeclaration<'_>> {
 }
 
 fn entry(text: &str) -> Option<KernelDeclaration<'_>> {
-    let header = &text[..text.find(['{', ';'])?];
+    let (symbol, rest) = text.split_once('(')?;
+    let mut header = String::new();
+    for code in rest.lines().map(without_comment) {
+        header.extend([code, "\n"]);
+        if code.contains(['{', ';']) {
+            break;
+        }
+    }
+    let (header, body) = header.split_at(header.find(['{', ';'])?);
     // A header that ends in `;` only declares a kernel that is defined further down.
-    text[header.len()..].starts_with('{').then_some(())?;
-    let (symbol, rest) = header.split_once('(')?;
-    let (parameters, directives) = rest.split_once(')')?;
+    body.starts_with('{').then_some(())?;
+    let (parameters, directives) = header.split_once(')')?;
     let parameter_bytes = parameters.split(',').filter_map(declared_bytes).collect();
     let launch_bound = directives.lines().find_map(|line| {
         let sides = line.trim().strip_prefix(".maxntid")?.split(',');
-        Some(sides.filter_map(|side| side.trim().parse().ok()).fold(1, u32::saturating_mul))
+        sides
+            .map(|side| side.trim().parse().ok())
+            .try_fold(1, |all: u32, side| Some(all.saturating_mul(side?)))
     });
     Some(KernelDeclaration { symbol: symbol.trim(), parameter_bytes, launch_bound })
+}
+
+fn without_comment(line: &str) -> &str {
+    line.split_once("//").map_or(line, |(code, _)| code)
 }
 
 /// The size of `.param .u32 n` or `.param .align 8 .b8 p[16]`.
@@ -97,8 +110,9 @@ pub(super) fn section(ptx: &str, name: &str) -> Vec<u8> {
     let lines = ptx.lines().skip_while(|line| !is_start(line)).skip(1).map(str::trim);
     let mut bytes = Vec::new();
     for line in lines.take_while(|line| !line.starts_with('}')) {
-        let code = line.split("//").next().unwrap_or_default();
-        let Some((directive, values)) = code.split_once(char::is_whitespace) else { continue };
+        let Some((directive, values)) = without_comment(line).split_once(char::is_whitespace) else {
+            continue;
+        };
         let width = match directive {
             ".b8" => 1,
             ".b16" => 2,
@@ -112,4 +126,23 @@ pub(super) fn section(ptx: &str, name: &str) -> Vec<u8> {
         }
     }
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_in_a_kernels_header_change_nothing() {
+        let ptx = ".visible .entry first(.param .u64 a)\n.maxntid 8, 4, 2\n{\n}\n\
+            .visible .entry second( // a; b)\n.param .u64 a, // .b32, {\n.param .u16 b\n)\n\
+            .maxntid 64     // @second\n{\n}\n\
+            .visible .entry third()\n.maxntid many\n{\n}";
+        let read =
+            entries(ptx).into_iter().map(|entry| (entry.symbol, entry.parameter_bytes, entry.launch_bound));
+        assert_eq!(
+            read.collect::<Vec<_>>(),
+            [("first", vec![8], Some(64)), ("second", vec![8, 2], Some(64)), ("third", vec![], None)]
+        );
+    }
 }

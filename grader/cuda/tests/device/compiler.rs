@@ -147,3 +147,17 @@ fn a_compiler_that_does_not_suit_the_card_is_refused_with_both_versions() {
     assert_eq!(nvrtc((12, 9)).check_suits(&card((12, 0), (6, 1))), Ok(()));
     assert!(matches!(Compiler::load(&nvrtc((13, 0))), Err(DeviceError::Machine(_))));
 }
+
+#[test]
+fn a_card_newer_than_the_compiler_gets_code_that_its_driver_can_load() {
+    let Some(toolchain) = toolchains().into_iter().find(|toolchain| toolchain.is_nvrtc()) else { return };
+    let source = Source::new("kernel.cu", "__global__ void k(int* x) { *x = 1; }");
+    let image = |capability| {
+        let compiled =
+            Compiler::load(toolchain).unwrap().compile(&source, Target::for_capability(capability));
+        compiled.unwrap().cubin.unwrap()
+    };
+    assert!(image((9, 7)).starts_with(b"\x7fELF"));
+    let ptx = String::from_utf8(image((99, 0))).unwrap();
+    assert!(ptx.contains(".entry") && ptx.ends_with('\0'));
+}
