@@ -49,5 +49,5 @@ pub use parlab_sim::{Counters, Finding, FindingKind, LineProfile, MemorySpace, W
 pub use signature::{Kernel, Parameter, ParameterKind, Resources};
 pub use simulated::{Simulated, SimulatorMode};
 pub use toolchain::{Toolchain, ToolchainError, ToolchainSearch};
-pub use trace::{DeviceOperation, KernelProfile, Leak, OperationKind, Span, Total, Trace};
+pub use trace::{Coverage, DeviceOperation, KernelProfile, Leak, OperationKind, Span, Total, Trace};
 pub use value::{Arg, BufferId, BufferOffset, KernelId, LaunchShape, ModuleId, ScalarType, StreamId};

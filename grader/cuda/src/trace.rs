@@ -20,6 +20,9 @@ pub struct Trace {
     /// What CUDA leaves undefined but today's cards accept, once for each kind and line. It fails nothing.
     #[serde(default)]
     pub cautions: Vec<Finding>,
+    /// How much of the launches had every check of the simulator.
+    #[serde(default)]
+    pub coverage: Coverage,
     /// In [`SimulatorMode::Profile`](crate::Mode), each kernel's counters, in the order of first launch.
     pub profiles: Vec<KernelProfile>,
     /// What kernels printed on the simulator. On a card the driver writes it to the process's stdout.
@@ -55,6 +58,28 @@ impl Trace {
         if self.operations.len() < Self::MAX_OPERATIONS {
             self.operations.push(operation);
         }
+    }
+}
+
+/// How much had every check of the simulator. In the other blocks, only addresses were checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coverage {
+    /// The launches.
+    pub launches: u64,
+    /// Those that were so large that only a sample was checked.
+    pub sampled_launches: u64,
+    /// The blocks of all the launches.
+    pub blocks: u64,
+    /// Those that had every check.
+    pub checked_blocks: u64,
+}
+
+impl std::ops::AddAssign for Coverage {
+    fn add_assign(&mut self, other: Self) {
+        self.launches += other.launches;
+        self.sampled_launches += other.sampled_launches;
+        self.blocks = self.blocks.saturating_add(other.blocks);
+        self.checked_blocks = self.checked_blocks.saturating_add(other.checked_blocks);
     }
 }
 

@@ -26,7 +26,7 @@ const SMALL_BYTES: usize = 64 << 20;
 pub fn run(gpus: &Gpus, choice: DeviceChoice, launch: &Launch, time_limit: Duration) -> Result<LaunchReport> {
     let attempt = |lease: &Lease| {
         let report = LaunchReport::new(launch.toolchain.to_string());
-        Launches { report, stopped: false, time_limit }.everywhere(launch, gpus, choice, lease)
+        Launches { report, time_limit }.everywhere(launch, gpus, choice, lease)
     };
     let OnHealthyCard { mut outcome, notes, .. } =
         on_a_healthy_card(attempt, |report| report.verdict != Verdict::Passed)?;
@@ -44,8 +44,6 @@ fn is_small(launch: &Launch) -> bool {
 /// The launches so far.
 struct Launches {
     report: LaunchReport,
-    /// Whether one of them did not run to its end.
-    stopped: bool,
     time_limit: Duration,
 }
 
@@ -67,7 +65,7 @@ impl Launches {
             return Ok(self.report);
         }
         match choice {
-            DeviceChoice::Auto if is_small(launch) => self.simulate(launch)?,
+            DeviceChoice::Auto if is_small(launch) || launch.check_all => self.simulate(launch)?,
             DeviceChoice::Auto => self
                 .report
                 .notes
@@ -98,12 +96,8 @@ impl Launches {
 
     /// Looks for faults in the debug build, then counts the optimised one, whose results are a card's.
     fn simulate(&mut self, launch: &Launch) -> Result<()> {
-        for mode in [SimulatorMode::Check, SimulatorMode::Profile] {
-            if !self.stopped {
-                self.launch(&Launch { simulator: Some(mode), ..launch.clone() }, &Simulated::info().name)?;
-            }
-        }
-        Ok(())
+        let simulator = Some(SimulatorMode::CheckAndProfile);
+        self.launch(&Launch { simulator, ..launch.clone() }, &Simulated::info().name)
     }
 
     fn launch(&mut self, launch: &Launch, device: &str) -> Result<()> {
@@ -130,14 +124,16 @@ impl Launches {
         if self.report.cautions.is_empty() {
             self.report.cautions.clone_from(&trace.cautions);
         }
-        self.report.checked |=
-            launch.simulator == Some(SimulatorMode::Check) && (error.is_none() || !trace.findings.is_empty());
+        if launch.simulator.is_some() && (error.is_none() || !trace.findings.is_empty()) {
+            self.report.checked = true;
+            self.report.coverage = Some(trace.coverage);
+        }
         match (error, launch.simulator) {
             (Some(error), _) => return self.fail(error),
             (None, None) => {
                 self.report.kernel_seconds = Some(trace.total(OperationKind::Launch).duration.as_secs_f64())
             }
-            (None, Some(SimulatorMode::Profile)) => {
+            (None, Some(_)) => {
                 let profile = Profile::new(
                     &launch.source.file_name,
                     &launch.source.text,
@@ -147,7 +143,6 @@ impl Launches {
                 self.report.totals = Some(profile.totals);
                 self.report.profile = Some(profile);
             }
-            (None, Some(_)) => {}
         }
         Ok(())
     }
@@ -181,7 +176,6 @@ impl Launches {
     }
 
     fn stop(&mut self, failure: &Failure) {
-        self.stopped = true;
         self.judge(failure.verdict, &failure.message);
     }
 
@@ -197,6 +191,5 @@ impl Launches {
         let reason = self.report.message.take().unwrap_or_default();
         self.report.notes.push(format!("the simulator did not finish: {reason}"));
         self.report.verdict = Verdict::Passed;
-        self.stopped = false;
     }
 }

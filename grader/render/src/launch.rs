@@ -45,6 +45,9 @@ pub fn text(report: &LaunchReport, source: &Source) -> Text {
     for note in &report.notes {
         text.line(DIM, &format::sentence(note));
     }
+    if let Some(coverage) = report.coverage.filter(|coverage| coverage.sampled_launches > 0) {
+        text.paragraph("Checks", &format!("The launch is large, so {}", crate::coverage::sample(coverage)));
+    }
     write_verdict(report, &mut text);
     text
 }

@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod canvas;
 pub mod chart;
+mod coverage;
 pub mod divergence;
 pub mod html;
 mod lanes;

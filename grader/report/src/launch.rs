@@ -1,6 +1,6 @@
 //! What `parlab cuda run` found.
 
-use parlab_cuda::{Counters, Diagnostic, Finding, Kernel};
+use parlab_cuda::{Counters, Coverage, Diagnostic, Finding, Kernel};
 use serde::{Deserialize, Serialize};
 
 use crate::profile::Profile;
@@ -20,8 +20,10 @@ pub struct LaunchReport {
     pub kernel: Option<Kernel>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
-    /// Whether the simulator looked for faults, so that no findings means that there are none.
+    /// Whether the simulator looked for faults.
     pub checked: bool,
+    /// If it did, how many of the blocks had every check.
+    pub coverage: Option<Coverage>,
     pub findings: Vec<Finding>,
     /// What CUDA leaves undefined but today's cards accept. It fails nothing.
     pub cautions: Vec<Finding>,
@@ -60,6 +62,7 @@ impl LaunchReport {
             errors: Vec::new(),
             warnings: Vec::new(),
             checked: false,
+            coverage: None,
             findings: Vec::new(),
             cautions: Vec::new(),
             totals: None,

@@ -47,6 +47,44 @@ pub struct Counters {
     pub thread_instructions: u64,
 }
 
+impl Counters {
+    /// The bank conflicts of loads and stores together.
+    pub fn bank_conflicts(&self) -> u64 {
+        self.shared_load_bank_conflicts + self.shared_store_bank_conflicts
+    }
+
+    #[inline(always)]
+    pub(crate) fn add_request(
+        &mut self,
+        space: MemorySpace,
+        store: bool,
+        requests: u64,
+        cost: u64,
+        ideal: u64,
+    ) {
+        match (space, store) {
+            (MemorySpace::Global, false) => {
+                self.global_load_requests += requests;
+                self.global_load_sectors += cost;
+                self.global_load_ideal_sectors += ideal;
+            }
+            (MemorySpace::Global, true) => {
+                self.global_store_requests += requests;
+                self.global_store_sectors += cost;
+                self.global_store_ideal_sectors += ideal;
+            }
+            (MemorySpace::Shared, false) => {
+                self.shared_load_requests += requests;
+                self.shared_load_bank_conflicts += cost - ideal;
+            }
+            (MemorySpace::Shared, true) => {
+                self.shared_store_requests += requests;
+                self.shared_store_bank_conflicts += cost - ideal;
+            }
+        }
+    }
+}
+
 impl std::ops::AddAssign<&Counters> for Counters {
     fn add_assign(&mut self, other: &Counters) {
         self.global_load_requests += other.global_load_requests;

@@ -32,6 +32,8 @@ pub struct Launch<'a> {
 pub struct Options {
     /// Look for races, unset values and mismatched barriers. Bad addresses are always found.
     pub checks: bool,
+    /// With checks on, which blocks of a large launch get them. `None` checks every block of every launch.
+    pub sampling: Option<Sampling>,
     /// Fill in [`Outcome::totals`] and [`Outcome::lines`].
     pub counters: bool,
     /// Warp instructions that the whole launch may run. One block may use a tenth of this, or of the default
@@ -39,10 +41,20 @@ pub struct Options {
     pub instruction_budget: u64,
 }
 
+/// What checking may cost. Effort is counted in warp instructions, with memory accesses weighing extra.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sampling {
+    /// A launch that would take more effort than this to check is large, and only a sample of it is checked.
+    pub allowance: u64,
+    /// The effort after which a block of the sample is checked no further. A launch of a few blocks may then
+    /// divide the whole of [`Options::instruction_budget`] among them.
+    pub block_effort: Option<u64>,
+}
+
 impl Default for Options {
-    /// Checks on, counters off, the default budget.
+    /// Checks on in every block, counters off, the default budget.
     fn default() -> Self {
-        Self { checks: true, counters: false, instruction_budget: DEFAULT_INSTRUCTION_BUDGET }
+        Self { checks: true, sampling: None, counters: false, instruction_budget: DEFAULT_INSTRUCTION_BUDGET }
     }
 }
 
@@ -55,6 +67,10 @@ pub struct Outcome {
     pub cautions: Vec<Finding>,
     /// True if a fault stopped the kernel before its end, so that its output is incomplete.
     pub aborted: bool,
+    /// For a large launch, the blocks that had every check. The others had only their addresses checked.
+    pub sampled_blocks: Option<u64>,
+    /// The effort that was spent with every check on.
+    pub checking_effort: u64,
     /// What the kernel printed; at most [`MAX_PRINTED_BYTES`](crate::limits::MAX_PRINTED_BYTES).
     pub printed: String,
     /// True if it printed more than that.

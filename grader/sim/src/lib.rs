@@ -24,7 +24,7 @@ mod stream;
 pub use counters::{Counters, LineProfile, MemorySpace, WarpSample};
 pub use error::{Error, ParseError};
 pub use finding::{Finding, FindingKind};
-pub use launch::{DEFAULT_INSTRUCTION_BUDGET, Launch, Options, Outcome};
+pub use launch::{DEFAULT_INSTRUCTION_BUDGET, Launch, Options, Outcome, Sampling};
 pub use machine::{Machine, ModuleId, Symbol, Transfer};
 pub use module::{Kernel, Module, Param};
 pub use stream::{Event, Stream};

@@ -87,6 +87,12 @@ impl Module {
         &self.0.unit.variables
     }
 
+    /// True if it takes a function's address, or gives a variable an address as its first value.
+    pub(crate) fn takes_addresses(&self) -> bool {
+        let mut values = self.variables().iter().flat_map(|variable| &variable.init);
+        !self.0.graph.indirect.is_empty() || values.any(|value| matches!(value, ptx::Initial::Address { .. }))
+    }
+
     pub(crate) fn function_named(&self, name: &str) -> Option<usize> {
         self.0.graph.by_name.get(name).copied()
     }

@@ -303,3 +303,81 @@ fn a_kernel_lists_its_parameters_whatever_the_line_ends() {
     assert_eq!(params, [(0, 8), (8, 4), (16, 12)]);
     assert_eq!(kernel.max_threads, Some(128));
 }
+
+fn sampled(allowance: u64, block_effort: Option<u64>, launch: Launch<'static>) -> Launch<'static> {
+    let sampling = Some(Sampling { allowance, block_effort });
+    Launch { options: Options { sampling, ..Options::default() }, ..launch }
+}
+
+#[test]
+fn a_sample_is_undone_down_to_which_bytes_are_set() {
+    let add = "ld.u32 %r0, [%in]; add.u32 %r0, %r0, 1; st.u32 [%in], %r0; st.u16 [%out], %r0;";
+    let mut bench = Bench::new("", add);
+    bench.machine.fill(MAIN, bench.buffers[0], 1 << 16, 0).unwrap();
+    let outcome = bench.launch(sampled(0, None, shaped(100, 32))).unwrap();
+    assert_eq!((outcome.sampled_blocks, outcome.findings), (Some(2), vec![]));
+    assert!(bench.output()[..12_800].chunks(4).all(|word| word == [1, 0, 0xcd, 0xcd]));
+    assert_eq!(bench.machine.read(MAIN, bench.buffers[1], &mut [0; 12_800]).unwrap().unset_bytes, 6400);
+    assert_eq!(bench.launch(sampled(u64::MAX, None, shaped(100, 32))).unwrap().sampled_blocks, None);
+}
+
+#[test]
+fn a_long_block_of_a_sample_is_given_up_and_then_run_without_checks() {
+    let count = "mov.u32 %r0, 0; again: add.u32 %r0, %r0, 1; setp.lt.u32 %p, %r0, 1000; @%p bra again; st.u32 [%out], %r0;";
+    let mut bench = Bench::zeroed("", count);
+    let outcome = bench.launch(sampled(0, Some(100), shaped(1, 32))).unwrap();
+    assert_eq!((outcome.sampled_blocks, outcome.aborted), (Some(0), false));
+    assert_eq!(bench.output()[..4], 1000u32.to_le_bytes());
+}
+
+#[test]
+fn two_builds_share_their_variables() {
+    let build = |body: &str| {
+        let body = format!("ld.global.u32 %r0, [calls]; {body} st.u32 [%out], %r0;");
+        Module::parse(&module(".global .u32 calls = 5;", &body), "kernel.cu").unwrap()
+    };
+    let mut bench = Bench::zeroed("", "");
+    bench.module = bench.machine.load_both(&build(""), &build("add.u32 %r0, %r0, 100;")).unwrap();
+    let calls = bench.machine.symbol(bench.module, "calls").unwrap();
+    bench.machine.write(MAIN, calls.address, &[7]).unwrap();
+    let mut first_byte =
+        |allowance| bench.launch(sampled(allowance, None, shaped(9, 32))).map(|_| bench.output()[0]);
+    assert_eq!((first_byte(u64::MAX), first_byte(0)), (Ok(7), Ok(107)));
+}
+
+#[test]
+fn every_shape_and_size_of_access_gives_the_same_bytes_with_checks_and_without() {
+    // Each thread's element: in order, in rows of 16 or 8, shared by 8, backwards, and far apart.
+    let indices = [
+        "mov.u32 %r1, %i;",
+        "and.b32 %r1, %i, 0xf0; add.u32 %r1, %r1, %i;",
+        "and.b32 %r1, %i, 0xf8; mad.lo.u32 %r1, %r1, 2, %i;",
+        "shr.u32 %r1, %i, 3;",
+        "sub.u32 %r1, 200, %i;",
+        "mul.lo.u32 %r1, %i, 37; and.b32 %r1, %r1, 1023;",
+    ];
+    let types = [("s8", 1, "%d2"), ("u8", 1, "%r2"), ("s16", 2, "%r2"), ("s32", 4, "%d2"), ("u64", 8, "%d2")];
+    let vectors = [("v2.u32", 8, "{%r2, %r3}"), ("v4.u8", 4, "{%r0, %r2, %r3, %r1}")];
+    let input: Vec<u8> = (0..1u32 << 16).map(|index| (index.wrapping_mul(0x9e37_79b9) >> 24) as u8).collect();
+    for (index, (ty, size, value)) in
+        indices.iter().flat_map(|index| types.iter().chain(&vectors).map(move |ty| (index, ty)))
+    {
+        for active in [96, 77] {
+            // What is stored is read back at once, and stored again in full.
+            let body = format!(
+                "setp.ge.u32 %p, %i, {active}; {index} mov.u64 %d2, 0; mov.u32 %r2, 0; @%p bra end;
+                ld.param.u64 %d0, [first]; mad.wide.u32 %d0, %r1, {size}, %d0;
+                ld.param.u64 %d1, [second]; mad.wide.u32 %d1, %r1, {size}, %d1;
+                ld.{ty} {value}, [%d0]; st.{ty} [%d1], {value}; ld.{ty} {value}, [%d1];
+                end: st.u32 [%out+16384], %r2; mad.wide.u32 %out, %i, 4, %out; st.u64 [%out+32768], %d2;"
+            );
+            let [checked, quick] = [true, false].map(|checks| {
+                let mut bench = Bench::zeroed("", &body);
+                bench.machine.write(MAIN, bench.buffers[0], &input).unwrap();
+                let options = Options { checks, counters: true, ..Options::default() };
+                (bench.launch(Launch { options, ..shaped(1, 96) }).unwrap().lines, bench.output())
+            });
+            assert!(checked == quick, "{index} {ty} {active}");
+        }
+    }
+}

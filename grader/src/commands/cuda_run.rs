@@ -68,6 +68,9 @@ pub struct Run {
     /// Do not fuse multiplies with adds
     #[arg(long)]
     no_fma: bool,
+    /// Give every check to every block, and not only to a sample of a large launch
+    #[arg(long)]
+    check_all: bool,
     /// The seed of `random`
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -110,6 +113,7 @@ impl Run {
         let launch = Launch {
             toolchain: gpus.toolchain.clone(),
             simulator: None,
+            check_all: self.check_all,
             ordinal: 0,
             source,
             kernel: self.kernel.clone(),

@@ -43,6 +43,8 @@ pub(crate) trait Backend {
     fn time_kernels_closely(&mut self, _compile: &dyn Fn(&Source) -> Result<Compiled>) -> Result<()> {
         Ok(())
     }
+    /// See [`Device::sample_large_launches`](super::Device::sample_large_launches).
+    fn sample_large_launches(&mut self, _samples: bool) {}
     /// Comes before the mark that starts a launch.
     fn before_launch(&mut self, _stream: StreamId) -> Result<()> {
         Ok(())

@@ -97,6 +97,9 @@ pub trait Device {
     /// starts only when the host next waits or copies, or 0.2 ms late: so not for work that is timed as a whole.
     fn time_kernels_closely(&mut self) -> Result<()>;
 
+    /// Whether the simulator gives every check only to a sample of a large launch's blocks. At first it does not.
+    fn sample_large_launches(&mut self, samples: bool);
+
     /// Creates a context, loads the module into it and destroys it: the price of setting up inside a loop.
     fn pay_for_context(&mut self, module: ModuleId) -> Result<()>;
 

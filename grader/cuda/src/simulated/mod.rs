@@ -23,15 +23,35 @@ pub enum SimulatorMode {
     Check,
     /// Counters, from the optimised build that a card would run. Bad addresses are still found.
     Profile,
+    /// Both: the findings of the debug build, and then the results and counters of the optimised one.
+    CheckAndProfile,
     /// Only the results of the optimised build, as quickly as possible.
     Plain,
 }
+
+impl SimulatorMode {
+    fn checks(self) -> bool {
+        matches!(self, Self::Check | Self::CheckAndProfile)
+    }
+
+    fn counts(self) -> bool {
+        matches!(self, Self::Profile | Self::CheckAndProfile)
+    }
+}
+
+/// The effort that the launches of one trace share, when large ones are sampled. Each may take half of what is left.
+const CHECKING_EFFORT: u64 = 2_000_000;
+/// A launch that takes no more effort than this to check is small, however many came before it.
+const SMALL_LAUNCH_EFFORT: u64 = 10_000;
+/// In [`SimulatorMode::Check`], a block of a sample is checked up to this effort.
+const SAMPLED_BLOCK_EFFORT: u64 = 4_000_000;
 
 /// The PTX simulator, standing in for an H100.
 pub struct Simulated {
     machine: Machine,
     options: sim::Options,
     mode: SimulatorMode,
+    samples: bool,
     modules: Vec<sim::ModuleId>,
     kernels: Vec<(sim::ModuleId, Kernel)>,
     streams: Vec<sim::Stream>,
@@ -53,11 +73,13 @@ impl Simulated {
         let backend = Self {
             machine: Machine::default(),
             options: sim::Options {
-                checks: mode == SimulatorMode::Check,
-                counters: mode == SimulatorMode::Profile,
+                checks: mode.checks(),
+                sampling: None,
+                counters: mode.counts(),
                 instruction_budget,
             },
             mode,
+            samples: false,
             modules: Vec::new(),
             kernels: Vec::new(),
             streams: vec![sim::Stream::DEFAULT],
@@ -86,6 +108,14 @@ impl Simulated {
         self.streams[id.0 as usize]
     }
 
+    fn sampling(&self) -> Option<sim::Sampling> {
+        let left = CHECKING_EFFORT.saturating_sub(self.observed.checking_effort);
+        self.samples.then_some(sim::Sampling {
+            allowance: SMALL_LAUNCH_EFFORT.max(left / 2),
+            block_effort: (self.mode == SimulatorMode::Check).then_some(SAMPLED_BLOCK_EFFORT),
+        })
+    }
+
     fn note(&mut self, transfer: std::result::Result<sim::Transfer, sim::Error>) -> Result<u64> {
         let transfer = transfer?;
         self.observed.add_findings(transfer.findings);
@@ -95,17 +125,22 @@ impl Simulated {
 
 impl Backend for Simulated {
     fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
-        let ptx = if self.mode == SimulatorMode::Check { &compiled.debug_ptx } else { &compiled.ptx };
-        let module = sim::Module::parse(ptx, file_name).map_err(|error| {
-            DeviceError::Unsupported(format!(
-                "the simulator cannot read the compiler's output ({error}); run this kernel on a card"
-            ))
-        })?;
         let mut kernels = compiled.kernels.clone();
-        if compiled.cubin.is_none() {
-            measure_shared_memory(&mut kernels, &module)?;
-        }
-        let id = self.machine.load(&module)?;
+        let mut parse = |ptx: &str| -> Result<sim::Module> {
+            let module = sim::Module::parse(ptx, file_name).map_err(|error| {
+                DeviceError::Unsupported(format!(
+                    "the simulator cannot read the compiler's output ({error}); run this kernel on a card"
+                ))
+            })?;
+            if compiled.cubin.is_none() {
+                measure_shared_memory(&mut kernels, &module)?;
+            }
+            Ok(module)
+        };
+        let id = match self.mode.checks() {
+            true => self.machine.load_both(&parse(&compiled.debug_ptx)?, &parse(&compiled.ptx)?)?,
+            false => self.machine.load(&parse(&compiled.ptx)?)?,
+        };
         self.modules.push(id);
         self.kernels.extend(kernels.iter().map(|kernel| (id, kernel.clone())));
         Ok(kernels)
@@ -182,17 +217,24 @@ impl Backend for Simulated {
             args: &args,
             arg_names: &names,
             stream: self.stream(stream),
-            options: self.options,
+            options: sim::Options { sampling: self.sampling(), ..self.options },
         };
         let outcome = self.machine.launch(*module, &launch)?;
         let stopped = outcome.stopped_by().map(as_error);
-        if self.mode == SimulatorMode::Profile {
+        if self.mode.checks() {
+            self.observed.add_coverage(shape, &outcome);
+        }
+        if self.mode.counts() {
             self.observed.add_counters(kernel, shape, &outcome);
         }
         self.observed.add_printed(&outcome);
         self.observed.add_findings(outcome.findings);
         self.observed.add_cautions(outcome.cautions);
         stopped.map_or(Ok(()), Err)
+    }
+
+    fn sample_large_launches(&mut self, samples: bool) {
+        self.samples = samples;
     }
 
     fn pay_for_context(&mut self, _: &Compiled) -> Result<()> {

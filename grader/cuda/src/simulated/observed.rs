@@ -5,12 +5,14 @@ use parlab_sim::limits::{MAX_FINDINGS, MAX_PRINTED_BYTES};
 
 use parlab_sim::{Counters, Finding, LineProfile, WarpSample};
 
-use crate::{Kernel, KernelProfile, LaunchShape, Trace};
+use crate::{Coverage, Kernel, KernelProfile, LaunchShape, Trace};
 
 #[derive(Default)]
 pub(super) struct Observed {
     findings: Vec<Finding>,
     cautions: Vec<Finding>,
+    coverage: Coverage,
+    pub checking_effort: u64,
     profiles: Vec<KernelProfile>,
     printed: String,
     printed_truncated: bool,
@@ -23,6 +25,16 @@ impl Observed {
 
     pub fn add_cautions(&mut self, cautions: Vec<Finding>) {
         add_new(&mut self.cautions, cautions);
+    }
+
+    pub fn add_coverage(&mut self, shape: &LaunchShape, outcome: &Outcome) {
+        self.checking_effort += outcome.checking_effort;
+        self.coverage += Coverage {
+            launches: 1,
+            sampled_launches: outcome.sampled_blocks.is_some().into(),
+            blocks: shape.blocks(),
+            checked_blocks: outcome.sampled_blocks.unwrap_or(shape.blocks()),
+        };
     }
 
     pub fn add_printed(&mut self, outcome: &Outcome) {
@@ -65,6 +77,7 @@ impl Observed {
     pub fn move_into(self, trace: &mut Trace) {
         trace.findings = self.findings;
         trace.cautions = self.cautions;
+        trace.coverage = self.coverage;
         trace.profiles = self.profiles;
         trace.printed = self.printed;
         trace.printed_truncated = self.printed_truncated;

@@ -80,10 +80,12 @@ fn try_to_run(ptx: &str) -> bool {
     };
     machine.fill(Stream::DEFAULT, input, 512, 1).unwrap();
     let args = &[input.to_le_bytes().to_vec(), output.to_le_bytes().to_vec(), vec![3, 0, 0, 0]];
-    let options = Options { checks: true, counters: true, instruction_budget: 20_000 };
+    // With no allowance, a sample has the checks and then every block takes the quick path.
+    let sampling = Some(parlab_sim::Sampling { allowance: 0, block_effort: None });
+    let options = Options { checks: true, sampling, counters: true, instruction_budget: 20_000 };
     let launch = Launch {
         kernel: "k",
-        grid: [2, 1, 1],
+        grid: [3, 1, 1],
         block: [64, 1, 1],
         dynamic_shared_bytes: 256,
         args,

@@ -119,9 +119,18 @@ fn disagreement(form: &Form, values: &[u64], answer: &str) -> Option<String> {
 
 #[test]
 fn every_form_agrees_with_the_card_on_edge_values() {
+    assert_every_form_agrees(SimulatorMode::Check);
+}
+
+#[test]
+fn every_form_agrees_with_the_card_on_the_quick_path() {
+    assert_every_form_agrees(SimulatorMode::Plain);
+}
+
+fn assert_every_form_agrees(mode: SimulatorMode) {
     let Some(toolchain) = &*NVRTC else { return };
     let answers = Answers::parse(include_str!("answers/instructions.txt"));
-    let results = results(&mut *Simulated::open(toolchain, SimulatorMode::Check).unwrap());
+    let results = results(&mut *Simulated::open(toolchain, mode).unwrap());
     let wrong: Vec<_> = results
         .iter()
         .filter_map(|(form, values)| disagreement(form, values, answers.of(&form.name())))

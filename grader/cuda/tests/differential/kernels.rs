@@ -47,6 +47,7 @@ fn assert_all_agree(toolchain: &Option<Toolchain>, mode: SimulatorMode) {
     let Some(toolchain) = toolchain else { return };
     let answers = Answers::parse(include_str!("answers/kernels.txt"));
     let mut device = Simulated::open(toolchain, mode).unwrap();
+    device.sample_large_launches(mode == SimulatorMode::CheckAndProfile);
     let mut wrong = Vec::new();
     let mut count = 0;
     for (file_name, text) in FILES {
@@ -70,6 +71,17 @@ fn debug_builds_give_the_cards_output_and_no_finding() {
 #[test]
 fn optimised_builds_give_the_cards_output() {
     assert_all_agree(&NVRTC, SimulatorMode::Profile);
+}
+
+#[test]
+fn the_quick_path_gives_the_cards_output() {
+    assert_all_agree(&NVRTC, SimulatorMode::Plain);
+}
+
+#[test]
+fn a_checked_run_that_is_undone_leaves_the_cards_output_to_the_optimised_build() {
+    assert_all_agree(&NVRTC, SimulatorMode::CheckAndProfile);
+    assert_all_agree(&CLANG, SimulatorMode::CheckAndProfile);
 }
 
 #[test]

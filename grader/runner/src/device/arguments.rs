@@ -150,22 +150,29 @@ impl BufferSpec {
         self.count * self.ty.bytes()
     }
 
+    fn generate(&self, bits_of: impl Fn(u64) -> u64) -> Vec<u8> {
+        let size = self.ty.bytes();
+        // Each element is written as 8 bytes, of which the next one replaces those that are too many.
+        let mut bytes = vec![0; self.bytes() + 8];
+        for index in 0..self.count {
+            bytes[index * size..][..8].copy_from_slice(&bits_of(index as u64).to_le_bytes());
+        }
+        bytes.truncate(self.bytes());
+        bytes
+    }
+
     /// Its contents before the launch, unless it is left unset. The same seed gives the same values.
     pub fn contents(&self, seed: u64) -> Result<Option<Vec<u8>>, BadInput> {
         let ty = self.ty;
-        let generate = |bits_of: &dyn Fn(u64) -> u64| {
-            let mut bytes = vec![0; self.bytes()];
-            for (index, element) in (0..).zip(bytes.chunks_exact_mut(ty.bytes())) {
-                element.copy_from_slice(&bits_of(index).to_le_bytes()[..ty.bytes()]);
-            }
-            bytes
-        };
         Ok(Some(match &self.fill {
             None => return Ok(None),
-            Some(Fill::Constant(bits)) => generate(&|_| *bits),
-            Some(Fill::Iota) if ty.is_float() => generate(&|index| float_bits(ty, index as f64)),
-            Some(Fill::Iota) => generate(&|index| index),
-            Some(Fill::Random) => generate(&|index| random_bits(ty, mix(mix(seed).wrapping_add(index)))),
+            Some(Fill::Constant(bits)) => bits.to_le_bytes()[..ty.bytes()].repeat(self.count),
+            Some(Fill::Iota) if ty.is_float() => self.generate(|index| float_bits(ty, index as f64)),
+            Some(Fill::Iota) => self.generate(|index| index),
+            Some(Fill::Random) => {
+                let start = mix(seed);
+                self.generate(|index| random_bits(ty, mix(start.wrapping_add(index))))
+            }
             Some(Fill::File(path)) => {
                 let mut bytes = vec![0; self.bytes()];
                 let read = std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut bytes));

@@ -21,6 +21,8 @@ pub struct Launch {
     pub toolchain: Toolchain,
     /// `None` for the card.
     pub simulator: Option<SimulatorMode>,
+    /// Whether the simulator checks every block, even of a large launch.
+    pub check_all: bool,
     /// The card's number.
     pub ordinal: u32,
     pub source: Source,
@@ -77,6 +79,7 @@ impl Launch {
         let args = (0..self.args.len()).map(|position| self.argument(device, &kernel, position));
         let args = args.collect::<parlab_cuda::Result<Vec<_>>>()?;
         device.time_kernels_closely()?;
+        device.sample_large_launches(!self.check_all);
         let launched = device.launch(STREAM, id, &self.shape, &args);
         // What a kernel wrote before the simulator stopped it helps to see how far it got.
         if let Ok(()) | Err(DeviceError::Solution { fault: Fault::Finding | Fault::Endless, .. }) = launched {

@@ -46,6 +46,14 @@ impl WarpContext<'_> {
         }
     }
 
+    #[inline(never)]
+    pub(super) fn load_elements(&mut self, access: &Access, kind: AccessKind, target: &AccessTarget) {
+        for (index, &to) in access.values.iter().enumerate() {
+            self.load_element(access, kind, target, &target.element(access, index), to);
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn load(&mut self, access: &Access) -> Step {
         let polled = if access.strength == Strength::Plain { None } else { Some(self.begin_poll(access)?) };
         // The load may overwrite its own address.
@@ -53,9 +61,7 @@ impl WarpContext<'_> {
         let kind = flags.as_ref().map_or(access.kind, |flags| self.kind_of_read(access.kind, flags));
         let faulty = self.for_each_target(access, false, |core, target, first| {
             core.count_request(access, target, false, first);
-            for (index, &to) in access.values.iter().enumerate() {
-                core.load_element(access, kind, target, &target.element(access, index), to);
-            }
+            core.load_elements(access, kind, target);
         });
         if faulty != 0 {
             access.values.iter().for_each(|&to| self.warp.registers.write(to, &Row::default(), faulty, true));
@@ -84,7 +90,7 @@ impl WarpContext<'_> {
             Object::Shared(_) => {
                 lanes(request.mask)
                     .for_each(|lane| self.check_shared(target, &request, lane, offsets[lane], false));
-                gather(&mut self.scratch, access, target, offsets, |_, offset| {
+                gather(&mut self.workbench.scratch, access, target, offsets, |_, offset| {
                     self.shared.bytes.read(offset as usize, size)
                 })
             }
@@ -92,17 +98,17 @@ impl WarpContext<'_> {
                 return self.load_local_word(target, offsets[first_lane(target.mask)], to);
             }
             Object::Local(_) => {
-                let every = AccessTarget { uniform: false, ..*target };
-                gather(&mut self.scratch, access, &every, offsets, |lane, offset| {
+                let every = AccessTarget { uniform: false, span: target.span.clone(), ..*target };
+                gather(&mut self.workbench.scratch, access, &every, offsets, |lane, offset| {
                     self.warp.read_local(lane, offset, size)
                 })
             }
-            _ => gather(&mut self.scratch, access, target, offsets, |_, offset| {
+            _ => gather(&mut self.workbench.scratch, access, target, offsets, |_, offset| {
                 self.setup.arguments.read(offset as usize, size)
             }),
         };
         let mask = self.warp.writable(target.mask);
-        self.warp.registers.write(to, &self.scratch, mask, access.value_bits > 32);
+        self.warp.registers.write(to, &self.workbench.scratch, mask, access.value_bits > 32);
         if let Some(bits) = unset.filter(|_| self.setup.checks()) {
             let lane = lanes(target.mask).find(|&lane| bits.get(lane) != 0).unwrap_or(0);
             let origin = self.origin_at(target.object, offsets[lane], target.start);
@@ -124,14 +130,15 @@ impl WarpContext<'_> {
         if self.setup.watches_reads(buffer) {
             journal.record(request, offsets, |_| [0; 2]);
         }
-        if journal.has_written(buffer) {
-            journal.catch_up(global, |_, _| {});
-            return gather(&mut self.scratch, access, target, offsets, |_, offset| {
+        if journal.hides(global, buffer, &target.span) {
+            return gather(&mut self.workbench.scratch, access, target, offsets, |_, offset| {
                 journal.read(global, buffer, offset, size)
             });
         }
         let bytes = &global.buffers[buffer].bytes;
-        gather(&mut self.scratch, access, target, offsets, |_, offset| bytes.read(offset as usize, size))
+        gather(&mut self.workbench.scratch, access, target, offsets, |_, offset| {
+            bytes.read(offset as usize, size)
+        })
     }
 
     /// Unoptimised code keeps every struct in local memory, so this case is a plain copy of a row.
@@ -174,15 +181,21 @@ impl WarpContext<'_> {
         Object::Local(part.map_or(array, |(index, _)| index))
     }
 
+    #[inline(never)]
+    pub(super) fn store_elements(&mut self, access: &Access, target: &AccessTarget) {
+        let to_buffer = matches!(target.object, Object::Buffer(_));
+        let reported = to_buffer && self.check_stored_values(access, target.mask);
+        for (index, &from) in access.values.iter().enumerate() {
+            self.store_element(access, target, &target.element(access, index), from, reported);
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn store(&mut self, access: &Access) -> Step {
         self.note_store();
         self.for_each_target(access, true, |core, target, first| {
             core.count_request(access, target, true, first);
-            let to_buffer = matches!(target.object, Object::Buffer(_));
-            let reported = to_buffer && core.check_stored_values(access, target.mask);
-            for (index, &from) in access.values.iter().enumerate() {
-                core.store_element(access, target, &target.element(access, index), from, reported);
-            }
+            core.store_elements(access, target);
         });
         if access.strength != Strength::Plain {
             self.flags_of(access).inspect(|flags| self.pass_flags(access, flags, AccessKind::Signal, false));

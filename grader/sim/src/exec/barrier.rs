@@ -9,7 +9,7 @@ use super::warp::{Path, State, Warp};
 use crate::FindingKind;
 use crate::alu::{LANES, Row, first_lane};
 use crate::memory::Global;
-use crate::program::{Barrier, BarrierReduction, OpKind};
+use crate::program::{Barrier, BarrierReduction, OpKind, ZERO};
 use crate::race::SyncEvent;
 
 impl WarpContext<'_> {
@@ -63,6 +63,21 @@ impl<'a> Waiter<'a> {
     }
 }
 
+/// The usual case: no thread has ended, and each warp waits as one at a `__syncthreads()` of the same place.
+fn is_plain_meeting(setup: &Setup, warps: &[Warp]) -> bool {
+    let Some(pc) = warps[0].paths.first().map(|path| path.pc) else { return false };
+    let OpKind::Barrier(Barrier { id: ZERO, threads: None, reduction: None, .. }) =
+        setup.program.ops[pc].kind
+    else {
+        return false;
+    };
+    let waiting = warps.iter().map(|warp| match &warp.paths[..] {
+        [path] if path.state == State::AtBarrier && path.pc == pc => path.mask.count_ones(),
+        _ => 0,
+    });
+    waiting.sum::<u32>() == setup.threads
+}
+
 impl BlockState {
     /// Opens a barrier at which all its threads have arrived. Returns whether there was one.
     pub(super) fn open_barrier(
@@ -71,6 +86,11 @@ impl BlockState {
         global: &Global,
         warps: &mut [Warp],
     ) -> Result<bool, Stop> {
+        if !setup.checks() && is_plain_meeting(setup, warps) {
+            warps.iter_mut().flat_map(|warp| &mut warp.paths).for_each(Path::pass_barrier);
+            self.arrivals[0] = 0;
+            return Ok(true);
+        }
         let waiters = Waiter::all(setup, warps);
         let mut tried = [false; BARRIERS];
         let mut untried = |waiter: Waiter| !std::mem::replace(&mut tried[waiter.id()], true);
@@ -209,14 +229,18 @@ impl BlockState {
 const ADVICE: &str = "All threads of a block must reach the same __syncthreads(): move it out of any `if` or loop \
                       whose condition differs between threads.";
 
+impl Path {
+    fn pass_barrier(&mut self) {
+        (self.state, self.pc) = (State::Ready, self.pc + 1);
+    }
+}
+
 impl Warp {
     fn pass_barrier(&mut self, mask: u32, result: Option<(u32, u32)>) {
         if let Some((to, value)) = result {
             self.registers.write(to, &Row::splat(value.into()), mask, false);
         }
-        for path in self.paths.iter_mut().filter(|path| path.mask == mask) {
-            (path.state, path.pc) = (State::Ready, path.pc + 1);
-        }
+        self.paths.iter_mut().filter(|path| path.mask == mask).for_each(Path::pass_barrier);
         self.merge(State::Ready);
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Mutex;
 use super::Setup;
 use super::context::WarpContext;
 use super::profile::Profile;
-use super::state::{BlockState, Shared, Stop};
+use super::state::{BlockState, Shared, Stop, Workbench};
 use super::warp::{Path, Warp};
 use crate::alu::{LANES, Row, low_bits};
-use crate::memory::{Bytes, Global};
+use crate::memory::{Global, Journal};
 use crate::program::Input;
 use crate::race::HappensBefore;
 
@@ -16,11 +16,12 @@ use crate::race::HappensBefore;
 pub(super) struct Storage {
     pub warps: Vec<Warp>,
     shared: Shared,
+    workbench: Workbench,
 }
 
 pub(super) struct Block {
     pub state: BlockState,
-    pub storage: Option<Storage>,
+    pub storage: Option<Box<Storage>>,
     pub stop: Stop,
     /// The order as far as the journal has been committed, for global memory.
     pub committed_order: HappensBefore,
@@ -28,13 +29,14 @@ pub(super) struct Block {
 }
 
 /// Storage that no block is using.
-pub(super) type Pool = Mutex<Vec<Storage>>;
+pub(super) type Pool = Mutex<Vec<Box<Storage>>>;
 
 impl Block {
-    pub fn new(setup: &Setup, number: u64) -> Self {
-        let order = || HappensBefore::new((number % u64::from(u32::MAX)) as u32 + 1, setup.warps());
-        let state =
-            BlockState { number, order: order(), profile: Profile::new(setup), ..BlockState::default() };
+    /// `journal` and `profile` are empty.
+    pub fn new(setup: &Setup, number: u64, journal: Journal, profile: Profile) -> Self {
+        let warps = if setup.checks() { setup.warps() } else { 0 };
+        let order = || HappensBefore::new((number % u64::from(u32::MAX)) as u32 + 1, warps);
+        let state = BlockState { number, journal, order: order(), profile, ..BlockState::default() };
         Self {
             state,
             storage: None,
@@ -44,22 +46,20 @@ impl Block {
         }
     }
 
-    /// Runs until the block ends or needs something from outside.
-    pub fn run(&mut self, setup: &Setup, global: &Global, pool: &Pool) {
+    /// Runs until the block ends or needs something from outside. It may take the `spare` storage, and leaves
+    /// its own there at its end.
+    pub fn run(&mut self, setup: &Setup, global: &Global, spare: &mut Option<Box<Storage>>) {
         let mut storage = self.storage.take().unwrap_or_else(|| {
-            let spare = pool.lock().ok().and_then(|mut spare| spare.pop());
-            spare.unwrap_or_else(|| Storage::new(setup)).reset(setup, self.state.number)
+            let mut storage = spare.take().unwrap_or_else(|| Box::new(Storage::new(setup)));
+            storage.reset(setup, self.state.number);
+            storage
         });
         self.stop = loop {
             if let Err(stop) = self.sweep(setup, global, &mut storage) {
                 break stop;
             }
         };
-        if self.stop != Stop::Finished {
-            self.storage = Some(storage);
-        } else if let Ok(mut spare) = pool.lock() {
-            spare.push(storage);
-        }
+        *if self.stop == Stop::Finished { spare } else { &mut self.storage } = Some(storage);
     }
 
     /// Runs each warp as far as it can go, then opens a barrier.
@@ -71,8 +71,8 @@ impl Block {
         for warp in &mut storage.warps {
             let shared = &mut storage.shared;
             let path = Path::default();
-            let scratch = Row::default();
-            match (WarpContext { setup, global, block, shared, warp, path, scratch }).run_warp() {
+            let workbench = &mut storage.workbench;
+            match (WarpContext { setup, global, block, shared, warp, path, workbench }).run_warp() {
                 Some(Stop::Spinning) => spinning = true,
                 Some(stop) => return Err(stop),
                 None => {}
@@ -106,34 +106,27 @@ impl Storage {
             }
             warp
         });
-        Self { warps: warps.collect(), shared: Shared::default() }
+        Self { warps: warps.collect(), shared: Shared::default(), workbench: Workbench::default() }
     }
 
     /// Readies it for a block. Nothing that the last block left may show, even in a faulty program.
-    fn reset(mut self, setup: &Setup, block: u64) -> Self {
+    fn reset(&mut self, setup: &Setup, block: u64) {
         let program = setup.program;
-        self.shared.bytes = Bytes::junk(setup.shared_bytes as usize);
+        self.shared.bytes.refill(setup.shared_bytes as usize, setup.checks());
         self.shared.origins.clear();
-        for warp in &mut self.warps {
-            let live = low_bits((setup.threads - warp.index * 32).min(32)) as u32;
-            let registers = std::mem::take(&mut warp.registers);
-            let mut local = std::mem::take(&mut warp.local);
-            local.resize(0);
-            let paths = vec![Path { mask: live, ..Path::default() }];
-            *warp = Warp { index: warp.index, registers, local, paths, live, ..Warp::default() };
-            let rows = &mut warp.registers.rows;
-            for (row, &input) in rows
-                .iter_mut()
-                .zip(&program.inputs)
-                .filter(|(_, input)| matches!(input, Input::BlockIndex(_)))
-            {
-                *row = Row::splat(setup.input(input, block, 0));
+        let index = setup.block_index(block);
+        for (row, input) in program.inputs.iter().enumerate() {
+            if let Input::BlockIndex(axis) = *input {
+                self.warps.iter_mut().for_each(|warp| warp.registers.rows[row].low = [index[axis]; LANES]);
             }
+        }
+        for warp in &mut self.warps {
+            warp.restart(low_bits((setup.threads - warp.index * 32).min(32)) as u32);
             for routine in &program.routines {
-                rows[routine.lasting.start as usize..routine.lasting.end as usize].fill(Row::default());
+                let lasting = routine.lasting.start as usize..routine.lasting.end as usize;
+                warp.registers.rows[lasting].fill(Row::default());
             }
             warp.enter(&program.routines[0], 0, u32::MAX, setup.checks());
         }
-        self
     }
 }

@@ -23,17 +23,10 @@ impl Warp {
 }
 
 impl WarpContext<'_> {
-    /// Where the local memory of the routine in hand ends.
-    pub(super) fn stack_end(&self) -> u32 {
-        let (routine, start) =
-            self.path.frames.last().map_or((0, 0), |frame| (frame.routine, frame.stack_start));
-        start + self.setup.program.routines[routine].frame_bytes
-    }
-
     pub(super) fn call(&mut self, call: &Call) -> Step {
         let callee = &self.setup.program.routines[call.routine];
         let frames = &self.path.frames;
-        let stack_start = self.stack_end();
+        let stack_start = self.path.stack_end(self.setup.program);
         if frames.len() >= limits::MAX_CALL_DEPTH
             || stack_start.saturating_add(callee.frame_bytes) > limits::MAX_LOCAL_BYTES
         {

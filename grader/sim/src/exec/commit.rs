@@ -30,6 +30,13 @@ impl Committer {
         for &entry in &state.journal.entries {
             match entry {
                 JournalEntry::Sync(sync) => order.apply(sync, Some(&mut self.releases)),
+                JournalEntry::Pieces { buffer, count, size, offsets, data } => {
+                    let (offsets, data) = state.journal.pieces(count, offsets, data);
+                    // Only a checked launch can say who wrote to a buffer that another block has freed.
+                    if global.buffers[buffer].kind != BufferKind::Freed {
+                        global.buffers[buffer].bytes.scatter(offsets, size, data);
+                    }
+                }
                 JournalEntry::Access { request, offsets, operands } => {
                     let parts = || state.journal.parts(request, offsets, operands);
                     if setup.tracks_footprints {
@@ -80,6 +87,9 @@ impl Committer {
         }
         let shadow = self.shadows.entry(request.buffer).or_default();
         for (lane, offset, operands) in parts {
+            if !matches!(request.effect, Effect::Read) {
+                global.before_write(request.buffer, offset);
+            }
             let old = request.perform(&mut global.buffers[request.buffer].bytes, offset, operands, true);
             if !setup.checks() {
                 continue;

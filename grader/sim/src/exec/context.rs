@@ -2,9 +2,9 @@
 
 use super::Setup;
 use super::report::{Fault, MessageParts, Object};
-use super::state::{BlockState, Shared, Stop};
+use super::state::{BlockState, Shared, Stop, Workbench};
 use super::warp::{Path, State, Warp};
-use crate::alu::{Row, first_lane};
+use crate::alu::first_lane;
 use crate::memory::Global;
 use crate::site::Site;
 use crate::{Counters, FindingKind};
@@ -18,7 +18,7 @@ pub(super) struct WarpContext<'a> {
     pub warp: &'a mut Warp,
     /// The path being run, which is out of the warp's list meanwhile.
     pub path: Path,
-    pub scratch: Row,
+    pub workbench: &'a mut Workbench,
 }
 
 /// Why a path cannot go on for now.

@@ -1,9 +1,8 @@
 //! Runs a grid in waves. A wave's blocks run on all cores, then commit one by one. A block that must see
 //! what others wrote goes on alone when its turn comes. Waves do not depend on the number of cores.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use super::Setup;
 use super::block::{Block, Pool};
@@ -11,20 +10,34 @@ use super::commit::Committer;
 use super::profile::Profile;
 use super::report::{FindingLog, MessageParts};
 use super::state::Stop;
-use crate::memory::Global;
+use crate::memory::{Global, Journal};
 use crate::program::OpKind;
 use crate::race::Use;
 use crate::{Error, Outcome, limits};
 
 /// Threads in a wave: enough to keep many cores busy between commits.
 const WAVE_THREADS: u32 = 16_384;
+/// The same for unchecked blocks that never wait for their turn, which are quick and keep nothing meanwhile.
+const QUICK_WAVE_THREADS: u32 = 131_072;
 /// Charged against the budget for each warp, so that a vast grid of empty blocks ends too.
 const INSTRUCTIONS_PER_WARP_START: u64 = 32;
+/// A wave of less effort than this is over before another core would have joined in.
+const SHARED_EFFORT: u64 = 20_000;
 
-struct Grid<'a> {
+/// What a run of blocks did.
+pub(crate) struct Run {
+    pub outcome: Outcome,
+    /// What it did to each buffer, if the setup asks for that.
+    pub uses: Vec<(usize, Use)>,
+}
+
+pub(super) struct Grid<'a> {
     setup: &'a Setup<'a>,
     global: &'a mut Global,
+    /// True if only some blocks run, so that one may wait in vain through no fault of its own.
+    is_sample: bool,
     pool: Pool,
+    spare_journals: Vec<Journal>,
     committer: Committer,
     report: FindingLog,
     cautions: FindingLog,
@@ -34,64 +47,85 @@ struct Grid<'a> {
     started: u64,
     /// Effort spent by waiting blocks since anything last changed.
     idle_effort: u64,
+    /// Of all the blocks that have stopped for good, and of the one that took most.
+    effort: u64,
+    pub greatest_effort: u64,
+    /// The blocks that have run to their end or to a fault.
+    pub ended: u64,
 }
 
-/// Runs a launch. Also returns what it did to each buffer, if the setup asks for that.
-pub(crate) fn run(setup: &Setup, global: &mut Global) -> Result<(Outcome, Vec<(usize, Use)>), Error> {
-    let (pool, committer, report, cautions, printed) = Default::default();
-    let profile = Profile::new(setup);
-    let mut grid = Grid {
-        setup,
-        global,
-        pool,
-        committer,
-        report,
-        cautions,
-        profile,
-        printed,
-        instructions: 0,
-        started: 0,
-        idle_effort: 0,
-    };
-    let aborted = !grid.run_waves()?;
-    let uses = grid.committer.footprints.iter().map(|(&(buffer, usage), (footprint, site))| {
-        let what = format!("kernel `{}`", setup.kernel.source_name);
-        (buffer, Use { usage, ranges: footprint.ranges(), what, line: setup.program.line(*site) })
-    });
-    let (mut totals, lines) = grid.profile.finish(setup.program);
-    totals.warp_instructions = grid.instructions;
-    let printed_truncated = grid.printed.len() > limits::MAX_PRINTED_BYTES;
-    let mut printed = String::from_utf8_lossy(&grid.printed).into_owned();
-    printed.truncate(printed.floor_char_boundary(limits::MAX_PRINTED_BYTES));
-    Ok((
-        Outcome {
-            findings: grid.report.finish(),
-            cautions: grid.cautions.finish(),
-            aborted,
+/// Runs every block of a launch.
+pub(crate) fn run(setup: &Setup, global: &mut Global) -> Result<Run, Error> {
+    let mut grid = Grid::new(setup, global, false);
+    let ran = grid.run_blocks(0..setup.blocks())?;
+    Ok(grid.finish(ran))
+}
+
+impl<'a> Grid<'a> {
+    pub fn new(setup: &'a Setup<'a>, global: &'a mut Global, is_sample: bool) -> Self {
+        Self {
+            setup,
+            global,
+            is_sample,
+            pool: Pool::default(),
+            spare_journals: Vec::new(),
+            committer: Committer::default(),
+            report: FindingLog::default(),
+            cautions: FindingLog::default(),
+            profile: Profile::new(setup),
+            printed: Vec::new(),
+            instructions: 0,
+            started: 0,
+            idle_effort: 0,
+            effort: 0,
+            greatest_effort: 0,
+            ended: 0,
+        }
+    }
+
+    /// `ran` is false if a finding stopped the kernel.
+    pub fn finish(self, ran: bool) -> Run {
+        let setup = self.setup;
+        let uses = self.committer.footprints.iter().map(|(&(buffer, usage), (footprint, site))| {
+            let what = format!("kernel `{}`", setup.kernel.source_name);
+            (buffer, Use { usage, ranges: footprint.ranges(), what, line: setup.program.line(*site) })
+        });
+        let (mut totals, lines) = self.profile.finish(setup.program);
+        totals.warp_instructions = self.instructions;
+        let mut printed = String::from_utf8_lossy(&self.printed).into_owned();
+        printed.truncate(printed.floor_char_boundary(limits::MAX_PRINTED_BYTES));
+        let outcome = Outcome {
+            findings: self.report.finish(),
+            cautions: self.cautions.finish(),
+            aborted: !ran,
+            sampled_blocks: None,
+            checking_effort: if setup.checks() { self.effort } else { 0 },
             printed,
-            printed_truncated,
+            printed_truncated: self.printed.len() > limits::MAX_PRINTED_BYTES,
             totals,
             lines,
-        },
-        uses.collect(),
-    ))
-}
+        };
+        Run { outcome, uses: uses.collect() }
+    }
 
-impl Grid<'_> {
-    /// Returns false if a finding stopped the kernel.
-    fn run_waves(&mut self) -> Result<bool, Error> {
+    /// Runs the blocks with these numbers. Returns false if a finding stopped the kernel.
+    pub fn run_blocks(&mut self, numbers: impl Iterator<Item = u64>) -> Result<bool, Error> {
         let setup = self.setup;
-        let wave = (WAVE_THREADS / setup.threads.next_multiple_of(32)) as usize;
+        let is_quick = !setup.checks() && !setup.program.takes_turns;
+        let wave_threads = if is_quick { QUICK_WAVE_THREADS } else { WAVE_THREADS };
+        let wave = (wave_threads / setup.threads.next_multiple_of(32)) as usize;
         let per_multiprocessor =
             (limits::MAX_RESIDENT_THREADS / setup.threads).min(limits::MAX_RESIDENT_BLOCKS);
         let capacity = (limits::MULTIPROCESSORS * per_multiprocessor) as usize;
+        let mut numbers = numbers.peekable();
         let mut resident: Vec<Block> = Vec::new();
-        while self.started < setup.blocks() || !resident.is_empty() {
+        while numbers.peek().is_some() || !resident.is_empty() {
             // Blocks that wait for later ones stay, as many as a card would hold.
             let waiting = resident.len();
-            let room = wave.min(capacity - resident.len());
-            resident
-                .extend((self.started..setup.blocks()).take(room).map(|number| Block::new(setup, number)));
+            for number in numbers.by_ref().take(wave.min(capacity - waiting)) {
+                let journal = self.spare_journals.pop().unwrap_or_default();
+                resident.push(Block::new(setup, number, journal, self.profile.for_block()));
+            }
             self.started += (resident.len() - waiting) as u64;
             self.run_side_by_side(&mut resident[waiting..]);
             for block in &mut resident {
@@ -99,11 +133,11 @@ impl Grid<'_> {
                     return Ok(false);
                 }
             }
-            resident.retain(|block| block.stop != Stop::Finished);
+            resident.retain(|block| block.stop == Stop::Spinning);
             let budget = setup.launch.options.instruction_budget;
             let charged =
                 self.instructions.max(self.started * setup.warps() as u64 * INSTRUCTIONS_PER_WARP_START);
-            if charged > budget && self.started < setup.blocks() {
+            if charged > budget && numbers.peek().is_some() {
                 return Err(Error::OverBudget(budget));
             }
         }
@@ -111,19 +145,32 @@ impl Grid<'_> {
     }
 
     fn run_side_by_side(&self, blocks: &mut [Block]) {
-        if let [only] = blocks {
-            return only.run(self.setup, self.global, &self.pool);
-        }
+        let usual_effort = &self.setup.program.usual_effort[usize::from(self.setup.checks())];
+        let expected = usual_effort.load(Ordering::Relaxed).saturating_mul(blocks.len() as u64);
+        let is_brief = (1..SHARED_EFFORT).contains(&expected);
+        let cores = if is_brief { 1 } else { rayon::current_num_threads().min(blocks.len()) };
         // Nothing after a block that ends the kernel is ever committed, so those need not run.
         let first_fatal = AtomicUsize::new(usize::MAX);
-        blocks.iter_mut().enumerate().par_bridge().for_each(|(position, block)| {
-            if position < first_fatal.load(Ordering::Relaxed) {
-                block.run(self.setup, self.global, &self.pool);
-                if matches!(block.stop, Stop::Aborted | Stop::Unsupported { .. }) {
-                    first_fatal.fetch_min(position, Ordering::Relaxed);
+        let queue = Mutex::new(blocks.iter_mut().enumerate());
+        let work = || {
+            let mut spare = self.pool.lock().ok().and_then(|mut pool| pool.pop());
+            while let Some((position, block)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
+                if position < first_fatal.load(Ordering::Relaxed) {
+                    block.run(self.setup, self.global, &mut spare);
+                    if matches!(block.stop, Stop::Aborted | Stop::Unsupported { .. }) {
+                        first_fatal.fetch_min(position, Ordering::Relaxed);
+                    }
                 }
             }
+            self.pool.lock().into_iter().for_each(|mut pool| pool.extend(spare.take()));
+        };
+        rayon::in_place_scope(|scope| {
+            (1..cores).for_each(|_| scope.spawn(|_| work()));
+            work();
         });
+        if let Some(block) = blocks.first() {
+            usual_effort.store(block.state.effort(), Ordering::Relaxed);
+        }
     }
 
     /// Commits a block and runs it alone until it ends or waits. Returns false if it stops the kernel.
@@ -139,7 +186,7 @@ impl Grid<'_> {
             match block.stop {
                 Stop::NotStarted | Stop::WantsTurn => {}
                 Stop::WantsHeap { warp } => block.serve_heap(self.setup, self.global, warp),
-                Stop::Spinning | Stop::Finished | Stop::Aborted => break,
+                Stop::Spinning | Stop::Finished | Stop::GivenUp | Stop::Aborted => break,
                 Stop::Unsupported { pc, site } => {
                     let OpKind::Unsupported(name) = &self.setup.program.ops[pc].kind else { break };
                     return Err(Error::Unsupported {
@@ -148,11 +195,20 @@ impl Grid<'_> {
                     });
                 }
             }
-            block.run(self.setup, self.global, &self.pool);
+            let mut spare = None;
+            block.run(self.setup, self.global, &mut spare);
+            self.pool.get_mut().into_iter().for_each(|pool| pool.extend(spare.take()));
         }
-        if block.stop != Stop::Spinning || block.state.progress != progress {
+        let is_idle = block.stop == Stop::Spinning && block.state.progress == progress;
+        if is_idle && self.is_sample {
+            block.stop = Stop::GivenUp;
+        }
+        if block.stop != Stop::Spinning {
+            self.retire(block);
+        }
+        if !is_idle || self.is_sample {
             self.idle_effort = 0;
-            return Ok(matches!(block.stop, Stop::Spinning | Stop::Finished));
+            return Ok(matches!(block.stop, Stop::Spinning | Stop::Finished | Stop::GivenUp));
         }
         self.idle_effort += block.state.effort() - effort;
         let Some(fault) = block.state.waiting.filter(|_| self.idle_effort > self.setup.idle_limit()) else {
@@ -177,8 +233,15 @@ impl Grid<'_> {
         if self.printed.len() <= limits::MAX_PRINTED_BYTES {
             self.printed.append(&mut state.printed);
         }
-        if matches!(block.stop, Stop::Finished | Stop::Aborted) {
-            self.profile.absorb(std::mem::take(&mut state.profile));
-        }
+    }
+
+    /// Takes what is left of a block that has stopped for good.
+    fn retire(&mut self, block: &mut Block) {
+        let state = &mut block.state;
+        self.profile.absorb(std::mem::take(&mut state.profile));
+        self.spare_journals.push(std::mem::take(&mut state.journal));
+        self.effort += state.effort();
+        self.greatest_effort = self.greatest_effort.max(state.effort());
+        self.ended += u64::from(block.stop != Stop::GivenUp);
     }
 }

@@ -1,9 +1,13 @@
 //! From a warp's addresses to places in memory, or to findings.
 
+use std::ops::Range;
+
 use super::Setup;
 use super::context::WarpContext;
+use super::patterns::{Pattern, Patterns};
 use super::report::{MessageParts, Object};
 use super::unset::Decision;
+use super::warp::{Path, Warp};
 use crate::FindingKind;
 use crate::alu::{LANES, first_lane, lanes, merge_half};
 use crate::memory::address::{self, Pointee};
@@ -14,12 +18,91 @@ use crate::program::Access;
 pub(super) struct AccessTarget {
     pub object: Object,
     pub mask: u32,
-    /// Offsets in the buffer, in the block's shared memory, or in the thread's stack.
+    /// Offsets in the buffer, in the block's shared memory, or in the thread's stack. A lane outside the mask
+    /// has that of the first lane in it.
     pub offsets: [u32; LANES],
+    /// From the first byte that is touched to the last, in the same terms.
+    pub span: Range<u32>,
     /// Where the object starts, in the same terms.
     pub start: u32,
     /// True if all those lanes have one address.
     pub uniform: bool,
+}
+
+impl AccessTarget {
+    #[inline(always)]
+    pub fn new(object: Object, start: u32, span: &Range<u32>, pattern: &Pattern, mask: u32) -> Self {
+        let offsets = shifted(pattern.offsets, span.start);
+        Self { object, mask, offsets, span: span.clone(), start, uniform: pattern.spread == 0 }
+    }
+}
+
+/// A request whose lanes all lie within one buffer or array. The fields are those of [`AccessTarget`].
+pub(super) struct Located<'p> {
+    pub object: Object,
+    pub start: u32,
+    pub span: Range<u32>,
+    pub pattern: &'p mut Pattern,
+}
+
+impl<'p> Located<'p> {
+    /// The usual case, in which checking the lowest and highest address settles every lane.
+    #[inline(always)]
+    pub fn of(
+        (setup, global): (&Setup, &Global),
+        warp: &Warp,
+        path: &Path,
+        patterns: &'p mut Patterns,
+        access: &Access,
+        writes: bool,
+    ) -> Option<Self> {
+        let row = warp.registers.row(access.base);
+        let (mask, size) = (path.mask, access.bytes());
+        let first = first_lane(mask);
+        let (low, high) = (row.low[first], row.high[first]);
+        let steps = masked(shifted(row.low, low.wrapping_neg()), mask);
+        let mut differing = warp.registers.unset_lanes(access.base) & mask;
+        if !access.narrow {
+            for step in masked(shifted(row.high, high.wrapping_neg()), mask) {
+                differing |= step;
+            }
+        }
+        if differing != 0 {
+            return None;
+        }
+        let pattern = patterns.find(&steps, mask, size);
+        // A step is taken round 2^32, so it is the true one only if neither end wraps.
+        let least = low.checked_sub(pattern.first_offset())?;
+        least.checked_add(pattern.spread)?;
+        let address = access.address(u64::from(high) << 32 | u64::from(least));
+        let place = ResolvedAddress::of(setup, global, address)?;
+        let is_sound = place.holds(u64::from(pattern.spread) + u64::from(size))
+            && pattern.is_aligned
+            && address & u64::from(size - 1) == 0
+            && place.permits(setup, global, path, writes);
+        let at = place.position();
+        is_sound.then(|| Self {
+            object: place.object,
+            start: place.start,
+            span: at..at + pattern.spread + size,
+            pattern,
+        })
+    }
+
+    /// The host's work for it, if it is checked.
+    #[inline(always)]
+    pub fn effort(&self, access: &Access) -> u64 {
+        if self.pattern.spread == 0 { 4 } else { 16 * access.values.len() as u64 }
+    }
+}
+
+/// With zeros in the lanes outside `mask`.
+#[inline(always)]
+fn masked(mut values: [u32; LANES], mask: u32) -> [u32; LANES] {
+    if mask != u32::MAX {
+        merge_half(&mut values, &[0; LANES], !mask);
+    }
+    values
 }
 
 /// A loop, because `map` on an array is neither inlined nor vectorised.
@@ -42,7 +125,7 @@ pub(super) struct ResolvedAddress {
 }
 
 impl ResolvedAddress {
-    #[inline]
+    #[inline(always)]
     pub fn of(setup: &Setup, global: &Global, address: u64) -> Option<Self> {
         let (pointee, offset) = address::decode(address);
         Some(match pointee {
@@ -73,6 +156,17 @@ impl ResolvedAddress {
         self.offset >= 0 && self.offset as u64 + bytes <= self.bytes.into()
     }
 
+    #[inline(always)]
+    fn permits(&self, setup: &Setup, global: &Global, path: &Path, writes: bool) -> bool {
+        match self.object {
+            Object::Buffer(buffer) => !writes || global.buffers[buffer as usize].kind != BufferKind::Constant,
+            Object::Local(_) => {
+                u64::from(self.start) + u64::from(self.bytes) <= path.stack_end(setup.program).into()
+            }
+            _ => !writes || self.object != Object::Arguments,
+        }
+    }
+
     /// The offset in the object's memory. The place must be within the object.
     #[inline]
     pub fn position(&self) -> u32 {
@@ -90,65 +184,21 @@ impl WarpContext<'_> {
         writes: bool,
         mut visit: impl FnMut(&mut Self, &AccessTarget, bool),
     ) -> u32 {
-        let spoilt = self.require_set(access.base, Decision::Address);
-        if spoilt == 0
-            && let Some(target) = self.single_target(access, writes)
+        let patterns = &mut self.workbench.patterns;
+        if let Some(located) =
+            Located::of((self.setup, self.global), self.warp, &self.path, patterns, access, writes)
         {
-            self.block.extra_effort += if target.uniform { 4 } else { 16 * access.values.len() as u64 };
+            self.block.extra_effort += located.effort(access);
+            let Located { object, start, span, pattern } = located;
+            let target = AccessTarget::new(object, start, &span, pattern, self.path.mask);
             visit(self, &target, true);
             return 0;
         }
+        let spoilt = self.require_set(access.base, Decision::Address);
         self.block.extra_effort += 64;
         let targets = self.targets_lane_by_lane(access, writes, self.path.mask & !spoilt);
         targets.iter().enumerate().for_each(|(index, target)| visit(self, target, index == 0));
         targets.iter().fold(self.path.mask, |rest, target| rest & !target.mask)
-    }
-
-    /// The usual case, in which checking the lowest and highest address settles every lane.
-    #[inline(always)]
-    fn single_target(&self, access: &Access, writes: bool) -> Option<AccessTarget> {
-        let row = self.warp.registers.row(access.base);
-        let mask = self.path.mask;
-        let size = access.bytes();
-        let first = first_lane(mask);
-        let (mut low, mut high) = ([row.low[first]; LANES], [row.high[first]; LANES]);
-        merge_half(&mut low, &row.low, mask);
-        merge_half(&mut high, &row.high, if access.narrow { 0 } else { mask });
-        let differing = |half: &[u32; LANES]| half.iter().fold(0, |bits, value| bits | value ^ half[first]);
-        let spread = differing(&low);
-        if differing(&high) != 0 || spread & (size - 1) != 0 {
-            return None;
-        }
-        let (least, most) = match spread {
-            0 => (low[0], low[0]),
-            _ => low.iter().fold((u32::MAX, 0), |(least, most), &value| (least.min(value), most.max(value))),
-        };
-        let address = access.address(u64::from(high[0]) << 32 | u64::from(least));
-        let place = ResolvedAddress::of(self.setup, self.global, address)?;
-        let fits =
-            place.holds(u64::from(most - least) + u64::from(size)) && address & u64::from(size - 1) == 0;
-        let shift = place.position().wrapping_sub(least);
-        if !fits || !self.permits(&place, writes) {
-            return None;
-        }
-        Some(AccessTarget {
-            object: place.object,
-            mask,
-            offsets: shifted(low, shift),
-            start: place.start,
-            uniform: spread == 0,
-        })
-    }
-
-    #[inline]
-    fn permits(&self, place: &ResolvedAddress, writes: bool) -> bool {
-        match place.object {
-            Object::Buffer(buffer) => {
-                !writes || self.global.buffers[buffer as usize].kind != BufferKind::Constant
-            }
-            Object::Local(_) => u64::from(place.start) + u64::from(place.bytes) <= self.stack_end().into(),
-            _ => !writes || place.object != Object::Arguments,
-        }
     }
 
     #[cold]
@@ -158,7 +208,7 @@ impl WarpContext<'_> {
             let address = access.address(self.warp.registers.row(access.base).get(lane));
             let Some(place) = self.checked_place(lane, address, access.bytes(), writes) else { continue };
             let object = place.object;
-            let start = place.start;
+            let (start, at) = (place.start, place.position());
             let index = targets
                 .iter()
                 .position(|target| (target.object, target.start) == (object, start))
@@ -166,14 +216,17 @@ impl WarpContext<'_> {
                     targets.push(AccessTarget {
                         object,
                         mask: 0,
-                        offsets: [0; LANES],
+                        offsets: [at; LANES],
+                        span: at..at,
                         start,
                         uniform: false,
                     });
                     targets.len() - 1
                 });
-            targets[index].mask |= 1 << lane;
-            targets[index].offsets[lane] = place.position();
+            let target = &mut targets[index];
+            target.mask |= 1 << lane;
+            target.offsets[lane] = at;
+            target.span = target.span.start.min(at)..target.span.end.max(at + access.bytes());
         }
         targets
     }
@@ -205,7 +258,7 @@ impl WarpContext<'_> {
             _ if freed => FindingKind::UseAfterFree,
             _ if !place.holds(size.into()) => FindingKind::OutOfBounds,
             _ if !address.is_multiple_of(size.into()) => FindingKind::Misaligned,
-            _ if self.permits(&place, writes) => return Some(place),
+            _ if place.permits(self.setup, self.global, &self.path, writes) => return Some(place),
             ResolvedAddress { object: Object::Local(_), .. } => FindingKind::UseAfterFree,
             _ => FindingKind::Trap,
         };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::report::Object;
-use crate::alu::{LANES, Row, lanes, low_bits};
+use crate::alu::{AluFunction, LANES, Row, lanes, low_bits};
 use crate::program::Register;
 use crate::site::Site;
 
@@ -70,6 +70,26 @@ impl Registers {
     pub fn write(&mut self, register: Register, values: &Row, mask: u32, wide: bool) {
         self.rows[register as usize].merge(values, mask, wide);
         self.mark_set(register, mask);
+    }
+
+    /// Computes set values for all of a warp's live lanes, unless `to` is one of the inputs. Returns true if it did.
+    #[inline(always)]
+    pub fn compute_in_place(
+        &mut self,
+        to: Register,
+        from: [Register; 3],
+        function: &AluFunction,
+        live: u32,
+    ) -> bool {
+        let (below, [result, above @ ..]) = self.rows.split_at_mut(to as usize) else { return false };
+        let row = |from: Register| match from < to {
+            true => below.get(from as usize),
+            false => above.get((from - to).wrapping_sub(1) as usize),
+        };
+        let (Some(a), Some(b), Some(c)) = (row(from[0]), row(from[1]), row(from[2])) else { return false };
+        (function.compute.run)(result, a, b, c, live);
+        self.unset[to as usize].lanes = 0;
+        true
     }
 
     #[inline(always)]

@@ -16,6 +16,8 @@ pub(crate) struct Setup<'a> {
     pub shared_bytes: u32,
     /// The effort after which a block is taken to be in an endless loop.
     pub effort_limit: u64,
+    /// The effort after which a block is left unfinished, through no fault of its own.
+    pub give_up_after: Option<u64>,
     /// True if the launch must say exactly what it touched, because other streams exist.
     pub tracks_footprints: bool,
     /// The buffer of each of the module's variables.
@@ -46,11 +48,16 @@ impl<'a> Setup<'a> {
             threads,
             shared_bytes: check_memory(program, kernel, launch)?,
             effort_limit: launch.options.instruction_budget.max(DEFAULT_INSTRUCTION_BUDGET) / 10,
+            give_up_after: None,
             tracks_footprints: false,
             variables,
             written: None,
             names: named.filter_map(|(found, name)| Some((found?.0, name.as_str()))).collect(),
         };
+        if !setup.checks() && launch.options.sampling.is_some_and(|sampling| sampling.block_effort.is_some())
+        {
+            setup.effort_limit = setup.effort_limit.max(launch.options.instruction_budget / setup.blocks());
+        }
         setup.written = program.written_inputs.as_ref().map(|inputs| {
             let values = inputs.iter().map(|&input| setup.input(program.inputs[input as usize], 0, 0));
             values.filter_map(|value| Some(global.find(value)?.0)).collect()
@@ -58,6 +65,7 @@ impl<'a> Setup<'a> {
         Ok(setup)
     }
 
+    #[inline]
     pub fn checks(&self) -> bool {
         self.launch.options.checks
     }
@@ -76,6 +84,7 @@ impl<'a> Setup<'a> {
     }
 
     /// True if reads of the buffer must be recorded, since they might race.
+    #[inline]
     pub fn watches_reads(&self, buffer: usize) -> bool {
         self.checks() && (self.tracks_footprints || self.may_write(buffer))
     }

@@ -3,9 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setup;
+use super::patterns::Patterns;
 use super::profile::Profile;
 use super::registers::Origin;
 use super::report::{Fault, FindingLog};
+use crate::alu::Row;
 use crate::memory::{Bytes, Journal};
 use crate::race::{HappensBefore, Shadow, SyncEvent};
 use crate::site::Site;
@@ -26,6 +28,8 @@ pub(super) enum Stop {
     /// Every warp that can run is polling memory in vain.
     Spinning,
     Finished,
+    /// It is one of a sample, and cannot go on or has gone on long enough.
+    GivenUp,
     /// A finding ends the kernel.
     Aborted,
     Unsupported {
@@ -40,6 +44,15 @@ pub(super) struct Shared {
     /// Where the unset values that were copied here came from, by word.
     pub origins: FxHashMap<u32, Origin>,
     pub shadow: Shadow,
+}
+
+/// What operations work in. No result depends on what it holds beforehand.
+#[derive(Default)]
+pub(super) struct Workbench {
+    pub scratch: Row,
+    /// The bytes of the store in hand, lane after lane.
+    pub staging: Vec<u8>,
+    pub patterns: Patterns,
 }
 
 /// The search for the outermost loop still turning in a block that is over its limit.

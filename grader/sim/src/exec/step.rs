@@ -6,9 +6,9 @@ use super::state::{LoopSearch, Stop};
 use super::unset::Decision;
 use super::warp::{Join, Path, State};
 use crate::FindingKind;
-use crate::alu::{AluFunction, Row, first_lane};
+use crate::alu::{Row, first_lane};
 use crate::memory::address;
-use crate::program::{Op, OpKind, Register, RuntimeValue};
+use crate::program::{Op, OpKind, Register, RuntimeValue, Strength};
 
 /// How long a block over its limit is watched, in effort, to see which loop is the outermost still turning.
 const WATCH_EFFORT: u64 = 4_000_000;
@@ -21,17 +21,17 @@ impl WarpContext<'_> {
         let mut yields = 0;
         loop {
             let Some(path) = self.warp.take_ready() else {
+                if self.warp.paths.iter().all(|path| path.state == State::AtBarrier) {
+                    return None;
+                }
                 if self.unblock() {
                     continue;
                 }
                 return self.stuck_collective();
             };
             self.path = path;
-            let pause = if self.setup.launch.options.counters {
-                self.run_path::<true>()
-            } else {
-                self.run_path::<false>()
-            };
+            let counts = self.setup.launch.options.counters;
+            let pause = if counts { self.run_widest::<true>() } else { self.run_widest::<false>() };
             let path = std::mem::take(&mut self.path);
             match pause {
                 Pause::Exited => {
@@ -58,34 +58,56 @@ impl WarpContext<'_> {
         self.warp.complete_joins() || self.complete_collectives() || self.warp.abandon_join()
     }
 
+    /// Runs the path with the widest vectors that the processor has.
+    fn run_widest<const COUNT: bool>(&mut self) -> Pause {
+        #[cfg(target_arch = "x86_64")]
+        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
+            // SAFETY: the processor has both features that the function is compiled for.
+            return unsafe { self.run_path_avx2::<COUNT>() };
+        }
+        self.run_path::<COUNT>()
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[target_feature(enable = "avx2,popcnt")]
+    fn run_path_avx2<const COUNT: bool>(&mut self) -> Pause {
+        self.run_path::<COUNT>()
+    }
+
+    #[inline(always)]
     fn run_path<const COUNT: bool>(&mut self) -> Pause {
         let ops = &self.setup.program.ops[..];
-        let mut join_pc = self.path.join_pc();
-        let mut lanes = self.writable_lanes();
         loop {
+            let join_pc = self.path.join_pc();
             if self.path.pc == join_pc {
                 return Pause::Wait(State::AtJoin);
             }
             let op = &ops[self.path.pc];
             let (site, mask) = if COUNT { (self.path.resolve(op.site), self.path.mask) } else { (0, 0) };
+            let mut instructions = u64::from(op.counted);
             let step = match &op.kind {
-                OpKind::Move { to, from, wide } => {
-                    self.warp.registers.copy(*to, *from, lanes, *wide);
-                    self.advance()
+                OpKind::Move { .. } | OpKind::Compute { .. } => {
+                    instructions = self.run_arithmetic::<COUNT>(join_pc);
+                    Ok(())
                 }
-                OpKind::Compute { to, from, function } => self.compute(*to, *from, function, lanes),
-                _ => {
-                    let step = self.other(op);
-                    (join_pc, lanes) = (self.path.join_pc(), self.writable_lanes());
-                    step
+                OpKind::Load(access) if access.strength == Strength::Plain => {
+                    self.plain_access::<false, COUNT>(access)
                 }
+                OpKind::Store(access) if access.strength == Strength::Plain => {
+                    self.plain_access::<true, COUNT>(access)
+                }
+                &OpKind::Jump { target } => self.jump(target),
+                &OpKind::Branch { condition, when, target, join } => {
+                    self.branch(COUNT && op.counted, condition, when, target, join)
+                }
+                _ => self.other(op),
             };
-            if op.counted && !matches!(step, Err(Pause::Before(_))) {
-                self.block.instructions += 1;
+            if !matches!(step, Err(Pause::Before(_))) {
+                self.block.instructions += instructions;
                 if COUNT {
                     let counters = self.block.profile.at(site);
-                    counters.warp_instructions += 1;
-                    counters.thread_instructions += u64::from(mask.count_ones());
+                    counters.warp_instructions += instructions;
+                    counters.thread_instructions += instructions * u64::from(mask.count_ones());
                 }
             }
             if let Err(pause) = step {
@@ -94,18 +116,52 @@ impl WarpContext<'_> {
         }
     }
 
+    /// Runs the operations on registers that follow each other, if counting only those of one line. Returns how
+    /// many instructions they are.
     #[inline(always)]
-    fn compute(&mut self, to: Register, from: [Register; 3], function: &AluFunction, lanes: u32) -> Step {
-        let registers = &mut self.warp.registers;
-        let [a, b, c] = from;
-        let mask = self.path.mask;
-        (function.compute.run)(&mut self.scratch, registers.row(a), registers.row(b), registers.row(c), mask);
-        self.block.extra_effort += u64::from(function.compute.effort - 1);
-        match (registers.unset_lanes(a) | registers.unset_lanes(b) | registers.unset_lanes(c)) & mask {
-            0 => registers.write(to, &self.scratch, lanes, function.result_bits > 32),
-            spoilt => self.write_spoilt(to, from, function, spoilt),
+    fn run_arithmetic<const COUNT: bool>(&mut self, join_pc: usize) -> u64 {
+        let ops = &self.setup.program.ops[..];
+        let (checks, lanes, mask) = (self.setup.checks(), self.writable_lanes(), self.path.mask);
+        let (mut pc, mut instructions, mut effort) = (self.path.pc, 0, 0);
+        let site = ops[pc].site;
+        while let Some(op) = ops.get(pc).filter(|op| pc != join_pc && (!COUNT || op.site == site)) {
+            let registers = &mut self.warp.registers;
+            match op.kind {
+                OpKind::Move { to, from, wide } => registers.copy(to, from, lanes, wide),
+                OpKind::Compute { to, from, ref function } => {
+                    effort += u64::from(function.compute.effort - 1);
+                    let [a, b, c] = from;
+                    let unset =
+                        || registers.unset_lanes(a) | registers.unset_lanes(b) | registers.unset_lanes(c);
+                    let spoilt = if checks { unset() & mask } else { 0 };
+                    if lanes != u32::MAX
+                        || spoilt != 0
+                        || !registers.compute_in_place(to, from, function, mask)
+                    {
+                        let scratch = &mut self.workbench.scratch;
+                        (function.compute.run)(
+                            scratch,
+                            registers.row(a),
+                            registers.row(b),
+                            registers.row(c),
+                            mask,
+                        );
+                        if spoilt == 0 {
+                            registers.write(to, scratch, lanes, function.result_bits > 32);
+                        } else {
+                            self.path.pc = pc;
+                            self.write_spoilt(to, from, function, spoilt);
+                        }
+                    }
+                }
+                _ => break,
+            }
+            instructions += u64::from(op.counted);
+            pc += 1;
         }
-        self.advance()
+        self.path.pc = pc;
+        self.block.extra_effort += effort;
+        instructions
     }
 
     #[inline(never)]
@@ -115,8 +171,6 @@ impl WarpContext<'_> {
             OpKind::Store(access) => self.store(access),
             OpKind::Atomic(atomic) => self.atomic(atomic),
             OpKind::ReadRuntimeValue { to, what } => self.read_runtime_value(*to, *what),
-            OpKind::Jump { target } => self.jump(*target),
-            &OpKind::Branch { condition, when, target, join } => self.branch(op.counted, condition, when, target, join),
             OpKind::Call(call) => self.call(call),
             OpKind::Return => self.finish_call(),
             OpKind::Exit => Err(Pause::Exited),
@@ -147,14 +201,14 @@ impl WarpContext<'_> {
         self.advance()
     }
 
-    #[inline]
+    #[inline(always)]
     fn jump(&mut self, target: usize) -> Step {
         let outcome = if target <= self.path.pc { self.pace(target) } else { Ok(()) };
         self.path.pc = target;
         outcome
     }
 
-    #[inline]
+    #[inline(always)]
     fn branch(
         &mut self,
         counted: bool,
@@ -167,7 +221,7 @@ impl WarpContext<'_> {
         let holds = self.warp.registers.row(condition).true_lanes();
         let taken = self.path.mask & if when { holds } else { !holds };
         let divergent = taken != 0 && taken != self.path.mask;
-        if let Some(counters) = self.counters().filter(|_| counted) {
+        if counted && let Some(counters) = self.counters() {
             counters.branches += 1;
             counters.divergent_branches += u64::from(divergent);
         }
@@ -191,6 +245,9 @@ impl WarpContext<'_> {
     /// Runs at each backward jump and call, which every long computation passes through.
     #[inline]
     pub(super) fn pace(&mut self, target: usize) -> Step {
+        if self.setup.give_up_after.is_some_and(|most| self.block.effort() > most) {
+            return Err(Pause::After(Stop::GivenUp));
+        }
         let over_budget = self.block.instructions > self.setup.launch.options.instruction_budget;
         if over_budget || self.block.effort() > self.setup.effort_limit {
             self.watch_loop(target)?;

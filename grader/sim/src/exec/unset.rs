@@ -45,7 +45,7 @@ impl WarpContext<'_> {
         let changing =
             (function.spread != Propagation::Whole).then(|| self.changing_bits(from, function, spoilt));
         let registers = &mut self.warp.registers;
-        registers.write(to, &self.scratch, mask, function.result_bits > 32);
+        registers.write(to, &self.workbench.scratch, mask, function.result_bits > 32);
         match changing {
             Some(bits) => registers.mark_bits(to, spoilt, &bits, function.result_bits, origin),
             None => registers.mark_unset(to, spoilt, origin),
@@ -69,7 +69,7 @@ impl WarpContext<'_> {
             });
             (function.compute.run)(&mut result, &a, &b, &c, spoilt);
             for lane in 0..LANES {
-                changing.set(lane, changing.get(lane) | result.get(lane) ^ self.scratch.get(lane));
+                changing.set(lane, changing.get(lane) | result.get(lane) ^ self.workbench.scratch.get(lane));
             }
         }
         if function.spread == Propagation::Bytes {

@@ -112,6 +112,12 @@ impl Path {
         self.resolve(program.ops[self.pc].site)
     }
 
+    /// Where the local memory of the routine in hand ends.
+    pub fn stack_end(&self, program: &Program) -> u32 {
+        let (routine, start) = self.frames.last().map_or((0, 0), |frame| (frame.routine, frame.stack_start));
+        start + program.routines[routine].frame_bytes
+    }
+
     fn leave_join(&mut self) -> Option<Join> {
         self.state = State::Ready;
         self.joins.pop_if(|join| join.pc == self.pc)
@@ -119,14 +125,25 @@ impl Path {
 }
 
 impl Warp {
+    /// Puts the lanes of `live` at the start of the kernel.
+    pub fn restart(&mut self, live: u32) {
+        self.local.resize(0);
+        self.paths.clear();
+        self.paths.push(Path { mask: live, ..Path::default() });
+        self.live = live;
+        (self.last_store, self.unset_copy, self.polled, self.idle_polls) = Default::default();
+    }
+
     /// The lanes of `mask`, or all 32 if no others are live: writing a whole row is quicker.
     #[inline(always)]
     pub fn writable(&self, mask: u32) -> u32 {
         if mask == self.live { u32::MAX } else { mask }
     }
 
+    #[inline]
     pub fn take_ready(&mut self) -> Option<Path> {
-        self.paths.iter().position(|path| path.state == State::Ready).map(|index| self.paths.remove(index))
+        let index = self.paths.iter().position(|path| path.state == State::Ready)?;
+        if index + 1 == self.paths.len() { self.paths.pop() } else { Some(self.paths.remove(index)) }
     }
 
     /// Makes one path of those in `state` that are at the same place.

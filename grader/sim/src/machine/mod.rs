@@ -1,12 +1,12 @@
 //! The simulated card: its memory, modules and streams.
 
+mod launches;
 mod symbols;
 mod transfers;
 
-use crate::exec::{self, Setup};
 use crate::memory::{BufferKind, Global, address};
 use crate::race::{Streams, Usage, Use};
-use crate::{Error, Event, Finding, FindingKind, Launch, Module, Outcome, Stream, limits};
+use crate::{Error, Event, Finding, FindingKind, Module, Stream, limits};
 
 /// A module loaded on a machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,12 +30,27 @@ pub struct Transfer {
     pub unset_bytes: u64,
 }
 
+/// One compilation of a source, with the buffer of each of its variables.
+#[derive(Debug)]
+struct Build {
+    module: Module,
+    variables: Vec<Option<usize>>,
+}
+
+#[derive(Debug)]
+struct LoadedModule {
+    main: Build,
+    /// The build for whatever runs without checks.
+    optimised: Option<Build>,
+    /// True if either build can go on from what the other left in memory.
+    interchangeable: bool,
+}
+
 /// A simulated card. Work runs at once, in the order of the calls; streams decide only what is a race.
 #[derive(Debug)]
 pub struct Machine {
     global: Global,
-    /// Each module, with the buffer of each of its variables.
-    modules: Vec<(Module, Vec<Option<usize>>)>,
+    modules: Vec<LoadedModule>,
     streams: Streams,
 }
 
@@ -103,31 +118,6 @@ impl Machine {
     /// The host waits for every stream.
     pub fn synchronize_all(&mut self) {
         self.streams.host_wait_for_all();
-    }
-
-    /// Runs a kernel to its end, on the current rayon pool.
-    pub fn launch(&mut self, module: ModuleId, launch: &Launch) -> Result<Outcome, Error> {
-        let stream = self.stream_index(launch.stream)?;
-        let (module, variables) =
-            self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
-        let (kernel, program) = module.program(launch.kernel)?;
-        let mut setup = Setup::new(program, kernel, launch, variables, &self.global)?;
-        setup.tracks_footprints = launch.options.checks && self.streams.count() > 1;
-        let (mut outcome, uses) = exec::run(&setup, &mut self.global)?;
-        self.streams.begin(stream);
-        for (buffer, usage) in uses {
-            let race = stream_race(
-                &mut self.streams,
-                stream,
-                buffer,
-                setup.buffer_name(&self.global, buffer),
-                usage,
-            );
-            let (file, name) = (kernel.file.clone(), Some(kernel.source_name.clone()));
-            outcome.findings.extend(race.map(|race| Finding { file, kernel: name, ..race }));
-        }
-        outcome.findings.truncate(limits::MAX_FINDINGS);
-        Ok(outcome)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Loading a module: its `__device__` and `__constant__` variables.
 
-use super::{Machine, ModuleId, Symbol};
+use super::{Build, LoadedModule, Machine, ModuleId, Symbol};
 use crate::memory::{BufferKind, Word, address};
 use crate::ptx::{Initial, Space, Variable, source_name};
 use crate::{Error, Module, limits};
@@ -8,6 +8,40 @@ use crate::{Error, Module, limits};
 impl Machine {
     /// Loads a module, giving it its own `__constant__` and `__device__` variables.
     pub fn load(&mut self, module: &Module) -> Result<ModuleId, Error> {
+        let main = self.place_variables(module)?;
+        self.modules.push(LoadedModule { main, optimised: None, interchangeable: false });
+        Ok(ModuleId(self.modules.len() as u32 - 1))
+    }
+
+    /// Loads two builds of one source, which share their variables. Checks run on the first, and all else on the
+    /// second: the counters, and the blocks of a large launch.
+    pub fn load_both(&mut self, debug: &Module, optimised: &Module) -> Result<ModuleId, Error> {
+        let main = self.place_variables(debug)?;
+        let mut other = self.place_variables(optimised)?;
+        // The addresses of functions differ from build to build, as do those of variables that are not shared.
+        let mut interchangeable = !debug.takes_addresses() && !optimised.takes_addresses();
+        for (variable, buffer) in optimised.variables().iter().zip(&mut other.variables) {
+            let namesake = placed(debug, &main.variables).find(|(other, _)| other.name == variable.name);
+            let (Some(own), Some((_, shared))) = (*buffer, namesake) else { continue };
+            let contents = |buffer: usize| {
+                let bytes = &self.global.buffers[buffer].bytes;
+                bytes.data(0..bytes.len())
+            };
+            if contents(own) == contents(shared) {
+                self.global.free(own);
+                *buffer = Some(shared);
+            } else {
+                // Each build numbers its string literals in its own way.
+                interchangeable &= variable.name.contains('$');
+            }
+        }
+        // The addresses in what is not shared must be those of the variables that now are.
+        self.initialize(optimised, &other.variables);
+        self.modules.push(LoadedModule { main, optimised: Some(other), interchangeable });
+        Ok(ModuleId(self.modules.len() as u32 - 1))
+    }
+
+    fn place_variables(&mut self, module: &Module) -> Result<Build, Error> {
         let constants = module.variables().iter().filter(|variable| variable.space == Space::Const);
         let bytes = constants.map(|variable| u64::from(variable.bytes)).sum::<u64>();
         let limit = limits::MAX_CONSTANT_BYTES;
@@ -26,8 +60,7 @@ impl Machine {
         });
         let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
         self.initialize(module, &buffers);
-        self.modules.push((module.clone(), buffers));
-        Ok(ModuleId(self.modules.len() as u32 - 1))
+        Ok(Build { module: module.clone(), variables: buffers })
     }
 
     fn initialize(&mut self, module: &Module, buffers: &[Option<usize>]) {
@@ -57,8 +90,8 @@ impl Machine {
 
     /// The address and size of a `__constant__` or `__device__` variable, for `write` and `read`.
     pub fn symbol(&self, module: ModuleId, name: &str) -> Result<Symbol, Error> {
-        let (module, buffers) = self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
-        let variables = || placed(module, buffers);
+        let build = &self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?.main;
+        let variables = || placed(&build.module, &build.variables);
         let found = variables()
             .find(|(variable, _)| variable.name == name)
             .or_else(|| variables().find(|(variable, _)| source_name(&variable.name) == name));

@@ -72,8 +72,7 @@ impl Machine {
         {
             let buffer = &self.global.buffers[index];
             if usage == Usage::Read {
-                let masks = buffer.bytes.unset(range.clone());
-                transfer.unset_bytes = masks.iter().filter(|&&mask| mask != 0).count() as u64;
+                transfer.unset_bytes = buffer.bytes.count_unset(range.clone()) as u64;
             }
             let ranges = Some(range).into_iter().filter(|range| !range.is_empty()).collect();
             let new = Use { usage, ranges, what: what.to_owned(), line: None };

@@ -1,4 +1,4 @@
-//! A run of bytes, each with a mask of its unset bits.
+//! A run of bytes, each with a mask of its set bits.
 
 use std::ops::Range;
 
@@ -19,8 +19,8 @@ pub(crate) struct Word {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Bytes {
     data: Vec<u8>,
-    /// Empty while every bit is set.
-    unset: Vec<u8>,
+    /// Empty while every bit is set. It starts as zeros, which take no memory until they are written.
+    set: Vec<u8>,
 }
 
 #[inline]
@@ -41,13 +41,22 @@ fn store(bytes: &mut [u8], offset: usize, size: u32, value: u64) {
 
 impl Bytes {
     pub fn zeroed(length: usize) -> Self {
-        Self { data: vec![0; length + SLACK], unset: Vec::new() }
+        Self { data: vec![0; length + SLACK], set: Vec::new() }
     }
 
     pub fn junk(length: usize) -> Self {
-        Self { data: vec![JUNK; length + SLACK], unset: vec![u8::MAX; length + SLACK] }
+        Self { data: vec![JUNK; length + SLACK], set: vec![0; length + SLACK] }
     }
 
+    /// Becomes `length` bytes of junk, which count as unset only if `tracked`.
+    pub fn refill(&mut self, length: usize, tracked: bool) {
+        self.data.clear();
+        self.data.resize(length + SLACK, JUNK);
+        self.set.clear();
+        self.set.resize(if tracked { length + SLACK } else { 0 }, 0);
+    }
+
+    #[inline]
     pub fn len(&self) -> usize {
         self.data.len().saturating_sub(SLACK)
     }
@@ -55,7 +64,7 @@ impl Bytes {
     /// Reads 1, 2, 4 or 8 bytes.
     #[inline]
     pub fn read(&self, offset: usize, size: u32) -> Word {
-        let unset = if self.unset.is_empty() { 0 } else { load(&self.unset, offset) };
+        let unset = if self.set.is_empty() { 0 } else { !load(&self.set, offset) };
         let mask = low_bits(size * 8);
         Word { value: load(&self.data, offset) & mask, unset: unset & mask }
     }
@@ -64,43 +73,71 @@ impl Bytes {
     pub fn write(&mut self, offset: usize, size: u32, word: Word) {
         store(&mut self.data, offset, size, word.value);
         if word.unset != 0 {
-            self.unset.resize(self.data.len(), 0);
+            self.set.resize(self.data.len(), u8::MAX);
         }
-        if !self.unset.is_empty() {
-            store(&mut self.unset, offset, size, word.unset);
+        if !self.set.is_empty() {
+            store(&mut self.set, offset, size, !word.unset);
         }
     }
 
+    #[inline]
     pub fn data(&self, range: Range<usize>) -> &[u8] {
         &self.data[range]
     }
 
-    /// The masks of `range`, or none if all are zero.
-    pub fn unset(&self, range: Range<usize>) -> &[u8] {
-        self.unset.get(range).unwrap_or_default()
+    /// True if no bit is unset. False may also mean that nobody has looked.
+    #[inline]
+    pub fn is_wholly_set(&self) -> bool {
+        self.set.is_empty()
+    }
+
+    /// The bytes of `range` that have an unset bit.
+    pub fn count_unset(&self, range: Range<usize>) -> usize {
+        self.set.get(range).map_or(0, |masks| masks.iter().filter(|&&mask| mask != u8::MAX).count())
     }
 
     /// Marks `range` as set and returns it to be filled.
+    #[inline(always)]
     pub fn overwrite(&mut self, range: Range<usize>) -> &mut [u8] {
-        if range.len() == self.len() {
-            self.unset = Vec::new();
-        } else if let Some(unset) = self.unset.get_mut(range.clone()) {
-            unset.fill(0);
+        if let Some(set) = self.set.get_mut(range.clone()) {
+            if set.len() + SLACK == self.data.len() { self.set = Vec::new() } else { set.fill(u8::MAX) }
         }
         &mut self.data[range]
     }
 
+    /// Writes each piece of `data`, which has `size` bytes, at its offset.
+    #[inline]
+    pub fn scatter(&mut self, offsets: &[u32], size: usize, data: &[u8]) {
+        // With the size as a constant, a small piece is one move and not a call.
+        match size {
+            1 => self.scatter_pieces(offsets, 1, data),
+            4 => self.scatter_pieces(offsets, 4, data),
+            8 => self.scatter_pieces(offsets, 8, data),
+            _ => self.scatter_pieces(offsets, size, data),
+        }
+    }
+
+    #[inline(always)]
+    fn scatter_pieces(&mut self, offsets: &[u32], size: usize, data: &[u8]) {
+        for (&offset, piece) in offsets.iter().zip(data.chunks_exact(size)) {
+            self.overwrite(offset as usize..offset as usize + size).copy_from_slice(piece);
+        }
+    }
+
     pub fn slice(&self, range: Range<usize>) -> Self {
         let padded = range.start..range.end + SLACK;
-        Self { data: self.data[padded.clone()].to_vec(), unset: self.unset(padded).to_vec() }
+        Self {
+            data: self.data[padded.clone()].to_vec(),
+            set: self.set.get(padded).unwrap_or_default().to_vec(),
+        }
     }
 
     pub fn paste(&mut self, offset: usize, source: &Self) {
         let (from, to) = (0..source.len(), offset..offset + source.len());
         self.overwrite(to.clone()).copy_from_slice(source.data(from.clone()));
-        if !source.unset.is_empty() {
-            self.unset.resize(self.data.len(), 0);
-            self.unset[to].copy_from_slice(source.unset(from));
+        if !source.set.is_empty() {
+            self.set.resize(self.data.len(), u8::MAX);
+            self.set[to].copy_from_slice(&source.set[from]);
         }
     }
 }

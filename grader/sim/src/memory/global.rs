@@ -1,5 +1,7 @@
 //! Device memory: every buffer that a machine has allocated, freed ones included.
 
+use rustc_hash::FxHashMap;
+
 use super::Bytes;
 use super::address::{self, Pointee};
 use crate::Error;
@@ -7,6 +9,8 @@ use crate::limits::HEAP_BYTES;
 
 /// Offsets in a buffer are held in 32 bits.
 const MAX_BUFFER_BYTES: u64 = u32::MAX as u64 - 64;
+/// The size of the pieces in which memory is copied, so that changes can be undone.
+const PAGE_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BufferKind {
@@ -34,11 +38,57 @@ pub(crate) struct Global {
     limit: u64,
     used: u64,
     heap_used: u64,
+    before: Option<Before>,
+}
+
+/// What memory held before the changes that can be undone.
+#[derive(Debug, Default)]
+struct Before {
+    buffer_count: usize,
+    used: u64,
+    heap_used: u64,
+    /// By buffer and number.
+    pages: FxHashMap<(usize, usize), Bytes>,
+    /// Those that a kernel has freed since.
+    freed: Vec<(usize, Bytes)>,
 }
 
 impl Global {
     pub fn new(limit: u64) -> Self {
-        Self { buffers: Vec::new(), limit, used: 0, heap_used: 0 }
+        Self { buffers: Vec::new(), limit, used: 0, heap_used: 0, before: None }
+    }
+
+    /// From now on, keeps what a checked kernel's changes replace.
+    pub fn remember_changes(&mut self) {
+        let Self { used, heap_used, .. } = *self;
+        self.before = Some(Before { buffer_count: self.buffers.len(), used, heap_used, ..Before::default() });
+    }
+
+    /// Comes before a checked kernel's write of one aligned value.
+    #[inline]
+    pub fn before_write(&mut self, buffer: usize, offset: u32) {
+        if let Some(before) = self.before.as_mut().filter(|before| buffer < before.buffer_count) {
+            let (bytes, page) = (&self.buffers[buffer].bytes, offset as usize / PAGE_BYTES);
+            let copy = || bytes.slice(page * PAGE_BYTES..bytes.len().min((page + 1) * PAGE_BYTES));
+            before.pages.entry((buffer, page)).or_insert_with(copy);
+        }
+    }
+
+    pub fn keep_changes(&mut self) {
+        self.before = None;
+    }
+
+    /// Goes back to the moment of [`Self::remember_changes`], and remembers no more.
+    pub fn undo_changes(&mut self) {
+        let Some(before) = self.before.take() else { return };
+        self.buffers.truncate(before.buffer_count);
+        (self.used, self.heap_used) = (before.used, before.heap_used);
+        for (buffer, bytes) in before.freed {
+            (self.buffers[buffer].kind, self.buffers[buffer].bytes) = (BufferKind::Heap, bytes);
+        }
+        for ((buffer, page), bytes) in before.pages {
+            self.buffers[buffer].bytes.paste(page * PAGE_BYTES, &bytes);
+        }
     }
 
     /// Returns the new buffer's number. Variables start as zero, and all else as unset.
@@ -65,9 +115,13 @@ impl Global {
         address::of_buffer(buffer)
     }
 
-    pub fn free(&mut self, buffer: usize) {
-        let buffer = &mut self.buffers[buffer];
-        let size = std::mem::take(&mut buffer.bytes).len() as u64;
+    pub fn free(&mut self, index: usize) {
+        let buffer = &mut self.buffers[index];
+        let bytes = std::mem::take(&mut buffer.bytes);
+        let size = bytes.len() as u64;
+        if let Some(before) = self.before.as_mut().filter(|before| index < before.buffer_count) {
+            before.freed.push((index, bytes));
+        }
         self.used -= size;
         self.heap_used -= if buffer.kind == BufferKind::Heap { size } else { 0 };
         buffer.kind = BufferKind::Freed;

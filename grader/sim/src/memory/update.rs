@@ -75,6 +75,7 @@ impl Update {
     pub fn apply(self, old: u64, [a, b]: [u64; 2], global: bool) -> u64 {
         let ty = self.ty;
         let new = match self.operation {
+            AtomicOperation::Add if ty == Type::F32 => single_sum(old, a, global),
             AtomicOperation::Add if ty.is_float() => float_sum(ty, old, a, global),
             AtomicOperation::Add => old.wrapping_add(a),
             AtomicOperation::Increment if ty.value(old) >= ty.value(a) => 0,
@@ -92,6 +93,14 @@ impl Update {
         };
         Type::Bits(ty.bits()).extend(new)
     }
+}
+
+/// As [`float_sum`], on the host's own floats in the usual case.
+#[inline]
+fn single_sum(a: u64, b: u64, flush: bool) -> u64 {
+    let [x, y] = [a, b].map(|bits| f32::from_bits(bits as u32));
+    let is_usual = x.is_normal() && y.is_normal() && (x + y).is_normal();
+    if is_usual { (x + y).to_bits().into() } else { float_sum(Type::F32, a, b, flush) }
 }
 
 fn float_sum(ty: Type, a: u64, b: u64, flush_singles: bool) -> u64 {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::flow::{self, flood};
 use super::op::OperandUse;
-use super::op::{Op, OpKind, ResultUse};
+use super::op::{Op, OpKind, ResultUse, Service, Strength};
 use super::register::Owner;
 use super::{Input, Program, Register};
 use crate::race::AccessKind;
@@ -20,6 +20,11 @@ pub(super) fn annotate(program: &mut Program, owners: &[Owner], unoptimised: boo
     mark_previews(program, &barriers);
     mark_copies(&mut program.ops, owners);
     mark_fates(program, owners.len());
+    program.takes_turns = program.ops.iter().any(|op| match &op.kind {
+        OpKind::Load(access) => access.strength != Strength::Plain,
+        OpKind::Atomic(atomic) => atomic.result_use != ResultUse::Dropped,
+        kind => matches!(kind, OpKind::Service { service: Service::Malloc | Service::Free, .. }),
+    });
     program.written_inputs = pointers_stored_through(program, owners.len());
 }
 

@@ -1,6 +1,7 @@
 //! A translated program: its routines, and the arrays that they use.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 
 use super::op::Op;
 use super::{Input, Register};
@@ -21,6 +22,10 @@ pub(crate) struct Program {
     /// The inputs from which a stored-to address may derive, or `None` if that cannot be told.
     pub written_inputs: Option<Vec<Register>>,
     pub has_fence: bool,
+    /// True if a block may have to wait for its turn: to read a flag, to use an atomic's result, or for the heap.
+    pub takes_turns: bool,
+    /// What a block took lately, without checks and with them. It decides how many cores are used, and no result.
+    pub usual_effort: [AtomicU64; 2],
     /// Present if the build is unoptimised and has a barrier: each kernel operation's post-dominator.
     pub(super) post_dominators: Option<Vec<Option<usize>>>,
 }

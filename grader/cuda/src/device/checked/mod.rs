@@ -203,6 +203,10 @@ impl<B: Backend> Device for Checked<B> {
         self.backend.time_kernels_closely(&|source| self.compiler.compile(source, self.target))
     }
 
+    fn sample_large_launches(&mut self, samples: bool) {
+        self.backend.sample_large_launches(samples);
+    }
+
     fn pay_for_context(&mut self, module: ModuleId) -> Result<()> {
         let module = self.module(module)?;
         let compiled = Rc::clone(&module.compiled);

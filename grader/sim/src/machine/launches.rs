@@ -1,0 +1,124 @@
+//! A launch: which of a module's builds runs which blocks, and with which checks.
+//!
+//! A small launch runs once, with every check. A large one first has a sample of its blocks checked. Their writes
+//! are then undone, and all the blocks run in the optimised build, in which only addresses are checked.
+
+use super::{Build, Machine, ModuleId, stream_race};
+use crate::exec::{self, Run, Sample, Setup};
+use crate::memory::Global;
+use crate::{Error, Finding, Launch, Options, Outcome, limits};
+
+/// A launch, and the builds that may run it.
+struct Plan<'a> {
+    launch: &'a Launch<'a>,
+    checked: &'a Build,
+    quick: &'a Build,
+    /// True if the launch must say exactly what it touched, because other streams exist.
+    tracks_footprints: bool,
+}
+
+impl Machine {
+    /// Runs a kernel to its end, on the current rayon pool.
+    pub fn launch(&mut self, module: ModuleId, launch: &Launch) -> Result<Outcome, Error> {
+        let stream = self.stream_index(launch.stream)?;
+        let module = self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
+        let optimised =
+            module.optimised.as_ref().filter(|_| module.interchangeable || launch.options.counters);
+        let plan = Plan {
+            launch,
+            checked: &module.main,
+            quick: optimised.unwrap_or(&module.main),
+            tracks_footprints: launch.options.checks && self.streams.count() > 1,
+        };
+        let setup = plan.checked.setup(launch, &self.global)?;
+        let run = plan.run(&mut self.global);
+        self.global.keep_changes();
+        let Run { mut outcome, uses } = run?;
+        self.streams.begin(stream);
+        for (buffer, usage) in uses {
+            let name = setup.buffer_name(&self.global, buffer);
+            let race = stream_race(&mut self.streams, stream, buffer, name, usage);
+            let (file, kernel) = (setup.kernel.file.clone(), Some(setup.kernel.source_name.clone()));
+            outcome.findings.extend(race.map(|race| Finding { file, kernel, ..race }));
+        }
+        outcome.findings.truncate(limits::MAX_FINDINGS);
+        Ok(outcome)
+    }
+}
+
+impl Build {
+    fn setup<'a>(&'a self, launch: &'a Launch<'a>, global: &Global) -> Result<Setup<'a>, Error> {
+        let (kernel, program) = self.module.program(launch.kernel)?;
+        Setup::new(program, kernel, launch, &self.variables, global)
+    }
+}
+
+impl Plan<'_> {
+    fn run(&self, global: &mut Global) -> Result<Run, Error> {
+        let options = self.launch.options;
+        if !options.checks {
+            return self.run_unchecked(global);
+        }
+        // Counters come from the optimised build, so then even a small launch runs twice.
+        let counts_apart = options.counters && !std::ptr::eq(self.checked, self.quick);
+        let launch = Launch {
+            options: Options { counters: options.counters && !counts_apart, ..options },
+            ..*self.launch
+        };
+        let mut setup = self.checked.setup(&launch, global)?;
+        setup.tracks_footprints = self.tracks_footprints;
+        let sample = match options.sampling {
+            None => Sample::Small,
+            Some(sampling) => {
+                global.remember_changes();
+                setup.give_up_after = sampling.block_effort;
+                exec::run_sample(&setup, global, sampling.allowance)?
+            }
+        };
+        let (checked, is_whole) = match sample {
+            Sample::Whole(run) => (run, true),
+            Sample::Part(run) => (run, false),
+            Sample::Small => {
+                global.undo_changes();
+                if counts_apart {
+                    global.remember_changes();
+                }
+                setup.give_up_after = None;
+                (exec::run(&setup, global)?, true)
+            }
+        };
+        if checked.outcome.aborted || is_whole && !counts_apart {
+            return Ok(checked);
+        }
+        global.undo_changes();
+        match self.run_unchecked(global) {
+            Ok(quick) => Ok(Run { outcome: merge(checked.outcome, quick.outcome), uses: checked.uses }),
+            Err(_) if !checked.outcome.findings.is_empty() => Ok(checked),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn run_unchecked(&self, global: &mut Global) -> Result<Run, Error> {
+        let launch = Launch { options: Options { checks: false, ..self.launch.options }, ..*self.launch };
+        exec::run(&self.quick.setup(&launch, global)?, global)
+    }
+}
+
+/// The results of the quick run, with the findings of the checked one, which are the better ones.
+fn merge(checked: Outcome, quick: Outcome) -> Outcome {
+    let mut findings = checked.findings;
+    if findings.is_empty() {
+        findings = quick.findings;
+    } else if let Some(stopper) = quick.stopped_by() {
+        findings.truncate(limits::MAX_FINDINGS - 1);
+        findings.push(stopper.clone());
+    }
+    let is_checked = !checked.cautions.is_empty() || checked.sampled_blocks.is_none();
+    Outcome {
+        findings,
+        cautions: if is_checked { checked.cautions } else { quick.cautions },
+        sampled_blocks: checked.sampled_blocks,
+        checking_effort: checked.checking_effort,
+        ..quick
+    }
+}
