@@ -20,6 +20,8 @@ pub struct Selection {
     pub precision: Option<Precision>,
     /// Leave out the cases that are read from files, which no seed changes.
     pub generated_only: bool,
+    /// On the simulator, give every check to every block of the large cases too.
+    pub check_all: bool,
 }
 
 impl Selection {
@@ -51,7 +53,12 @@ impl Selection {
                     .all(|only| only.is_none() || precision.is_none() || only == precision)
             };
             for precision in lab.precisions().into_iter().filter(is_wanted) {
-                rounds.extend((0..case.rounds).map(|number| Round { case, precision, number }));
+                rounds.extend((0..case.rounds).map(|number| Round {
+                    case,
+                    precision,
+                    number,
+                    check_all: self.check_all,
+                }));
             }
         }
         Ok(rounds)
@@ -65,6 +72,7 @@ pub struct Round<'a> {
     pub precision: Option<Precision>,
     /// From 0.
     pub number: usize,
+    check_all: bool,
 }
 
 impl Round<'_> {
@@ -73,12 +81,14 @@ impl Round<'_> {
     }
 
     pub fn call(&self, time_limit: Duration) -> Call {
-        Call { threads: THREADS[self.number % THREADS.len()], ..Call::within(time_limit) }
+        let sampled = self.case.large && !self.check_all;
+        Call { threads: THREADS[self.number % THREADS.len()], sampled, ..Call::within(time_limit) }
     }
 
     /// The flags that select it on a command line, after a space.
     pub fn flags(&self) -> String {
         let precision = self.precision.map(|precision| format!(" --precision {precision}"));
-        format!(" --case {}{}", self.case.name(), precision.unwrap_or_default())
+        let check_all = if self.check_all { " --check-all" } else { "" };
+        format!(" --case {}{}{check_all}", self.case.name(), precision.unwrap_or_default())
     }
 }

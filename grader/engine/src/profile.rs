@@ -21,7 +21,7 @@ pub fn case<'a>(lab: &'a Lab, name: Option<&str>) -> Result<&'a Case> {
     };
     case.filter(|case| !case.large).ok_or_else(|| {
         Error::usage(format!(
-            "that case is too large for the simulator; `parlab list {}` names others",
+            "that case is too large to profile; `parlab list {}` names others",
             lab.argument
         ))
     })

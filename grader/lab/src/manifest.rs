@@ -152,7 +152,7 @@ pub struct Case {
     /// How often it runs, each time on a fresh input and another number of threads.
     #[serde(default = "once")]
     pub rounds: usize,
-    /// A large case is left out on the simulator, and after a smaller one has failed.
+    /// A large case is left out after another has failed, and the simulator checks only a sample of its launches.
     #[serde(default)]
     pub large: bool,
     /// Where `file` lies, if not in the lab's folder.

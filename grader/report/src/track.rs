@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use parlab_cuda::{Finding, KernelProfile};
+use parlab_cuda::{Coverage, Finding, KernelProfile};
 use parlab_lab::{KERNEL_FILE, Submission, Track};
 use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Precision};
@@ -164,6 +164,9 @@ pub struct CaseReport {
     /// In a case that ranks repeat.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<PeakMemory>,
+    /// On the simulator, how many of its blocks had every check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     /// What the solution printed during this case.
     pub printed: String,
 }

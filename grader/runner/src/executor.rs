@@ -18,12 +18,14 @@ pub struct Call {
     pub threads: usize,
     pub time_limit: Duration,
     pub tunables: Vec<Tunable>,
+    /// Whether the simulator gives every check only to a sample of a large launch's blocks.
+    pub sampled: bool,
 }
 
 impl Call {
     /// On every core, with nothing tuned.
     pub fn within(time_limit: Duration) -> Self {
-        Self { threads: os::cores(), time_limit, tunables: Vec::new() }
+        Self { threads: os::cores(), time_limit, tunables: Vec::new(), sampled: false }
     }
 }
 

@@ -105,7 +105,8 @@ impl ProcessExecutor {
             .load_job(&self.program.signature, precision, inputs, call)
             .map_err(Failure::no_room)?;
         if let Some(device) = &mut running.device
-            && let Some(compiled) = device.begin(job.arena_bytes, real, self.program.limits.build())?
+            && let Some(compiled) =
+                device.begin(job.arena_bytes, real, call.sampled, self.program.limits.build())?
         {
             self.note_compilation(&compiled);
         }

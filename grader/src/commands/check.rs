@@ -33,6 +33,9 @@ pub struct Check {
     /// Also write a report, with pictures of what is wrong, into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// On the simulator, give every check to every block of the large cases, and not only to a sample
+    #[arg(long)]
+    check_all: bool,
     /// Check again whenever a file is saved
     #[arg(long, conflicts_with_all = ["solution", "bundle", "json"])]
     watch: bool,
@@ -44,8 +47,13 @@ pub struct Check {
 impl Check {
     pub fn run(self) -> Result<Exit> {
         let context = self.subject.context()?;
-        let selection =
-            Selection { seed: self.seed, case: self.case, precision: self.precision, ..Selection::default() };
+        let selection = Selection {
+            seed: self.seed,
+            case: self.case,
+            precision: self.precision,
+            check_all: self.check_all,
+            ..Selection::default()
+        };
         if self.watch {
             return super::watch::watch(&self.subject, &context, &selection, self.out.as_deref());
         }

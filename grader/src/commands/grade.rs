@@ -25,6 +25,9 @@ pub struct Grade {
     /// Time nothing, and withhold the points for speed
     #[arg(long)]
     correctness_only: bool,
+    /// On the simulator, give every check to every block of the large cases, and not only to a sample
+    #[arg(long)]
+    check_all: bool,
     /// The seed of the generated inputs [default: a random one]
     #[arg(long)]
     seed: Option<u64>,
@@ -36,12 +39,21 @@ impl Grade {
     pub fn run(self) -> Result<Exit> {
         if self.cluster.slurm {
             let depth = self.correctness_only.then(|| "--correctness-only".to_owned());
-            let flags: Vec<_> =
-                self.seed.map(|seed| format!("--seed={seed}")).into_iter().chain(depth).collect();
+            let check_all = self.check_all.then(|| "--check-all".to_owned());
+            let flags: Vec<_> = self
+                .seed
+                .map(|seed| format!("--seed={seed}"))
+                .into_iter()
+                .chain(depth)
+                .chain(check_all)
+                .collect();
             return super::on_node::grade(&self.subject, &self.cluster, &self.out, &flags);
         }
-        let selection =
-            Selection { seed: self.seed.map_or_else(hash::random_seed, Ok)?, ..Selection::default() };
+        let selection = Selection {
+            seed: self.seed.map_or_else(hash::random_seed, Ok)?,
+            check_all: self.check_all,
+            ..Selection::default()
+        };
         let depth = if self.correctness_only { Depth::Correctness } else { Depth::Speed };
         self.subject.judge_and_show(&self.subject.context()?, &selection, depth, Some(&self.out))
     }

@@ -168,7 +168,7 @@ impl Probes {
     /// Runs a probe, and makes sure that it did its work.
     fn run(&mut self, probe: Probe, inputs: &Values, threads: usize) -> Result<Run> {
         let tunables = vec![Tunable { name: "probe".to_owned(), value: probe as u32 }];
-        let call = Call { threads, time_limit: Limits::default().case(false), tunables };
+        let call = Call { threads, tunables, ..Call::within(Limits::default().case(false)) };
 
         let run = self
             .executor

@@ -12,6 +12,7 @@ use parlab_runner::Failure;
 use super::cautions::Cautions;
 use super::conclusion::Conclusion;
 use super::explain::explain;
+use super::large::LeftOut;
 use crate::advice;
 use crate::cases::{Round, Selection};
 use crate::solution::Solution;
@@ -47,7 +48,7 @@ pub fn check(
     if solution.device_name().is_some() && !solution.is_simulated() {
         // The simulator goes first: it finds what the card hides, and keeps a wild kernel off the card.
         let mut simulated = solution.with_device(|device| device.simulate(SimulatorMode::Check));
-        let pass = Pass::run(&mut simulated, selection)?;
+        let pass = Pass::run(&mut simulated, selection, selection.check_all)?;
         match pass.first_failure.as_ref().and_then(|(failed, _)| failed.failure()) {
             Some(failure) if !failure.findings.is_empty() || failure.verdict == Verdict::BuildFailed => {
                 return pass.conclude(&mut simulated, selection.seed);
@@ -63,9 +64,10 @@ pub fn check(
         cautions = pass.cautions;
         simulator_cases = pass.cases.into_iter().filter(|case| case.verdict == Verdict::Passed).collect();
     }
-    let pass = Pass::run(solution, selection)?;
+    let pass = Pass::run(solution, selection, true)?;
     let pass = if solution.is_simulated() { pass } else { Pass { cautions, ..pass } };
     let (conclusion, checked, observed) = pass.conclude(solution, selection.seed)?;
+    let notes = [notes, checked.notes].concat();
     Ok((conclusion, Checked { simulator_cases, notes, ..checked }, observed))
 }
 
@@ -74,7 +76,7 @@ pub fn try_cases(
     solution: &mut Solution,
     selection: &Selection,
 ) -> Result<(Vec<CaseReport>, Option<String>)> {
-    let pass = Pass::run(solution, selection)?;
+    let pass = Pass::run(solution, selection, true)?;
     Ok((pass.cases, pass.first_failure.map(|(failed, _)| failed.describe(solution.lab))))
 }
 
@@ -86,6 +88,7 @@ struct Pass<'a> {
     /// It decides the verdict.
     first_failure: Option<(FailedTrial, Round<'a>)>,
     cautions: Cautions,
+    left_out: LeftOut,
     advice: Vec<Advice>,
 }
 
@@ -101,14 +104,26 @@ struct Tried {
 }
 
 impl<'a> Pass<'a> {
-    fn run(solution: &mut Solution<'a>, selection: &Selection) -> Result<Self> {
+    fn run(solution: &mut Solution<'a>, selection: &Selection, with_large: bool) -> Result<Self> {
         let mut pass = Self::default();
         for round in selection.rounds(solution.lab)? {
             // After a failure, the small cases still run: together they tell one mistake from another.
-            if round.case.large && (solution.is_simulated() || pass.first_failure.is_some()) {
+            if round.case.large && (!with_large || pass.first_failure.is_some()) {
+                continue;
+            }
+            if round.case.large && pass.left_out.out_of_time {
+                pass.left_out.add(round.case.name());
                 continue;
             }
             let tried = try_round(solution, round, selection.seed)?;
+            let failure = tried.failed.as_ref().and_then(FailedTrial::failure);
+            if round.case.large
+                && solution.is_simulated()
+                && failure.is_some_and(|failure| pass.left_out.excuses(round.case.name(), failure))
+            {
+                pass.cases.push(CaseReport { verdict: Verdict::Skipped, ..tried.case });
+                continue;
+            }
             pass.cautions.add(tried.cautions, &tried.case);
             pass.cases.push(tried.case);
             pass.observed.extend(tried.observed);
@@ -133,10 +148,11 @@ impl<'a> Pass<'a> {
             warnings: [&solution.build_warnings, solution.executor.warnings()].concat(),
             cautions: self.cautions.raised.clone(),
             advice: self.advice,
+            notes: self.left_out.note().into_iter().collect(),
             ..Checked::default()
         };
         let conclusion = match self.first_failure {
-            None if checked.cases.is_empty() => Conclusion::new(
+            None if checked.cases.iter().all(|case| case.verdict == Verdict::Skipped) => Conclusion::new(
                 Verdict::Skipped,
                 "The case is too large for the simulator; run it on a card.",
             ),
@@ -168,6 +184,7 @@ fn try_round(solution: &mut Solution, round: Round, seed: u64) -> Result<Tried> 
         verdict: Verdict::Passed,
         judgement: None,
         memory: None,
+        coverage: None,
         printed: String::new(),
     };
     let mut run = match solution.call(std::slice::from_ref(&trial.inputs), &trial.call) {
@@ -194,6 +211,7 @@ fn try_round(solution: &mut Solution, round: Round, seed: u64) -> Result<Tried> 
     let advice =
         run.trace.iter().flat_map(|trace| advice::from_trace(&**lab.problem, &trial.inputs, trace)).collect();
     let cautions = run.trace.as_ref().map(|trace| trace.cautions.clone()).unwrap_or_default();
+    let coverage = run.trace.as_ref().filter(|_| solution.is_simulated()).map(|trace| trace.coverage);
     let failed = match run.trace.and_then(|trace| broken_rule(lab, &trial, &outputs, &judgement, trace)) {
         Some(failure) => Some(FailedTrial::NoAnswer(trial, failure)),
         None => (!judgement.passed()).then(|| FailedTrial::Wrong(trial, outputs, judgement.clone())),
@@ -202,6 +220,7 @@ fn try_round(solution: &mut Solution, round: Round, seed: u64) -> Result<Tried> 
         verdict: failed.as_ref().map_or(Verdict::Passed, FailedTrial::verdict),
         judgement: Some(judgement),
         memory: run.ranks.and_then(|ranks| ranks.memory),
+        coverage,
         printed: run.printed,
         ..blank
     };

@@ -5,6 +5,7 @@ mod cautions;
 mod check;
 mod conclusion;
 mod explain;
+mod large;
 mod patterns;
 #[cfg(test)]
 mod tests;

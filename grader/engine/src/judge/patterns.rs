@@ -168,7 +168,10 @@ fn by_sizes(custom: &Custom, observed: &[&Observation]) -> Option<Diagnosis> {
     let is_round = |seen: &Observation| axes(seen).into_iter().all(usize::is_power_of_two);
     let (passed, failed): (Vec<&Observation>, Vec<_>) = observed.iter().partition(|seen| seen.passed);
     let largest_pass = passed.iter().map(|seen| longest(seen)).max().filter(|&size| size >= 32)?;
-    if failed.iter().all(|seen| longest(seen) > largest_pass) && failed.iter().any(|seen| is_round(seen)) {
+    // A dropped remainder is ruled out by a round size that fails, or by an odd one beyond any block that passes.
+    let is_no_remainder = failed.iter().any(|seen| is_round(seen))
+        || passed.iter().any(|seen| !is_round(seen) && longest(seen) > 1024);
+    if failed.iter().all(|seen| longest(seen) > largest_pass) && is_no_remainder {
         return Some(Diagnosis::OnlySmallSizes);
     }
     let largest_round = observed.iter().filter(|seen| is_round(seen)).max_by_key(|seen| longest(seen))?;

@@ -72,8 +72,11 @@ impl Sampler for TimedSolution<'_> {
         };
         let inputs = (0..calls).into_par_iter().map(|call| input.generate(lab, seed(call, "time")));
         let mut inputs: Vec<Values> = inputs.collect::<Result<_>>()?;
-        let call =
-            Call { threads: input.threads, time_limit: input.time_limit, tunables: self.tunables.clone() };
+        let call = Call {
+            threads: input.threads,
+            tunables: self.tunables.clone(),
+            ..Call::within(input.time_limit)
+        };
         let trial = |inputs, index| Trial {
             name: "a timed run".to_owned(),
             inputs,

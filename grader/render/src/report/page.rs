@@ -26,6 +26,7 @@ fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
         points => track.score.as_ref().map(ToString::to_string),
         speedup => track.summary.as_ref().map(speedup),
         speed => speed_sentence(lab, track),
+        coverage => crate::coverage::of_track(track),
         cautions => track.cautions.iter().map(describe_finding).collect::<Vec<_>>(),
         findings => track.findings.iter().map(describe_finding).collect::<Vec<_>>(),
     }

@@ -79,6 +79,11 @@ pub fn render(report: &Report) -> Text {
         &["lab", "track", "verdict", "cases", "device", "speedup", "points"],
         &report.tracks().map(row).collect::<Vec<_>>(),
     );
+    for (lab, track) in report.tracks() {
+        if let Some(sentence) = crate::coverage::of_track(track) {
+            text.paragraph(&format!("Checks of {} {}", lab.lab, track.track), &sentence);
+        }
+    }
     if let Some(score) = &report.score {
         text.blank().push(BOLD, "Score: ").line(PLAIN, &score.to_string());
     }

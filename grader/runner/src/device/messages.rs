@@ -34,7 +34,7 @@ pub type Opened = Result<Duration, Error>;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Instruction {
     /// The solution is about to be called. Answered with a [`Begun`].
-    Begin { arena_bytes: u64, real: Option<Real> },
+    Begin { arena_bytes: u64, real: Option<Real>, sampled: bool },
     /// It has returned. Answered with `()` once every stream is idle, and then with a [`Finished`].
     Finish,
     /// Between calls. Answered with a `Result<Link, DeviceError>`.

@@ -123,10 +123,11 @@ impl DeviceProcess {
 
         arena_bytes: u64,
         real: Option<Precision>,
+        sampled: bool,
         time_limit: Duration,
     ) -> Outcome<Option<Compiled>> {
         let real = real.map(|precision| if precision == Precision::F32 { Real::F32 } else { Real::F64 });
-        let _ = self.send(&Instruction::Begin { arena_bytes, real });
+        let _ = self.send(&Instruction::Begin { arena_bytes, real, sampled });
         let late = || Failure::new(Verdict::BuildFailed, None, "the kernels did not compile in time");
         let begun: Begun = self.answer(time_limit, late)?;
         begun.map_err(|error| Failure::on_device(error, None, &[]))

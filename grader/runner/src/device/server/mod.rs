@@ -107,12 +107,13 @@ impl Server {
                 continue;
             }
             match messages::receive(control) {
-                Ok(Instruction::Begin { arena_bytes, real }) => {
+                Ok(Instruction::Begin { arena_bytes, real, sampled }) => {
                     // An arena that has grown is mapped elsewhere.
                     if self.mapped.as_ref().is_some_and(|arena| (arena.len() as u64) < arena_bytes) {
                         self.device.unpin_all().map_err(io::Error::other)?;
                     }
                     self.contexts = 0;
+                    self.device.sample_large_launches(sampled);
                     harness::map_arena(&self.arena, &mut self.mapped, arena_bytes)?;
                     messages::send(control, &self.begin(real))?;
                 }
