@@ -18,6 +18,7 @@ mod help;
 mod lab_toml;
 mod misbehaving;
 mod mpi;
+mod mpi_launch;
 mod own_lab;
 mod profile;
 mod run;

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::cluster::Slurm;
 use crate::support::{AssertExt, Background, Sandbox, edited, repository, shipped, skip, wait_until};
 
-const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
+pub const LINEAR: &str = "labs/mpi-broadcast/solution/01-linear/mpi.rs";
 const SOLUTION: &str = "mpi-broadcast/mpi.rs";
 
 /// Misbehaves as `FAULT` says, so that one build serves many tests. Each rank leaves its process id in
@@ -32,7 +32,7 @@ const FAULT_INJECTION: &str = r#"
     }
     if world.rank() == root {"#;
 
-fn has_mpi() -> bool {
+pub fn has_mpi() -> bool {
     let found = ["mpicc", "mpirun"].iter().all(|tool| Command::new(tool).arg("--version").output().is_ok());
     if !found {
         skip("MPI is not installed");
@@ -40,7 +40,7 @@ fn has_mpi() -> bool {
     found
 }
 
-fn student(source: &str) -> Sandbox {
+pub fn student(source: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.run("init . mpi-broadcast").code(0);
     sandbox.write(SOLUTION, source);

@@ -65,7 +65,7 @@ impl Context {
     /// Confines every build and run from now on. Refuses if nothing here would keep a submission out of
     /// `secrets`, unless the user has waived that.
     pub fn confine(&mut self, secrets: &[&Path], waived: bool) -> Result<()> {
-        let confinement = Confinement::new(&self.cache)?;
+        let confinement = Confinement::new(&self.cache)?.waived(waived);
         if !waived {
             confinement.check_protects(secrets)?;
         }

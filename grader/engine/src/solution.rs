@@ -163,6 +163,6 @@ impl<'a> Solution<'a> {
 
 /// The error says what has yet to be installed.
 fn mpi_launcher(context: &Context) -> Result<&'static Launcher> {
-    let launcher = Launcher::find(&context.layers())?;
+    let launcher = Launcher::find(context.confinement.as_ref())?;
     context.builder.rustc().ok().and_then(Rustc::lacks_mpi).map_or(Ok(launcher), Err)
 }

@@ -34,6 +34,7 @@ pub struct Confinement {
     layers: Vec<Layer>,
     workspace: Arc<Workspace>,
     cache: PathBuf,
+    is_waived: bool,
 }
 
 impl Confinement {
@@ -49,7 +50,16 @@ impl Confinement {
             // It holds the sources of whatever was built, and only its mode can guard them.
             workspace::close_to_others(cache).or_machine("close the cache to other users")?;
         }
-        Ok(Self { layers, workspace: Arc::new(workspace), cache: cache.to_owned() })
+        Ok(Self { layers, workspace: Arc::new(workspace), cache: cache.to_owned(), is_waived: false })
+    }
+
+    /// The same, for a user who may have chosen to go ahead with whatever layers there are.
+    pub fn waived(self, is_waived: bool) -> Self {
+        Self { is_waived, ..self }
+    }
+
+    pub fn is_waived(&self) -> bool {
+        self.is_waived
     }
 
     pub fn layers(&self) -> &[Layer] {

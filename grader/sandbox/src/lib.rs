@@ -17,3 +17,4 @@ pub use confinement::{Confinement, DeviceKind};
 pub use output::OutputPipe;
 pub use policy::Policy;
 pub use sandbox::Sandbox;
+pub use system::{Loopback, can_keep_to_loopback, on_loopback};

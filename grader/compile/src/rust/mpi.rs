@@ -66,10 +66,15 @@ impl MpiDependencies {
         let key = hash::key(&[&library, &base.key, &embedded.harness_key()]);
         let project = cache.join("mpi").join(&library);
         let folder = project.join(&key);
+        let mut variables = vec![("MPICC", compiler.as_path())];
+        // The wrapper from conda-forge names a compiler that is not installed with it.
+        if shown.split_whitespace().next().is_some_and(|named| os::find_program(named).is_none()) {
+            variables.extend(["OMPI_CC", "MPICH_CC"].map(|name| (name, Path::new("cc"))));
+        }
         let libraries = dependencies::built_once(&project, &folder, || {
             let mut libraries = base.libraries.clone();
             libraries.values_mut().for_each(|path| *path = folder.join(path.file_name().unwrap_or_default()));
-            libraries.extend(build_crates(base, &compiler, lock_file, &project, &folder, offline)?);
+            libraries.extend(build_crates(base, &variables, lock_file, &project, &folder, offline)?);
             libraries
                 .insert("parlab_mpi".to_owned(), build_harness(base, embedded.mpi, &libraries, &folder)?);
             Ok::<_, MpiError>(libraries)
@@ -96,7 +101,7 @@ impl MpiDependencies {
 /// Builds the `mpi` crate in `project`, and gathers every library that a solution needs in `folder`.
 fn build_crates(
     base: &Dependencies,
-    compiler: &Path,
+    variables: &[(&str, &Path)],
     lock_file: &str,
     project: &Path,
     folder: &Path,
@@ -114,7 +119,7 @@ fn build_crates(
             files::write(&project.join(name), text)?;
         }
     }
-    let output = dependencies::cargo_build(project, &base.rustc, "", offline, &[("MPICC", compiler)])?;
+    let output = dependencies::cargo_build(project, &base.rustc, "", offline, variables)?;
     if !output.status.success() {
         let log = String::from_utf8_lossy(&output.stderr);
         return Err(match log.contains("Unable to find libclang") {

@@ -9,12 +9,26 @@ use std::time::Duration;
 use parlab_base::error::{Error, Result};
 use parlab_base::layer::Layer;
 use parlab_base::os::{self, variable};
-use parlab_sandbox::Ended;
+use parlab_sandbox::{Confinement, Ended};
+
+use super::network;
 
 /// Names the launcher: a program such as `mpirun.mpich`, or `srun`.
 const LAUNCHER_VARIABLE: &str = "PARLAB_MPI_LAUNCHER";
 /// What a launcher inherits of an outer job, and would take for its own.
 const JOB_VARIABLES: [&str; 7] = ["SLURM_", "PMI_", "PMIX_", "OMPI_COMM_", "PBS_", "LSB_", "PE_HOSTFILE"];
+/// What Open MPI reads or runs, below the folder that it is installed in.
+const INSTALLED: [&str; 9] = [
+    "lib",
+    "lib64",
+    "share/openmpi",
+    "share/pmix",
+    "share/prte",
+    "bin/prterun",
+    "etc/openmpi-mca-params.conf",
+    "etc/pmix-mca-params.conf",
+    "etc/prte-mca-params.conf",
+];
 const VERSION_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,13 +49,14 @@ pub struct Launcher {
 
 impl Launcher {
     /// The launcher that was named, or else the one beside the compiler wrapper. The error is why there is none.
-    pub fn find(layers: &[Layer]) -> Result<&'static Self> {
+    pub fn find(confinement: Option<&Confinement>) -> Result<&'static Self> {
         static CHOSEN: LazyLock<Result<Launcher>> = LazyLock::new(|| match variable(LAUNCHER_VARIABLE) {
             Some(name) => os::find_program(&name).map(Launcher::identify).ok_or_else(|| {
                 Error::machine(format!("{LAUNCHER_VARIABLE} names {}, which is not here", name.display()))
             }),
             None => Launcher::usual(),
         });
+        let layers = confinement.map_or(&[][..], Confinement::layers);
         let is_walled_in = layers.contains(&Layer::Landlock) || layers.contains(&Layer::Seccomp);
         match CHOSEN.as_ref().map_err(Error::clone)? {
             Self { family: Family::Slurm, .. } if !layers.is_empty() => Err(Error::machine(format!(
@@ -50,7 +65,9 @@ impl Launcher {
             Self { family, .. } if *family != Family::OpenMpi && is_walled_in => Err(Error::machine(
                 "only Open MPI starts under Landlock and seccomp; install it, or see \"Confinement\" in docs/mpi.md",
             )),
-            launcher => Ok(launcher),
+            // Its ranks are started by the cluster's daemons, which must reach it.
+            launcher if launcher.holds_an_allocation() => Ok(launcher),
+            launcher => network::check(confinement).map(|()| launcher),
         }
     }
 
@@ -95,9 +112,8 @@ impl Launcher {
     pub fn installation(&self) -> Vec<PathBuf> {
         let real = self.program.canonicalize().unwrap_or_else(|_| self.program.clone());
         let prefix = real.ancestors().nth(2).unwrap_or(Path::new("/usr"));
-        let parts = ["lib", "lib64", "share/openmpi", "share/pmix", "share/prte", "bin/prterun"];
         let settings = ["/etc/openmpi", "/etc/hosts", "/etc/nsswitch.conf"].map(PathBuf::from);
-        parts.iter().map(|part| prefix.join(part)).chain(settings).chain([real.clone()]).collect()
+        INSTALLED.iter().map(|part| prefix.join(part)).chain(settings).chain([real.clone()]).collect()
     }
 
     /// Whether it must end by itself, to give its allocation back.
@@ -119,7 +135,6 @@ impl Launcher {
                 .map(|(name, _)| name)
                 .filter(is_of_a_job)
                 .for_each(|name| _ = command.env_remove(name));
-            os::ranks::use_private_network(&mut command);
         }
         match self.family {
             // Bound to a core, a rank would leave rayon one thread.
@@ -140,6 +155,7 @@ impl Launcher {
         };
         command.arg("-n").arg(ranks.to_string()).arg(program).arg(shared).arg(ranks.to_string());
         command.current_dir(scratch).env("TMPDIR", scratch).envs(SETTINGS);
+        // Open MPI 5 takes this as another name for its own setting, as it does `vader` for `sm`.
         command.env("OMPI_MCA_btl_vader_backing_directory", shared);
         command.env("OMPI_MCA_mpi_yield_when_idle", if ranks > os::cores() { "1" } else { "0" });
         command
@@ -147,12 +163,13 @@ impl Launcher {
 }
 
 /// Each library ignores the others' settings.
-const SETTINGS: [(&str, &str); 16] = [
+const SETTINGS: [(&str, &str); 18] = [
     // Shared memory alone, with no search for network cards or graphics cards.
     ("OMPI_MCA_pml", "ob1"),
     ("OMPI_MCA_btl", "self,vader"),
     ("OMPI_MCA_osc", "^ucx,rdma"),
     ("OMPI_MCA_oob_tcp_if_include", "lo,lo0"),
+    ("OMPI_MCA_accelerator", "null"),
     ("OMPI_MCA_if_base_do_not_resolve", "1"),
     ("OMPI_MCA_mpi_warn_on_fork", "0"),
     ("OMPI_MCA_plm", "isolated"),
@@ -163,6 +180,7 @@ const SETTINGS: [(&str, &str); 16] = [
     ("PMIX_MCA_gds", "hash"),
     // No rank reads another's memory: containers forbid it, and a sender should pay for each copy, as on a network.
     ("OMPI_MCA_btl_vader_single_copy_mechanism", "none"),
+    ("OMPI_MCA_smsc", "^cma,knem,xpmem,accelerator"),
     // Signals are the grader's to send and to explain.
     ("OMPI_MCA_opal_signal", ""),
     ("UCX_HANDLE_ERRORS", "none"),

@@ -7,4 +7,5 @@ mod death;
 pub mod executor;
 pub mod launcher;
 mod monitor;
+mod network;
 mod session;

@@ -10,13 +10,14 @@ use std::time::{Duration, Instant};
 use parlab_api::wire::ranks::{self, RankCommand, RankEvent};
 use parlab_api::wire::{self, MAX_FRAME_BYTES};
 use parlab_base::error::{Error, Result};
-use parlab_base::{format, os, terminal};
+use parlab_base::{format, os};
 use parlab_lab::manifest::Limits;
 use parlab_report::Verdict;
-use parlab_sandbox::{Child, Ended, OutputPipe, take_frame};
+use parlab_sandbox::{Child, Ended, Loopback, OutputPipe, take_frame};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use super::launcher::Launcher;
+use super::network;
 use crate::arena::Arena;
 use crate::failure::{Failure, Outcome, tampered};
 use crate::program::Program;
@@ -56,6 +57,7 @@ pub struct Session {
     limits: Limits,
     next_look: Instant,
 
+    _loopback: Option<Loopback>,
     _scratch: Option<tempfile::TempDir>,
 }
 
@@ -132,7 +134,6 @@ impl Session {
         let command = match (&sandbox, &scratch) {
             (Some(sandbox), _) => {
                 sandbox.hand_over(shared)?;
-                warn_of_an_open_network();
                 launcher.command(size, &sandbox.program(), shared, sandbox.scratch())
             }
             (_, scratch) => launcher.command(
@@ -143,8 +144,13 @@ impl Session {
             ),
         };
         let output = OutputPipe::new(LAUNCHER_OUTPUT_BYTES)?;
+        let (child, loopback) = match launcher.holds_an_allocation() {
+            true => (Child::spawn(command, None, output, Vec::new())?, None),
+            false => network::spawn(command, sandbox.map(Arc::new), output)?,
+        };
         Ok(Self {
-            launcher: Child::spawn(command, sandbox.map(Arc::new), output, Vec::new())?,
+            launcher: child,
+            _loopback: loopback,
             holds_an_allocation: launcher.holds_an_allocation(),
             library: String::new(),
             array_bytes: 0,
@@ -294,17 +300,6 @@ impl Session {
             self.ranks[rank].printed.clear();
         }
         all
-    }
-}
-
-fn warn_of_an_open_network() {
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    if !os::ranks::has_private_networks() {
-        ONCE.call_once(|| {
-            terminal::note(
-                "This machine gives MPI no network of its own, so a submission's ranks can use yours.",
-            );
-        });
     }
 }
 

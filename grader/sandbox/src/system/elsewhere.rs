@@ -42,3 +42,13 @@ pub fn enter_now(_: &Policy) -> io::Result<()> {
 pub fn filter_all_threads(_: &Policy) -> io::Result<()> {
     Ok(())
 }
+
+pub struct Loopback;
+
+pub fn can_keep_to_loopback() -> bool {
+    false
+}
+
+pub fn on_loopback<T>(_: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Loopback)> {
+    Err(io::ErrorKind::Unsupported.into())
+}

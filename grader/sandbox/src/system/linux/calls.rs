@@ -15,6 +15,7 @@ use seccompiler::{
 };
 
 use super::errno::checked;
+use super::steps::{CALL, answer, load, skip_unless};
 use crate::policy::{Policy, ProcessKind};
 
 /// Stands for the process's own number, which is not known until it has forked.
@@ -61,6 +62,14 @@ const MPI: &[c_long] = &[
     #[cfg(target_arch = "x86_64")] SYS_select,
     #[cfg(target_arch = "x86_64")] SYS_epoll_create,
     #[cfg(target_arch = "x86_64")] SYS_epoll_wait,
+];
+
+/// PMIx stops if it cannot set the modes of its own files, which their folder already guards. Landlock does not cover
+/// these calls, so they report success and do nothing.
+const FEIGNED_FOR_MPI: &[c_long] = &[
+    SYS_fchmodat,
+    #[cfg(target_arch = "x86_64")]
+    SYS_chmod,
 ];
 
 /// The older forms of those calls, which only x86-64 has: for everyone, and for the compilers.
@@ -162,7 +171,9 @@ impl Filter {
             SeccompFilter::new(allowed, refusal, SeccompAction::Allow, std::env::consts::ARCH.try_into()?)?
                 .try_into()
         };
-        compile().map(Self).map_err(io::Error::other)
+        let feigned = if policy.kind == ProcessKind::Ranks { FEIGNED_FOR_MPI } else { &[] };
+        let feign = |&call: &c_long| [load(CALL), skip_unless(call as u32, 1), answer(SECCOMP_RET_ERRNO)];
+        Ok(Self(feigned.iter().flat_map(feign).chain(compile().map_err(io::Error::other)?).collect()))
     }
 
     /// Binds every thread of the calling process. It allocates nothing.

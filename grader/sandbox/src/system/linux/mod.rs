@@ -3,6 +3,8 @@
 mod calls;
 mod errno;
 mod files;
+mod loopback;
+mod steps;
 mod users;
 
 use std::fs::File;
@@ -16,10 +18,12 @@ use errno::checked;
 use parlab_base::layer::Layer;
 use parlab_base::os;
 use rustix::process::{Pid, Resource, Rlimit, Signal};
+use users::no_new_privileges;
 
 use crate::policy::{MAX_THREADS, Policy, ProcessKind};
 
 pub use files::{libraries, linker, search_path};
+pub use loopback::{Loopback, can_keep_to_loopback, on_loopback};
 pub use users::next_user;
 
 /// Above the descriptors that a child is handed.
@@ -48,11 +52,6 @@ pub fn layers() -> Vec<Layer> {
         (Layer::User, rustix::process::geteuid().is_root() && works(|| users::switch(next_user(), &[]))),
     ];
     tried.into_iter().filter_map(|(layer, works)| works.then_some(layer)).collect()
-}
-
-fn no_new_privileges() -> io::Result<()> {
-    // SAFETY: this request takes no pointer.
-    checked(unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize) }.into())
 }
 
 /// Every layer but seccomp, ready to be entered by system calls alone.

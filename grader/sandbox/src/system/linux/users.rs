@@ -42,3 +42,9 @@ pub fn drop_capabilities() -> io::Result<()> {
     // SAFETY: these have the layouts of the kernel's header and of its two sets of three masks.
     checked(unsafe { libc::syscall(libc::SYS_capset, header.as_mut_ptr(), none.as_ptr()) })
 }
+
+/// Keeps the calling thread, and all that it starts, from gaining a right by an exec.
+pub fn no_new_privileges() -> io::Result<()> {
+    // SAFETY: this request takes no pointer.
+    checked(unsafe { libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1_usize, 0_usize, 0_usize, 0_usize) }.into())
+}
