@@ -6,12 +6,15 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use mpi::ffi::{self, MPI_Comm, MPI_Request};
-use parlab_api::wire::ranks::{ANY, CallSummary, PeerDatatype, PendingOperation};
+use parlab_api::wire::ranks::{ANY, CallSummary, Partition, PeerDatatype, PendingOperation};
 
 use crate::data::Data;
 use crate::pipes::fault;
 
+const MAX_PARTITIONS: usize = 8;
+
 static IS_CHECKED: AtomicBool = AtomicBool::new(false);
+static HAS_SEND_BUFFER: AtomicBool = AtomicBool::new(false);
 
 /// The state of the thread that was handed the solution's `world`.
 struct CallLog {
@@ -19,6 +22,8 @@ struct CallLog {
     has_a_core: bool,
     summary: CallSummary,
     requests: Vec<OpenRequest>,
+    /// Persistent sends, and the bytes that each start of one moves.
+    prepared: Vec<(MPI_Request, u64)>,
 }
 
 /// An unfinished request, what it is for, and the bytes that it moves.
@@ -31,8 +36,37 @@ pub struct OpenRequest {
 
 thread_local! {
     static LOG: RefCell<Option<CallLog>> = const { RefCell::new(None) };
-    /// The latest MPI call, for the library's error messages.
-    pub static CALL: Cell<&'static str> = const { Cell::new("an MPI call") };
+    static CALL: Cell<Option<&'static str>> = const { Cell::new(None) };
+}
+
+/// For as long as this lives, the thread is in an MPI call.
+pub struct Current(());
+
+impl Current {
+    pub fn begin(call: &'static str) -> Self {
+        CALL.set(Some(call));
+        Self(())
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        CALL.set(None);
+    }
+}
+
+/// The call that this thread is in, if it is one that the harness stands in for.
+pub fn current_call() -> Option<&'static str> {
+    CALL.get()
+}
+
+/// Whether the solution has attached a buffer for buffered sends.
+pub fn has_send_buffer() -> bool {
+    HAS_SEND_BUFFER.load(Ordering::Relaxed)
+}
+
+pub fn note_send_buffer(is_attached: bool) {
+    HAS_SEND_BUFFER.store(is_attached, Ordering::Relaxed);
 }
 
 fn with<T>(change: impl FnOnce(&mut CallLog) -> T) -> Option<T> {
@@ -40,7 +74,14 @@ fn with<T>(change: impl FnOnce(&mut CallLog) -> T) -> Option<T> {
 }
 
 fn empty_summary() -> CallSummary {
-    CallSummary { messages: 0, sent_bytes: 0, collective: None, sent: Vec::new(), received: Vec::new() }
+    CallSummary {
+        messages: 0,
+        sent_bytes: 0,
+        collective: None,
+        sent: Vec::new(),
+        received: Vec::new(),
+        partitions: Vec::new(),
+    }
 }
 
 /// Runs `work`, and returns what it asked of MPI too.
@@ -48,7 +89,13 @@ pub fn record<T>(world: MPI_Comm, ranks: u32, checked: bool, work: impl FnOnce()
     static CORES: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     let has_a_core = ranks as usize <= *CORES;
-    LOG.set(Some(CallLog { world, has_a_core, summary: empty_summary(), requests: Vec::new() }));
+    LOG.set(Some(CallLog {
+        world,
+        has_a_core,
+        summary: empty_summary(),
+        requests: Vec::new(),
+        prepared: Vec::new(),
+    }));
     IS_CHECKED.store(checked, Ordering::Relaxed);
     let outcome = work();
     IS_CHECKED.store(false, Ordering::Relaxed);
@@ -69,9 +116,8 @@ pub fn is_checked() -> bool {
     IS_CHECKED.load(Ordering::Relaxed)
 }
 
-/// Notes the start of `call`, and says whether it is to be checked.
+/// Says whether `call` is to be checked, and ends the rank if it may not be made here.
 pub fn enter(call: &'static str, comm: Option<MPI_Comm>) -> bool {
-    CALL.set(call);
     if !is_checked() {
         return false;
     }
@@ -113,7 +159,23 @@ pub fn wildcard(number: c_int) -> u32 {
 
 /// Counts a message, or a rank's part in a collective call.
 pub fn count(data: Data) {
-    let bytes = data.bytes();
+    count_bytes(data.bytes());
+}
+
+/// Notes a persistent send, which is counted each time that it is started.
+pub fn prepare(request: MPI_Request, bytes: u64) {
+    with(|CallLog { prepared, .. }| {
+        prepared.retain(|known| known.0 != request);
+        prepared.push((request, bytes));
+    });
+}
+
+pub fn count_start(request: MPI_Request) {
+    let known = with(|log| log.prepared.iter().find(|known| known.0 == request).copied()).flatten();
+    known.into_iter().for_each(|(_, bytes)| count_bytes(bytes));
+}
+
+fn count_bytes(bytes: u64) {
     with(|CallLog { summary, .. }| {
         summary.messages += 1;
         summary.sent_bytes += bytes;
@@ -126,12 +188,18 @@ pub fn note_collective(call: &str) {
     });
 }
 
-/// Notes what `request` is for, and the datatype that it uses with its peer.
-pub fn note_request(request: MPI_Request, need: PendingOperation, data: Data) {
+pub fn note_partition(partition: Partition) {
+    with(|CallLog { summary, .. }| {
+        summary.partitions.extend((summary.partitions.len() < MAX_PARTITIONS).then_some(partition));
+    });
+}
+
+/// Notes the datatype that a transfer uses with its peer.
+pub fn note_datatype(need: &PendingOperation, data: Data) {
     let datatype = data.name();
     let bytes = data.bytes();
-    with(|CallLog { summary, requests, .. }| {
-        let used = match need {
+    with(|CallLog { summary, .. }| {
+        let used = match *need {
             PendingOperation::Send { to, .. } => Some((&mut summary.sent, to)),
             PendingOperation::Receive { from, .. } => Some((&mut summary.received, from)),
             PendingOperation::Collective { .. } => None,
@@ -142,13 +210,21 @@ pub fn note_request(request: MPI_Request, need: PendingOperation, data: Data) {
                 list.push(typed);
             }
         }
+    });
+}
+
+/// Notes what `request` is for, and its datatype.
+pub fn note_request(request: MPI_Request, need: PendingOperation, data: Data) {
+    note_datatype(&need, data);
+    let bytes = data.bytes();
+    with(|CallLog { requests, .. }| {
         // The library uses a finished request's handle again.
         requests.retain(|known| known.request != request);
         requests.push(OpenRequest { request, need, bytes });
     });
 }
 
-/// Each different thing that an unfinished request is for. One that a `test` finished is still listed.
+/// Each different thing that an unfinished request is for.
 pub fn pending() -> Vec<PendingOperation> {
     let mut all = Vec::new();
     with(|log| {

@@ -1,4 +1,4 @@
-//! MPI's point-to-point calls, by way of its profiling interface: the `mpi` crate calls these, and they call `PMPI_`.
+//! MPI's point-to-point calls, by way of its profiling interface: a solution calls these, and they call the library.
 //!
 //! A timed call is only counted. A checked one waits in a loop that the grader can watch, and its sends are
 //! synchronous, as the standard allows: so a solution that leans on buffering hangs at every size, and on every library.
@@ -6,15 +6,17 @@
 #![allow(non_snake_case, clippy::too_many_arguments, reason = "the standard fixes these functions")]
 #![allow(unsafe_op_in_unsafe_fn, reason = "each function passes on the promises that MPI asks of its caller")]
 
-use std::ffi::{CStr, c_int, c_void};
+use std::ffi::{c_int, c_void};
+use std::ptr::null_mut;
 
 use mpi::ffi::{self, MPI_Comm, MPI_Datatype, MPI_Message, MPI_Request, MPI_Status};
 use parlab_api::wire::ranks::PendingOperation;
 
 use crate::call_log::{self, enter, peer, wildcard};
 use crate::data::Data;
-use crate::pipes;
+use crate::library::interpose;
 use crate::wait::{self, finish};
+use crate::{board, pipes, schedule};
 
 pub type In = *const c_void;
 pub type Out = *mut c_void;
@@ -22,47 +24,32 @@ pub type Type = MPI_Datatype;
 type Request = *mut MPI_Request;
 type Status = *mut MPI_Status;
 
-/// Has the library's errors on `comm`, and on communicators made from it, reported as this rank's fault.
-pub fn report_errors(comm: MPI_Comm) {
-    unsafe extern "C" fn handle(_: *mut MPI_Comm, code: *mut c_int) {
-        let mut class = 0;
-        let mut text = [0_u8; ffi::MPI_MAX_ERROR_STRING as usize + 1];
-        let mut length = 0;
-        ffi::PMPI_Error_class(*code, &mut class);
-        ffi::PMPI_Error_string(class, text.as_mut_ptr().cast(), &mut length);
-        let call = call_log::CALL.get();
-        let text = CStr::from_bytes_until_nul(&text).unwrap_or_default();
-        match class as u32 {
-            _ if !call_log::is_open() => {
-                pipes::fault("machine", format!("could not be set up: {}", text.to_string_lossy()))
-            }
-            // The calls that finish several requests have one class for all that can go wrong, and it is this.
-            ffi::MPI_ERR_TRUNCATE | ffi::MPI_ERR_IN_STATUS => {
-                pipes::fault("count-mismatch", format!("was sent more than its buffer holds, in {call}"))
-            }
-            _ => pipes::fault("mpi-error", format!("met an error in {call}: {}", text.to_string_lossy())),
-        }
-    }
-    // SAFETY: Rust cannot define a variadic function, and one that reads only the fixed arguments serves as well.
-    unsafe {
-        let function =
-            std::mem::transmute::<*const (), ffi::MPI_Comm_errhandler_function>(handle as *const ());
-        let mut handler = ffi::RSMPI_ERRORS_ARE_FATAL;
-        ffi::PMPI_Comm_create_errhandler(function, &mut handler);
-        ffi::PMPI_Comm_set_errhandler(comm, handler);
-    }
+/// What a send needs of its peer.
+fn sending(data: Data, to: c_int, tag: c_int, comm: MPI_Comm) -> PendingOperation {
+    PendingOperation::Send { to: peer(comm, to), tag: wildcard(tag), bytes: data.bytes() }
 }
 
 unsafe fn start_send(buffer: In, data: Data, to: c_int, tag: c_int, comm: MPI_Comm) -> MPI_Request {
     let mut request = ffi::RSMPI_REQUEST_NULL;
+    schedule::await_turn(comm);
     ffi::PMPI_Issend(buffer, data.0, data.1, to, tag, comm, &mut request);
-    let need = PendingOperation::Send { to: peer(comm, to), tag: wildcard(tag), bytes: data.bytes() };
-    call_log::note_request(request, need, data);
+    call_log::note_request(request, sending(data, to, tag, comm), data);
     request
+}
+
+/// A library lets a short buffered send through without a buffer, so that the mistake would show only on a long one.
+fn before_buffered_send(data: Data, to: c_int, tag: c_int, comm: MPI_Comm) {
+    if to >= 0 && !call_log::has_send_buffer() {
+        let call = call_log::current_call().unwrap_or_default();
+        pipes::fault("no-send-buffer", format!("called {call}, and no buffer is attached"));
+    }
+    schedule::await_turn(comm);
+    call_log::note_datatype(&sending(data, to, tag, comm), data);
 }
 
 unsafe fn start_receive(buffer: Out, data: Data, from: c_int, tag: c_int, comm: MPI_Comm) -> MPI_Request {
     let mut request = ffi::RSMPI_REQUEST_NULL;
+    schedule::note_source(from);
     ffi::PMPI_Irecv(buffer, data.0, data.1, from, tag, comm, &mut request);
     call_log::note_request(
         request,
@@ -77,22 +64,51 @@ fn await_message(
     from: c_int,
     tag: c_int,
     comm: MPI_Comm,
-    mut probe: impl FnMut(&mut c_int) -> c_int,
+    mut probe: impl FnMut(c_int, &mut c_int) -> c_int,
 ) -> c_int {
+    let from = schedule::choose_source(from, tag, comm);
     let mut found = 0;
     let needs = || vec![PendingOperation::Receive { from: peer(comm, from), tag: wildcard(tag) }];
-    wait::wait_until(0, needs, || probe(&mut found) == 0 && found != 0);
+    wait::wait_until(0, needs, || probe(from, &mut found) == 0 && found != 0);
     0
+}
+
+unsafe fn handles(count: c_int, requests: Request) -> Vec<MPI_Request> {
+    (0..count.max(0) as usize).map(|index| *requests.add(index)).collect()
+}
+
+/// Strikes out those of `requests` that the library has freed since they were `before`.
+unsafe fn forget_finished(before: &[MPI_Request], requests: Request) {
+    let finished = (0..before.len()).filter(|&index| *requests.add(index) != before[index]);
+    call_log::forget(&finished.map(|index| before[index]).collect::<Vec<_>>());
 }
 
 /// Waits until `test` sets its flag.
 unsafe fn await_some(count: c_int, requests: Request, mut test: impl FnMut(&mut c_int) -> c_int) -> c_int {
-    let before = (0..count as usize).map(|index| *requests.add(index)).collect::<Vec<_>>();
+    let before = handles(count, requests);
     let mut done = 0;
     wait::wait_for(&before, || test(&mut done) == 0 && done != 0);
-    let finished = (0..before.len()).filter(|&index| *requests.add(index) != before[index]);
-    call_log::forget(&finished.map(|index| before[index]).collect::<Vec<_>>());
+    forget_finished(&before, requests);
     0
+}
+
+/// The same, for a call that takes whichever request finishes first.
+unsafe fn await_first(count: c_int, requests: Request, test: impl FnMut(&mut c_int) -> c_int) -> c_int {
+    schedule::note_wildcard(false, None);
+    await_some(count, requests, test)
+}
+
+/// A call that only looks, and sets `flag` if something has come.
+unsafe fn poll(count: c_int, requests: Request, flag: *mut c_int, look: impl FnOnce() -> c_int) -> c_int {
+    let before = handles(count, requests);
+    schedule::note_wildcard(false, None);
+    let mut code = 0;
+    board::attempt(|| {
+        code = look();
+        *flag != 0
+    });
+    forget_finished(&before, requests);
+    code
 }
 
 /// As `MPI_Sendrecv_replace`. What is sent is a copy of all the memory that the buffer spans.
@@ -121,27 +137,27 @@ unsafe fn swap(
     finish(&mut send, ffi::RSMPI_STATUS_IGNORE)
 }
 
-/// Each call, with its communicator and the data that it sends, and then what it does while it is checked.
+/// Each call, with its communicator, the data that it sends and to whom, and then what it does while it is checked.
 macro_rules! calls {
-    ($($call:ident $plain:ident ($($name:ident: $type:ty),*) $(on $comm:ident)? $(, sending $sent:expr)?
-       => $checked:expr;)*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $call($($name: $type),*) -> c_int {
-            $(call_log::count($sent);)?
+    ($($call:ident $plain:ident ($($name:ident: $type:ty),*) $(on $comm:ident)? $(, sending $sent:expr, to $to:ident)?
+       => $checked:expr;)*) => {$(interpose! {
+        $call $plain ($($name: $type),*) {
+            // A send to MPI_PROC_NULL moves nothing.
+            $(if $to >= 0 { call_log::count($sent) })?
             if enter(stringify!($call), None$(.or(Some($comm)))?) { $checked } else { ffi::$plain($($name),*) }
         }
-    )*};
+    })*};
 }
 
 /// Each mode of sending, in its blocking and its immediate form.
 macro_rules! sends {
     ($($blocking:ident $plain:ident $immediate:ident $plain_immediate:ident;)*) => {$(calls! {
         $blocking $plain (buffer: In, count: c_int, datatype: Type, to: c_int, tag: c_int, comm: MPI_Comm)
-            on comm, sending Data(count, datatype)
+            on comm, sending Data(count, datatype), to to
             => finish(&mut start_send(buffer, Data(count, datatype), to, tag, comm), ffi::RSMPI_STATUS_IGNORE);
         $immediate $plain_immediate
             (buffer: In, count: c_int, datatype: Type, to: c_int, tag: c_int, comm: MPI_Comm, request: Request)
-            on comm, sending Data(count, datatype)
+            on comm, sending Data(count, datatype), to to
             => { *request = start_send(buffer, Data(count, datatype), to, tag, comm); 0 };
     })*};
 }
@@ -155,14 +171,17 @@ sends! {
 calls! {
     MPI_Recv PMPI_Recv
         (buffer: Out, count: c_int, datatype: Type, from: c_int, tag: c_int, comm: MPI_Comm, status: Status) on comm
-        => finish(&mut start_receive(buffer, Data(count, datatype), from, tag, comm), status);
+        => {
+            let from = schedule::choose_source(from, tag, comm);
+            finish(&mut start_receive(buffer, Data(count, datatype), from, tag, comm), status)
+        };
     MPI_Irecv PMPI_Irecv
         (buffer: Out, count: c_int, datatype: Type, from: c_int, tag: c_int, comm: MPI_Comm, request: Request) on comm
         => { *request = start_receive(buffer, Data(count, datatype), from, tag, comm); 0 };
     MPI_Sendrecv PMPI_Sendrecv
         (sent: In, send_count: c_int, send_type: Type, to: c_int, send_tag: c_int,
          received: Out, count: c_int, datatype: Type, from: c_int, tag: c_int, comm: MPI_Comm, status: Status)
-        on comm, sending Data(send_count, send_type)
+        on comm, sending Data(send_count, send_type), to to
         => {
             let mut receive = start_receive(received, Data(count, datatype), from, tag, comm);
             let mut send = start_send(sent, Data(send_count, send_type), to, send_tag, comm);
@@ -172,12 +191,12 @@ calls! {
     MPI_Sendrecv_replace PMPI_Sendrecv_replace
         (buffer: Out, count: c_int, datatype: Type, to: c_int, send_tag: c_int, from: c_int, tag: c_int,
          comm: MPI_Comm, status: Status)
-        on comm, sending Data(count, datatype)
+        on comm, sending Data(count, datatype), to to
         => swap(buffer, Data(count, datatype), (to, send_tag), (from, tag), comm, status);
     MPI_Probe PMPI_Probe (from: c_int, tag: c_int, comm: MPI_Comm, status: Status) on comm
-        => await_message(from, tag, comm, |found| ffi::PMPI_Iprobe(from, tag, comm, found, status));
+        => await_message(from, tag, comm, |from, found| ffi::PMPI_Iprobe(from, tag, comm, found, status));
     MPI_Mprobe PMPI_Mprobe (from: c_int, tag: c_int, comm: MPI_Comm, message: *mut MPI_Message, status: Status) on comm
-        => await_message(from, tag, comm, |found| ffi::PMPI_Improbe(from, tag, comm, found, message, status));
+        => await_message(from, tag, comm, |from, found| ffi::PMPI_Improbe(from, tag, comm, found, message, status));
     MPI_Mrecv PMPI_Mrecv (buffer: Out, count: c_int, datatype: Type, message: *mut MPI_Message, status: Status)
         => {
             let mut request = ffi::RSMPI_REQUEST_NULL;
@@ -189,15 +208,92 @@ calls! {
     MPI_Waitall PMPI_Waitall (count: c_int, requests: Request, statuses: Status)
         => await_some(count, requests, |done| ffi::PMPI_Testall(count, requests, done, statuses));
     MPI_Waitany PMPI_Waitany (count: c_int, requests: Request, index: *mut c_int, status: Status)
-        => await_some(count, requests, |done| ffi::PMPI_Testany(count, requests, index, done, status));
+        => await_first(count, requests, |done| ffi::PMPI_Testany(count, requests, index, done, status));
     MPI_Waitsome PMPI_Waitsome
         (count: c_int, requests: Request, finished: *mut c_int, indices: *mut c_int, statuses: Status)
-        => await_some(count, requests, |done| {
+        => await_first(count, requests, |done| {
             let code = ffi::PMPI_Testsome(count, requests, finished, indices, statuses);
             *done = *finished;
             code
         });
+    MPI_Test PMPI_Test (request: Request, done: *mut c_int, status: Status)
+        => poll(1, request, done, || ffi::PMPI_Test(request, done, status));
+    MPI_Testall PMPI_Testall (count: c_int, requests: Request, done: *mut c_int, statuses: Status)
+        => poll(count, requests, done, || ffi::PMPI_Testall(count, requests, done, statuses));
+    MPI_Testany PMPI_Testany (count: c_int, requests: Request, index: *mut c_int, done: *mut c_int, status: Status)
+        => poll(count, requests, done, || ffi::PMPI_Testany(count, requests, index, done, status));
+    MPI_Testsome PMPI_Testsome
+        (count: c_int, requests: Request, finished: *mut c_int, indices: *mut c_int, statuses: Status)
+        => poll(count, requests, finished, || ffi::PMPI_Testsome(count, requests, finished, indices, statuses));
+    MPI_Iprobe PMPI_Iprobe (from: c_int, tag: c_int, comm: MPI_Comm, found: *mut c_int, status: Status) on comm
+        => {
+            schedule::note_source(from);
+            poll(0, null_mut(), found, || ffi::PMPI_Iprobe(from, tag, comm, found, status))
+        };
+    MPI_Improbe PMPI_Improbe
+        (from: c_int, tag: c_int, comm: MPI_Comm, found: *mut c_int, message: *mut MPI_Message, status: Status) on comm
+        => {
+            schedule::note_source(from);
+            poll(0, null_mut(), found, || ffi::PMPI_Improbe(from, tag, comm, found, message, status))
+        };
+    MPI_Bsend PMPI_Bsend (buffer: In, count: c_int, datatype: Type, to: c_int, tag: c_int, comm: MPI_Comm)
+        on comm, sending Data(count, datatype), to to
+        => {
+            before_buffered_send(Data(count, datatype), to, tag, comm);
+            ffi::PMPI_Bsend(buffer, count, datatype, to, tag, comm)
+        };
+    MPI_Ibsend PMPI_Ibsend
+        (buffer: In, count: c_int, datatype: Type, to: c_int, tag: c_int, comm: MPI_Comm, request: Request)
+        on comm, sending Data(count, datatype), to to
+        => {
+            before_buffered_send(Data(count, datatype), to, tag, comm);
+            let code = ffi::PMPI_Ibsend(buffer, count, datatype, to, tag, comm, request);
+            call_log::forget(&[*request]);
+            code
+        };
 }
+
+interpose! { MPI_Buffer_attach PMPI_Buffer_attach (buffer: Out, bytes: c_int) {
+    call_log::note_send_buffer(true);
+    ffi::PMPI_Buffer_attach(buffer, bytes)
+} }
+
+interpose! { MPI_Buffer_detach PMPI_Buffer_detach (buffer: Out, bytes: *mut c_int) {
+    call_log::note_send_buffer(false);
+    board::away(|| ffi::PMPI_Buffer_detach(buffer, bytes))
+} }
+
+/// Persistent sends are only counted, each time that one is started.
+macro_rules! persistent_sends {
+    ($($call:ident $plain:ident;)*) => {$(interpose! {
+        $call $plain (buffer: In, count: c_int, datatype: Type, to: c_int, tag: c_int, comm: MPI_Comm, request: Request) {
+            let data = Data(if to >= 0 { count } else { 0 }, datatype);
+            let code = ffi::$plain(buffer, count, datatype, to, tag, comm, request);
+            call_log::prepare(*request, data.bytes());
+            if enter(stringify!($call), Some(comm)) {
+                call_log::note_datatype(&sending(data, to, tag, comm), data);
+            }
+            code
+        }
+    })*};
+}
+
+persistent_sends! {
+    MPI_Send_init PMPI_Send_init;
+    MPI_Ssend_init PMPI_Ssend_init;
+    MPI_Rsend_init PMPI_Rsend_init;
+    MPI_Bsend_init PMPI_Bsend_init;
+}
+
+interpose! { MPI_Start PMPI_Start (request: Request) {
+    call_log::count_start(*request);
+    ffi::PMPI_Start(request)
+} }
+
+interpose! { MPI_Startall PMPI_Startall (count: c_int, requests: Request) {
+    handles(count, requests).into_iter().for_each(call_log::count_start);
+    ffi::PMPI_Startall(count, requests)
+} }
 
 #[unsafe(no_mangle)]
 extern "C" fn MPI_Abort(_: MPI_Comm, code: c_int) -> c_int {

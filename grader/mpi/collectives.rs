@@ -8,11 +8,12 @@
 use std::ffi::c_int;
 
 use mpi::ffi::{self, MPI_Comm, MPI_Group, MPI_Op, MPI_Request};
-use parlab_api::wire::ranks::PendingOperation;
+use parlab_api::wire::ranks::{Partition, PendingOperation};
 
 use crate::call_log::{self, enter};
 use crate::calls::{In, Out, Type};
 use crate::data::Data;
+use crate::library::interpose;
 use crate::pipes;
 use crate::wait::finish;
 
@@ -31,6 +32,8 @@ struct Arguments<'a> {
     given: Option<Data>,
     /// Whether that counts on the root alone.
     only_root_gives: bool,
+    /// On the root: the counts and the displacements of the ranks' parts.
+    parts: Option<(Counts, Counts)>,
 }
 
 impl Arguments<'_> {
@@ -42,6 +45,7 @@ impl Arguments<'_> {
             expected: &|_| unreachable!("nothing is compared"),
             given,
             only_root_gives: false,
+            parts: None,
         }
     }
 
@@ -139,19 +143,26 @@ unsafe fn log_call(call: &str, comm: MPI_Comm, arguments: &Arguments) {
     if arguments.own.is_some() || arguments.given.is_some() {
         call_log::note_collective(call);
     }
-    let mut rank = arguments.root;
-    if arguments.only_root_gives {
-        ffi::PMPI_Comm_rank(comm, &mut rank);
+    let (mut rank, mut size) = (0, 0);
+    ffi::PMPI_Comm_rank(comm, &mut rank);
+    ffi::PMPI_Comm_size(comm, &mut size);
+    let is_root = rank == arguments.root;
+    arguments.given.filter(|_| is_root || !arguments.only_root_gives).into_iter().for_each(call_log::count);
+    if let Some((counts, starts)) = arguments.parts.filter(|_| is_root && call_log::is_checked()) {
+        let read = |numbers: Counts| (0..size as usize).map(|rank| *numbers.add(rank) as u32).collect();
+        call_log::note_partition(Partition {
+            call: call.to_owned(),
+            counts: read(counts),
+            starts: read(starts),
+        });
     }
-    arguments.given.filter(|_| rank == arguments.root).into_iter().for_each(call_log::count);
 }
 
 /// Each call in its blocking and its immediate form. The immediate one may not wait, so it is only counted.
 macro_rules! collectives {
     ($($blocking:ident $plain:ident $immediate:ident $plain_immediate:ident
        ($($name:ident: $type:ty),*) => $arguments:expr;)*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $blocking($($name: $type,)* comm: MPI_Comm) -> c_int {
+        interpose! { $blocking $plain ($($name: $type,)* comm: MPI_Comm) {
             let call = stringify!($blocking);
             let arguments = $arguments;
             log_call(call, comm, &arguments);
@@ -164,10 +175,9 @@ macro_rules! collectives {
             // Every rank has come, so this lacks nothing, however long it takes.
             call_log::forget(&[request]);
             finish(&mut request, ffi::RSMPI_STATUS_IGNORE)
-        }
+        } }
 
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $immediate($($name: $type,)* comm: MPI_Comm, request: *mut MPI_Request) -> c_int {
+        interpose! { $immediate $plain_immediate ($($name: $type,)* comm: MPI_Comm, request: *mut MPI_Request) {
             let call = stringify!($immediate);
             let arguments = $arguments;
             log_call(call, comm, &arguments);
@@ -178,11 +188,12 @@ macro_rules! collectives {
                 call_log::note_request(*request, need, Data(0, ffi::RSMPI_UINT8_T));
             }
             code
-        }
+        } }
     )*};
 }
 
 type Counts = *const c_int;
+type Types = *const Type;
 
 collectives! {
     MPI_Barrier PMPI_Barrier MPI_Ibarrier PMPI_Ibarrier () => Arguments::loose(None);
@@ -193,13 +204,21 @@ collectives! {
         => Arguments { expected: &|_| Data(each, sent), ..Arguments::from_root(root, Data(count, datatype)) };
     MPI_Scatterv PMPI_Scatterv MPI_Iscatterv PMPI_Iscatterv
         (all: In, counts: Counts, starts: Counts, sent: Type, part: Out, count: c_int, datatype: Type, root: c_int)
-        => Arguments { expected: &|rank| Data(*counts.add(rank), sent), ..Arguments::from_root(root, Data(count, datatype)) };
+        => Arguments {
+            expected: &|rank| Data(*counts.add(rank), sent),
+            parts: Some((counts, starts)),
+            ..Arguments::from_root(root, Data(count, datatype))
+        };
     MPI_Gather PMPI_Gather MPI_Igather PMPI_Igather
         (part: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type, root: c_int)
         => Arguments { expected: &|_| Data(each, datatype), ..Arguments::to_root(root, Data(count, sent)) };
     MPI_Gatherv PMPI_Gatherv MPI_Igatherv PMPI_Igatherv
         (part: In, count: c_int, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type, root: c_int)
-        => Arguments { expected: &|rank| Data(*counts.add(rank), datatype), ..Arguments::to_root(root, Data(count, sent)) };
+        => Arguments {
+            expected: &|rank| Data(*counts.add(rank), datatype),
+            parts: Some((counts, starts)),
+            ..Arguments::to_root(root, Data(count, sent))
+        };
     MPI_Reduce PMPI_Reduce MPI_Ireduce PMPI_Ireduce
         (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op, root: c_int)
         => Arguments { expected: &|_| Data(count, datatype), ..Arguments::to_root(root, Data(count, datatype)) };
@@ -211,13 +230,23 @@ collectives! {
         => Arguments { expected: &|_| Data(each, datatype), ..Arguments::to_root(0, Data(count, sent)) };
     MPI_Allgatherv PMPI_Allgatherv MPI_Iallgatherv PMPI_Iallgatherv
         (part: In, count: c_int, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type)
-        => Arguments { expected: &|rank| Data(*counts.add(rank), datatype), ..Arguments::to_root(0, Data(count, sent)) };
+        => Arguments {
+            expected: &|rank| Data(*counts.add(rank), datatype),
+            parts: Some((counts, starts)),
+            ..Arguments::to_root(0, Data(count, sent))
+        };
     MPI_Alltoall PMPI_Alltoall MPI_Ialltoall PMPI_Ialltoall
         (parts: In, count: c_int, sent: Type, all: Out, each: c_int, datatype: Type)
         => Arguments { expected: &|_| Data(each, datatype), ..Arguments::to_root(0, Data(count, sent)) };
     MPI_Alltoallv PMPI_Alltoallv MPI_Ialltoallv PMPI_Ialltoallv
         (parts: In, sizes: Counts, places: Counts, sent: Type, all: Out, counts: Counts, starts: Counts, datatype: Type)
         => Arguments::loose(Some(Data(*sizes, sent)));
+    MPI_Alltoallw PMPI_Alltoallw MPI_Ialltoallw PMPI_Ialltoallw
+        (parts: In, sizes: Counts, places: Counts, sent: Types, all: Out, counts: Counts, starts: Counts, types: Types)
+        => Arguments::loose(Some(if sent.is_null() { Data(*counts, *types) } else { Data(*sizes, *sent) }));
+    MPI_Reduce_scatter PMPI_Reduce_scatter MPI_Ireduce_scatter PMPI_Ireduce_scatter
+        (parts: In, own: Out, counts: Counts, datatype: Type, operation: MPI_Op)
+        => Arguments::loose(Some(Data(*counts, datatype)));
     MPI_Scan PMPI_Scan MPI_Iscan PMPI_Iscan (part: In, all: Out, count: c_int, datatype: Type, operation: MPI_Op)
         => Arguments::loose(Some(Data(count, datatype)));
     MPI_Exscan PMPI_Exscan MPI_Iexscan PMPI_Iexscan
@@ -231,13 +260,12 @@ collectives! {
 /// The calls that make a communicator have no immediate form, but once every rank is in one, it does not hang.
 macro_rules! constructors {
     ($($call:ident $plain:ident ($($name:ident: $type:ty),*);)*) => {$(
-        #[unsafe(no_mangle)]
-        unsafe extern "C" fn $call(comm: MPI_Comm, $($name: $type,)* made: *mut MPI_Comm) -> c_int {
+        interpose! { $call $plain (comm: MPI_Comm, $($name: $type,)* made: *mut MPI_Comm) {
             if enter(stringify!($call), Some(comm)) {
                 agree(stringify!($call), comm, &Arguments::loose(None));
             }
             ffi::$plain(comm, $($name,)* made)
-        }
+        } }
     )*};
 }
 constructors! {

@@ -3,11 +3,15 @@
 //! It needs an MPI library, so it is no member of the workspace: the command holds this source, and builds it when
 //! an mpi track is first run.
 
+mod board;
 mod call_log;
 mod calls;
 mod collectives;
 mod data;
+mod errors;
+mod library;
 mod pipes;
+mod schedule;
 mod wait;
 mod watcher;
 
@@ -74,7 +78,9 @@ fn work(
     files: &'static [&str],
 ) -> io::Result<()> {
     watcher::die_with_parent();
-    let arena_file = File::options().read(true).write(true).open(ranks::path(folder, ranks::ARENA, rank))?;
+    let open = |file, rank| File::options().read(true).write(true).open(ranks::path(folder, file, rank));
+    let arena_file = open(ranks::ARENA, rank)?;
+    board::open(&open(ranks::BOARD, 0)?, rank)?;
     pipes::open(folder, rank, files)?;
     let library = start(rank, size)?;
     pipes::report_panics();
@@ -84,7 +90,7 @@ fn work(
     let mut pool = None;
     let mut worlds = BTreeMap::new();
     while let Ok(command) = pipes::next_command() {
-        let RankCommand::Run { job, ranks, repeats, timed } = command else { continue };
+        let RankCommand::Run { job, ranks, repeats, timed, schedule } = command else { continue };
         if timed && pool.is_none() {
             take_own_cores(rank, size);
         }
@@ -93,14 +99,18 @@ fn work(
         let event = harness::prepare(&mut pool, &job)?.install(|| {
             // Only a unique borrow may cross to the pool's thread, since `World` is not `Sync`.
             let World(world) = &*{ &mut *world };
-            let (nanoseconds, summary) = call_log::record(world.as_raw(), ranks, !timed, || match repeats {
+            let calls = || match repeats {
                 0 | 1 => call_each(world, entry, arena, &job),
                 _ => repeat(world, entry, arena, &job, repeats),
+            };
+            let (nanoseconds, summary) = call_log::record(world.as_raw(), ranks, !timed, || {
+                schedule::follow(schedule, rank, ranks, calls)
             });
             RankEvent::Done { nanoseconds, summary }
         });
         io::stdout().flush()?;
         pipes::tell(&event);
+        wait::deliver_buffered_sends();
     }
     // The grader ends the launcher too, so there is nobody to finalize with.
     std::process::exit(0)
@@ -144,7 +154,9 @@ fn start(rank: usize, size: usize) -> io::Result<String> {
     if threading < mpi::Threading::Serialized {
         return Err(io::Error::other("this MPI library cannot be used beside threads"));
     }
-    calls::report_errors(everyone.as_raw());
+    errors::report(everyone.as_raw());
+    // Since MPI 4, this one has the errors of calls that name no communicator.
+    errors::report(SimpleCommunicator::self_comm().as_raw());
     // Every pair talks once, so that the library has opened its shared memory before the files lose their names.
     let (sent, mut received) = (vec![0_u8; size], vec![0_u8; size]);
     everyone.all_to_all_into(&sent, &mut received);
@@ -158,6 +170,7 @@ fn start(rank: usize, size: usize) -> io::Result<String> {
 fn call_each(world: &SimpleCommunicator, entry: EntryPoint, arena: &mut [u8], job: &CallBatch) -> Vec<u64> {
     let call = |arguments: &Vec<Argument>| {
         wait::line_up(world.as_raw());
+        schedule::begin_call();
         let started = Instant::now();
         entry(world, &mut Call::new(arena, arguments, job.real_bytes));
         started.elapsed().as_nanos() as u64

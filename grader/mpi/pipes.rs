@@ -61,12 +61,17 @@ pub fn next_command() -> io::Result<RankCommand> {
     wire::receive(&PIPES.get().ok_or(io::ErrorKind::NotConnected)?.commands)
 }
 
+/// Whether [`next_command`] would return at once.
+pub fn has_command() -> bool {
+    // SAFETY: the pointer is to one live value with the layout of `pollfd`.
+    PIPES
+        .get()
+        .is_some_and(|pipes| unsafe { poll(&mut PollFd(pipes.commands.as_raw_fd(), POLLIN, 0), 1, 0) } > 0)
+}
+
 /// Tells the grader where the solution is, if it has asked.
 pub fn answer_if_asked() {
-    let Some(pipes) = PIPES.get() else { return };
-    // SAFETY: the pointer is to one live value with the layout of `pollfd`.
-    let has_command = unsafe { poll(&mut PollFd(pipes.commands.as_raw_fd(), POLLIN, 0), 1, 0) } > 0;
-    if has_command && matches!(next_command(), Ok(RankCommand::Locate)) {
+    if has_command() && matches!(next_command(), Ok(RankCommand::Locate)) {
         tell(&RankEvent::Place { place: place() });
     }
 }

@@ -1,6 +1,6 @@
 //! How a checked rank waits: in a loop that the grader can watch.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::c_int;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use mpi::ffi::{self, MPI_Comm, MPI_Request, MPI_Status};
 use parlab_api::wire::ranks::{BlockedCall, PendingOperation, RankEvent};
 
-use crate::{call_log, pipes};
+use crate::{board, call_log, library, pipes};
 
 /// How often a waiting rank says so.
 const HEARTBEAT: Duration = Duration::from_millis(5);
@@ -28,12 +28,12 @@ pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<PendingOperation>, mut is_
     let started = Instant::now();
     let mut last_beat = started;
     let yielded = set_yielding(false);
-    while !(0..TRIES_BETWEEN_NAPS).any(|_| is_done()) {
+    while !board::attempt(|| (0..TRIES_BETWEEN_NAPS).any(|_| is_done())) {
         let now = Instant::now();
         if now - last_beat >= HEARTBEAT {
             last_beat = now;
             let wait = BlockedCall {
-                call: call_log::CALL.get().to_owned(),
+                call: call_log::current_call().unwrap_or_default().to_owned(),
                 needs: needs(),
                 pending: call_log::pending(),
             };
@@ -51,13 +51,12 @@ pub fn wait_until(bytes: u64, needs: impl Fn() -> Vec<PendingOperation>, mut is_
 /// Sets whether Open MPI gives up the core after each idle try, and returns the old setting. On a busy machine a
 /// rank that yields loses a whole time slice, where one that naps is woken promptly.
 fn set_yielding(yields: bool) -> bool {
-    unsafe extern "C" {
-        fn dlsym(library: isize, name: *const c_char) -> Option<extern "C" fn(bool) -> bool>;
-    }
-    const ANY_LIBRARY: isize = if cfg!(target_os = "macos") { -2 } else { 0 };
-    static SET: LazyLock<Option<extern "C" fn(bool) -> bool>> =
-        // SAFETY: the name ends in NUL, and where the function exists it has this type.
-        LazyLock::new(|| unsafe { dlsym(ANY_LIBRARY, c"opal_progress_set_yield_when_idle".as_ptr()) });
+    type Setter = extern "C" fn(bool) -> bool;
+    static SET: LazyLock<Option<Setter>> = LazyLock::new(|| {
+        // SAFETY: where the function exists, it has this type.
+        let typed = |address| unsafe { std::mem::transmute::<usize, Setter>(address) };
+        library::find(c"opal_progress_set_yield_when_idle").map(typed)
+    });
     SET.is_some_and(|set| set(yields))
 }
 
@@ -104,5 +103,15 @@ pub fn line_up(world: MPI_Comm) {
     if !call_log::is_checked() {
         // SAFETY: the communicator is live.
         unsafe { ffi::PMPI_Barrier(world) };
+    }
+}
+
+/// Returns when the grader has a command. Until then, buffered sends that the solution has left behind keep moving.
+pub fn deliver_buffered_sends() {
+    while call_log::has_send_buffer() && !pipes::has_command() {
+        let mut found = 0;
+        // SAFETY: the communicator is live, and the call writes one number.
+        unsafe { ffi::PMPI_Iprobe(0, 0, ffi::RSMPI_COMM_WORLD, &mut found, ffi::RSMPI_STATUS_IGNORE) };
+        std::thread::sleep(HEARTBEAT / 10);
     }
 }

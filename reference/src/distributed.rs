@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::Values;
+use crate::{Observation, Values};
 
 /// What a lab on the mpi track says, beside what every lab does.
 pub trait Distributed: Sync {
@@ -21,8 +21,57 @@ pub trait Distributed: Sync {
     /// The fewest cores on which a better solution is also a faster one.
     fn fewest_cores(&self) -> usize;
 
-    /// The diagnosis and the words for a call whose messages break the lab's rules, whatever its answer.
-    fn violation(&self, inputs: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)>;
+    /// The diagnosis and the words for a call whose messages break the lab's rules, even if its answer is right.
+    fn violation(
+        &self,
+        inputs: &Values,
+        outputs: &Values,
+        traffic: &[Traffic],
+    ) -> Option<(&'static str, String)>;
+
+    /// Inputs for a call that follows at once, on the same ranks. A message of either call would spoil the other.
+    fn followers(&self, inputs: &Values) -> Vec<Values>;
+
+    /// The mistakes of a solution that `failed` an input, likeliest first. That input is among `observed`, unless the
+    /// solution gave no answer to it.
+    fn examine(&self, failed: &Values, observed: &[Observation], probe: &mut Probe) -> Vec<Fact>;
+}
+
+/// Calls a solution. The error says why it gave no answer.
+pub type Probe<'a> = dyn FnMut(&Values) -> Result<Probed, Fact> + 'a;
+
+/// What a solution made of a probing input.
+#[derive(Debug)]
+pub struct Probed {
+    /// Those of every rank.
+    pub outputs: Values,
+    /// Whether the judge accepts them.
+    pub passed: bool,
+    /// By rank.
+    pub traffic: Vec<Traffic>,
+}
+
+/// A mistake, and what shows it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fact {
+    /// Its name, in `lab.toml` or among the kit's own.
+    pub diagnosis: String,
+    /// What was seen, as a sentence without its capital and its stop.
+    pub evidence: Option<String>,
+    /// Whether it can make an answer vary from run to run, as two ranks that write to one place do.
+    pub explains_variation: bool,
+}
+
+impl Fact {
+    /// A mistake that the wrong values show by themselves.
+    pub fn named(diagnosis: &str) -> Self {
+        Self { diagnosis: diagnosis.to_owned(), evidence: None, explains_variation: false }
+    }
+
+    /// A mistake that took an experiment or the log of calls.
+    pub fn shown(diagnosis: &str, evidence: String) -> Self {
+        Self { diagnosis: diagnosis.to_owned(), evidence: Some(evidence), explains_variation: false }
+    }
 }
 
 /// Another type for a parameter, over the same bytes.
@@ -45,4 +94,17 @@ pub struct Traffic {
     pub sent_bytes: u64,
     /// The first collective call that moves data, such as `MPI_Bcast`.
     pub collective: Option<String>,
+    /// Those of the first scatters and gathers with counts of their own, if this rank was their root.
+    pub partitions: Vec<Partition>,
+}
+
+/// How a scatter or a gather divides the root's buffer, in elements of its datatype.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Partition {
+    /// Such as `MPI_Gatherv`.
+    pub call: String,
+    /// By rank.
+    pub counts: Vec<i64>,
+    /// The displacements, by rank.
+    pub starts: Vec<i64>,
 }

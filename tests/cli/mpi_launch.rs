@@ -69,9 +69,12 @@ fn confined_ranks_can_change_no_files_mode_and_single_copy_is_off() {
     let file = sandbox.write("mine.txt", "").path("mine.txt");
     let mode = || std::fs::metadata(&file).unwrap().permissions().mode();
     let before = mode();
-    // With single copy, the library reads a large message out of the sender's memory, which the filter refuses aloud.
+    // Open MPI 5 keeps its means of single copy in `mca_smsc`, which is null if there is none.
     let attempt = format!(
-        "\n    let _ = std::fs::set_permissions({file:?}, std::os::unix::fs::PermissionsExt::from_mode(0o777));"
+        r#"
+    let _ = std::fs::set_permissions({file:?}, std::os::unix::fs::PermissionsExt::from_mode(0o777));
+    unsafe extern "C" {{ fn dlsym(library: usize, name: *const std::ffi::c_char) -> Option<&'static usize>; }}
+    if unsafe {{ dlsym(0, c"mca_smsc".as_ptr()) }}.is_some_and(|&means| means != 0) {{ println!("single copy"); }}"#
     );
     sandbox.write("mpi-broadcast/mpi.rs", edited(&shipped(LINEAR), START, &format!("{attempt}{START}")));
     for compiler in ["mpicc".into()].into_iter().chain(std::env::var_os("PARLAB_TEST_OTHER_MPICC")) {

@@ -96,6 +96,9 @@ diagnoses! {
     MpiError = "mpi-error",
     VariesBetweenCalls = "varies-between-calls",
     MemoryGrows = "memory-grows",
+    NoSendBuffer = "no-send-buffer",
+    ArrivalOrder = "arrival-order",
+    CallsMix = "calls-mix",
     AmbiguousFiles = "ambiguous-files",
 }
 

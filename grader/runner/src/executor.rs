@@ -5,8 +5,8 @@ use std::time::Duration;
 use parlab_api::wire::{self, Tunable};
 use parlab_base::os;
 use parlab_cuda::Trace;
-use parlab_reference::Values;
-use parlab_reference::mpi::Traffic;
+use parlab_reference::mpi::{Fact, Traffic};
+use parlab_reference::{Observation, Values};
 use parlab_report::{CompilerMessage, Link, PeakMemory};
 
 use crate::device::spec::Target;
@@ -91,6 +91,11 @@ pub trait Executor: Send + Sync {
 
     /// From now on, leaves out the checks that would slow a call down.
     fn prefer_speed(&mut self) {}
+
+    /// What probing inputs show of a failure on ranks. `observed` is every case that gave an answer.
+    fn examine(&mut self, _failed: &Values, _observed: &[Observation], _: &Call) -> Vec<Fact> {
+        Vec::new()
+    }
 
     /// How fast the card of the last call copies to and from pinned memory.
     fn measure_link(&mut self) -> Option<Link> {

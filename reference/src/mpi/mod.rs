@@ -7,5 +7,5 @@ pub mod broadcast;
 mod layout;
 pub mod sobel;
 
-pub use crate::distributed::{Distributed, ParameterView, Traffic};
+pub use crate::distributed::{Distributed, Fact, ParameterView, Partition, Probe, Probed, Traffic};
 pub use layout::{RANKS, RankLayout, collect, on_rank};

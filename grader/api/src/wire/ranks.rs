@@ -18,6 +18,10 @@ pub const EVENTS: &str = "events";
 pub const PRINTS: &str = "prints";
 /// A pipe that nobody writes to, and that only the grader holds open. It hangs up when the grader has gone.
 pub const LIFELINE: &str = "lifeline";
+/// The file, one for all ranks, through which they keep to a [`Schedule`]. Each such job starts with it zeroed.
+pub const BOARD: &str = "board";
+/// The length of that file.
+pub const BOARD_BYTES: u64 = 4096;
 /// Stands for any rank, or any tag.
 pub const ANY: u32 = u32::MAX;
 
@@ -40,10 +44,23 @@ message! {
     /// From the grader to a rank.
     enum RankCommand {
         /// Run `job` on the first `ranks` ranks. Unless it is `timed`, every MPI call is checked.
-        Run { job: CallBatch, ranks: u32, repeats: u32, timed: bool },
+        Run { job: CallBatch, ranks: u32, repeats: u32, timed: bool, schedule: Option<Schedule> },
         /// Answered with [`RankEvent::Place`], by a rank that is waiting.
         Locate,
     }
+}
+
+message! {
+    /// An order for a job's messages. Each rank in `slow` holds its sends back until no other rank can move, and the
+    /// earlier in the list go first: with `in_rounds`, one send each at a time. After `patience_ms`, nothing is held.
+    /// If it `is_traced`, each [`Wildcard`] comes with its place.
+    struct Schedule { slow: Vec<u32>, in_rounds: bool, is_traced: bool, patience_ms: u64 }
+}
+
+message! {
+    /// A call whose outcome may depend on the order of messages. `overtaker` is the sender of what it took, if that
+    /// rank was already in a later call of the solution.
+    struct Wildcard { call: String, from_any_rank: bool, place: Option<String>, overtaker: Option<u32> }
 }
 
 message! {
@@ -54,6 +71,8 @@ message! {
         Waiting { serial: u64, wait: BlockedCall },
         /// A file and a line, if the rank can tell. It also follows a fault or a panic.
         Place { place: Option<String> },
+        /// For the first such call of a checked job, and for the first that has an overtaker.
+        Wildcard { wildcard: Wildcard },
         Repeated { count: u32, peak_bytes: u64 },
         Done { nanoseconds: Vec<u64>, summary: CallSummary },
         /// It broke a rule of MPI, or the library reported an error.
@@ -82,7 +101,12 @@ message! {
 
 message! {
     /// What a rank asked of MPI during a job. `collective` is the first that moved data.
-    struct CallSummary { messages: u64, sent_bytes: u64, collective: Option<String>, sent: Vec<PeerDatatype>, received: Vec<PeerDatatype> }
+    struct CallSummary { messages: u64, sent_bytes: u64, collective: Option<String>, sent: Vec<PeerDatatype>, received: Vec<PeerDatatype>, partitions: Vec<Partition> }
+}
+
+message! {
+    /// The counts and displacements that the root gave a scatter or a gather, as the bits of MPI's signed numbers.
+    struct Partition { call: String, counts: Vec<u32>, starts: Vec<u32> }
 }
 
 message! {

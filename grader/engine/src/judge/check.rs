@@ -134,7 +134,8 @@ impl<'a> Pass<'a> {
             None => Conclusion::passed(),
             Some((failed, round)) => {
                 let reproduce = solution.command("check", seed) + &round.flags();
-                explain(solution, failed, &self.observed, reproduce)?
+                let examined = super::ranks::examine(solution, &failed, &self.observed);
+                examined.amend(solution.lab, explain(solution, failed, &self.observed, reproduce)?)
             }
         };
         Ok((conclusion, checked, self.observed))

@@ -5,6 +5,7 @@ mod check;
 mod conclusion;
 mod explain;
 mod patterns;
+mod ranks;
 #[cfg(test)]
 mod tests;
 

@@ -54,7 +54,7 @@ impl Deaths {
             RankEvent::Fault { diagnosis, message, .. } => {
                 let (verdict, diagnosis) = match Diagnosis::from(diagnosis.as_str()) {
                     rule if RULES.contains(&rule) => (Verdict::Wrong, rule),
-                    Diagnosis::Abort => (Verdict::Crashed, Diagnosis::Abort),
+                    own @ (Diagnosis::Abort | Diagnosis::NoSendBuffer) => (Verdict::Crashed, own),
                     _ => (Verdict::Crashed, Diagnosis::MpiError),
                 };
                 let place = place.map(|place| format!(" ({place})")).unwrap_or_default();

@@ -2,21 +2,23 @@
 //!
 //! One launch serves every case: a case with fewer ranks gets a communicator of the first few.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parlab_api::wire::CallBatch;
-use parlab_api::wire::ranks::{PeerDatatype, RankCommand};
+use parlab_api::wire::ranks::{Partition, PeerDatatype, RankCommand, Schedule, Wildcard};
 use parlab_base::error::Result;
 use parlab_base::format;
 use parlab_lab::{BASELINE, Definition, Lab, Origin};
-use parlab_reference::mpi::{self, Distributed, RankLayout, Traffic};
-use parlab_reference::{Precision, Values};
+use parlab_reference::mpi::{self, Distributed, Fact, Probed, RankLayout, Traffic};
+use parlab_reference::{Judgement, Observation, Precision, Tolerance, Values};
 use parlab_report::{Diagnosis, PeakMemory, Verdict};
 use rayon::prelude::*;
 
 use super::launcher::Launcher;
 use super::monitor::{Finished, Monitor};
+use super::orders::{self, Search, Tried};
 use super::session::Session;
 use crate::device::spec::Target;
 use crate::executor::{Call, Executor, RankRecord, Run};
@@ -35,15 +37,35 @@ pub struct MpiExecutor {
     launched: usize,
     /// Whether MPI's calls run unchecked, at full speed.
     is_timed: bool,
+    tolerance: Tolerance,
     session: Option<Session>,
+    /// Those of the latest job, even if it failed.
+    wildcards: Vec<(usize, Wildcard)>,
+}
+
+/// How the ranks run a job.
+enum Mode {
+    /// MPI's calls run unchecked, at full speed.
+    Timed,
+    Checked,
+    Scheduled(Schedule),
 }
 
 impl Executor for MpiExecutor {
     fn call(&mut self, inputs: &[Values], call: &Call) -> Outcome<Run> {
-        match self.call_session(inputs, call, self.is_timed) {
+        if !self.is_timed {
+            let outcome = self.call_session(inputs, call, Mode::Checked);
+            return match inputs {
+                [only] if !self.wildcards.is_empty() && orders::suits(only) => {
+                    self.try_other_orders(only, call, &outcome).and(outcome)
+                }
+                _ => outcome,
+            };
+        }
+        match self.call_session(inputs, call, Mode::Timed) {
             // Unchecked ranks do not say what they wait for, so the call is made again with the checks.
-            Err(failure) if self.is_timed && failure.verdict == Verdict::TimedOut => {
-                let again = self.call_session(inputs, call, false).err();
+            Err(failure) if failure.verdict == Verdict::TimedOut => {
+                let again = self.call_session(inputs, call, Mode::Checked).err();
                 let busy = "a timed run passed its time limit, and then ended in time with the checks on; the machine is too busy to time MPI, so close other programs and grade again";
                 Err(again.unwrap_or_else(|| Failure::machine(busy)))
             }
@@ -59,7 +81,9 @@ impl Executor for MpiExecutor {
         Box::new(Self {
             program: self.program.clone(),
             problem: Arc::clone(&self.problem),
+            tolerance: self.tolerance.clone(),
             session: None,
+            wildcards: Vec::new(),
             ..*self
         })
     }
@@ -69,6 +93,32 @@ impl Executor for MpiExecutor {
         self.stop();
         self.launched = 1;
         self.is_timed = true;
+    }
+
+    fn examine(&mut self, failed: &Values, observed: &[Observation], call: &Call) -> Vec<Fact> {
+        let problem = Arc::clone(&self.problem);
+        let mut is_sound = true;
+        let mut probe = |inputs: &Values| match self.call_session(from_ref(inputs), call, Mode::Checked) {
+            Ok(mut run) => {
+                let outputs = run.outputs.pop().unwrap_or_default();
+                let passed = self.judge(inputs, &outputs).passed();
+                Ok(Probed {
+                    outputs,
+                    passed,
+                    traffic: run.ranks.map(|ranks| ranks.traffic).unwrap_or_default(),
+                })
+            }
+            Err(failure) => {
+                is_sound &= failure.verdict.is_judged();
+                let diagnosis = failure.diagnosis.unwrap_or(Diagnosis::Unknown);
+                Err(Fact::shown(
+                    diagnosis.name(),
+                    format!("with {}, {}", problem.describe(inputs), failure.message),
+                ))
+            }
+        };
+        let facts = problem.distributed().map(|lab| lab.examine(failed, observed, &mut probe));
+        facts.filter(|_| is_sound).unwrap_or_default()
     }
 }
 
@@ -83,11 +133,50 @@ impl MpiExecutor {
             launcher,
             launched,
             is_timed: false,
+            tolerance: lab.manifest.tolerance.clone(),
             session: None,
+            wildcards: Vec::new(),
         }
     }
 
-    fn call_session(&mut self, inputs: &[Values], call: &Call, is_timed: bool) -> Outcome<Run> {
+    fn judge(&self, inputs: &Values, outputs: &Values) -> Judgement {
+        match &*self.problem {
+            Definition::BuiltIn(problem) => problem.judge(inputs, outputs, &self.tolerance, 0),
+            // No such lab runs on ranks.
+            Definition::Custom(_) => Judgement::default(),
+        }
+    }
+
+    /// What came of the latest job, whose calls were on `inputs`.
+    fn tried(&self, inputs: &[Values], outcome: &Outcome<Run>) -> Outcome<Tried> {
+        let fault = match outcome {
+            Err(failure) if !failure.verdict.is_judged() => return Err(failure.clone()),
+            Err(failure) => Some(failure.message.clone()),
+            Ok(run) => inputs.iter().zip(&run.outputs).find_map(|(inputs, outputs)| {
+                let judgement = Some(self.judge(inputs, outputs)).filter(|judgement| !judgement.passed())?;
+                let worst = judgement
+                    .worst
+                    .map(|worst| format!("{} is {}, and not {}", worst.place, worst.got, worst.expected));
+                Some(worst.unwrap_or_else(|| "the answer is wrong".to_owned()))
+            }),
+        };
+        Ok(Tried { fault, wildcards: self.wildcards.clone() })
+    }
+
+    /// Fails if the order of messages decides what comes of `inputs`. The latest job had that input and `outcome`.
+    fn try_other_orders(&mut self, inputs: &Values, call: &Call, outcome: &Outcome<Run>) -> Outcome<()> {
+        let problem = Arc::clone(&self.problem);
+        let Some(lab) = problem.distributed() else { return Ok(()) };
+        let unscheduled = self.tried(from_ref(inputs), outcome)?;
+        let attempt = &mut |inputs: &[Values], schedule| {
+            let outcome = self.call_session(inputs, call, Mode::Scheduled(schedule));
+            self.tried(inputs, &outcome)
+        };
+        Search { problem: &**problem, lab, attempt, time_limit: call.time_limit }.run(inputs, unscheduled)
+    }
+
+    fn call_session(&mut self, inputs: &[Values], call: &Call, mode: Mode) -> Outcome<Run> {
+        self.wildcards.clear();
         let lab = self.problem.distributed();
         let (Some(lab), Some(first)) = (lab, inputs.first()) else {
             return Err(Failure::machine("this lab cannot be run on ranks"));
@@ -98,7 +187,8 @@ impl MpiExecutor {
             Some(session) => session,
             None => Session::start(self.launcher, &self.program, size)?,
         };
-        let outcome = self.run_job(&mut session, lab, inputs, call, is_timed);
+        let outcome = self.run_job(&mut session, lab, inputs, call, &mode);
+        self.wildcards = std::mem::take(&mut session.wildcards);
         let printed = shorten(&session.printed());
         match outcome {
             Ok(run) => {
@@ -115,7 +205,7 @@ impl MpiExecutor {
         lab: &dyn Distributed,
         inputs: &[Values],
         call: &Call,
-        is_timed: bool,
+        mode: &Mode,
     ) -> Outcome<Run> {
         let signature = &self.program.signature;
         let RankLayout { ranks, repeats } = RankLayout::of(&inputs[0]);
@@ -126,11 +216,14 @@ impl MpiExecutor {
         let jobs = of_ranks.map(|(rank, shares)| rank.arena.load_job(signature, precision, shares, call));
         let jobs = jobs.collect::<std::io::Result<Vec<_>>>().map_err(Failure::no_room)?;
         session.array_bytes = jobs.iter().map(CallBatch::array_bytes).max().unwrap_or(0);
+        let schedule = if let Mode::Scheduled(schedule) = mode { Some(schedule) } else { None };
+        schedule.iter().try_for_each(|_| session.clear_board()).map_err(Failure::no_room)?;
         let command = |job: &CallBatch| RankCommand::Run {
             job: job.clone(),
             ranks: ranks as u32,
             repeats: repeats as u32,
-            timed: is_timed,
+            timed: matches!(mode, Mode::Timed),
+            schedule: schedule.cloned(),
         };
         let commands: Vec<_> = jobs.iter().map(command).collect();
 
@@ -145,14 +238,14 @@ impl MpiExecutor {
         let cpu_time = session.cpu_time().zip(cpu_before).map(|(after, before)| after.saturating_sub(before));
 
         let record = RankRecord { library: session.library.clone(), ..record(&finished, inputs.len()) };
-        self.review(lab, &inputs[0], &finished, &record, session.array_bytes)?;
         let read = |index: usize| {
             let of_ranks = session.ranks.par_iter().zip(&jobs);
             let outputs =
                 of_ranks.map(|(rank, job)| rank.arena.outputs(signature, precision, &job.calls[index]));
             outputs.collect::<Result<_, _>>().map(mpi::collect).map_err(|_| tampered())
         };
-        let outputs = (0..inputs.len()).map(read).collect::<Outcome<_>>()?;
+        let outputs: Vec<Values> = (0..inputs.len()).map(read).collect::<Outcome<_>>()?;
+        self.review(lab, (&inputs[0], &outputs[0]), &finished, &record, session.array_bytes)?;
         Ok(Run {
             outputs,
             elapsed,
@@ -168,7 +261,7 @@ impl MpiExecutor {
     fn review(
         &self,
         lab: &dyn Distributed,
-        inputs: &Values,
+        (inputs, outputs): (&Values, &Values),
         finished: &[Finished],
         record: &RankRecord,
         array_bytes: u64,
@@ -184,11 +277,16 @@ impl MpiExecutor {
             let message = format!("a rank's memory grew by {} MB from call to call", memory.growth() >> 20);
             return wrong(Diagnosis::MemoryGrows, message);
         }
-        // The baseline is the very thing that the policy forbid.
+        // The baseline is the very thing that the rules forbid.
         let is_baseline = self.program.submission.origin == Origin::Shipped(BASELINE.to_owned());
-        let violation = lab.violation(inputs, &record.traffic).filter(|_| !is_baseline);
+        let violation = lab.violation(inputs, outputs, &record.traffic).filter(|_| !is_baseline);
         violation.map_or(Ok(()), |(diagnosis, message)| wrong(diagnosis.into(), message))
     }
+}
+
+fn partition(Partition { call, counts, starts }: &Partition) -> mpi::Partition {
+    let signed = |numbers: &[u32]| numbers.iter().map(|number| number.cast_signed().into()).collect();
+    mpi::Partition { call: call.clone(), counts: signed(counts), starts: signed(starts) }
 }
 
 fn record(finished: &[Finished], calls: usize) -> RankRecord {
@@ -197,6 +295,7 @@ fn record(finished: &[Finished], calls: usize) -> RankRecord {
         messages: summary.messages,
         sent_bytes: summary.sent_bytes,
         collective: summary.collective.clone(),
+        partitions: summary.partitions.iter().map(partition).collect(),
     };
     RankRecord {
         library: String::new(),

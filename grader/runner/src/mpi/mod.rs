@@ -8,4 +8,5 @@ pub mod executor;
 pub mod launcher;
 mod monitor;
 mod network;
+mod orders;
 mod session;

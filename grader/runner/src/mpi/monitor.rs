@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::ranks::{BlockedCall, CallSummary, RankCommand, RankEvent};
+use parlab_api::wire::ranks::{BlockedCall, CallSummary, RankCommand, RankEvent, Wildcard};
 use parlab_base::format;
 use parlab_report::{Diagnosis, PeakMemory, Verdict};
 
@@ -94,6 +94,7 @@ impl<'a> Monitor<'a> {
     }
 
     fn listen(&mut self) -> Outcome<()> {
+        let ranks = self.states.len();
         for (rank, event) in self.session.listen()? {
             match (event, self.states.get_mut(rank)) {
                 (
@@ -112,6 +113,11 @@ impl<'a> Monitor<'a> {
                     }
                     state.heard = Some(LastWait { serial, wait, at: Instant::now() });
                     state.has_spoken = true;
+                }
+                // Each rank reports two at the most.
+                (RankEvent::Wildcard { wildcard }, Some(_)) if self.session.wildcards.len() < 2 * ranks => {
+                    let place = wildcard.place.as_deref().and_then(|place| self.own_place(place));
+                    self.session.wildcards.push((rank, Wildcard { place, ..wildcard }));
                 }
                 (RankEvent::Place { place }, Some(state)) => state.place = Some(place.unwrap_or_default()),
                 (RankEvent::Repeated { count, peak_bytes }, Some(state))
@@ -146,9 +152,13 @@ impl<'a> Monitor<'a> {
         while !is_enough(self) && Instant::now() < deadline && self.listen().is_ok() {}
     }
 
-    /// A rank's place, with the file as the student would open it.
     fn place(&self, rank: usize) -> Option<String> {
-        let (file, line) = self.states.get(rank)?.place.as_ref()?.split_once(':')?;
+        self.own_place(self.states.get(rank)?.place.as_ref()?)
+    }
+
+    /// A place that a rank has named, with the file as the student would open it.
+    fn own_place(&self, place: &str) -> Option<String> {
+        let (file, line) = place.split_once(':')?;
         self.program.place(file, line.parse().ok()?)
     }
 

@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::ranks::{self, RankCommand, RankEvent};
+use parlab_api::wire::ranks::{self, RankCommand, RankEvent, Wildcard};
 use parlab_api::wire::{self, MAX_FRAME_BYTES};
 use parlab_base::error::{Error, Result};
 use parlab_base::{format, os};
@@ -50,7 +50,10 @@ pub struct Session {
     pub library: String,
     /// What a rank may use, beside the lab's allowance.
     pub array_bytes: u64,
+    /// The calls of the latest job that take whichever message comes first, each with its rank.
+    pub wildcards: Vec<(usize, Wildcard)>,
     launcher: Child,
+    board: File,
 
     holds_an_allocation: bool,
     lifeline: Option<File>,
@@ -118,6 +121,8 @@ impl Session {
     fn launch(launcher: &Launcher, program: &Program, size: usize, shared: &Path) -> io::Result<Self> {
         let ranks = (0..size).map(|rank| Rank::new(shared, rank)).collect::<io::Result<_>>()?;
         let lifeline = Some(pipe(&ranks::path(shared, ranks::LIFELINE, 0))?);
+        let board = File::create_new(ranks::path(shared, ranks::BOARD, 0))?;
+        board.set_len(ranks::BOARD_BYTES)?;
         let sandbox = program
             .confinement
             .as_ref()
@@ -154,6 +159,8 @@ impl Session {
             holds_an_allocation: launcher.holds_an_allocation(),
             library: String::new(),
             array_bytes: 0,
+            wildcards: Vec::new(),
+            board,
             next_look: Instant::now() + LOOK_INTERVAL,
             _scratch: scratch,
             ranks,
@@ -201,6 +208,11 @@ impl Session {
         if self.launcher.sandbox().is_some() {
             self.launcher.thaw();
         }
+    }
+
+    /// Readies the ranks' board for a job that has a schedule.
+    pub fn clear_board(&self) -> io::Result<()> {
+        self.board.write_all_at(&[0; ranks::BOARD_BYTES as usize], 0)
     }
 
     /// The processor time of all ranks.

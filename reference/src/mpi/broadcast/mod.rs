@@ -1,12 +1,13 @@
 //! A broadcast: one rank knows a message and its length, and afterwards every rank does.
 
 mod diagnose;
+mod examine;
 mod problem;
 
 use std::borrow::Cow;
 
 use super::layout::{RANKS, REPEATS, RankLayout, on_rank};
-use super::{Distributed, ParameterView, Traffic};
+use super::{Distributed, Fact, ParameterView, Probe, Traffic};
 use crate::figure::{Figure, GridCell};
 use crate::formats::text::{counted, grouped};
 use crate::{
@@ -21,6 +22,10 @@ const MAX_BYTES: usize = 1 << 30;
 const MAX_SPARE_BYTES: usize = 64;
 const PIECE_BYTES: usize = 1 << 16;
 const SHOWN_BYTES: usize = 10;
+/// A rank cannot come by a message of this many random bytes without receiving most of them.
+const UNGUESSABLE_BYTES: usize = 16;
+/// Makes the messages that are not a case's own.
+const PROBING_SEED: u64 = 0x70_726f_6265;
 
 /// The lab.
 #[derive(Debug)]
@@ -33,6 +38,25 @@ fn number(value: usize) -> Value {
 fn inputs(buffer: Vec<u8>, length: usize, root: usize, layout: RankLayout) -> Values {
     let values = Values::default().with("buffer", Value::Array(Array::U8(buffer)));
     layout.store(values.with("length", number(length)).with("root", Value::Count(root)))
+}
+
+fn random(length: usize, root: usize, layout: RankLayout, seed: u64) -> Values {
+    let mut buffer = vec![0; length + 1 + Rng::named(seed, "room").below(MAX_SPARE_BYTES)];
+    buffer[length..].fill(PADDING);
+    parallel::for_each(buffer[..length].chunks_mut(PIECE_BYTES), |piece, bytes| {
+        let mut rng = Rng::for_piece(seed, piece);
+        for word in bytes.chunks_mut(8) {
+            // With the top bit clear, no byte of the message can be taken for junk.
+            let bits = rng.bits() & 0x7f7f_7f7f_7f7f_7f7f;
+            word.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, random)| *byte = random);
+        }
+    });
+    inputs(buffer, length, root, layout)
+}
+
+/// The inputs of one call that is no case.
+fn message(length: usize, root: usize, ranks: usize) -> Values {
+    random(length, root, RankLayout { ranks, repeats: 1 }, PROBING_SEED)
 }
 
 fn read_layout(recipe: &Settings) -> Result<(usize, RankLayout), BadInput> {
@@ -58,17 +82,7 @@ impl Problem for Broadcast {
 
     fn generate(&self, recipe: &Settings, _: Precision, seed: u64) -> Result<Values, BadInput> {
         let (length, root, layout) = read_recipe(recipe)?;
-        let mut buffer = vec![0; length + 1 + Rng::named(seed, "room").below(MAX_SPARE_BYTES)];
-        buffer[length..].fill(PADDING);
-        parallel::for_each(buffer[..length].chunks_mut(PIECE_BYTES), |piece, bytes| {
-            let mut rng = Rng::for_piece(seed, piece);
-            for word in bytes.chunks_mut(8) {
-                // With the top bit clear, no byte of the message can be taken for junk.
-                let bits = rng.bits() & 0x7f7f_7f7f_7f7f_7f7f;
-                word.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, random)| *byte = random);
-            }
-        });
-        Ok(inputs(buffer, length, root, layout))
+        Ok(random(length, root, layout, seed))
     }
 
     fn import(&self, file: &[u8], options: &Settings, _: Precision) -> Result<Imported, BadInput> {
@@ -159,7 +173,7 @@ impl BuiltIn for Broadcast {
     }
 
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
-        diagnose::diagnose(observed).into_iter().collect()
+        diagnose::diagnose(observed)
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Figure> {
@@ -219,10 +233,44 @@ impl Distributed for Broadcast {
         4
     }
 
-    fn violation(&self, _: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
+    fn violation(
+        &self,
+        inputs: &Values,
+        outputs: &Values,
+        traffic: &[Traffic],
+    ) -> Option<(&'static str, String)> {
         let mut ranks = traffic.iter().enumerate();
-        let (rank, call) = ranks.find_map(|(rank, traffic)| Some((rank, traffic.collective.as_ref()?)))?;
-        Some(("used-collective", format!("rank {rank} called {call}")))
+        if let Some((rank, call)) = ranks.find_map(|(rank, own)| Some((rank, own.collective.as_ref()?))) {
+            return Some(("used-collective", format!("rank {rank} called {call}")));
+        }
+        // Whatever else may move the message, the sends then fall short. A quarter is let off, since its bytes have
+        // only seven bits, and could be packed.
+        let Instance { message, ranks, .. } = Instance::of(inputs);
+        let needed = (message.len() * (ranks - 1)) as u64;
+        let sent = traffic.iter().fold(0_u64, |sum, own| sum.saturating_add(own.sent_bytes));
+        let has_it = |rank| RankBuffer::on(outputs, rank).buffer.starts_with(message);
+        (message.len() >= UNGUESSABLE_BYTES && sent < needed - needed / 4 && (0..ranks).all(has_it)).then(
+            || {
+                let (sent, needed) = (grouped(sent), grouped(needed));
+                (
+                    "not-by-sends",
+                    format!(
+                        "every rank has the message, but sends carried only {sent} of the {needed} bytes"
+                    ),
+                )
+            },
+        )
+    }
+
+    /// A message of another length, from each root.
+    fn followers(&self, inputs: &Values) -> Vec<Values> {
+        let Instance { message: first, root, ranks, .. } = Instance::of(inputs);
+        let length = first.len() + 1;
+        (1..=ranks).map(|step| message(length, (root + step) % ranks, ranks)).collect()
+    }
+
+    fn examine(&self, failed: &Values, observed: &[Observation], probe: &mut Probe) -> Vec<Fact> {
+        examine::examine(failed, observed, probe)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::planes::{Planes, gradient, length};
-use crate::{Observation, Precision, Tolerance};
+use crate::{Observation, Precision, Tolerance, Values};
 
 /// A narrower or lower image fits too many explanations.
 const TELLING_SIDE: usize = 5;
@@ -18,8 +18,8 @@ struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
-    fn new(seen: &'a Observation) -> Self {
-        let answer = Planes::new(&seen.inputs, &seen.outputs);
+    fn new(inputs: &'a Values, outputs: &Values) -> Self {
+        let answer = Planes::new(inputs, outputs);
         let tolerance = Tolerance::default();
         let all = 0..answer.expected.len();
         let in_magnitude: Vec<_> = all.clone().filter(|&at| !answer.has_magnitude(at, &tolerance)).collect();
@@ -77,11 +77,21 @@ impl<'a> Case<'a> {
 }
 
 pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
-    let mut cases: Vec<Case> = observed.iter().filter(|seen| !seen.passed).map(Case::new).collect();
+    let mut cases: Vec<Case> = observed
+        .iter()
+        .filter(|seen| !seen.passed)
+        .map(|seen| Case::new(&seen.inputs, &seen.outputs))
+        .collect();
     cases.retain(|Case { answer, rows, .. }| {
         answer.image.width.min(answer.image.height) >= TELLING_SIDE && !rows.is_empty()
     });
     if cases.is_empty() { None } else { by_values(&cases).or_else(|| by_rows(&cases)) }
+}
+
+/// The same for one wrong answer of a single rank, which has no strips to lose.
+pub(super) fn on_one_rank(inputs: &Values, outputs: &Values) -> Option<&'static str> {
+    let cases = Some([Case::new(inputs, outputs)]).filter(|[case]| !case.rows.is_empty())?;
+    by_values(&cases).or_else(|| by_rows(&cases).filter(|&name| name != "strips-not-gathered"))
 }
 
 fn by_values(cases: &[Case]) -> Option<&'static str> {

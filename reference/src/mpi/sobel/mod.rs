@@ -1,18 +1,20 @@
 //! Sobel across ranks. Rank 0 holds the image, and ends with two planes: `gx + i gy`, and its magnitude.
 
 mod diagnose;
+mod examine;
 mod figures;
 mod planes;
+mod reach;
 
 use std::borrow::Cow;
 
 use super::layout::{RANKS, REPEATS, RankLayout};
-use super::{Distributed, ParameterView, Traffic};
+use super::{Distributed, Fact, ParameterView, Probe, Traffic};
 use crate::figure::Figure;
 use crate::sobel::{Image, SETTINGS, Sobel};
 use crate::{
     Access, Array, BadInput, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem,
-    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
+    Rng, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
 use planes::{Planes, gradient, length, limit};
 
@@ -43,6 +45,20 @@ fn with_planes(image: Values, pixels: usize, precision: Precision) -> Values {
 fn inputs(image: Values, layout: RankLayout, precision: Precision) -> Values {
     let pixels = Image::of(&image).pixels.len();
     layout.store(with_planes(image, pixels, precision))
+}
+
+/// The inputs of one call that is no case.
+fn image(pixels: Vec<u8>, width: usize, ranks: usize, precision: Precision) -> Values {
+    let sizes = Values::default()
+        .with("width", Value::Count(width))
+        .with("height", Value::Count(pixels.len() / width));
+    inputs(sizes.with("input", Value::Array(Array::U8(pixels))), RankLayout { ranks, repeats: 1 }, precision)
+}
+
+/// The same, with random pixels.
+fn noise(width: usize, height: usize, ranks: usize, precision: Precision) -> Values {
+    let mut rng = Rng::named(0, "probe");
+    image((0..width * height).map(|_| rng.bits() as u8).collect(), width, ranks, precision)
 }
 
 impl HybridSobel {
@@ -192,13 +208,23 @@ impl Distributed for HybridSobel {
         2
     }
 
-    fn violation(&self, inputs: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
+    fn violation(&self, inputs: &Values, _: &Values, traffic: &[Traffic]) -> Option<(&'static str, String)> {
         let Image { width, height, .. } = Image::of(inputs);
         let share = height / traffic.len();
         // A quarter of an even share of rows, at the four bytes that gx and gy take at the least.
         let is_idle = |rank: &usize| traffic[*rank].sent_bytes < (share * width) as u64;
         let idle = (1..traffic.len()).find(is_idle).filter(|_| share >= ROWS_FOR_EVERYONE)?;
         Some(("work-not-shared", format!("rank {idle} sent back little or none of the answer")))
+    }
+
+    /// Another image of the same size.
+    fn followers(&self, inputs: &Values) -> Vec<Values> {
+        let Image { width, height, .. } = Image::of(inputs);
+        vec![noise(width, height, RankLayout::of(inputs).ranks, inputs.precision().unwrap_or(Precision::F64))]
+    }
+
+    fn examine(&self, failed: &Values, observed: &[Observation], probe: &mut Probe) -> Vec<Fact> {
+        examine::examine(failed, observed, probe)
     }
 }
 
