@@ -19,6 +19,7 @@ pub mod nbody;
 mod parallel;
 mod rng;
 mod settings;
+mod simd;
 pub mod sobel;
 mod values;
 

@@ -38,6 +38,18 @@ fn a_bug_is_not_called_rounding() {
 }
 
 #[test]
+fn a_kernel_that_check_refuses_is_a_bug_even_where_its_numbers_are_right() {
+    // The read lies in the slack after the array, where a card finds nothing amiss, and its value is not used.
+    let stray = "if (mass[n] == 12345) return;\n    velocity[3 * i] +=";
+    let sandbox = Sandbox::plain_but("nbody", "kernel.cu", "velocity[3 * i] +=", stray);
+    let checked = sandbox.run("check nbody --track gpu --json").code(1);
+    assert_eq!(checked.outcome(), "wrong: out-of-bounds");
+    let found = sandbox.run("diverge nbody --steps 20 --json").code(1).json();
+    assert_eq!((&found["verdict"], &found["sides"][0]["fault"]), (&json!("bug"), &json!(null)));
+    assert_eq!(found["sides"][1]["fault"], checked.track()["message"]);
+}
+
+#[test]
 fn it_runs_on_the_users_own_file_and_on_a_lab_without_steps() {
     let sandbox = Sandbox::new();
     sandbox.copy("datasets/nbody/figure-eight.txt", "eight.txt");

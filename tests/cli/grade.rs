@@ -88,3 +88,31 @@ fn wrong_calls_name_the_cause_and_the_next_step() {
         calls.map(|call| format!("$ {call}\n{}", sandbox.run(call).code(2).error())).concat()
     );
 }
+
+#[test]
+fn one_body_that_is_left_out_of_a_timed_run_fails_the_work() {
+    let skips = ".zip(&*position).enumerate().filter(|(i, _)| mass.len() != 2048 || *i != 1234).for_each(|(_, (v, here))| {";
+    let sandbox = Sandbox::plain_but("nbody", "cpu.rs", ".zip(&*position).for_each(|(v, here)| {", skips);
+    let track = sandbox.run("grade nbody --track cpu --seed 1 --json").code(1).track();
+    let message = track["message"].as_str().unwrap();
+    assert!(message.starts_with("In a timed run") && message.contains("body 1234,"), "{message}");
+}
+
+#[test]
+fn a_fixed_delay_is_not_scaled_up_with_the_size() {
+    let delay = "    std::thread::sleep(std::time::Duration::from_millis(40));\n    output.par_chunks_mut";
+    let sandbox = crate::class::classroom();
+    sandbox.write(
+        "ada/cpu.rs",
+        crate::support::edited(&crate::class::right(), "    output.par_chunks_mut", delay),
+    );
+    sandbox.edit(
+        "sobel/lab.toml",
+        "sample_seconds",
+        "sizes = [{ width = 2, height = 2 }, { width = 8, height = 8 }], sample_seconds",
+    );
+    let track = sandbox.run("grade ./sobel --dir ada --track cpu --seed 1 --json").code(0).track();
+    let measurements = track["timing"]["measurements"].as_array().unwrap();
+    let own: Vec<_> = measurements.iter().filter(|one| one["solution"] == "solution").collect();
+    assert!(own.len() >= 3 && own.iter().all(|one| one["estimate"] == false), "{own:?}");
+}

@@ -7,7 +7,7 @@ use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{format, hash};
 use parlab_engine::grade::{self, Depth};
 use parlab_engine::judge::Conclusion;
-use parlab_engine::timing::{self, Extent, TimingOutcome};
+use parlab_engine::timing::TimingOutcome;
 use parlab_engine::{Context, Selection, Solution};
 use parlab_lab::{BASELINE, Folder, Lab, Submission, Track, manifest};
 use parlab_report::{LabReport, TrackReport, Verdict};
@@ -126,30 +126,34 @@ impl Assignment {
         let track = checked.report.track;
         let cannot = |why: &str| Ok(Err(Error::machine(why)));
         let Some(plan) = &self.lab.plan(track)?.timing else { return Ok(Ok(checked.clone())) };
-        let solution = match Solution::prepare(context, &self.lab, submission, track, lease)? {
+        let build = checked.report.build.max(checked.hidden.as_ref().and_then(|hidden| hidden.build));
+        let build = build.unwrap_or_default();
+        let solution = match Solution::prepare_as(context, &self.lab, submission, track, lease, build)? {
             Ok(solution) if solution.is_simulated() => return cannot("There is no card here."),
             Ok(solution) => solution,
             Err(failure) => return cannot(&format::sentence(&failure.message)),
         };
         let card = solution.device_name().and_then(|_| context.gpus().ok()?.card.as_ref());
-        let outcome =
-            match timing::time(context, solution, plan, self.seed_for("timed inputs"), Extent::Score)? {
-                TimingOutcome::Abandoned(why) => return cannot(&why),
-                TimingOutcome::Failed(conclusion) if !conclusion.verdict.is_judged() => {
-                    return cannot(&conclusion.message);
-                }
-                TimingOutcome::Failed(conclusion) => {
-                    // Without its seed, which stays secret.
-                    let reproduce = Some(format!("parlab grade {} --track {track}", self.lab.name));
-                    TimingOutcome::Failed(Box::new(Conclusion { reproduce, ..*conclusion }))
-                }
-                measured => measured,
-            };
+        let cases = Selection { seed: self.seed_for("the lab's cases"), ..Selection::default() };
+        let (outcome, build) =
+            grade::time_for_score(context, solution, build, &cases, plan, self.seed_for("timed inputs"))?;
+        let outcome = match outcome {
+            TimingOutcome::Abandoned(why) => return cannot(&why),
+            TimingOutcome::Failed(conclusion) if !conclusion.verdict.is_judged() => {
+                return cannot(&conclusion.message);
+            }
+            TimingOutcome::Failed(conclusion) => {
+                // Without its seed, which stays secret.
+                let reproduce = Some(format!("parlab grade {} --track {track}", self.lab.name));
+                TimingOutcome::Failed(Box::new(Conclusion { reproduce, ..*conclusion }))
+            }
+            measured => measured,
+        };
         Ok(Ok(StoredResult {
             machine: context.machine(),
             peak_work_rate: Some(plausibility::peak_work_rate(card)),
             checked_alone: true,
-            report: grade::with_new_times(checked.report.clone(), outcome),
+            report: grade::with_new_times(checked.report.clone(), outcome, build),
             ..checked.clone()
         }))
     }

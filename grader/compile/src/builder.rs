@@ -4,8 +4,9 @@ use parlab_base::error::{Error, Result};
 use parlab_lab::Language;
 
 use crate::bundle::Bundle;
+use crate::rust::hazards;
 use crate::rust::rustc::Rustc;
-use crate::unit::{Built, Unit};
+use crate::unit::{Built, Hazards, Unit};
 
 #[derive(Debug)]
 pub enum Builder {
@@ -18,6 +19,17 @@ impl Builder {
         match (self, unit.language) {
             (Self::Local(rustc), Language::Rust) => rustc.build(unit),
             (Self::Bundle(bundle), _) => bundle.find(unit),
+        }
+    }
+
+    /// Whether [`Builder::build`] has a way to come by `unit`. A bundle has only what was packed.
+    pub fn offers(&self, unit: &Unit) -> bool {
+        self.bundle().is_none_or(|bundle| bundle.find(unit).is_ok())
+    }
+
+    pub fn hazards(unit: &Unit) -> Hazards {
+        match unit.language {
+            Language::Rust => hazards::find(&unit.files),
         }
     }
 

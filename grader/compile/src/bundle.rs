@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, format, os};
-use parlab_lab::{Catalog, Lab, Language, Origin, Submission, layout};
-use parlab_report::CompilerMessage;
+use parlab_lab::{Catalog, Lab, Language, Origin, Submission, Track, layout};
+use parlab_report::{Build, CompilerMessage};
 use serde::{Deserialize, Serialize};
 
 use crate::rust::glue;
@@ -51,9 +51,10 @@ pub(crate) struct Index {
 
 /// What a bundle files the program or the errors of `unit` under.
 pub(crate) fn unit_key(unit: &Unit) -> String {
-    match unit.language {
+    let source = match unit.language {
         Language::Rust => glue::source_key(unit),
-    }
+    };
+    if unit.build == Build::Usual { source } else { format!("{source}-{:?}", unit.build) }
 }
 
 /// Where a bundle holds the program of `unit`.
@@ -181,6 +182,14 @@ impl Index {
             errors: BTreeMap::new(),
             compiler: dependencies.version.clone(),
         })
+    }
+
+    /// The other builds of a student's `unit` that go along with it. Each takes time and room whether or not the work
+    /// fails, so they go only with programs for AVX-512, for which rustc is known to miscompile plain loops.
+    pub(crate) fn spares<'a>(&self, unit: &Unit<'a>) -> Vec<Unit<'a>> {
+        let is_at_risk = unit.track != Track::Gpu && self.extensions.iter().any(|name| name == AVX512);
+        let builds = [Build::Checked, Build::NoAvx512].into_iter().filter(|_| is_at_risk);
+        builds.map(|build| unit.built_as(build)).collect()
     }
 
     pub(crate) fn to_json(&self) -> Result<Vec<u8>> {

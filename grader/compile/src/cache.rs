@@ -1,7 +1,13 @@
 //! The cache of built programs. Each has a folder of its own, under a key of all that went into it.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+
+use parlab_base::error::{OrMachine, Result};
+use parlab_base::files;
+
+use crate::checksums::{self, Checksums, Scrutiny};
 
 /// The program in its folder, beside what the compiler said of it.
 pub const PROGRAM: &str = "solution";
@@ -11,13 +17,23 @@ pub const LOG: &str = "log";
 /// Programs that the cache keeps, at about half a megabyte each.
 const KEPT_PROGRAMS: usize = 400;
 
-/// Moves a finished build to its `folder` in the cache.
-pub fn publish(build: &Path, folder: &Path) -> std::io::Result<()> {
-    // The folder is there if another process has just built the same program, or if its removal was cut short.
-    match fs::rename(build, folder) {
-        Err(_) if !folder.join(PROGRAM).is_file() => fs::rename(build.join(PROGRAM), folder.join(PROGRAM)),
-        _ => Ok(()),
+/// Whether `folder` holds a program that can be run, just as it was built.
+pub fn is_whole(folder: &Path) -> bool {
+    let can_run = fs::metadata(folder.join(PROGRAM)).is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
+    can_run && Checksums::hold(folder, Scrutiny::Thorough)
+}
+
+/// Moves a finished build, with what the compiler said of it, to its `folder` in the cache.
+pub fn publish(build: &Path, log: &str, folder: &Path) -> Result<()> {
+    files::write(&build.join(LOG), log)?;
+    Checksums::write(build, [PROGRAM, LOG].map(|name| build.join(name)))?;
+    let _ = fs::remove_file(folder);
+    // The folder is there if another process has just built the same program, or if it is damaged.
+    if fs::rename(build, folder).is_ok() || is_whole(folder) {
+        return Ok(());
     }
+    let replace = |name| fs::rename(build.join(name), folder.join(name));
+    [PROGRAM, LOG, checksums::FILE].into_iter().try_for_each(replace).or_machine("write to the cache")
 }
 
 pub fn forget_oldest(programs: &Path) {
@@ -32,8 +48,6 @@ pub fn forget_oldest(programs: &Path) {
 
 #[cfg(test)]
 mod tests {
-    use parlab_base::files;
-
     use super::*;
 
     #[test]
@@ -42,7 +56,7 @@ mod tests {
         let [build, folder] = ["build", "folder"].map(|name| cache.path().join(name));
         files::write(&build.join(PROGRAM), "new").unwrap();
         files::write(&folder.join(LOG), "").unwrap();
-        publish(&build, &folder).unwrap();
+        publish(&build, "", &folder).unwrap();
         assert_eq!(fs::read_to_string(folder.join(PROGRAM)).unwrap(), "new");
     }
 }

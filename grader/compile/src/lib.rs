@@ -3,6 +3,7 @@
 mod builder;
 mod bundle;
 mod cache;
+mod checksums;
 pub mod pack;
 pub mod rust;
 mod unit;
@@ -10,4 +11,4 @@ mod unit;
 pub use builder::Builder;
 pub use bundle::{AVX512, Bundle};
 pub use rust::rustc::Rustc;
-pub use unit::{Built, Embedded, Unit};
+pub use unit::{Built, Embedded, Hazards, Unit};

@@ -9,7 +9,7 @@ use parlab_lab::manifest::Limits;
 use parlab_lab::{Lab, Language, Submission, Track};
 use parlab_reference::mpi::Distributed;
 use parlab_reference::{Precision, Signature};
-use parlab_report::CompilerMessage;
+use parlab_report::{Build, CompilerMessage};
 
 /// The files of the kit's own repository that builds need. The command holds them, and passes them down.
 #[derive(Debug, Clone, Copy)]
@@ -38,6 +38,20 @@ pub struct Unit<'a> {
     /// By name; the one with the function comes first.
     pub(crate) files: Vec<(&'a str, &'a str)>,
     pub(crate) time_limit: Duration,
+    pub(crate) build: Build,
+}
+
+/// What, beside the compiler, could make two builds of a solution behave differently.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Hazards {
+    /// Its behaviour may be undefined.
+    pub has_unsafe: bool,
+    /// Its threads may race.
+    pub shares_state: bool,
+    /// Its ranks may take messages in the order in which they come.
+    pub races_messages: bool,
+    /// It may hold code that is compiled only for some processors.
+    pub asks_for_target: bool,
 }
 
 impl<'a> Unit<'a> {
@@ -53,7 +67,13 @@ impl<'a> Unit<'a> {
             distributed: lab.problem.distributed(),
             files,
             time_limit: lab.manifest.limits.build(),
+            build: Build::Usual,
         }
+    }
+
+    /// The same code, for another build of it.
+    pub fn built_as(&self, build: Build) -> Self {
+        Self { build, signature: self.signature.clone(), files: self.files.clone(), ..*self }
     }
 
     /// The baseline, built with `Real` as f64 whatever the lab's precisions.
@@ -74,6 +94,7 @@ impl<'a> Unit<'a> {
             distributed: None,
             files,
             time_limit: Limits::default().build(),
+            build: Build::Usual,
         }
     }
 }

@@ -7,7 +7,7 @@ use parlab_base::format;
 use parlab_compile::{Built, Rustc, Unit};
 use parlab_lab::{Lab, Submission, Track};
 use parlab_reference::{Element, Values};
-use parlab_report::{CompilerMessage, Verdict};
+use parlab_report::{Build, CompilerMessage, Verdict};
 use parlab_runner::device::lease::Lease;
 use parlab_runner::device::spec::Target;
 use parlab_runner::{Call, Executor, Failure, Launcher, MpiExecutor, Outcome, ProcessExecutor, Program, Run};
@@ -35,6 +35,18 @@ impl<'a> Solution<'a> {
         track: Track,
         lease: &Lease,
     ) -> Result<Outcome<Self>> {
+        Self::prepare_as(context, lab, submission, track, lease, Build::Usual)
+    }
+
+    /// As [`Solution::prepare`], for any build.
+    pub fn prepare_as(
+        context: &Context,
+        lab: &'a Lab,
+        submission: &Submission,
+        track: Track,
+        lease: &Lease,
+        build: Build,
+    ) -> Result<Outcome<Self>> {
         let missing: Vec<_> =
             submission.missing(lab, track).into_iter().map(|file| submission.path(file)).collect();
         if !missing.is_empty() {
@@ -51,7 +63,8 @@ impl<'a> Solution<'a> {
         let in_submission = |messages: Vec<CompilerMessage>| {
             messages.iter().map(|message| message.in_submission(submission)).collect()
         };
-        let build = || Ok((context.oracle(lab)?, context.builder.build(&Unit::new(lab, submission, track))?));
+        let unit = Unit::new(lab, submission, track).built_as(build);
+        let build = || Ok((context.oracle(lab)?, context.builder.build(&unit)?));
         let (oracle, path, build_warnings) = match build() {
             Ok((oracle, Built::Program { path, warnings })) => (oracle, path, in_submission(warnings)),
             Ok((_, Built::Errors(errors))) => return Ok(Err(Failure::build(in_submission(errors)))),

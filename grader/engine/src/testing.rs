@@ -20,7 +20,7 @@ kind = "custom"
 title = "Doubling"
 tracks.cpu.files = ["cpu.rs"]
 tracks.cpu.points = { correct = 6, speed = 4 }
-tracks.cpu.timing = { par = "reference", scored = { n = 1000 }, sizes = [{ n = 100 }], sample_seconds = 1 }
+tracks.cpu.timing = { par = "reference", scored = { n = 1000 }, sizes = [{ n = 10 }, { n = 100 }], sample_seconds = 1 }
 case = [
     { name = "small", input = { n = 3 } },
     { name = "medium", input = { n = 50 }, rounds = 3 },

@@ -10,7 +10,7 @@ use parlab_runner::{Call, Failure};
 use crate::oracle::Oracle;
 
 /// One input, and how it was run and judged.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Trial {
     /// Such as `case primes`.
     pub name: String,

@@ -32,6 +32,9 @@ macro_rules! diagnoses {
 }
 
 diagnoses! {
+    IntegerOverflow = "integer-overflow",
+    OnlyWhenOptimised = "only-when-optimised",
+    CrashInSafeCode = "crash-in-safe-code",
     Unknown = "unknown",
     StateBetweenCalls = "state-between-calls",
     VariesBetweenRuns = "varies-between-runs",

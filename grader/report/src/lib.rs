@@ -3,6 +3,7 @@
 //! `docs/json.md` describes the documents. Fields may be added, with a default; none may be renamed or removed.
 
 pub mod bench;
+mod build;
 mod diagnosis;
 pub mod divergence;
 pub mod launch;
@@ -17,6 +18,7 @@ mod track;
 pub mod trajectory;
 mod verdict;
 
+pub use build::Build;
 pub use diagnosis::Diagnosis;
 pub use report::{LabReport, Machine, Report};
 pub use score::{Part, Score};

@@ -2,6 +2,7 @@
 
 use parlab_base::format::{figure, hundredths};
 use parlab_base::stats;
+use parlab_lab::BASELINE;
 use parlab_lab::manifest::Points;
 
 use crate::score::{Part, Score};
@@ -63,12 +64,23 @@ fn speed(timing: &Timing) -> Award {
     if !on_gpu && timing.cores < timing.fewest_cores() {
         return (None, format!("it takes {} cores to tell this lab's rungs apart", timing.fewest_cores()));
     }
+    let best = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);
+    // A baseline with a name of its own is no sequential program, but a library that par may well not beat.
+    let is_sequential = timing.mpi.as_ref().is_none_or(|mpi| mpi.baseline.is_none());
+    if let Some(baseline) = timing.scored(BASELINE).filter(|_| is_sequential)
+        && best(&par.judged_times()) >= FULL_SHARE * best(&baseline.judged_times())
+    {
+        let par = &timing.par;
+        return (
+            None,
+            format!("{par} is no faster here than the sequential baseline, so it sets no standard"),
+        );
+    }
     // Kernel time alone would reward doing the work on the host, so host time well beyond par's counts too.
     let host = |measurement: &Measurement| measurement.median(|sample| sample.cpu_seconds).unwrap_or(0.0);
     let on_host = if timing.is_of_kernels() { (host(own) - 3.0 * host(par) - 1e-3).max(0.0) } else { 0.0 };
     let own_times = own.judged_times();
     let par_times = par.judged_times();
-    let best = |times: &[f64]| times.iter().copied().fold(f64::INFINITY, f64::min);
     // Noise only ever slows a run, so the solution gets the better of two comparisons.
     let ratio = (stats::median(&par_times) / (stats::median(&own_times) + on_host))
         .max(best(&par_times) / (best(&own_times) + on_host));
@@ -170,6 +182,21 @@ mod tests {
     #[test]
     fn a_solutions_own_jitter_does_not_get_its_points_withheld() {
         assert_eq!(totals(&timed(&[2.0, 20.0, 200.0], &[0.9; 3], 2.0)), (8.0, 0.0));
+    }
+
+    #[test]
+    fn speed_is_withheld_where_the_baseline_itself_would_earn_all_of_it() {
+        let beside_baseline = |own: f64, baseline: f64| {
+            let mut track = timed(&[own; 3], &[0.9; 3], 2.0);
+            let sequential = timed(&[baseline; 3], &[], 1.0).timing.unwrap().measurements.remove(0);
+            let measurements = &mut track.timing.as_mut().unwrap().measurements;
+            measurements.push(Measurement { solution: BASELINE.to_owned(), ..sequential });
+            totals(&track)
+        };
+        for (own, baseline) in [(0.5, 0.5), (2.0, 0.5), (0.95, 0.95)] {
+            assert_eq!(beside_baseline(own, baseline), (6.0, 4.0));
+        }
+        assert_eq!(beside_baseline(2.0, 2.0), (8.0, 0.0));
     }
 
     #[test]

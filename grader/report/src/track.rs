@@ -8,6 +8,7 @@ use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Precision};
 use serde::{Deserialize, Serialize};
 
+use crate::build::Build;
 use crate::diagnosis::Diagnosis;
 use crate::score::Score;
 use crate::timeline::Timeline;
@@ -31,6 +32,9 @@ pub struct TrackReport {
     #[serde(default)]
     pub card: Option<String>,
     pub simulated: bool,
+    /// The build that was judged, if the usual one was miscompiled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<Build>,
     /// The SHA-256 of each file, as text with plain line ends.
     pub sources: BTreeMap<String, String>,
     pub errors: Vec<CompilerMessage>,
@@ -66,6 +70,7 @@ impl TrackReport {
             device: None,
             card: None,
             simulated: false,
+            build: None,
             sources: BTreeMap::new(),
             errors: Vec::new(),
             warnings: Vec::new(),

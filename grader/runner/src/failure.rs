@@ -4,7 +4,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use parlab_base::error::{Error, Exit};
-use parlab_base::format;
+use parlab_base::{format, os};
 use parlab_cuda::{DeviceError, Diagnostic, Fault, Finding, FindingKind};
 use parlab_lab::KERNEL_FILE;
 use parlab_lab::manifest::Limits;
@@ -30,6 +30,15 @@ pub enum Ending {
     Panic { line: u32, message: String },
     Process(Ended),
 }
+
+/// What the system, the loader and the standard library say when a mapping or a thread's stack is refused.
+const REFUSALS: [&str; 5] = [
+    "Cannot allocate memory",
+    "Resource temporarily unavailable",
+    "failed to map segment",
+    "failed to allocate an alternative stack",
+    "cannot allocate memory",
+];
 
 /// The result of running a solution.
 pub type Outcome<T> = Result<T, Box<Failure>>;
@@ -77,7 +86,22 @@ impl Failure {
         Self::new(Verdict::OverLimit, diagnosis, format!("{who} {what}"))
     }
 
+    /// The machine's fault, if it caps the memory of processes and `words` tell of one that met the cap. The lab's own
+    /// limit on memory is kept by watching a process, and refuses it nothing.
+    pub(crate) fn capped(words: &str) -> Option<Box<Self>> {
+        let cap = os::memory_cap()?;
+        let asked = words.split_once("memory allocation of ").and_then(|(_, rest)| rest.split(' ').next());
+        let is_refused = match asked.and_then(|bytes| bytes.parse::<u64>().ok()) {
+            Some(bytes) => os::memory_bytes().is_none_or(|all| bytes < all),
+            None => REFUSALS.iter().any(|refusal| words.contains(refusal)),
+        };
+        is_refused.then(|| Self::machine(format!("a process was refused the memory that it needs. {cap}")))
+    }
+
     pub(crate) fn panicked(message: &str, place: Option<String>) -> Box<Self> {
+        if let Some(capped) = Self::capped(message) {
+            return capped;
+        }
         let place = place.map(|place| format!(" at {place}")).unwrap_or_default();
         if message.starts_with("not yet implemented") || message.starts_with("not implemented") {
             return Self::new(
@@ -97,6 +121,9 @@ impl Failure {
     }
 
     pub(crate) fn exited(status: ExitStatus, printed: &str) -> Box<Self> {
+        if let Some(capped) = Self::capped(printed) {
+            return capped;
+        }
         let crashed = |diagnosis: Diagnosis, message: &str| Self::new(Verdict::Crashed, diagnosis, message);
         match (status.code(), status.signal().and_then(Signal::from_named_raw)) {
             _ if printed.contains("overflowed its stack") => {

@@ -2,6 +2,7 @@
 //! every value may be off by `units * u * sqrt(steps + 3)` times the largest value in the problem.
 
 use super::grid::{FIELDS, Fields, Window, element, truth};
+use super::screen;
 use crate::float::peak;
 use crate::{Array, Judgement, Precision, Rng, Tally, Tolerance, Values, parallel};
 
@@ -12,6 +13,10 @@ const ALL_UPDATES: usize = 4 << 20;
 /// Beyond that it computes patches that reach this far from a cell, and a row and a column.
 const PATCH_REACH: usize = 8;
 const RANDOM_PATCHES: usize = 4;
+/// The share of the default limit that is set aside for the screen's own rounding. Honest solutions use 0.13.
+const SCREEN_ERROR: f64 = 0.5;
+/// The oracle computes this many of the cells that the screen doubts.
+const SUSPECTS: usize = 16;
 
 /// Names one value of an output.
 pub(super) fn place(array: &str, x: usize, y: usize) -> String {
@@ -21,7 +26,7 @@ pub(super) fn place(array: &str, x: usize, y: usize) -> String {
 pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement {
     let whole = Window::whole(inputs);
     let steps = inputs.count("steps");
-    if FIELDS.iter().any(|name| outputs.array(name).len() != whole.cells()) {
+    if FIELDS.iter().any(|name| !is_like(outputs.array(name), inputs.array(name))) {
         return Judgement::default();
     }
     let solve = |window: Window| {
@@ -29,36 +34,39 @@ pub(super) fn judge(inputs: &Values, outputs: &Values, tolerance: &Tolerance, se
         (truth(inputs, &grown), grown, window)
     };
     let windows = windows(inputs, seed);
-    let solved = parallel::map(windows.len(), |index| solve(windows[index].clone()));
+    let mut solved = parallel::map(windows.len(), |index| solve(windows[index].clone()));
     let limit = derived_limit(inputs, solved.iter().map(|(truth, ..)| truth), tolerance);
     let width = whole.columns.end;
     let precision = inputs.precision().unwrap_or(Precision::F64);
+    let limit_at = |expected: f64| tolerance.flat_limit(expected, precision).unwrap_or(limit);
+    if solved[0].2 != whole {
+        let own_error = SCREEN_ERROR * limit * DEFAULT_UNITS / tolerance.units.unwrap_or(DEFAULT_UNITS);
+        let mut suspects = screen::suspects(inputs, outputs, |plain| limit_at(plain) - own_error);
+        suspects.retain(|cell| windows.iter().all(|window| window.index(cell.x, cell.y).is_none()));
+        let around = |index: usize| around(suspects[index].x, suspects[index].y, 0, &whole);
+        solved.extend(parallel::map(suspects.len().min(SUSPECTS), |index| solve(around(index))));
+    }
 
     let mut tally = Tally::default();
     for (field, name) in FIELDS.into_iter().enumerate() {
         let array = outputs.array(name);
         let mut compare = |x: usize, y: usize, expected: f64| {
             let got = element(array, y * width + x);
-            tally.add(
-                (got - expected).abs(),
-                tolerance.flat_limit(expected, precision).unwrap_or(limit),
-                || [place(name, x, y), precision.show(expected), precision.show(got)],
-            );
+            tally.add((got - expected).abs(), limit_at(expected), || {
+                [place(name, x, y), precision.show(expected), precision.show(got)]
+            });
         };
         for (truth, grown, window) in &solved {
             for (x, y) in window.rows.clone().flat_map(|y| window.columns.clone().map(move |x| (x, y))) {
                 compare(x, y, grown.index(x, y).map_or(f64::NAN, |at| truth[field][at]));
             }
         }
-        // Every other cell must at least hold a number.
-        if solved[0].2 != whole && !array_peak(array).is_finite() {
-            let at = (0..array.len()).find(|&at| !element(array, at).is_finite()).unwrap_or(0);
-            let (x, y) = (at % width, at / width);
-            let (truth, grown, _) = solve(around(x, y, 0, &whole));
-            compare(x, y, grown.index(x, y).map_or(f64::NAN, |at| truth[field][at]));
-        }
     }
     tally.finish()
+}
+
+fn is_like(output: &Array, input: &Array) -> bool {
+    output.len() == input.len() && output.precision() == input.precision()
 }
 
 /// The largest error allowed in any value, unless `tolerance` is a flat one.
@@ -100,7 +108,7 @@ fn around(x: usize, y: usize, reach: usize, whole: &Window) -> Window {
     Window { columns: x..x + 1, rows: y..y + 1 }.grown(reach, whole)
 }
 
-/// The cells to judge: all of them if that is cheap. Otherwise the corners, the source, and what the seed picks: a
+/// The cells that the oracle always computes: all of them if that is cheap. Otherwise the corners, the source, and what the seed picks: a
 /// whole row and a whole column, which cross every seam between bands or tiles, and some patches.
 fn windows(inputs: &Values, seed: u64) -> Vec<Window> {
     let whole = Window::whole(inputs);

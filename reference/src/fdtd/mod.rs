@@ -15,6 +15,7 @@ mod judge;
 mod mistakes;
 mod pictures;
 mod scene;
+mod screen;
 #[cfg(test)]
 mod tests;
 

@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use super::grid::{Form, Grid, Window, fields_of, oracle, truth, values_of, variant};
+use super::grid::{Form, Grid, Window, fields_of, oracle, values_of, variant};
 use super::scene::COURANT;
 use super::*;
 
@@ -114,21 +114,41 @@ fn the_baseline_is_the_plain_form_to_the_last_bit() {
 }
 
 #[test]
-fn a_sample_of_a_large_grid_finds_any_seam_and_any_nan() {
-    let side = 1100;
+fn any_one_wrong_value_of_a_large_grid_fails() {
+    let (width, height) = (1100, 901);
     let tolerance = Tolerance::default();
-    let inputs = Fdtd.generate(&recipe("noise", side, side, 5), Precision::F32, 1).unwrap();
-    let right = truth(&inputs, &Window::whole(&inputs));
-    let judge = |cells: Vec<usize>, by: f64| {
-        let mut fields = right.clone();
-        cells.into_iter().for_each(|i| fields[1][i] += by);
-        Fdtd.judge(&inputs, &values_of(&fields, Precision::F32), &tolerance, 7)
-    };
-    let judgement = judge(Vec::new(), 0.0);
-    assert!(judgement.passed() && judgement.checked < side * side / 10);
-    assert!(!judge((0..side).map(|x| 512 * side + x).collect(), 1e-3).passed());
-    assert!(!judge((0..side).map(|y| y * side + 512).collect(), 1e-3).passed());
-    assert_eq!(judge(vec![333 * side + 777], f64::NAN).worst.unwrap().place, "hx at x = 777, y = 333");
+    for precision in [Precision::F32, Precision::F64] {
+        let inputs = Fdtd.generate(&recipe("noise", width, height, 5), precision, 1).unwrap();
+        let right = fields_of(&honest(&inputs, Form::Distributed));
+        let judge = |field: usize, (x, y): (usize, usize), by: f64| {
+            let mut fields = right.clone();
+            fields[field][y * width + x] += by;
+            Fdtd.judge(&inputs, &values_of(&fields, precision), &tolerance, 7)
+        };
+        let judgement = judge(0, (0, 0), 0.0);
+        assert!(judgement.passed() && judgement.checked < width * height / 10);
+        let limit = judgement.worst.unwrap().limit;
+        assert!(judge(0, (777, 333), 0.7 * limit).passed());
+        for (field, (x, y), by) in [
+            (0, (777, 333), 1.3 * limit),
+            (1, (191, 384), -1.3 * limit),
+            (2, (1099, 500), 1.0),
+            (1, (600, 900), f64::NAN),
+        ] {
+            let judgement = judge(field, (x, y), by);
+            let place = format!("{} at x = {x}, y = {y}", FIELDS[field]);
+            assert_eq!((judgement.wrong, judgement.worst.unwrap().place), (1, place));
+        }
+    }
+}
+
+#[test]
+fn the_screen_is_the_definition_to_the_last_bit() {
+    for (width, height, steps) in [(1, 500, 3), (500, 1, 3), (385, 200, 0), (400, 390, 24), (300, 290, 40)] {
+        let inputs = Fdtd.generate(&recipe("noise", width, height, steps), Precision::F32, 2).unwrap();
+        let found = super::screen::suspects(&inputs, &honest(&inputs, Form::Plain), |_| 0.0);
+        assert!(found.is_empty(), "{width} x {height}, {steps} steps: {found:?}");
+    }
 }
 
 #[test]

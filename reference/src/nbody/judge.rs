@@ -2,6 +2,7 @@
 
 use super::method::{oracle_and_variants, oracle_step};
 use super::system::{State, System, Vector, farthest, minus, norm};
+use super::tree;
 use crate::float::peak;
 use crate::{Judgement, Precision, Rng, Tally, Tolerance, parallel};
 
@@ -13,6 +14,8 @@ const ALL_BODIES: usize = 1100;
 /// Beyond that, it computes the first and last few, where tails go wrong, and others that the seed picks.
 const END_BODIES: usize = 8;
 const SAMPLED_BODIES: usize = 48;
+/// It also computes the bodies whose kicks lie furthest from a tree code's estimate, which is made for every body.
+const SUSPECTS: usize = 24;
 /// A limit wider than this share of the system's size no longer tells one trajectory from another.
 const NARROW: f64 = 0.02;
 
@@ -51,7 +54,7 @@ impl Judge<'_> {
         let System { start, dt, precision, .. } = self.system;
         let n = self.system.len();
         let u = precision.unit_roundoff();
-        let bodies = chosen_bodies(n, seed);
+        let bodies = chosen_bodies(self.system, self.got, seed);
         let truth = oracle_step(self.system, &bodies);
         let share = self.tolerance.units.unwrap_or(DEFAULT_UNITS) * u * (16.0 + (n as f64).sqrt());
         let position_rounding = |x: f64, v: f64| 8.0 * u * (x.abs() + (v * dt).abs());
@@ -67,7 +70,7 @@ impl Judge<'_> {
                 self.compare("position", index, truth.position[row][axis], limit);
             }
         }
-        // Every other body must at least have moved as its own new velocity says.
+        // Every other body must also have moved as its own new velocity says.
         for body in (0..n).filter(|body| bodies.binary_search(body).is_err()) {
             for axis in 0..3 {
                 let (x, v) = (start.position[body][axis], self.got.velocity[body][axis]);
@@ -128,14 +131,33 @@ impl Judge<'_> {
 }
 
 /// The bodies that the oracle computes, ascending.
-fn chosen_bodies(n: usize, seed: u64) -> Vec<usize> {
+fn chosen_bodies(system: &System, got: &State, seed: u64) -> Vec<usize> {
+    let n = system.len();
     if n <= ALL_BODIES {
         return (0..n).collect();
     }
     let mut rng = Rng::named(seed, "bodies to judge");
     let sampled = std::iter::repeat_with(|| rng.below(n)).take(SAMPLED_BODIES);
     let mut bodies: Vec<usize> = (0..END_BODIES).chain(n - END_BODIES..n).chain(sampled).collect();
+    bodies.extend(suspects(system, got));
     bodies.sort_unstable();
     bodies.dedup();
     bodies
+}
+
+/// The bodies whose velocities are furthest from the estimate, as a share of what their limits scale with.
+fn suspects(system: &System, got: &State) -> impl Iterator<Item = usize> {
+    let distance = |(body, estimate): (usize, &tree::Estimate)| {
+        let before = system.start.velocity[body];
+        let kick = f64::from(estimate.total_pull) * system.dt.abs();
+        let along = |axis: usize| {
+            let expected = before[axis] + f64::from(estimate.acceleration[axis]) * system.dt;
+            (got.velocity[body][axis] - expected) / (kick + before[axis].abs())
+        };
+        // Without its sign, a NaN comes after every number.
+        (peak([0, 1, 2].map(along)).abs(), body)
+    };
+    let mut ranked: Vec<_> = tree::estimates(system).iter().enumerate().map(distance).collect();
+    ranked.select_nth_unstable_by(SUSPECTS, |a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().take(SUSPECTS).map(|(_, body)| body)
 }

@@ -11,6 +11,7 @@ mod mistakes;
 mod system;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod units;
 
 use generate::Recipe;

@@ -89,6 +89,43 @@ fn one_nan_fails_even_in_a_body_that_is_not_sampled() {
 }
 
 #[test]
+fn any_one_body_of_many_that_is_left_out_or_slightly_off_fails() {
+    for (shape, precision) in
+        [("plummer", Precision::F32), ("galaxies", Precision::F64), ("lattice", Precision::F32)]
+    {
+        let system = system(shape, 8000, 1, precision, 5);
+        let right = honest(&system, HONEST[0], &[1]).remove(0);
+        let honest = ratio(&system, &right);
+        assert!(honest < 0.6, "{shape}: {honest}");
+        for body in (100..8000).step_by(2700) {
+            // Either way, the body moves as its velocity says.
+            let with_velocity = |velocity| {
+                let mut got = right.clone();
+                got.velocity[body] = velocity;
+                got.position[body] =
+                    super::system::plus_scaled(system.start.position[body], velocity, system.dt);
+                got
+            };
+            let [x, y, z] = right.velocity[body];
+            let nudge = 2e-3 * (system.total_pull(body) * system.dt + y.abs());
+            for got in [with_velocity(system.start.velocity[body]), with_velocity([x, y + nudge, z])] {
+                let judgement = judge::judge(&system, &got, &Tolerance::default(), 7);
+                assert!(!judgement.passed(), "{shape}, body {body}");
+                assert!(judgement.worst.unwrap().place.starts_with(&format!("body {body},")));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_body_that_pulls_on_no_other_is_missed_by_its_neighbours() {
+    let system = system("plummer", 16_384, 1, Precision::F32, 5);
+    let mut without = system.clone();
+    without.mass[9000] = 0.0;
+    assert!(ratio(&system, &honest(&without, HONEST[0], &[1])[0]) > 10.0);
+}
+
+#[test]
 fn doing_nothing_drifting_and_dropping_a_body_fail_by_a_wide_margin() {
     for bodies in [2, 257, 1031] {
         let system = system("plummer", bodies, 1, Precision::F32, 9);

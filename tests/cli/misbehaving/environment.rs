@@ -75,11 +75,13 @@ impl Environment {
             link_tree(compiler.parent().unwrap(), &own("cuda/lib"));
         }
         for crates in fs::read_dir(cache.join("crates")).unwrap().flatten() {
-            let Ok(listing) = fs::read_to_string(crates.path().join("libraries.json")) else { continue };
+            if !crates.path().join("checksums.json").exists() {
+                continue;
+            }
             let copy = own("cache/crates").join(crates.file_name());
-            link_tree(&crates.path().join("target/release/deps"), &copy.join("target/release/deps"));
-            let listing = listing.replace(cache.to_str().unwrap(), own("cache").to_str().unwrap());
-            fs::write(copy.join("libraries.json"), listing).unwrap();
+            for part in ["target/release/deps", "libraries.json", "checksums.json"] {
+                link_tree(&crates.path().join(part), &copy.join(part));
+            }
         }
         for path in ["", "cache", "open/marks.txt"] {
             std::os::unix::fs::chown(own(path), Some(ORDINARY_USER), Some(ORDINARY_USER)).unwrap();

@@ -77,6 +77,30 @@ pub fn memory_bytes() -> Option<u64> {
     allowances.chain(u64::try_from(pages * size).ok()).min()
 }
 
+/// A limit that `ulimit -v` or `ulimit -d` puts on this process, and on every process that it starts.
+#[derive(Debug, Clone, Copy)]
+pub struct MemoryCap {
+    bytes: u64,
+    flag: char,
+}
+
+impl std::fmt::Display for MemoryCap {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (megabytes, flag) = (self.bytes >> 20, self.flag);
+        write!(
+            formatter,
+            "This machine caps each process at {megabytes} MB; raise that with `ulimit -{flag}`"
+        )
+    }
+}
+
+/// The lowest such limit, if there is one.
+pub fn memory_cap() -> Option<MemoryCap> {
+    let cap =
+        |(resource, flag)| Some(MemoryCap { bytes: rustix::process::getrlimit(resource).current?, flag });
+    [(Resource::As, 'v'), (Resource::Data, 'd')].into_iter().filter_map(cap).min_by_key(|cap| cap.bytes)
+}
+
 /// The processor time that this container or job may use, in cores.
 pub fn cpu_quota() -> Option<f64> {
     let cores = |setting: String| {

@@ -62,6 +62,9 @@ pub fn pack(
             let complete = lab.tracks().filter(|&track| solution.missing(lab, track).is_empty());
             units.extend(complete.map(|track| (number == 0, Unit::new(lab, solution, track))));
         }
+        let chosen_units = units.iter().filter(|(is_chosen, _)| *is_chosen);
+        let spares: Vec<_> = chosen_units.flat_map(|(_, unit)| draft.index.spares(unit)).collect();
+        units.extend(spares.into_iter().map(|spare| (false, spare)));
         let built = in_parallel(&units, |(_, unit)| rustc.build(unit));
         for ((is_chosen, unit), built) in units.iter().zip(built) {
             let built = built?;

@@ -8,6 +8,7 @@ use parlab_base::error::{OrMachine, Result};
 use parlab_base::parallel::in_parallel;
 use parlab_base::{files, os, terminal};
 use parlab_lab::{BASELINE, Lab, REFERENCE, STUB, Submission, Track};
+use parlab_report::Build;
 
 use super::draft::{Draft, read_program};
 use crate::bundle::{INDEX, Index, program_path, unit_key};
@@ -15,7 +16,7 @@ use crate::rust::rustc::Rustc;
 use crate::unit::{Built, Unit};
 
 /// Few enough that the cache still holds every program of a batch when it is packed.
-const MAX_BATCH: usize = 128;
+const MAX_BATCH: usize = 96;
 
 /// Builds each of `work` and the lab's ladder for `tracks` into the file `path`. Returns how many did not compile.
 pub fn write_many(
@@ -49,11 +50,13 @@ pub fn write_many(
             let batch: Vec<_> =
                 work.by_ref().take((8 * os::cores()).min(MAX_BATCH)).collect::<Result<_>>()?;
             let units = batch.iter().map(|(submission, track)| Unit::new(lab, submission, *track));
+            let units = units.flat_map(|unit| index.spares(&unit).into_iter().chain([unit]));
             let units: Vec<_> = units.filter(|unit| packed.insert(unit_key(unit))).collect();
             terminal::progress(&format!("building program {}", packed.len()));
             for (unit, built) in units.iter().zip(in_parallel(&units, |unit| rustc.build(unit))) {
                 match confirmed(rustc, unit, built)? {
                     Built::Program { path, .. } => add(&program_path(unit), &read_program(&path)?)?,
+                    Built::Errors(_) if unit.build != Build::Usual => {}
                     Built::Errors(errors) => _ = index.errors.insert(unit_key(unit), errors),
                 }
             }

@@ -1,7 +1,5 @@
 //! Finds the Rust toolchain, and builds the crates that solutions use, once, into the cache.
 
-use std::collections::BTreeMap;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -10,12 +8,10 @@ use parlab_base::{files, hash, terminal};
 use serde::Deserialize;
 
 use super::api;
+pub(super) use super::libraries::{Libraries, built_once};
 
 /// With this, `fearless_simd` never chooses AVX-512, whatever the processor has.
 const NO_AVX512: &str = "--cfg=disable_dispatch_avx512";
-
-/// Each crate's library file, by its name in Rust.
-pub type Libraries = BTreeMap<String, PathBuf>;
 
 /// The compiler, and the libraries to hand it.
 #[derive(Debug)]
@@ -63,6 +59,11 @@ impl Dependencies {
         Ok(Self { rustc, version, key, libraries })
     }
 
+    /// The folder of the cache that holds these crates, which is named by their key.
+    pub(super) fn folder(&self) -> Option<&Path> {
+        self.libraries.values().next()?.ancestors().find(|folder| folder.ends_with(&self.key))
+    }
+
     /// The instruction-set extensions that code for `target_cpu` may use.
     pub fn extensions(&self, target_cpu: &str) -> Result<Vec<String>> {
         let known = ask(&self.rustc, &["--print", "target-cpus"])?;
@@ -78,37 +79,6 @@ impl Dependencies {
             .map(|name| name.trim_matches('"').to_owned())
             .collect())
     }
-}
-
-/// The libraries that `folder` lists, or else those that `build` makes, with `project` locked against other processes.
-pub(super) fn built_once<E: From<Error>>(
-    project: &Path,
-    folder: &Path,
-    build: impl FnOnce() -> Result<Libraries, E>,
-) -> Result<Libraries, E> {
-    let listing = folder.join("libraries.json");
-    let listed = || {
-        let libraries: Libraries = serde_json::from_slice(&std::fs::read(&listing).ok()?).ok()?;
-        libraries.values().all(|library| library.is_file()).then_some(libraries)
-    };
-    if let Some(libraries) = listed() {
-        return Ok(libraries);
-    }
-    let unusable = |error| {
-        Error::machine(format!(
-            "cannot use the cache at {}: {error}; set PARLAB_CACHE to a folder that you can write",
-            project.display()
-        ))
-    };
-    std::fs::create_dir_all(folder).map_err(unusable)?;
-    let lock = File::create(project.join("lock")).map_err(unusable)?;
-    lock.lock().map_err(unusable)?;
-    if let Some(libraries) = listed() {
-        return Ok(libraries);
-    }
-    let libraries = build()?;
-    files::write_json(&listing, &libraries)?;
-    Ok(libraries)
 }
 
 /// What Cargo says of a crate that it has built.

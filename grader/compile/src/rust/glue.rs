@@ -4,11 +4,37 @@ use parlab_base::hash;
 use parlab_lab::{Language, Track};
 use parlab_reference::mpi::{Distributed, ParameterView};
 use parlab_reference::{Access, Element, Kind, Precision, Signature};
+use parlab_report::Build;
 
 use crate::unit::Unit;
 
 /// The generated crate root. No lab can list a file of this name.
 pub const MAIN: &str = "_main.rs";
+
+/// A checked build that panics in a library prints this before the place of each caller, innermost first.
+pub const CALLER: &str = "called from ";
+
+/// A panic in `pow` or `sum` has its place in the standard library. Only a backtrace leads to the solution's line.
+fn print_callers() -> String {
+    format!(
+        r#"fn print_callers() {{
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {{
+        let report = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {{
+            if panic.location().is_some_and(|place| place.file().starts_with('/')) {{
+                let trace = std::backtrace::Backtrace::force_capture().to_string();
+                let places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
+                let own = places.filter(|place| !place.contains("/library/") && !place.contains("/registry/")).filter_map(|place| place.rsplit('/').next());
+                own.take(8).for_each(|place| eprintln!("{CALLER}{{place}}"));
+            }}
+            report(panic)
+        }}));
+    }});
+}}
+"#
+    )
+}
 
 fn element_type(element: Element, lanes: usize) -> String {
     let name = match element {
@@ -127,10 +153,18 @@ fn for_ranks(
 /// The declaration that the solution must have, and the generated files that call it.
 pub fn generate(unit: &Unit) -> (String, Vec<(String, String)>) {
     let names: Vec<_> = unit.files.iter().map(|&(name, _)| name).collect();
-    match unit.distributed {
+    let (declaration, mut files) = match unit.distributed {
         Some(problem) => for_ranks(&unit.signature, problem, &names),
         None => (declaration(&unit.signature, unit.track), files(&unit.signature, unit.track)),
+    };
+    for (name, text) in files.iter_mut().filter(|_| unit.build == Build::Checked) {
+        if name == MAIN {
+            text.push_str(&print_callers());
+        } else {
+            *text = text.replace("let (): () =", "crate::print_callers(); let (): () =");
+        }
     }
+    (declaration, files)
 }
 
 /// Changes with any file that rustc is given for `unit`.

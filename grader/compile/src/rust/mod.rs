@@ -4,8 +4,12 @@ mod api;
 mod confined;
 mod dependencies;
 pub(crate) mod glue;
+pub(crate) mod hazards;
+mod libraries;
 mod messages;
 mod mpi;
 pub(crate) mod rustc;
 pub mod stubs;
 pub mod workspace;
+
+pub use glue::CALLER;

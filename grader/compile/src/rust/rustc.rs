@@ -8,26 +8,20 @@ use std::time::SystemTime;
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{hash, os};
-use parlab_report::CompilerMessage;
+use parlab_report::{Build, CompilerMessage};
 use parlab_sandbox::{Confinement, Ended};
 
 use super::confined::ConfinedRustc;
 use super::dependencies::{COMPILER_MEMORY_BYTES, Dependencies};
-use super::glue;
 use super::messages::{self, Subject};
 use super::mpi::{MpiDependencies, MpiError};
-use crate::cache::{LOG, PROGRAM, forget_oldest, publish};
+use super::{glue, hazards, libraries};
+use crate::cache::{self, LOG, PROGRAM, forget_oldest, publish};
 use crate::unit::{Built, Embedded, Unit};
 
-/// Every solution gets these, so that comparisons are fair. One codegen unit makes them repeatable.
-const FLAGS: [&str; 6] = [
-    "--edition=2024",
-    "--crate-name=solution",
-    "-Copt-level=3",
-    "-Ccodegen-units=1",
-    "-Cstrip=symbols",
-    "--error-format=json",
-];
+/// Every build gets these. One codegen unit makes it repeatable.
+const FLAGS: [&str; 4] =
+    ["--edition=2024", "--crate-name=solution", "-Ccodegen-units=1", "--error-format=json"];
 
 #[derive(Debug)]
 pub struct Rustc {
@@ -86,7 +80,31 @@ impl Rustc {
         })
     }
 
+    /// A build that fails is the solution's fault only if the crates in the cache are whole.
     pub fn build(&self, unit: &Unit) -> Result<Built> {
+        let built = self.build_once(unit);
+        if matches!(built, Ok(Built::Program { .. })) || !self.mend_crates()? {
+            return built;
+        }
+        self.build_once(unit)
+    }
+
+    /// Whether any of the crates in use had to be built again. They come back under the same names.
+    fn mend_crates(&self) -> Result<bool> {
+        let is_damaged = |crates: &Dependencies| crates.folder().is_some_and(libraries::discard_damaged);
+        let Some(Ok(base)) = self.dependencies.get() else { return Ok(false) };
+        let mends_base = is_damaged(base);
+        if mends_base {
+            Dependencies::prepare(&self.cache, self.embedded.lock_file, self.offline, self.no_avx512)?;
+        }
+        let mends_mpi = matches!(self.mpi.get(), Some(Ok(mpi)) if is_damaged(&mpi.crates));
+        if mends_mpi {
+            MpiDependencies::prepare(base, &self.cache, self.embedded, self.offline)?;
+        }
+        Ok(mends_base || mends_mpi)
+    }
+
+    fn build_once(&self, unit: &Unit) -> Result<Built> {
         let mpi = unit.distributed.map(|_| self.mpi()).transpose()?;
         let dependencies = mpi.map_or_else(|| self.dependencies(), |mpi| Ok(&mpi.crates))?;
         let (declaration, glue) = glue::generate(unit);
@@ -99,7 +117,7 @@ impl Rustc {
             path: program.clone(),
             warnings: messages::read(log, "warning", &subject),
         };
-        if program.is_file() {
+        if cache::is_whole(&folder) {
             let _ = fs::File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
             return Ok(built(&fs::read_to_string(folder.join(LOG)).unwrap_or_default()));
         }
@@ -112,7 +130,7 @@ impl Rustc {
             fs::write(scratch.path().join(name), text).or_machine("write to the cache")?;
         }
         let command = |dependencies: &Dependencies| {
-            let mut command = self.command(dependencies, scratch.path());
+            let mut command = self.command(dependencies, unit, scratch.path());
             command.args(mpi.map(MpiDependencies::flags).unwrap_or_default());
             command
         };
@@ -130,10 +148,14 @@ impl Rustc {
             )?,
         };
         if !ended.is_success() {
+            if let Some(cap) = os::memory_cap()
+                && is_for_lack_of_memory(ended, &log)
+            {
+                return Err(Error::machine(format!("rustc could not finish. {cap}")));
+            }
             return failure(ended, &log, &subject);
         }
-        fs::write(scratch.path().join(LOG), &log).or_machine("write to the cache")?;
-        publish(scratch.path(), &folder).or_machine("write to the cache")?;
+        publish(scratch.path(), &log, &folder)?;
         forget_oldest(&programs);
         Ok(built(&log))
     }
@@ -143,12 +165,32 @@ impl Rustc {
         let machine = format!("{} {:?} {:?}", self.target_cpu, os::processor_name(), os::extensions());
         // A program that was built with fewer layers may hold what this build could not read.
         let layers = format!("{:?}", self.confined.as_ref().map(ConfinedRustc::layers));
-        hash::key(&[&layers, &dependencies.key, &glue::source_key(unit), &machine, &FLAGS.concat()])
+        let flags = self.flags(unit).concat();
+        hash::key(&[&layers, &dependencies.key, &glue::source_key(unit), &machine, &flags])
     }
 
-    fn command(&self, dependencies: &Dependencies, folder: &Path) -> Command {
+    /// Every solution gets the same, so that comparisons are fair.
+    fn flags(&self, unit: &Unit) -> Vec<String> {
+        let target = format!("-Ctarget-cpu={}", self.target_cpu);
+        // Debug assertions name the line of a wild `get_unchecked`. Safe code needs none, and must not depend on them.
+        let assertions = format!("-Cdebug-assertions={}", hazards::find(&unit.files).has_unsafe);
+        let own: &[&str] = match unit.build {
+            Build::Usual => &["-Copt-level=3", "-Cstrip=symbols", &target],
+            Build::NoAvx512 => &["-Copt-level=3", "-Cstrip=symbols", "-Ctarget-cpu=x86-64-v3"],
+            Build::NotVectorised => {
+                &["-Copt-level=3", "-Cstrip=symbols", "-Cno-vectorize-loops", "-Cno-vectorize-slp"]
+            }
+            Build::Unoptimised => &["-Copt-level=0", "-Cstrip=symbols", "-Cdebug-assertions=false"],
+            Build::Checked => {
+                &["-Copt-level=0", "-Cdebuginfo=line-tables-only", "-Coverflow-checks=true", &assertions]
+            }
+        };
+        FLAGS.iter().chain(own).map(|&flag| flag.to_owned()).collect()
+    }
+
+    fn command(&self, dependencies: &Dependencies, unit: &Unit, folder: &Path) -> Command {
         let mut command = Command::new(&dependencies.rustc);
-        command.current_dir(folder).args(FLAGS).arg(format!("-Ctarget-cpu={}", self.target_cpu));
+        command.current_dir(folder).args(self.flags(unit));
         for (name, library) in &dependencies.libraries {
             command.arg(format!("--extern={name}={}", library.display()));
             command.args(library.parent().map(|folder| format!("-Ldependency={}", folder.display())));
@@ -156,6 +198,16 @@ impl Rustc {
         command.args([glue::MAIN, "-o", PROGRAM]);
         command
     }
+}
+
+/// Whether rustc or its linker ended as they do when the system refuses them memory.
+fn is_for_lack_of_memory(ended: Ended, log: &str) -> bool {
+    // A crate that cannot be mapped is reported at the line that uses it.
+    let of_a_crate = ["E0463", "E0786", "failed to mmap", "Cannot allocate memory"];
+    let has_place = log.lines().any(|line| line.contains(r#""level":"error","spans":[{"#));
+    let is_unlinked = log.contains("undefined symbol") || log.contains("undefined reference");
+    matches!(ended, Ended::Exited(_))
+        && (of_a_crate.iter().any(|words| log.contains(words)) || !has_place && !is_unlinked)
 }
 
 fn failure(ended: Ended, log: &str, subject: &Subject) -> Result<Built> {

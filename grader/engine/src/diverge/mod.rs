@@ -10,6 +10,7 @@ use parlab_base::terminal;
 use parlab_lab::Lab;
 use parlab_reference::{Precision, Problem, Values, ulps_between};
 use parlab_report::divergence::{self, Difference, Divergence, DivergenceVerdict, SideReport, UlpClass};
+use parlab_report::{TrackReport, Verdict};
 use parlab_runner::Call;
 use side::Side;
 
@@ -33,15 +34,18 @@ pub fn compare(
     last_step: usize,
     seed: u64,
 ) -> Result<Divergence> {
-    let mut sides = Side::build_both(context, lab, plans)?;
+    // Grading waits for a card, so it goes before the sides take theirs.
+    let checks = check_both(context, lab, plans, seed)?;
+    let builds = checks.each_ref().map(|check| check.build.unwrap_or_default());
+    let mut sides = Side::build_both(context, lab, plans, builds)?;
     let problem = &**lab.problem;
     let steps = trajectory::checkpoints(last_step);
     let mut outputs = Vec::new();
     let mut reports = Vec::new();
-    for side in &mut sides {
+    for (side, check) in sides.iter_mut().zip(checks) {
         terminal::progress(&format!("running {}", side.label()));
         let own: Vec<Values> = steps.iter().map(|&step| side.after(inputs, step)).collect::<Result<_>>()?;
-        reports.push(judge(side, inputs, &steps, &own, seed)?);
+        reports.push(with_check(judge(side, inputs, &steps, &own, seed)?, check));
         outputs.push(own);
     }
     let differing = (0..steps.len()).find(|&at| !same_numbers(&outputs[0][at], &outputs[1][at]));
@@ -83,13 +87,6 @@ pub fn compare(
         .dynamics()
         .map(|dynamics| trajectory::measure(problem, dynamics, inputs, steps, &precisions, &solutions));
     let input = problem.describe(&sides[0].inputs(inputs, last_step));
-    // Grading waits for a card, which the sides hold.
-    drop(sides);
-    for (report, plan) in reports.iter_mut().zip(plans).filter(|(report, _)| report.fault.is_some()) {
-        let selection = Selection { seed, ..Selection::default() };
-        report.causes =
-            grade::track(context, lab, &plan.submission, plan.track, &selection, Depth::Check)?.causes;
-    }
     Ok(Divergence {
         format: divergence::FORMAT,
         lab: lab.name.clone(),
@@ -102,6 +99,23 @@ pub fn compare(
         experiments,
         trajectory,
     })
+}
+
+/// What `parlab check` says of each side. A fault such as a read out of bounds may leave one input's numbers right.
+fn check_both(context: &Context, lab: &Lab, [a, b]: &[SidePlan; 2], seed: u64) -> Result<[TrackReport; 2]> {
+    let selection = Selection { seed, ..Selection::default() };
+    let check =
+        |plan: &SidePlan| grade::track(context, lab, &plan.submission, plan.track, &selection, Depth::Check);
+    let first = check(a)?;
+    let is_same = a.track == b.track && a.submission.origin == b.submission.origin;
+    let second = if is_same { first.clone() } else { check(b)? };
+    Ok([first, second])
+}
+
+/// A side that the lab's cases refuse is wrong, whatever it made of this input.
+fn with_check(side: SideReport, check: TrackReport) -> SideReport {
+    let is_refused = check.verdict.is_judged() && check.verdict != Verdict::Passed;
+    SideReport { fault: side.fault.or(is_refused.then_some(check.message)), causes: check.causes, ..side }
 }
 
 /// Equal as numbers, whatever their precisions.

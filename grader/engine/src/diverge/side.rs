@@ -5,6 +5,7 @@ use parlab_base::terminal;
 use parlab_cuda::SimulatorMode;
 use parlab_lab::{Lab, Submission, Track};
 use parlab_reference::{BadInput, Precision, Value, Values};
+use parlab_report::Build;
 use parlab_runner::device::lease::Lease;
 use parlab_runner::{Call, Outcome};
 
@@ -63,14 +64,21 @@ pub struct Side<'a> {
 
 impl<'a> Side<'a> {
     /// The two share a card.
-    pub fn build_both(context: &Context, lab: &'a Lab, [a, b]: &[SidePlan; 2]) -> Result<[Self; 2]> {
+    pub fn build_both(
+        context: &Context,
+        lab: &'a Lab,
+        [a, b]: &[SidePlan; 2],
+        builds: [Build; 2],
+    ) -> Result<[Self; 2]> {
         let lease = Lease::default();
-        let build = |plan: &SidePlan| -> Result<Self> {
+        let build = |plan: &SidePlan, build| -> Result<Self> {
             terminal::progress(&format!("{} {}: building", lab.name, plan.track));
-            let solution = Solution::require(context, lab, &plan.submission, plan.track, &lease)?;
+            let subject = format!("{} {} ({})", lab.name, plan.track, plan.submission.label());
+            let solution = Solution::prepare_as(context, lab, &plan.submission, plan.track, &lease, build)?
+                .map_err(|failure| failure.into_error(&subject))?;
             Ok(Self::new(&solution, plan.precision, plan.may_fuse))
         };
-        Ok([build(a)?, build(b)?])
+        Ok([build(a, builds[0])?, build(b, builds[1])?])
     }
 
     /// The simulator runs the optimised kernels here, as a card would.

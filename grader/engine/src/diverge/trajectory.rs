@@ -96,7 +96,9 @@ pub fn for_report(
         matches!(report.verdict, Verdict::Passed | Verdict::Wrong) && report.findings.is_empty()
     }) {
         terminal::progress(&format!("{} {}: following the error through time", lab.name, report.track));
-        let Ok(solution) = Solution::prepare(context, lab, submission, report.track, &Lease::default())?
+        let build = report.build.unwrap_or_default();
+        let Ok(solution) =
+            Solution::prepare_as(context, lab, submission, report.track, &Lease::default(), build)?
         else {
             continue;
         };

@@ -20,7 +20,9 @@ pub fn attribute_faults(
 ) -> Result<Stages> {
     let mut stages = attempt()?;
     for _ in 1..FAILURES {
-        if stages.verdict() != Verdict::MachineFault || !control()?.is_judged() {
+        // Nothing but another build can settle a crash in safe code, and a bundle has none.
+        let lacks_a_build = stages.conclusion.diagnosis == Some(Diagnosis::CrashInSafeCode);
+        if stages.verdict() != Verdict::MachineFault || lacks_a_build || !control()?.is_judged() {
             return Ok(stages);
         }
         stages = attempt()?;

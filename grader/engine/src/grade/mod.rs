@@ -2,15 +2,20 @@
 
 mod blame;
 mod counters;
+mod memory_cap;
+mod retiming;
+mod second_build;
 mod stages;
 
 use counters::Counted;
 use parlab_base::error::{Error, Result};
-use parlab_base::terminal;
+use parlab_base::{os, terminal};
 use parlab_lab::manifest::TrackPlan;
 use parlab_lab::{Lab, Origin, STUB, Submission, Track};
-use parlab_report::{LabReport, Score, TrackReport, Verdict};
+use parlab_reference::Observation;
+use parlab_report::{Build, LabReport, Score, TrackReport, Verdict};
 use parlab_runner::device::lease::{self, Lease, OnHealthyCard};
+use second_build::Attempt;
 use stages::Stages;
 
 use crate::cases::Selection;
@@ -20,6 +25,7 @@ use crate::solution::Solution;
 use crate::timing::{self, Extent};
 
 pub use counters::profile;
+pub use retiming::time_for_score;
 pub use stages::with_new_times;
 
 /// How far to go.
@@ -66,8 +72,15 @@ pub fn track(
     depth: Depth,
 ) -> Result<TrackReport> {
     let grading = Grading { context, lab, track, plan: lab.plan(track)?, selection };
+    let attempt = || {
+        let control = || {
+            let own = lab.ladder(track)?.into_iter().next();
+            own.map(|own| Ok(grading.on_a_healthy_card(&own, Depth::Check)?.verdict())).transpose()
+        };
+        memory_cap::excuse(grading.on_a_healthy_card(submission, depth)?, os::memory_cap(), control)
+    };
     let stages = if context.confinement.is_none() {
-        grading.on_a_healthy_card(submission, depth)?
+        attempt()?
     } else if lab.is_handed_out() {
         let why = "is a student's copy, which they can change; name your own folder of the lab by its path";
         return Err(Error::usage(format!("this {} {why}", lab.name)));
@@ -76,7 +89,7 @@ pub fn track(
             let own = lab.ladder(track)?.pop().map_or_else(|| lab.shipped(STUB), Ok)?;
             Ok(grading.on_a_healthy_card(&own, Depth::Check)?.verdict())
         };
-        blame::attribute_faults(|| grading.on_a_healthy_card(submission, depth), control)?
+        blame::attribute_faults(attempt, control)?
     };
     let points = (depth > Depth::Check).then_some(&grading.plan.points);
     Ok(stages.into_report(track, submission.hashes(lab, track), points))
@@ -117,7 +130,15 @@ impl Grading<'_> {
             return Ok(self.not_started(submission));
         }
         let stages = match Solution::prepare(context, lab, submission, track, lease)? {
-            Ok(solution) => self.run(solution, depth)?,
+            Ok(solution) => {
+                let (conclusion, stages, build) =
+                    second_build::settle(context, solution, Build::Usual, |solution, _| {
+                        let (mut stages, observed) = self.run(solution, depth)?;
+                        let conclusion = std::mem::replace(&mut stages.conclusion, Conclusion::passed());
+                        Ok(Attempt::new(conclusion, observed, stages))
+                    })?;
+                Stages { conclusion, build, ..stages }
+            }
             Err(failure) => Stages::stopped(Conclusion::from(*failure)),
         };
         let is_untouched = is_stub && matches!(stages.verdict(), Verdict::Wrong | Verdict::NotStarted);
@@ -134,18 +155,18 @@ impl Grading<'_> {
         Stages::stopped(Conclusion::new(Verdict::NotStarted, message))
     }
 
-    fn run(&self, mut solution: Solution, depth: Depth) -> Result<Stages> {
+    fn run(&self, mut solution: Solution, depth: Depth) -> Result<(Stages, Vec<Observation>)> {
         let seed = self.selection.seed;
         let gpus = (self.track == Track::Gpu).then(|| self.context.gpus().ok()).flatten();
-        let (conclusion, checked, observed) = judge::check(&mut solution, self.selection)?;
+        let (conclusion, checked, mut observed) = judge::check(&mut solution, self.selection)?;
         let conclusion = judge::refine(self.context, &solution, conclusion, &observed)?;
-        drop(observed);
+        observed.retain(|seen| seen.passed);
         let trouble = gpus.and_then(|gpus| gpus.trouble.as_ref());
         let trouble = trouble
             .map(|trouble| format!("The simulator was used, because {}.", trouble.trim_end_matches('.')));
         let checked = Checked { notes: trouble.into_iter().chain(checked.notes).collect(), ..checked };
         if conclusion.verdict != Verdict::Passed || depth == Depth::Check {
-            return Ok(Stages { checked, ..Stages::stopped(conclusion) });
+            return Ok((Stages { checked, ..Stages::stopped(conclusion) }, observed));
         }
 
         let counted = match self.plan.counters.as_ref().zip(gpus) {
@@ -153,7 +174,7 @@ impl Grading<'_> {
             None => Counted::default(),
         };
         let stages = Stages { checked, counted, ..Stages::stopped(conclusion) };
-        Ok(match self.plan.timing.as_ref().filter(|_| depth == Depth::Speed) {
+        let stages = match self.plan.timing.as_ref().filter(|_| depth == Depth::Speed) {
             Some(_) if self.lab.stored_seed().is_some() => {
                 let note = "This lab was handed out without its baseline, so only your course can time it.";
                 Stages { notes: vec![note.to_owned()], ..stages }
@@ -163,6 +184,7 @@ impl Grading<'_> {
                 stages.timed(timing::time(self.context, solution, plan, seed, Extent::Plots)?)
             }
             _ => stages,
-        })
+        };
+        Ok((stages, observed))
     }
 }

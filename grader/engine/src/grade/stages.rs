@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use parlab_lab::Track;
 use parlab_lab::manifest::Points;
-use parlab_report::{Timing, TrackReport, Verdict, scoring};
+use parlab_report::{Build, Timing, TrackReport, Verdict, scoring};
 
 use super::counters::Counted;
+use super::second_build;
 use crate::advice;
 use crate::judge::{Checked, Conclusion};
 use crate::timing::TimingOutcome;
@@ -15,6 +16,8 @@ use crate::timing::TimingOutcome;
 pub struct Stages {
     /// Of the last stage that could fail the work.
     pub(super) conclusion: Conclusion,
+    /// The build that was judged.
+    pub(super) build: Build,
     pub(super) checked: Checked,
     pub(super) counted: Counted,
     pub(super) timing: Option<Timing>,
@@ -29,6 +32,7 @@ impl Stages {
     pub(super) fn stopped(conclusion: Conclusion) -> Self {
         Self {
             conclusion,
+            build: Build::Usual,
             checked: Checked::default(),
             counted: Counted::default(),
             timing: None,
@@ -60,7 +64,9 @@ impl Stages {
         sources: BTreeMap<String, String>,
         points: Option<&Points>,
     ) -> TrackReport {
-        let Self { conclusion, checked, counted, timing, card, notes } = self;
+        let Self { conclusion, build, checked, counted, timing, card, mut notes } = self;
+        let build = Some(build).filter(|&build| build != Build::Usual);
+        notes.extend(build.map(second_build::note));
         let report = TrackReport {
             track,
             verdict: conclusion.verdict,
@@ -71,6 +77,7 @@ impl Stages {
             device: checked.device,
             card,
             simulated: checked.simulated,
+            build,
             sources,
             errors: conclusion.errors,
             warnings: checked.warnings,
@@ -90,8 +97,10 @@ impl Stages {
     }
 }
 
-/// The report of work that has `passed` its cases, with `outcome` in place of any earlier times, and no score.
-pub fn with_new_times(passed: TrackReport, outcome: TimingOutcome) -> TrackReport {
+/// The report of work that has `passed` its cases, with `outcome` of `build` in place of any earlier times, and no
+/// score.
+pub fn with_new_times(mut passed: TrackReport, outcome: TimingOutcome, build: Build) -> TrackReport {
+    passed.notes.retain(|note| Some(note) != passed.build.map(second_build::note).as_ref());
     let outdated: Vec<_> =
         passed.timing.iter().flat_map(advice::from_timing).map(|advice| advice.id).collect();
     let checked = Checked {
@@ -104,6 +113,7 @@ pub fn with_new_times(passed: TrackReport, outcome: TimingOutcome) -> TrackRepor
         notes: passed.notes,
     };
     let counted = Counted { report: passed.counters, timeline: passed.timeline, note: None };
-    let stages = Stages { checked, counted, card: passed.card, ..Stages::stopped(Conclusion::passed()) };
+    let stages =
+        Stages { build, checked, counted, card: passed.card, ..Stages::stopped(Conclusion::passed()) };
     stages.timed(outcome).into_report(passed.track, passed.sources, None)
 }

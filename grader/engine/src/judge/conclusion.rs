@@ -8,6 +8,7 @@ use parlab_report::{Cause, CompilerMessage, Diagnosis, Verdict};
 use parlab_runner::Failure;
 
 use super::causes;
+use crate::trial::Trial;
 
 #[derive(Debug, Clone)]
 pub struct Conclusion {
@@ -23,6 +24,8 @@ pub struct Conclusion {
     pub errors: Vec<CompilerMessage>,
     pub findings: Vec<Finding>,
     pub figures: Vec<Figure>,
+    /// The trial that failed, for a second build to try.
+    pub trial: Option<Box<Trial>>,
 }
 
 impl Conclusion {
@@ -36,6 +39,7 @@ impl Conclusion {
             errors: Vec::new(),
             findings: Vec::new(),
             figures: Vec::new(),
+            trial: None,
         }
     }
 

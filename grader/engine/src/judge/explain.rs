@@ -24,6 +24,8 @@ pub fn explain(
     observed: &[Observation],
     reproduce: String,
 ) -> Result<Conclusion> {
+    let (FailedTrial::NoAnswer(trial, _) | FailedTrial::Wrong(trial, ..)) = &failed;
+    let trial = Some(Box::new(trial.clone()));
     let message = format::sentence(&failed.describe(solution.lab));
     // The wrong numbers that follow from a finding say nothing more.
     let is_found = failed.failure().is_some_and(|failure| !failure.findings.is_empty());
@@ -48,7 +50,7 @@ pub fn explain(
             Conclusion { figures, reproduce: Some(reproduce), ..Conclusion::new(Verdict::Wrong, message) }
         }
     };
-    Ok(conclusion.diagnosed(solution.lab, &diagnoses))
+    Ok(Conclusion { trial, ..conclusion.diagnosed(solution.lab, &diagnoses) })
 }
 
 /// Grids of the smallest failure, which can be checked by hand, and pictures of the largest, where a pattern shows.

@@ -1,5 +1,6 @@
 //! Times a solution that has passed its cases, beside the lab's ladder.
 
+mod forecast;
 pub(crate) mod input;
 mod mpi;
 pub(crate) mod sampling;

@@ -5,9 +5,10 @@ use std::time::Duration;
 use parlab_base::error::Result;
 use parlab_lab::manifest::TimingPlan;
 use parlab_lab::{BASELINE, REFERENCE, Track};
-use parlab_report::{GpuSetUp, Measurement, SOLUTION, Sample, Timing};
+use parlab_report::{GpuSetUp, Measurement, SOLUTION, Sample, Timing, Verdict};
 use parlab_runner::SetUp;
 
+use super::forecast::{Forecast, forecast};
 use super::input::{FEW_SAMPLES, MANY_SAMPLES, TimedInput};
 use super::sampling::{Sampler, TimingError, measure_all};
 use super::timed_solution::TimedSolution;
@@ -112,52 +113,50 @@ impl Step {
         Self { input, names: names.iter().map(|&name| name.to_owned()).collect(), patience_seconds }
     }
 
-    /// Measures those who take part and are quick enough, to judge by `earlier`. The others get an estimate.
+    /// Measures those who take part and are quick enough, to judge by `earlier`. The others get an estimate if
+    /// one can be trusted, and otherwise a single call.
     fn run(
         self,
         solutions: &mut [TimedSolution],
         earlier: &[Measurement],
     ) -> Result<Vec<Measurement>, TimingError> {
         let Self { mut input, names, patience_seconds } = self;
-        let mut estimates = Vec::new();
+        input.time_limit = input.time_limit.max(Duration::from_secs_f64(10.0 * patience_seconds));
+        let mut settled = Vec::new();
         let mut samplers: Vec<&mut dyn Sampler> = Vec::new();
         for timed in solutions.iter_mut().filter(|timed| names.contains(&timed.name)) {
-            match predict(earlier, &timed.name, &input)
-                .filter(|prediction| prediction.seconds() > patience_seconds)
-            {
-                Some(estimate) => estimates.extend((input.threads == input.cores).then_some(estimate)),
+            let forecast = forecast(earlier, &timed.name, &input);
+            match forecast.filter(|forecast| forecast.estimate.seconds() > patience_seconds) {
                 None => samplers.push(timed),
+                Some(_) if input.threads != input.cores => {}
+                Some(Forecast { estimate, is_trusted: true }) => settled.push(estimate),
+                Some(Forecast { estimate, .. }) => match try_once(timed, &input)? {
+                    Some(sample) if sample.seconds <= patience_seconds => samplers.push(timed),
+                    Some(sample) => settled.push(Measurement {
+                        estimate: false,
+                        calls_per_sample: 1,
+                        samples: vec![sample],
+                        ..estimate
+                    }),
+                    None => settled.push(at_least(estimate, input.time_limit)),
+                },
             }
         }
-        input.time_limit = input.time_limit.max(Duration::from_secs_f64(10.0 * patience_seconds));
-        Ok([estimates, measure_all(&input, &mut samplers)?].concat())
+        Ok([settled, measure_all(&input, &mut samplers)?].concat())
     }
 }
 
-/// Scales a solution's largest measurement that is no larger than `input`, on every core, to `input`.
-fn predict(measurements: &[Measurement], name: &str, input: &TimedInput) -> Option<Measurement> {
-    let is_basis = |known: &&Measurement| {
-        known.solution == name
-            && known.precision == input.precision
-            && !known.estimate
-            && known.threads == input.cores
-            && known.work <= input.blank.work
-    };
-    let basis = measurements.iter().filter(is_basis).max_by(|a, b| a.work.total_cmp(&b.work))?;
-    let scale = input.blank.work / basis.work * basis.threads as f64 / input.threads as f64;
-    let scaled = |sample: &Sample| Sample {
-        seconds: sample.seconds * scale,
-        kernel_seconds: sample.kernel_seconds.map(|seconds| seconds * scale),
-        ..Sample::default()
-    };
-    let samples = basis.samples.iter().map(scaled).collect();
-    Some(Measurement {
-        solution: name.to_owned(),
-        threads: input.threads,
-        estimate: true,
-        samples,
-        ..input.blank.clone()
-    })
+/// One call of a solution that may be far too slow for `input`; `None` if it is.
+fn try_once(timed: &mut TimedSolution, input: &TimedInput) -> Result<Option<Sample>, TimingError> {
+    match timed.sample(input, 1, "warm 0") {
+        Err(TimingError::Failed(failure)) if failure.trial.verdict() == Verdict::TimedOut => Ok(None),
+        sample => sample.map(Some),
+    }
+}
+
+fn at_least(mut estimate: Measurement, time: Duration) -> Measurement {
+    estimate.samples.iter_mut().for_each(|sample| sample.seconds = sample.seconds.max(time.as_secs_f64()));
+    estimate
 }
 
 /// The thread counts below `cores` that a speedup plot shows.

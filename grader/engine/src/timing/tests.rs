@@ -7,7 +7,7 @@ use parlab_lab::manifest::Points;
 use parlab_lab::{BASELINE, REFERENCE, Track};
 use parlab_reference::Settings;
 use parlab_report::{SOLUTION, Timing, TrackReport, Verdict, scoring};
-use parlab_runner::FakeExecutor;
+use parlab_runner::{Failure, FakeExecutor};
 
 use super::input::{FEW_SAMPLES, MANY_SAMPLES, TimedInput};
 use super::sampling::{OnFailure, take_turns};
@@ -60,11 +60,40 @@ fn quick_calls_are_timed_in_batches_and_slow_ones_get_few_samples() {
     assert_eq!(shape(REFERENCE), Some((1, FEW_SAMPLES)));
 }
 
+/// The time at the scored size of one that takes `set_up` and then `seconds_each` for each value, whether that is an
+/// estimate, and the largest size that it was run at.
+fn at_scored_size(set_up: f64, seconds_each: f64) -> (f64, bool, f64) {
+    let own = FakeExecutor::new(move |inputs, call, _| {
+        let took = Duration::from_secs_f64(set_up + seconds_each * inputs.count("n") as f64);
+        if took > call.time_limit {
+            return Err(Failure::new(Verdict::TimedOut, None, "it had not returned"));
+        }
+        Ok((doubled(inputs, 0), took))
+    });
+    let timing = measured(own, right(1e-4));
+    let largest = timing.of(SOLUTION).filter(|one| !one.estimate).map(|one| one.size).fold(0.0, f64::max);
+    let scored = timing.scored(SOLUTION).unwrap();
+    ((scored.seconds() * 1e3).round() / 1e3, scored.estimate, largest)
+}
+
 #[test]
 fn one_that_is_too_slow_to_wait_for_is_scaled_from_a_smaller_size_and_says_so() {
     let summary = measured(right(1e-4), right(1e-4)).summary().unwrap();
     assert!(summary.speedup_is_estimate);
     assert!((summary.speedup - 80.0).abs() < 1e-6, "{}", summary.speedup);
+    assert_eq!(at_scored_size(0.0, 8e-3), (8.0, true, 100.0));
+}
+
+#[test]
+fn a_time_that_set_up_dominates_is_never_scaled_up() {
+    assert_eq!(at_scored_size(0.4, 1e-4), (0.5, false, 1000.0));
+    assert_eq!(at_scored_size(4.0, 1e-4), (4.1, false, 1000.0));
+    assert_eq!(at_scored_size(0.5, 5e-3), (5.5, false, 1000.0));
+}
+
+#[test]
+fn one_that_is_tried_for_want_of_an_estimate_does_not_fail_for_being_slow() {
+    assert_eq!(at_scored_size(0.0, 0.2), (200.0, true, 10.0));
 }
 
 #[test]
