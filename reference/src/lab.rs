@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::figure::Figure;
-use crate::{BadInput, Batches, Judgement, Precision, Settings, Signature, Tolerance, Values};
+use crate::{BadInput, Batches, Judgement, Precision, Settings, Signature, Tolerance, Value, Values};
 
 /// A problem: named typed arrays and scalars in, named typed arrays out.
 ///
@@ -51,6 +51,11 @@ pub trait Problem: Send + Sync {
     fn batches(&self) -> Option<&dyn Batches> {
         None
     }
+
+    /// Inputs of the same sizes as `like`, on which the effect of one value shows by itself.
+    fn impulses(&self, _like: &Values) -> Option<Impulses> {
+        None
+    }
 }
 
 /// A problem whose answers this crate works out itself.
@@ -64,8 +69,40 @@ pub trait BuiltIn: Problem {
     /// The known mistakes that explain everything observed, likeliest first; none sooner than a guess.
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str>;
 
+    /// Whether this diagnosis says only what the wrong output looks like, so that a race could have caused it.
+    fn is_symptom(&self, _diagnosis: &str) -> bool {
+        false
+    }
+
     /// Grids or pictures of a wrong output.
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure>;
+}
+
+/// A family of inputs that differ in where one value stands out.
+#[derive(Debug, Clone)]
+pub struct Impulses {
+    /// The inputs in which nothing stands out.
+    pub quiet: Values,
+    /// The array that holds the value.
+    pub array: String,
+    /// The value.
+    pub height: f64,
+    /// Such an input in a few words: `a single heavy body`.
+    pub words: &'static str,
+}
+
+impl Impulses {
+    /// The number of places for the value.
+    pub fn sites(&self) -> usize {
+        self.quiet.array(&self.array).len()
+    }
+
+    /// The inputs with the value at `site`.
+    pub fn at(&self, site: usize) -> Values {
+        let mut array = self.quiet.array(&self.array).clone();
+        array.fill(site..site + 1, self.height);
+        self.quiet.clone().with(&self.array, Value::Array(array))
+    }
 }
 
 /// What a lab counts.

@@ -19,6 +19,7 @@ pub mod nbody;
 mod parallel;
 mod rng;
 mod settings;
+mod simd;
 pub mod sobel;
 mod values;
 
@@ -28,7 +29,7 @@ pub use error::BadInput;
 pub use float::{Precision, ulps_between};
 pub use judgement::{Judgement, Tally, Tolerance, Worst};
 pub use lab::{
-    BuiltIn, Cause, Checkpoint, Dynamics, Exported, Imported, Observation, Probe, Problem, WorkUnit,
+    BuiltIn, Cause, Checkpoint, Dynamics, Exported, Imported, Impulses, Observation, Probe, Problem, WorkUnit,
 };
 pub use rng::Rng;
 pub use settings::{Setting, Settings, closest};

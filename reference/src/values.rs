@@ -139,6 +139,11 @@ impl Array {
         with_numbers!(self, numbers => widen(numbers))
     }
 
+    /// Sets the elements in `range` to `value`, as nearly as their type holds it.
+    pub fn fill(&mut self, range: std::ops::Range<usize>, value: f64) {
+        with_numbers!(self, numbers => numbers[range].fill(value as _));
+    }
+
     /// The precision of a floating-point array.
     pub fn precision(&self) -> Option<Precision> {
         match self {
@@ -194,6 +199,14 @@ impl Values {
             None => self.0.push((name.to_owned(), value)),
         }
         self
+    }
+
+    /// These values, with every element of the array `name` set to `value`.
+    #[must_use]
+    pub fn with_all(self, name: &str, value: f64) -> Self {
+        let mut array = self.array(name).clone();
+        array.fill(0..array.len(), value);
+        self.with(name, Value::Array(array))
     }
 
     /// The value called `name`.

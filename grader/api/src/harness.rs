@@ -1,5 +1,6 @@
 //! The main loop of the solution process. The grader generates a `main` that calls [`serve`].
 
+pub mod interrupts;
 pub mod writes;
 
 use std::fs::File;
@@ -154,8 +155,8 @@ fn serve_jobs(entry: EntryPoint, uses_gpu: bool) -> io::Result<()> {
         let workers = prepare(&mut pool, &job)?;
         let address = arena.as_ptr() as usize;
         let call = |arguments: &Vec<Argument>| entry(&mut Call::new(arena, arguments, job.real_bytes));
-        let (outcome, writes) =
-            writes::watching(&job, address, || workers.install(|| job.calls.iter().try_for_each(call)));
+        let work = || interrupts::during(|| workers.install(|| job.calls.iter().try_for_each(call)));
+        let (outcome, writes) = writes::watching(&job, address, work);
         io::stdout().flush()?;
         let status = match outcome {
             Ok(()) => writes.map_or(SolutionStatus::Done, |writes| SolutionStatus::Watched { writes }),

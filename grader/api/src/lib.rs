@@ -27,6 +27,7 @@ pub fn tunable(name: &str, default: u32) -> u32 {
 pub const SOURCE: &[(&str, &str)] = &[
     ("lib.rs", include_str!("lib.rs")),
     ("harness.rs", include_str!("harness.rs")),
+    ("harness/interrupts.rs", include_str!("harness/interrupts.rs")),
     ("harness/writes.rs", include_str!("harness/writes.rs")),
     ("tunables.rs", include_str!("tunables.rs")),
     ("gpu/mod.rs", include_str!("gpu/mod.rs")),

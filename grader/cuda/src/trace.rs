@@ -17,6 +17,12 @@ pub struct Trace {
     pub totals: BTreeMap<OperationKind, Total>,
     /// What the simulator found, once for each kind, pair of lines and buffer.
     pub findings: Vec<Finding>,
+    /// What CUDA leaves undefined but today's cards accept, once for each kind and line. It fails nothing.
+    #[serde(default)]
+    pub cautions: Vec<Finding>,
+    /// How much of the launches had every check of the simulator.
+    #[serde(default)]
+    pub coverage: Coverage,
     /// In [`SimulatorMode::Profile`](crate::Mode), each kernel's counters, in the order of first launch.
     pub profiles: Vec<KernelProfile>,
     /// What kernels printed on the simulator. On a card the driver writes it to the process's stdout.
@@ -26,6 +32,9 @@ pub struct Trace {
     /// The most that buffers held at once.
     #[serde(default)]
     pub peak_bytes: u64,
+    /// The hash of each upload, in a run whose launches were left out.
+    #[serde(default)]
+    pub upload_hashes: Vec<String>,
 }
 
 impl Trace {
@@ -55,6 +64,28 @@ impl Trace {
     }
 }
 
+/// How much had every check of the simulator. In the other blocks, only addresses were checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coverage {
+    /// The launches.
+    pub launches: u64,
+    /// Those that were so large that only a sample was checked.
+    pub sampled_launches: u64,
+    /// The blocks of all the launches.
+    pub blocks: u64,
+    /// Those that had every check.
+    pub checked_blocks: u64,
+}
+
+impl std::ops::AddAssign for Coverage {
+    fn add_assign(&mut self, other: Self) {
+        self.launches += other.launches;
+        self.sampled_launches += other.sampled_launches;
+        self.blocks = self.blocks.saturating_add(other.blocks);
+        self.checked_blocks = self.checked_blocks.saturating_add(other.checked_blocks);
+    }
+}
+
 /// One copy, launch or piece of set-up.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct DeviceOperation {
@@ -77,6 +108,9 @@ pub struct DeviceOperation {
     /// each ran one at a time. Operations of the same step may overlap. It is the same on any device.
     #[serde(default)]
     pub step: u64,
+    /// Of a launch, its grid and its blocks.
+    #[serde(default)]
+    pub shape: Option<LaunchShape>,
 }
 
 /// The kinds of [`DeviceOperation`].
@@ -154,6 +188,7 @@ impl Leak {
     pub fn finding(&self) -> Finding {
         Finding {
             kind: FindingKind::Leak,
+            file: String::new(),
             line: None,
             other_line: None,
             kernel: None,

@@ -3,10 +3,13 @@
 use std::time::Duration;
 
 use parlab_base::error::{Error, Result};
+use parlab_base::hash;
 use parlab_lab::Lab;
 use parlab_lab::manifest::Case;
 use parlab_reference::{Precision, Values};
 use parlab_runner::Call;
+
+use crate::trial::Trial;
 
 /// The threads of a case's rounds. They do not depend on the machine, so that verdicts do not either;
 /// the odd ones leave a remainder when work is split by hand.
@@ -20,6 +23,8 @@ pub struct Selection {
     pub precision: Option<Precision>,
     /// Leave out the cases that are read from files, which no seed changes.
     pub generated_only: bool,
+    /// On the simulator, give every check to every block of the large cases too.
+    pub check_all: bool,
 }
 
 impl Selection {
@@ -39,6 +44,13 @@ impl Selection {
         }
     }
 
+    /// The flags that make this selection on a command line, after a space.
+    pub(crate) fn flags(&self) -> String {
+        let case = self.case.iter().map(|case| format!(" --case {case}"));
+        let precision = self.precision.map(|precision| format!(" --precision {precision}"));
+        case.chain(precision).chain(self.check_all.then(|| " --check-all".to_owned())).collect()
+    }
+
     /// The selected rounds, in the order of `lab.toml`.
     pub(crate) fn rounds<'a>(&self, lab: &'a Lab) -> Result<Vec<Round<'a>>> {
         let chosen = self.case.as_deref().map(|name| lab.case(name)).transpose()?;
@@ -51,7 +63,12 @@ impl Selection {
                     .all(|only| only.is_none() || precision.is_none() || only == precision)
             };
             for precision in lab.precisions().into_iter().filter(is_wanted) {
-                rounds.extend((0..case.rounds).map(|number| Round { case, precision, number }));
+                rounds.extend((0..case.rounds).map(|number| Round {
+                    case,
+                    precision,
+                    number,
+                    check_all: self.check_all,
+                }));
             }
         }
         Ok(rounds)
@@ -65,6 +82,7 @@ pub struct Round<'a> {
     pub precision: Option<Precision>,
     /// From 0.
     pub number: usize,
+    check_all: bool,
 }
 
 impl Round<'_> {
@@ -73,12 +91,24 @@ impl Round<'_> {
     }
 
     pub fn call(&self, time_limit: Duration) -> Call {
-        Call { threads: THREADS[self.number % THREADS.len()], ..Call::within(time_limit) }
+        let sampled = self.case.large && !self.check_all;
+        Call { threads: THREADS[self.number % THREADS.len()], sampled, ..Call::within(time_limit) }
+    }
+
+    pub fn trial(&self, lab: &Lab, seed: u64, time_limit: Duration) -> Result<Trial> {
+        let name = self.case.name();
+        Ok(Trial {
+            name: format!("case {name}"),
+            inputs: self.inputs(lab, seed)?,
+            call: self.call(time_limit),
+            seed: hash::derive_seed(seed, &format!("judge {name}/{}", self.number)),
+        })
     }
 
     /// The flags that select it on a command line, after a space.
     pub fn flags(&self) -> String {
         let precision = self.precision.map(|precision| format!(" --precision {precision}"));
-        format!(" --case {}{}", self.case.name(), precision.unwrap_or_default())
+        let check_all = if self.check_all { " --check-all" } else { "" };
+        format!(" --case {}{}{check_all}", self.case.name(), precision.unwrap_or_default())
     }
 }

@@ -50,7 +50,12 @@ impl Topic {
         let (name, hints, first_level) = match (report.verdict, diagnosed) {
             (Verdict::Passed, _) => ("speed".to_owned(), plan.speed_hints.clone(), 1),
             (_, Some((name, diagnosis))) => {
-                (name.to_string(), [diagnosis.hints.as_slice(), &plan.hints].concat(), 2)
+                let is_shown = report.causes.first().is_some_and(|cause| cause.hint.is_some());
+                (
+                    name.to_string(),
+                    [diagnosis.hints.as_slice(), &plan.hints].concat(),
+                    1 + usize::from(is_shown),
+                )
             }
             _ => ("start".to_owned(), plan.hints.clone(), 1),
         };

@@ -5,12 +5,12 @@ use parlab_base::format;
 use parlab_lab::Lab;
 use parlab_reference::{Judgement, Values};
 use parlab_report::Verdict;
-use parlab_runner::{Call, Failure};
+use parlab_runner::{Call, Failure, Outcome};
 
 use crate::oracle::Oracle;
 
 /// One input, and how it was run and judged.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Trial {
     /// Such as `case primes`.
     pub name: String,
@@ -21,11 +21,22 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// How a call that came to `outcome` failed, if it did.
+    pub(crate) fn failure_of(self, outcome: Outcome<Values>, oracle: &Oracle) -> Result<Option<FailedTrial>> {
+        Ok(match outcome {
+            Err(failure) => Some(FailedTrial::NoAnswer(self, failure)),
+            Ok(outputs) => {
+                let judgement = self.judge(oracle, &outputs)?;
+                (!judgement.passed()).then_some(FailedTrial::Wrong(self, outputs, judgement))
+            }
+        })
+    }
+
     pub fn judge(&self, oracle: &Oracle, outputs: &Values) -> Result<Judgement> {
         oracle.judge(&self.inputs, outputs, self.seed)
     }
 
-    fn describe(&self, lab: &Lab) -> String {
+    pub(crate) fn describe(&self, lab: &Lab) -> String {
         let precision = self.inputs.precision().map(|precision| format!(", {precision}")).unwrap_or_default();
         format!("{} ({}{precision})", self.name, lab.problem.describe(&self.inputs))
     }
@@ -41,6 +52,12 @@ pub enum FailedTrial {
 }
 
 impl FailedTrial {
+    pub fn trial(&self) -> &Trial {
+        match self {
+            Self::NoAnswer(trial, _) | Self::Wrong(trial, ..) => trial,
+        }
+    }
+
     pub fn failure(&self) -> Option<&Failure> {
         match self {
             Self::NoAnswer(_, failure) => Some(failure),

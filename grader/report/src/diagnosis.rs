@@ -32,6 +32,9 @@ macro_rules! diagnoses {
 }
 
 diagnoses! {
+    IntegerOverflow = "integer-overflow",
+    OnlyWhenOptimised = "only-when-optimised",
+    CrashInSafeCode = "crash-in-safe-code",
     Unknown = "unknown",
     StateBetweenCalls = "state-between-calls",
     VariesBetweenRuns = "varies-between-runs",
@@ -77,6 +80,14 @@ diagnoses! {
     ConstantFactor = "constant-factor",
     OnlySmallSizes = "only-small-sizes",
     OnlyRoundSizes = "only-round-sizes",
+    DependsOnThreads = "depends-on-threads",
+    NeedsSeveralThreads = "needs-several-threads",
+    NotCopiedBack = "not-copied-back",
+    GridTooSmall = "grid-too-small",
+    InputsLost = "inputs-lost",
+    InputsRepeated = "inputs-repeated",
+    InputsMisplaced = "inputs-misplaced",
+    WrongWeight = "wrong-weight",
     BothSendFirst = "both-send-first",
     BothReceiveFirst = "both-receive-first",
     TagMismatch = "tag-mismatch",
@@ -96,6 +107,9 @@ diagnoses! {
     MpiError = "mpi-error",
     VariesBetweenCalls = "varies-between-calls",
     MemoryGrows = "memory-grows",
+    NoSendBuffer = "no-send-buffer",
+    ArrivalOrder = "arrival-order",
+    CallsMix = "calls-mix",
     AmbiguousFiles = "ambiguous-files",
 }
 

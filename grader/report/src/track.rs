@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use parlab_cuda::{Finding, KernelProfile};
+use parlab_cuda::{Coverage, Finding, KernelProfile};
 use parlab_lab::{KERNEL_FILE, Submission, Track};
 use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Precision};
 use serde::{Deserialize, Serialize};
 
+use crate::build::Build;
 use crate::diagnosis::Diagnosis;
 use crate::score::Score;
 use crate::timeline::Timeline;
@@ -31,11 +32,17 @@ pub struct TrackReport {
     #[serde(default)]
     pub card: Option<String>,
     pub simulated: bool,
+    /// The build that was judged, if the usual one was miscompiled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<Build>,
     /// The SHA-256 of each file, as text with plain line ends.
     pub sources: BTreeMap<String, String>,
     pub errors: Vec<CompilerMessage>,
     pub warnings: Vec<CompilerMessage>,
     pub findings: Vec<Finding>,
+    /// What CUDA leaves undefined but today's cards accept. It fails nothing.
+    #[serde(default)]
+    pub cautions: Vec<Finding>,
     pub cases: Vec<CaseReport>,
     /// Beside a card, the cases that also passed on the simulator.
     pub simulator_cases: Vec<CaseReport>,
@@ -66,10 +73,12 @@ impl TrackReport {
             device: None,
             card: None,
             simulated: false,
+            build: None,
             sources: BTreeMap::new(),
             errors: Vec::new(),
             warnings: Vec::new(),
             findings: Vec::new(),
+            cautions: Vec::new(),
             cases: Vec::new(),
             simulator_cases: Vec::new(),
             figures: Vec::new(),
@@ -160,6 +169,9 @@ pub struct CaseReport {
     /// In a case that ranks repeat.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory: Option<PeakMemory>,
+    /// On the simulator, how many of its blocks had every check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub coverage: Option<Coverage>,
     /// What the solution printed during this case.
     pub printed: String,
 }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use parlab_api::wire::{self, Tunable};
 use parlab_base::os;
-use parlab_cuda::Trace;
-use parlab_reference::Values;
-use parlab_reference::mpi::Traffic;
+use parlab_cuda::{OperationKind, Trace};
+use parlab_reference::mpi::{Fact, Traffic};
+use parlab_reference::{Observation, Values};
 use parlab_report::{CompilerMessage, Link, PeakMemory};
 
 use crate::device::spec::Target;
@@ -18,12 +18,16 @@ pub struct Call {
     pub threads: usize,
     pub time_limit: Duration,
     pub tunables: Vec<Tunable>,
+    /// The device leaves out the launches or the uploads, to show whether the answer depends on them.
+    pub left_out: Option<OperationKind>,
+    /// Whether the simulator gives every check only to a sample of a large launch's blocks.
+    pub sampled: bool,
 }
 
 impl Call {
     /// On every core, with nothing tuned.
     pub fn within(time_limit: Duration) -> Self {
-        Self { threads: os::cores(), time_limit, tunables: Vec::new() }
+        Self { threads: os::cores(), time_limit, tunables: Vec::new(), left_out: None, sampled: false }
     }
 }
 
@@ -91,6 +95,11 @@ pub trait Executor: Send + Sync {
 
     /// From now on, leaves out the checks that would slow a call down.
     fn prefer_speed(&mut self) {}
+
+    /// What probing inputs show of a failure on ranks. `observed` is every case that gave an answer.
+    fn examine(&mut self, _failed: &Values, _observed: &[Observation], _: &Call) -> Vec<Fact> {
+        Vec::new()
+    }
 
     /// How fast the card of the last call copies to and from pinned memory.
     fn measure_link(&mut self) -> Option<Link> {

@@ -25,6 +25,8 @@ pub struct Kernel {
     pub name: String,
     /// Its name in the source, without namespace, template arguments or parameters.
     pub source_name: String,
+    /// The name of the file whose lines are reported.
+    pub file: String,
     /// Its parameters, in order.
     pub params: Vec<Param>,
     /// Bytes of the `__shared__` variables that it can reach.
@@ -51,7 +53,7 @@ impl Module {
         let unit = ptx::parse(ptx, source_name)?;
         let graph = CallGraph::new(&unit);
         let entries = (0..unit.functions.len()).filter(|&index| unit.functions[index].kernel);
-        let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index)).collect();
+        let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index, source_name)).collect();
         let programs = entries.map(|index| (index, OnceLock::new())).collect();
         Ok(Self(Arc::new(ParsedModule { unit, graph, kernels, programs })))
     }
@@ -85,6 +87,12 @@ impl Module {
         &self.0.unit.variables
     }
 
+    /// True if it takes a function's address, or gives a variable an address as its first value.
+    pub(crate) fn takes_addresses(&self) -> bool {
+        let mut values = self.variables().iter().flat_map(|variable| &variable.init);
+        !self.0.graph.indirect.is_empty() || values.any(|value| matches!(value, ptx::Initial::Address { .. }))
+    }
+
     pub(crate) fn function_named(&self, name: &str) -> Option<usize> {
         self.0.graph.by_name.get(name).copied()
     }
@@ -97,13 +105,14 @@ impl std::fmt::Debug for Module {
 }
 
 impl Kernel {
-    fn new(unit: &Unit, graph: &CallGraph, index: usize) -> Self {
+    fn new(unit: &Unit, graph: &CallGraph, index: usize, file: &str) -> Self {
         let function = &unit.functions[index];
         let placed = function.params.iter().zip(program::parameter_offsets(unit, function));
         let params = placed.map(|(&param, offset)| Param { bytes: unit.variables[param].bytes, offset });
         Self {
             name: function.name.clone(),
             source_name: ptx::source_name(&function.name).to_owned(),
+            file: file.to_owned(),
             params: params.collect(),
             static_shared_bytes: program::shared_arrays(unit, &graph.reachable(index)).1,
             max_threads: function.max_threads,

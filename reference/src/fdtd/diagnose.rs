@@ -1,10 +1,10 @@
 //! Names an FDTD mistake from its output alone.
 //!
-//! Mistakes with one definite outcome are simulated, and must explain every short case, those that passed included.
+//! Mistakes with one definite outcome are simulated, alone and in pairs, and must explain every short case, those that passed included.
 //! The others are known by where their errors lie: an error travels only one cell a step.
 
 use super::grid::{Fields, Grid, Window, fields_of, gap};
-use super::mistakes::Mistake;
+use super::mistakes::{Edges, Mistake, Model};
 use crate::float::peak;
 use crate::{Observation, Precision};
 
@@ -35,6 +35,8 @@ fn models() -> impl Iterator<Item = (&'static str, Mistake)> {
         ("source-too-early", Mistake::SourceBetween),
         ("wave-out-of-step", Mistake::WaveAhead(1)),
         ("wave-out-of-step", Mistake::WaveRestarts(1)),
+        ("wave-not-repeated", Mistake::StopsWithWave),
+        ("wave-not-repeated", Mistake::WaveFallsSilent),
         ("step-too-few", Mistake::ExtraSteps(-1)),
         ("step-too-many", Mistake::ExtraSteps(1)),
         ("one-step-only", Mistake::OneStepOnly),
@@ -48,9 +50,12 @@ fn models() -> impl Iterator<Item = (&'static str, Mistake)> {
             ("leftover-steps", Mistake::MoreSteps(depth)),
         ]
     });
-    single.into_iter().chain(signs).chain(tiled)
+    let edges = Edges::EACH.into_iter().flat_map(|h| Edges::EACH.map(|e| Mistake::EdgesSkipped(h, e)));
+    let edges = edges.skip(1).map(|mistake| ("edges-skipped", mistake));
+    single.into_iter().chain(signs).chain(tiled).chain(edges)
 }
 
+#[derive(Clone)]
 struct Case {
     grid: Grid,
     height: usize,
@@ -67,7 +72,7 @@ impl Case {
         let whole = Window::whole(&seen.inputs);
         let steps = seen.inputs.count("steps");
         let grid = Grid::of(&seen.inputs, &whole);
-        let truth = Mistake::None.simulate(&grid, steps);
+        let truth = Mistake::None.alone().simulate(&grid, steps);
         let noise = NOISE * peak(truth.iter().chain(&grid.fields).flatten().copied());
         let got = fields_of(&seen.outputs);
         let precision = seen.inputs.precision().unwrap_or(Precision::F64);
@@ -79,8 +84,13 @@ impl Case {
         gap(&self.got[field], &model[field]) <= self.noise + NOISE * peak(model.iter().flatten().copied())
     }
 
-    fn fits(&self, mistake: Mistake) -> bool {
-        let model = mistake.simulate(&self.grid, self.steps);
+    /// The same case, with the outcome of `model` as its right answer.
+    fn against(&self, model: Model) -> Self {
+        Self { truth: model.simulate(&self.grid, self.steps), passed: self.fits(model), ..self.clone() }
+    }
+
+    fn fits(&self, model: Model) -> bool {
+        let model = model.simulate(&self.grid, self.steps);
         (0..3).all(|field| self.resembles(&model, field))
     }
 
@@ -131,45 +141,90 @@ impl Case {
     }
 }
 
-pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
+/// The diagnoses that come from the look of the output, and not from a model that gives it.
+pub(super) const SYMPTOMS: &[&str] =
+    &["not-a-number", "nothing-changed", "wrong-at-the-source", "wrong-edges", "cells-not-updated", "seams"];
+
+pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     let is_short =
         |seen: &&Observation| seen.inputs.array("ez").len() * seen.inputs.count("steps") <= MAX_UPDATES;
     let cases: Vec<Case> = observed.iter().filter(is_short).map(Case::new).collect();
     let failed: Vec<&Case> = cases.iter().filter(|case| !case.passed).collect();
     let all_failed = |pattern: fn(&Case) -> bool| failed.iter().all(|case| pattern(case));
     if failed.is_empty() {
-        return None;
+        return Vec::new();
     }
     if failed.iter().any(|case| !peak(case.got.iter().flatten().copied()).is_finite()) {
-        return Some("not-a-number");
+        return vec!["not-a-number"];
     }
     if cases.iter().all(|case| case.got == case.grid.fields) {
-        return Some("nothing-changed");
+        return vec!["nothing-changed"];
     }
     if all_failed(|case| case.wrong_cells().next().is_none()) {
-        return all_failed(|case| case.precision == Precision::F64).then_some("f32-in-f64");
+        return Vec::from_iter(all_failed(|case| case.precision == Precision::F64).then_some("f32-in-f64"));
     }
     // A single row or column cannot tell most mistakes apart.
     if cases.iter().all(|case| case.grid.width.min(case.height) < 2) {
-        return None;
+        return Vec::new();
     }
     if all_failed(|case| case.resembles(&case.truth, 0) && case.got[1..] == case.grid.fields[1..]) {
-        return Some("h-not-returned");
+        return vec!["h-not-returned"];
     }
-    if let Some((name, _)) = models().find(|&(_, mistake)| cases.iter().all(|case| case.fits(mistake))) {
-        return Some(name);
+    let explains = |model| cases.iter().all(|case| case.fits(model));
+    if let Some((name, _)) = models().find(|&(_, mistake)| explains(mistake.alone())) {
+        return vec![name];
     }
-    let roomy = failed.iter().any(|case| case.has_an_inside());
-    // Errors spread, so their pattern is clearest in the fewest steps, and then on the most cells.
-    let wide = failed.iter().filter(|case| case.grid.width.min(case.height) > 8);
-    let clearest = wide.min_by_key(|case| (case.steps, std::cmp::Reverse(case.grid.keep.len())))?;
+    let mut pairs =
+        models().enumerate().flat_map(|(at, first)| models().take(at).map(move |second| (second, first)));
+    if let Some(((first, _), (second, _))) =
+        pairs.find(|&((first, a), (second, b))| first != second && explains(Model([a, b])))
+    {
+        return vec![first, second];
+    }
+    pattern(&cases).map_or_else(|| model_and_pattern(&cases), |name| vec![name])
+}
+
+/// Errors spread, so their pattern is clearest in the fewest steps, and then on the most cells.
+fn clearest(cases: &[Case]) -> Option<&Case> {
+    let wide = cases.iter().filter(|case| !case.passed && case.grid.width.min(case.height) > 8);
+    wide.min_by_key(|case| (case.steps, std::cmp::Reverse(case.grid.keep.len())))
+}
+
+/// A mistake that explains most of the wrong cells, and the pattern of those that are left.
+fn model_and_pattern(cases: &[Case]) -> Vec<&'static str> {
+    let wrong = |case: &Case| case.wrong_cells().count();
+    let best = clearest(cases).and_then(|case| {
+        let spares_the_rest = |&(_, mistake): &(&str, Mistake)| {
+            cases.iter().all(|case| !case.passed || case.fits(mistake.alone()))
+        };
+        let left = models()
+            .filter(spares_the_rest)
+            .map(|(name, mistake)| (wrong(&case.against(mistake.alone())), name, mistake));
+        // A mistake that leaves the fields as they were also fits cells that nobody updates.
+        left.min_by_key(|&(left, ..)| left)
+            .filter(|&(left, ..)| 2 * left < wrong(case) && !case.leaves_cells_alone())
+    });
+    let Some((_, name, mistake)) = best else { return Vec::new() };
+    let cases: Vec<_> = cases.iter().map(|case| case.against(mistake.alone())).collect();
+    [name].into_iter().chain(pattern(&cases)).collect()
+}
+
+/// A mistake that is known by where its errors lie.
+fn pattern(cases: &[Case]) -> Option<&'static str> {
+    let failed = || cases.iter().filter(|case| !case.passed);
+    let all_failed = |pattern: fn(&Case) -> bool| failed().all(pattern);
+    let roomy = failed().any(Case::has_an_inside);
+    let clearest = clearest(cases)?;
     if roomy && all_failed(Case::is_wrong_only_near_the_source) {
         Some("wrong-at-the-source")
     } else if roomy && all_failed(Case::is_wrong_only_near_edges) {
         Some("wrong-edges")
     } else if clearest.steps == 1 && clearest.leaves_cells_alone() {
         Some("cells-not-updated")
-    } else if clearest.is_wrong_along_lines() {
+    } else if clearest.is_wrong_along_lines()
+        && !clearest.is_wrong_only_near_edges()
+        && all_failed(|case| case.grid.keep.len() > 1)
+    {
         Some("seams")
     } else {
         None

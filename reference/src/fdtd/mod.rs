@@ -15,6 +15,7 @@ mod judge;
 mod mistakes;
 mod pictures;
 mod scene;
+mod screen;
 #[cfg(test)]
 mod tests;
 
@@ -77,6 +78,18 @@ impl Problem for Fdtd {
         judge::place(array, index % width, index / width)
     }
 
+    fn impulses(&self, like: &Values) -> Option<crate::Impulses> {
+        let quiet =
+            FIELDS.into_iter().chain(["wave"]).fold(like.clone(), |quiet, name| quiet.with_all(name, 0.0));
+        let quiet = quiet.with("steps", Value::Count(1));
+        Some(crate::Impulses {
+            quiet,
+            array: "ez".to_owned(),
+            height: 1.0,
+            words: "one step from a single 1 among zeros",
+        })
+    }
+
     fn unit(&self) -> WorkUnit {
         WorkUnit { size: "cells".to_owned(), work: "cell updates".to_owned() }
     }
@@ -104,7 +117,11 @@ impl BuiltIn for Fdtd {
     }
 
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
-        diagnose::diagnose(observed).into_iter().collect()
+        diagnose::diagnose(observed)
+    }
+
+    fn is_symptom(&self, diagnosis: &str) -> bool {
+        diagnose::SYMPTOMS.contains(&diagnosis)
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure> {

@@ -1,9 +1,9 @@
 //! Names an n-body mistake from its output alone.
 //!
 //! A mistake is accepted only if it explains every short case, those that passed included. Mistakes with
-//! one definite outcome are simulated; races and lost precision are known by the shape of their errors.
+//! one definite outcome are simulated, alone and in pairs; races and lost precision are known by the shape of their errors.
 
-use super::mistakes::Mistake;
+use super::mistakes::{Mistake, Model};
 use super::system::{State, System, Vector, dot, minus, norm, plus_scaled};
 use crate::float::peak;
 use crate::{Observation, Precision};
@@ -45,6 +45,12 @@ const MODELS: &[(&str, &[Mistake])] = &[
     ("dropped-body", &[Mistake::WithoutLast]),
     ("half-the-pairs", &[Mistake::OnlyLater]),
     ("half-the-pairs", &[Mistake::OnlyEarlier]),
+    ("wrong-reaction", &[Mistake::ReactionMass { by_later: true }]),
+    ("wrong-reaction", &[Mistake::ReactionMass { by_later: false }]),
+    ("wrong-reaction", &[Mistake::ReactionSign { by_later: true }]),
+    ("wrong-reaction", &[Mistake::ReactionSign { by_later: false }]),
+    ("not-written-back", &[Mistake::VelocitiesKeptBack]),
+    ("not-written-back", &[Mistake::PositionsKeptBack]),
 ];
 type TileMistake = fn(usize) -> Mistake;
 const TILED_MODELS: [(&str, TileMistake); 4] = [
@@ -56,6 +62,7 @@ const TILED_MODELS: [(&str, TileMistake); 4] = [
 /// A tile may differ between cases, as SIMD widths do between precisions.
 const TILES: [usize; 15] = [2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 10, 50, 96, 100, 192];
 
+#[derive(Clone)]
 struct Case {
     system: System,
     got: State,
@@ -70,8 +77,14 @@ impl Case {
         64.0 * precision.unit_roundoff() * size * self.system.steps as f64
     }
 
-    fn fits(&self, mistake: Mistake) -> bool {
-        let model = mistake.simulate(&self.system);
+    /// Whether nothing but rounding is left to explain.
+    fn fits_closely(&self, model: Model) -> bool {
+        let allowed = if self.passed { self.got.gap(&self.truth) } else { 0.0 };
+        self.got.gap(&model.simulate(&self.system)) <= allowed + 4.0 * self.noise(self.system.precision)
+    }
+
+    fn fits(&self, model: Model) -> bool {
+        let model = model.simulate(&self.system);
         let miss = self.got.gap(&model);
         let effect = model.gap(&self.truth);
         let noise = self.noise(self.system.precision);
@@ -107,43 +120,99 @@ impl Case {
     }
 }
 
-pub(super) fn diagnose(observed: &[Observation]) -> Option<&'static str> {
+/// The diagnoses that come from the look of the output, and not from a model that gives it.
+pub(super) const SYMPTOMS: &[&str] = &[
+    "not-a-number",
+    "nothing-changed",
+    "not-written-back",
+    "bodies-not-updated",
+    "positions-updated-in-place",
+    "approximate-rsqrt",
+];
+
+pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     let cases = observed.iter().map(|seen| (System::of(&seen.inputs), seen));
     let cases: Vec<Case> = cases
         .filter(|(system, _)| {
             system.steps <= MAX_STEPS && system.len().pow(2) * system.steps <= MAX_INTERACTIONS
         })
         .map(|(system, seen)| Case {
-            truth: Mistake::None.simulate(&system),
+            truth: Mistake::None.alone().simulate(&system),
             got: State::of(&seen.outputs),
             passed: seen.passed,
             system,
         })
         .collect();
-    let failed: Vec<&Case> = cases.iter().filter(|case| !case.passed).collect();
-    if failed.is_empty() {
-        return None;
+    let mut failed = cases.iter().filter(|case| !case.passed).peekable();
+    if failed.peek().is_none() {
+        return Vec::new();
     }
-    if failed.iter().any(|case| !case.got.gap(&case.truth).is_finite()) {
-        return Some("not-a-number");
+    if failed.any(|case| !case.got.gap(&case.truth).is_finite()) {
+        return vec!["not-a-number"];
     }
     if cases.iter().all(|case| case.got == case.system.start) {
-        return Some("nothing-changed");
+        return vec!["nothing-changed"];
     }
     // One body feels no force, so it cannot tell the mistakes about forces apart.
     if cases.iter().all(|case| case.system.len() < 2) {
-        return None;
+        return Vec::new();
     }
-    let explains =
-        |mistakes: &[Mistake]| cases.iter().all(|case| mistakes.iter().any(|&mistake| case.fits(mistake)));
-    if let Some((name, _)) = MODELS.iter().find(|(_, mistakes)| explains(mistakes)) {
-        return Some(name);
+    let models = models();
+    let explains = |first: &[Mistake], second: &[Mistake], fits: fn(&Case, Model) -> bool| {
+        cases.iter().all(|case| first.iter().any(|&a| second.iter().any(|&b| fits(case, Model([a, b])))))
+    };
+    let single = models.iter().find(|(_, mistakes)| explains(mistakes, &[Mistake::None], Case::fits));
+    // A large mistake can hide a slight one, so a pair must leave nothing unexplained, where one mistake does.
+    if let Some((name, _)) =
+        single.filter(|(_, mistakes)| explains(mistakes, &[Mistake::None], Case::fits_closely))
+    {
+        return vec![name];
     }
+    let pattern = pattern(&cases);
+    let mut pairs = models
+        .iter()
+        .enumerate()
+        .flat_map(|(at, first)| models[..at].iter().map(move |second| (second, first)));
+    // Errors as slight as those of single precision are within the noise of many pairs.
+    if !matches!(pattern, Some("f32-in-f64" | "approximate-rsqrt"))
+        && let Some(((first, _), (second, _))) =
+            pairs.find(|((first, a), (second, b))| first != second && explains(a, b, Case::fits_closely))
+    {
+        return vec![first, second];
+    }
+    single.map(|&(name, _)| name).or(pattern).map_or_else(|| model_and_pattern(&cases), |name| vec![name])
+}
+
+/// Each diagnosis, with the mistakes of which one must explain each case.
+fn models() -> Vec<(&'static str, Vec<Mistake>)> {
     // A solution may keep a plain loop for systems too small to tile.
-    let tiled = |mistake: TileMistake| [[Mistake::None].as_slice(), &TILES.map(mistake)].concat();
-    if let Some((name, _)) = TILED_MODELS.iter().find(|&&(_, mistake)| explains(&tiled(mistake))) {
-        return Some(name);
-    }
+    let tiled = TILED_MODELS
+        .map(|(name, mistake)| (name, [[Mistake::None].as_slice(), &TILES.map(mistake)].concat()));
+    MODELS.iter().map(|&(name, mistakes)| (name, mistakes.to_vec())).chain(tiled).collect()
+}
+
+/// A mistake that explains the smallest systems, and whatever is left of the others once it is allowed for.
+fn model_and_pattern(cases: &[Case]) -> Vec<&'static str> {
+    // Tiles, chunks and blocks hardly show in these. They do show as no force at all, which therefore proves nothing.
+    let small: Vec<_> = cases.iter().filter(|case| case.system.len() <= 7).collect();
+    let mut singles = MODELS.iter().filter(|(_, mistakes)| mistakes[0] != Mistake::NoForce);
+    let found = singles.find(|(_, mistakes)| small.iter().all(|case| case.fits_closely(mistakes[0].alone())));
+    let Some(&(name, mistakes)) = found.filter(|_| small.iter().filter(|case| !case.passed).count() >= 2)
+    else {
+        return Vec::new();
+    };
+    let model = mistakes[0].alone();
+    let against_model = |case: &Case| Case {
+        truth: model.simulate(&case.system),
+        passed: case.fits_closely(model),
+        ..case.clone()
+    };
+    [name].into_iter().chain(pattern(&cases.iter().map(against_model).collect::<Vec<_>>())).collect()
+}
+
+/// A mistake that is known by the shape of its errors.
+fn pattern(cases: &[Case]) -> Option<&'static str> {
+    let failed: Vec<&Case> = cases.iter().filter(|case| !case.passed).collect();
     let one_step: Vec<&Case> = failed.iter().copied().filter(|case| case.system.steps == 1).collect();
     let all = |pattern: fn(&Case) -> bool| !one_step.is_empty() && one_step.iter().all(|case| pattern(case));
     if all(leaves_bodies_alone) {

@@ -11,6 +11,7 @@ mod mistakes;
 mod system;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod units;
 
 use generate::Recipe;
@@ -63,7 +64,17 @@ impl Problem for NBody {
     }
 
     fn place(&self, _: &Values, array: &str, index: usize) -> String {
-        judge::place(array, index)
+        if array == "mass" { format!("body {index}") } else { judge::place(array, index) }
+    }
+
+    fn impulses(&self, like: &Values) -> Option<crate::Impulses> {
+        // A solution may divide by a mass, so none is 0.
+        let quiet = like
+            .clone()
+            .with_all("mass", 1e-12)
+            .with_all("velocity", 0.0)
+            .with("steps", crate::Value::Count(1));
+        Some(crate::Impulses { quiet, array: "mass".to_owned(), height: 1.0, words: "a single heavy body" })
     }
 
     fn unit(&self) -> WorkUnit {
@@ -93,7 +104,11 @@ impl BuiltIn for NBody {
     }
 
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
-        diagnose::diagnose(observed).into_iter().collect()
+        diagnose::diagnose(observed)
+    }
+
+    fn is_symptom(&self, diagnosis: &str) -> bool {
+        diagnose::SYMPTOMS.contains(&diagnosis)
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, _: &Tolerance) -> Vec<Figure> {

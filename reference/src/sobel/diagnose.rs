@@ -40,8 +40,8 @@ enum Formula {
     PositiveX,
     PositiveY,
     NoRoot,
-    /// The middle weights are 1, as in Prewitt's filter.
-    FlatWeights,
+    /// The weights of the two gradients, row by row.
+    Weights([Weights; 2]),
     /// The gradients were kept in 16 bits while they were squared.
     SquaresWrap,
     /// A negative gradient became 0.
@@ -67,7 +67,7 @@ const BORDERS: [(Border, Option<&str>); 9] = [
     (Border::Skipped, Some("skipped-border")),
     (Border::Any, Some("other-border")),
 ];
-const FORMULAS: [(Formula, Option<&str>); 14] = [
+const FORMULAS: [(Formula, Option<&str>); 13] = [
     (Formula::Exact, None),
     (Formula::Truncated, Some("truncation")),
     (Formula::RoundedUp, Some("rounded-up")),
@@ -79,10 +79,42 @@ const FORMULAS: [(Formula, Option<&str>); 14] = [
     (Formula::PositiveX, Some("one-gradient")),
     (Formula::PositiveY, Some("one-gradient")),
     (Formula::NoRoot, Some("no-square-root")),
-    (Formula::FlatWeights, Some("wrong-weights")),
     (Formula::SquaresWrap, Some("overflow")),
     (Formula::NegativesLost, Some("negative-gradients-lost")),
 ];
+type Weights = [i32; 9];
+
+const WEIGHTS: [Weights; 2] = [[-1, 0, 1, -2, 0, 2, -1, 0, 1], [-1, -2, -1, 0, 0, 0, 1, 2, 1]];
+
+/// Prewitt's filter, and the slips of the pen: in one gradient, a weight is changed or moved, a side has the wrong
+/// sign, or the middle weights are 1.
+fn wrong_weights() -> impl Iterator<Item = [Weights; 2]> {
+    let slips = |right: Weights| {
+        let changed = (0..9).flat_map(move |tap| {
+            (-2..=2).map(move |weight| std::array::from_fn(|at| if at == tap { weight } else { right[at] }))
+        });
+        let moved = (0..9).flat_map(move |from| {
+            (0..9).map(move |to| {
+                let mut weights = right;
+                let weight = std::mem::take(&mut weights[from]);
+                weights[to] += weight;
+                weights
+            })
+        });
+        // A minus sign before a sum with no brackets reaches only its first term.
+        let unbracketed = (0..9)
+            .map(move |kept| std::array::from_fn(|at| if at == kept { right[at] } else { right[at].abs() }));
+        changed
+            .chain(moved)
+            .chain(unbracketed)
+            .chain([right.map(i32::signum)])
+            .filter(move |&weights| weights != right)
+    };
+    let [x, y] = WEIGHTS;
+    let prewitt = WEIGHTS.map(|weights| weights.map(i32::signum));
+    [prewitt].into_iter().chain(slips(x).map(move |x| [x, y])).chain(slips(y).map(move |y| [x, y]))
+}
+
 const STORES: [(Store, Option<&str>); 4] = [
     (Store::Saturate, None),
     (Store::Wrap, Some("overflow")),
@@ -141,12 +173,13 @@ impl Model {
     fn pixel(self, Case { image, junk, .. }: Case, index: usize) -> u8 {
         let centre = ((index % image.width) as isize, (index / image.width) as isize);
         let at = |dx, dy| self.sample(image, centre, (dx, dy));
-        let middle = if self.formula == Formula::FlatWeights { 1 } else { 2 };
-        let gx = at(1, -1) + middle * at(1, 0) + at(1, 1) - at(-1, -1) - middle * at(-1, 0) - at(-1, 1);
-        let gy = at(-1, 1) + middle * at(0, 1) + at(1, 1) - at(-1, -1) - middle * at(0, -1) - at(1, -1);
+        let weights = if let Formula::Weights(weights) = self.formula { weights } else { WEIGHTS };
+        let around: Weights = std::array::from_fn(|tap| at(tap as isize % 3 - 1, tap as isize / 3 - 1));
+        let [gx, gy] = weights
+            .map(|weights| weights.iter().zip(around).map(|(weight, pixel)| weight * pixel).sum::<i32>());
         let squares = gx * gx + gy * gy;
         let magnitude = match self.formula {
-            Formula::Exact | Formula::FlatWeights => rounded_root(squares),
+            Formula::Exact | Formula::Weights(_) => rounded_root(squares),
             Formula::Truncated => squares.isqrt(),
             Formula::RoundedUp => f64::from(squares).sqrt().ceil() as i32,
             Formula::SumOfMagnitudes => gx.abs() + gy.abs(),
@@ -186,6 +219,10 @@ impl Model {
     }
 }
 
+/// The diagnoses that come from the look of the output, and not from a model that gives it.
+pub(super) const SYMPTOMS: &[&str] =
+    &["nothing-written", "other-border", "skipped-border", "seams", "unwritten-tail", "unwritten-pixels"];
+
 pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     let mut cases: Vec<Case> = observed
         .iter()
@@ -204,32 +241,54 @@ pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     }) {
         return vec!["nothing-written"];
     }
-    if let Some(mistakes) = fit(&cases) {
+    if let Some((_, mistakes)) = fit(&cases) {
         return mistakes;
     }
-    let by_pattern = pattern(&cases);
+    let by_pattern = model_and_pattern(&cases);
     for Case { image, .. } in &mut cases {
         std::mem::swap(&mut image.width, &mut image.height);
     }
-    fit(&cases)
-        .map_or(by_pattern.into_iter().collect(), |others| [vec!["swapped-dimensions"], others].concat())
+    fit(&cases).map_or(by_pattern, |(_, others)| [vec!["swapped-dimensions"], others].concat())
 }
 
-/// The mistakes of the first model that gives every case.
-fn fit(cases: &[Case]) -> Option<Vec<&'static str>> {
-    let mut interiors = STORES.iter().flat_map(|&store| FORMULAS.map(|formula| (formula, store)));
+/// The mistakes that give at least two of the wrong cases whole, and the pattern of what those leave unexplained.
+fn model_and_pattern(cases: &[Case]) -> Vec<&'static str> {
+    let gives = |model: Model, case: Case| model.gives_interior(case) && model.gives_rim(case);
+    let wrong: Vec<_> =
+        cases.iter().copied().filter(|&case| case.is_roomy() && !gives(RIGHT, case)).collect();
+    let is_definite = |(model, _): &(Model, _)| !matches!(model.border, Border::Any | Border::Skipped);
+    let models = wrong.iter().filter_map(|&case| fit(&[case])).filter(is_definite);
+    let best = models.map(|fitted| (wrong.iter().filter(|&&case| gives(fitted.0, case)).count(), fitted));
+    let spares_the_rest = |model| cases.iter().all(|&case| !gives(RIGHT, case) || gives(model, case));
+    let best = best
+        .filter(|&(count, (model, _))| count >= 2 && spares_the_rest(model))
+        .max_by_key(|&(count, _)| count);
+    let (model, mut names) = best.map_or((RIGHT, Vec::new()), |(_, fitted)| fitted);
+    names.extend(pattern(cases, model).filter(|name| !names.contains(name)));
+    names
+}
+
+/// The first model that gives every case, and its mistakes.
+fn fit(cases: &[Case]) -> Option<(Model, Vec<&'static str>)> {
+    let formulas = || {
+        let slips = wrong_weights().map(|weights| (Formula::Weights(weights), Some("wrong-weights")));
+        FORMULAS.into_iter().chain(slips)
+    };
+    let mut interiors = STORES.iter().flat_map(|&store| formulas().map(move |formula| (formula, store)));
     let ((formula, formula_name), (store, store_name)) = interiors.find(|&((formula, _), (store, _))| {
         cases.iter().all(|&case| Model { formula, store, ..RIGHT }.gives_interior(case))
     })?;
     let fits = |border| cases.iter().all(|&case| Model { border, formula, store }.gives_rim(case));
-    let border_name = match *BORDERS.iter().find(|&&(border, _)| fits(border))? {
-        // A last row or column that was never written lies on the rim too, but is no border rule.
-        (Border::Any, name) => unwritten(&wrong_pixels(cases, Model { formula, store, ..RIGHT })).or(name),
-        (_, name) => name,
-    };
+    let (border, name) = *BORDERS.iter().find(|&&(border, _)| fits(border))?;
+    // A last row or column that was never written lies on the rim too, but is no border rule.
+    let is_open = border == Border::Any;
+    let border_name = is_open
+        .then(|| unwritten(&wrong_pixels(cases, Model { formula, store, ..RIGHT })))
+        .flatten()
+        .or(name);
     let mut names: Vec<_> = [border_name, formula_name, store_name].into_iter().flatten().collect();
     names.dedup();
-    Some(names)
+    Some((Model { border, formula, store }, names))
 }
 
 /// Each failing case, with the indices at which it differs from `model`.
@@ -240,8 +299,8 @@ fn wrong_pixels<'a>(cases: &[Case<'a>], model: Model) -> Vec<(Case<'a>, Vec<usiz
     cases.iter().map(|&case| (case, wrong(case))).filter(|(_, wrong)| !wrong.is_empty()).collect()
 }
 
-fn pattern(cases: &[Case]) -> Option<&'static str> {
-    let failures = wrong_pixels(cases, RIGHT);
+fn pattern(cases: &[Case], model: Model) -> Option<&'static str> {
+    let failures = wrong_pixels(cases, model);
     let (largest, wrong) = failures.iter().max_by_key(|(case, _)| case.image.width.min(case.image.height))?;
     let is_square = |case: &Case| case.image.width == case.image.height;
     // One stride or bound taken from the other dimension: squares are right, and nothing else is.
@@ -294,8 +353,9 @@ fn has_seams(image: Image, wrong: &[usize]) -> bool {
     }
     let lines = |counts: &[usize], length: usize, percent: usize| -> Vec<bool> {
         let lines: Vec<bool> = counts.iter().map(|count| count * 100 > length * percent).collect();
+        // A wide stretch that reaches the end is a last band, and no seam.
         let thin = !lines.windows(3).any(|three| three == [true; 3])
-            || lines.iter().filter(|&&line| line).count() * 8 < lines.len();
+            || lines.iter().filter(|&&line| line).count() * 8 < lines.len() && !lines.ends_with(&[true; 3]);
         if thin { lines } else { vec![false; counts.len()] }
     };
     // Where seams cross, each one puts a few wrong pixels in every line of the other direction.

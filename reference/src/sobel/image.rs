@@ -74,3 +74,9 @@ impl Crop {
         Gray { width: self.width, height: self.indices.len() / self.width, pixels }
     }
 }
+
+/// One pixel on black, which is dim enough that no edge round it saturates.
+pub(super) fn bright_pixels(like: &Values) -> crate::Impulses {
+    let quiet = like.clone().with_all("input", 0.0);
+    crate::Impulses { quiet, array: "input".to_owned(), height: 40.0, words: "a single bright pixel" }
+}

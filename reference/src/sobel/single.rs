@@ -66,6 +66,10 @@ impl Problem for Sobel {
         format!("pixel x = {}, y = {}", index % width, index / width)
     }
 
+    fn impulses(&self, like: &Values) -> Option<crate::Impulses> {
+        Some(super::image::bright_pixels(like))
+    }
+
     fn unit(&self) -> WorkUnit {
         WorkUnit { size: "pixels".to_owned(), work: "pixels".to_owned() }
     }
@@ -100,6 +104,10 @@ impl BuiltIn for Sobel {
 
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
         diagnose::diagnose(observed)
+    }
+
+    fn is_symptom(&self, diagnosis: &str) -> bool {
+        diagnose::SYMPTOMS.contains(&diagnosis)
     }
 
     fn illustrate(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance) -> Vec<Figure> {

@@ -21,6 +21,34 @@ pub fn cause(lab: &Lab, diagnosis: &Diagnosis) -> Option<Cause> {
     Some(Cause { diagnosis: diagnosis.clone(), cause: cause.clone(), hint: hints.first().cloned() })
 }
 
+/// A diagnosis, with what was seen that shows it.
+#[derive(Debug, Clone)]
+pub(super) struct Suspect {
+    pub diagnosis: Diagnosis,
+    /// Whole sentences.
+    pub evidence: Vec<String>,
+    /// Whether its hint is worth showing. It is not where something more exact has been said.
+    pub is_hinted: bool,
+}
+
+impl Suspect {
+    pub fn shown_by(diagnosis: Diagnosis, evidence: String) -> Self {
+        Self { evidence: vec![evidence], ..diagnosis.into() }
+    }
+
+    pub fn in_words(&self, lab: &Lab) -> Option<Cause> {
+        let Cause { diagnosis, cause, hint } = cause(lab, &self.diagnosis)?;
+        let cause = [&[cause], self.evidence.as_slice()].concat().join(" ");
+        Some(Cause { diagnosis, cause, hint: hint.filter(|_| self.is_hinted) })
+    }
+}
+
+impl From<Diagnosis> for Suspect {
+    fn from(diagnosis: Diagnosis) -> Self {
+        Self { diagnosis, evidence: Vec::new(), is_hinted: true }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,8 @@ use parlab_reference::figure::Figure;
 use parlab_report::{Cause, CompilerMessage, Diagnosis, Verdict};
 use parlab_runner::Failure;
 
-use super::causes;
+use super::causes::{self, Suspect};
+use crate::trial::Trial;
 
 #[derive(Debug, Clone)]
 pub struct Conclusion {
@@ -23,6 +24,8 @@ pub struct Conclusion {
     pub errors: Vec<CompilerMessage>,
     pub findings: Vec<Finding>,
     pub figures: Vec<Figure>,
+    /// The trial that failed, for a second build to try.
+    pub trial: Option<Box<Trial>>,
 }
 
 impl Conclusion {
@@ -36,6 +39,7 @@ impl Conclusion {
             errors: Vec::new(),
             findings: Vec::new(),
             figures: Vec::new(),
+            trial: None,
         }
     }
 
@@ -43,10 +47,28 @@ impl Conclusion {
         Self::new(Verdict::Passed, "")
     }
 
-    /// With `diagnoses`, likeliest first, in the words of `lab`.
-    pub(crate) fn diagnosed(self, lab: &Lab, diagnoses: &[Diagnosis]) -> Self {
-        let causes = diagnoses.iter().filter_map(|diagnosis| causes::cause(lab, diagnosis)).collect();
-        Self { diagnosis: diagnoses.first().cloned(), causes, ..self }
+    /// With `suspects`, likeliest first, in the words of `lab`.
+    pub(super) fn diagnosed(self, lab: &Lab, suspects: &[Suspect]) -> Self {
+        let causes = suspects.iter().filter_map(|suspect| suspect.in_words(lab)).collect();
+        Self { diagnosis: suspects.first().map(|suspect| suspect.diagnosis.clone()), causes, ..self }
+    }
+
+    /// With `diagnosis` in place of all its causes.
+    pub(crate) fn put_down_to(self, lab: &Lab, diagnosis: Diagnosis) -> Self {
+        self.diagnosed(lab, &[diagnosis.into()])
+    }
+
+    /// With one more cause, after those of its first causes for which `is_likelier` holds.
+    pub(crate) fn with_cause(
+        mut self,
+        lab: &Lab,
+        diagnosis: Diagnosis,
+        is_likelier: fn(&Diagnosis) -> bool,
+    ) -> Self {
+        self.causes.retain(|cause| cause.diagnosis != Diagnosis::Unknown && cause.diagnosis != diagnosis);
+        let at = self.causes.iter().take_while(|cause| is_likelier(&cause.diagnosis)).count();
+        self.causes.splice(at..at, causes::cause(lab, &diagnosis));
+        Self { diagnosis: self.causes.first().map(|cause| cause.diagnosis.clone()), ..self }
     }
 }
 

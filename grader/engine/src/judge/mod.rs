@@ -1,14 +1,21 @@
 //! Runs a lab's cases, gives a track its verdict, and names the cause of a failure.
 
 pub mod causes;
+mod cautions;
 mod check;
 mod conclusion;
+mod controls;
+mod diagnose;
 mod explain;
-mod patterns;
+mod large;
+mod on_host;
+mod pass;
+mod ranks;
+mod stress;
 #[cfg(test)]
 mod tests;
 
 pub use check::{Checked, check, try_cases};
 pub use conclusion::Conclusion;
+pub use controls::{Controls, Standing};
 pub use explain::explain;
-pub use patterns::refine;

@@ -9,6 +9,7 @@ use parlab_runner::{Failure, FakeExecutor, Outcome};
 
 use super::check::{Checked, check};
 use super::conclusion::Conclusion;
+use super::controls::Controls;
 use crate::cases::Selection;
 use crate::oracle::Oracle;
 use crate::solution::Solution;
@@ -23,7 +24,8 @@ fn judged(
     });
     let lab = testing::lab();
     let (conclusion, checked, _) =
-        check(&mut testing::solution(&lab, executor), &Selection::default()).unwrap();
+        check(&mut testing::solution(&lab, executor), &mut Controls::default(), &Selection::default())
+            .unwrap();
     (conclusion, checked)
 }
 
@@ -94,6 +96,6 @@ fn an_oracle_that_fails_ends_the_command_and_convicts_nobody() {
     let broken = FakeExecutor::new(|_, _, _| Err(Failure::machine("it is gone")));
     let oracle = Oracle::answering_with(&lab, Box::new(broken));
     let mut solution = Solution { oracle, ..testing::solution(&lab, testing::right(0.0)) };
-    let error = check(&mut solution, &Selection::default()).unwrap_err();
+    let error = check(&mut solution, &mut Controls::default(), &Selection::default()).unwrap_err();
     assert_eq!(error, Error::machine("doubling: baseline/cpu.rs gave no answer for n = 3: it is gone"));
 }

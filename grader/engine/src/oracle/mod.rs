@@ -96,6 +96,20 @@ impl<'a> Oracle<'a> {
         }
     }
 
+    /// Whether a diagnosis says only what a wrong output looks like.
+    pub fn is_symptom(&self, diagnosis: &Diagnosis) -> bool {
+        match &*self.lab.problem {
+            Definition::BuiltIn(problem) => problem.is_symptom(diagnosis.name()),
+            Definition::Custom(_) => matches!(
+                diagnosis,
+                Diagnosis::NothingWritten
+                    | Diagnosis::UnwrittenTail
+                    | Diagnosis::UnwrittenValues
+                    | Diagnosis::NotANumber
+            ),
+        }
+    }
+
     /// The right outputs, in a lab of one's own.
     pub fn expected(&self, custom: &Custom, inputs: &Values) -> Result<Arc<Values>> {
         let blame = |exit, what: String| Error { exit, message: format!("{}: {what}", self.lab.name) };

@@ -156,6 +156,12 @@ fn try_more_seeds(
     Ok(None)
 }
 
+/// An experiment may find a cause that goes before the one that a mistake states.
+fn is_diagnosed(report: &TrackReport, stated: &str) -> bool {
+    let causes = report.causes.iter().map(|cause| &cause.diagnosis);
+    report.diagnosis.iter().chain(causes).map(Diagnosis::name).any(|name| name == stated)
+}
+
 fn problem(lab: &Lab, solution: &Submission, role: SolutionKind, report: &TrackReport) -> Option<String> {
     let found = format!(
         "{}{}",
@@ -175,10 +181,8 @@ fn problem(lab: &Lab, solution: &Submission, role: SolutionKind, report: &TrackR
             None => {
                 Some(format!("It states no diagnosis; add a comment `// {STATEMENT} NAME`. It is {found}."))
             }
-            Some(stated) if report.diagnosis.as_ref().map(Diagnosis::name) != Some(stated) => {
-                instead(&format!("diagnosed as {stated}"))
-            }
-            Some(stated) if report.causes.is_empty() => {
+            Some(stated) if !is_diagnosed(report, stated) => instead(&format!("diagnosed as {stated}")),
+            Some(stated) if !report.causes.iter().any(|cause| cause.diagnosis.name() == stated) => {
                 Some(format!("lab.toml has no [diagnosis.{stated}] to show a student."))
             }
             Some(_) => None,

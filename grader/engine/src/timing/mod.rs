@@ -1,5 +1,6 @@
 //! Times a solution that has passed its cases, beside the lab's ladder.
 
+mod forecast;
 pub(crate) mod input;
 mod mpi;
 pub(crate) mod sampling;
@@ -20,7 +21,7 @@ use sampling::{TimingError, TimingFailure};
 use timed_solution::TimedSolution;
 
 use crate::context::Context;
-use crate::judge::{self, Conclusion};
+use crate::judge::{self, Conclusion, Controls, Standing};
 use crate::solution::Solution;
 
 pub use schedule::{Extent, thread_counts};
@@ -35,9 +36,9 @@ pub enum TimingOutcome {
 }
 
 /// Builds the rungs and the baseline that `extent` needs, and times `solution` beside them.
-pub fn time(
-    context: &Context,
-    solution: Solution,
+pub fn time<'a>(
+    context: &'a Context,
+    solution: Solution<'a>,
     plan: &TimingPlan,
     seed: u64,
     extent: Extent,
@@ -59,12 +60,13 @@ pub fn time(
         ))
     };
     let others = in_parallel(&others, build).into_iter().collect::<Result<_>>()?;
-    time_beside(solution, others, plan, seed, extent, ladder)
+    time_beside(solution, &mut Controls::new(context), others, plan, seed, extent, ladder)
 }
 
 /// `ladder` is a timing that has no measurements yet.
 fn time_beside<'a>(
     solution: Solution<'a>,
+    controls: &mut Controls<'a>,
     mut timed: Vec<TimedSolution<'a>>,
     plan: &TimingPlan,
     seed: u64,
@@ -87,8 +89,19 @@ fn time_beside<'a>(
             Ok(TimingOutcome::Measured(Box::new(timing), timeline))
         }
         Err(TimingError::Failed(failure)) if failure.name == SOLUTION => {
+            if let Standing::Excused(note) | Standing::Undecided(note) =
+                controls.standing(&solution, &failure.trial)?
+            {
+                return Ok(TimingOutcome::Abandoned(note));
+            }
             let reproduce = solution.command("grade", seed);
-            Ok(TimingOutcome::Failed(Box::new(judge::explain(&mut solution, failure.trial, &[], reproduce)?)))
+            Ok(TimingOutcome::Failed(Box::new(judge::explain(
+                &mut solution,
+                controls,
+                failure.trial,
+                &[],
+                reproduce,
+            )?)))
         }
         Err(TimingError::Failed(failure)) => {
             let TimingFailure { name, trial } = *failure;

@@ -6,7 +6,8 @@ use parlab_reference::{Array, Judgement, Precision, Tally, Tolerance, Values};
 use rayon::prelude::*;
 
 use super::data::show;
-use super::spec::{Parameter, ProblemSpec, evaluate, rms};
+use super::evaluate::{evaluate, rms};
+use super::spec::{Parameter, ProblemSpec};
 
 pub const DEFAULT_UNITS: f64 = 10.0;
 const PIECE: usize = 1 << 16;

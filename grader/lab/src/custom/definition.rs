@@ -3,10 +3,13 @@
 use parlab_base::error::Result;
 use parlab_base::format;
 use parlab_base::toml_file::TomlError;
-use parlab_reference::{BadInput, Imported, Precision, Problem, Settings, Signature, Values, WorkUnit};
+use parlab_reference::{
+    BadInput, Imported, Impulses, Precision, Problem, Settings, Signature, Values, WorkUnit,
+};
 
 use super::answers::{ANSWERS_FILE, Answers};
-use super::spec::{ProblemSpec, evaluate};
+use super::evaluate::evaluate;
+use super::spec::ProblemSpec;
 use super::{compare, data};
 use crate::folder::Folder;
 use crate::layout::BASELINE_FILE;
@@ -57,6 +60,17 @@ impl Problem for Custom {
     fn place(&self, inputs: &Values, array: &str, index: usize) -> String {
         let extents = self.spec.named(array).map(|array| array.extents(inputs));
         compare::place(array, &extents.unwrap_or_default(), index)
+    }
+
+    fn impulses(&self, like: &Values) -> Option<Impulses> {
+        let read = self.spec.all().filter(|parameter| parameter.is_read());
+        let array = read.min_by_key(|array| std::cmp::Reverse(like.array(&array.name).len()))?.name.clone();
+        Some(Impulses {
+            quiet: like.clone().with_all(&array, 0.0),
+            array,
+            height: 1.0,
+            words: "a single 1 among zeros",
+        })
     }
 
     fn unit(&self) -> WorkUnit {

@@ -13,6 +13,8 @@ pub enum Name {
     Number(String),
     /// The root mean square of an array.
     Rms(String),
+    /// How many of the additions may round when an array is summed, in whatever order.
+    Roundings(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -42,7 +44,7 @@ impl Formula {
         }
         let mut parser = Parser(text);
         parser.sum().filter(|_| parser.0.trim().is_empty()).ok_or_else(|| {
-            BadInput::new(format!("cannot read the formula {text:?}; it may hold numbers, names, + - * /, brackets, sqrt(...) and rms(ARRAY)"))
+            BadInput::new(format!("cannot read the formula {text:?}; it may hold numbers, names, + - * /, brackets, sqrt(...), rms(ARRAY) and roundings(ARRAY)"))
         })
     }
 
@@ -131,6 +133,7 @@ impl<'a> Parser<'a> {
             "" => Some(inner),
             "sqrt" => Some(Formula::Sqrt(Box::new(inner))),
             "rms" => Some(Formula::Name(Name::Rms(inner.as_name()?.to_owned()))),
+            "roundings" => Some(Formula::Name(Name::Roundings(inner.as_name()?.to_owned()))),
             _ => None,
         }
     }

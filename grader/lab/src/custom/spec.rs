@@ -5,11 +5,11 @@ use parlab_base::toml_file::TomlError;
 use parlab_reference::{
     Access, Array, BadInput, Element, Kind, Precision, Rng, Setting, Settings, Signature, Value, Values,
 };
-use rayon::prelude::*;
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::distribution::Distribution;
+use super::evaluate::evaluate;
 use super::formula::{Formula, Name};
 
 /// So that an `int` in a kernel can index any array.
@@ -171,28 +171,6 @@ fn is_identifier(name: &str) -> bool {
         && !RESERVED.split_whitespace().any(|word| word == name)
 }
 
-pub fn rms(array: &Array) -> f64 {
-    // The pieces are added in their order, so that a limit is the same on every run.
-    fn squares<T: Copy + Sync + Into<f64>>(values: &[T]) -> f64 {
-        let of_piece = |piece: &[T]| piece.iter().map(|&value| value.into() * value.into()).sum();
-        values.par_chunks(1 << 16).map(of_piece).collect::<Vec<f64>>().iter().sum()
-    }
-    let sum = match array {
-        Array::U8(values) => squares(values),
-        Array::I32(values) => squares(values),
-        Array::F32(values) => squares(values),
-        Array::F64(values) => squares(values),
-    };
-    (sum / array.len().max(1) as f64).sqrt()
-}
-
-pub fn evaluate(formula: &Formula, values: &Values) -> f64 {
-    formula.value(&|name| match name {
-        Name::Number(name) => values.count(name) as f64 + values.real(name),
-        Name::Rms(array) => rms(values.array(array)),
-    })
-}
-
 impl ProblemSpec {
     pub fn all(&self) -> impl Iterator<Item = &Parameter> + Clone {
         self.parameters.iter().map(Spanned::get_ref)
@@ -324,7 +302,7 @@ fn check_names(formula: &Formula, numbers: &[&str], arrays: &[&str]) -> Result<(
     formula.names().into_iter().try_for_each(|name| {
         let (name, known, what) = match name {
             Name::Number(name) => (name, numbers, "size or scalar"),
-            Name::Rms(name) => (name, arrays, "input array"),
+            Name::Rms(name) | Name::Roundings(name) => (name, arrays, "input array"),
         };
         match known {
             _ if known.contains(&name.as_str()) => Ok(()),

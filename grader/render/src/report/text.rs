@@ -79,6 +79,11 @@ pub fn render(report: &Report) -> Text {
         &["lab", "track", "verdict", "cases", "device", "speedup", "points"],
         &report.tracks().map(row).collect::<Vec<_>>(),
     );
+    for (lab, track) in report.tracks() {
+        if let Some(sentence) = crate::coverage::of_track(track) {
+            text.paragraph(&format!("Checks of {} {}", lab.lab, track.track), &sentence);
+        }
+    }
     if let Some(score) = &report.score {
         text.blank().push(BOLD, "Score: ").line(PLAIN, &score.to_string());
     }
@@ -101,6 +106,7 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
         track.score.iter().flat_map(|score| &score.parts).filter(|part| part.earned != Some(part.possible));
     let shortfalls: Vec<_> = shortfalls.filter(|_| track.verdict == Verdict::Passed).collect();
     let is_quiet = track.cases.iter().all(|case| case.printed.is_empty())
+        && track.cautions.is_empty()
         && track.notes.is_empty()
         && track.advice.is_empty();
     if track.verdict == Verdict::Passed && is_quiet && shortfalls.is_empty() && track.summary.is_none() {
@@ -122,6 +128,9 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
         .take(2)
     {
         text.paragraph("Also", &format::sentence(&finding));
+    }
+    for caution in track.cautions.iter().take(2) {
+        text.paragraph("Caution", &describe_finding(caution));
     }
     grids(text, &track.figures);
     printed(text, track);

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use parlab_base::error::Result;
 use parlab_cuda::{Real, Trace};
+use parlab_lab::KERNEL_FILE;
 use parlab_reference::Precision;
 use parlab_report::{Diagnosis, Link, Verdict};
 use parlab_sandbox::{Budget, Child, Ended, OutputPipe, Sandbox};
@@ -122,10 +123,16 @@ impl DeviceProcess {
 
         arena_bytes: u64,
         real: Option<Precision>,
+        call: &crate::executor::Call,
         time_limit: Duration,
     ) -> Outcome<Option<Compiled>> {
         let real = real.map(|precision| if precision == Precision::F32 { Real::F32 } else { Real::F64 });
-        let _ = self.send(&Instruction::Begin { arena_bytes, real });
+        let _ = self.send(&Instruction::Begin {
+            arena_bytes,
+            real,
+            sampled: call.sampled,
+            left_out: call.left_out,
+        });
         let late = || Failure::new(Verdict::BuildFailed, None, "the kernels did not compile in time");
         let begun: Begun = self.answer(time_limit, late)?;
         begun.map_err(|error| Failure::on_device(error, None, &[]))
@@ -165,7 +172,11 @@ impl DeviceProcess {
             }
             (drained, _) => drained?,
         };
-        let Finished { trace, error } = self.answer(OPEN_TIME, late)?;
+        let Finished { mut trace, error } = self.answer(OPEN_TIME, late)?;
+        let host_name = host_file.rsplit('/').next().unwrap_or(host_file);
+        for finding in trace.findings.iter_mut().filter(|finding| finding.file.is_empty()) {
+            finding.file = if finding.line.is_some() { KERNEL_FILE } else { host_name }.to_owned();
+        }
         let failure = match (error, solution) {
             (Some((error, line)), _) => {
                 Failure::on_device(error, (line > 0).then(|| format!("{host_file}:{line}")), &trace.findings)

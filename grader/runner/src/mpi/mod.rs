@@ -7,4 +7,6 @@ mod death;
 pub mod executor;
 pub mod launcher;
 mod monitor;
+mod network;
+mod orders;
 mod session;

@@ -2,21 +2,22 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::ranks::{self, RankCommand, RankEvent};
+use parlab_api::wire::ranks::{self, RankCommand, RankEvent, Wildcard};
 use parlab_api::wire::{self, MAX_FRAME_BYTES};
 use parlab_base::error::{Error, Result};
-use parlab_base::{format, os, terminal};
+use parlab_base::{format, os};
 use parlab_lab::manifest::Limits;
 use parlab_report::Verdict;
-use parlab_sandbox::{Child, Ended, OutputPipe, take_frame};
+use parlab_sandbox::{Child, Ended, Loopback, OutputPipe, take_frame};
 use rustix::event::{PollFd, PollFlags, Timespec};
 
 use super::launcher::Launcher;
+use super::network;
 use crate::arena::Arena;
 use crate::failure::{Failure, Outcome, tampered};
 use crate::program::Program;
@@ -49,13 +50,17 @@ pub struct Session {
     pub library: String,
     /// What a rank may use, beside the lab's allowance.
     pub array_bytes: u64,
+    /// The calls of the latest job that take whichever message comes first, each with its rank.
+    pub wildcards: Vec<(usize, Wildcard)>,
     launcher: Child,
+    board: File,
 
     holds_an_allocation: bool,
     lifeline: Option<File>,
     limits: Limits,
     next_look: Instant,
 
+    _loopback: Option<Loopback>,
     _scratch: Option<tempfile::TempDir>,
 }
 
@@ -116,6 +121,8 @@ impl Session {
     fn launch(launcher: &Launcher, program: &Program, size: usize, shared: &Path) -> io::Result<Self> {
         let ranks = (0..size).map(|rank| Rank::new(shared, rank)).collect::<io::Result<_>>()?;
         let lifeline = Some(pipe(&ranks::path(shared, ranks::LIFELINE, 0))?);
+        let board = File::create_new(ranks::path(shared, ranks::BOARD, 0))?;
+        board.set_len(ranks::BOARD_BYTES)?;
         let sandbox = program
             .confinement
             .as_ref()
@@ -132,7 +139,6 @@ impl Session {
         let command = match (&sandbox, &scratch) {
             (Some(sandbox), _) => {
                 sandbox.hand_over(shared)?;
-                warn_of_an_open_network();
                 launcher.command(size, &sandbox.program(), shared, sandbox.scratch())
             }
             (_, scratch) => launcher.command(
@@ -143,11 +149,18 @@ impl Session {
             ),
         };
         let output = OutputPipe::new(LAUNCHER_OUTPUT_BYTES)?;
+        let (child, loopback) = match launcher.holds_an_allocation() {
+            true => (Child::spawn(command, None, output, Vec::new())?, None),
+            false => network::spawn(command, sandbox.map(Arc::new), output)?,
+        };
         Ok(Self {
-            launcher: Child::spawn(command, sandbox.map(Arc::new), output, Vec::new())?,
+            launcher: child,
+            _loopback: loopback,
             holds_an_allocation: launcher.holds_an_allocation(),
             library: String::new(),
             array_bytes: 0,
+            wildcards: Vec::new(),
+            board,
             next_look: Instant::now() + LOOK_INTERVAL,
             _scratch: scratch,
             ranks,
@@ -195,6 +208,11 @@ impl Session {
         if self.launcher.sandbox().is_some() {
             self.launcher.thaw();
         }
+    }
+
+    /// Readies the ranks' board for a job that has a schedule.
+    pub fn clear_board(&self) -> io::Result<()> {
+        self.board.write_all_at(&[0; ranks::BOARD_BYTES as usize], 0)
     }
 
     /// The processor time of all ranks.
@@ -294,17 +312,6 @@ impl Session {
             self.ranks[rank].printed.clear();
         }
         all
-    }
-}
-
-fn warn_of_an_open_network() {
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    if !os::ranks::has_private_networks() {
-        ONCE.call_once(|| {
-            terminal::note(
-                "This machine gives MPI no network of its own, so a submission's ranks can use yours.",
-            );
-        });
     }
 }
 

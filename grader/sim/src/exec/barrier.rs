@@ -9,7 +9,7 @@ use super::warp::{Path, State, Warp};
 use crate::FindingKind;
 use crate::alu::{LANES, Row, first_lane};
 use crate::memory::Global;
-use crate::program::{Barrier, BarrierReduction, OpKind};
+use crate::program::{Barrier, BarrierReduction, OpKind, ZERO};
 use crate::race::SyncEvent;
 
 impl WarpContext<'_> {
@@ -63,6 +63,21 @@ impl<'a> Waiter<'a> {
     }
 }
 
+/// The usual case: no thread has ended, and each warp waits as one at a `__syncthreads()` of the same place.
+fn is_plain_meeting(setup: &Setup, warps: &[Warp]) -> bool {
+    let Some(pc) = warps[0].paths.first().map(|path| path.pc) else { return false };
+    let OpKind::Barrier(Barrier { id: ZERO, threads: None, reduction: None, .. }) =
+        setup.program.ops[pc].kind
+    else {
+        return false;
+    };
+    let waiting = warps.iter().map(|warp| match &warp.paths[..] {
+        [path] if path.state == State::AtBarrier && path.pc == pc => path.mask.count_ones(),
+        _ => 0,
+    });
+    waiting.sum::<u32>() == setup.threads
+}
+
 impl BlockState {
     /// Opens a barrier at which all its threads have arrived. Returns whether there was one.
     pub(super) fn open_barrier(
@@ -71,6 +86,11 @@ impl BlockState {
         global: &Global,
         warps: &mut [Warp],
     ) -> Result<bool, Stop> {
+        if !setup.checks() && is_plain_meeting(setup, warps) {
+            warps.iter_mut().flat_map(|warp| &mut warp.paths).for_each(Path::pass_barrier);
+            self.arrivals[0] = 0;
+            return Ok(true);
+        }
         let waiters = Waiter::all(setup, warps);
         let mut tried = [false; BARRIERS];
         let mut untried = |waiter: Waiter| !std::mem::replace(&mut tried[waiter.id()], true);
@@ -84,6 +104,9 @@ impl BlockState {
                 return Err(self.report_mismatch(setup, global, first, Some(other)));
             }
             self.check_bypass(setup, global, warps, first)?;
+        }
+        if first.barrier.threads.is_none() {
+            self.note_ended_threads(setup, global, warps, first);
         }
         let (mut threads, mut votes) = (0, 0);
         for Waiter { warp, path, barrier } in group.clone() {
@@ -152,6 +175,23 @@ impl BlockState {
         Ok(())
     }
 
+    /// Raises a caution at the first barrier that opens without threads which have ended.
+    fn note_ended_threads(&mut self, setup: &Setup, global: &Global, warps: &[Warp], waiter: Waiter) {
+        let ended = setup.threads - warps.iter().map(|warp| warp.live.count_ones()).sum::<u32>();
+        if std::mem::replace(&mut self.ended, ended) == ended {
+            return;
+        }
+        let threads = setup.threads;
+        self.cautions.add(setup, global, waiter.fault(setup, self.number), |MessageParts { who, .. }| {
+            let have = if ended == 1 { "has" } else { "have" };
+            format!(
+                "{who} waits at this barrier, but {ended} of the block's {threads} threads {have} ended without \
+                 reaching it. Today's cards go on without them, but CUDA does not promise to, and their share of \
+                 the work is not done. Let every thread reach each __syncthreads(), and guard only the work."
+            )
+        });
+    }
+
     /// Reports a block in which every thread waits and no barrier can open.
     pub(super) fn report_deadlock(&mut self, setup: &Setup, global: &Global, warps: &[Warp]) -> Stop {
         let mut waiters = Waiter::all(setup, warps);
@@ -189,14 +229,18 @@ impl BlockState {
 const ADVICE: &str = "All threads of a block must reach the same __syncthreads(): move it out of any `if` or loop \
                       whose condition differs between threads.";
 
+impl Path {
+    fn pass_barrier(&mut self) {
+        (self.state, self.pc) = (State::Ready, self.pc + 1);
+    }
+}
+
 impl Warp {
     fn pass_barrier(&mut self, mask: u32, result: Option<(u32, u32)>) {
         if let Some((to, value)) = result {
             self.registers.write(to, &Row::splat(value.into()), mask, false);
         }
-        for path in self.paths.iter_mut().filter(|path| path.mask == mask) {
-            (path.state, path.pc) = (State::Ready, path.pc + 1);
-        }
+        self.paths.iter_mut().filter(|path| path.mask == mask).for_each(Path::pass_barrier);
         self.merge(State::Ready);
     }
 }

@@ -1,11 +1,13 @@
 //! What a block's warps share while they run.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Setup;
+use super::patterns::Patterns;
 use super::profile::Profile;
 use super::registers::Origin;
 use super::report::{Fault, FindingLog};
+use crate::alu::Row;
 use crate::memory::{Bytes, Journal};
 use crate::race::{HappensBefore, Shadow, SyncEvent};
 use crate::site::Site;
@@ -26,6 +28,8 @@ pub(super) enum Stop {
     /// Every warp that can run is polling memory in vain.
     Spinning,
     Finished,
+    /// It is one of a sample, and cannot go on or has gone on long enough.
+    GivenUp,
     /// A finding ends the kernel.
     Aborted,
     Unsupported {
@@ -40,6 +44,15 @@ pub(super) struct Shared {
     /// Where the unset values that were copied here came from, by word.
     pub origins: FxHashMap<u32, Origin>,
     pub shadow: Shadow,
+}
+
+/// What operations work in. No result depends on what it holds beforehand.
+#[derive(Default)]
+pub(super) struct Workbench {
+    pub scratch: Row,
+    /// The bytes of the store in hand, lane after lane.
+    pub staging: Vec<u8>,
+    pub patterns: Patterns,
 }
 
 /// The search for the outermost loop still turning in a block that is over its limit.
@@ -58,7 +71,12 @@ pub(super) struct BlockState {
     pub journal: Journal,
     /// The order as its threads see it now, for shared memory.
     pub order: HappensBefore,
+    /// The addresses that its threads have polled.
+    pub flags: FxHashSet<u64>,
     pub report: FindingLog,
+    pub cautions: FindingLog,
+    /// Threads that had ended when the last barrier opened.
+    pub ended: u32,
     pub profile: Profile,
     pub printed: Vec<u8>,
     pub instructions: u64,
@@ -81,7 +99,7 @@ impl BlockState {
 
     pub fn synchronize(&mut self, setup: &Setup, sync: SyncEvent) {
         if setup.checks() {
-            self.order.apply(sync);
+            self.order.apply(sync, None);
             self.journal.record_sync(sync);
         }
     }

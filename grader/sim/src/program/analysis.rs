@@ -4,13 +4,14 @@ use std::collections::HashMap;
 
 use super::flow::{self, flood};
 use super::op::OperandUse;
-use super::op::{Op, OpKind, ResultUse};
+use super::op::{Op, OpKind, ResultUse, Service, Strength};
 use super::register::Owner;
 use super::{Input, Program, Register};
+use crate::race::AccessKind;
 use crate::site::Site;
 
 pub(super) fn annotate(program: &mut Program, owners: &[Owner], unoptimised: bool) {
-    program.has_fence = program.ops.iter().any(|op| matches!(op.kind, OpKind::Fence { .. }));
+    program.has_fence = program.ops.iter().any(|op| matches!(op.kind, OpKind::Fence(_)));
     let barriers = doing(program, |kind| matches!(kind, OpKind::Barrier(_)));
     if unoptimised && barriers.contains(&true) {
         let kernel = &program.ops[program.routines[0].ops.clone()];
@@ -19,6 +20,11 @@ pub(super) fn annotate(program: &mut Program, owners: &[Owner], unoptimised: boo
     mark_previews(program, &barriers);
     mark_copies(&mut program.ops, owners);
     mark_fates(program, owners.len());
+    program.takes_turns = program.ops.iter().any(|op| match &op.kind {
+        OpKind::Load(access) => access.strength != Strength::Plain,
+        OpKind::Atomic(atomic) => atomic.result_use != ResultUse::Dropped,
+        kind => matches!(kind, OpKind::Service { service: Service::Malloc | Service::Free, .. }),
+    });
     program.written_inputs = pointers_stored_through(program, owners.len());
 }
 
@@ -46,8 +52,11 @@ fn mark_previews(program: &mut Program, barriers: &[bool]) {
     let goals: Vec<_> = (0..deciding.len()).filter(|&pc| deciding[pc]).collect();
     let before = flow::reaching(&program.ops, &goals, |pc| !barriers[pc]);
     for (op, before) in program.ops.iter_mut().zip(before) {
-        if let OpKind::Load(access) = &mut op.kind {
-            access.preview = before;
+        if let OpKind::Load(access) = &mut op.kind
+            && before
+            && access.kind == AccessKind::Read
+        {
+            access.kind = AccessKind::Preview;
         }
     }
 }

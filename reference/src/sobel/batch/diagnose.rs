@@ -65,6 +65,19 @@ impl<'a> Batch<'a> {
     }
 }
 
+/// The diagnoses that come from the look of the output, and not from a model that gives it.
+pub(super) const SYMPTOMS: &[&str] = &[
+    "nothing-written",
+    "last-images-skipped",
+    "images-skipped",
+    "images-bleed",
+    "equal-sizes-assumed",
+    "wrong-offset",
+    "border-rule",
+    "seams",
+    "unwritten-pixels",
+];
+
 pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     let batches: Vec<_> = observed.iter().filter_map(Batch::of).collect();
     of_images(&batches).map_or_else(|| of_the_filter(&batches), |name| vec![name])

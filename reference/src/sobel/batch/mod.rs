@@ -67,6 +67,10 @@ impl Problem for SobelBatch {
         })
     }
 
+    fn impulses(&self, like: &Values) -> Option<crate::Impulses> {
+        Some(super::image::bright_pixels(like))
+    }
+
     fn unit(&self) -> WorkUnit {
         WorkUnit { size: "images".to_owned(), work: "pixels".to_owned() }
     }
@@ -111,6 +115,10 @@ impl BuiltIn for SobelBatch {
 
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
         diagnose::diagnose(observed)
+    }
+
+    fn is_symptom(&self, diagnosis: &str) -> bool {
+        diagnose::SYMPTOMS.contains(&diagnosis)
     }
 
     /// The first image that is wrong.

@@ -193,7 +193,8 @@ impl<B: Backend> Device for Checked<B> {
             Arg::Scalar { bits, .. } => Ok(bits),
         };
         let values = args.iter().map(value).collect::<Result<Vec<_>>>()?;
-        let launch = operation(OperationKind::Launch, &kernel.name, Some(stream), 0);
+        let mut launch = operation(OperationKind::Launch, &kernel.name, Some(stream), 0);
+        launch.shape = Some(*shape);
         self.check_stream(stream)?;
         self.backend.before_launch(stream)?;
         self.traced(launch, |this| this.backend.launch(stream, id.0 as usize, shape, &values))
@@ -201,6 +202,10 @@ impl<B: Backend> Device for Checked<B> {
 
     fn time_kernels_closely(&mut self) -> Result<()> {
         self.backend.time_kernels_closely(&|source| self.compiler.compile(source, self.target))
+    }
+
+    fn sample_large_launches(&mut self, samples: bool) {
+        self.backend.sample_large_launches(samples);
     }
 
     fn pay_for_context(&mut self, module: ModuleId) -> Result<()> {

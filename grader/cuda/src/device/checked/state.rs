@@ -158,6 +158,7 @@ pub(super) fn operation(
         span: None,
         queued: false,
         step: 0,
+        shape: None,
     }
 }
 

@@ -1,5 +1,6 @@
 //! The device process: carries out a solution's requests on a card or the simulator, and trusts none of them.
 
+mod omission;
 mod pinned;
 mod state;
 
@@ -74,6 +75,7 @@ pub fn main() -> io::Result<()> {
         contexts: 0,
         max_contexts: spec.max_contexts,
         error: None,
+        omission: None,
     };
     server.serve(&control, BufReader::with_capacity(1 << 16, solution))
 }
@@ -107,12 +109,14 @@ impl Server {
                 continue;
             }
             match messages::receive(control) {
-                Ok(Instruction::Begin { arena_bytes, real }) => {
+                Ok(Instruction::Begin { arena_bytes, real, sampled, left_out }) => {
                     // An arena that has grown is mapped elsewhere.
                     if self.mapped.as_ref().is_some_and(|arena| (arena.len() as u64) < arena_bytes) {
                         self.device.unpin_all().map_err(io::Error::other)?;
                     }
                     self.contexts = 0;
+                    self.omission = left_out.map(state::Omission::of);
+                    self.device.sample_large_launches(sampled);
                     harness::map_arena(&self.arena, &mut self.mapped, arena_bytes)?;
                     messages::send(control, &self.begin(real))?;
                 }
@@ -147,6 +151,7 @@ impl Server {
         let error = self.error.take().or(late_error.map(|error| (error, 0)));
         let mut trace = trace.unwrap_or_default();
         trace.operations.truncate(KEPT_OPERATIONS);
+        trace.upload_hashes = self.omission.take().map(|omission| omission.upload_hashes).unwrap_or_default();
         let still_pinned = self.release_pins();
         if error.is_none() {
             trace.findings.extend(leaks.iter().flatten().take(3).map(Leak::finding).chain(still_pinned));
@@ -198,6 +203,9 @@ impl Server {
 
     /// Returns the number and the data of the answer.
     fn carry_out(&mut self, operation: DeviceOperation, line: u32) -> parlab_cuda::Result<(u32, Vec<u8>)> {
+        if self.leaves_out(&operation)? {
+            return Ok((0, Vec::new()));
+        }
         match operation {
             DeviceOperation::Multiprocessors => return Ok((self.device.info().multiprocessors, Vec::new())),
             DeviceOperation::LoadFunction { name } => {

@@ -23,6 +23,7 @@ pub struct Server {
     pub contexts: u32,
     pub max_contexts: Option<u32>,
     /// The first error sticks, as in CUDA, and nothing more is carried out.
+    pub omission: Option<Omission>,
     pub error: Option<(DeviceError, u32)>,
 }
 
@@ -40,4 +41,16 @@ pub fn refused(what: &str) -> DeviceError {
 pub fn part(arena: &mut Option<MmapMut>, offset: u64, bytes: u64) -> parlab_cuda::Result<&mut [u8]> {
     let part = arena.as_mut().and_then(|arena| arena.get_mut(offset as usize..)?.get_mut(..bytes as usize));
     part.ok_or_else(|| refused("host memory"))
+}
+
+/// What the present call leaves out, and what it has uploaded meanwhile.
+pub(super) struct Omission {
+    pub kind: parlab_cuda::OperationKind,
+    pub upload_hashes: Vec<String>,
+}
+
+impl Omission {
+    pub fn of(kind: parlab_cuda::OperationKind) -> Self {
+        Self { kind, upload_hashes: Vec::new() }
+    }
 }

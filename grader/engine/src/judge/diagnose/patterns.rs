@@ -7,44 +7,44 @@ use parlab_lab::custom::Custom;
 use parlab_lab::custom::compare::{self, Pair, value};
 use parlab_lab::{Lab, Track};
 use parlab_reference::{Array, Observation, Values};
-use parlab_report::{Diagnosis, Verdict};
+use parlab_report::Diagnosis;
 use parlab_runner::Call;
 use parlab_runner::device::lease::Lease;
 
-use super::conclusion::Conclusion;
 use crate::cases::THREADS;
 use crate::context::Context;
+use crate::judge::causes::Suspect;
+use crate::judge::controls::Controls;
 use crate::solution::Solution;
 
-/// Names the cause of a wrong answer that has none yet, if `observed` shows it.
-pub fn refine(
-    context: &Context,
+/// The diagnosis of the lab's mistake that gives the same outputs in every case.
+pub fn same_mistake(
     solution: &Solution,
-    conclusion: Conclusion,
+    controls: &Controls,
     observed: &[Observation],
-) -> Result<Conclusion> {
-    let is_unexplained =
-        conclusion.verdict == Verdict::Wrong && conclusion.diagnosis == Some(Diagnosis::Unknown);
-    let Some(custom) = solution.lab.problem.custom().filter(|_| is_unexplained) else {
-        return Ok(conclusion);
-    };
+) -> Result<Option<Suspect>> {
     let mut observed: Vec<_> = observed.iter().collect();
     // Most mistakes are ruled out by the first failure.
     observed.sort_by_key(|seen| seen.passed);
-    let diagnosis = match same_mistake(context, solution.lab, custom, &observed)? {
-        Some(stated) => Some(Diagnosis::from(stated)),
-        None => {
-            let expected = observed.iter().map(|seen| solution.oracle.expected(custom, &seen.inputs));
-            pattern(solution.lab, custom, &observed, &expected.collect::<Result<Vec<_>>>()?)
-        }
+    let (Some(custom), Some(context), Some(Observation { passed: false, .. })) =
+        (solution.lab.problem.custom(), controls.context(), observed.first())
+    else {
+        return Ok(None);
     };
-    Ok(match diagnosis {
-        Some(diagnosis) => conclusion.diagnosed(solution.lab, &[diagnosis]),
-        None => conclusion,
-    })
+    Ok(stated_by_same(context, solution.lab, custom, &observed)?.map(|stated| Diagnosis::from(stated).into()))
 }
 
-fn same_mistake(
+/// What all the wrong values have in common.
+pub fn by_values(solution: &Solution, observed: &[Observation]) -> Result<Option<Suspect>> {
+    let Some(custom) = solution.lab.problem.custom().filter(|_| observed.iter().any(|seen| !seen.passed))
+    else {
+        return Ok(None);
+    };
+    let expected = observed.iter().map(|seen| solution.oracle.expected(custom, &seen.inputs));
+    Ok(pattern(solution.lab, custom, observed, &expected.collect::<Result<Vec<_>>>()?).map(Suspect::from))
+}
+
+fn stated_by_same(
     context: &Context,
     lab: &Lab,
     custom: &Custom,
@@ -96,7 +96,7 @@ fn is_junk(array: &Array, index: usize, junk: [u8; 4]) -> bool {
 fn pattern(
     lab: &Lab,
     custom: &Custom,
-    observed: &[&Observation],
+    observed: &[Observation],
     expected: &[Arc<Values>],
 ) -> Option<Diagnosis> {
     let mut nothing_written = true;
@@ -131,10 +131,7 @@ fn pattern(
         (any_nan, Diagnosis::NotANumber),
         (is_one_factor(&wrong_values), Diagnosis::ConstantFactor),
     ];
-    by_values
-        .into_iter()
-        .find_map(|(holds, name)| holds.then_some(name))
-        .or_else(|| by_sizes(custom, observed))
+    by_values.into_iter().find_map(|(holds, name)| holds.then_some(name))
 }
 
 struct WrongValue {
@@ -158,7 +155,8 @@ fn is_one_factor(wrong_values: &[WrongValue]) -> bool {
 }
 
 /// What the sizes of the cases that pass, and of those that fail, have in common.
-fn by_sizes(custom: &Custom, observed: &[&Observation]) -> Option<Diagnosis> {
+pub fn by_sizes(lab: &Lab, observed: &[Observation]) -> Option<Diagnosis> {
+    let custom = lab.problem.custom()?;
     let axes = |seen: &Observation| -> Vec<usize> {
         let arrays = custom.spec.all().filter(|parameter| parameter.is_array());
         let named = arrays.flat_map(|array| &array.shape).filter_map(|axis| axis.as_name());
@@ -168,7 +166,13 @@ fn by_sizes(custom: &Custom, observed: &[&Observation]) -> Option<Diagnosis> {
     let is_round = |seen: &Observation| axes(seen).into_iter().all(usize::is_power_of_two);
     let (passed, failed): (Vec<&Observation>, Vec<_>) = observed.iter().partition(|seen| seen.passed);
     let largest_pass = passed.iter().map(|seen| longest(seen)).max().filter(|&size| size >= 32)?;
-    if failed.iter().all(|seen| longest(seen) > largest_pass) && failed.iter().any(|seen| is_round(seen)) {
+    if failed.is_empty() {
+        return None;
+    }
+    // A dropped remainder is ruled out by a round size that fails, or by an odd one beyond any block that passes.
+    let is_no_remainder = failed.iter().any(|seen| is_round(seen))
+        || passed.iter().any(|seen| !is_round(seen) && longest(seen) > 1024);
+    if failed.iter().all(|seen| longest(seen) > largest_pass) && is_no_remainder {
         return Some(Diagnosis::OnlySmallSizes);
     }
     let largest_round = observed.iter().filter(|seen| is_round(seen)).max_by_key(|seen| longest(seen))?;
