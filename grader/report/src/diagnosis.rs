@@ -84,6 +84,7 @@ diagnoses! {
     NeedsSeveralThreads = "needs-several-threads",
     NotCopiedBack = "not-copied-back",
     GridTooSmall = "grid-too-small",
+    InputIgnored = "input-ignored",
     InputsLost = "inputs-lost",
     InputsRepeated = "inputs-repeated",
     InputsMisplaced = "inputs-misplaced",

@@ -127,8 +127,7 @@ pub(super) const SYMPTOMS: &[&str] = &[
     "not-written-back",
     "bodies-not-updated",
     "positions-updated-in-place",
-    "approximate-rsqrt",
-];
+    "approximate-rsqrt", "later-steps"];
 
 pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     let cases = observed.iter().map(|seen| (System::of(&seen.inputs), seen));
@@ -225,7 +224,8 @@ fn pattern(cases: &[Case]) -> Option<&'static str> {
         Some("approximate-rsqrt")
     } else if all(sees_moved_bodies) {
         Some("positions-updated-in-place")
-    } else {
+    } else if one_step.is_empty() && cases.iter().any(|case| case.system.steps == 1 && case.system.len() > 32) {
+        Some("later-steps") } else {
         None
     }
 }

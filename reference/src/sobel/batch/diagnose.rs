@@ -24,9 +24,17 @@ struct Batch<'a> {
 
 impl ImageResult<'_> {
     fn is_right(&self) -> bool {
-        self.got == self.expected
-    }
-}
+        self.got == self.expected }
+
+    /// Whether it is right up to some column and row, and holds none of its values beyond them.
+    fn is_cropped(&self, junk: [u8; 4]) -> bool {
+        let width = self.image.width;
+        let is_blank = |at: &usize| junk.contains(&self.got[*at]) || self.got[*at] == Element::U8.junk();
+        let written = (0..self.got.len()).filter(|at| !is_blank(at));
+        let (right, bottom) = written.fold((0, 0), |(x, y), at| (x.max(at % width), y.max(at / width)));
+        let mut wrong = (0..self.got.len()).filter(|&at| self.got[at] != self.expected[at]);
+        wrong.all(|at| at % width > right || at / width > bottom)
+    } }
 
 impl<'a> Batch<'a> {
     fn of(seen: &'a Observation) -> Option<Self> {
@@ -70,7 +78,7 @@ pub(super) const SYMPTOMS: &[&str] = &[
     "nothing-written",
     "last-images-skipped",
     "images-skipped",
-    "images-bleed",
+    "only-small-images", "images-cropped", "images-bleed",
     "equal-sizes-assumed",
     "wrong-offset",
     "border-rule",
@@ -97,6 +105,11 @@ fn of_images(batches: &[Batch]) -> Option<&'static str> {
             _ => "images-skipped",
         });
     }
+    let entries = || batches.iter().flat_map(|batch| &batch.entries);
+    let pixels = |is_right| entries().filter(move |entry| entry.is_right() == is_right).map(|entry| entry.got.len());
+    if pixels(true).max().is_some_and(|largest| largest >= 1000 && pixels(false).all(|wrong| wrong > largest)) {
+        return Some("only-small-images");
+    }
     // What follows can be told from the filter's mistakes only if an image by itself comes out right.
     if failed().any(|batch| batch.entries.len() == 1) || !batches.iter().any(|batch| batch.entries.len() == 1)
     {
@@ -107,7 +120,10 @@ fn of_images(batches: &[Batch]) -> Option<&'static str> {
         inner.is_empty() || entry.got[inner.clone()] == entry.expected[inner]
     };
     let of_one_size = || batches.iter().filter(|batch| batch.entries.len() > 1 && batch.has_one_size());
-    if failed().all(Batch::is_reordered) {
+    let is_cropped = |batch: &Batch| batch.wrong().all(|entry| entry.is_cropped(batch.seen.junk));
+    if failed().all(|batch| !batch.has_one_size() && is_cropped(batch)) {
+        Some("images-cropped")
+    } else if failed().all(Batch::is_reordered) {
         Some("wrong-order")
     } else if failed().all(|batch| batch.wrong().all(only_top_and_bottom)) {
         Some("images-bleed")

@@ -3,6 +3,7 @@
 //! A cause is named only on evidence. What a wrong output merely looks like, its symptom, comes after any cause.
 
 mod device;
+mod ignored;
 mod impulses;
 mod patterns;
 pub(super) mod threads;
@@ -98,6 +99,12 @@ pub(super) fn of_wrong_answer<'a>(
     if let Some(uncopied) = record.as_ref().and_then(device::Record::uncopied) {
         mistakes.retain(|mistake| !solution.oracle.is_symptom(&mistake.diagnosis));
         return Ok(with_condition(solution, mistakes, Some(uncopied)));
+    }
+    if solution.track != Track::Mpi
+        && mistakes.iter().all(|mistake| solution.oracle.is_symptom(&mistake.diagnosis))
+        && let Some(ignored) = ignored::inputs(solution, controls, trial, observed)?
+    {
+        return Ok(with_condition(solution, mistakes, Some(ignored)));
     }
     if mistakes.is_empty() {
         mistakes.extend(patterns::by_values(solution, observed)?);

@@ -41,7 +41,7 @@ pub fn largest_wrong(observed: &[Observation]) -> Option<&Observation> {
 fn replay(solution: &mut Solution, trial: &Trial, observed: &[Observation]) -> bool {
     solution.stop();
     let mut earlier =
-        observed.iter().filter(|seen| seen.passed).take_while(|seen| seen.inputs != trial.inputs);
+        observed.iter().take_while(|seen| seen.inputs != trial.inputs).filter(|seen| seen.passed);
     earlier.all(|seen| solution.outputs(&seen.inputs, &trial.call).is_ok())
 }
 
@@ -129,10 +129,11 @@ pub fn unsteadiness(
         again.push(trial.judge(&solution.oracle, &outputs)?);
     }
     // A rare race also passes when it is tried again, but unlike leftover state it does so in a used process too.
-    let fails_when_used = |solution: &mut Solution| {
-        (0..2).all(|_| {
-            replay(solution, trial, observed);
-            solution.outputs(&trial.inputs, &trial.call).is_ok_and(|again| again.same_bits(outputs))
+    let oracle = solution.oracle.clone();
+let fails_when_used = |solution: &mut Solution| {
+        (0..3).all(|_| { replay(solution, trial, observed);
+            let is_alike = |again| trial.judge(&oracle, &again).is_ok_and(|again| !differs(&again, first, 1.0));
+            solution.outputs(&trial.inputs, &trial.call).is_ok_and(is_alike)
         })
     };
     Ok(if again.iter().all(Judgement::passed) && (is_old_answer || fails_when_used(solution)) {
