@@ -139,9 +139,9 @@ fn two_mistakes_at_once_are_both_named() {
 }
 
 #[test]
-fn a_mistake_that_fits_nothing_is_called_unknown() {
-    assert_eq!(outcome("sobel", "kernel.cu", "2 * down[x]", "3 * down[x]"), "wrong: unknown");
-    assert_eq!(outcome("nbody", "kernel.cu", "az += pull * dz", "az += pull * dy"), "wrong: unknown");
+fn a_slip_in_the_formula_that_the_lab_does_not_know_is_found_by_probes() {
+    assert_eq!(outcome("sobel", "kernel.cu", "2 * down[x]", "3 * down[x]"), "wrong: wrong-weight");
+    assert_eq!(outcome("nbody", "kernel.cu", "az += pull * dz", "az += pull * dy"), "wrong: wrong-weight");
 }
 
 #[test]
@@ -153,7 +153,8 @@ fn a_last_block_that_reads_an_unfilled_tile_is_pointed_at_its_tail() {
         let ran =
             Sandbox::new().run(&format!("check {lab} --solution {mistake} --case {case} --json")).code(1);
         assert_eq!(ran.outcome(), format!("wrong: {diagnosis}"));
-        assert!(ran.track()["causes"][0]["hint"].as_str().unwrap().contains("tail"));
+        let said = format!("{} {}", ran.track()["message"], ran.track()["causes"][0]["hint"]);
+        assert!(said.contains("tail") || said.contains("the last, partial block"), "{said}");
     }
 }
 

@@ -124,8 +124,8 @@ fn a_lab_that_has_only_doubles_is_timed_in_doubles() {
     }
     sandbox.edit("wide/lab.toml", "[problem]", "[problem]\nprecisions = [\"f64\"]").edit(
         "wide/lab.toml",
-        "scored = { n = 16_777_216 }",
-        "scored = { n = 1000 }",
+        "scored = { n = 16_777_216,",
+        "scored = { n = 1000,",
     );
     let rung = "wide/solution/01-plain/cpu.rs";
     sandbox.write(rung, sandbox.read(rung).replace("f32", "f64"));

@@ -25,17 +25,19 @@ fn first_failure(ran: &Assert) -> Value {
 
 #[test]
 fn a_grid_that_is_capped_without_a_loop_is_wrong() {
-    for (cap, case) in [(1024, "large"), (65_535, "past-65535-blocks")] {
+    for (cap, outcome, case) in
+        [(1024, "wrong: grid-too-small", "large"), (65_535, "wrong: only-small-sizes", "past-65535-blocks")]
+    {
         let sandbox = tree_but("gpu.rs", BLOCKS, &format!("{BLOCKS}.min({cap})"));
         let ran = sandbox.run(&format!("{CHECK} --json")).code(1);
-        assert_eq!(first_failure(&ran), json!(["wrong: only-small-sizes", case]));
+        assert_eq!(first_failure(&ran), json!([outcome, case]));
     }
 }
 
 #[test]
 fn an_index_of_16_bits_is_wrong() {
     let index = "blockIdx.x * blockDim.x + t";
-    for (ty, outcome) in [("short", "wrong: out-of-bounds"), ("unsigned short", "wrong: only-small-sizes")] {
+    for (ty, outcome) in [("short", "wrong: out-of-bounds"), ("unsigned short", "wrong: inputs-lost")] {
         let sandbox = tree_but("kernel.cu", index, &format!("({ty})({index})"));
         let ran = sandbox.run(&format!("{CHECK} --json")).code(1);
         assert_eq!(first_failure(&ran), json!([outcome, "large"]));
@@ -56,7 +58,7 @@ fn the_report_says_which_cases_had_every_check_and_the_flag_gives_them_to_all() 
     );
     let ran = sandbox.run(&format!("{command} --check-all --json")).code(1);
     assert_eq!(ran.outcome(), "wrong: shared-race");
-    assert!(ran.track()["reproduce"].as_str().unwrap().ends_with("--case large --check-all"));
+    assert!(ran.track()["reproduce"].as_str().unwrap().ends_with("--case large --precision f32 --check-all"));
 }
 
 #[test]

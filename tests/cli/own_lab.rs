@@ -123,7 +123,7 @@ fn an_unforeseen_mistake_is_named_by_its_pattern() {
         ("y.iter_mut()", "y[..rows / 4 * 4].iter_mut()", "unwritten-tail"),
         (".enumerate()", ".enumerate().skip(1)", "unwritten-values"),
         (".sum()", ".sum::<Real>() / 0.0", "not-a-number"),
-        ("(0..columns)", "(0..columns / 2 * 2)", "only-round-sizes"),
+        ("(0..columns)", "(0..columns / 2 * 2)", "inputs-lost"),
         ("x[column]", "x[column].abs()", "unknown"),
     ] {
         sandbox.write("work/cpu.rs", edited(&sandbox.read(BASELINE), from, to));

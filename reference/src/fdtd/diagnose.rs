@@ -142,8 +142,15 @@ impl Case {
 }
 
 /// The diagnoses that come from the look of the output, and not from a model that gives it.
-pub(super) const SYMPTOMS: &[&str] =
-    &["not-a-number", "nothing-changed", "wrong-at-the-source", "wrong-edges", "cells-not-updated", "seams", "later-steps"];
+pub(super) const SYMPTOMS: &[&str] = &[
+    "not-a-number",
+    "nothing-changed",
+    "wrong-at-the-source",
+    "wrong-edges",
+    "cells-not-updated",
+    "seams",
+    "later-steps",
+];
 
 pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     let is_short =
@@ -226,8 +233,11 @@ fn pattern(cases: &[Case]) -> Option<&'static str> {
         && all_failed(|case| case.grid.keep.len() > 1)
     {
         Some("seams")
-    } else if all_failed(|case| case.steps > 1) && cases.iter().any(|case| case.steps == 1 && case.has_an_inside()) {
-        Some("later-steps") } else {
+    } else if all_failed(|case| case.steps > 1)
+        && cases.iter().any(|case| case.steps == 1 && case.has_an_inside())
+    {
+        Some("later-steps")
+    } else {
         None
     }
 }

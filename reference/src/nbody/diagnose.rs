@@ -126,8 +126,9 @@ pub(super) const SYMPTOMS: &[&str] = &[
     "nothing-changed",
     "not-written-back",
     "bodies-not-updated",
-    "positions-updated-in-place",
-    "approximate-rsqrt", "later-steps"];
+    "approximate-rsqrt",
+    "later-steps",
+];
 
 pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     let cases = observed.iter().map(|seen| (System::of(&seen.inputs), seen));
@@ -224,8 +225,10 @@ fn pattern(cases: &[Case]) -> Option<&'static str> {
         Some("approximate-rsqrt")
     } else if all(sees_moved_bodies) {
         Some("positions-updated-in-place")
-    } else if one_step.is_empty() && cases.iter().any(|case| case.system.steps == 1 && case.system.len() > 32) {
-        Some("later-steps") } else {
+    } else if one_step.is_empty() && cases.iter().any(|case| case.system.steps == 1 && case.system.len() > 32)
+    {
+        Some("later-steps")
+    } else {
         None
     }
 }

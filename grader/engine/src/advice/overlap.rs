@@ -11,6 +11,9 @@ use parlab_report::{Advice, AdviceId, Measure};
 /// With fewer items than this, set-up for a few streams could pass for set-up in the loop.
 const TELLING_ITEMS: u64 = 64;
 
+/// A batch of fewer bytes than this is not worth cutting into groups.
+const TELLING_BYTES: usize = 1 << 14;
+
 fn is_copy(operation: &&DeviceOperation) -> bool {
     matches!(operation.kind, OperationKind::Upload | OperationKind::Download)
 }
@@ -79,7 +82,7 @@ pub fn next_step(batches: &dyn Batches, inputs: &Values, trace: &Trace) -> Optio
     } else if blocking_share(trace) > 0.5 {
         let text = "The host waits for its copies, which go through the driver's own staging buffer. Pin the arrays with `gpu.pin` and `gpu.pin_mut`, and queue the copies with `memcpy_htod_async` and `memcpy_dtoh_async`.";
         (AdviceId::BlockingCopies, text.to_owned())
-    } else if serial_share(trace) > 0.5 {
+    } else if serial_share(trace) > 0.5 && inputs.size_bytes() >= TELLING_BYTES {
         let text = "The card can copy in, compute and copy out at once, but here each waits for the one before. Cut the batch into a dozen groups or more, and take turns among a few streams that each have buffers of their own.";
         (AdviceId::NoOverlap, text.to_owned())
     } else {

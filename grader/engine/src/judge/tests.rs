@@ -52,7 +52,7 @@ fn the_first_wrong_round_decides_and_the_large_case_is_then_left_out() {
         verdicts(&checked),
         [("small", passed), ("medium", passed), ("medium", wrong), ("medium", passed)]
     );
-    assert_eq!((conclusion.verdict, conclusion.diagnosis), (wrong, Some(Diagnosis::Unknown)));
+    assert_eq!((conclusion.verdict, conclusion.diagnosis), (wrong, Some(Diagnosis::DependsOnThreads)));
     assert!(
         conclusion.message.starts_with("In case medium (n = 50), 1 of 50 values is wrong."),
         "{}",

@@ -24,7 +24,8 @@ struct Batch<'a> {
 
 impl ImageResult<'_> {
     fn is_right(&self) -> bool {
-        self.got == self.expected }
+        self.got == self.expected
+    }
 
     /// Whether it is right up to some column and row, and holds none of its values beyond them.
     fn is_cropped(&self, junk: [u8; 4]) -> bool {
@@ -34,7 +35,8 @@ impl ImageResult<'_> {
         let (right, bottom) = written.fold((0, 0), |(x, y), at| (x.max(at % width), y.max(at / width)));
         let mut wrong = (0..self.got.len()).filter(|&at| self.got[at] != self.expected[at]);
         wrong.all(|at| at % width > right || at / width > bottom)
-    } }
+    }
+}
 
 impl<'a> Batch<'a> {
     fn of(seen: &'a Observation) -> Option<Self> {
@@ -78,7 +80,9 @@ pub(super) const SYMPTOMS: &[&str] = &[
     "nothing-written",
     "last-images-skipped",
     "images-skipped",
-    "only-small-images", "images-cropped", "images-bleed",
+    "only-small-images",
+    "images-cropped",
+    "images-bleed",
     "equal-sizes-assumed",
     "wrong-offset",
     "border-rule",
@@ -106,8 +110,10 @@ fn of_images(batches: &[Batch]) -> Option<&'static str> {
         });
     }
     let entries = || batches.iter().flat_map(|batch| &batch.entries);
-    let pixels = |is_right| entries().filter(move |entry| entry.is_right() == is_right).map(|entry| entry.got.len());
-    if pixels(true).max().is_some_and(|largest| largest >= 1000 && pixels(false).all(|wrong| wrong > largest)) {
+    let pixels =
+        |is_right| entries().filter(move |entry| entry.is_right() == is_right).map(|entry| entry.got.len());
+    if pixels(true).max().is_some_and(|largest| largest >= 1000 && pixels(false).all(|wrong| wrong > largest))
+    {
         return Some("only-small-images");
     }
     // What follows can be told from the filter's mistakes only if an image by itself comes out right.

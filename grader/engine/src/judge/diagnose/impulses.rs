@@ -52,6 +52,7 @@ struct Pair<'v> {
 /// `None` if an output is no number, so that nothing can be told from it.
 fn compare(got: &Pair, expected: &Pair) -> Option<Response> {
     let mut response = Response::new();
+    let mut counts = BTreeMap::<Effect, usize>::new();
     for (name, array) in expected.loud.arrays() {
         let [got_quiet, got_loud, quiet, loud] =
             [got.quiet, &got.loud, expected.quiet, &expected.loud].map(|values| values.array(name).to_f64());
@@ -63,15 +64,22 @@ fn compare(got: &Pair, expected: &Pair) -> Option<Response> {
             if !change.got.is_finite() {
                 return None;
             }
-            let noise =
-                if array.precision().is_some() { 1e-8 + 1e-5 * (quiet.abs() + loud.abs()) } else { 0.0 };
+            let noise = if array.precision().is_some() {
+                1e-8 + 1e-5 * (quiet.abs() + loud.abs() + got_quiet.abs())
+            } else {
+                0.0
+            };
             let Some(effect) = effect(change.got, change.expected, noise) else { continue };
+            *counts.entry(effect).or_default() += 1;
             let size = |change: &Change| (change.got - change.expected).abs();
             if response.get(&effect).is_none_or(|known| size(known) < size(&change)) {
                 response.insert(effect, Change { array: name.to_owned(), ..change });
             }
         }
     }
+    // Among many changes that are merely wrong, a few are zero, or should be, by chance.
+    let others = counts.get(&Effect::Other).copied().unwrap_or(0);
+    response.retain(|effect, _| 4 * counts[effect] >= others);
     Some(response)
 }
 
@@ -178,7 +186,8 @@ impl Findings<'_> {
         }
         let right = self.responses.values().filter(|response| response.is_empty()).count();
         if !self.sites_with(Effect::Other).is_empty() {
-            let is_everywhere = 5 * right < self.responses.len();
+            // In a small input, every place is near an edge.
+            let is_everywhere = 5 * right < self.responses.len() && self.impulses.sites() >= ENOUGH_SITES;
             return Vec::from_iter(suspect(
                 if is_everywhere { Diagnosis::WrongWeight } else { Diagnosis::Unknown },
                 Effect::Other,

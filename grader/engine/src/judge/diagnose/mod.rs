@@ -90,6 +90,10 @@ pub(super) fn of_wrong_answer<'a>(
             return Ok(others.into_iter().chain(condition).collect());
         }
     }
+    if condition.as_ref().is_some_and(|condition| condition.diagnosis == Diagnosis::StateBetweenCalls) {
+        // Which cases fail then depends on their order, and shows nothing of the code.
+        mistakes.retain(|mistake| !solution.oracle.is_symptom(&mistake.diagnosis));
+    }
     if !is_steady {
         return Ok(with_condition(solution, mistakes, condition));
     }
@@ -118,6 +122,10 @@ pub(super) fn of_wrong_answer<'a>(
         && solution.oracle.is_symptom(&symptom.diagnosis)
     {
         symptom.evidence.extend(record.launches(solution.lab));
+    }
+    if condition.is_some() {
+        // A formula does not change with the threads.
+        mistakes.retain(|mistake| mistake.diagnosis != Diagnosis::WrongWeight);
     }
     mistakes.extend(condition);
     if mistakes.iter().any(|mistake| mistake.diagnosis != Diagnosis::Unknown) {

@@ -157,7 +157,7 @@ fn is_one_factor(wrong_values: &[WrongValue]) -> bool {
 /// What the sizes of the cases that pass, and of those that fail, have in common.
 pub fn by_sizes(lab: &Lab, observed: &[Observation]) -> Option<Diagnosis> {
     let Some(custom) = lab.problem.custom() else { return by_bytes(observed) };
-let axes = |seen: &Observation| -> Vec<usize> {
+    let axes = |seen: &Observation| -> Vec<usize> {
         let arrays = custom.spec.all().filter(|parameter| parameter.is_array());
         let named = arrays.flat_map(|array| &array.shape).filter_map(|axis| axis.as_name());
         named.map(|name| seen.inputs.count(name)).collect()
@@ -181,7 +181,9 @@ let axes = |seen: &Observation| -> Vec<usize> {
 
 /// A built-in lab's inputs have no axes to compare, so only their sizes in bytes count.
 fn by_bytes(observed: &[Observation]) -> Option<Diagnosis> {
-    let sizes = |passed| observed.iter().filter(move |seen| seen.passed == passed).map(|seen| seen.inputs.size_bytes());
+    let sizes = |passed| {
+        observed.iter().filter(move |seen| seen.passed == passed).map(|seen| seen.inputs.size_bytes())
+    };
     let largest_pass = sizes(true).max().filter(|&bytes| bytes >= 4096)?;
     (sizes(false).min()? > largest_pass).then_some(Diagnosis::OnlySmallSizes)
 }

@@ -130,9 +130,11 @@ pub fn unsteadiness(
     }
     // A rare race also passes when it is tried again, but unlike leftover state it does so in a used process too.
     let oracle = solution.oracle.clone();
-let fails_when_used = |solution: &mut Solution| {
-        (0..3).all(|_| { replay(solution, trial, observed);
-            let is_alike = |again| trial.judge(&oracle, &again).is_ok_and(|again| !differs(&again, first, 1.0));
+    let fails_when_used = |solution: &mut Solution| {
+        (0..3).all(|_| {
+            replay(solution, trial, observed);
+            let is_alike =
+                |again| trial.judge(&oracle, &again).is_ok_and(|again| !differs(&again, first, 1.0));
             solution.outputs(&trial.inputs, &trial.call).is_ok_and(is_alike)
         })
     };
