@@ -60,6 +60,16 @@ fn a_deadlock_says_that_it_takes_a_rank_without_rows() {
 }
 
 #[test]
+fn a_rank_without_rows_may_scatter_into_an_empty_vec() {
+    if has_mpi() {
+        let part = "let mut part = vec![0_u8; pixels];
+            root.scatter_varcount_into(&mut part[..]);
+            strip[width..][..pixels].copy_from_slice(&part);";
+        sobel(&[("root.scatter_varcount_into(&mut strip[width..][..pixels]);", part)]).run("check").code(0);
+    }
+}
+
+#[test]
 fn both_of_two_mistakes_in_a_broadcast_are_named() {
     if has_mpi() {
         let root = ("root: Rank) {", "_: Rank) {\n    let root = 0;");

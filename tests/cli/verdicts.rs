@@ -56,9 +56,7 @@ fn probes_say_which_inputs_are_lost_or_counted_twice() {
 #[test]
 fn the_copies_and_the_launch_are_evidence() {
     is_named("nbody--gpu--velocity-not-copied", &["not-copied-back"]);
-    let (sandbox, check) = with_solution("sobel-batch--gpu--grid-of-largest-area");
-    let causes = sandbox.run(&format!("{check} --json")).code(1).track()["causes"].to_string();
-    assert!(causes.contains("never written") && causes.contains("is launched with"), "{causes}");
+    is_named("sobel-batch--gpu--grid-of-largest-area", &["images-cropped"]);
 }
 
 #[test]
@@ -90,6 +88,29 @@ fn both_of_two_mistakes_are_named() {
         }";
     let track = sandbox.write("nbody/cpu.rs", two).run("check --track cpu --json").code(1).track();
     assert_eq!(diagnoses(&track), ["wrong-sign", "softening-not-squared"]);
+}
+
+/// The causes that the lab's plain cpu rung gets once `from` has become `to`.
+fn causes_after(lab: &str, from: &str, to: &str) -> String {
+    let sandbox = Sandbox::new();
+    sandbox.run(&format!("init . {lab}")).code(0);
+    let source = edited(&shipped(&format!("labs/{lab}/solution/01-plain/cpu.rs")), from, to);
+    let track =
+        sandbox.write(&format!("{lab}/cpu.rs"), source).run("check --track cpu --json").code(1).track();
+    diagnoses(&track).join(", ")
+}
+
+#[test]
+fn an_input_that_changes_nothing_is_named() {
+    assert_eq!(causes_after("nbody", "let pull = m /", "let pull = m.signum() /"), "input-ignored");
+}
+
+#[test]
+fn a_fault_that_spares_the_first_steps_is_named() {
+    assert_eq!(causes_after("fdtd", "step % wave.len()", "step.min(wave.len() - 1)"), "wave-not-repeated");
+    let stale = "let start = position.to_vec(); for _ in 0..steps { velocity.par_iter_mut().zip(&start)";
+    let fresh = "for _ in 0..steps {\n        velocity.par_iter_mut().zip(&*position)";
+    assert_eq!(causes_after("nbody", fresh, stale), "later-steps");
 }
 
 #[test]
