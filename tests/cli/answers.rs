@@ -141,7 +141,10 @@ fn two_mistakes_at_once_are_both_named() {
 #[test]
 fn a_slip_in_the_formula_that_the_lab_does_not_know_is_found_by_probes() {
     assert_eq!(outcome("sobel", "kernel.cu", "2 * down[x]", "3 * down[x]"), "wrong: wrong-weight");
-    assert_eq!(outcome("nbody", "kernel.cu", "az += pull * dz", "az += pull * dy"), "wrong: wrong-weight");
+    assert_eq!(
+        outcome("nbody", "kernel.cu", "az += pull * dz", "az += pull * dy"),
+        "wrong: outputs-misplaced"
+    );
 }
 
 #[test]

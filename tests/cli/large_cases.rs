@@ -25,12 +25,10 @@ fn first_failure(ran: &Assert) -> Value {
 
 #[test]
 fn a_grid_that_is_capped_without_a_loop_is_wrong() {
-    for (cap, outcome, case) in
-        [(1024, "wrong: grid-too-small", "large"), (65_535, "wrong: only-small-sizes", "past-65535-blocks")]
-    {
+    for (cap, case) in [(1024, "large"), (65_535, "past-65535-blocks")] {
         let sandbox = tree_but("gpu.rs", BLOCKS, &format!("{BLOCKS}.min({cap})"));
         let ran = sandbox.run(&format!("{CHECK} --json")).code(1);
-        assert_eq!(first_failure(&ran), json!([outcome, case]));
+        assert_eq!(first_failure(&ran), json!(["wrong: grid-too-small", case]));
     }
 }
 

@@ -30,7 +30,12 @@ fn is_named(name: &str, expected: &[&str]) {
 #[test]
 fn a_race_and_a_wrong_split_are_told_apart() {
     is_named("reduce--cpu--atomic-load-store", &["varies-between-runs"]);
-    is_named("nbody--cpu--local-index", &["depends-on-threads"]);
+    is_named("nbody--cpu--local-index", &["outputs-misplaced", "depends-on-threads"]);
+}
+
+#[test]
+fn a_wrong_index_is_not_called_a_wrong_formula() {
+    is_named("nbody--cpu--chunked", &["outputs-misplaced"]);
 }
 
 #[test]
@@ -57,6 +62,7 @@ fn probes_say_which_inputs_are_lost_or_counted_twice() {
 fn the_copies_and_the_launch_are_evidence() {
     is_named("nbody--gpu--velocity-not-copied", &["not-copied-back"]);
     is_named("sobel-batch--gpu--grid-of-largest-area", &["images-cropped"]);
+    is_named("sobel--gpu--square-blocks", &["grid-too-small"]);
 }
 
 #[test]
@@ -102,12 +108,15 @@ fn causes_after(lab: &str, from: &str, to: &str) -> String {
 
 #[test]
 fn an_input_that_changes_nothing_is_named() {
-    assert_eq!(causes_after("nbody", "let pull = m /", "let pull = m.signum() /"), "input-ignored");
+    assert_eq!(causes_after("fdtd", "gain[i] *", "0.5 *"), "input-ignored");
 }
 
 #[test]
 fn a_fault_that_spares_the_first_steps_is_named() {
-    assert_eq!(causes_after("fdtd", "step % wave.len()", "step.min(wave.len() - 1)"), "wave-not-repeated");
+    assert_eq!(
+        causes_after("fdtd", "wave[step % wave.len()]", "wave.get(step).unwrap_or(&0.0)"),
+        "wave-not-repeated"
+    );
     let stale = "let start = position.to_vec(); for _ in 0..steps { velocity.par_iter_mut().zip(&start)";
     let fresh = "for _ in 0..steps {\n        velocity.par_iter_mut().zip(&*position)";
     assert_eq!(causes_after("nbody", fresh, stale), "later-steps");

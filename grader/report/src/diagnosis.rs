@@ -88,6 +88,8 @@ diagnoses! {
     InputsLost = "inputs-lost",
     InputsRepeated = "inputs-repeated",
     InputsMisplaced = "inputs-misplaced",
+    OutputsMisplaced = "outputs-misplaced",
+    LaterOutputs = "later-outputs",
     WrongWeight = "wrong-weight",
     BothSendFirst = "both-send-first",
     BothReceiveFirst = "both-receive-first",

@@ -110,7 +110,7 @@ impl Failure {
                 format!("the `todo!()`{place} is waiting for your code"),
             );
         }
-        let out_of_range = ["out of bounds", "out of range", "slice index starts at"]
+        let out_of_range = ["out of bounds", "out of range", "slice index starts at", "is outside a buffer"]
             .iter()
             .any(|words| message.contains(words));
         Self::new(

@@ -80,7 +80,7 @@ fn when_a_card_fails_during_timing_its_times_and_its_failures_are_made_again() {
     // spoils the next one's answers and passes its test, and fails for good under a later one.
     node.remove("driver/libcuda.log")
         .0
-        .write("driver/libcuda.plan", "cards=2 card0=wrong after=3 test_after=7");
+        .write("driver/libcuda.plan", "cards=2 card0=wrong after=3 test_after=10");
     let timed = grade_class(&node, "");
     assert_eq!(verdicts(&timed), verdicts(&checked));
     for track in &tracks(&timed)[..5] {

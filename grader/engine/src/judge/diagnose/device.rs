@@ -3,9 +3,10 @@
 use parlab_base::format::{self, grouped};
 use parlab_cuda::{LaunchShape, OperationKind, Trace};
 use parlab_lab::Lab;
-use parlab_reference::{Array, Element, Observation, Values};
+use parlab_reference::{Array, Element, Observation, Value, Values};
 use parlab_report::Diagnosis;
 
+use super::patterns::is_junk;
 use super::threads::largest_wrong;
 use crate::judge::causes::Suspect;
 use crate::solution::Solution;
@@ -21,8 +22,9 @@ pub struct Record {
     trace: Trace,
 }
 
-pub fn threads_of(shape: &LaunchShape) -> u64 {
-    shape.grid.iter().chain(&shape.block).fold(1, |all, &along| all.saturating_mul(along.into()))
+/// The threads of a launch along x, y and z.
+fn threads_along(shape: &LaunchShape) -> [usize; 3] {
+    [0, 1, 2].map(|axis| (shape.grid[axis] as usize).saturating_mul(shape.block[axis] as usize))
 }
 
 impl Record {
@@ -59,8 +61,47 @@ impl Record {
         Some(Suspect::shown_by(Diagnosis::NotCopiedBack, evidence))
     }
 
+    /// An output is unwritten from just where the only launch runs out of threads, and written up to there.
+    pub fn uncovered(&self, lab: &Lab, junk: [u8; 4]) -> Option<Suspect> {
+        let [(_, shape)] = self.shapes()[..] else { return None };
+        let [across, down, 1] = threads_along(&shape) else { return None };
+        let ends_with_grid = |output: &Array, width: usize| {
+            let is_covered = |index: &usize| index % width < across && index / width < down;
+            let is_unwritten = |index: &usize| is_junk(output, *index, junk);
+            let covered = (0..output.len()).filter(is_covered);
+            // A few right values look like junk by chance.
+            (0..output.len()).all(|index| is_covered(&index) || is_unwritten(&index))
+                && covered.clone().count() < output.len()
+                && 20 * covered.clone().filter(is_unwritten).count() < covered.count()
+        };
+        let is_cut_short = |(_, output): (&str, &Array)| {
+            let counts = self.inputs.iter().filter_map(|(_, value)| match value {
+                Value::Count(count) => Some(*count),
+                _ => None,
+            });
+            let mut widths =
+                counts.chain([output.len()]).filter(|&width| width > 0 && output.len() % width == 0);
+            widths.any(|width| ends_with_grid(output, width))
+        };
+        let threads = if down == 1 { vec![across] } else { vec![across, down] };
+        let threads: Vec<_> = threads.into_iter().map(|along| grouped(along as u64)).collect();
+        let extent =
+            format!("That makes {} threads, and nothing beyond them is written.", threads.join(" x "));
+        let evidence = vec![self.launches(lab)?, extent];
+        self.outputs
+            .arrays()
+            .any(is_cut_short)
+            .then(|| Suspect { evidence, ..Diagnosis::GridTooSmall.into() })
+    }
+
+    /// The threads of the launch, if all launches are alike.
+    pub fn threads(&self) -> Option<usize> {
+        let [(_, shape)] = self.shapes()[..] else { return None };
+        Some(threads_along(&shape).into_iter().fold(1, usize::saturating_mul))
+    }
+
     /// Each different launch, with its kernel's name.
-    pub fn shapes(&self) -> Vec<(&str, LaunchShape)> {
+    fn shapes(&self) -> Vec<(&str, LaunchShape)> {
         let mut shapes = Vec::new();
         for launch in self.trace.operations.iter().filter_map(|one| Some((one.name.as_str(), one.shape?))) {
             if !shapes.contains(&launch) {

@@ -23,6 +23,10 @@ pub fn inputs<'a>(
     let Some(Observation { inputs, outputs, .. }) = wrong.max_by_key(|seen| seen.inputs.size_bytes()) else {
         return Ok(None);
     };
+    // Work that does nothing ignores every input, and that says more.
+    if outputs.arrays().all(|(name, array)| array.bytes() == inputs.array(name).bytes()) {
+        return Ok(None);
+    }
     let changes: Vec<_> = inputs.iter().filter_map(|(name, value)| Some((name, halved(value)?))).collect();
     let right = (changes.len() > 1).then(|| controls.baseline_outputs(solution, inputs)).flatten();
     let Some(right) = right else { return Ok(None) };

@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use parlab_base::format::{figure, grouped};
 use parlab_base::terminal;
 use parlab_lab::Lab;
-use parlab_reference::{Impulses, Observation, Values};
+use parlab_reference::{Impulses, Observation};
 use parlab_report::Diagnosis;
 
-use super::device::{Record, threads_of};
+use super::device::Record;
+use super::response::{Change, Effect, Pair, Response, compare};
 use super::threads::largest_wrong;
 use crate::judge::causes::Suspect;
 use crate::judge::controls::Controls;
@@ -20,93 +21,25 @@ use crate::trial::Trial;
 /// No further place is probed after this long.
 const BUDGET: Duration = Duration::from_secs(6);
 
+/// This many places are probed however long they take.
+const FIRST_PLACES: usize = 4;
+
 /// An input with fewer places than this has no second warp, chunk or tile to show.
 const ENOUGH_SITES: usize = 200;
 
-/// How one output's change compares with the change that it should show. The later, the more it tells.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Effect {
-    Lost,
-    Repeated,
-    Other,
-    Stray,
+/// Places all over the input. The fractions of the golden ratio fall on no regular stride.
+fn spread(sites: usize) -> impl Iterator<Item = usize> {
+    (1..=16).map(move |step| (f64::from(step) * 0.618_034 % 1.0 * sites as f64) as usize)
 }
 
-/// The most telling wrong change of each kind.
-type Response = BTreeMap<Effect, Change>;
-
-#[derive(Debug, Clone)]
-struct Change {
-    array: String,
-    index: usize,
-    got: f64,
-    expected: f64,
-}
-
-/// The outputs for the quiet inputs, and for those with an impulse.
-struct Pair<'v> {
-    quiet: &'v Values,
-    loud: Values,
-}
-
-/// `None` if an output is no number, so that nothing can be told from it.
-fn compare(got: &Pair, expected: &Pair) -> Option<Response> {
-    let mut response = Response::new();
-    let mut counts = BTreeMap::<Effect, usize>::new();
-    for (name, array) in expected.loud.arrays() {
-        let [got_quiet, got_loud, quiet, loud] =
-            [got.quiet, &got.loud, expected.quiet, &expected.loud].map(|values| values.array(name).to_f64());
-        for (index, (((got_quiet, got_loud), quiet), loud)) in
-            got_quiet.iter().zip(got_loud).zip(quiet).zip(loud).enumerate()
-        {
-            let change =
-                Change { array: String::new(), index, got: got_loud - got_quiet, expected: loud - quiet };
-            if !change.got.is_finite() {
-                return None;
-            }
-            let noise = if array.precision().is_some() {
-                1e-8 + 1e-5 * (quiet.abs() + loud.abs() + got_quiet.abs())
-            } else {
-                0.0
-            };
-            let Some(effect) = effect(change.got, change.expected, noise) else { continue };
-            *counts.entry(effect).or_default() += 1;
-            let size = |change: &Change| (change.got - change.expected).abs();
-            if response.get(&effect).is_none_or(|known| size(known) < size(&change)) {
-                response.insert(effect, Change { array: name.to_owned(), ..change });
-            }
-        }
-    }
-    // Among many changes that are merely wrong, a few are zero, or should be, by chance.
-    let others = counts.get(&Effect::Other).copied().unwrap_or(0);
-    response.retain(|effect, _| 4 * counts[effect] >= others);
-    Some(response)
-}
-
-/// `None` where the change is right, or too slight to tell.
-fn effect(got: f64, expected: f64, noise: f64) -> Option<Effect> {
-    let times = (got / expected).round();
-    if (got - expected).abs() <= 100.0 * noise + 1e-2 * expected.abs() {
-        None
-    } else if expected.abs() <= noise {
-        Some(Effect::Stray)
-    } else if got.abs() <= noise {
-        Some(Effect::Lost)
-    } else if times >= 2.0 && (got / expected - times).abs() < 0.02 {
-        Some(Effect::Repeated)
-    } else {
-        Some(Effect::Other)
-    }
-}
-
-/// The places to probe first: the ends, then places spread evenly, then the edges of warps, blocks and chunks.
-fn places(sites: usize) -> Vec<usize> {
-    let ends = [0, sites - 1, 1, sites / 2];
-    // The fractions of the golden ratio fall on no regular stride.
-    let spread = (1..=16).map(|step| (f64::from(step) * 0.618_034 % 1.0 * sites as f64) as usize);
+/// The places to probe first: the ends of the input and of the launch's `threads`, then places spread evenly, then the
+/// edges of warps, blocks and chunks.
+fn places(sites: usize, threads: Option<usize>) -> Vec<usize> {
+    let end_of_grid = threads.into_iter().flat_map(|threads| [threads.saturating_sub(1), threads]);
+    let ends = [0, sites - 1].into_iter().chain(end_of_grid).chain([1, sites / 2]);
     let edges = (1..usize::BITS - 1).flat_map(|power| [(1 << power) - 1, 1 << power]);
     let mut seen = BTreeSet::new();
-    ends.into_iter().chain(spread).chain(edges).filter(|&site| site < sites && seen.insert(site)).collect()
+    ends.chain(spread(sites)).chain(edges).filter(|&site| site < sites && seen.insert(site)).collect()
 }
 
 /// What the probes show. Evidence that fits no cause comes with the diagnosis `unknown`.
@@ -123,8 +56,9 @@ pub fn probe<'a>(
     let roomy = wrong.find(|impulses| impulses.sites() >= ENOUGH_SITES);
     let Some(impulses) = roomy.or_else(|| with_impulses(largest_wrong(observed)?)) else { return Vec::new() };
     terminal::progress(&format!("{} {}: probing with {}", lab.name, solution.track, impulses.words));
-    let Some(responses) = responses(solution, controls, trial, &impulses) else { return Vec::new() };
     let record = Record::of(solution, trial, &impulses.quiet);
+    let places = places(impulses.sites(), record.as_ref().and_then(Record::threads));
+    let Some(responses) = responses(solution, controls, trial, &impulses, &places) else { return Vec::new() };
     Findings { lab, impulses, responses, record }.suspects()
 }
 
@@ -133,6 +67,7 @@ fn responses<'a>(
     controls: &mut Controls<'a>,
     trial: &Trial,
     impulses: &Impulses,
+    places: &[usize],
 ) -> Option<BTreeMap<usize, Response>> {
     let quiet = controls.baseline_outputs(solution, &impulses.quiet)?;
     let got_quiet = solution.outputs(&impulses.quiet, &trial.call).ok()?;
@@ -143,12 +78,15 @@ fn responses<'a>(
         compare(&Pair { quiet: &got_quiet, loud: solution.outputs(&inputs, &trial.call).ok()? }, &expected)
     };
     let mut responses = BTreeMap::new();
-    for site in places(impulses.sites()).into_iter().take_while(|_| started.elapsed() < BUDGET / 2) {
+    for &site in places {
+        if responses.len() >= FIRST_PLACES && started.elapsed() >= BUDGET / 2 {
+            break;
+        }
         responses.insert(site, respond(site)?);
     }
     // Halving finds where the first wrong stretch starts. Limits are mostly round numbers, so those are tried first.
     while started.elapsed() < BUDGET {
-        let (&wrong, _) = responses.iter().find(|(_, response)| !response.is_empty())?;
+        let (&wrong, _) = responses.iter().find(|(_, response)| !response.is_right())?;
         let Some((&right, _)) = responses.range(..wrong).next_back().filter(|&(&right, _)| right + 1 < wrong)
         else {
             break;
@@ -172,7 +110,7 @@ impl Findings<'_> {
     fn sites_with(&self, effect: Effect) -> Vec<usize> {
         self.responses
             .iter()
-            .filter(|(_, response)| response.contains_key(&effect))
+            .filter(|(_, response)| response.wrong.contains_key(&effect))
             .map(|(&site, _)| site)
             .collect()
     }
@@ -184,14 +122,10 @@ impl Findings<'_> {
         if let Some(misplaced) = suspect(Diagnosis::InputsMisplaced, Effect::Stray) {
             return vec![misplaced];
         }
-        let right = self.responses.values().filter(|response| response.is_empty()).count();
         if !self.sites_with(Effect::Other).is_empty() {
-            // In a small input, every place is near an edge.
-            let is_everywhere = 5 * right < self.responses.len() && self.impulses.sites() >= ENOUGH_SITES;
-            return Vec::from_iter(suspect(
-                if is_everywhere { Diagnosis::WrongWeight } else { Diagnosis::Unknown },
-                Effect::Other,
-            ));
+            let diagnosis =
+                if self.is_wrong_everywhere() { Diagnosis::WrongWeight } else { Diagnosis::Unknown };
+            return Vec::from_iter(self.by_outputs().or_else(|| suspect(diagnosis, Effect::Other)));
         }
         let lost = if self.ends_with_the_grid() { Diagnosis::GridTooSmall } else { Diagnosis::InputsLost };
         let mut suspects: Vec<_> =
@@ -205,26 +139,66 @@ impl Findings<'_> {
         suspects
     }
 
+    /// Whether the place of the input does not matter. In a small input, every place is near an edge.
+    fn is_wrong_everywhere(&self) -> bool {
+        let sites = self.impulses.sites();
+        let tried: Vec<_> = spread(sites).filter_map(|site| self.responses.get(&site)).collect();
+        sites >= ENOUGH_SITES && 4 * tried.iter().filter(|response| response.is_right()).count() < tried.len()
+    }
+
+    /// A fault that follows the place of the output, which a wrong formula does not.
+    fn by_outputs(&self) -> Option<Suspect> {
+        let wrong: Vec<_> = self.responses.iter().filter(|(_, response)| !response.is_right()).collect();
+        let is_usual = |count: usize| 2 * count > wrong.len();
+        let moved: Vec<_> =
+            wrong.iter().filter_map(|(site, one)| Some((**site, one.moved.as_ref()?))).collect();
+        if is_usual(moved.len()) {
+            let (site, (change, owner)) = moved[0];
+            let evidence = format!(
+                "{}, {} changes by {}, which is what {} should do.",
+                self.input(site),
+                self.output(change),
+                signed(change.got),
+                self.output(&Change { index: *owner, ..change.clone() })
+            );
+            return Some(Suspect::shown_by(Diagnosis::OutputsMisplaced, evidence));
+        }
+        let late: Vec<_> =
+            wrong.iter().filter_map(|(site, one)| Some((**site, one.late_start.as_ref()?))).collect();
+        let &(site, first) = late.iter().min_by_key(|(_, change)| change.index)?;
+        let evidence = format!("{}, the first that is wrong is {}.", self.input(site), self.output(first));
+        is_usual(late.len()).then(|| Suspect::shown_by(Diagnosis::LaterOutputs, evidence))
+    }
+
+    /// The probe at `site`, as the start of a sentence.
+    fn input(&self, site: usize) -> String {
+        let Impulses { quiet, array, words, .. } = &self.impulses;
+        let problem = &self.lab.problem;
+        format!("With {words} at {} ({})", problem.place(quiet, array, site), problem.describe(quiet))
+    }
+
+    fn output(&self, change: &Change) -> String {
+        self.lab.problem.place(&self.impulses.quiet, &change.array, change.index)
+    }
+
     /// The first wrong place, if the one before it is right and every later one is wrong in this way.
     fn onset(&self, effect: Effect) -> Option<usize> {
         let first = *self.sites_with(effect).first()?;
-        let is_sharp = self.responses.get(&first.checked_sub(1)?).is_some_and(Response::is_empty);
-        (is_sharp && self.responses.range(first..).all(|(_, response)| response.contains_key(&effect)))
+        let is_sharp = self.responses.get(&first.checked_sub(1)?).is_some_and(Response::is_right);
+        (is_sharp && self.responses.range(first..).all(|(_, response)| response.wrong.contains_key(&effect)))
             .then_some(first)
     }
 
     /// Whether the inputs are lost from just the index at which the only launch runs out of threads.
     fn ends_with_the_grid(&self) -> bool {
-        let shapes = self.record.as_ref().map(Record::shapes).unwrap_or_default();
-        matches!(shapes[..], [(_, shape)] if Some(threads_of(&shape)) == self.onset(Effect::Lost).map(|first| first as u64))
+        let threads = self.record.as_ref().and_then(Record::threads);
+        threads.is_some() && threads == self.onset(Effect::Lost)
     }
 
     fn evidence(&self, effect: Effect) -> Option<Vec<String>> {
-        let Impulses { quiet, array, words, .. } = &self.impulses;
-        let place = |array: &str, index| self.lab.problem.place(quiet, array, index);
         let sites = self.sites_with(effect);
         let site = *sites.first()?;
-        let change = &self.responses[&site][&effect];
+        let change = &self.responses[&site].wrong[&effect];
         let should = if effect == Effect::Stray {
             "stay as it is".to_owned()
         } else {
@@ -235,13 +209,9 @@ impl Findings<'_> {
         } else {
             format!("changes by {}", signed(change.got))
         };
-        let example = format!(
-            "With {words} at {} ({}), {} {does}, where it should {should}.",
-            place(array, site),
-            self.lab.problem.describe(quiet),
-            place(&change.array, change.index)
-        );
-        let right = self.responses.iter().filter(|(_, response)| response.is_empty()).map(|(&site, _)| site);
+        let example =
+            format!("{}, {} {does}, where it should {should}.", self.input(site), self.output(change));
+        let right = self.responses.iter().filter(|(_, response)| response.is_right()).map(|(&site, _)| site);
         let extent = if self.onset(effect).is_some() {
             "Every place that was tried before it is right, and every one from it on is not.".to_owned()
         } else if sites.len() == self.responses.len() {

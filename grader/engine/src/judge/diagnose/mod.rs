@@ -6,6 +6,7 @@ mod device;
 mod ignored;
 mod impulses;
 mod patterns;
+mod response;
 pub(super) mod threads;
 
 use parlab_base::error::Result;
@@ -100,9 +101,12 @@ pub(super) fn of_wrong_answer<'a>(
 
     mistakes.extend(patterns::same_mistake(solution, controls, observed)?);
     let record = device::Record::take(solution, trial, observed);
-    if let Some(uncopied) = record.as_ref().and_then(device::Record::uncopied) {
+    let junk = threads::largest_wrong(observed).map(|seen| seen.junk);
+    let on_device =
+        |record: &device::Record| record.uncopied().or_else(|| record.uncovered(solution.lab, junk?));
+    if let Some(on_device) = record.as_ref().and_then(on_device) {
         mistakes.retain(|mistake| !solution.oracle.is_symptom(&mistake.diagnosis));
-        return Ok(with_condition(solution, mistakes, Some(uncopied)));
+        return Ok(with_condition(solution, mistakes, Some(on_device)));
     }
     if solution.track != Track::Mpi
         && mistakes.iter().all(|mistake| solution.oracle.is_symptom(&mistake.diagnosis))

@@ -87,7 +87,7 @@ fn stated_by_same(
 }
 
 /// Whether a value is NaN, or has the bytes that fill an output at the start.
-fn is_junk(array: &Array, index: usize, junk: [u8; 4]) -> bool {
+pub fn is_junk(array: &Array, index: usize, junk: [u8; 4]) -> bool {
     let size = array.bytes().len() / array.len();
     value(array, index).is_nan()
         || (index * size..(index + 1) * size).all(|at| array.bytes()[at] == junk[at % 4])
