@@ -63,6 +63,9 @@ fn the_copies_and_the_launch_are_evidence() {
     is_named("nbody--gpu--velocity-not-copied", &["not-copied-back"]);
     is_named("sobel-batch--gpu--grid-of-largest-area", &["images-cropped"]);
     is_named("sobel--gpu--square-blocks", &["grid-too-small"]);
+    is_named("sobel--gpu--window", &["blocks-leave-gaps"]);
+    is_named("nbody--gpu--flat-drift", &["grid-too-small"]);
+    is_named("sobel-batch--gpu--groups", &["last-images-skipped"]);
 }
 
 #[test]
@@ -109,6 +112,7 @@ fn causes_after(lab: &str, from: &str, to: &str) -> String {
 #[test]
 fn an_input_that_changes_nothing_is_named() {
     assert_eq!(causes_after("fdtd", "gain[i] *", "0.5 *"), "input-ignored");
+    assert_eq!(causes_after("fdtd", "gain[i] *", "gain[x] *"), "input-cut-short");
 }
 
 #[test]

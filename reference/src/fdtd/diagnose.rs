@@ -179,7 +179,7 @@ pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     }
     let explains = |model| cases.iter().all(|case| case.fits(model));
     if let Some((name, _)) = models().find(|&(_, mistake)| explains(mistake.alone())) {
-        return vec![name];
+        return if name == "edges-skipped" { vec![name, "wrong-edges"] } else { vec![name] };
     }
     let mut pairs =
         models().enumerate().flat_map(|(at, first)| models().take(at).map(move |second| (second, first)));

@@ -6,7 +6,7 @@ use parlab_lab::Lab;
 use parlab_reference::{Array, Element, Observation, Value, Values};
 use parlab_report::Diagnosis;
 
-use super::patterns::is_junk;
+use super::plane::Plane;
 use super::threads::largest_wrong;
 use crate::judge::causes::Suspect;
 use crate::solution::Solution;
@@ -49,6 +49,11 @@ impl Record {
         {
             return None;
         }
+        // Where as much never went to the device, a part of the work was left out altogether.
+        let uploaded = self.trace.total(OperationKind::Upload).bytes;
+        if copied > 0 && uploaded + (needed - copied) <= self.inputs.size_bytes() as u64 {
+            return None;
+        }
         let whole = self.outputs.arrays().filter(|&output| untouched(output) == output.1.bytes().len());
         let names: Vec<_> = whole.map(|(name, _)| format!("`{name}`")).collect();
         let which = match names.len() {
@@ -61,43 +66,47 @@ impl Record {
         Some(Suspect::shown_by(Diagnosis::NotCopiedBack, evidence))
     }
 
-    /// An output is unwritten from just where the only launch runs out of threads, and written up to there.
+    /// An output is written up to just where the only launch's grid ends, or its first block, and not beyond.
     pub fn uncovered(&self, lab: &Lab, junk: [u8; 4]) -> Option<Suspect> {
         let [(_, shape)] = self.shapes()[..] else { return None };
         let [across, down, 1] = threads_along(&shape) else { return None };
-        let ends_with_grid = |output: &Array, width: usize| {
-            let is_covered = |index: &usize| index % width < across && index / width < down;
-            let is_unwritten = |index: &usize| is_junk(output, *index, junk);
-            let covered = (0..output.len()).filter(is_covered);
-            // A few right values look like junk by chance.
-            (0..output.len()).all(|index| is_covered(&index) || is_unwritten(&index))
-                && covered.clone().count() < output.len()
-                && 20 * covered.clone().filter(is_unwritten).count() < covered.count()
+        let counts = self.inputs.iter().filter_map(|(_, value)| match value {
+            Value::Count(count) => Some(*count),
+            _ => None,
+        });
+        let counts: Vec<_> = counts.filter(|&count| count > 0).collect();
+        // Any count that divides an output may be the length of its rows.
+        let planes = self.outputs.arrays().flat_map(|(_, values)| {
+            let widths = counts.iter().copied().chain([values.len().max(1)]);
+            widths.filter(|width| values.len() % width == 0).map(move |width| Plane { values, width, junk })
+        });
+        let planes: Vec<_> = planes.collect();
+        let (diagnosis, extent) = if planes.iter().any(|plane| plane.ends_at(across, down)) {
+            let rows = if down > 1 { format!(" x {}", grouped(down as u64)) } else { String::new() };
+            let threads = grouped(across as u64) + &rows;
+            (
+                Diagnosis::GridTooSmall,
+                format!("That makes {threads} threads, and nothing beyond them is written."),
+            )
+        } else {
+            let [wide, high, _] = shape.block.map(|along| along as usize);
+            let fills = |plane: &Plane| across >= plane.width && down >= plane.height();
+            planes.into_iter().filter(fills).find(|plane| plane.has_gap_after(wide, high))?;
+            let extent = "The first block's values are written, and those that follow it are not.";
+            (Diagnosis::BlocksLeaveGaps, extent.to_owned())
         };
-        let is_cut_short = |(_, output): (&str, &Array)| {
-            let counts = self.inputs.iter().filter_map(|(_, value)| match value {
-                Value::Count(count) => Some(*count),
-                _ => None,
-            });
-            let mut widths =
-                counts.chain([output.len()]).filter(|&width| width > 0 && output.len() % width == 0);
-            widths.any(|width| ends_with_grid(output, width))
-        };
-        let threads = if down == 1 { vec![across] } else { vec![across, down] };
-        let threads: Vec<_> = threads.into_iter().map(|along| grouped(along as u64)).collect();
-        let extent =
-            format!("That makes {} threads, and nothing beyond them is written.", threads.join(" x "));
-        let evidence = vec![self.launches(lab)?, extent];
-        self.outputs
-            .arrays()
-            .any(is_cut_short)
-            .then(|| Suspect { evidence, ..Diagnosis::GridTooSmall.into() })
+        Some(Suspect { evidence: vec![self.launches(lab)?, extent], ..diagnosis.into() })
     }
 
     /// The threads of the launch, if all launches are alike.
     pub fn threads(&self) -> Option<usize> {
         let [(_, shape)] = self.shapes()[..] else { return None };
         Some(threads_along(&shape).into_iter().fold(1, usize::saturating_mul))
+    }
+
+    /// Whether some launch is one row of just this many threads.
+    pub fn has_launch_of(&self, threads: usize) -> bool {
+        self.shapes().iter().any(|(_, shape)| threads_along(shape) == [threads, 1, 1])
     }
 
     /// Each different launch, with its kernel's name.

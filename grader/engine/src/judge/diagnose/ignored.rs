@@ -12,7 +12,11 @@ use crate::trial::Trial;
 /// In a larger case the experiment takes longer, and shows no more.
 const MOST_BYTES: usize = 1 << 18;
 
-/// The real inputs that can be halved without changing a bit of the answer, though they decide the right one.
+/// Half of a shorter array says nothing about how it is indexed.
+const ENOUGH_VALUES: usize = 64;
+
+/// The real inputs that can be halved, in whole or from the middle on, without changing a bit of the answer, though they
+/// decide the right one.
 pub fn inputs<'a>(
     solution: &mut Solution<'a>,
     controls: &mut Controls<'a>,
@@ -27,35 +31,49 @@ pub fn inputs<'a>(
     if outputs.arrays().all(|(name, array)| array.bytes() == inputs.array(name).bytes()) {
         return Ok(None);
     }
-    let changes: Vec<_> = inputs.iter().filter_map(|(name, value)| Some((name, halved(value)?))).collect();
-    let right = (changes.len() > 1).then(|| controls.baseline_outputs(solution, inputs)).flatten();
+    let reals: Vec<_> = inputs.iter().filter(|(_, value)| halved(value, 0).is_some()).collect();
+    let right = (reals.len() > 1).then(|| controls.baseline_outputs(solution, inputs)).flatten();
     let Some(right) = right else { return Ok(None) };
-    let mut ignored = Vec::new();
-    let mut is_any_used = false;
-    for (name, value) in changes {
-        let changed = inputs.clone().with(name, value);
-        let Ok(again) = solution.outputs(&changed, &trial.call) else { return Ok(None) };
-        if !again.same_bits(outputs) {
-            is_any_used = true;
-        } else if !solution.oracle.judge(&changed, &right, trial.seed)?.passed() {
-            ignored.push(format!("`{name}`"));
+    let (mut ignored, mut cut_short) = (Vec::new(), Vec::new());
+    for &(name, value) in &reals {
+        // The whole input is changed, and then only its second half.
+        let middle = inputs.array(name).len() / 2;
+        for (from, list) in [(0, &mut ignored), (middle, &mut cut_short)] {
+            let Some(value) = halved(value, from) else { continue };
+            let changed = inputs.clone().with(name, value);
+            let Ok(again) = solution.outputs(&changed, &trial.call) else { return Ok(None) };
+            if again.same_bits(outputs) && !solution.oracle.judge(&changed, &right, trial.seed)?.passed() {
+                list.push(format!("`{name}`"));
+                break;
+            } else if middle < ENOUGH_VALUES {
+                break;
+            }
         }
     }
+    let long = reals.iter().filter(|(name, _)| inputs.array(name).len() / 2 >= ENOUGH_VALUES).count();
+    let (diagnosis, part, names, tried) = if ignored.is_empty() {
+        (Diagnosis::InputCutShort, "the second half of ", cut_short, long)
+    } else {
+        (Diagnosis::InputIgnored, "", ignored, reals.len())
+    };
     let evidence = format!(
-        "For {}, halving {} does not change a bit of your answer.",
+        "For {}, halving {part}{} does not change a bit of your answer.",
         solution.lab.problem.describe(inputs),
-        ignored.join(" or ")
+        names.join(" or ")
     );
-    Ok((is_any_used && !ignored.is_empty()).then(|| Suspect::shown_by(Diagnosis::InputIgnored, evidence)))
+    // If it holds for every input, the fault is not in how one of them is read.
+    Ok((1..tried).contains(&names.len()).then(|| Suspect::shown_by(diagnosis, evidence)))
 }
 
-fn halved(value: &Value) -> Option<Value> {
+/// With the values from index `from` on halved. `None` if they are not reals.
+fn halved(value: &Value, from: usize) -> Option<Value> {
     match value {
         Value::Real(real) => Some(Value::Real(real / 2.0)),
         Value::Array(array) => {
             let precision = array.precision()?;
-            let halves: Vec<_> = array.to_f64().iter().map(|value| value / 2.0).collect();
-            Some(Value::Array(Array::of_reals(&halves, precision)))
+            let mut values = array.to_f64();
+            values[from..].iter_mut().for_each(|value| *value /= 2.0);
+            Some(Value::Array(Array::of_reals(&values, precision)))
         }
         Value::Blank(_) | Value::Count(_) => None,
     }

@@ -122,10 +122,13 @@ impl Findings<'_> {
         if let Some(misplaced) = suspect(Diagnosis::InputsMisplaced, Effect::Stray) {
             return vec![misplaced];
         }
+        if let Some(by_outputs) = self.by_outputs() {
+            return vec![by_outputs];
+        }
         if !self.sites_with(Effect::Other).is_empty() {
             let diagnosis =
                 if self.is_wrong_everywhere() { Diagnosis::WrongWeight } else { Diagnosis::Unknown };
-            return Vec::from_iter(self.by_outputs().or_else(|| suspect(diagnosis, Effect::Other)));
+            return Vec::from_iter(suspect(diagnosis, Effect::Other));
         }
         let lost = if self.ends_with_the_grid() { Diagnosis::GridTooSmall } else { Diagnosis::InputsLost };
         let mut suspects: Vec<_> =
@@ -166,8 +169,18 @@ impl Findings<'_> {
         let late: Vec<_> =
             wrong.iter().filter_map(|(site, one)| Some((**site, one.late_start.as_ref()?))).collect();
         let &(site, first) = late.iter().min_by_key(|(_, change)| change.index)?;
+        if !is_usual(late.iter().filter(|(_, change)| change.index == first.index).count()) {
+            return None;
+        }
         let evidence = format!("{}, the first that is wrong is {}.", self.input(site), self.output(first));
-        is_usual(late.len()).then(|| Suspect::shown_by(Diagnosis::LaterOutputs, evidence))
+        let Some(record) =
+            self.record.as_ref().filter(|record| first.got == 0.0 && record.has_launch_of(first.index))
+        else {
+            return Some(Suspect::shown_by(Diagnosis::LaterOutputs, evidence));
+        };
+        let index = format!("That is at index {} of `{}`.", grouped(first.index as u64), first.array);
+        let evidence = [evidence, index].into_iter().chain(record.launches(self.lab)).collect();
+        Some(Suspect { evidence, ..Diagnosis::GridTooSmall.into() })
     }
 
     /// The probe at `site`, as the start of a sentence.

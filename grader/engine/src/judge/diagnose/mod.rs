@@ -6,6 +6,7 @@ mod device;
 mod ignored;
 mod impulses;
 mod patterns;
+mod plane;
 mod response;
 pub(super) mod threads;
 
@@ -16,7 +17,7 @@ use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::{Diagnosis, Verdict};
 use parlab_runner::Failure;
 
-use super::causes::Suspect;
+use super::causes::{Suspect, explanation};
 use super::controls::Controls;
 use crate::solution::Solution;
 use crate::trial::Trial;
@@ -101,16 +102,21 @@ pub(super) fn of_wrong_answer<'a>(
 
     mistakes.extend(patterns::same_mistake(solution, controls, observed)?);
     let record = device::Record::take(solution, trial, observed);
-    let junk = threads::largest_wrong(observed).map(|seen| seen.junk);
-    let on_device =
-        |record: &device::Record| record.uncopied().or_else(|| record.uncovered(solution.lab, junk?));
-    if let Some(on_device) = record.as_ref().and_then(on_device) {
+    if let Some(uncopied) = record.as_ref().and_then(device::Record::uncopied) {
         mistakes.retain(|mistake| !solution.oracle.is_symptom(&mistake.diagnosis));
-        return Ok(with_condition(solution, mistakes, Some(on_device)));
+        return Ok(with_condition(solution, mistakes, Some(uncopied)));
+    }
+    if let Some((record, seen)) = record.as_ref().zip(threads::largest_wrong(observed))
+        && let Some(uncovered) = record.uncovered(solution.lab, seen.junk)
+    {
+        mistakes.extend(patterns::by_values(solution, observed)?.filter(|_| mistakes.is_empty()));
+        return Ok(with_condition(solution, mistakes, Some(uncovered)));
     }
     if solution.track != Track::Mpi
         && mistakes.iter().all(|mistake| solution.oracle.is_symptom(&mistake.diagnosis))
         && let Some(ignored) = ignored::inputs(solution, controls, trial, observed)?
+        // Work that stops early reads only a part of its input, and its symptom says more.
+        && (mistakes.is_empty() || ignored.diagnosis == Diagnosis::InputIgnored)
     {
         return Ok(with_condition(solution, mistakes, Some(ignored)));
     }
@@ -141,7 +147,8 @@ pub(super) fn of_wrong_answer<'a>(
 fn known(solution: &Solution, observed: &[Observation]) -> Vec<Suspect> {
     let any_wrong = observed.iter().any(|seen| !seen.passed);
     let names = if any_wrong { solution.oracle.known_mistakes(observed) } else { Vec::new() };
-    names.into_iter().map(Suspect::from).collect()
+    // An instructor's copy of a lab has words only for the mistakes that it was copied with.
+    names.into_iter().filter(|name| explanation(solution.lab, name).is_some()).map(Suspect::from).collect()
 }
 
 /// `condition` explains the symptoms among `mistakes`, so it comes first, and they lose their hints.
