@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::figure::Figure;
-use crate::{BadInput, Batches, Judgement, Precision, Settings, Signature, Tolerance, Value, Values};
+use crate::{
+    BadInput, Batches, Judgement, Observation, Precision, Settings, Signature, Tolerance, Value, Values,
+};
 
 /// A problem: named typed arrays and scalars in, named typed arrays out.
 ///
@@ -112,19 +114,6 @@ pub struct WorkUnit {
     pub size: String,
     /// What the work counts, in the plural: `interactions`.
     pub work: String,
-}
-
-/// One call of a solution that ran to its end.
-#[derive(Debug, Clone)]
-pub struct Observation {
-    /// What it was given.
-    pub inputs: Values,
-    /// What it left.
-    pub outputs: Values,
-    /// Whether the judge accepted it.
-    pub passed: bool,
-    /// The bytes, repeating, that an output holds where the solution wrote nothing.
-    pub junk: [u8; 4],
 }
 
 /// Turns outputs, and the output file's extension, into that file.

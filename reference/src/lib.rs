@@ -16,6 +16,7 @@ mod judgement;
 mod lab;
 pub mod mpi;
 pub mod nbody;
+mod observation;
 mod parallel;
 mod rng;
 mod settings;
@@ -28,9 +29,8 @@ pub use distributed::Distributed;
 pub use error::BadInput;
 pub use float::{Precision, ulps_between};
 pub use judgement::{Judgement, Tally, Tolerance, Worst};
-pub use lab::{
-    BuiltIn, Cause, Checkpoint, Dynamics, Exported, Imported, Impulses, Observation, Probe, Problem, WorkUnit,
-};
+pub use lab::{BuiltIn, Cause, Checkpoint, Dynamics, Exported, Imported, Impulses, Probe, Problem, WorkUnit};
+pub use observation::Observation;
 pub use rng::Rng;
 pub use settings::{Setting, Settings, closest};
 pub use values::{Access, Array, Element, Kind, Parameter, Signature, Value, Values};

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The Makefile runs this in Autolab's folder, where all but the autograder's own files are the student's.
 set -euo pipefail
-# shellcheck source=grader/templates/autograders/environment.sh
+# shellcheck source=grader/class/templates/environment.sh
 source "$(dirname "$0")/environment.sh"
 chmod 700 .
 mkdir .submission

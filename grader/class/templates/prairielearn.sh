@@ -2,7 +2,7 @@
 # PrairieLearn runs this as /grade/tests/run.sh.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-# shellcheck source=grader/templates/autograders/environment.sh
+# shellcheck source=grader/class/templates/environment.sh
 source tests/environment.sh
 mkdir -p results
 chmod 700 tests results

@@ -2,7 +2,7 @@
 # Installs parlab and its compilers, once, while the platform's image is built. It needs a network and root.
 set -euo pipefail
 cd "$(dirname "$0")"
-# shellcheck source=grader/templates/autograders/environment.sh
+# shellcheck source=grader/class/templates/environment.sh
 source ./environment.sh
 
 if ! command -v cc >/dev/null || ! command -v curl >/dev/null || ! python3 -m pip --version &>/dev/null; then
@@ -12,7 +12,7 @@ fi
 if ! rustc --version &>/dev/null; then
     # Once this folder exists, environment.sh points rustup at it.
     mkdir -p "$PARLAB_HOME/rustup"
-    # shellcheck source=grader/templates/autograders/environment.sh
+    # shellcheck source=grader/class/templates/environment.sh
     source ./environment.sh
     curl --proto =https -sSf https://sh.rustup.rs | sh -s -- -y --no-modify-path --profile minimal --default-toolchain "@RUST@"
 fi

@@ -13,7 +13,7 @@ use parlab_base::os;
 use parlab_reference::{Access, Array, Kind, Precision, Signature, Value, Values};
 use rayon::prelude::*;
 
-use crate::executor::Call;
+use crate::call::Call;
 
 /// Arrays start on a cache line, and this far apart, so that a short overrun spoils no other array.
 const GAP_BYTES: u64 = 256;

@@ -2,34 +2,15 @@
 
 use std::time::Duration;
 
-use parlab_api::wire::{self, Tunable};
-use parlab_base::os;
-use parlab_cuda::{OperationKind, Trace};
+use parlab_api::wire;
+use parlab_cuda::Trace;
 use parlab_reference::mpi::{Fact, Traffic};
 use parlab_reference::{Observation, Values};
 use parlab_report::{CompilerMessage, Link, PeakMemory};
 
+use crate::call::Call;
 use crate::device::spec::Target;
 use crate::failure::Outcome;
-
-/// How to call a solution.
-#[derive(Debug, Clone)]
-pub struct Call {
-    pub threads: usize,
-    pub time_limit: Duration,
-    pub tunables: Vec<Tunable>,
-    /// The device leaves out the launches or the uploads, to show whether the answer depends on them.
-    pub left_out: Option<OperationKind>,
-    /// Whether the simulator gives every check only to a sample of a large launch's blocks.
-    pub sampled: bool,
-}
-
-impl Call {
-    /// On every core, with nothing tuned.
-    pub fn within(time_limit: Duration) -> Self {
-        Self { threads: os::cores(), time_limit, tunables: Vec::new(), left_out: None, sampled: false }
-    }
-}
 
 /// Calls that came to their end.
 #[derive(Debug, Default)]

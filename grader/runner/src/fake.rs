@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use parlab_reference::Values;
 
+use crate::call::Call;
 use crate::device::spec::Target;
-use crate::executor::{Call, Executor, Run};
+use crate::executor::{Executor, Run};
 use crate::failure::Outcome;
 
 type Behaviour = dyn Fn(&Values, &Call, usize) -> Outcome<(Values, Duration)> + Send + Sync;

@@ -3,6 +3,7 @@
 //! The grader keeps the clock. A solution's process is frozen except between "go" and "done".
 
 mod arena;
+mod call;
 pub mod device;
 mod executor;
 mod failure;
@@ -13,7 +14,8 @@ mod process;
 mod program;
 
 pub use arena::Arena;
-pub use executor::{Call, Executor, RankRecord, Run, SetUp};
+pub use call::Call;
+pub use executor::{Executor, RankRecord, Run, SetUp};
 pub use failure::{Ending, Failure, Outcome};
 #[cfg(feature = "fake")]
 pub use fake::FakeExecutor;

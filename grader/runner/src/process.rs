@@ -15,11 +15,12 @@ use parlab_report::{CompilerMessage, Diagnosis, Link, Verdict};
 use parlab_sandbox::{Budget, Child, Ended, Exchange, OutputPipe};
 
 use crate::arena::Arena;
+use crate::call::Call;
 use crate::device::gpus::DeviceHandle;
 use crate::device::messages::Compiled;
 use crate::device::process::DeviceProcess;
 use crate::device::spec::{DeviceSpec, Target};
-use crate::executor::{Call, Executor, Run, SetUp};
+use crate::executor::{Executor, Run, SetUp};
 use crate::failure::{Ending, Failure, Outcome, kernel_message, shorten, tampered};
 use crate::program::Program;
 

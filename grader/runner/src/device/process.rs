@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 
 use super::messages::{self, Begun, Compiled, DeviceTask, Finished, Instruction, Opened};
 use super::spec::DeviceSpec;
+use crate::call::Call;
 use crate::failure::{Failure, Outcome};
 
 /// The hidden command that a device process runs.
@@ -120,10 +121,9 @@ impl DeviceProcess {
     /// Compiles the kernels if this precision is new.
     pub fn begin(
         &mut self,
-
         arena_bytes: u64,
         real: Option<Precision>,
-        call: &crate::executor::Call,
+        call: &Call,
         time_limit: Duration,
     ) -> Outcome<Option<Compiled>> {
         let real = real.map(|precision| if precision == Precision::F32 { Real::F32 } else { Real::F64 });
@@ -148,7 +148,6 @@ impl DeviceProcess {
     /// An error on the device explains more than what the solution made of it, which is `solution`.
     pub fn finish(
         &mut self,
-
         deadline: Instant,
         solution: Outcome<()>,
         host_file: &str,

@@ -20,8 +20,9 @@ use super::launcher::Launcher;
 use super::monitor::{Finished, Monitor};
 use super::orders::{self, Search, Tried};
 use super::session::Session;
+use crate::call::Call;
 use crate::device::spec::Target;
-use crate::executor::{Call, Executor, RankRecord, Run};
+use crate::executor::{Executor, RankRecord, Run};
 use crate::failure::{Failure, Outcome, shorten, tampered};
 use crate::program::Program;
 
