@@ -1,7 +1,7 @@
 //! Changes one thing at a time about a failing broadcast, to find what the failure depends on.
 
 use super::diagnose::diagnose;
-use super::message;
+use super::generate::message;
 use super::problem::Instance;
 use crate::formats::text::{counted, grouped};
 use crate::mpi::{Fact, Probe};

@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod examine;
+mod generate;
 mod problem;
 
 use std::borrow::Cow;
@@ -11,53 +12,21 @@ use super::{Distributed, Fact, ParameterView, Probe, Traffic};
 use crate::figure::{Figure, GridCell};
 use crate::formats::text::{counted, grouped};
 use crate::{
-    Access, Array, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision,
-    Problem, Rng, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
+    Access, BadInput, BuiltIn, Element, Exported, Imported, Judgement, Kind, Observation, Precision, Problem,
+    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
+use generate::{PIECE_BYTES, inputs, message, number, random};
 use problem::{Instance, JUNK, PADDING, RankBuffer};
 
 /// MPI counts in an `i32`.
 const MAX_BYTES: usize = 1 << 30;
-/// The room after the message varies up to this, so that the buffer's size does not give the length away.
-const MAX_SPARE_BYTES: usize = 64;
-const PIECE_BYTES: usize = 1 << 16;
 const SHOWN_BYTES: usize = 10;
 /// A rank cannot come by a message of this many random bytes without receiving most of them.
 const UNGUESSABLE_BYTES: usize = 16;
-/// Makes the messages that are not a case's own.
-const PROBING_SEED: u64 = 0x70_726f_6265;
 
 /// The lab.
 #[derive(Debug)]
 pub struct Broadcast;
-
-fn number(value: usize) -> Value {
-    Value::Array(Array::U8((value as u64).to_ne_bytes().into()))
-}
-
-fn inputs(buffer: Vec<u8>, length: usize, root: usize, layout: RankLayout) -> Values {
-    let values = Values::default().with("buffer", Value::Array(Array::U8(buffer)));
-    layout.store(values.with("length", number(length)).with("root", Value::Count(root)))
-}
-
-fn random(length: usize, root: usize, layout: RankLayout, seed: u64) -> Values {
-    let mut buffer = vec![0; length + 1 + Rng::named(seed, "room").below(MAX_SPARE_BYTES)];
-    buffer[length..].fill(PADDING);
-    parallel::for_each(buffer[..length].chunks_mut(PIECE_BYTES), |piece, bytes| {
-        let mut rng = Rng::for_piece(seed, piece);
-        for word in bytes.chunks_mut(8) {
-            // With the top bit clear, no byte of the message can be taken for junk.
-            let bits = rng.bits() & 0x7f7f_7f7f_7f7f_7f7f;
-            word.iter_mut().zip(bits.to_le_bytes()).for_each(|(byte, random)| *byte = random);
-        }
-    });
-    inputs(buffer, length, root, layout)
-}
-
-/// The inputs of one call that is no case.
-fn message(length: usize, root: usize, ranks: usize) -> Values {
-    random(length, root, RankLayout { ranks, repeats: 1 }, PROBING_SEED)
-}
 
 fn read_layout(recipe: &Settings) -> Result<(usize, RankLayout), BadInput> {
     let layout = RankLayout::read(recipe)?;
@@ -277,6 +246,7 @@ impl Distributed for Broadcast {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Array;
     use crate::mpi::collect;
 
     #[test]

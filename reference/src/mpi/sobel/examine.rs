@@ -2,9 +2,9 @@
 //! compared with the solution's own work on one, so that a mistake in the filter hides none in the strips.
 
 use super::diagnose::{diagnose, on_one_rank};
+use super::generate::{image, noise};
 use super::planes::{Planes, length};
 use super::reach::Reach;
-use super::{image, noise};
 use crate::mpi::{Fact, Partition, Probe, Probed, RankLayout};
 use crate::sobel::Image;
 use crate::{Observation, Precision, Values};

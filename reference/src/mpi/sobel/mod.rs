@@ -3,6 +3,7 @@
 mod diagnose;
 mod examine;
 mod figures;
+mod generate;
 mod planes;
 mod reach;
 
@@ -14,14 +15,13 @@ use crate::figure::Figure;
 use crate::sobel::{Image, SETTINGS, Sobel};
 use crate::{
     Access, Array, BadInput, BuiltIn, Element, Imported, Judgement, Kind, Observation, Precision, Problem,
-    Rng, Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
+    Settings, Signature, Tally, Tolerance, Value, Values, WorkUnit, parallel,
 };
+use generate::{inputs, noise, with_planes};
 use planes::{Planes, gradient, length, limit};
 
 /// From this many rows a rank, every way of dealing them out gives each rank some.
 const ROWS_FOR_EVERYONE: usize = 32;
-/// The precision travels in the inputs as this empty array.
-const PRECISION: &str = "real";
 
 /// The lab.
 #[derive(Debug)]
@@ -33,32 +33,6 @@ fn split(recipe: &Settings, known: &[&str]) -> Result<(Settings, RankLayout), Ba
     let mut own = recipe.clone();
     own.0.retain(|name, _| known.contains(&name.as_str()));
     Ok((own, RankLayout::read(recipe)?))
-}
-
-fn with_planes(image: Values, pixels: usize, precision: Precision) -> Values {
-    image
-        .with("magnitude", Value::Blank(pixels))
-        .with("gradient", Value::Blank(2 * pixels))
-        .with(PRECISION, Value::Array(Array::of_reals(&[], precision)))
-}
-
-fn inputs(image: Values, layout: RankLayout, precision: Precision) -> Values {
-    let pixels = Image::of(&image).pixels.len();
-    layout.store(with_planes(image, pixels, precision))
-}
-
-/// The inputs of one call that is no case.
-fn image(pixels: Vec<u8>, width: usize, ranks: usize, precision: Precision) -> Values {
-    let sizes = Values::default()
-        .with("width", Value::Count(width))
-        .with("height", Value::Count(pixels.len() / width));
-    inputs(sizes.with("input", Value::Array(Array::U8(pixels))), RankLayout { ranks, repeats: 1 }, precision)
-}
-
-/// The same, with random pixels.
-fn noise(width: usize, height: usize, ranks: usize, precision: Precision) -> Values {
-    let mut rng = Rng::named(0, "probe");
-    image((0..width * height).map(|_| rng.bits() as u8).collect(), width, ranks, precision)
 }
 
 impl HybridSobel {

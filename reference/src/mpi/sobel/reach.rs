@@ -1,6 +1,6 @@
 //! Which rows of the image reach each row of the answer, found with one bright pixel in each row in turn.
 
-use super::image;
+use super::generate::image;
 use super::planes::Planes;
 use crate::Precision;
 use crate::mpi::{Fact, Probe};
