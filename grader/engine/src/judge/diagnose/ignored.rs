@@ -35,13 +35,18 @@ pub fn inputs<'a>(
     let right = (reals.len() > 1).then(|| controls.baseline_outputs(solution, inputs)).flatten();
     let Some(right) = right else { return Ok(None) };
     let (mut ignored, mut cut_short) = (Vec::new(), Vec::new());
+    // Those that change the answer, in whole and in their second half.
+    let (mut used, mut used_to_the_end) = (0, 0);
     for &(name, value) in &reals {
         // The whole input is changed, and then only its second half.
         let middle = inputs.array(name).len() / 2;
-        for (from, list) in [(0, &mut ignored), (middle, &mut cut_short)] {
+        for (from, list, used) in
+            [(0, &mut ignored, &mut used), (middle, &mut cut_short, &mut used_to_the_end)]
+        {
             let Some(value) = halved(value, from) else { continue };
             let changed = inputs.clone().with(name, value);
             let Ok(again) = solution.outputs(&changed, &trial.call) else { return Ok(None) };
+            *used += usize::from(!again.same_bits(outputs));
             if again.same_bits(outputs) && !solution.oracle.judge(&changed, &right, trial.seed)?.passed() {
                 list.push(format!("`{name}`"));
                 break;
@@ -50,11 +55,10 @@ pub fn inputs<'a>(
             }
         }
     }
-    let long = reals.iter().filter(|(name, _)| inputs.array(name).len() / 2 >= ENOUGH_VALUES).count();
-    let (diagnosis, part, names, tried) = if ignored.is_empty() {
-        (Diagnosis::InputCutShort, "the second half of ", cut_short, long)
+    let (diagnosis, part, names, used) = if ignored.is_empty() {
+        (Diagnosis::InputCutShort, "the second half of ", cut_short, used_to_the_end)
     } else {
-        (Diagnosis::InputIgnored, "", ignored, reals.len())
+        (Diagnosis::InputIgnored, "", ignored, used)
     };
     let evidence = format!(
         "For {}, halving {part}{} does not change a bit of your answer.",
@@ -62,7 +66,7 @@ pub fn inputs<'a>(
         names.join(" or ")
     );
     // If it holds for every input, the fault is not in how one of them is read.
-    Ok((1..tried).contains(&names.len()).then(|| Suspect::shown_by(diagnosis, evidence)))
+    Ok((used > 0 && !names.is_empty()).then(|| Suspect::shown_by(diagnosis, evidence)))
 }
 
 /// With the values from index `from` on halved. `None` if they are not reals.
