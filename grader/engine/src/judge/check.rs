@@ -170,7 +170,9 @@ fn conclude<'a>(
             let explained =
                 explain(solution, controls, failed, &pass.observed, command.clone() + &round.flags())?;
             let mut conclusion = pass.cautions.suspect(lab, examined.amend(lab, explained));
-            if conclusion.causes.iter().any(|cause| cause.diagnosis == Diagnosis::StateBetweenCalls) {
+            // Leftover state needs the earlier cases, and a race may have shown in this one only by luck.
+            let needs_others = [Diagnosis::StateBetweenCalls, Diagnosis::VariesBetweenRuns];
+            if conclusion.causes.iter().any(|cause| needs_others.contains(&cause.diagnosis)) {
                 conclusion.reproduce = Some(command + &selection.flags());
             }
             conclusion
