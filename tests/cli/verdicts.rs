@@ -18,13 +18,14 @@ fn diagnoses(track: &Value) -> Vec<&str> {
     track["causes"].as_array().unwrap().iter().map(|cause| cause["diagnosis"].as_str().unwrap()).collect()
 }
 
-/// The solution gets these diagnoses first, and its Reproduce command fails too.
+/// The solution gets these diagnoses first, and its Reproduce command fails too. Returns its causes, as JSON.
 #[track_caller]
-fn is_named(name: &str, expected: &[&str]) {
+fn is_named(name: &str, expected: &[&str]) -> String {
     let (sandbox, check) = with_solution(name);
     let track = sandbox.run(&format!("{check} --json")).code(1).track();
     assert!(diagnoses(&track).starts_with(expected), "{name}: {}", track["causes"]);
     sandbox.run(track["reproduce"].as_str().unwrap().strip_prefix("parlab ").unwrap()).code(1);
+    track["causes"].to_string()
 }
 
 #[test]
@@ -61,7 +62,8 @@ fn probes_say_which_inputs_are_lost_or_counted_twice() {
 #[test]
 fn the_copies_and_the_launch_are_evidence() {
     is_named("nbody--gpu--velocity-not-copied", &["not-copied-back"]);
-    is_named("sobel-batch--gpu--grid-of-largest-area", &["images-cropped"]);
+    let causes = is_named("sobel-batch--gpu--grid-of-largest-area", &["images-cropped"]);
+    assert!(causes.contains("never written") && causes.contains("is launched with"), "{causes}");
     is_named("sobel--gpu--square-blocks", &["grid-too-small"]);
     is_named("sobel--gpu--window", &["blocks-leave-gaps"]);
     is_named("nbody--gpu--flat-drift", &["grid-too-small"]);
@@ -101,11 +103,7 @@ fn both_of_two_mistakes_are_named() {
 
 /// The causes that the lab's plain cpu rung gets once `from` has become `to`.
 fn causes_after(lab: &str, from: &str, to: &str) -> String {
-    let sandbox = Sandbox::new();
-    sandbox.run(&format!("init . {lab}")).code(0);
-    let source = edited(&shipped(&format!("labs/{lab}/solution/01-plain/cpu.rs")), from, to);
-    let track =
-        sandbox.write(&format!("{lab}/cpu.rs"), source).run("check --track cpu --json").code(1).track();
+    let track = Sandbox::plain_but(lab, "cpu.rs", from, to).run("check --track cpu --json").code(1).track();
     diagnoses(&track).join(", ")
 }
 

@@ -179,6 +179,7 @@ pub(super) fn diagnose(observed: &[Observation]) -> Vec<&'static str> {
     }
     let explains = |model| cases.iter().all(|case| case.fits(model));
     if let Some((name, _)) = models().find(|&(_, mistake)| explains(mistake.alone())) {
+        // A copy of the lab may have words only for the symptom, and a mistake that states it.
         return if name == "edges-skipped" { vec![name, "wrong-edges"] } else { vec![name] };
     }
     let mut pairs =

@@ -15,13 +15,21 @@ const MOST_BYTES: usize = 1 << 18;
 /// Half of a shorter array says nothing about how it is indexed.
 const ENOUGH_VALUES: usize = 64;
 
-/// The real inputs that can be halved, in whole or from the middle on, without changing a bit of the answer, though they
-/// decide the right one.
+/// Which values of an input are halved.
+#[derive(Debug, Clone, Copy)]
+pub enum Part {
+    Whole,
+    SecondHalf,
+}
+
+/// The real inputs of which one of `parts` can be halved without changing a bit of the answer, though it decides the
+/// right one. The first part for which there is such an input settles it.
 pub fn inputs<'a>(
     solution: &mut Solution<'a>,
     controls: &mut Controls<'a>,
     trial: &Trial,
     observed: &[Observation],
+    parts: &[Part],
 ) -> Result<Option<Suspect>> {
     let wrong = observed.iter().filter(|seen| !seen.passed && seen.inputs.size_bytes() <= MOST_BYTES);
     let Some(Observation { inputs, outputs, .. }) = wrong.max_by_key(|seen| seen.inputs.size_bytes()) else {
@@ -31,54 +39,59 @@ pub fn inputs<'a>(
     if outputs.arrays().all(|(name, array)| array.bytes() == inputs.array(name).bytes()) {
         return Ok(None);
     }
-    let reals: Vec<_> = inputs.iter().filter(|(_, value)| halved(value, 0).is_some()).collect();
-    let right = (reals.len() > 1).then(|| controls.baseline_outputs(solution, inputs)).flatten();
+    let reals = inputs.iter().filter(|(_, value)| is_real(value)).count();
+    let right = (reals > 1).then(|| controls.baseline_outputs(solution, inputs)).flatten();
     let Some(right) = right else { return Ok(None) };
-    let (mut ignored, mut cut_short) = (Vec::new(), Vec::new());
-    // Those that change the answer, in whole and in their second half.
-    let (mut used, mut used_to_the_end) = (0, 0);
-    for &(name, value) in &reals {
-        // The whole input is changed, and then only its second half.
-        let middle = inputs.array(name).len() / 2;
-        for (from, list, used) in
-            [(0, &mut ignored, &mut used), (middle, &mut cut_short, &mut used_to_the_end)]
-        {
-            let Some(value) = halved(value, from) else { continue };
+    for &part in parts {
+        let mut ignored = Vec::new();
+        let mut is_any_used = false;
+        for (name, value) in inputs.iter().filter_map(|(name, value)| Some((name, halved(value, part)?))) {
             let changed = inputs.clone().with(name, value);
             let Ok(again) = solution.outputs(&changed, &trial.call) else { return Ok(None) };
-            *used += usize::from(!again.same_bits(outputs));
-            if again.same_bits(outputs) && !solution.oracle.judge(&changed, &right, trial.seed)?.passed() {
-                list.push(format!("`{name}`"));
-                break;
-            } else if middle < ENOUGH_VALUES {
-                break;
+            if !again.same_bits(outputs) {
+                is_any_used = true;
+            } else if !solution.oracle.judge(&changed, &right, trial.seed)?.passed() {
+                ignored.push(format!("`{name}`"));
             }
         }
+        if ignored.is_empty() {
+            continue;
+        }
+        let (diagnosis, words) = match part {
+            Part::Whole => (Diagnosis::InputIgnored, ""),
+            Part::SecondHalf => (Diagnosis::InputCutShort, "the second half of "),
+        };
+        let evidence = format!(
+            "For {}, halving {words}{} does not change a bit of your answer.",
+            solution.lab.problem.describe(inputs),
+            ignored.join(" or ")
+        );
+        // If it holds for every input, the fault is not in how one of them is read.
+        return Ok(is_any_used.then(|| Suspect::shown_by(diagnosis, evidence)));
     }
-    let (diagnosis, part, names, used) = if ignored.is_empty() {
-        (Diagnosis::InputCutShort, "the second half of ", cut_short, used_to_the_end)
-    } else {
-        (Diagnosis::InputIgnored, "", ignored, used)
-    };
-    let evidence = format!(
-        "For {}, halving {part}{} does not change a bit of your answer.",
-        solution.lab.problem.describe(inputs),
-        names.join(" or ")
-    );
-    // If it holds for every input, the fault is not in how one of them is read.
-    Ok((used > 0 && !names.is_empty()).then(|| Suspect::shown_by(diagnosis, evidence)))
+    Ok(None)
 }
 
-/// With the values from index `from` on halved. `None` if they are not reals.
-fn halved(value: &Value, from: usize) -> Option<Value> {
+fn is_real(value: &Value) -> bool {
     match value {
-        Value::Real(real) => Some(Value::Real(real / 2.0)),
-        Value::Array(array) => {
-            let precision = array.precision()?;
-            let mut values = array.to_f64();
-            values[from..].iter_mut().for_each(|value| *value /= 2.0);
-            Some(Value::Array(Array::of_reals(&values, precision)))
-        }
-        Value::Blank(_) | Value::Count(_) => None,
+        Value::Real(_) => true,
+        Value::Array(array) => array.precision().is_some(),
+        Value::Blank(_) | Value::Count(_) => false,
     }
+}
+
+/// `None` if the value is not real, or has no such part.
+fn halved(value: &Value, part: Part) -> Option<Value> {
+    let (array, from) = match (value, part) {
+        (Value::Real(real), Part::Whole) => return Some(Value::Real(real / 2.0)),
+        (Value::Array(array), Part::Whole) => (array, 0),
+        (Value::Array(array), Part::SecondHalf) if array.len() / 2 >= ENOUGH_VALUES => {
+            (array, array.len() / 2)
+        }
+        _ => return None,
+    };
+    let precision = array.precision()?;
+    let mut values = array.to_f64();
+    values[from..].iter_mut().for_each(|value| *value /= 2.0);
+    Some(Value::Array(Array::of_reals(&values, precision)))
 }

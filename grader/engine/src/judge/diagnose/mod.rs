@@ -21,6 +21,7 @@ use super::causes::{Suspect, explanation};
 use super::controls::Controls;
 use crate::solution::Solution;
 use crate::trial::Trial;
+use ignored::Part;
 
 /// The causes of a call that gave no answer, or broke a rule. `observed` holds no case that had a finding.
 pub(super) fn of_failure(
@@ -109,14 +110,16 @@ pub(super) fn of_wrong_answer<'a>(
     if let Some((record, seen)) = record.as_ref().zip(threads::largest_wrong(observed))
         && let Some(uncovered) = record.uncovered(solution.lab, seen.junk)
     {
-        mistakes.extend(patterns::by_values(solution, observed)?.filter(|_| mistakes.is_empty()));
+        if mistakes.is_empty() {
+            mistakes.extend(patterns::by_values(solution, observed)?);
+        }
         return Ok(with_condition(solution, mistakes, Some(uncovered)));
     }
+    // Work that stops early reads only a part of its input, and its symptom says more.
+    let parts: &[Part] = if mistakes.is_empty() { &[Part::Whole, Part::SecondHalf] } else { &[Part::Whole] };
     if solution.track != Track::Mpi
         && mistakes.iter().all(|mistake| solution.oracle.is_symptom(&mistake.diagnosis))
-        && let Some(ignored) = ignored::inputs(solution, controls, trial, observed)?
-        // Work that stops early reads only a part of its input, and its symptom says more.
-        && (mistakes.is_empty() || ignored.diagnosis == Diagnosis::InputIgnored)
+        && let Some(ignored) = ignored::inputs(solution, controls, trial, observed, parts)?
     {
         return Ok(with_condition(solution, mistakes, Some(ignored)));
     }

@@ -1,6 +1,7 @@
 //! Compares the changes that one impulse makes to a solution's outputs with those that it makes to the baseline's.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use parlab_reference::Values;
 
@@ -35,7 +36,7 @@ impl Response {
 
 #[derive(Debug, Clone)]
 pub struct Change {
-    pub array: String,
+    pub array: Rc<str>,
     pub index: usize,
     pub got: f64,
     pub expected: f64,
@@ -54,6 +55,7 @@ pub fn compare(got: &Pair, expected: &Pair) -> Option<Response> {
     for (name, array) in expected.loud.arrays() {
         let [got_quiet, got_loud, quiet, loud] =
             [got.quiet, &got.loud, expected.quiet, &expected.loud].map(|values| values.array(name).to_f64());
+        let name = Rc::from(name);
         let is_real = array.precision().is_some();
         // Only the outputs that change, or should, are kept.
         let mut changes = Vec::new();
@@ -68,7 +70,7 @@ pub fn compare(got: &Pair, expected: &Pair) -> Option<Response> {
                 if is_real { 1e-8 + 1e-5 * (quiet.abs() + loud.abs() + got_quiet.abs()) } else { 0.0 };
             let effect = effect(got, expected, noise);
             if effect.is_some() || expected.abs() > 100.0 * noise {
-                changes.push((Change { array: name.to_owned(), index, got, expected }, effect));
+                changes.push((Change { array: Rc::clone(&name), index, got, expected }, effect));
             }
         }
         for (change, effect) in &changes {
