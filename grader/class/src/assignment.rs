@@ -9,12 +9,14 @@ use parlab_engine::grade::{self, Depth};
 use parlab_engine::judge::Conclusion;
 use parlab_engine::timing::TimingOutcome;
 use parlab_engine::{Context, Selection, Solution};
+use parlab_lab::manifest::Points;
 use parlab_lab::{BASELINE, Folder, Lab, Submission, Track, manifest};
 use parlab_report::{LabReport, TrackReport, Verdict};
 use parlab_runner::device::lease::Lease;
 
 use crate::course_file::Course;
 use crate::plausibility;
+use crate::store::ClassStore;
 use crate::stored_result::{self, StoredResult};
 
 pub struct Assignment {
@@ -60,6 +62,21 @@ impl Assignment {
         let seed = course.seed.unwrap_or(seed);
         let key = hash::key(&[&lab_key(&lab)?, &course.hidden_key(lab.catalog)?, &seed.to_string()]);
         Ok(Self { hidden: course.hidden_lab(&lab), lab, course, seed, key })
+    }
+
+    /// The assignment of a results folder.
+    pub fn of_results(lab: Lab, course: Course, store: &ClassStore) -> Result<Self> {
+        Self::new(lab, course, store.seed(hash::random_seed()?)?)
+    }
+
+    /// The rubric of `track`.
+    pub fn points(&self, track: Track) -> Points {
+        self.course.points.apply(&self.lab, track)
+    }
+
+    /// The rubric of `track` in an autograder.
+    pub fn hosted_points(&self, track: Track) -> Points {
+        self.course.points.hosted(&self.lab, track)
     }
 
     /// One student's tracks, as a part of a report.

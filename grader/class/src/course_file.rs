@@ -10,10 +10,13 @@ use parlab_base::error::Result;
 use parlab_base::toml_file::{self, TomlError};
 use parlab_base::{files, format, hash};
 use parlab_cluster::slurm;
-use parlab_lab::manifest::{self, Case, Points};
+use parlab_lab::manifest::Case;
 use parlab_lab::{Catalog, Folder, Lab, Track};
 use serde::Deserialize;
 use toml::Spanned;
+
+use crate::bounded::{Percent, Quantity};
+use crate::rubric::{self, RubricChanges};
 
 /// Its name in a results folder.
 pub const FILE: &str = "course.toml";
@@ -34,7 +37,7 @@ pub struct Course {
     tracks: Option<Spanned<Vec<Track>>>,
     pub due: Option<Due>,
     #[serde(default)]
-    points: BTreeMap<Track, Spanned<PointsChange>>,
+    pub points: RubricChanges,
     #[serde(default)]
     pub late: LatePolicy,
     #[serde(default)]
@@ -50,28 +53,6 @@ pub struct Course {
     /// Where hidden cases' files lie.
     #[serde(skip)]
     folder: PathBuf,
-}
-
-/// A number from 0 to `MOST`.
-#[derive(Debug, Clone, Copy, Default, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Bounded<const MOST: u32>(pub f64);
-pub type Quantity = Bounded<1_000_000>;
-pub type Percent = Bounded<100>;
-
-#[derive(Debug, thiserror::Error)]
-#[error("this must be a number from 0 to {most}")]
-pub struct OutOfRange {
-    most: u32,
-}
-
-impl<const MOST: u32> TryFrom<f64> for Bounded<MOST> {
-    type Error = OutOfRange;
-
-    fn try_from(number: f64) -> Result<Self, OutOfRange> {
-        let is_within = (0.0..=f64::from(MOST)).contains(&number);
-        is_within.then_some(Self(number)).ok_or(OutOfRange { most: MOST })
-    }
 }
 
 /// A deadline, with its time zone.
@@ -98,15 +79,6 @@ pub fn parse_zoned_time(text: &str) -> Option<DateTime<FixedOffset>> {
     let text = text.trim().replace(" UTC", " Z").replacen(['T', 't'], " ", 1);
     let formats = ["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z"];
     formats.iter().find_map(|format| DateTime::parse_from_str(&text, format).ok())
-}
-
-/// A part that is left out keeps the lab's points.
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PointsChange {
-    correct: Option<Quantity>,
-    speed: Option<Quantity>,
-    counters: Option<Quantity>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -141,11 +113,6 @@ pub struct Exception {
 
 /// Writes a course file with the lab's own rubric, for its owner's eyes only. Returns false if one is there.
 pub fn write_new(path: &Path, lab: &Lab, seed: u64) -> Result<bool> {
-    let table = |(track, plan): (&Track, &manifest::TrackPlan)| {
-        let Points { correct, speed, counters } = plan.points;
-        let counters = plan.counters.as_ref().map(|_| format!("counters = {counters}\n")).unwrap_or_default();
-        format!("[points.{track}]\ncorrect = {correct}\nspeed = {speed}\n{counters}\n")
-    };
     let example = lab.manifest.cases.iter().rfind(|case| case.file.is_none() && !case.large);
     let settings = example.map(|case| case.input.settings().0).unwrap_or_default();
     let input: Vec<_> = settings
@@ -157,7 +124,7 @@ pub fn write_new(path: &Path, lab: &Lab, seed: u64) -> Result<bool> {
     let text = include_str!("course.toml")
         .replace("@LAB@", &lab.name)
         .replace("@SEED@", &seed.to_string())
-        .replace("@POINTS@", &lab.manifest.tracks.iter().map(table).collect::<String>())
+        .replace("@POINTS@", &rubric::as_toml(lab))
         .replace("@INPUT@", &input.join(", "));
     let is_new = files::write_new(path, text)?;
     if is_new {
@@ -191,22 +158,7 @@ impl Course {
                 .or(none)
                 .map_or(Ok(()), |why| Err(TomlError::new(tracks.span(), why)))?;
         }
-        for (&track, change) in &self.points {
-            let plan = lab.plan(track).map_err(|error| TomlError::new(change.span(), error.message))?;
-            let points = self.points(lab, track);
-            let parts = [
-                ("speed", points.speed, plan.timing.is_some()),
-                ("counters", points.counters, plan.counters.is_some()),
-            ];
-            if let Some((part, ..)) =
-                parts.iter().find(|&&(_, points, is_measured)| points > 0.0 && !is_measured)
-            {
-                return Err(TomlError::new(
-                    change.span(),
-                    format!("{} measures no {part} on its {track} track; give it 0 points", lab.name),
-                ));
-            }
-        }
+        self.points.check(lab)?;
         lab.check_cases(&self.hidden, &Folder::Disk(self.folder.clone()))
     }
 
@@ -214,17 +166,6 @@ impl Course {
     pub fn tracks_to_grade(&self, lab: &Lab, only: Option<Track>) -> Vec<Track> {
         let is_set = |track: &Track| self.tracks.as_ref().is_none_or(|set| set.get_ref().contains(track));
         only.map_or_else(|| lab.tracks().filter(is_set).collect(), |track| vec![track])
-    }
-
-    pub fn points(&self, lab: &Lab, track: Track) -> Points {
-        let own = lab.plan(track).map(|plan| plan.points).unwrap_or_default();
-        let Some(change) = self.points.get(&track).map(Spanned::get_ref) else { return own };
-        let either = |changed: Option<Quantity>, own| changed.map_or(own, |amount| amount.0);
-        Points {
-            correct: either(change.correct, own.correct),
-            speed: either(change.speed, own.speed),
-            counters: either(change.counters, own.counters),
-        }
     }
 
     pub fn similar_share(&self) -> f64 {

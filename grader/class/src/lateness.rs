@@ -26,13 +26,32 @@ fn seconds_after(due: DateTime<FixedOffset>, submitted: &str) -> Option<i64> {
     Some(parse_zoned_time(submitted).map(|time| time - due).or_else(local)?.num_seconds())
 }
 
+/// What a platform says of one student's hand-in.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Receipt<'a> {
+    /// Each id by which the course file may know the student.
+    pub ids: &'a [&'a str],
+    pub submitted: Option<&'a str>,
+    pub marked_late: bool,
+    /// The student's own deadline on the platform, where that is later than the class's.
+    pub extension: Option<DateTime<FixedOffset>>,
+}
+
 pub fn of(student: &Student, course: &Course) -> Lateness {
-    let exception = course.students.get(&student.id).cloned().unwrap_or_default();
-    let known = exception.due.or(course.due).zip(student.submitted.as_deref());
-    let seconds = known.and_then(|(due, submitted)| seconds_after(due.0, submitted));
+    let submitted = student.submitted.as_deref();
+    let receipt =
+        Receipt { ids: &[&student.id], submitted, marked_late: student.marked_late, extension: None };
+    of_receipt(&receipt, course)
+}
+
+pub fn of_receipt(receipt: &Receipt, course: &Course) -> Lateness {
+    let exception = receipt.ids.iter().find_map(|id| course.students.get(*id)).cloned().unwrap_or_default();
+    let usual = exception.due.or(course.due).map(|due| due.0);
+    let due = usual.map(|usual| receipt.extension.map_or(usual, |extension| extension.max(usual)));
+    let seconds = due.zip(receipt.submitted).and_then(|(due, submitted)| seconds_after(due, submitted));
     let beyond_grace = seconds.map(|seconds| seconds as f64 - 60.0 * course.late.grace_minutes.0);
     // A platform's mark knows nothing of an extension that is given here.
-    let marked = student.marked_late && exception.due.is_none();
+    let marked = receipt.marked_late && exception.due.is_none();
     let days = beyond_grace.map_or(f64::from(u8::from(marked)), |seconds| (seconds / DAY_SECONDS).ceil());
     if exception.on_time || days <= 0.0 {
         return Lateness::default();

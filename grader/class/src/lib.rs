@@ -6,6 +6,7 @@
 
 mod assignment;
 pub mod autograder;
+mod bounded;
 pub mod bundle;
 pub mod cluster;
 pub mod course_file;
@@ -19,6 +20,7 @@ pub mod marks;
 mod plausibility;
 mod pseudonym;
 pub mod publish;
+mod rubric;
 pub mod session;
 mod similarity;
 mod store;

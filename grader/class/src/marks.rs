@@ -258,6 +258,7 @@ impl Marks {
                 let flags = ImplausibleSpeed::find(&result).map(too_fast).into_iter().collect();
                 let mut row = TrackMarks {
                     flags,
+                    score: result.score(points),
                     result: Some(path),
                     ..TrackMarks::new(result.deciding_report(), points)
                 };
@@ -351,7 +352,9 @@ mod tests {
     use super::*;
     use crate::stored_result;
 
-    const POINTS: Points = Points { correct: 6.0, speed: 4.0, counters: 0.0 };
+    fn points() -> Points {
+        toml::from_str("correct = 6\nspeed = 4").unwrap()
+    }
 
     /// A class with one track, whose results are held in memory.
     struct TestClass {
@@ -376,7 +379,7 @@ mod tests {
         /// `course` is the course file, without its first line.
         fn marks(&self, course: &str) -> Marks {
             let course: Course = toml::from_str(&format!("format = 1\n{course}")).unwrap();
-            let scheme = MarkingScheme { course: &course, points: [(Track::Cpu, POINTS)].into(), seed: 1 };
+            let scheme = MarkingScheme { course: &course, points: [(Track::Cpu, points())].into(), seed: 1 };
             Marks::compute(self.index.clone(), &scheme, |path| Ok(self.results.get(path).cloned())).unwrap()
         }
     }

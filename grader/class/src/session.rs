@@ -104,7 +104,7 @@ impl ClassSession {
         }
         let course = Course::read(files.course.as_ref().or(index.course.as_ref()).unwrap_or(&own), &lab)?;
         let lists = StudentLists::load(&store, files.roster.as_deref(), files.worksheet.as_deref(), &course)?;
-        Ok(Self { assignment: Assignment::new(lab, course, seed)?, store, index, lists, files })
+        Ok(Self { assignment: Assignment::of_results(lab, course, &store)?, store, index, lists, files })
     }
 
     pub fn course(&self) -> &Course {

@@ -1,7 +1,8 @@
 //! The stored result of one piece of work on one track, with all that is needed to repeat it and to score it.
 
 use parlab_base::layer::Layer;
-use parlab_report::{Diagnosis, Machine, TrackReport, Verdict};
+use parlab_lab::manifest::Points;
+use parlab_report::{Diagnosis, Machine, Score, TrackReport, Verdict, scoring};
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u32 = 1;
@@ -34,6 +35,11 @@ impl StoredResult {
     /// The report that decides the verdict. It may tell of hidden cases.
     pub fn deciding_report(&self) -> &TrackReport {
         self.hidden.as_ref().filter(|hidden| hidden.verdict != Verdict::Passed).unwrap_or(&self.report)
+    }
+
+    /// Its points by `rubric`, with the hidden cases counted.
+    pub fn score(&self, rubric: &Points) -> Score {
+        scoring::score(self.deciding_report(), rubric)
     }
 
     /// Whether a busy machine gives verdicts like this one.

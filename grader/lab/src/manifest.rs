@@ -100,6 +100,12 @@ pub struct Points {
     pub counters: f64,
 }
 
+impl Points {
+    pub fn total(&self) -> f64 {
+        self.correct + self.speed + self.counters
+    }
+}
+
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct TimingPlan {

@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use parlab_base::error::{Error, Exit, OrMachine, Result};
 use parlab_base::{files, layer, terminal};
 use parlab_engine::{Context, Kit};
-use parlab_lab::manifest::Points;
 use parlab_lab::{Submission, Track};
 use parlab_report::{TrackReport, Verdict, scoring};
 use parlab_runner::device::spec::DeviceChoice;
@@ -97,17 +96,18 @@ fn grade(
     track: Track,
     work: Result<Submission, MissingWork>,
 ) -> Result<TrackReport> {
-    let report = match work {
-        Ok(submission) => assignment.check(context, &submission, track)?.into_public(),
-        Err(missing) => missing.report(track),
-    };
-    Ok(scored(assignment, report))
+    match work {
+        Ok(submission) => {
+            let result = assignment.check(context, &submission, track)?;
+            let score = Some(result.score(&assignment.hosted_points(track)));
+            Ok(TrackReport { score, ..result.into_public() })
+        }
+        Err(missing) => Ok(scored(assignment, missing.report(track))),
+    }
 }
 
-/// A share of a core cannot judge speed, so those points are no part of the rubric here.
 fn scored(assignment: &Assignment, report: TrackReport) -> TrackReport {
-    let points = Points { speed: 0.0, ..assignment.course.points(&assignment.lab, report.track) };
-    TrackReport { score: Some(scoring::score(&report, &points)), ..report }
+    TrackReport { score: Some(scoring::score(&report, &assignment.hosted_points(report.track))), ..report }
 }
 
 /// Who handed the work in and when, from Gradescope's `submission_metadata.json`.

@@ -9,7 +9,7 @@ use std::path::Path;
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, hash};
 use parlab_lab::layout::GROUPS;
-use parlab_lab::manifest::{self, Points};
+use parlab_lab::manifest;
 use parlab_lab::{BASELINE, Folder, Lab, STUB, Track};
 use zip::write::SimpleFileOptions;
 
@@ -172,10 +172,7 @@ impl PackageInputs<'_> {
 
 /// What each track can earn without speed, scaled to the course's highest mark, and their total.
 pub fn available_points(lab: &Lab, course: &Course, tracks: &[Track]) -> (Vec<(Track, f64)>, f64) {
-    let untimed = |&track: &Track| {
-        let Points { correct, counters, .. } = course.points(lab, track);
-        correct + counters
-    };
+    let untimed = |&track: &Track| course.points.hosted(lab, track).total();
     let sum: f64 = tracks.iter().map(untimed).sum();
     let (total, scale) = match course.out_of {
         Some(out_of) if sum > 0.0 => (out_of.0, out_of.0 / sum),

@@ -93,7 +93,7 @@ impl Task {
         let bundle = Bundle::open(bundle, &cache, kit.catalog, kit.embedded)?;
         let lab = bundle.lab(&settings.lab)?;
         let course = Course::read(&settings.course, &lab)?;
-        let assignment = Assignment::new(lab, course, store.seed(0)?)?;
+        let assignment = Assignment::of_results(lab, course, &store)?;
         if assignment.key != settings.assignment_key {
             return Err(Error::in_file(
                 &settings.course,

@@ -5,6 +5,7 @@ mod gradebooks;
 mod overview;
 mod review;
 mod similar_work;
+mod speed_chart;
 mod summary;
 
 use parlab_base::error::Result;
@@ -28,7 +29,7 @@ pub(crate) fn publish(
     index.notices.extend(lists.fill_in_students(&mut index.students));
     let Assignment { lab, course, seed, .. } = assignment;
     let tracks = course.tracks_to_grade(lab, index.track);
-    let points = tracks.into_iter().map(|track| (track, course.points(lab, track))).collect();
+    let points = tracks.into_iter().map(|track| (track, assignment.points(track))).collect();
     let scheme = MarkingScheme { course, points, seed: *seed };
     let mut marks = Marks::compute(index, &scheme, |path| store.result(path))?;
     similar_work::flag(&mut marks, store, assignment)?;
