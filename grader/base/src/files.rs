@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, OrMachine, Result};
+use crate::private;
 
 /// The longest source file or `lab.toml`.
 pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
@@ -67,21 +68,29 @@ pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|error| unwritable(path, &error))
 }
 
-fn beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+/// Who may read a new file or folder.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Readers {
+    /// Those whom the umask admits.
+    Usual,
+    Owner,
+}
+
+fn beside(path: &Path, readers: Readers) -> Result<tempfile::NamedTempFile> {
     if path.is_dir() {
         return Err(Error::in_file(path, "this is a folder; name a file"));
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     create_folder(folder)?;
     // The umask narrows these, as it does for any new file.
-    let permissions = fs::Permissions::from_mode(0o666);
+    let permissions = fs::Permissions::from_mode(if readers == Readers::Owner { 0o600 } else { 0o666 });
     let file = tempfile::Builder::new().prefix(".parlab").permissions(permissions).tempfile_in(folder);
     file.map_err(|error| unwritable(path, &error))
 }
 
 /// Says now, before any long work, whether `path` can be written.
 pub fn check_writable(path: &Path) -> Result<()> {
-    if is_special(path) { Ok(()) } else { beside(path).map(drop) }
+    if is_special(path) { Ok(()) } else { beside(path, Readers::Usual).map(drop) }
 }
 
 /// Says whether the cache and the temporary folder have room, by trying: a quota shows in no count of free space.
@@ -89,7 +98,7 @@ pub fn check_room_to_build(cache: &Path) -> Result<()> {
     /// Several times what an honest build writes.
     const BYTES: u64 = 32 << 20;
     [cache, &std::env::temp_dir()].into_iter().try_for_each(|folder| {
-        let mut file = beside(&folder.join("room"))?;
+        let mut file = beside(&folder.join("room"), Readers::Owner)?;
         let filled = io::copy(&mut io::repeat(0xa5).take(BYTES), &mut file);
         filled.and_then(|_| file.as_file().sync_data()).map_err(|error| unwritable(folder, &error))
     })
@@ -102,7 +111,7 @@ fn is_special(path: &Path) -> bool {
 
 /// Replaces `path` in one step, so that a reader sees the old file or the new one and never a part.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, Durability::Cached, |file| {
+    replace(path, Durability::Cached, Readers::Usual, |file| {
         file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))
     })
 }
@@ -113,11 +122,16 @@ enum Durability {
     OnDisk,
 }
 
-fn replace(path: &Path, durability: Durability, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+fn replace(
+    path: &Path,
+    durability: Durability,
+    readers: Readers,
+    fill: impl FnOnce(&mut File) -> Result<()>,
+) -> Result<()> {
     if is_special(path) {
         return fill(&mut File::create(path).map_err(|error| unwritable(path, &error))?);
     }
-    let mut file = beside(path)?;
+    let mut file = beside(path, readers)?;
     fill(file.as_file_mut())?;
     if durability == Durability::OnDisk {
         file.as_file().sync_data().map_err(|error| unwritable(path, &error))?;
@@ -137,12 +151,22 @@ pub fn write_durably(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// As [`write_durably`], for a file that is too large to hold in memory.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
-    replace(path, Durability::OnDisk, fill)
+    replace(path, Durability::OnDisk, Readers::Usual, fill)
+}
+
+/// As [`write_with`], for a file that only its owner may read, from its first byte on.
+pub fn write_private_with(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Result<()> {
+    replace(path, Durability::OnDisk, Readers::Owner, fill)
 }
 
 /// As [`write`], but leaves an existing file alone. Returns whether it wrote.
 pub fn write_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
-    let mut file = beside(path)?;
+    write_new_for(Readers::Usual, path, bytes)
+}
+
+/// As [`write_new`], for `readers`.
+pub fn write_new_for(readers: Readers, path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
+    let mut file = beside(path, readers)?;
     file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))?;
     match file.persist_noclobber(path) {
         Ok(_) => Ok(true),
@@ -153,16 +177,28 @@ pub fn write_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
 
 /// Fills a new folder through `fill`, and moves it to `path` in one step. Only an empty folder may be there.
 pub fn write_new_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    write_new_folder_for(Readers::Usual, path, fill)
+}
+
+/// As [`write_new_folder`], for `readers`.
+pub fn write_new_folder_for(
+    readers: Readers,
+    path: &Path,
+    fill: impl FnOnce(&Path) -> Result<()>,
+) -> Result<()> {
     if path.exists() && !fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none()) {
         return Err(Error::in_file(path, "this exists already; name a new folder"));
     }
     let whole = std::path::absolute(path).map_err(|error| unwritable(path, &error))?;
     let above = whole.parent().unwrap_or(&whole);
     create_folder(above)?;
-    let draft = tempfile::Builder::new().prefix(".parlab").tempdir_in(above);
-    let draft = draft.map_err(|error| unwritable(path, &error))?;
+    let draft = private::temporary_folder_in(above, ".parlab").map_err(|error| unwritable(path, &error))?;
     let filled = draft.path().join("new");
     fill(&filled)?;
+    if readers == Readers::Owner {
+        private::claim_folder(if path.exists() { path } else { &filled })
+            .map_err(|error| unwritable(path, &error))?;
+    }
     // A folder that is there may be a shell's current one, so it stays and gets the contents.
     let move_in = || match fs::read_dir(&filled) {
         Ok(entries) if path.exists() => {

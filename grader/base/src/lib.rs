@@ -8,6 +8,7 @@ pub mod hash;
 pub mod layer;
 pub mod os;
 pub mod parallel;
+pub mod private;
 pub mod stats;
 pub mod terminal;
 pub mod toml_file;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, layer, os, terminal};
+use parlab_base::{files, layer, os, private, terminal};
 use parlab_compile::{Builder, Rustc, pack};
 use parlab_engine::{Context, Kit};
 use parlab_lab::{Lab, Track};
@@ -39,7 +39,7 @@ impl ClassBundle<'_> {
             return Err(Error::in_file(out, "this is the download; choose another name for the bundle"));
         }
         files::check_writable(out)?;
-        let scratch = tempfile::tempdir().or_machine("make a temporary folder")?;
+        let scratch = private::temporary_folder().or_machine("make a temporary folder")?;
         let store = ClassStore::create(&scratch.path().join("class"))?;
 
         let cache = os::cache_folder();

@@ -9,7 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, format, os};
+use parlab_base::{files, format, os, private};
 use parlab_lab::{Catalog, Lab, Language, Origin, Submission, Track, layout};
 use parlab_report::{Build, CompilerMessage};
 use serde::{Deserialize, Serialize};
@@ -97,8 +97,8 @@ impl Bundle {
         index.check_runs_here()?;
 
         // The temporary folder often forbids running programs, so try the cache first.
-        let in_cache = fs::create_dir_all(cache).and_then(|()| tempfile::tempdir_in(cache));
-        let folder = in_cache.or_else(|_| tempfile::tempdir()).or_machine("unpack the bundle")?;
+        let in_cache = fs::create_dir_all(cache).and_then(|()| private::temporary_folder_in(cache, ".tmp"));
+        let folder = in_cache.or_else(|_| private::temporary_folder()).or_machine("unpack the bundle")?;
         let mut room = MAX_UNPACKED_BYTES;
         for number in 0..archive.len() {
             let mut entry = archive.by_index(number).map_err(|error| damaged(&error))?;

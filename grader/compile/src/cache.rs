@@ -2,10 +2,10 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use parlab_base::error::{OrMachine, Result};
-use parlab_base::files;
+use parlab_base::{files, private};
 
 use crate::checksums::{self, Checksums, Scrutiny};
 
@@ -16,6 +16,25 @@ pub const LOG: &str = "log";
 
 /// Programs that the cache keeps, at about half a megabyte each.
 const KEPT_PROGRAMS: usize = 400;
+
+/// The folder of `cache` that holds this user's programs and their sources. Nobody else can enter it.
+pub fn programs(cache: &Path) -> Result<PathBuf> {
+    close_leftovers(cache);
+    let claim = |name: String| private::claim_folder(&cache.join(&name)).map(|()| cache.join(name));
+    // In a cache that several users share, the first has the plain name.
+    claim("programs".to_owned())
+        .or_else(|_| claim(format!("programs-{}", private::user())))
+        .or_machine("write to the cache; set PARLAB_CACHE to a folder that you can write")
+}
+
+/// Closes the unpacked bundles that killed runs have left open to others.
+fn close_leftovers(cache: &Path) {
+    let entries = fs::read_dir(cache).into_iter().flatten().flatten();
+    let temporary = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(".tmp"));
+    for bundle in temporary.filter(|entry| entry.path().join("programs").is_dir()) {
+        let _ = private::claim_folder(&bundle.path());
+    }
+}
 
 /// Whether `folder` holds a program that can be run, just as it was built.
 pub fn is_whole(folder: &Path) -> bool {

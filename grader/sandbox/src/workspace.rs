@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use parlab_base::files;
+use parlab_base::{files, private};
 use rustix::fs::StatVfsMountFlags;
 use tempfile::TempDir;
 
@@ -37,7 +37,7 @@ impl Workspace {
             [std::env::temp_dir(), "/tmp".into(), "/var/tmp".into()].map(|place| files::resolve(&place));
         let place = places.iter().find(|place| suits(place)).unwrap_or(&places[0]);
         remove_abandoned(place);
-        let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(place)?;
+        let folder = private::temporary_folder_in(place, PREFIX)?;
         let lock = File::open(folder.path())?;
         lock.set_permissions(Permissions::from_mode(if for_other_users { 0o711 } else { 0o700 }))?;
         // Where the file system has no locks, no other run can take one either.
@@ -46,10 +46,7 @@ impl Workspace {
     }
 
     pub fn private_folder(&self) -> io::Result<TempDir> {
-        tempfile::Builder::new()
-            .prefix("sandbox-")
-            .permissions(Permissions::from_mode(0o700))
-            .tempdir_in(self.folder.path())
+        private::temporary_folder_in(self.folder.path(), "sandbox-")
     }
 
     /// A folder that every user can read, with `parts` of `root` in their places.

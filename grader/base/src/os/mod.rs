@@ -101,6 +101,19 @@ pub fn memory_cap() -> Option<MemoryCap> {
     [(Resource::As, 'v'), (Resource::Data, 'd')].into_iter().filter_map(cap).min_by_key(|cap| cap.bytes)
 }
 
+/// The size to which `ulimit -f` keeps every file of this process, and so also its shared memory.
+pub fn file_size_cap() -> Option<u64> {
+    rustix::process::getrlimit(Resource::Fsize).current
+}
+
+/// Makes a write beyond [`file_size_cap`] an error, where it would have ended this process without a word.
+pub fn survive_file_size_cap() {
+    // Unlike an order to ignore the signal, a handler is not passed on to other programs.
+    extern "C" fn carry_on(_: libc::c_int) {}
+    // SAFETY: the handler does nothing.
+    unsafe { libc::signal(libc::SIGXFSZ, carry_on as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+}
+
 /// The processor time that this container or job may use, in cores.
 pub fn cpu_quota() -> Option<f64> {
     let cores = |setting: String| {
@@ -196,6 +209,23 @@ mod this {
         field(&format!("/proc/{pid}/status"), "Threads")?.parse().ok()
     }
 
+    /// Keeps this thread, and all that it starts, to `most` cores. Runs begin at random places, to share them out.
+    pub fn keep_to_cores(most: usize) {
+        // SAFETY: a set of zeros is an empty one, each call is told its size, and every index is within it.
+        unsafe {
+            let mut set: libc::cpu_set_t = std::mem::zeroed();
+            libc::sched_getaffinity(0, size_of_val(&set), &mut set);
+            let mut cores: Vec<_> =
+                (0..libc::CPU_SETSIZE as usize).filter(|&core| libc::CPU_ISSET(core, &set)).collect();
+            if cores.len() > most {
+                let first = getrandom::u32().unwrap_or_default() as usize % cores.len();
+                cores.rotate_left(first);
+                cores[most..].iter().for_each(|&core| libc::CPU_CLR(core, &mut set));
+                libc::sched_setaffinity(0, size_of_val(&set), &set);
+            }
+        }
+    }
+
     /// Asks that this process be the first to go if the machine runs out of memory.
     pub fn sacrifice_first(pid: u32) {
         let _ = std::fs::write(format!("/proc/{pid}/oom_score_adj"), "1000");
@@ -234,6 +264,8 @@ mod this {
         None
     }
 
+    pub fn keep_to_cores(_: usize) {}
+
     pub fn sacrifice_first(_: u32) {}
 
     pub fn cpu_time(_: u32) -> Option<Duration> {
@@ -246,7 +278,9 @@ mod this {
     }
 }
 
-pub use this::{cpu_time, private_bytes, processor_name, sacrifice_first, shared_memory, threads};
+pub use this::{
+    cpu_time, keep_to_cores, private_bytes, processor_name, sacrifice_first, shared_memory, threads,
+};
 
 /// The instruction-set extensions that matter to a solution, by rustc's names, and whether this processor has each.
 pub fn extensions() -> Vec<(&'static str, bool)> {
@@ -288,5 +322,14 @@ pub fn mpi_compiler() -> Result<PathBuf> {
             .ok_or_else(|| Error::machine(format!("MPICC names {}, which is not here", name.display()))),
         None => find_program("mpicc")
             .ok_or_else(|| Error::machine(format!("MPI's `mpicc` is not here; {HOW_TO_INSTALL_MPI}"))),
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    #[test]
+    fn a_thread_can_be_kept_to_one_core() {
+        let kept = std::thread::spawn(|| (super::keep_to_cores(1), super::cores()).1);
+        assert_eq!(kept.join().unwrap(), 1);
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, terminal};
+use parlab_base::{files, private, terminal};
 use parlab_compile::{Built, Unit, pack};
 use parlab_engine::Context;
 use parlab_engine::stream::sink::Skips;
@@ -70,7 +70,7 @@ impl<'a> MapReduceJob<'a> {
             let _ = context.gpus();
         }
 
-        let folder = tempfile::tempdir().or_machine("make the job's folder")?;
+        let folder = private::temporary_folder().or_machine("make the job's folder")?;
         self.write_bundle(context, &folder.path().join(BUNDLE))?;
         let mut unread = Skips::default();
         let (input, unread_count) = match source {

@@ -19,6 +19,8 @@ use crate::unit::{Built, Unit};
 const MAX_BATCH: usize = 96;
 
 /// Builds each of `work` and the lab's ladder for `tracks` into the file `path`. Returns how many did not compile.
+///
+/// Only its owner can read the file, which holds the lab's solutions and every student's program.
 pub fn write_many(
     rustc: &Rustc,
     lab: &Lab,
@@ -37,7 +39,7 @@ pub fn write_many(
     draft.add_oracle(rustc, lab)?;
     let Draft { mut index, entries } = draft;
     let attempt = format!("write {}", path.display());
-    files::write_with(path, |file| {
+    files::write_private_with(path, |file| {
         let mut archive = zip::ZipWriter::new(BufWriter::new(file));
         let mut packed = BTreeSet::new();
         let mut add = |name: &str, bytes: &[u8]| {

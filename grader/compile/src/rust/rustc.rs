@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{hash, os};
+use parlab_base::{hash, os, private};
 use parlab_report::{Build, CompilerMessage};
 use parlab_sandbox::{Confinement, Ended};
 
@@ -108,7 +108,7 @@ impl Rustc {
         let mpi = unit.distributed.map(|_| self.mpi()).transpose()?;
         let dependencies = mpi.map_or_else(|| self.dependencies(), |mpi| Ok(&mpi.crates))?;
         let (declaration, glue) = glue::generate(unit);
-        let programs = self.cache.join("programs");
+        let programs = cache::programs(&self.cache)?;
         let folder = programs.join(self.cache_key(dependencies, unit));
         let program = folder.join(PROGRAM);
         let subject =
@@ -122,9 +122,8 @@ impl Rustc {
             return Ok(built(&fs::read_to_string(folder.join(LOG)).unwrap_or_default()));
         }
 
-        fs::create_dir_all(&programs)
+        let scratch = private::temporary_folder_in(&programs, ".tmp")
             .or_machine("write to the cache; set PARLAB_CACHE to a folder that you can write")?;
-        let scratch = tempfile::tempdir_in(&programs).or_machine("write to the cache")?;
         let generated = glue.iter().map(|(name, text)| (name.as_str(), text.as_str()));
         for (name, text) in generated.chain(unit.files.iter().copied()) {
             fs::write(scratch.path().join(name), text).or_machine("write to the cache")?;
