@@ -13,13 +13,12 @@ use super::diagnosis::Diagnosis;
 use super::machine::{FORMAT, MachineReport};
 use super::process::output_of;
 use super::requirements::Requirements;
-use crate::slurm::nodes::{self, Node};
+use crate::slurm::nodes::Node;
+use crate::slurm::survey::Cluster;
 use crate::slurm::{Request, Settings};
 
 const JOBS_AT_ONCE: usize = 32;
 const JOB_MINUTES: u32 = 10;
-/// The states, as `sinfo` begins them, of a node that takes no job.
-const OUT_OF_SERVICE: [&str; 6] = ["down", "drain", "fail", "inval", "maint", "unknown"];
 
 #[derive(Debug, Serialize)]
 struct NodeReport {
@@ -43,13 +42,16 @@ pub struct ClusterReport {
     nodes: Vec<NodeReport>,
 }
 
-/// Each node of the partitions asked for once, under the default partition if it is in that.
-fn choose_nodes(request: &Request) -> Result<Vec<Node>> {
+/// Each node of the partitions asked for once, under one that is open if it is in any, and by choice the default.
+fn choose_nodes(cluster: &Cluster, request: &Request) -> Result<Vec<Node>> {
+    request.partition.as_deref().map(|names| cluster.check_known(names)).transpose()?;
     let is_wanted = |node: &Node| {
         request.partition.as_ref().is_none_or(|names| names.split(',').any(|name| name == node.partition))
     };
-    let mut chosen: Vec<_> = nodes::list()?.into_iter().filter(is_wanted).collect();
-    chosen.sort_by_key(|node| (node.name.clone(), !node.is_in_default_partition));
+    let mut chosen: Vec<_> = cluster.nodes.iter().filter(|node| is_wanted(node)).cloned().collect();
+    chosen.sort_by_key(|node| {
+        (node.name.clone(), cluster.barriers.contains_key(&node.partition), !node.is_in_default_partition)
+    });
     chosen.dedup_by(|later, first| later.name == first.name);
     if chosen.is_empty() { Err(Error::machine("Slurm has no nodes; see `sinfo`")) } else { Ok(chosen) }
 }
@@ -57,6 +59,7 @@ fn choose_nodes(request: &Request) -> Result<Vec<Node>> {
 /// The job that runs `parlab doctor` on a node.
 struct DoctorJob<'a> {
     program: String,
+    cluster: &'a Cluster,
     request: Request,
     /// How long a job may wait for its node.
     wait: Duration,
@@ -68,12 +71,21 @@ impl DoctorJob<'_> {
     fn run_on(&self, node: &Node) -> Result<MachineReport, Check> {
         let Self { program, wait, requirements, .. } = self;
         let problem = |status, diagnosis, text| Check::problem("job", status, diagnosis, text);
-        if OUT_OF_SERVICE.iter().any(|state| node.state.starts_with(state)) {
+        if !node.is_in_service() {
             let text = format!(
                 "Slurm has it as {} ({}); see `scontrol show node {}`",
                 node.state, node.reason, node.name
             );
             return Err(problem(Status::Fault, Diagnosis::NodeDown, text));
+        }
+        // A partition that the user has named gets its job, and Slurm's own answer.
+        let barrier = self.cluster.barriers.get(&node.partition).filter(|_| self.request.partition.is_none());
+        if let Some(barrier) = barrier {
+            let text = format!(
+                "no job was sent, because its partition `{}` {barrier}; --partition sends one all the same",
+                node.partition
+            );
+            return Err(problem(Status::Warning, Diagnosis::PartitionClosed, text));
         }
         let minutes = node.max_minutes.unwrap_or(JOB_MINUTES).min(JOB_MINUTES);
         let partition = Some(node.partition.clone());
@@ -159,10 +171,11 @@ impl NodeReport {
 
 impl ClusterReport {
     pub fn collect(settings: &Settings, wait: Duration, requirements: &Requirements) -> Result<Self> {
-        let request = settings.request(false, JOB_MINUTES)?;
-        let nodes = choose_nodes(&request)?;
+        let request = settings.as_named(JOB_MINUTES);
+        let cluster = Cluster::survey(&request)?;
+        let nodes = choose_nodes(&cluster, &request)?;
         let program = std::env::current_exe().or_machine("find this program")?.to_string_lossy().into_owned();
-        let job = DoctorJob { program, request, wait, requirements };
+        let job = DoctorJob { program, cluster: &cluster, request, wait, requirements };
         terminal::stage(&format!("Running a job on {}", format::counted(nodes.len(), "node", "nodes")));
         let report_on = |node| {
             let outcome = job.run_on(&node);

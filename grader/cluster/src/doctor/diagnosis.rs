@@ -55,6 +55,7 @@ pub enum Diagnosis {
     // A node of a cluster.
     NodeDown,
     NodeBusy,
+    PartitionClosed,
     JobFailed,
 }
 

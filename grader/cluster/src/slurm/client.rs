@@ -4,6 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use parlab_base::error::{Error, OrMachine, Result};
+use parlab_base::os;
 
 use super::request::Request;
 
@@ -33,6 +34,13 @@ pub fn output_of(command: &mut Command, input: &str) -> Result<String> {
             Err(Error::machine(format!("Slurm refused: {}", String::from_utf8_lossy(&output.stderr).trim())))
         }
     }
+}
+
+/// Puts a question to a command that a site need not have. One that does not lie beside `sinfo` may be of another
+/// installation and tell of another cluster, so it counts as absent.
+pub fn ask(program: &str, arguments: &[&str]) -> Option<Result<String>> {
+    let program = os::find_program(os::find_program("sinfo")?.with_file_name(program))?;
+    Some(output_of(Command::new(program).args(arguments), ""))
 }
 
 /// Runs a shell script on a node, with this terminal, and waits. Returns what it printed to a piped `stdout`,

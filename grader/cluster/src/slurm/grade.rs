@@ -7,7 +7,7 @@ use std::process::Stdio;
 
 use parlab_base::error::{Error, Exit, OrMachine, Result};
 use parlab_base::format::shell_word;
-use parlab_base::{files, terminal};
+use parlab_base::{files, private, terminal};
 use parlab_compile::pack;
 use parlab_engine::Context;
 use parlab_engine::bench::probes;
@@ -32,7 +32,7 @@ pub fn grade_on_node(
     let wants_gpu = has_gpu_track && context.device != DeviceChoice::Sim;
     let request = settings.request(wants_gpu, JOB_MINUTES)?;
     if wants_gpu && request.gpus == 0 {
-        terminal::note("Slurm lists no GPU for this job, so none is asked for.");
+        terminal::note("Slurm offers this job no GPU, so none is asked for.");
     }
     if has_gpu_track {
         // This fetches the CUDA compiler into the cache, which nodes often share and seldom can fill.
@@ -44,8 +44,7 @@ pub fn grade_on_node(
     context.builder.aim_at(&cpu);
     let chosen: Vec<_> = work.into_iter().map(|(lab, submission, _)| (lab, submission)).collect();
     // Beside the report, which the node must be able to write in any case.
-    let scratch =
-        tempfile::Builder::new().prefix(".slurm").tempdir_in(out).or_machine("make a folder for the job")?;
+    let scratch = private::temporary_folder_in(out, ".slurm").or_machine("make a folder for the job")?;
     let bundle = scratch.path().join("bundle");
     let exit_file = scratch.path().join("code");
     files::write(&bundle, pack::pack(context.builder.rustc()?, &chosen, false, &probes::units())?.0)?;

@@ -1,4 +1,4 @@
-//! Slurm, through its own commands. It relies on no accounting database: only on `squeue` and on files.
+//! Slurm, through its own commands. It needs no accounting database: jobs are followed by `squeue` and by files.
 //!
 //! `docs/cluster.md` is its manual.
 
@@ -6,9 +6,11 @@ mod client;
 mod cpu;
 mod grade;
 pub(crate) mod nodes;
+mod partitions;
 mod queue;
 mod request;
 mod settings;
+pub(crate) mod survey;
 
 pub use cpu::{CPU_COMMAND, node_cpu};
 pub use grade::grade_on_node;

@@ -6,6 +6,9 @@ use parlab_base::error::Result;
 
 use super::client;
 
+/// The states, as `sinfo` begins them, of a node that takes no job.
+const OUT_OF_SERVICE: [&str; 6] = ["down", "drain", "fail", "inval", "maint", "unknown"];
+
 /// A node, as one partition offers it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Node {
@@ -21,6 +24,13 @@ pub struct Node {
     pub max_minutes: Option<u32>,
 }
 
+impl Node {
+    pub fn is_in_service(&self) -> bool {
+        !OUT_OF_SERVICE.iter().any(|state| self.state.starts_with(state))
+    }
+}
+
+/// Of every partition, whether or not this user may enter it.
 pub fn list() -> Result<Vec<Node>> {
     let listing = client::output_of(
         Command::new("sinfo").args(["--Node", "--all", "--noheader", "--format=%P|%c|%G|%l|%N|%T|%E"]),

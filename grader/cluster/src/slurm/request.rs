@@ -22,6 +22,17 @@ impl Request {
         Self { cpus: 1, minutes: self.minutes.min(2), exclusive: false, ..self.clone() }
     }
 
+    /// The last value that `options` give to a flag, in any of Slurm's spellings.
+    pub(super) fn option(&self, long: &str, short: &str) -> Option<String> {
+        let value = |(at, option): (usize, &String)| match option == long || option == short {
+            true => self.options.get(at + 1).cloned(),
+            false => {
+                option.strip_prefix(&format!("{long}=")).or(option.strip_prefix(short)).map(str::to_owned)
+            }
+        };
+        self.options.iter().enumerate().rev().find_map(value)
+    }
+
     /// For `sbatch` and `srun` alike.
     pub fn flags(&self) -> Vec<String> {
         let fixed = ["--nodes=1", "--ntasks=1", "--export=ALL"].map(str::to_owned);

@@ -3,11 +3,13 @@
 use std::num::{NonZeroU32, NonZeroUsize};
 
 use parlab_base::error::{Error, Result};
-use parlab_base::format;
+use parlab_base::terminal;
 use serde::Deserialize;
 
-use super::nodes::{self, Node};
+use super::nodes::Node;
+use super::partitions::{self, Barrier};
 use super::request::Request;
+use super::survey::{Cluster, sentence};
 
 /// Enough to show a parallel speedup, and few enough to share a node.
 const DEFAULT_CPUS: u32 = 4;
@@ -50,40 +52,73 @@ impl Settings {
 
     /// What a task asks for. `minutes` serves if no limit is set, and the partition allows it.
     pub fn request(&self, wants_gpu: bool, minutes: u32) -> Result<Request> {
-        self.request_among(&nodes::list()?, wants_gpu, minutes)
+        let cluster = Cluster::survey(&self.as_named(minutes))?;
+        let (request, passed_over) = self.request_among(&cluster, wants_gpu, minutes, partitions::refusal)?;
+        passed_over.iter().for_each(|why| terminal::note(why));
+        Ok(request)
     }
 
-    fn request_among(&self, all: &[Node], wants_gpu: bool, minutes: u32) -> Result<Request> {
+    /// A request for the partition that was named, or else for the best that is open. With it come sentences on
+    /// what the user would not expect.
+    fn request_among(
+        &self,
+        cluster: &Cluster,
+        wants_gpu: bool,
+        minutes: u32,
+        refusal: impl Fn(&Request) -> Option<String>,
+    ) -> Result<(Request, Vec<String>)> {
         let wants_gpu = wants_gpu && self.gpus != Some(0);
-        let mut partition = self.gpu_partition.clone().filter(|_| wants_gpu).or(self.partition.clone());
-        if partition.is_none()
-            && wants_gpu
-            && !all.iter().any(|node| node.is_in_default_partition && node.gpus > 0)
-        {
-            partition = all.iter().find(|node| node.gpus > 0).map(|node| node.partition.clone());
+        let request =
+            |partition: Option<String>| self.request_in(partition, &cluster.nodes, wants_gpu, minutes);
+        let named = self.gpu_partition.clone().filter(|_| wants_gpu).or(self.partition.clone());
+        let named = request(None).option("--partition", "-p").or(named);
+        if named.is_some() || cluster.nodes.is_empty() {
+            let doubts = named.as_deref().map(|names| cluster.check_named(names)).transpose()?;
+            return Ok((request(named), doubts.unwrap_or_default()));
         }
-        let mut known: Vec<_> = all.iter().map(|node| node.partition.as_str()).collect();
-        known.sort_unstable();
-        known.dedup();
-        let named: Vec<_> = partition.iter().flat_map(|names| names.split(',')).collect();
-        if let Some(unknown) = named.iter().find(|name| !known.is_empty() && !known.contains(name)) {
-            return Err(Error::usage(format!(
-                "Slurm has no partition `{unknown}`; {}",
-                format::suggestion(unknown, &known)
+        let candidates = cluster.candidates(wants_gpu);
+        let request_for =
+            |node: &Node| request((!node.is_in_default_partition).then(|| node.partition.clone()));
+        let is_only_choice = candidates.iter().filter(|node| cluster.obstacle(node).is_none()).count() == 1;
+        let mut passed_over = Vec::new();
+        for node in &candidates {
+            let refused =
+                || refusal(&request_for(node)).map(|said| format!("does not take this job ({said})"));
+            let Some(obstacle) = cluster.obstacle(node).or_else(|| (!is_only_choice).then(refused).flatten())
+            else {
+                // Other people's partitions are news only to one who goes without a card because of them.
+                passed_over.retain(|&(is_default, _)| is_default || wants_gpu && node.gpus == 0);
+                return Ok((request_for(node), passed_over.into_iter().map(|(_, why)| why).collect()));
+            };
+            passed_over.push((node.is_in_default_partition, sentence(&node.partition, &obstacle)));
+        }
+        // Slurm has the last word on accounts, and on a job that is itself at fault.
+        let may_run = |node: &&&Node| {
+            node.is_in_service() && cluster.barriers.get(&node.partition).is_none_or(Barrier::is_doubtful)
+        };
+        let best = candidates.iter().filter(may_run).min_by_key(|node| cluster.obstacle(node).is_some());
+        let Some(node) = best else {
+            let reasons: Vec<_> = passed_over.into_iter().map(|(_, why)| why).collect();
+            return Err(Error::machine(format!(
+                "Slurm has no partition that is up and open to you; try later, or name one with --partition. {}",
+                reasons.join(" ")
             )));
-        }
-        let is_offered = |node: &&Node| {
-            if named.is_empty() {
-                node.is_in_default_partition
-            } else {
-                named.contains(&node.partition.as_str())
-            }
+        };
+        Ok((request_for(node), cluster.check_named(&node.partition)?))
+    }
+
+    /// A request that fits the nodes of `partition`, or of the default one.
+    fn request_in(&self, partition: Option<String>, all: &[Node], wants_gpu: bool, minutes: u32) -> Request {
+        let is_offered = |node: &&Node| match &partition {
+            Some(names) => names.split(',').any(|name| name == node.partition),
+            None => node.is_in_default_partition,
         };
         let mut offered: Vec<_> = all.iter().filter(is_offered).collect();
-        let has_gpu = offered.iter().any(|node| node.gpus > 0);
+        let is_named = self.partition.is_some() || self.gpu_partition.is_some();
+        let has_gpu = offered.iter().any(|node| node.gpus > 0 && (is_named || node.is_in_service()));
         let gpus = if wants_gpu { self.gpus.unwrap_or(has_gpu.into()) } else { 0 };
         offered.retain(|node| gpus == 0 || node.gpus > 0);
-        Ok(Request {
+        Request {
             gpus,
             cpus: self
                 .cpus
@@ -97,7 +132,12 @@ impl Settings {
             memory_mb: self.memory_mb,
             exclusive: self.exclusive,
             options: self.options.clone(),
-        })
+        }
+    }
+
+    /// A request without a card, in which nothing is chosen to suit the cluster.
+    pub(crate) fn as_named(&self, minutes: u32) -> Request {
+        self.request_in(self.partition.clone(), &[], false, minutes)
     }
 }
 
@@ -115,8 +155,10 @@ mod tests {
             max_minutes: Some(20),
             ..Node::default()
         };
-        let request = toml::from_str::<Settings>(settings).unwrap().request_among(&[cpu, gpu], wants_gpu, 60);
-        request.map_or_else(|error| error.message, |request| request.flags()[3..].join(" "))
+        let cluster = Cluster { nodes: vec![cpu, gpu], ..Cluster::default() };
+        let request =
+            toml::from_str::<Settings>(settings).unwrap().request_among(&cluster, wants_gpu, 60, |_| None);
+        request.map_or_else(|error| error.message, |(request, _)| request.flags()[3..].join(" "))
     }
 
     #[test]
@@ -125,7 +167,7 @@ mod tests {
         let course: Settings = toml::from_str(course).unwrap();
         let settings = course.with_overrides(Some("debug".into()), None, &["--qos=r".into()]);
         assert_eq!(
-            settings.request_among(&[], true, 60).unwrap().flags()[5..],
+            settings.request_among(&Cluster::default(), true, 60, |_| None).unwrap().0.flags()[5..],
             ["--partition=debug", "--account=a", "--qos=q", "--qos=r"]
         );
     }
