@@ -53,7 +53,7 @@ impl ProcessExecutor {
 
     fn start(&mut self) -> Outcome<Processes> {
         self.device.iter_mut().try_for_each(DeviceHandle::acquire)?;
-        let reserved = if self.device.is_some() { wire::POOL_BYTES } else { 0 };
+        let reserved = self.device.as_ref().map_or(0, |device| device.spec.pool_bytes);
         let arena = Arena::new().map_err(cannot_start)?.reserving(reserved);
         let output = OutputPipe::new((self.program.limits.output_kb as usize) << 10).map_err(cannot_start)?;
         let mut descriptors = vec![(wire::ARENA_FD, arena.descriptor().map_err(cannot_start)?)];

@@ -1,6 +1,8 @@
 //! Which device a solution runs on.
 
+use parlab_api::wire::POOL_BYTES;
 use parlab_base::error::{Error, Result};
+use parlab_base::os;
 use parlab_cuda::{Compiler, SimulatorMode, Toolchain};
 use parlab_sandbox::{DeviceKind, Policy};
 use serde::{Deserialize, Serialize};
@@ -55,12 +57,23 @@ pub struct DeviceSpec {
     pub max_contexts: Option<u32>,
     /// Whether speed is that of the whole call, and not of the kernels.
     pub is_host_to_host: bool,
+    /// The front of the arena, from which pinned memory is allocated.
+    pub pool_bytes: u64,
 }
 
 impl DeviceSpec {
     pub fn card(name: &str, toolchain: &Toolchain) -> Self {
         let target = Target { name: name.to_owned(), simulator: None, fuse_multiply_add: true };
-        Self { target, toolchain: toolchain.clone(), ordinal: 0, max_contexts: None, is_host_to_host: false }
+        // The arena is a file, so under a cap on those the arrays must keep some of the room.
+        let pool_bytes = os::file_size_cap().map_or(POOL_BYTES, |cap| POOL_BYTES.min((cap / 2) >> 20 << 20));
+        Self {
+            target,
+            toolchain: toolchain.clone(),
+            ordinal: 0,
+            max_contexts: None,
+            is_host_to_host: false,
+            pool_bytes,
+        }
     }
 
     /// What its sandbox must allow.

@@ -71,6 +71,7 @@ pub fn main() -> io::Result<()> {
         streams,
         arena,
         mapped: None,
+        pool_bytes: spec.pool_bytes,
         pins: BTreeMap::new(),
         contexts: 0,
         max_contexts: spec.max_contexts,

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Instant;
 
 use parlab_api::wire::{POOL_BYTES, Region};
-use parlab_cuda::{Fault, Finding, Leak, Result, StreamId};
+use parlab_cuda::{DeviceError, Fault, Finding, Leak, Result, StreamId};
 use parlab_report::Link;
 
 use super::state::{Pin, Server, part, refused};
@@ -32,14 +32,15 @@ impl Server {
     pub(super) fn pin(&mut self, host: &Region, line: u32) -> Result<()> {
         part(&mut self.mapped, host.offset, host.bytes)?;
         let end = self.mapped.as_ref().map_or(0, |arena| arena.len() as u64);
-        self.lock(POOL_BYTES.min(end)..end, line)?;
+        self.lock(self.pool_bytes.min(end)..end, line)?;
         self.pins.insert(host.buffer, Pin { offsets: host.offset..host.offset + host.bytes, line });
         Ok(())
     }
 
     /// Takes the first gap of the pool that is wide enough, and returns its offset.
     pub(super) fn alloc_pinned(&mut self, buffer: u32, bytes: u64, line: u32) -> Result<u32> {
-        let pooled = self.pins.values().map(|pin| &pin.offsets).filter(|offsets| offsets.start < POOL_BYTES);
+        let pooled =
+            self.pins.values().map(|pin| &pin.offsets).filter(|offsets| offsets.start < self.pool_bytes);
         let mut taken: Vec<_> = pooled.cloned().collect();
         taken.sort_by_key(|offsets| offsets.start);
         let mut start = 0u64;
@@ -54,6 +55,12 @@ impl Server {
                  {} MiB in all, so allocate a few buffers once, and reuse them",
                 taken.len(),
                 POOL_BYTES >> 20
+            )));
+        }
+        if start + bytes.max(1) > self.pool_bytes {
+            return Err(DeviceError::Unsupported(format!(
+                "this machine's cap on the size of a file (`ulimit -f`) leaves only {} MiB for pinned memory",
+                self.pool_bytes >> 20
             )));
         }
         self.lock(start..(start + bytes).next_multiple_of(ALIGNMENT), line)?;
@@ -91,7 +98,7 @@ impl Server {
 
     /// Times plain copies of half the pool, between pinned memory and the card.
     pub(super) fn measure_link(&mut self) -> Result<Link> {
-        let pool = self.lock(0..POOL_BYTES, 0)?;
+        let pool = self.lock(0..self.pool_bytes, 0)?;
         let half = pool.len() / 2;
         let there = self.device.alloc("in", half)?;
         let back = self.device.alloc("out", half)?;

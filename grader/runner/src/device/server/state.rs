@@ -18,6 +18,7 @@ pub struct Server {
     pub streams: HashMap<u32, StreamId>,
     pub arena: File,
     pub mapped: Option<MmapMut>,
+    pub pool_bytes: u64,
     pub pins: BTreeMap<u32, Pin>,
     /// Those that the call in hand has set up.
     pub contexts: u32,
