@@ -22,7 +22,7 @@ mod pseudonym;
 pub mod publish;
 mod rubric;
 pub mod session;
-mod similarity;
+pub mod similarity;
 mod store;
 mod stored_result;
 mod student;
