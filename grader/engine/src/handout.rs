@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, terminal};
+use parlab_base::{files, private, terminal};
 use parlab_compile::rust::workspace;
 use parlab_lab::custom::answers::{self, ANSWERS_FILE, Answers, STORED_SEED};
-use parlab_lab::{BASELINE, Folder, Lab, STUB, Track, layout, manifest};
+use parlab_lab::{BASELINE, Folder, Lab, Language, STUB, Track, layout, manifest};
 use parlab_runner::device::lease::Lease;
 
 use crate::cases::Selection;
@@ -28,7 +28,7 @@ pub fn write(context: &Context, labs: &[Lab], with_baseline: bool, out: &Path) -
         return files::write_new_folder(out, fill);
     }
     files::check_writable(out)?;
-    let draft = tempfile::tempdir().or_machine("make a temporary folder")?;
+    let draft = private::temporary_folder().or_machine("make a temporary folder")?;
     fill(draft.path())?;
     let top = out.file_stem().unwrap_or_default().to_string_lossy();
     let mut entries = Vec::new();
@@ -64,16 +64,27 @@ pub fn check_stub(lab: &Lab) -> Result<()> {
     Ok(())
 }
 
-/// Copies what the students' parlab needs, by name: whatever else lies in the lab's folder stays behind.
-fn add_lab(context: &Context, lab: &Lab, with_baseline: bool, to: &Path) -> Result<()> {
+/// The paths in the lab's folder that the students' parlab needs. Whatever else lies there stays behind.
+fn handed_out(lab: &Lab, with_baseline: bool) -> Vec<String> {
     let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
-    let baseline = if with_baseline { lab.folder.files(BASELINE) } else { Vec::new() };
-    let paths = [manifest::FILE, "README.md"].map(str::to_owned).into_iter().chain(data);
-    let paths = paths.chain(lab.folder.files(STUB).into_iter().map(|file| format!("{STUB}/{file}")));
-    for path in paths.chain(baseline.into_iter().map(|file| format!("{BASELINE}/{file}"))) {
-        if lab.folder.has(&path) {
-            files::write(&to.join(&path), lab.folder.data(&path)?)?;
-        }
+    let stub = workspace::stub_files(lab).into_iter().map(|file| format!("{STUB}/{file}"));
+    let baseline = lab.plan(lab.baseline_track()).into_iter().flat_map(|plan| plan.files.get_ref()).cloned();
+    let baseline = baseline.chain([Language::Rust.main_file(lab.baseline_track())]);
+    let baseline = baseline.filter(|_| with_baseline).map(|file| format!("{BASELINE}/{file}"));
+    let paths =
+        [manifest::FILE, "README.md"].map(str::to_owned).into_iter().chain(data).chain(stub).chain(baseline);
+    paths.filter(|path| lab.folder.has(path)).collect()
+}
+
+/// The files in the lab's `stub/` that students do not get, though the author may expect them to.
+pub fn left_out(lab: &Lab) -> Vec<String> {
+    let taken = handed_out(lab, false);
+    lab.folder.tree(STUB).into_iter().filter(|path| !taken.contains(path)).collect()
+}
+
+fn add_lab(context: &Context, lab: &Lab, with_baseline: bool, to: &Path) -> Result<()> {
+    for path in handed_out(lab, with_baseline) {
+        files::write(&to.join(&path), lab.folder.data(&path)?)?;
     }
     if let Some(answers) = stored_answers(context, lab)? {
         files::write(&to.join(ANSWERS_FILE), answers)?;

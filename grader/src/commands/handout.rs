@@ -4,11 +4,18 @@ use std::path::PathBuf;
 
 use clap::Args;
 use parlab_base::error::{Exit, Result};
-use parlab_base::{format, terminal};
+use parlab_base::format;
+use parlab_base::terminal::{self, Text};
+use parlab_class::similarity::Fingerprints;
 use parlab_engine::handout;
-use parlab_lab::Lab;
+use parlab_lab::{BASELINE, Folder, Lab, STUB, Submission, Track};
 
 use super::options::{self, MachineOptions};
+use crate::embedded::{CATALOG, TEMPLATES};
+
+/// A solution of which this much is in parlab itself can be had from there with a few edits.
+const PUBLIC_SHARE: f64 = 0.8;
+const NAMED_SOLUTIONS: usize = 3;
 
 /// Write the students' folder, with no solution and no secret in it
 #[derive(Debug, Args)]
@@ -47,7 +54,9 @@ impl Handout {
         let names = |wanted: &dyn Fn(&Lab) -> bool| -> Vec<&str> {
             labs.iter().filter(|lab| wanted(lab)).map(|lab| lab.name.as_str()).collect()
         };
+        let warnings = warnings(labs)?;
         if self.json {
+            warnings.iter().for_each(|warning| terminal::note(warning));
             let out = self.out.to_string_lossy();
             let labs = names(&|_| true);
             return terminal::print_json(&serde_json::json!({ "format": 1, "handout": out, "labs": labs }));
@@ -57,14 +66,7 @@ impl Handout {
             format::shell_word(&self.out),
             format::listed(&names(&|_| true))
         ));
-        let public = names(&|lab| !handout::is_own(lab));
         let sealed = names(&|lab| handout::is_own(lab) && lab.manifest.problem.is_some());
-        if !public.is_empty() {
-            terminal::say(&format!(
-                "The solutions of {} are public, as part of parlab. `parlab lab new` makes a lab whose are not.",
-                format::listed(&public)
-            ));
-        }
         if !sealed.is_empty() {
             let what = match self.with_baseline {
                 true => "the baseline, which is a right cpu.rs on one thread",
@@ -74,6 +76,74 @@ impl Handout {
             };
             terminal::say(&format!("For {} it holds {what}.", format::listed(&sealed)));
         }
+        warnings.iter().for_each(|warning| Text::default().line(terminal::WARN, warning).print());
         Ok(())
     }
+}
+
+/// Sentences on the files that stay behind, and on solutions that students can find elsewhere.
+fn warnings(labs: &[Lab]) -> Result<Vec<String>> {
+    let (own, built_in): (Vec<_>, Vec<_>) = labs.iter().partition(|lab| handout::is_own(lab));
+    let mut warnings = Vec::new();
+    if !built_in.is_empty() {
+        let names: Vec<_> = built_in.iter().map(|lab| &lab.name).collect();
+        warnings.push(format!(
+            "The solutions of {} are public, as part of parlab. To set a problem of your own, start with `parlab lab new`.",
+            format::listed(&names)
+        ));
+    }
+    let public = if own.is_empty() { Vec::new() } else { public_code()? };
+    for lab in own {
+        let left_out = handout::left_out(lab);
+        if !left_out.is_empty() {
+            warnings.push(format!(
+                "Left out of {}, whose lab.toml does not list them: {}.",
+                lab.name,
+                left_out.join(", ")
+            ));
+        }
+        for track in lab.tracks() {
+            let mut known = public_solutions(lab, track, &public)?;
+            if known.len() > NAMED_SOLUTIONS + 1 {
+                let more = known.split_off(NAMED_SOLUTIONS).len();
+                known.push(format!("{more} more"));
+            }
+            if !known.is_empty() {
+                warnings.push(format!(
+                    "Solutions of {}'s {track} track are public: parlab's own source has all or nearly all of {}.",
+                    lab.name,
+                    format::listed(&known)
+                ));
+            }
+        }
+    }
+    Ok(warnings)
+}
+
+fn right_solutions(lab: &Lab) -> Result<Vec<Submission>> {
+    Ok([vec![lab.shipped(BASELINE)?], lab.group("solution")?, lab.group("variants")?].concat())
+}
+
+/// The code of each built-in lab, and of each lab that `lab new` starts from.
+fn public_code() -> Result<Vec<Fingerprints>> {
+    let mut sources: Vec<Vec<String>> = Vec::new();
+    for name in CATALOG.names() {
+        let solutions = right_solutions(&CATALOG.open(&name)?)?;
+        sources.push(solutions.into_iter().flat_map(|solution| solution.files.into_values()).collect());
+    }
+    for template in TEMPLATES.dirs().map(Folder::Embedded) {
+        let paths = [template.tree(BASELINE), template.tree("solution")].concat();
+        sources.push(paths.iter().filter_map(|path| template.text(path).transpose()).collect::<Result<_>>()?);
+    }
+    Ok(sources.iter().map(|texts| Fingerprints::given(texts.iter().map(String::as_str))).collect())
+}
+
+/// The names of the solutions to `track` that are found in `public`.
+fn public_solutions(lab: &Lab, track: Track, public: &[Fingerprints]) -> Result<Vec<String>> {
+    let given = Fingerprints::given(lab.shipped(STUB)?.sources(lab, track).map(|(_, text)| text));
+    let is_public = |solution: &&Submission| {
+        let prints = Fingerprints::of(solution.sources(lab, track).map(|(_, text)| text), &given);
+        public.iter().any(|known| prints.share_in(known) >= PUBLIC_SHARE)
+    };
+    Ok(right_solutions(lab)?.iter().filter(is_public).map(|solution| solution.label().to_owned()).collect())
 }

@@ -9,6 +9,15 @@ use parlab_lab::{Lab, STUB};
 
 use super::{api, mpi};
 
+/// The tests that a stub may have beside the files that `lab.toml` lists.
+const TESTS: &str = "tests.rs";
+
+/// The files of the stub that students get. Any other there may be an editor's backup of a solution.
+pub fn stub_files(lab: &Lab) -> Vec<String> {
+    let is_listed = |name: &String| name == TESTS || lab.listed_files().any(|listed| listed == name);
+    lab.folder.files(STUB).into_iter().filter(is_listed).collect()
+}
+
 /// Writes whatever is missing of a student's folder, and returns the lab files that it wrote and that it kept.
 pub fn create(root: &Path, labs: &[Lab]) -> Result<(Vec<String>, Vec<String>)> {
     let mut written = Vec::new();
@@ -46,7 +55,7 @@ fn add_members(path: &Path, members: &[String]) -> Result<()> {
 
 fn lab_files(lab: &Lab) -> Result<Vec<(String, String)>> {
     let folder = &lab.folder;
-    let stub = lab.folder.files(STUB);
+    let stub = stub_files(lab);
     let mut files = Vec::from_iter(folder.text("README.md")?.map(|text| ("README.md".to_owned(), text)));
     for name in &stub {
         files.extend(folder.text(&format!("{STUB}/{name}"))?.map(|text| (name.clone(), text)));
@@ -60,7 +69,7 @@ fn lab_files(lab: &Lab) -> Result<Vec<(String, String)>> {
         _ => {}
     }
     root.extend(lab.tracks().map(|track| format!("pub mod {track};\n")));
-    if stub.iter().any(|name| name == "tests.rs") {
+    if stub.iter().any(|name| name == TESTS) {
         root += "#[cfg(test)]\nmod tests;\n";
     }
     files.push(("lib.rs".to_owned(), root));
