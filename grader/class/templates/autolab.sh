@@ -3,12 +3,27 @@
 set -euo pipefail
 # shellcheck source=grader/class/templates/environment.sh
 source "$(dirname "$0")/environment.sh"
+
+# Autolab gives every hand-in the same name, so a single source file gets its extension from its contents.
+name_of() {
+    if [[ -f $1 ]] && grep -qI __global__ -- "$1"; then
+        echo "${1%.*}.cu"
+    elif [[ -f $1 ]] && grep -qIE '^\s*pub\s+fn\s' -- "$1"; then
+        echo "${1%.*}.rs"
+    else
+        echo "$1"
+    fi
+}
+
 chmod 700 .
 mkdir .submission
 for file in *; do
     case $file in
     Makefile | autograde-Makefile | autograde.tar | parlab-autograder | settings.json) ;;
-    *) mv -- "$file" .submission/ ;;
+    *.rs | *.cu) mv -- "$file" .submission/ ;;
+    *) mv -- "$file" ".submission/$(name_of "$file")" ;;
     esac
 done
-exec "$PARLAB" __autograde parlab-autograder/job .submission
+# The scores must come after whatever parlab says on the side.
+results=$("$PARLAB" __autograde parlab-autograder/job .submission)
+printf '%s\n' "$results"

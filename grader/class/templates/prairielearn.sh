@@ -6,4 +6,6 @@ cd "$(dirname "$0")/.."
 source tests/environment.sh
 mkdir -p results
 chmod 700 tests results
-exec "$PARLAB" __autograde tests/job student --results results/results.json
+# PrairieLearn reads the results from outside the container, where it need not be root.
+trap 'chmod -R a+rX results' EXIT
+"$PARLAB" __autograde tests/job student --results results/results.json

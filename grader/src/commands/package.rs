@@ -78,6 +78,12 @@ impl Package {
         };
         inputs.write(&out)?;
 
+        if course.due.is_some() && self.platform != AutograderPlatform::Gradescope {
+            let platform = self.platform.name();
+            terminal::note(&format!(
+                "{platform} applies its own deadlines and penalties, so the autograder leaves the course file's out."
+            ));
+        }
         let (points, total) = package::available_points(&lab, &course, &config.tracks);
         if self.json {
             let points: BTreeMap<_, _> = points.into_iter().collect();
@@ -107,14 +113,15 @@ impl Package {
             .collect();
         let steps = match self.platform {
             AutograderPlatform::Gradescope => format!(
-                "  1. Make a programming assignment with {} autograder points.\n  2. Upload the zip as its autograder, on Ubuntu 22.04.",
-                format::points(total)
+                "  1. Make a programming assignment with {} autograder points.\n  2. Upload the zip as its autograder, on Ubuntu 22.04, with a timeout of {} minutes or more.",
+                format::points(total),
+                (config.seconds + autograder::SPARE_SECONDS).div_ceil(60)
             ),
             AutograderPlatform::Autolab => format!(
-                "  1. On the Tango host, once: docker build -t parlab {}\n  2. Add the problems {}.\n  3. Upload autograde-Makefile and autograde.tar, with the image parlab and a timeout of {} s.",
+                "  1. On the Tango host, once: docker build -t parlab {}\n  2. Add the problems {}, and set the hand-in's file name to handin.zip.\n  3. Upload autograde-Makefile and autograde.tar, with the image parlab and a timeout of {} s.",
                 inside("image"),
                 format::listed(&problems),
-                config.seconds + package::SPARE_SECONDS
+                config.seconds + autograder::SPARE_SECONDS
             ),
             AutograderPlatform::PrairieLearn => format!(
                 "  1. Once: docker build -t {image} {} && docker push {image}\n  2. Copy {} into your course's questions/ folder.",

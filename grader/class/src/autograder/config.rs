@@ -12,6 +12,10 @@ use crate::course_file::{self, Course};
 
 pub(super) const CONFIG_FILE: &str = "job.toml";
 const FORMAT: u32 = 1;
+/// What a platform's own limit should add to the autograder's.
+pub const SPARE_SECONDS: u32 = 30;
+/// PrairieLearn's containers have 2 GiB, which the grader and the simulator share with a solution.
+const PRAIRIELEARN_MEMORY_MB: u32 = 1536;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -23,6 +27,23 @@ pub enum AutograderPlatform {
 }
 
 impl AutograderPlatform {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gradescope => "Gradescope",
+            Self::Autolab => "Autolab",
+            Self::PrairieLearn => "PrairieLearn",
+        }
+    }
+
+    /// The longest time-out that the platform can be given.
+    fn most_seconds(self) -> u32 {
+        match self {
+            Self::Gradescope => 2400,
+            Self::Autolab => 900,
+            Self::PrairieLearn => 600,
+        }
+    }
+
     pub fn default_package_path(self, lab: &str) -> PathBuf {
         match self {
             Self::Gradescope => format!("{lab}-gradescope.zip").into(),
@@ -74,20 +95,40 @@ impl AutograderConfig {
         })
     }
 
+    /// Refuses limits that the platform would not keep to.
+    pub(super) fn check_limits(&self) -> Result<()> {
+        let (name, most) = (self.platform.name(), self.platform.most_seconds());
+        if self.seconds + SPARE_SECONDS > most {
+            return Err(Error::usage(format!(
+                "{name} ends every job after {most} s at the latest, and {SPARE_SECONDS} of them are kept in hand; give --seconds {} or less",
+                most - SPARE_SECONDS
+            )));
+        }
+        if self.platform == AutograderPlatform::PrairieLearn && self.memory_mb > PRAIRIELEARN_MEMORY_MB {
+            return Err(Error::usage(format!(
+                "{name} gives a job 2048 MB, which the grader needs a part of; give --memory-mb {PRAIRIELEARN_MEMORY_MB} or less"
+            )));
+        }
+        Ok(())
+    }
+
     pub(super) fn lab_path(&self) -> PathBuf {
         Path::new("labs").join(&self.lab)
     }
 
-    pub(super) fn open(catalog: Catalog, folder: &Path) -> Result<(Self, Assignment)> {
+    /// The job in `folder`, and whether it leaves a solution less memory than the lab does.
+    pub(super) fn open(catalog: Catalog, folder: &Path) -> Result<(Self, Assignment, bool)> {
         let path = folder.join(CONFIG_FILE);
-        let config: Self = toml_file::parse(&path, &files::read_text(&path)?, FORMAT)?;
+        let mut config: Self = toml_file::parse(&path, &files::read_text(&path)?, FORMAT)?;
+        config.seconds = config.seconds.min(config.platform.most_seconds() - SPARE_SECONDS);
         let own_lab = folder.join(config.lab_path());
         let course = folder.join(course_file::FILE);
         let mut lab = if own_lab.is_dir() { catalog.open_path(&own_lab) } else { catalog.open(&config.lab) }?;
         let limits = &mut lab.manifest.limits;
+        let memory_is_cut = config.memory_mb < limits.memory_mb;
         limits.memory_mb = limits.memory_mb.min(config.memory_mb);
         let course = if course.is_file() { Course::read(&course, &lab)? } else { Course::default() };
         let assignment = Assignment::new(lab, course, config.seed)?;
-        Ok((config, assignment))
+        Ok((config, assignment, memory_is_cut))
     }
 }

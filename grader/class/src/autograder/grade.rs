@@ -1,24 +1,35 @@
 //! Grades one submission where the platform has put it.
+//!
+//! Every track starts without a score, and gets one only by being judged. So whatever stops the run leaves no zero.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use parlab_base::error::{Error, Exit, OrMachine, Result};
-use parlab_base::{files, layer, terminal};
+use parlab_base::{files, format, layer, os, terminal};
 use parlab_engine::{Context, Kit};
 use parlab_lab::{Submission, Track};
-use parlab_report::{TrackReport, Verdict, scoring};
+use parlab_report::{Diagnosis, TrackReport, Verdict, scoring};
 use parlab_runner::device::spec::DeviceChoice;
-use serde_json::Value;
 
 use super::config::{AutograderConfig, AutograderPlatform};
+use super::metadata;
 use super::results::AutograderResults;
 use crate::assignment::Assignment;
-use crate::student::{MissingWork, Student};
-use crate::{intake, lateness};
+use crate::intake;
 
-/// Writes `results_file`, or prints them if there is no such file. A fault of the machine gives no score.
+/// Tango allows 100 threads in all, and the linker, rayon and the simulator each start one for every core.
+const TANGO_CORES: usize = 4;
+
+/// What the thread that grades has to tell.
+enum Progress {
+    /// The hand-in has been read, with these notes.
+    Read(Vec<String>),
+    Graded(Box<TrackReport>),
+}
+
+/// Writes `results_file`, or prints the results if there is no such file.
 pub fn run(
     kit: Kit,
     folder: &Path,
@@ -26,83 +37,140 @@ pub fn run(
     results_file: Option<&Path>,
     metadata: Option<&Path>,
 ) -> Result<Exit> {
-    let (config, assignment) = AutograderConfig::open(kit.catalog, folder)?;
+    let started = Instant::now();
+    let (config, assignment, memory_is_cut) = AutograderConfig::open(kit.catalog, folder)?;
+    let platform = config.platform;
+    if platform == AutograderPlatform::Autolab {
+        os::keep_to_cores(TANGO_CORES);
+        os::survive_file_size_cap();
+    }
+    let lateness = metadata.map(|path| metadata::lateness(path, &assignment.course)).transpose()?;
+    let context = Context::open(kit, None, true, DeviceChoice::Sim)?;
     let assignment = Arc::new(assignment);
-    let deadline = Instant::now() + Duration::from_secs(config.seconds.into());
-    let write = |results: &AutograderResults| match results_file {
-        Some(path) => files::write(
-            path,
-            serde_json::to_vec(&results.document(config.platform)).or_machine("write JSON")?,
-        ),
-        None => {
-            terminal::say(&format!("{}\n{}", results.feedback(), results.document(config.platform)));
-            Ok(())
-        }
-    };
-    let mut context = Context::open(kit, None, true, DeviceChoice::Sim)?;
-    let secrets: Vec<_> = [Some(folder), results_file.and_then(Path::parent)].into_iter().flatten().collect();
-    context.confine(&secrets, config.unconfined)?;
-    terminal::note(&layer::describe(&context.layers()));
-
-    let (handed_in, notes) = intake::read_one_student(work, &assignment.lab, &config.tracks)?;
-    let unfinished = |&track: &Track| {
-        let message = format!(
-            "The autograder's {} s ran out. Look for an endless loop, or a very slow case.",
-            config.seconds
-        );
-        scored(&assignment, TrackReport { verdict: Verdict::TimedOut, message, ..TrackReport::new(track) })
-    };
-    let lateness = lateness::of(&metadata.map(student).unwrap_or_default(), &assignment.course);
-    let mut results = AutograderResults::new(
-        &context,
-        &assignment,
-        config.tracks.iter().map(unfinished).collect(),
-        notes,
-        lateness,
+    let out_of_time = format!(
+        "The autograder's {} s ran out before this track was judged. Hand it in again, or tell your instructor.",
+        config.seconds
     );
+    let unfinished = |&track: &Track| unjudged(&assignment, track, Verdict::Skipped, &out_of_time);
+    let tracks = config.tracks.iter().map(unfinished).collect();
+    let mut results = AutograderResults::new(&context, &assignment, tracks, lateness.unwrap_or_default());
+    let write = |results: &AutograderResults| {
+        results_file.map_or(Ok(()), |path| files::write(path, results.document(platform).to_string()))
+    };
     // The platform may end this run sooner than it was told to.
-    results_file.map(|_| write(&results)).transpose()?;
+    write(&results)?;
 
-    // Once the time is up this thread is left behind, and its processes end with this one.
-    let (sender, finished) = mpsc::channel();
-    let shared_assignment = Arc::clone(&assignment);
-    std::thread::spawn(move || {
-        handed_in
+    let grader = Grader {
+        context,
+        assignment: Arc::clone(&assignment),
+        secrets: [Some(folder), results_file.and_then(Path::parent)]
             .into_iter()
-            .try_for_each(|(track, work)| sender.send(grade(&context, &shared_assignment, track, work)).ok())
-    });
-    for number in 0..config.tracks.len() {
-        let report = match finished.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            .flatten()
+            .map(Path::to_owned)
+            .collect(),
+        unconfined: config.unconfined,
+        memory_is_cut,
+    };
+    let progress = grader.start(work.to_owned(), config.tracks.clone());
+    let deadline = started + Duration::from_secs(config.seconds.into());
+    let mut waiting = config.tracks;
+    while !waiting.is_empty() {
+        let received = match progress.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Err(mpsc::RecvTimeoutError::Timeout) => break,
             received => received.or_machine("finish grading").flatten(),
         };
-        let report = report.and_then(|report| match report.verdict {
-            Verdict::MachineFault if config.platform != AutograderPlatform::PrairieLearn => {
-                Err(Error::machine(report.message))
+        match received {
+            Ok(Progress::Read(notes)) => results.notes = notes,
+            Ok(Progress::Graded(report)) => {
+                waiting.retain(|&track| track != report.track);
+                results.set(*report);
             }
-            _ => Ok(report),
-        });
-        // With no results, the platform reports a failed autograder, and not a zero.
-        let report = report.inspect_err(|_| drop(results_file.map(std::fs::remove_file)))?;
-        results.tracks_mut()[number] = report;
-        results_file.map(|_| write(&results)).transpose()?;
+            Err(error) => waiting.drain(..).for_each(|track| results.set(fault(&assignment, track, &error))),
+        }
+        write(&results)?;
     }
-    write(&results).map(|()| Exit::Passed)
+    match (results_file, results.fault()) {
+        (None, _) => terminal::say(&format!("{}\n{}", results.feedback(), results.document(platform))),
+        // This is how Gradescope is told that the autograder failed, through no fault of the student's.
+        (Some(path), Some(fault)) if platform == AutograderPlatform::Gradescope => {
+            let _ = std::fs::remove_file(path);
+            return Err(Error::machine(fault));
+        }
+        _ => {}
+    }
+    Ok(Exit::Passed)
 }
 
-fn grade(
-    context: &Context,
-    assignment: &Assignment,
-    track: Track,
-    work: Result<Submission, MissingWork>,
-) -> Result<TrackReport> {
-    match work {
-        Ok(submission) => {
-            let result = assignment.check(context, &submission, track)?;
-            let score = Some(result.score(&assignment.hosted_points(track)));
-            Ok(TrackReport { score, ..result.into_public() })
+struct Grader {
+    context: Context,
+    assignment: Arc<Assignment>,
+    secrets: Vec<PathBuf>,
+    unconfined: bool,
+    /// Whether a solution has less memory here than the lab allows it.
+    memory_is_cut: bool,
+}
+
+impl Grader {
+    /// Once the time is up its thread is left behind, and its processes end with this one.
+    fn start(mut self, work: PathBuf, tracks: Vec<Track>) -> mpsc::Receiver<Result<Progress>> {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || {
+            let tell = |progress| drop(sender.send(progress));
+            if let Err(error) = self.grade_all(&work, &tracks, |progress| tell(Ok(progress))) {
+                tell(Err(error));
+            }
+        });
+        receiver
+    }
+
+    fn grade_all(&mut self, work: &Path, tracks: &[Track], tell: impl Fn(Progress)) -> Result<()> {
+        self.context
+            .confine(&self.secrets.iter().map(PathBuf::as_path).collect::<Vec<_>>(), self.unconfined)?;
+        terminal::note(&layer::describe(&self.context.layers()));
+        let assignment = &self.assignment;
+        let (mut handed_in, notes) = intake::read_one_student(work, &assignment.lab, tracks)?;
+        tell(Progress::Read(notes));
+        // What needs no run is settled first, whatever time the others take.
+        handed_in.sort_by_key(|(_, work)| work.is_ok());
+        for (track, work) in handed_in {
+            let report = match work {
+                Ok(submission) => {
+                    self.grade(&submission, track).unwrap_or_else(|error| fault(assignment, track, &error))
+                }
+                Err(missing) => scored(assignment, missing.report(track)),
+            };
+            tell(Progress::Graded(Box::new(report)));
         }
-        Err(missing) => Ok(scored(assignment, missing.report(track))),
+        Ok(())
+    }
+
+    fn grade(&self, submission: &Submission, track: Track) -> Result<TrackReport> {
+        let Self { context, assignment, .. } = self;
+        let result = assignment.check(context, submission, track)?;
+        let report = result.deciding_report();
+        if self.memory_is_cut && report.diagnosis == Some(Diagnosis::TooMuchMemory) {
+            let why = format!(
+                "It needs over {} MB, which is all that the autograder has, though the lab allows more. Use less memory, or tell your instructor.",
+                assignment.lab.manifest.limits.memory_mb
+            );
+            return Ok(unjudged(assignment, track, Verdict::Skipped, &why));
+        }
+        let may_be_the_machine = match report.verdict {
+            Verdict::TimedOut | Verdict::Crashed | Verdict::OverLimit => report.findings.is_empty(),
+            Verdict::BuildFailed => report.errors.iter().all(|error| error.line.is_none()),
+            // A hidden case may be one that nobody can pass.
+            Verdict::Wrong => result.hidden.is_some(),
+            _ => false,
+        };
+        if may_be_the_machine && let Some(rung) = assignment.lab.ladder(track)?.first() {
+            let control = assignment.check(context, rung, track)?.deciding_report().verdict;
+            if control != Verdict::Passed {
+                let why = format!("the lab's own solution does not pass here either ({})", control.words());
+                return Err(Error::machine(why));
+            }
+        }
+        let score = Some(result.score(&assignment.hosted_points(track)));
+        Ok(TrackReport { score, ..result.into_public() })
     }
 }
 
@@ -110,15 +178,10 @@ fn scored(assignment: &Assignment, report: TrackReport) -> TrackReport {
     TrackReport { score: Some(scoring::score(&report, &assignment.hosted_points(report.track))), ..report }
 }
 
-/// Who handed the work in and when, from Gradescope's `submission_metadata.json`.
-fn student(metadata: &Path) -> Student {
-    let bytes = files::read(metadata, files::MAX_DATA_BYTES).unwrap_or_default();
-    let metadata: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    let id = ["sid", "email", "name"]
-        .into_iter()
-        .find_map(|key| metadata["users"][0][key].as_str().filter(|id| !id.is_empty()));
-    Student {
-        submitted: metadata["created_at"].as_str().map(str::to_owned),
-        ..Student::new(id.unwrap_or_default())
-    }
+fn unjudged(assignment: &Assignment, track: Track, verdict: Verdict, message: &str) -> TrackReport {
+    scored(assignment, TrackReport { verdict, message: message.to_owned(), ..TrackReport::new(track) })
+}
+
+fn fault(assignment: &Assignment, track: Track, error: &Error) -> TrackReport {
+    unjudged(assignment, track, Verdict::MachineFault, &format::sentence(&error.message))
 }

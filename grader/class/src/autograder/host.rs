@@ -6,14 +6,24 @@ use std::process::Command;
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, terminal};
 
+use super::config::AutograderPlatform;
+
 /// How a program for Linux on x86-64 begins, and where it names its processor.
 const ELF: &[u8] = b"\x7fELF";
 const X86_64: (usize, u8) = (18, 0x3e);
-/// The C library of Ubuntu 22.04 is 2.35.
-const NEWER_GLIBC: std::ops::Range<u32> = 36..60;
+/// Beyond any minor version of the C library.
+const NEWEST_GLIBC: u32 = 60;
+
+/// The release of Ubuntu that an autograder runs on, and the minor version of its C library.
+pub fn ubuntu(platform: AutograderPlatform) -> (&'static str, u32) {
+    match platform {
+        AutograderPlatform::Gradescope => ("22.04", 35),
+        AutograderPlatform::Autolab | AutograderPlatform::PrairieLearn => ("24.04", 39),
+    }
+}
 
 /// Reads the parlab at `path`, or else this one, and refuses one that the platforms cannot run.
-pub fn linux_binary(path: Option<&Path>) -> Result<Vec<u8>> {
+pub fn linux_binary(path: Option<&Path>, platform: AutograderPlatform) -> Result<Vec<u8>> {
     let path = match path {
         Some(path) => path.to_owned(),
         None => std::env::current_exe().or_machine("find this program")?,
@@ -25,9 +35,12 @@ pub fn linux_binary(path: Option<&Path>) -> Result<Vec<u8>> {
     }
     // The versions that a program needs are named near its start.
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(1 << 16)]);
-    if let Some(needed) = NEWER_GLIBC.rev().find(|minor| start.contains(&format!("GLIBC_2.{minor}\0"))) {
+    let (release, glibc) = ubuntu(platform);
+    if let Some(needed) =
+        (glibc + 1..NEWEST_GLIBC).rev().find(|minor| start.contains(&format!("GLIBC_2.{minor}\0")))
+    {
         terminal::note(&format!(
-            "This parlab names glibc 2.{needed}, and Ubuntu 22.04 has 2.35. If the image's set-up fails, choose a newer image or pass --binary."
+            "This parlab names glibc 2.{needed}, and Ubuntu {release} has 2.{glibc}. If the image's set-up fails, choose a newer image or pass --binary."
         ));
     }
     Ok(bytes)

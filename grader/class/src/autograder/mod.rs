@@ -3,10 +3,11 @@
 mod config;
 mod grade;
 mod host;
+mod metadata;
 pub mod package;
 mod results;
 
-pub use config::{AutograderConfig, AutograderPlatform};
+pub use config::{AutograderConfig, AutograderPlatform, SPARE_SECONDS};
 pub use grade::run;
 
 /// The hidden command that a package's script runs.

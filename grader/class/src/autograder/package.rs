@@ -7,14 +7,15 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, hash};
+use parlab_base::files::{self, Readers};
+use parlab_base::hash;
 use parlab_lab::layout::GROUPS;
 use parlab_lab::manifest;
 use parlab_lab::{BASELINE, Folder, Lab, STUB, Track};
 use zip::write::SimpleFileOptions;
 
-use super::config::{AutograderConfig, AutograderPlatform, CONFIG_FILE};
-use super::host;
+use super::config::{AutograderConfig, AutograderPlatform, CONFIG_FILE, SPARE_SECONDS};
+use super::{host, results};
 use crate::course_file::{self, Course};
 
 macro_rules! template {
@@ -22,9 +23,6 @@ macro_rules! template {
         include_str!(concat!("../../templates/", $name))
     };
 }
-
-/// What a platform's own limit should add to the autograder's.
-pub const SPARE_SECONDS: u32 = 30;
 
 type PackageFiles = BTreeMap<String, Vec<u8>>;
 
@@ -53,14 +51,17 @@ fn is_executable(path: &str) -> bool {
 
 impl PackageInputs<'_> {
     /// Writes a zip for Gradescope, and a folder for the others. Nothing that exists is replaced.
+    ///
+    /// It holds the seed and the hidden cases, so only its owner can read it.
     pub fn write(&self, out: &Path) -> Result<()> {
+        self.config.check_limits()?;
         let entries = self.files()?;
         if self.config.platform == AutograderPlatform::Gradescope {
-            if !files::write_new(out, zip(entries).or_machine("make the archive")?)? {
+            if !files::write_new_for(Readers::Owner, out, zip(entries).or_machine("make the archive")?)? {
                 return Err(Error::in_file(out, "this exists already; name a new file"));
             }
         } else {
-            files::write_new_folder(out, |folder| {
+            files::write_new_folder_for(Readers::Owner, out, |folder| {
                 entries.iter().try_for_each(|(path, bytes)| {
                     files::write(&folder.join(path), bytes)?;
                     let mode = is_executable(path).then(|| fs::Permissions::from_mode(0o755));
@@ -69,9 +70,6 @@ impl PackageInputs<'_> {
                 })
             })?;
         }
-        // It holds the seed and the hidden cases. Some file systems have no modes.
-        let _ =
-            fs::set_permissions(out, fs::Permissions::from_mode(if out.is_dir() { 0o700 } else { 0o600 }));
         Ok(())
     }
 
@@ -100,18 +98,20 @@ impl PackageInputs<'_> {
     }
 
     fn files(&self) -> Result<PackageFiles> {
-        let binary = host::linux_binary(self.binary)?;
+        let binary = host::linux_binary(self.binary, self.config.platform)?;
         let mut job = self.job_files()?;
         let mut setup = template!("setup.sh").replace("@RUST@", &host::rust_version());
         if self.lab.problem.distributed().is_some() {
             setup += template!("setup-mpi.sh").split_once('\n').unwrap_or_default().1;
         }
+        if self.config.platform == AutograderPlatform::Autolab {
+            setup += template!("setup-autolab.sh").split_once('\n').unwrap_or_default().1;
+        }
         let mut tools = texts([("setup.sh", &setup), ("environment.sh", template!("environment.sh"))]);
         tools.insert("parlab".to_owned(), binary);
-        let image = |base: &str, more: &str| {
-            let build = format!(
-                "FROM {base}\nCOPY . /tmp/parlab\nRUN bash /tmp/parlab/setup.sh && rm -r /tmp/parlab{more}\n"
-            );
+        let image = |dockerfile: &str| {
+            let build =
+                dockerfile.replace("@IMAGE@", &format!("ubuntu:{}", host::ubuntu(self.config.platform).0));
             under("image", tools.clone().into_iter().chain(texts([("Dockerfile", &build)])).collect())
         };
         Ok(match self.config.platform {
@@ -124,16 +124,16 @@ impl PackageInputs<'_> {
                 job.extend(texts([("run.sh", template!("autolab.sh"))]));
                 let archive =
                     tar(under("parlab-autograder", job).collect()).or_machine("make the archive")?;
-                let mut all = texts([("autograde-Makefile", template!("autolab.mk"))]);
+                let no_scores = results::no_autolab_scores(self.config.tracks.iter().copied()).to_string();
+                let makefile = template!("autolab.mk").replace("@NO_SCORES@", &no_scores);
+                let mut all = texts([("autograde-Makefile", &makefile)]);
                 all.insert("autograde.tar".to_owned(), archive);
-                all.into_iter()
-                    .chain(image("autograding_image", " && chown -R autolab /opt/parlab/private"))
-                    .collect()
+                all.into_iter().chain(image(template!("autolab.Dockerfile"))).collect()
             }
             AutograderPlatform::PrairieLearn => {
                 job.extend(texts([("run.sh", template!("prairielearn.sh"))]));
                 let question = self.question()?.into_iter().chain(under("tests", job)).collect();
-                under("question", question).chain(image("ubuntu:24.04", "")).collect()
+                under("question", question).chain(image(template!("prairielearn.Dockerfile"))).collect()
             }
         })
     }

@@ -11,14 +11,15 @@ use super::config::AutograderPlatform;
 use crate::assignment::Assignment;
 use crate::lateness::Lateness;
 
-/// PrairieLearn refuses results of over 1 MB.
-const TRACK_CHARACTERS: usize = 20_000;
-const PICTURE_BYTES: usize = 700_000;
+/// PrairieLearn refuses results of over 1 MiB, and Tango cuts the middle out of as much.
+const RESULT_BYTES: usize = 1_000_000;
+/// For a track's feedback, and for all the notes. JSON takes up to six bytes for each.
+const TEXT_CHARACTERS: usize = 20_000;
 
 pub struct AutograderResults {
     report: Report,
     /// What was refused, renamed or filled in.
-    notes: Vec<String>,
+    pub notes: Vec<String>,
     lateness: Lateness,
     out_of: Option<f64>,
 }
@@ -27,24 +28,41 @@ fn parts(track: &TrackReport) -> impl Iterator<Item = &Part> {
     track.score.iter().flat_map(|score| &score.parts)
 }
 
+/// The line that tells Autolab nothing. It takes a line without any problem for an error, and then stores zeros.
+pub fn no_autolab_scores(tracks: impl Iterator<Item = Track>) -> Value {
+    json!({ "scores": tracks.map(|track| (track.to_string(), Value::Null)).collect::<Map<_, _>>() })
+}
+
 impl AutograderResults {
     pub fn new(
         context: &Context,
         assignment: &Assignment,
         tracks: Vec<TrackReport>,
-        notes: Vec<String>,
         lateness: Lateness,
     ) -> Self {
         let out_of = assignment.course.out_of.map(|out_of| out_of.0);
-        Self { report: context.report(0, vec![assignment.lab_report(tracks)]), notes, lateness, out_of }
+        Self {
+            report: context.report(0, vec![assignment.lab_report(tracks)]),
+            notes: Vec::new(),
+            lateness,
+            out_of,
+        }
     }
 
     fn tracks(&self) -> impl Iterator<Item = &TrackReport> {
         self.report.tracks().map(|(_, track)| track)
     }
 
-    pub fn tracks_mut(&mut self) -> &mut [TrackReport] {
-        &mut self.report.labs[0].tracks
+    /// Replaces what is known of a track.
+    pub fn set(&mut self, report: TrackReport) {
+        if let Some(known) = self.report.labs[0].tracks.iter_mut().find(|known| known.track == report.track) {
+            *known = report;
+        }
+    }
+
+    /// What went wrong with the machine, if anything did.
+    pub fn fault(&self) -> Option<&str> {
+        self.tracks().find(|track| track.verdict == Verdict::MachineFault).map(|track| track.message.as_str())
     }
 
     /// What turns the rubric's points into the platform's.
@@ -58,21 +76,35 @@ impl AutograderResults {
             .map(|earned| hundredths(earned * self.scale() * (1.0 - self.lateness.penalty_percent / 100.0)))
     }
 
+    /// `None` unless all of the track was judged, since a sum would count the rest as zero.
+    fn track_score(&self, track: &TrackReport) -> Option<f64> {
+        let sum = parts(track).try_fold(0.0, |sum, part| Some(sum + self.earned(part)?));
+        sum.filter(|_| track.verdict.is_judged()).map(hundredths)
+    }
+
+    /// The same, for the whole submission.
+    fn total(&self) -> Option<f64> {
+        self.tracks().try_fold(0.0, |sum, track| Some(sum + self.track_score(track)?)).map(hundredths)
+    }
+
     fn summary(&self) -> String {
         let late = self.lateness.description().map(|late| format!("This submission is {late}."));
-        let withheld = self.tracks().flat_map(parts).any(|part| part.earned.is_none());
-        let withheld = withheld.then(|| {
-            "Some points could not be judged here, and are not lost: tell your instructor.".to_owned()
+        let unjudged = self.tracks().filter(|track| self.track_score(track).is_none()).map(|track| {
+            let withheld =
+                parts(track).find(|part| part.earned.is_none()).filter(|_| track.verdict.is_judged());
+            let why = withheld.map_or(track.message.clone(), |part| format::sentence(&part.reason));
+            format!("The {} track has no score, which is not a zero. {why}", track.track)
         });
-        let lines = ["Speed is not judged here.".to_owned()].into_iter().chain(late).chain(withheld);
-        lines.chain(self.notes.iter().map(|note| format::printable(note))).collect::<Vec<_>>().join("\n")
+        let lines =
+            unjudged.chain(["Speed is not judged here.".to_owned()]).chain(late).chain(self.notes.clone());
+        format::printable(&lines.collect::<Vec<_>>().join("\n")).chars().take(TEXT_CHARACTERS).collect()
     }
 
     /// What `parlab check` would say of one track.
     fn details(&self, track: &TrackReport) -> String {
         let mut report = self.report.clone();
         report.labs[0].tracks.retain(|other| other.track == track.track);
-        parlab_render::report::text::render(&report).plain().chars().take(TRACK_CHARACTERS).collect()
+        parlab_render::report::text::render(&report).plain().chars().take(TEXT_CHARACTERS).collect()
     }
 
     pub fn feedback(&self) -> String {
@@ -98,6 +130,8 @@ impl AutograderResults {
     }
 
     /// Every test is visible, since a hidden one would hide the total. Hidden cases count within `correct`.
+    ///
+    /// Gradescope needs a total, or a score in every test. While something is unjudged it has neither.
     fn gradescope(&self) -> Value {
         let test = |(name, part, output): (String, &Part, String)| {
             let mut test =
@@ -109,67 +143,85 @@ impl AutograderResults {
             }
             test
         };
-        let earned = self.tracks().flat_map(parts).filter_map(|part| self.earned(part));
-        json!({
-            "score": hundredths(earned.fold(0.0, |sum, points| sum + points)),
+        let mut document = json!({
             "output": self.summary(),
             "output_format": "text",
             "stdout_visibility": "hidden",
             "tests": self.tests().map(test).collect::<Vec<_>>(),
-        })
+        });
+        if let Some(total) = self.total() {
+            document["score"] = total.into();
+        }
+        document
     }
 
-    /// A problem for each track. One that could not be judged gets no score.
+    /// A problem for each track that was judged. One that is left out keeps whatever score it has.
     fn autolab(&self) -> Value {
-        let problem = |track: &TrackReport| {
-            let earned =
-                parts(track).filter_map(|part| self.earned(part)).fold(0.0, |sum, points| sum + points);
-            (track.track.to_string(), Value::from(hundredths(earned)))
-        };
-        json!({ "scores": self.tracks().filter(|track| track.verdict.is_judged()).map(problem).collect::<Map<_, _>>() })
+        let problem = |track: &TrackReport| Some((track.track.to_string(), self.track_score(track)?.into()));
+        let scores: Map<_, _> = self.tracks().filter_map(problem).collect();
+        match scores.is_empty() {
+            true => no_autolab_scores(self.tracks().map(|track| track.track)),
+            false => json!({ "scores": scores }),
+        }
     }
 
     /// Work that is not gradable costs the student no attempt.
     fn prairielearn(&self) -> Value {
-        let all_are = |verdicts: &[Verdict]| self.tracks().all(|track| verdicts.contains(&track.verdict));
-        let nothing_ran = all_are(&[Verdict::BuildFailed, Verdict::Missing, Verdict::NotStarted]);
-        if nothing_ran || self.tracks().any(|track| !track.verdict.is_judged()) {
-            let errors: Vec<_> = self.tracks().map(|track| self.details(track)).collect();
-            return json!({ "gradable": false, "format_errors": errors, "message": self.summary() });
-        }
-        let judged =
-            || self.tests().filter_map(|(name, part, output)| Some((name, self.earned(part)?, part, output)));
-        let possible = |part: &Part| hundredths(part.possible * self.scale());
-        let (earned, out_of) = judged()
-            .fold((0.0, 0.0), |sums, (_, earned, part, _)| (sums.0 + earned, sums.1 + possible(part)));
-        let test = |(name, earned, part, output): (String, f64, &Part, String)| {
-            let message = format::sentence(&part.reason);
-            json!({ "name": name, "points": earned, "max_points": possible(part), "message": message, "output": output })
+        let did_not_run = [Verdict::BuildFailed, Verdict::Missing, Verdict::NotStarted];
+        let any_ran = self.tracks().any(|track| !did_not_run.contains(&track.verdict));
+        let Some(earned) = self.total().filter(|_| any_ran) else {
+            // A format error is shown as one line, and the output as it is.
+            let errors: Vec<_> =
+                self.tracks().filter(|track| track.verdict != Verdict::Passed).map(headline).collect();
+            let output: Vec<_> = self.tracks().map(|track| self.details(track)).collect();
+            return json!({
+                "gradable": false,
+                "format_errors": errors,
+                "message": self.summary(),
+                "output": output.join("\n"),
+            });
         };
-        json!({
+        let possible = |part: &Part| hundredths(part.possible * self.scale());
+        let out_of = hundredths(self.tracks().flat_map(parts).map(possible).sum());
+        let test = |(name, part, output): (String, &Part, String)| {
+            let (points, message) = (self.earned(part), format::sentence(&part.reason));
+            json!({ "name": name, "points": points, "max_points": possible(part), "message": message, "output": output })
+        };
+        let mut document = json!({
             "gradable": true,
-            "score": if out_of > 0.0 { earned / out_of } else { 0.0 },
+            "score": if out_of > 0.0 { (earned / out_of).min(1.0) } else { 0.0 },
             "message": self.summary(),
-            "tests": judged().map(test).collect::<Vec<_>>(),
-            "images": images(self.tracks()),
-        })
+            "tests": self.tests().map(test).collect::<Vec<_>>(),
+        });
+        document["images"] =
+            images(self.tracks(), RESULT_BYTES.saturating_sub(document.to_string().len())).into();
+        document
     }
 }
 
-/// As many as fit. A track's last picture, which shows the difference, has the first claim on the room.
-fn images<'a>(tracks: impl Iterator<Item = &'a TrackReport>) -> Vec<Value> {
+/// A track's verdict, and the first that is known of its cause.
+fn headline(track: &TrackReport) -> String {
+    let placed = track
+        .errors
+        .iter()
+        .find_map(|error| Some(format!("{}:{}: {}", error.file, error.line?, error.message)));
+    let line =
+        format!("{}: {}. {}", track.track, track.verdict.words(), placed.as_ref().unwrap_or(&track.message));
+    format::printable(&line).chars().take(TEXT_CHARACTERS).collect()
+}
+
+/// As many as fit into `room` bytes. A track's last picture, which shows the difference, has the first claim on the room.
+fn images<'a>(tracks: impl Iterator<Item = &'a TrackReport>, mut room: usize) -> Vec<Value> {
     let ranked = |track: &'a TrackReport| {
         track.figures.iter().rev().enumerate().map(|(rank, figure)| (rank, track.track, figure))
     };
     let mut figures = tracks.flat_map(ranked).collect::<Vec<_>>();
-    let mut room = PICTURE_BYTES;
     figures.sort_by_key(|&(rank, ..)| rank);
     let image = |(_, track, figure): (usize, Track, &Figure)| {
         let Figure::Picture { title, png_base64 } = figure else { return None };
-        room = room.checked_sub(png_base64.len())?;
-        Some(
-            json!({ "label": format!("{track}: {title}"), "url": format!("data:image/png;base64,{png_base64}") }),
-        )
+        let image = json!({ "label": format!("{track}: {title}"), "url": format!("data:image/png;base64,{png_base64}") });
+        room = room.checked_sub(image.to_string().len() + 1)?;
+        Some(image)
     };
     figures.into_iter().filter_map(image).collect()
 }

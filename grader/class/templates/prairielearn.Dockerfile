@@ -1,0 +1,3 @@
+FROM @IMAGE@
+COPY . /tmp/parlab
+RUN bash /tmp/parlab/setup.sh && rm -r /tmp/parlab
