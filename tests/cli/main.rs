@@ -27,6 +27,8 @@ mod mpi_launch;
 mod mpi_orders;
 mod mpi_rules;
 mod own_lab;
+mod partitions;
+mod privacy;
 mod profile;
 mod run;
 mod second_build;
