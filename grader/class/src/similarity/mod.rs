@@ -23,6 +23,8 @@ const WINDOW: usize = 4;
 const GRAM_WEIGHT: u8 = 5;
 /// With less weight than this, about five lines, two people may well have had the same idea.
 const MIN_WEIGHT: u64 = 24 * GRAM_WEIGHT as u64;
+/// Without any padding the measures disagree by about this much, and the highest of several would flag more by chance.
+const MEASURES_DIFFER_BY: f64 = 0.1;
 /// The prints of a set that others can find it by. It is still compared whole, and finds others by all of its prints.
 const INDEXED_PRINTS: usize = 2000;
 /// A set's rarest shared prints each vote for some pieces that hold them. Those with most votes are compared whole.
@@ -35,8 +37,10 @@ type Print = u64;
 
 fn print(tokens: &[Token], weight: u8) -> Print {
     let mut hasher = DefaultHasher::new();
+    tokens.len().hash(&mut hasher);
     tokens.iter().for_each(|token| token.shape.hash(&mut hasher));
-    hasher.finish() << 8 | u64::from(weight)
+    // The low half decides which grams are kept. Another order would shift the shares in every rescored class.
+    hasher.finish().rotate_left(32) & !0xff | u64::from(weight)
 }
 
 fn compared<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
@@ -115,7 +119,7 @@ impl Fingerprints {
         let entries = files.iter().flat_map(|tokens| live::top_names(tokens)).map(str::to_owned).collect();
         let live = live::code(&files, &entries);
         let all = |measure: fn(&[Token]) -> Vec<Print>| {
-            vec![files.iter().chain(&live).flat_map(|tokens| measure(tokens)).collect()]
+            [&files, &live].map(|files| files.iter().flat_map(|tokens| measure(tokens)).collect()).into()
         };
         Self { measures: [all(grams), all(statement_prints)], entries }
     }
@@ -124,13 +128,18 @@ impl Fingerprints {
         let files: Vec<_> = texts.map(tokens::read).collect();
         let live = live::code(&files, &given.entries);
         let has_dead_code = !files.iter().map(Vec::len).eq(live.iter().map(Vec::len));
-        let sets = |measure: fn(&[Token]) -> Vec<Print>| {
-            let set = |files: &Vec<Vec<Token>>| {
-                files.iter().flat_map(|tokens| measure(tokens)).filter(|&print| !given.has(print)).collect()
+        let sets = |measure: fn(&[Token]) -> Vec<Print>, given: &[PrintSet]| {
+            let set = |(view, files): (usize, &Vec<Vec<Token>>)| {
+                let is_own = |&print: &Print| !given.iter().take(view + 1).any(|given| given.has(print));
+                files.iter().flat_map(|tokens| measure(tokens)).filter(is_own).collect()
             };
-            [&files].into_iter().chain(has_dead_code.then_some(&live)).map(set).collect()
+            [&files].into_iter().chain(has_dead_code.then_some(&live)).enumerate().map(set).collect()
         };
-        Self { measures: [sets(winnowed), sets(statement_prints)], entries: BTreeSet::new() }
+        let [given_grams, given_statements] = &given.measures;
+        Self {
+            measures: [sets(winnowed, given_grams), sets(statement_prints, given_statements)],
+            entries: BTreeSet::new(),
+        }
     }
 
     fn sets(&self) -> impl Iterator<Item = &PrintSet> {
@@ -141,12 +150,14 @@ impl Fingerprints {
         self.sets().any(|set| set.has(print))
     }
 
-    /// How much of the smaller is found in the larger, by whichever measure finds most.
+    /// How much of the smaller is found in the larger: by the grams of all the code, unless padding has hidden more.
     pub fn overlap(&self, other: &Self) -> f64 {
         let measures = self.measures.iter().zip(&other.measures);
         let pairs = measures
             .flat_map(|(own, others)| own.iter().flat_map(move |a| others.iter().map(move |b| (a, b))));
-        pairs.map(|(a, b)| a.overlap(b)).fold(0.0, f64::max)
+        let mut shares = pairs.map(|(a, b)| a.overlap(b));
+        let plain = shares.next().unwrap_or_default();
+        shares.filter(|share| share - plain > MEASURES_DIFFER_BY).fold(plain, f64::max)
     }
 
     /// How much of this, however short it is, lies in `known`, which [`Self::given`] has made.
