@@ -111,7 +111,12 @@ fn is_special(path: &Path) -> bool {
 
 /// Replaces `path` in one step, so that a reader sees the old file or the new one and never a part.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    replace(path, Durability::Cached, Readers::Usual, |file| {
+    write_for(Readers::Usual, path, bytes)
+}
+
+/// As [`write`], for `readers`.
+pub fn write_for(readers: Readers, path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, Durability::Cached, readers, |file| {
         file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))
     })
 }

@@ -12,7 +12,7 @@ use parlab_runner::device::spec::DeviceChoice;
 use crate::assignment::lab_folder;
 use crate::course_file::Course;
 use crate::grading::GradingJob;
-use crate::intake::Intake;
+use crate::intake::{Intake, KnownStudents, count_students};
 use crate::store::ClassStore;
 
 pub struct ClassBundle<'a> {
@@ -34,7 +34,7 @@ pub struct BundleCounts {
 }
 
 impl ClassBundle<'_> {
-    pub fn write(&self, kit: Kit, mut intake: Intake, out: &Path) -> Result<BundleCounts> {
+    pub fn write(&self, kit: Kit, intake: Intake, out: &Path) -> Result<BundleCounts> {
         if files::is_same(out, &intake.path) {
             return Err(Error::in_file(out, "this is the download; choose another name for the bundle"));
         }
@@ -50,11 +50,11 @@ impl ClassBundle<'_> {
         context.confine(&secrets.into_iter().flatten().collect::<Vec<&Path>>(), self.unconfined)?;
         terminal::note(&layer::describe(&context.layers()));
 
-        let students = intake.read(self.lab, self.course, &store)?;
+        let attempts = intake.read(self.lab, self.course, &store, &KnownStudents::default())?.attempts;
         let tracks = self.course.tracks_to_grade(self.lab, self.track);
-        let jobs = GradingJob::all(&students, &tracks);
+        let jobs = GradingJob::all(&attempts, &tracks);
         let work = jobs.iter().map(|job| Ok((store.work(&job.work)?, job.track)));
         let build_failures = pack::write_many(context.builder.rustc()?, self.lab, &tracks, work, out)?;
-        Ok(BundleCounts { students: students.len(), build_failures })
+        Ok(BundleCounts { students: count_students(&attempts), build_failures })
     }
 }

@@ -1,14 +1,14 @@
 //! The course file: rubric, deadline, hidden cases and seed. `docs/instructor.md` describes every key.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, FixedOffset};
 use parlab_base::error::Result;
+use parlab_base::files::{self, Readers};
 use parlab_base::toml_file::{self, TomlError};
-use parlab_base::{files, format, hash};
+use parlab_base::{format, hash};
 use parlab_cluster::slurm;
 use parlab_lab::manifest::Case;
 use parlab_lab::{Catalog, Folder, Lab, Track};
@@ -16,6 +16,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::bounded::{Percent, Quantity};
+use crate::moment::parse_zoned_time;
 use crate::rubric::{self, RubricChanges};
 
 /// Its name in a results folder.
@@ -41,6 +42,11 @@ pub struct Course {
     #[serde(default)]
     pub late: LatePolicy,
     #[serde(default)]
+    pub attempt: CountedAttempt,
+    groups: Option<Spanned<GroupSource>>,
+    #[serde(default, rename = "part")]
+    pub parts: Vec<MarkedPart>,
+    #[serde(default)]
     review: Review,
     #[serde(default)]
     hidden: Vec<Case>,
@@ -50,7 +56,7 @@ pub struct Course {
     pub moodle: WorksheetColumns,
     #[serde(default)]
     pub slurm: slurm::Settings,
-    /// Where hidden cases' files lie.
+    /// Where the files that it names lie.
     #[serde(skip)]
     folder: PathBuf,
 }
@@ -74,19 +80,48 @@ impl TryFrom<toml::Value> for Due {
     }
 }
 
-/// A moment with an offset, as TOML or Ruby writes it.
-pub fn parse_zoned_time(text: &str) -> Option<DateTime<FixedOffset>> {
-    let text = text.trim().replace(" UTC", " Z").replacen(['T', 't'], " ", 1);
-    let formats = ["%Y-%m-%d %H:%M:%S%.f %#z", "%Y-%m-%d %H:%M %#z"];
-    formats.iter().find_map(|format| DateTime::parse_from_str(&text, format).ok())
-}
-
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct LatePolicy {
     pub grace_minutes: Quantity,
     pub percent_per_day: Percent,
     pub most_percent: Option<Percent>,
+    /// Whether Canvas takes a penalty of its own off a mark that it imports for late work.
+    pub canvas_deducts: Option<bool>,
+}
+
+impl LatePolicy {
+    pub fn penalty_percent(&self, days: u32) -> f64 {
+        (f64::from(days) * self.percent_per_day.0).min(self.most_percent.map_or(100.0, |percent| percent.0))
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CountedAttempt {
+    #[default]
+    Last,
+    Best,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "`groups` must be the heading of a roster's column, or a table such as { alpha = [\"501\", \"502\"] }, with each id in quotes"
+)]
+enum GroupSource {
+    RosterColumn(String),
+    Members(BTreeMap<String, Vec<String>>),
+}
+
+/// A part of the mark that a person gives, such as that for a report.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MarkedPart {
+    pub name: String,
+    pub points: Quantity,
+    /// A table of the marks, relative to the course file.
+    pub file: PathBuf,
 }
 
 #[derive(Debug, Clone, Copy, Default, Deserialize)]
@@ -126,10 +161,9 @@ pub fn write_new(path: &Path, lab: &Lab, seed: u64) -> Result<bool> {
         .replace("@SEED@", &seed.to_string())
         .replace("@POINTS@", &rubric::as_toml(lab))
         .replace("@INPUT@", &input.join(", "));
-    let is_new = files::write_new(path, text)?;
+    let is_new = files::write_new_for(Readers::Owner, path, text)?;
     if is_new {
-        // Some file systems offer neither.
-        let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o600));
+        // Some file systems cannot.
         let _ = fs::File::open(path).and_then(|file| file.sync_all());
     }
     Ok(is_new)
@@ -158,6 +192,19 @@ impl Course {
                 .or(none)
                 .map_or(Ok(()), |why| Err(TomlError::new(tracks.span(), why)))?;
         }
+        let mut members = BTreeSet::new();
+        let twice = self
+            .group_members()
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .flatten()
+            .find(|id| !members.insert(*id));
+        if let Some((groups, id)) = self.groups.as_ref().zip(twice) {
+            return Err(TomlError::new(
+                groups.span(),
+                format!("`{id}` is listed twice; a student is in one group"),
+            ));
+        }
         self.points.check(lab)?;
         lab.check_cases(&self.hidden, &Folder::Disk(self.folder.clone()))
     }
@@ -166,6 +213,32 @@ impl Course {
     pub fn tracks_to_grade(&self, lab: &Lab, only: Option<Track>) -> Vec<Track> {
         let is_set = |track: &Track| self.tracks.as_ref().is_none_or(|set| set.get_ref().contains(track));
         only.map_or_else(|| lab.tracks().filter(is_set).collect(), |track| vec![track])
+    }
+
+    /// The heading of the roster's column of groups, if it names one.
+    pub fn group_heading(&self) -> Option<&str> {
+        match self.groups.as_ref()?.get_ref() {
+            GroupSource::RosterColumn(heading) => Some(heading),
+            GroupSource::Members(_) => None,
+        }
+    }
+
+    /// The members of each group, if it lists them. An empty table says that there are no groups.
+    pub fn group_members(&self) -> Option<&BTreeMap<String, Vec<String>>> {
+        match self.groups.as_ref()?.get_ref() {
+            GroupSource::RosterColumn(_) => None,
+            GroupSource::Members(groups) => Some(groups),
+        }
+    }
+
+    /// The assignment's title in a gradebook.
+    pub fn title<'a>(&'a self, lab: &'a str) -> &'a str {
+        self.gradebook_title.as_deref().unwrap_or(lab)
+    }
+
+    /// The path of a file that it names.
+    pub fn beside(&self, file: &Path) -> PathBuf {
+        self.folder.join(file)
     }
 
     pub fn similar_share(&self) -> f64 {

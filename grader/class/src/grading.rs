@@ -14,9 +14,9 @@ use parlab_runner::device::lease::{Lease, OnHealthyCard, on_a_healthy_card};
 use serde::{Deserialize, Serialize};
 
 use crate::assignment::Assignment;
+use crate::attempt::Attempt;
 use crate::store::{self, ClassStore};
 use crate::stored_result::StoredResult;
-use crate::student::Student;
 
 /// How often one run tries a piece of work that the machine failed, or timed unreliably.
 const ATTEMPTS: usize = 3;
@@ -29,13 +29,13 @@ pub struct GradingJob {
 }
 
 impl GradingJob {
-    pub fn all<'a>(students: impl IntoIterator<Item = &'a Student>, tracks: &[Track]) -> Vec<Self> {
-        let of = |student: &'a Student| {
+    pub fn all<'a>(attempts: impl IntoIterator<Item = &'a Attempt>, tracks: &[Track]) -> Vec<Self> {
+        let of = |attempt: &'a Attempt| {
             tracks
                 .iter()
-                .filter_map(move |&track| Some(Self { track, work: student.stored(track)?.to_owned() }))
+                .filter_map(move |&track| Some(Self { track, work: attempt.stored(track)?.to_owned() }))
         };
-        students.into_iter().flat_map(of).collect::<BTreeSet<_>>().into_iter().collect()
+        attempts.into_iter().flat_map(of).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// The file of its result.

@@ -1,22 +1,32 @@
-//! Grades a whole class: download -> intake -> store -> grading -> marks -> publish. `docs/instructor.md` is the manual.
+//! Grades a whole class. `docs/instructor.md` is the manual.
+//!
+//! download -> `intake` -> `store` -> `grading` -> `enrolment` -> `marks` -> `exports` and `publish`
 //!
 //! `session` drives these steps on one results folder. Only `grading` runs anything, here or through `cluster`. All
-//! that follows it is a function of the store and the course file. `autograder` grades one submission at a time, on a
-//! course platform.
+//! that follows it is a function of the store and the instructor's files, and obeys the one rule in `evidence`. `term`
+//! joins several folders. `autograder` grades one submission at a time, on a course platform.
 
 mod assignment;
+mod attempt;
 pub mod autograder;
 mod bounded;
 pub mod bundle;
 pub mod cluster;
 pub mod course_file;
+mod decisions;
 mod download_format;
+mod enrolment;
+mod evidence;
+mod exports;
 mod grading;
 mod index;
 pub mod intake;
 mod lateness;
 mod lists;
 pub mod marks;
+mod moment;
+mod names;
+mod output;
 mod plausibility;
 mod pseudonym;
 pub mod publish;
@@ -26,5 +36,6 @@ pub mod similarity;
 mod store;
 mod stored_result;
 mod student;
+pub mod term;
 
 pub use course_file::Course;

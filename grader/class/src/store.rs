@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -16,21 +15,22 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::index::{self, ClassIndex};
+use crate::output::{OutputFolder, PRIVATE};
 use crate::stored_result::{self, StoredResult};
 
 /// What is written at the top of a results folder, and what each is for.
-pub const OUTPUTS: [(&str, &str); 7] = [
+pub const OUTPUTS: [(&str, &str); 9] = [
     ("review.html", "for you: what needs a look, and every student"),
     ("class.html", "for the lecture: marks, commonest mistakes, leaderboard; no names"),
     ("canvas.csv", "to import into Canvas"),
+    ("blackboard.csv", "to upload to Blackboard's Grade Center"),
     ("moodle.csv", "to upload to Moodle as the grading worksheet"),
     ("grades.csv", "every mark and verdict"),
     ("class.json", "the same, for scripts"),
-    ("feedback", "a page for each student"),
+    ("feedback", "a page for each student to read"),
+    ("students", "a page on each student, which review.html leads to"),
 ];
 
-/// The folder of all that students must not see, and that a later run needs.
-const PRIVATE: &str = "private";
 const INDEX_FILE: &str = "ledger.json";
 /// Of what `files::write` writes to first: `.parlab` and six random characters.
 const TEMPORARY_NAME_LENGTH: usize = 13;
@@ -59,34 +59,17 @@ pub fn result_path(assignment_key: &str, work: &str, track: Track) -> String {
     format!("{PRIVATE}/results/{}.{track}.json", hash::key(&[assignment_key, work]))
 }
 
-fn create_private_folder(path: &Path) -> Result<()> {
-    if !path.exists() {
-        files::create_folder(path)?;
-        // Some file systems have no permissions; confinement does not rely on them alone.
-        let _ = fs::set_permissions(path, fs::Permissions::from_mode(0o700));
-    }
-    Ok(())
-}
-
 impl ClassStore {
     /// Opens the folder, making it if need be.
     pub fn create(root: &Path) -> Result<Self> {
-        let clash = OUTPUTS.iter().map(|(name, _)| root.join(name)).find(|path| path.exists());
-        if let Some(path) = clash.filter(|_| !root.join(PRIVATE).is_dir()) {
-            return Err(Error::in_file(
-                &path,
-                "this is not from `parlab class`, and would be replaced; choose another --out",
-            ));
-        }
-        create_private_folder(root)?;
-        create_private_folder(&root.join(PRIVATE))?;
+        OutputFolder::create(root, OUTPUTS.iter().map(|(name, _)| *name), "parlab class")?;
         Self::lock(root)
     }
 
     /// Opens a folder that has been graded into.
     pub fn open(root: &Path) -> Result<(Self, ClassIndex)> {
         Self::without_lock(root).existing_index()?;
-        let store = Self::lock(root)?;
+        let store = Self::create(root)?;
         store.existing_index().map(|index| (store, index))
     }
 
@@ -139,8 +122,13 @@ impl ClassStore {
         if self.tasks().exists() {
             return;
         }
-        let folders =
-            [self.root.clone(), self.root.join("feedback"), self.private(""), self.private("results")];
+        let folders = [
+            self.root.join("feedback"),
+            self.root.join("students"),
+            self.private(""),
+            self.private("results"),
+            self.root.clone(),
+        ];
         for entry in folders.iter().flat_map(fs::read_dir).flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(".parlab")
                 && entry.file_name().len() == TEMPORARY_NAME_LENGTH
@@ -167,14 +155,35 @@ impl ClassStore {
 
     pub fn index(&self) -> Result<Option<ClassIndex>> {
         let path = self.private(INDEX_FILE);
-        read_json(&path, index::FORMAT)?.transpose().map_err(|cause| {
+        let read = match read_json::<FormatOnly>(&path, index::FORMAT)? {
+            Some(Ok(FormatOnly { format: 1 })) => {
+                read_json(&path, 1)?.map(|old| old.map(ClassIndex::from_format_1))
+            }
+            _ => read_json(&path, index::FORMAT)?,
+        };
+        let advice =
+            "delete this file and run `parlab class grade` on each download again, which keeps every result";
+        read.transpose().map_err(|cause| Error::in_file(&path, format!("{cause}; {advice}")))
+    }
+
+    /// A record in the private folder that nothing else could rebuild. `None` if there is none yet.
+    pub fn record<T: DeserializeOwned>(&self, name: &str, newest: u32) -> Result<Option<T>> {
+        let path = self.private(name);
+        let damaged = |cause| {
             Error::in_file(
                 &path,
-                format!(
-                    "{cause}; delete this file and run `parlab class grade` again, which keeps every result"
-                ),
+                format!("{cause}; restore this file from a backup, or move it away to go on without it"),
             )
-        })
+        };
+        read_json(&path, newest)?.transpose().map_err(damaged)
+    }
+
+    pub fn save_record(&self, name: &str, record: &impl Serialize) -> Result<()> {
+        write_json(&self.private(name), record)
+    }
+
+    pub fn output(&self) -> OutputFolder {
+        OutputFolder { root: self.root.clone() }
     }
 
     pub fn save_index(&self, index: &ClassIndex) -> Result<()> {
@@ -244,12 +253,13 @@ pub(super) fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
     files::write_durably(path, serde_json::to_vec(value).or_machine("write JSON")?)
 }
 
+#[derive(Deserialize)]
+struct FormatOnly {
+    format: u32,
+}
+
 /// `None` if there is no such file; the inner error says how it is damaged.
 fn read_json<T: DeserializeOwned>(path: &Path, newest: u32) -> Result<Option<serde_json::Result<T>>> {
-    #[derive(Deserialize)]
-    struct FormatOnly {
-        format: u32,
-    }
     let bytes = match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
         read => read.or_machine(&format!("read {}", path.display()))?,

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parlab_base::error::{Error, Result};
-use parlab_base::{format, toml_file};
+use parlab_base::{format, terminal, toml_file};
 
 use crate::catalog::Catalog;
 use crate::definition::Definition;
@@ -35,6 +35,15 @@ impl Catalog {
                 format::suggestion(lab, &self.names())
             ))),
         }
+    }
+
+    /// As [`Self::open`], for what a user typed. A lab's folder here goes before the built-in lab of the same name.
+    pub fn open_named(self, lab: &str) -> Result<Lab> {
+        if self.built_in(lab).is_some() && Path::new(lab).join(manifest::FILE).is_file() {
+            terminal::note(&format!("Using the lab in ./{lab}, and not the built-in one."));
+            return self.open(&format!("./{lab}"));
+        }
+        self.open(lab)
     }
 
     pub fn open_path(self, path: &Path) -> Result<Lab> {

@@ -6,6 +6,11 @@ use parlab_base::format;
 
 /// Renders a template that extends `page.html`. Every value is escaped unless it is marked safe.
 pub fn render(template: &str, values: Value) -> Result<String> {
+    render_with(&[], template, values)
+}
+
+/// As [`render`], for a template that also uses the named templates in `others`.
+pub fn render_with(others: &[(&str, &str)], template: &str, values: Value) -> Result<String> {
     let mut environment = Environment::new();
     environment.set_trim_blocks(true);
     environment.set_lstrip_blocks(true);
@@ -21,6 +26,9 @@ pub fn render(template: &str, values: Value) -> Result<String> {
     environment
         .add_template("profile.html", include_str!("profile/profile.html"))
         .or_machine("read the page's template")?;
+    for (name, text) in others {
+        environment.add_template(name, text).or_machine("read the page's template")?;
+    }
     environment.render_named_str("content.html", template, values).or_machine("write the page")
 }
 

@@ -65,7 +65,7 @@ impl New {
                 "a lab takes its name from its folder; use only letters, digits, `-` and `_`",
             ));
         }
-        let source = self.from.as_deref().map(|name| CATALOG.open(name)).transpose()?;
+        let source = self.from.as_deref().map(|name| CATALOG.open_named(name)).transpose()?;
         let all =
             Templates { folders: &TEMPLATES, catalog: CATALOG }.starting_files(&name, source.as_ref())?;
         let mut written = Vec::new();

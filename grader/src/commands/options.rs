@@ -55,7 +55,7 @@ pub struct SolutionOptions {
 
 /// A lab by its name or path; with a bundle, as the bundle holds it.
 pub fn open_lab(bundle: Option<&Bundle>, lab: &str) -> Result<Lab> {
-    bundle.map_or_else(|| CATALOG.open(lab), |bundle| bundle.lab(lab))
+    bundle.map_or_else(|| CATALOG.open_named(lab), |bundle| bundle.lab(lab))
 }
 
 /// The labs that were named, each once, or else all of the bundle's or the kit's.

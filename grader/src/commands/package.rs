@@ -59,7 +59,7 @@ pub struct Package {
 impl Package {
     pub fn run(self) -> Result<Exit> {
         let name = self.named.as_ref().or(self.lab.as_ref()).expect("clap requires one of the two");
-        let lab = CATALOG.open(name)?;
+        let lab = CATALOG.open_named(name)?;
         lab.refuse_students_copy()?;
         let course = Course::read_or_default(self.course.as_deref(), &lab)?;
         self.track.map(|track| lab.plan(track)).transpose()?;

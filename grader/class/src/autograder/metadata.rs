@@ -6,8 +6,9 @@ use parlab_base::error::{Error, Result};
 use parlab_base::files;
 use serde_json::Value;
 
-use crate::course_file::{Course, parse_zoned_time};
+use crate::course_file::Course;
 use crate::lateness::{self, Lateness, Receipt};
+use crate::moment::parse_zoned_time;
 
 /// The lateness of the submission that the file at `path` describes.
 pub fn lateness(path: &Path, course: &Course) -> Result<Lateness> {

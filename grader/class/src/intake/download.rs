@@ -1,101 +1,51 @@
-//! The download as a list of paths, be it a zip or a folder. Nothing in it is ever unpacked onto the disk.
+//! The download as a list of paths, be it an archive or a folder. No name in it ever becomes a path on the disk.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use parlab_base::error::{Error, Result};
+use parlab_base::files::MAX_SOURCE_BYTES;
 use zip::ZipArchive;
 
-/// Folders below this depth in a download's folder are not entered.
-const MAX_FOLDER_DEPTH: usize = 32;
-/// Folders that tools make, and that never hold a student's own source.
-const JUNK_FOLDERS: [&str; 3] = ["__MACOSX", "target", "node_modules"];
+use super::archive::{self, Format, Member};
+use super::entry::{EntryKind, MAX_FOLDER_DEPTH, Refusal, is_hidden, is_ignored, normalise_path, split_top};
+use super::gradescope;
+use crate::attempt::FileTime;
 
-/// What an entry is. Only a `File` is ever read.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum EntryKind {
-    File,
-    Refused(Refusal),
-}
-
-/// Why an entry is left alone. Its text follows the entry's path in a sentence.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
-    #[error("was refused: its path leads out of the archive")]
-    PathEscapes,
-    #[error("was refused: it is a link or a special file")]
-    NotAPlainFile,
-    #[error("was left out: it lies more than {MAX_FOLDER_DEPTH} folders deep")]
-    TooDeep,
-    #[error("is damaged: {0}")]
-    Damaged(String),
-    #[error("cannot be read: {0}")]
-    Unreadable(String),
-}
-
-impl EntryKind {
-    pub fn of(raw_path: &str, is_link: bool) -> Self {
-        let has_drive =
-            matches!(raw_path.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
-        if has_drive
-            || raw_path.starts_with(['/', '\\'])
-            || raw_path.split(['/', '\\']).any(|part| part == "..")
-        {
-            Self::Refused(Refusal::PathEscapes)
-        } else if is_link {
-            Self::Refused(Refusal::NotAPlainFile)
-        } else {
-            Self::File
-        }
-    }
-}
+/// What is kept of a download that can only be read from its start.
+const MAX_COPIED_BYTES: u64 = 16 << 30;
+const MAX_ENTRIES: usize = 1_000_000;
 
 /// One entry of the download.
 #[derive(Debug, Clone)]
 pub struct DownloadEntry {
-    /// With `/` between its parts.
+    /// With `/` between its parts, and after a folder.
     pub path: String,
     pub kind: EntryKind,
-    location: EntryLocation,
+    pub time: Option<FileTime>,
+    location: Location,
 }
 
 #[derive(Debug, Clone)]
-enum EntryLocation {
+enum Location {
     InZip(usize),
     OnDisk(PathBuf),
-    /// It is listed so that a student whose folder is empty is known.
+    InCopy { start: u64, length: u64 },
+}
+
+pub enum Download {
     Folder,
+    Zip(ZipArchive<BufReader<File>>),
+    /// The entries of a tar or a 7z, end to end in a temporary file that has no name.
+    Copied(File),
 }
 
-pub struct Download {
-    zip: Option<ZipArchive<BufReader<File>>>,
-}
-
-/// `raw` with forward slashes, and without empty or `.` parts.
-pub fn normalise_path(raw: &str) -> String {
-    raw.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")).collect::<Vec<_>>().join("/")
-}
-
-/// Whether a file or folder is hidden, or a Mac's resource fork.
-pub fn is_hidden(name: &str) -> bool {
-    (name.starts_with('.') && name != "..") || name == JUNK_FOLDERS[0]
-}
-
-/// Whether a path within one student's work is, or lies in, something that tools leave behind.
-pub fn is_junk(path: &str) -> bool {
-    path.split('/').any(|part| is_hidden(part) || JUNK_FOLDERS.contains(&part))
-}
-
-/// The path and kind of a zip's entry, and whether it is a folder.
-pub fn zip_entry<R: Read + Seek>(
-    zip: &mut ZipArchive<R>,
-    index: usize,
-) -> io::Result<(String, EntryKind, bool)> {
-    let entry = zip.by_index_raw(index)?;
-    // Macs and Moodle write UTF-8 names without the flag that says so.
-    let name = str::from_utf8(entry.name_raw()).unwrap_or(entry.name());
-    Ok((normalise_path(name), EntryKind::of(name, entry.is_symlink()), entry.is_dir()))
+impl DownloadEntry {
+    fn new(Member { path, kind, time, .. }: Member, location: Location) -> Self {
+        let path = if kind == EntryKind::Folder && !path.is_empty() { path + "/" } else { path };
+        Self { path, kind, time, location }
+    }
 }
 
 impl Download {
@@ -107,38 +57,53 @@ impl Download {
                 format!("{error}; name the platform's zip, or a folder with a folder for each student"),
             )
         })?;
-        let (download, mut entries) = if whole.is_dir() {
-            let mut entries = Vec::new();
+        let mut entries = Vec::new();
+        let download = if whole.is_dir() {
             walk(&whole, "", 0, leave_out, &mut entries).map_err(|error| Error::in_file(path, error))?;
-            (Self { zip: None }, entries)
+            Self::Folder
         } else {
-            Self::open_zip(&whole).map_err(|error| {
-                let advice = "download it again, or unpack it and name the folder";
-                Error::in_file(path, format!("this is not a whole zip ({error}); {advice}"))
+            Self::open_archive(&whole, &mut entries).map_err(|error| match error.kind() {
+                io::ErrorKind::StorageFull => Error::machine(format!("cannot unpack {}: {error}; free some space and run this again", path.display())),
+                io::ErrorKind::Unsupported | io::ErrorKind::FileTooLarge => Error::in_file(path, format!("{error}; unpack it, and name the folder")),
+                _ => Error::in_file(path, format!("this archive cannot be read ({error}); download it again, or unpack it and name the folder")),
             })?
         };
+        if entries.iter().any(|entry| entry.kind == EntryKind::Refused(Refusal::Encrypted)) {
+            return Err(Error::in_file(
+                path,
+                "it is encrypted; unpack it with its password, and name the folder",
+            ));
+        }
         entries.sort_by(|a, b| a.path.cmp(&b.path));
         Ok((download, entries))
     }
 
-    fn open_zip(path: &Path) -> io::Result<(Self, Vec<DownloadEntry>)> {
+    fn open_archive(path: &Path, entries: &mut Vec<DownloadEntry>) -> io::Result<Self> {
+        let unknown = || io::Error::new(io::ErrorKind::Unsupported, "it is not a zip, 7z or tar archive");
         if !path.is_file() {
-            return Err(io::Error::other("it is not a plain file"));
+            return Err(unknown());
         }
-        let mut zip = ZipArchive::new(BufReader::new(File::open(path)?))?;
-        let mut entries = Vec::new();
-        for index in 0..zip.len() {
-            let (path, kind, is_folder) = zip_entry(&mut zip, index).unwrap_or_else(|error| {
-                let path = normalise_path(zip.name_for_index(index).unwrap_or_default());
-                (path, EntryKind::Refused(Refusal::Damaged(error.to_string())), false)
-            });
-            match is_folder {
-                true if path.is_empty() => {}
-                true => entries.push(DownloadEntry::folder(&path)),
-                false => entries.push(DownloadEntry { path, kind, location: EntryLocation::InZip(index) }),
-            }
+        let file = || File::open(path).map(BufReader::new);
+        let (format, mut whole) = archive::sniff(file()?)?;
+        if format == Some(Format::Zip) {
+            let mut zip = ZipArchive::new(file()?)?;
+            entries.extend((0..zip.len()).map(|index| {
+                DownloadEntry::new(archive::zip_member(&mut zip, index), Location::InZip(index))
+            }));
+            return Ok(Self::Zip(zip));
         }
-        Ok((Self { zip: Some(zip) }, entries))
+        let mut copy = tempfile::tempfile()?;
+        let visit = &mut |member, reader: &mut dyn Read| copy_entry(member, reader, &mut copy, entries);
+        match format.ok_or_else(unknown)? {
+            Format::Other(name) => return Err(archive::not_opened(name)),
+            Format::SevenZip => archive::visit_7z(file()?, visit)?,
+            Format::Compressed(compression) => match archive::sniff(compression.decoder(whole))? {
+                (Some(Format::Tar), mut tar) => archive::visit_tar(&mut tar, visit)?,
+                _ => return Err(unknown()),
+            },
+            Format::Tar | Format::Zip => archive::visit_tar(&mut whole, visit)?,
+        }
+        Ok(Self::Copied(copy))
     }
 
     /// A refused entry is not even opened: a link would be followed, and a pipe would block.
@@ -146,22 +111,46 @@ impl Download {
         if let EntryKind::Refused(why) = &entry.kind {
             return Err(io::Error::other(format!("it {why}")));
         }
-        match (&entry.location, &mut self.zip) {
-            (EntryLocation::InZip(index), Some(zip)) => Ok(Box::new(zip.by_index(*index)?)),
-            (EntryLocation::OnDisk(path), _) => Ok(Box::new(File::open(path)?)),
-            _ => Ok(Box::new(io::empty())),
+        match (&entry.location, self) {
+            _ if entry.kind == EntryKind::Folder => Ok(Box::new(io::empty())),
+            (Location::OnDisk(path), _) => Ok(Box::new(File::open(path)?)),
+            (Location::InZip(index), Self::Zip(zip)) => Ok(Box::new(zip.by_index(*index)?)),
+            (&Location::InCopy { start, length }, Self::Copied(copy)) => {
+                copy.seek(SeekFrom::Start(start))?;
+                Ok(Box::new(BufReader::new(copy.take(length))))
+            }
+            _ => Err(io::ErrorKind::NotFound.into()),
         }
     }
 }
 
-impl DownloadEntry {
-    fn folder(path: &str) -> Self {
-        Self { path: format!("{path}/"), kind: EntryKind::File, location: EntryLocation::Folder }
+/// Of a file that is no archive, just enough is copied to show that it is too long for a source file.
+fn copy_entry(
+    member: Member,
+    reader: &mut dyn Read,
+    copy: &mut File,
+    entries: &mut Vec<DownloadEntry>,
+) -> io::Result<()> {
+    let start = copy.stream_position()?;
+    // The first folder may be the class's, and the second a student's with any name.
+    let own_path = split_top(split_top(&member.path).2).2;
+    let is_skipped = is_ignored(own_path);
+    if is_skipped && member.kind == EntryKind::Folder {
+        return Ok(());
     }
-
-    pub fn is_folder(&self) -> bool {
-        matches!(self.location, EntryLocation::Folder)
+    let (format, whole) = archive::sniff(reader)?;
+    let most = match format.is_some() || member.path.ends_with(gradescope::FILE) {
+        _ if is_skipped => 0,
+        true => MAX_COPIED_BYTES + 1 - start,
+        false => MAX_SOURCE_BYTES + 1,
+    };
+    let length = io::copy(&mut whole.take(most), copy)?;
+    if start + length > MAX_COPIED_BYTES || entries.len() == MAX_ENTRIES {
+        let cause = format!("it holds more than {} GiB or {MAX_ENTRIES} entries", MAX_COPIED_BYTES >> 30);
+        return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
     }
+    entries.push(DownloadEntry::new(member, Location::InCopy { start, length }));
+    Ok(())
 }
 
 fn walk(
@@ -177,31 +166,26 @@ fn walk(
         let on_disk = entry.path();
         let file_type = entry.file_type()?;
         let name = name.to_string_lossy();
-        if is_hidden(&name) || (depth > 0 && is_junk(&name)) || leave_out == Some(&on_disk) {
+        if is_hidden(&name) || leave_out == Some(&on_disk) {
             continue;
         }
         // An archive from Windows, unpacked here, leaves backslashes in names.
-        let path = normalise_path(&format!("{prefix}/{name}"));
-        let refused = |why: Refusal| DownloadEntry {
-            path: format!("{path}/"),
-            kind: EntryKind::Refused(why),
-            location: EntryLocation::Folder,
-        };
-        if !file_type.is_dir() {
-            entries.push(DownloadEntry {
-                kind: EntryKind::of(&path, !file_type.is_file()),
-                path,
-                location: EntryLocation::OnDisk(on_disk),
-            });
-        } else if depth == MAX_FOLDER_DEPTH {
-            entries.push(refused(Refusal::TooDeep));
+        let mut path = normalise_path(&format!("{prefix}/{name}"));
+        let kind = if !file_type.is_dir() {
+            EntryKind::of(&path, false, !file_type.is_file())
+        } else if depth > 0 && is_ignored(&name) {
+            // It is listed as one file, so that a student who has nothing else is known to have handed something in.
+            EntryKind::File
         } else {
-            let entered = walk(&on_disk, &path, depth + 1, leave_out, entries);
-            entries.push(entered.map_or_else(
-                |error| refused(Refusal::Unreadable(error.to_string())),
-                |()| DownloadEntry::folder(&path),
-            ));
-        }
+            let entered = match depth {
+                MAX_FOLDER_DEPTH => Err(Refusal::TooDeep),
+                _ => walk(&on_disk, &path, depth + 1, leave_out, entries)
+                    .map_err(|error| Refusal::Unreadable(error.to_string())),
+            };
+            entered.inspect_err(|_| path.push('/')).map_or_else(EntryKind::Refused, |()| EntryKind::Folder)
+        };
+        let time = entry.metadata().and_then(|about| about.modified()).ok().and_then(archive::file_time);
+        entries.push(DownloadEntry::new(Member { path, kind, size: 0, time }, Location::OnDisk(on_disk)));
     }
     Ok(())
 }

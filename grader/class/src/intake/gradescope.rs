@@ -6,6 +6,8 @@ use std::io;
 use yaml_rust2::ScanError;
 use yaml_rust2::parser::{Event, Parser};
 
+use crate::attempt::Submitter;
+
 pub const FILE: &str = "submission_metadata.yml";
 
 /// What the file says of one submission.
@@ -13,13 +15,6 @@ pub const FILE: &str = "submission_metadata.yml";
 pub struct SubmissionMetadata {
     pub submitters: Vec<Submitter>,
     pub created_at: Option<String>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Submitter {
-    pub name: Option<String>,
-    pub sid: Option<String>,
-    pub email: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -5,15 +5,28 @@ use std::collections::BTreeMap;
 use parlab_base::error::Result;
 use parlab_base::format;
 use parlab_lab::{KERNEL_FILE, Lab, Language, STUB, Submission, Track};
-use parlab_report::{Diagnosis, Verdict};
 
 use super::unpack::{SourceFile, UnpackedFiles};
-use crate::student::MissingWork;
+use crate::attempt::TrackWork;
+use crate::evidence::Absence;
 
 const NAMED_CANDIDATES: usize = 6;
+/// A file in one of these languages is taken for a solution that parlab cannot run.
+const COMPILED_LANGUAGES: [&str; 16] = [
+    "c", "cc", "cpp", "cxx", "cu", "cl", "hip", "f", "f90", "f95", "go", "java", "cs", "zig", "chpl", "swift",
+];
+/// One in these is, only if it names the lab's function: students plot with them too.
+const OTHER_LANGUAGES: [&str; 10] = ["rs", "h", "hpp", "cuh", "py", "jl", "m", "r", "js", "ipynb"];
+
+/// One track's files by the lab's names.
+pub struct SelectedFiles {
+    pub files: BTreeMap<String, String>,
+    /// They are the stub's, as it was handed out.
+    pub is_stub: bool,
+}
 
 pub struct FileSelector<'a> {
-    lab: &'a Lab,
+    pub lab: &'a Lab,
     stub: Submission,
     other_labs: Vec<String>,
 }
@@ -63,7 +76,11 @@ impl<'a> FileSelector<'a> {
     /// Whether a file of this name could be an answer.
     pub fn wants(&self, path: &str) -> bool {
         let name = original_name(path);
-        self.lab.listed_files().any(|file| extension(file).eq_ignore_ascii_case(extension(&name)))
+        let listed = self.lab.listed_files().map(|file| extension(file));
+        listed
+            .chain(COMPILED_LANGUAGES)
+            .chain(OTHER_LANGUAGES)
+            .any(|known| known.eq_ignore_ascii_case(extension(&name)))
     }
 
     /// The files of `track` by the lab's names, or why there are none. What a person should know goes into `notes`.
@@ -73,7 +90,7 @@ impl<'a> FileSelector<'a> {
         unpacked: &UnpackedFiles,
         take: &[String],
         notes: &mut Vec<String>,
-    ) -> Result<Result<BTreeMap<String, String>, MissingWork>> {
+    ) -> Result<Result<SelectedFiles, TrackWork>> {
         let listed = self.lab.plan(track)?.files.get_ref();
         let mut chosen = BTreeMap::new();
         for file in listed {
@@ -97,12 +114,65 @@ impl<'a> FileSelector<'a> {
         }
         let lacking: Vec<&str> =
             listed.iter().filter(|file| !chosen.contains_key(*file)).map(String::as_str).collect();
-        if lacking.is_empty() {
-            return Ok(Ok(chosen));
+        let is_stub = chosen.iter().all(|(file, text)| self.is_stub(file, text));
+        if lacking.is_empty() && !is_stub {
+            return Ok(Ok(SelectedFiles { files: chosen, is_stub }));
         }
-        let verdict = if unpacked.over_limit { Verdict::OverLimit } else { Verdict::Missing };
-        let message = format!("The submission has no {} that can be used.", lacking.join(" and no "));
-        Ok(Err(MissingWork { verdict, diagnosis: None, message }))
+        let lacks = match lacking.is_empty() {
+            true => format!("The files of the {track} track are the stub's."),
+            false => format!("The submission has no {}.", lacking.join(" and no ")),
+        };
+        let partial = (!is_stub).then(|| format!("{lacks} It has the track's other files."));
+        let elsewhere =
+            unpacked.sources.iter().find(|source| self.may_be_work(source, track)).map(|source| {
+                format!(
+                    "{lacks} {} may be the work, in a language or a form that the lab does not take.",
+                    source.path
+                )
+            });
+        let nothing_else = unpacked.first_file.as_ref().filter(|_| !self.has_any_file(unpacked, take));
+        let nothing_else =
+            nothing_else.map(|file| format!("{lacks} Something else was handed in, such as {file}."));
+        let doubts = unpacked.unopened.iter().cloned().chain(partial).chain(elsewhere).chain(nothing_else);
+        Ok(match Absence::unless(doubts, &lacks) {
+            Ok(_) if lacking.is_empty() => Ok(SelectedFiles { files: chosen, is_stub }),
+            Ok(absence) => Err(TrackWork::Missing(absence)),
+            Err(hold) => Err(TrackWork::Unread { reason: hold.reason, is_ambiguous: false }),
+        })
+    }
+
+    fn is_stub(&self, file: &str, text: &str) -> bool {
+        self.stub.files.get(file).is_some_and(|stub| same_words(stub, text))
+    }
+
+    /// Whether any file of any track is there.
+    fn has_any_file(&self, unpacked: &UnpackedFiles, take: &[String]) -> bool {
+        self.lab.manifest.tracks.iter().any(|(&track, plan)| {
+            plan.files
+                .get_ref()
+                .iter()
+                .any(|file| !self.candidates(file, track, &unpacked.sources, take).is_empty())
+        })
+    }
+
+    /// Whether `source` looks like a solution for `track`, though it is none of the lab's files.
+    fn may_be_work(&self, source: &SourceFile, track: Track) -> bool {
+        let name = original_name(&source.path);
+        let text = &source.text;
+        let is_for_gpu = ["cu", "cuh", "cl", "hip"].contains(&extension(&name))
+            || ["__global__", "cuda", "Gpu"].iter().any(|sign| text.contains(sign));
+        let function = &self.lab.problem.signature().function;
+        let is_listed = self.lab.listed_files().any(|file| file.to_lowercase() == name);
+        let is_solution = match extension(&name) {
+            "rs" => text.contains("par_iter") || text.contains("par_chunks") || text.contains("thread::"),
+            language => COMPILED_LANGUAGES.contains(&language) || text.contains(&format!("{function}(")),
+        };
+        let is_named_for_it = name.split('.').next() == Some(track.name());
+        !is_listed
+            && !self.is_for_another_lab(&source.path)
+            && !self.lab.tracks().any(|other| self.reads_like(&Language::Rust.main_file(other), other, text))
+            && (is_named_for_it || is_solution && is_for_gpu == (track == Track::Gpu))
+            && !(extension(&name) == extension(KERNEL_FILE) && self.is_stub(KERNEL_FILE, text))
     }
 
     fn candidates<'s>(
@@ -117,14 +187,11 @@ impl<'a> FileSelector<'a> {
             extension(&original_name(&source.path)) == extension(file)
                 && self.reads_like(file, track, &source.text)
         };
-        let is_stub = |source: &SourceFile| {
-            self.stub.files.get(file).is_some_and(|stub| same_words(stub, &source.text))
-        };
         let mut found: Vec<_> =
             sources.iter().filter(|source| is_named(source) || has_its_content(source)).collect();
         prefer(&mut found, |source| take.contains(&source.path));
         found.retain(|source| take.contains(&source.path) || !self.is_for_another_lab(&source.path));
-        prefer(&mut found, |source| !is_stub(source));
+        prefer(&mut found, |source| !self.is_stub(file, &source.text));
         prefer(&mut found, is_named);
         prefer(&mut found, has_its_content);
         let mut distinct: Vec<&SourceFile> = Vec::new();
@@ -152,17 +219,19 @@ impl<'a> FileSelector<'a> {
         if file == KERNEL_FILE {
             return text.contains("__global__");
         }
-        let opening = format!("fn {}(", self.lab.problem.signature().function);
-        let parameters = text.split_once(&opening).map(|(_, rest)| rest.split(')').next().unwrap_or(rest));
+        let opening = format!("fn {}", self.lab.problem.signature().function);
+        let mut after_name = text.split(&opening).skip(1).map(str::trim_start);
+        let parameters =
+            after_name.find(|rest| rest.starts_with(['(', '<'])).and_then(|rest| rest.split(')').next());
         file == Language::Rust.main_file(track)
             && parameters.is_some_and(|list| list.contains("Gpu") == (track == Track::Gpu))
     }
 }
 
-fn ambiguous(file: &str, candidates: &[&SourceFile]) -> MissingWork {
+fn ambiguous(file: &str, candidates: &[&SourceFile]) -> TrackWork {
     let paths: Vec<_> = candidates.iter().map(|source| source.path.as_str()).collect();
-    let message = format!("{} differ, and each could be {file}. None was graded.", format::listed(&paths));
-    MissingWork { verdict: Verdict::Skipped, diagnosis: Some(Diagnosis::AmbiguousFiles), message }
+    let reason = format!("{} differ, and each could be {file}. None was graded.", format::listed(&paths));
+    TrackWork::Unread { reason, is_ambiguous: true }
 }
 
 #[cfg(test)]

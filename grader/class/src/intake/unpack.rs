@@ -1,38 +1,31 @@
-//! Finds the source files in one student's entries, through archives within archives, in memory and within limits.
+//! Finds the source files in one student's entries, through archives within archives and within limits.
 
 use std::cell::Cell;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufReader, Read, Seek};
 
-use flate2::read::MultiGzDecoder;
 use parlab_base::files::MAX_SOURCE_BYTES;
 use parlab_base::hash;
 use parlab_reference::formats::text;
 
-use super::download::{self, EntryKind};
+use super::archive::{self, Format, Member};
+use super::entry::{EntryKind, Refusal, is_hidden, is_ignored};
+use super::entry_name::without_archive_ending;
 
 /// Archives within archives. A `.tar.gz` counts as two.
 const MAX_NESTING: usize = 6;
-/// Files of one student, junk aside.
+/// The limits on one student's files, on all that is unpacked, and on the source files. Ignored folders do not count.
 const MAX_FILES: usize = 10_000;
-/// One zip of a student's own, which has to be held in memory.
-const MAX_ZIP_BYTES: u64 = 256 << 20;
-/// All that is unpacked for one student.
 const MAX_UNPACKED_BYTES: u64 = 1 << 30;
-/// All of one student's source files.
 const MAX_KEPT_BYTES: usize = 32 << 20;
+/// A tar's ignored folders must be unpacked to get past them, and this bounds the time that it takes.
+const MAX_IGNORED_BYTES: u64 = 16 << 30;
+/// A zip or a 7z is read out of order. One that is longer than this is first copied to a temporary file.
+const MAX_BYTES_IN_MEMORY: usize = 32 << 20;
 const MAX_PROBLEMS: usize = 10;
-/// A tar's signature lies within its first block.
-const HEAD_BYTES: u64 = 512;
-const TAR_SIGNATURE: (usize, &[u8]) = (257, b"ustar");
-const UNSUPPORTED_FORMATS: [(&[u8], &str); 5] = [
-    (b"7z\xbc\xaf", "7z"),
-    (b"Rar!\x1a", "rar"),
-    (b"\xfd7zXZ", "xz"),
-    (b"BZh9", "bzip2"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-];
+/// What an entry takes in a tar beyond its size: its header, a long name and padding.
+const ENTRY_OVERHEAD_BYTES: u64 = 2048;
 
-/// A file that may be an answer.
+/// A file that may be an answer, in any language.
 #[derive(Debug, Clone)]
 pub struct SourceFile {
     /// Through any archives: `work.zip/nbody/cpu.rs`.
@@ -48,10 +41,19 @@ pub struct UnpackedFiles {
     pub sources: Vec<SourceFile>,
     /// Sentences on what was refused or could not be read.
     pub problems: Vec<String>,
-    /// Whether a limit was the cause of one of them.
-    pub over_limit: bool,
+    /// Those of them that are about something which may hold work.
+    pub unopened: Vec<String>,
+    /// The first file of any kind.
+    pub first_file: Option<String>,
     files: usize,
     kept_bytes: usize,
+}
+
+/// The bytes that were unpacked for one student, and those of them that lie in ignored folders.
+#[derive(Default)]
+pub struct ByteCounts {
+    unpacked: Cell<u64>,
+    ignored: Cell<u64>,
 }
 
 pub struct Unpacker<'a> {
@@ -59,33 +61,42 @@ pub struct Unpacker<'a> {
     pub wants: &'a dyn Fn(&str) -> bool,
     pub unpacked: UnpackedFiles,
     /// Shared with the readers of enclosing archives.
-    pub unpacked_bytes: &'a Cell<u64>,
+    pub bytes: &'a ByteCounts,
 }
 
 fn over_limit(what: String) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, what)
 }
 
-/// A reader that stops at the limit on one student's bytes.
-struct LimitedReader<'a, R>(R, &'a Cell<u64>);
-
-impl<R: Read> Read for LimitedReader<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.0.read(buffer)?;
-        self.1.set(self.1.get() + count as u64);
-        match self.1.get() {
-            ..=MAX_UNPACKED_BYTES => Ok(count),
-            _ => Err(over_limit(format!("it unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20))),
+impl ByteCounts {
+    fn check(&self) -> io::Result<()> {
+        let ignored = self.ignored.get();
+        if ignored > MAX_IGNORED_BYTES {
+            Err(over_limit(format!("its ignored folders hold more than {} GiB", MAX_IGNORED_BYTES >> 30)))
+        } else if self.unpacked.get() > MAX_UNPACKED_BYTES + ignored {
+            Err(over_limit(format!("it unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20)))
+        } else {
+            Ok(())
         }
     }
 }
 
-fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    match reader.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
-        true => Err(over_limit(format!("it is larger than {} MiB", limit >> 20))),
-        false => Ok(bytes),
+/// A decoder that stops at the limit on one student's bytes.
+struct Counted<'a, R>(R, &'a ByteCounts);
+
+impl<R: Read> Read for Counted<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.unpacked.update(|bytes| bytes + count as u64);
+        self.1.check().map(|()| count)
     }
+}
+
+fn seekable(mut reader: impl Read) -> io::Result<impl Read + Seek> {
+    let mut copy = tempfile::spooled_tempfile(MAX_BYTES_IN_MEMORY);
+    io::copy(&mut reader, &mut copy)?;
+    copy.rewind()?;
+    Ok(BufReader::new(copy))
 }
 
 impl UnpackedFiles {
@@ -96,108 +107,129 @@ impl UnpackedFiles {
             _ => {}
         }
     }
+
+    fn add_unopened(&mut self, problem: String) {
+        self.unopened.extend((self.unopened.len() < MAX_PROBLEMS).then(|| problem.clone()));
+        self.add_problem(problem);
+    }
 }
 
 impl Unpacker<'_> {
     /// Takes what is wanted from one entry. An entry that cannot be read whole gives nothing, and harms no other.
-    pub fn entry(&mut self, path: &str, kind: &EntryKind, reader: io::Result<impl Read>, nesting: usize) {
+    /// `name` is the end of `path` that lies within the nearest archive.
+    pub fn entry(
+        &mut self,
+        path: &str,
+        name: &str,
+        kind: &EntryKind,
+        reader: io::Result<impl Read>,
+        nesting: usize,
+    ) {
+        if *kind == EntryKind::Folder || name.split('/').any(is_hidden) {
+            return;
+        }
+        if is_ignored(name) {
+            self.unpacked.first_file.get_or_insert_with(|| path.to_owned());
+            return;
+        }
         if let EntryKind::Refused(why) = kind {
-            return self.unpacked.add_problem(format!("{path} {why}."));
+            self.unpacked.first_file.get_or_insert_with(|| path.to_owned());
+            let is_named_as_work = (self.wants)(path) || without_archive_ending(path).is_some();
+            return match why {
+                Refusal::NotAPlainFile | Refusal::PathEscapes if !is_named_as_work => {
+                    self.unpacked.add_problem(format!("{path} {why}."));
+                }
+                _ => self.unpacked.add_unopened(format!("{path} {why}.")),
+            };
         }
         let before = self.unpacked.sources.len();
         if let Err(error) = reader.and_then(|mut reader| self.file(path, &mut reader, nesting)) {
-            let is_limit = error.kind() == io::ErrorKind::FileTooLarge;
+            let verb =
+                if error.kind() == io::ErrorKind::FileTooLarge { "was refused" } else { "cannot be read" };
             self.unpacked.sources.truncate(before);
-            self.unpacked.over_limit |= is_limit;
-            self.unpacked.add_problem(format!(
-                "{path} {}: {error}.",
-                if is_limit { "was refused" } else { "cannot be read" }
-            ));
+            self.unpacked.add_unopened(format!("{path} {verb}: {error}."));
         }
     }
 
-    /// Archives are known by their content, because platforms and students rename them.
     fn file(&mut self, path: &str, reader: &mut dyn Read, nesting: usize) -> io::Result<()> {
         self.unpacked.files += 1;
         self.check_totals()?;
-        let mut head = Vec::new();
-        reader.take(HEAD_BYTES).read_to_end(&mut head)?;
-        let whole = LimitedReader(head.as_slice().chain(reader), self.unpacked_bytes);
-        let is_zip = head.starts_with(b"PK\x03\x04");
-        let is_gzip = head.starts_with(b"\x1f\x8b");
-        let is_tar = head.get(TAR_SIGNATURE.0..).is_some_and(|rest| rest.starts_with(TAR_SIGNATURE.1))
-            && head.contains(&0);
-        if (is_zip || is_gzip || is_tar) && nesting == MAX_NESTING {
-            Err(over_limit(format!("it lies inside {MAX_NESTING} archives, and is another")))
-        } else if is_zip {
-            self.zip(path, read_at_most(whole, MAX_ZIP_BYTES)?, nesting + 1)
-        } else if is_gzip {
-            let inner = path.strip_suffix(".gz").filter(|inner| (self.wants)(inner)).unwrap_or(path);
-            self.file(inner, &mut MultiGzDecoder::new(whole), nesting + 1)
-        } else if is_tar {
-            self.tar(path, whole, nesting + 1)
-        } else if let Some((_, format)) =
-            UNSUPPORTED_FORMATS.iter().find(|(start, _)| head.starts_with(start))
-        {
-            Err(io::Error::other(format!("it is a {format} archive, and only zip, tar and gzip are opened")))
-        } else if (self.wants)(path) {
-            let bytes = read_at_most(whole, MAX_SOURCE_BYTES)?;
-            let text = text::decode(&bytes);
-            let sha256 = hash::sha256(&bytes);
-            self.unpacked.kept_bytes += text.len();
-            self.unpacked.sources.push(SourceFile { path: path.to_owned(), text, sha256 });
-            Ok(())
-        } else {
-            Ok(())
+        let (format, mut whole) = archive::sniff(reader)?;
+        let bytes = self.bytes;
+        match format {
+            None => self.plain_file(path, whole),
+            Some(_) if nesting == MAX_NESTING => {
+                Err(over_limit(format!("it lies inside {MAX_NESTING} archives, and is another")))
+            }
+            Some(Format::Other(name)) => Err(archive::not_opened(name)),
+            Some(Format::Compressed(compression)) => {
+                let inner = path.rsplit_once('.').map(|(inner, _)| inner).filter(|inner| (self.wants)(inner));
+                self.file(inner.unwrap_or(path), &mut Counted(compression.decoder(whole), bytes), nesting + 1)
+            }
+            Some(Format::Tar) => archive::visit_tar(&mut whole, &mut |member, reader| {
+                self.member(path, member, reader, nesting)
+            }),
+            Some(Format::Zip) => archive::visit_zip(seekable(whole)?, &mut |member, reader| {
+                // A zip's entry is skipped without being unpacked.
+                self.member(path, Member { size: 0, ..member }, &mut Counted(reader, bytes), nesting)
+            }),
+            Some(Format::SevenZip) => archive::visit_7z(seekable(whole)?, &mut |member, reader| {
+                let mut reader = Counted(reader, bytes);
+                self.member(path, member, &mut reader, nesting)?;
+                io::copy(&mut reader, &mut io::sink()).map(drop)
+            }),
         }
+    }
+
+    fn member(
+        &mut self,
+        archive: &str,
+        member: Member,
+        reader: &mut dyn Read,
+        nesting: usize,
+    ) -> io::Result<()> {
+        if is_ignored(&member.path) {
+            self.bytes
+                .ignored
+                .update(|bytes| bytes.saturating_add(member.size).saturating_add(ENTRY_OVERHEAD_BYTES));
+        }
+        self.entry(
+            &format!("{archive}/{}", member.path),
+            &member.path,
+            &member.kind,
+            Ok(reader),
+            nesting + 1,
+        );
+        self.check_totals()
+    }
+
+    fn plain_file(&mut self, path: &str, reader: impl Read) -> io::Result<()> {
+        self.unpacked.first_file.get_or_insert_with(|| path.to_owned());
+        if (self.wants)(path) {
+            let mut bytes = Vec::new();
+            if reader.take(MAX_SOURCE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_SOURCE_BYTES {
+                return Err(over_limit(format!("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)));
+            }
+            let text = text::decode(&bytes);
+            self.unpacked.kept_bytes += text.len();
+            self.unpacked.sources.push(SourceFile {
+                path: path.to_owned(),
+                text,
+                sha256: hash::sha256(&bytes),
+            });
+        } else if without_archive_ending(path).is_some() {
+            return Err(io::Error::other("it is named as an archive, but is damaged or is none"));
+        }
+        Ok(())
     }
 
     fn check_totals(&self) -> io::Result<()> {
-        let excess = if self.unpacked.files > MAX_FILES {
-            format!("the submission has more than {MAX_FILES} files")
+        if self.unpacked.files > MAX_FILES {
+            Err(over_limit(format!("the submission has more than {MAX_FILES} files")))
         } else if self.unpacked.kept_bytes > MAX_KEPT_BYTES {
-            format!("the submission has more than {} MiB of source", MAX_KEPT_BYTES >> 20)
-        } else if self.unpacked_bytes.get() > MAX_UNPACKED_BYTES {
-            format!("the submission unpacks to more than {} MiB", MAX_UNPACKED_BYTES >> 20)
+            Err(over_limit(format!("the submission has more than {} MiB of source", MAX_KEPT_BYTES >> 20)))
         } else {
-            return Ok(());
-        };
-        Err(over_limit(excess))
-    }
-
-    fn zip(&mut self, path: &str, bytes: Vec<u8>, nesting: usize) -> io::Result<()> {
-        let mut zip = zip::ZipArchive::new(Cursor::new(bytes))?;
-        for index in 0..zip.len() {
-            let (name, kind, is_folder) = download::zip_entry(&mut zip, index)?;
-            if !is_folder && !download::is_junk(&name) {
-                self.entry(
-                    &format!("{path}/{name}"),
-                    &kind,
-                    zip.by_index(index).map_err(Into::into),
-                    nesting,
-                );
-                self.check_totals()?;
-            }
+            self.bytes.check()
         }
-        Ok(())
-    }
-
-    fn tar(&mut self, path: &str, reader: impl Read, nesting: usize) -> io::Result<()> {
-        for entry in tar::Archive::new(reader).entries()? {
-            let entry = entry?;
-            let raw = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-            let entry_type = entry.header().entry_type();
-            let name = download::normalise_path(&raw);
-            if !entry_type.is_dir() && !entry_type.is_pax_global_extensions() && !download::is_junk(&name) {
-                self.entry(
-                    &format!("{path}/{name}"),
-                    &EntryKind::of(&raw, !entry_type.is_file()),
-                    Ok(entry),
-                    nesting,
-                );
-                self.check_totals()?;
-            }
-        }
-        Ok(())
     }
 }

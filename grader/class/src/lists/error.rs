@@ -1,4 +1,4 @@
-//! Why a roster or a worksheet cannot be read.
+//! Why one of the instructor's tables cannot be read.
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ListError {
@@ -9,6 +9,12 @@ pub enum ListError {
     TooManyCells { line: usize, delimiter: u8 },
     #[error("line {line} opens a quote that is not closed; close it")]
     UnclosedQuote { line: usize },
+    #[error("line {line} is longer than 1 MiB; is this a CSV file?")]
+    LongLine { line: usize },
+    #[error("no column is headed {0}")]
+    NoColumn(String),
+    #[error("line {line}: `{found}` should be {expected}")]
+    BadCell { line: usize, found: String, expected: String },
     #[error("no column of ids was found; the header needs `id`, `username`, `student id` or `email`")]
     NoIdColumn,
     #[error(

@@ -1,70 +1,96 @@
-//! The instructor's own lists of students: a roster, and Moodle's worksheet. The store keeps the last of each.
+//! The instructor's own tables: a roster, Moodle's worksheet, times, marks that a person gave, and decisions.
 
+mod columns;
+pub mod decision_sheet;
 mod error;
+mod headings;
+mod ids;
 mod roster;
 mod table;
 mod worksheet;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+pub use columns::{Entry, GivenPoints};
+use error::ListError;
 use parlab_base::error::{Error, Result};
 use parlab_base::files;
 use parlab_reference::formats::text;
+pub use roster::{Roster, RosterEntry};
+pub use table::number;
+pub use worksheet::{GradeScale, NewGrade, Participant, Worksheet};
 
-use crate::course_file::Course;
+use crate::course_file::{Course, MarkedPart};
 use crate::store::ClassStore;
-use crate::student::Student;
-
-pub use error::ListError;
-pub use roster::Roster;
-pub use worksheet::Worksheet;
 
 const MAX_BYTES: u64 = 64 << 20;
+pub const WORKSHEET_FILE: &str = "worksheet.csv";
 
+/// The tables that were named on the command line. The results folder keeps the last of each.
+#[derive(Debug, Clone, Default)]
+pub struct ListFiles {
+    pub roster: Option<PathBuf>,
+    pub worksheet: Option<PathBuf>,
+    pub times: Option<PathBuf>,
+}
+
+#[derive(Default)]
 pub struct StudentLists {
     pub roster: Option<Roster>,
     pub worksheet: Option<Worksheet>,
+    pub times: Option<Vec<Entry<String>>>,
+    /// For each of the course's `[[part]]`, its marks if its file is there.
+    pub parts: Vec<Option<Vec<Entry<GivenPoints>>>>,
 }
 
-/// Parses the file that was named and keeps it, or else parses the one that was kept.
-fn load<T>(
-    named: Option<&Path>,
-    kept: &Path,
-    parse: impl Fn(&str) -> Result<T, ListError>,
-) -> Result<Option<T>> {
-    let Some(path) = named.or(kept.is_file().then_some(kept)) else { return Ok(None) };
+pub fn read<T>(path: &Path, parse: impl Fn(&str) -> Result<T, ListError>) -> Result<T> {
     let bytes = files::read(path, MAX_BYTES)?;
     if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\xd0\xcf\x11\xe0") {
         return Err(Error::in_file(path, "this is a spreadsheet's own format; save it as CSV"));
     }
-    let list = parse(&text::decode(&bytes)).map_err(|cause| Error::in_file(path, cause))?;
-    named.map(|_| files::write_durably(kept, &bytes)).transpose()?;
-    Ok(Some(list))
+    parse(&text::decode(&bytes)).map_err(|cause| Error::in_file(path, cause))
+}
+
+impl ListFiles {
+    fn with_kept_names(&self) -> [(Option<&Path>, &'static str); 3] {
+        [(&self.roster, "roster.csv"), (&self.worksheet, WORKSHEET_FILE), (&self.times, "times.csv")]
+            .map(|(named, kept)| (named.as_deref(), kept))
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = &Path> {
+        self.with_kept_names().into_iter().filter_map(|(named, _)| named)
+    }
+
+    /// Copies those that were named into the results folder.
+    pub fn keep(&self, store: &ClassStore) -> Result<()> {
+        for (named, kept) in self.with_kept_names() {
+            named
+                .map(|named| files::write_durably(&store.private(kept), files::read(named, MAX_BYTES)?))
+                .transpose()?;
+        }
+        Ok(())
+    }
 }
 
 impl StudentLists {
-    pub fn load(
-        store: &ClassStore,
-        roster: Option<&Path>,
-        worksheet: Option<&Path>,
-        course: &Course,
-    ) -> Result<Self> {
+    /// Reads each file that was named, or else the one that was kept. `title` is the assignment's in the gradebook.
+    pub fn load(store: &ClassStore, named: &ListFiles, course: &Course, title: &str) -> Result<Self> {
+        let [roster, worksheet, times] = named.with_kept_names().map(|(named, kept)| {
+            named.map(Path::to_owned).or_else(|| Some(store.private(kept)).filter(|kept| kept.is_file()))
+        });
+        let part = |part: &MarkedPart| {
+            let path = Some(course.beside(&part.file)).filter(|path| path.exists());
+            path.map(|path| read(&path, |text| columns::marks(text, &part.name, part.points.0))).transpose()
+        };
         Ok(Self {
-            roster: load(roster, &store.private("roster.csv"), Roster::parse)?,
-            worksheet: load(worksheet, &store.private("worksheet.csv"), |text| {
-                Worksheet::parse(text, &course.moodle)
-            })?,
+            roster: roster
+                .map(|path| read(&path, |text| Roster::parse(text, title, course.group_heading())))
+                .transpose()?,
+            worksheet: worksheet
+                .map(|path| read(&path, |text| Worksheet::parse(text, &course.moodle)))
+                .transpose()?,
+            times: times.map(|path| read(&path, columns::times)).transpose()?,
+            parts: course.parts.iter().map(part).collect::<Result<_>>()?,
         })
-    }
-
-    /// Adds those who are listed and handed nothing in, and what the lists know of the others. Returns notices.
-    pub fn fill_in_students(&self, students: &mut Vec<Student>) -> Vec<String> {
-        let unlisted = self.worksheet.as_ref().and_then(|worksheet| worksheet.fill_in_students(students));
-        let notices = unlisted
-            .into_iter()
-            .chain(self.roster.as_ref().and_then(|roster| roster.fill_in_students(students)))
-            .collect();
-        students.sort_by(|a, b| a.id.cmp(&b.id));
-        notices
     }
 }

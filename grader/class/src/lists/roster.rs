@@ -1,185 +1,127 @@
 //! A roster: a platform's gradebook export, or any table with a column of ids.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::error::ListError;
-use super::table::{CsvTable, cell};
-use crate::download_format::DownloadFormat;
-use crate::student::{self, Student};
+use super::ids::{EMAILS, IdColumns, NAMES};
+use super::table::{CsvTable, normalise_heading, number};
+use crate::names::{id_key, name_key};
 
-/// The first of these that a row fills is its id, and a student is recognised by any of them.
-const IDS: [&str; 13] = [
-    "id",
-    "userid",
-    "username",
-    "studentid",
-    "sid",
-    "idnumber",
-    "studentnumber",
-    "sisuserid",
-    "sisloginid",
-    "loginid",
-    "login",
-    "netid",
-    "user",
-];
-const EMAILS: [&str; 3] = ["email", "emailaddress", "mail"];
-const NAMES: [&str; 4] = ["name", "fullname", "student", "studentname"];
 const FIRST_NAMES: [&str; 2] = ["firstname", "givenname"];
 const LAST_NAMES: [&str; 3] = ["lastname", "surname", "familyname"];
-const SECTIONS: [&str; 3] = ["section", "sections", "group"];
+const SECTIONS: [&str; 2] = ["section", "sections"];
+const TEAMS: [&str; 6] = ["team", "teamname", "pair", "groupname", "projectgroup", "labgroup"];
+/// Courses use this word for those who work together, and also for those who are taught together.
+const GROUPS: [&str; 2] = ["group", "groups"];
+/// What a gradebook's export has where nobody has given a mark.
+const NO_MARK: [&str; 4] = ["", "na", "needsgrading", "inprogress"];
 
-pub struct Roster(Vec<RosterEntry>);
+pub struct Roster {
+    pub entries: Vec<RosterEntry>,
+    pub groups: Option<GroupColumn>,
+    pub marks: Option<MarksColumn>,
+}
 
-struct RosterEntry {
+pub struct RosterEntry {
     /// Never empty.
-    ids: Vec<String>,
-    name: String,
-    email: String,
-    section: String,
+    pub ids: Vec<String>,
+    pub name: String,
+    pub email: String,
+    pub section: String,
+    pub group: String,
+    /// What the gradebook already has for this assignment.
+    pub mark: Option<String>,
 }
 
-/// An id as it was before a spreadsheet took it for a number.
-fn restore_id(id: &str, line: usize) -> Result<String, ListError> {
-    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let whole = id
-        .rsplit_once(['.', ','])
-        .filter(|(_, zeros)| matches!(*zeros, "0" | "00"))
-        .map_or(id, |(whole, _)| whole);
-    let groups: Vec<_> = whole.split([',', '.', ' ', '\'']).collect();
-    if id.to_uppercase().contains("E+") && id.replace(',', ".").parse::<f64>().is_ok() {
-        Err(ListError::RoundedId { line, id: id.to_owned() })
-    } else if groups.iter().all(|group| digits(group)) && groups[1..].iter().all(|group| group.len() == 3) {
-        Ok(groups.concat())
-    } else {
-        Ok(id.to_owned())
-    }
+pub struct GroupColumn {
+    pub heading: String,
+    /// Whether the heading says that its groups hand in together.
+    pub is_of_teams: bool,
+    /// Whether sections have a column of their own.
+    pub is_beside_sections: bool,
 }
 
-/// What two spellings of one id have in common. Spreadsheets drop leading zeros.
-fn id_key(id: &str) -> String {
-    id.trim().trim_start_matches('0').to_lowercase()
-}
-
-/// What `Doe, Jane` and `Jane Doe` have in common.
-fn name_key(name: &str) -> String {
-    let mut words: Vec<_> = name
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .map(str::to_lowercase)
-        .collect();
-    words.sort();
-    words.join(" ")
+/// The assignment's column in a gradebook's export.
+pub struct MarksColumn {
+    pub heading: String,
+    pub maximum: Option<f64>,
 }
 
 impl Roster {
-    pub fn parse(text: &str) -> Result<Self, ListError> {
-        let headings = [&IDS[..], &EMAILS, &NAMES, &FIRST_NAMES, &LAST_NAMES, &SECTIONS].concat();
-        let table =
-            CsvTable::parse(text, |heading| headings.contains(&heading))?.ok_or(ListError::NoIdColumn)?;
-        let id_columns = table.columns(&[&IDS[..], &EMAILS].concat());
-        if id_columns.is_empty() {
-            return Err(ListError::NoIdColumn);
-        }
-        let [name, first, last, email, section] = [&NAMES[..], &FIRST_NAMES, &LAST_NAMES, &EMAILS, &SECTIONS]
-            .map(|headings| table.column(headings));
+    /// `title` is the assignment's in the gradebook, and `group_heading` is the course file's choice of column.
+    pub fn parse(text: &str, title: &str, group_heading: Option<&str>) -> Result<Self, ListError> {
+        let (table, id_columns) =
+            IdColumns::table(text, &[&FIRST_NAMES[..], &LAST_NAMES, &SECTIONS, &TEAMS, &GROUPS].concat())?;
+        let [name, first, last, email, section, team, either] =
+            [&NAMES[..], &FIRST_NAMES, &LAST_NAMES, &EMAILS, &SECTIONS, &TEAMS, &GROUPS]
+                .map(|headings| table.column(headings));
+        let chosen = |heading| {
+            table.column(&[&normalise_heading(heading)]).ok_or_else(|| {
+                ListError::NoColumn(format!("`{heading}`, which the course file names as `groups`"))
+            })
+        };
+        let team = group_heading.map(chosen).transpose()?.or(team);
+        let group = team.or(either);
+        let marks = marks_column(&table, title).filter(|column| !id_columns.0.contains(column));
         let mut entries = Vec::<RosterEntry>::new();
         let mut seen = BTreeMap::new();
-        for (line, cells) in &table.rows {
-            let ids = id_columns.iter().map(|&column| cell(cells, Some(column))).filter(|id| !id.is_empty());
-            let ids: Vec<_> = ids.map(|id| restore_id(&id, *line)).collect::<Result<_, _>>()?;
-            let full = Some(cell(cells, name)).filter(|name| !name.is_empty());
-            let name = full
-                .unwrap_or_else(|| format!("{} {}", cell(cells, first), cell(cells, last)).trim().to_owned());
+        for row in &table.rows {
+            row.refuse_line_breaks([name, first, last, section, group].into_iter().flatten())?;
+            let full = Some(row.cell(name)).filter(|name| !name.is_empty());
+            let name =
+                full.unwrap_or_else(|| format!("{} {}", row.cell(first), row.cell(last)).trim().to_owned());
+            let ids = id_columns.of(row)?;
             // Canvas puts "Points Possible" under its header, with no id, and people put totals and notes at the foot.
-            let is_note = |id: &&String| {
-                id.starts_with('#')
-                    || (name.is_empty() && (id.contains(' ') || id.eq_ignore_ascii_case("total")))
-            };
+            let is_note =
+                |id: &&String| name.is_empty() && (id.contains(' ') || id.eq_ignore_ascii_case("total"));
             let Some(id) = ids.first().filter(|id| !is_note(id)) else { continue };
-            match seen.insert(id_key(id), (*line, name_key(&name))) {
+            match seen.insert(id_key(id), (row.line, name_key(&name))) {
                 None => entries.push(RosterEntry {
                     ids,
                     name,
-                    email: cell(cells, email),
-                    section: cell(cells, section),
+                    email: row.cell(email),
+                    section: row.cell(section.or(either)),
+                    group: Some(row.cell(group)).filter(|group| group != "-").unwrap_or_default(),
+                    mark: Some(row.cell(marks))
+                        .filter(|mark| !NO_MARK.contains(&normalise_heading(mark).as_str())),
                 }),
                 // One who is in two sections is listed twice.
                 Some((_, known)) if known == name_key(&name) => {}
                 Some((first, _)) => {
-                    return Err(ListError::DuplicateId { first, second: *line, id: id.clone() });
+                    return Err(ListError::DuplicateId { first, second: row.line, id: id.clone() });
                 }
             }
         }
-        if entries.is_empty() { Err(ListError::NoStudents) } else { Ok(Self(entries)) }
-    }
-
-    /// Returns a notice of those who are not on it.
-    pub fn fill_in_students(&self, students: &mut Vec<Student>) -> Option<String> {
-        let mut by_id = BTreeMap::new();
-        let mut by_name = BTreeMap::<_, Vec<_>>::new();
-        for (number, entry) in self.0.iter().enumerate() {
-            by_id.insert(id_key(&entry.ids[0]), number);
-            for id in &entry.ids[1..] {
-                by_id.entry(id_key(id)).or_insert(number);
-            }
-            by_name.entry(name_key(&entry.name)).or_default().push(number);
-        }
-        let mut found: Vec<Option<usize>> = (students.iter())
-            .map(|student| {
-                // Moodle numbers its participants anew for each assignment, so its ids are on no roster.
-                let id =
-                    (!matches!(student.platform, None | Some(DownloadFormat::Moodle))).then_some(&student.id);
-                id.into_iter()
-                    .chain([&student.email])
-                    .filter(|id| !id.is_empty())
-                    .find_map(|id| by_id.get(&id_key(id)).copied())
-            })
-            .collect();
-        let mut present: BTreeSet<usize> = found.iter().flatten().copied().collect();
-        let mut namesakes = BTreeMap::<_, usize>::new();
-        students.iter().for_each(|student| *namesakes.entry(name_key(&student.name)).or_default() += 1);
-        for (student, found) in students
-            .iter()
-            .zip(&mut found)
-            .filter(|(student, found)| found.is_none() && !student.name.is_empty())
-        {
-            let name = name_key(&student.name);
-            if let (Some(&[only]), 1) = (by_name.get(&name).map(Vec::as_slice), namesakes[&name]) {
-                *found = present.insert(only).then_some(only);
-            }
-        }
-        let unlisted =
-            students.iter().zip(&found).filter(|(_, found)| found.is_none()).map(|(student, _)| student);
-        let notice = student::list_in_sentence("Graded, but not on the roster", unlisted);
-        for (student, number) in students.iter_mut().zip(found) {
-            number.inspect(|&number| self.0[number].copy_details_to(student));
-        }
-        let taken: BTreeSet<String> = students.iter().map(|student| student.id.clone()).collect();
-        for (_, entry) in self.0.iter().enumerate().filter(|(number, _)| !present.contains(number)) {
-            let id = &entry.ids[0];
-            let mut student =
-                Student::new(&if taken.contains(id) { format!("{id} (roster)") } else { id.clone() });
-            entry.copy_details_to(&mut student);
-            students.push(student);
-        }
-        notice
+        let groups = group.map(|column| GroupColumn {
+            heading: table.header[column].trim().to_owned(),
+            is_of_teams: team.is_some(),
+            is_beside_sections: section.is_some(),
+        });
+        let marks = marks.map(|column| MarksColumn {
+            heading: table.header[column].trim().to_owned(),
+            maximum: maximum(&table, column),
+        });
+        if entries.is_empty() { Err(ListError::NoStudents) } else { Ok(Self { entries, groups, marks }) }
     }
 }
 
-impl RosterEntry {
-    fn copy_details_to(&self, student: &mut Student) {
-        for (field, known) in [
-            (&mut student.name, &self.name),
-            (&mut student.email, &self.email),
-            (&mut student.section, &self.section),
-        ] {
-            if !known.is_empty() {
-                field.clone_from(known);
-            }
-        }
-        student.roster_id = Some(self.ids[0].clone()).filter(|id| id_key(id) != id_key(&student.id));
-    }
+/// Canvas heads it `Title (123)`, Moodle `Title (Real)`, and Blackboard `Title [Total Pts: 50 Score] |123`.
+fn marks_column(table: &CsvTable, title: &str) -> Option<usize> {
+    let is_titled = |heading: &String| {
+        let rest = heading.trim().strip_prefix(title);
+        let bracketed = rest.and_then(|rest| rest.strip_prefix(" (")?.strip_suffix(')'));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" ["))
+            || bracketed.is_some_and(|inside| inside == "Real" || inside.parse::<u64>().is_ok())
+    };
+    table.header.iter().position(is_titled)
+}
+
+fn maximum(table: &CsvTable, column: usize) -> Option<f64> {
+    let on_canvas =
+        table.rows.iter().find(|row| row.raw(0).contains("Points Possible")).map(|row| row.raw(column));
+    let on_blackboard =
+        || table.header[column].split_once("[Total Pts:")?.1.split([' ', ']']).find(|word| !word.is_empty());
+    number(on_canvas.or_else(on_blackboard)?).filter(|&most| most > 0.0)
 }
 
 #[cfg(test)]
@@ -187,7 +129,11 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Result<Vec<(String, String)>, ListError> {
-        Ok(Roster::parse(text)?.0.into_iter().map(|entry| (entry.ids[0].clone(), entry.name)).collect())
+        Ok(Roster::parse(text, "Lab", None)?
+            .entries
+            .into_iter()
+            .map(|entry| (entry.ids[0].clone(), entry.name))
+            .collect())
     }
 
     #[test]
@@ -197,6 +143,7 @@ mod tests {
             "Student,ID,Section\n    Points Possible,,\n\"Doe, Jane\",1001,A\n",
             "sep=;\nRoster, spring\n\n Name ;User_ID;;\nDoe, Jane; 1001.0 ;;\n;;;\n",
             "ID\tFull name\n1,001\tDoe,\u{a0}Jane\nID\tFull name\n'1001\tDoe, Jane\nExported on Monday\n",
+            "```\nid,name,notes\n1001,\"Doe, Jane\",\"two\nlines\"\n```\n",
         ] {
             assert_eq!(read(text), expected, "{text}");
         }
@@ -208,10 +155,28 @@ mod tests {
             ("id,name\n1.23E+11,Jane\n", "line 2: a spreadsheet has rounded"),
             ("name,id\nDoe, Jane,7\n", "line 2 has more cells"),
             ("name,id\n\"Jane,7\nJohn,8\n", "line 2 opens a quote"),
+            ("id,name\n6,Al\n\n7,\"Jane\n8,John\n", "line 4 opens a quote"),
+            ("id,name\n7,\"Jane\n8,John\"\n9,Jo\n", "line 2 opens a quote"),
             ("id,name\n7,Jane\n7,John\n", "lines 2 and 3"),
             ("name\nJane\n", "no column of ids"),
         ] {
             assert!(read(text).unwrap_err().to_string().starts_with(cause), "{text}: {:?}", read(text));
         }
+    }
+
+    #[test]
+    fn a_gradebooks_export_gives_the_assignments_column_and_its_scale() {
+        let column = |text| {
+            let roster = Roster::parse(text, "Lab 1", None).unwrap();
+            roster.marks.map(|column| (column.maximum, roster.entries[0].mark.clone()))
+        };
+        let canvas =
+            "Student,ID,Lab 10 (6),Lab 1 (draft) (4),Lab 1 (5)\nPoints Possible,,1,2,20.00\nJane,7,1,2,EX\n";
+        assert_eq!(column(canvas), Some((Some(20.0), Some("EX".to_owned()))));
+        assert_eq!(
+            column("Username,Lab 1 [Total Pts: 50 Score] |9\njane,Needs Grading\n"),
+            Some((Some(50.0), None))
+        );
+        assert_eq!(column("id,Lab 10\n7,3\n"), None);
     }
 }

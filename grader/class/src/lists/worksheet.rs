@@ -1,126 +1,175 @@
-//! Moodle's offline grading worksheet, whose headings are in the site's language.
-
-use std::collections::BTreeMap;
+//! Moodle's offline grading worksheet.
 
 use parlab_render::report::csv_cell;
 
 use super::error::ListError;
-use super::table::{CsvTable, cell, normalise_heading};
+use super::headings::{self, Translations};
+use super::table::{CsvTable, Row, normalise_heading, number};
 use crate::course_file::WorksheetColumns;
-use crate::download_format::DownloadFormat;
-use crate::student::{self, Student};
-
-/// English, German, French, Spanish, Portuguese, Italian and Dutch, as are the others.
-const GRADES: [&str; 7] = ["grade", "bewertung", "note", "calificación", "nota", "valutazione", "cijfer"];
-const FEEDBACK: [&str; 7] = [
-    "feedbackcomments",
-    "feedbackalskommentar",
-    "feedbackparcommentaires",
-    "comentariosderetroalimentación",
-    "comentáriosdefeedback",
-    "commenti",
-    "feedbackopmerkingen",
-];
-const NAMES: [&str; 6] =
-    ["fullname", "vollständigername", "nomcomplet", "nombrecompleto", "nomecompleto", "volledigenaam"];
-const MAXIMUM: [&str; 4] = ["maximumgrade", "bestwertung", "notemaximale", "calificaciónmáxima"];
+use crate::moment::Moment;
 
 pub struct Worksheet {
     table: CsvTable,
-    /// The participant of each row.
-    ids: Vec<String>,
+    /// One for each of the table's rows.
+    pub participants: Vec<Participant>,
+    pub scale: GradeScale,
+    /// Whether groups hand in together. Moodle lists the groups only then.
+    pub is_of_teams: bool,
     grade: usize,
     feedback: Option<usize>,
+    graded_at: Option<usize>,
 }
 
-/// The number in `Participant 12` or `Teilnehmer/in12`.
-fn participant(identifier: &str) -> Option<&str> {
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum GradeScale {
+    OutOf(f64),
+    /// Such as "pass" and "fail".
+    Words,
+    Unstated,
+}
+
+#[derive(Debug, Clone)]
+pub struct Participant {
+    pub id: String,
+    /// The word before the number, which a blind download has in place of a name.
+    pub title: String,
+    pub name: String,
+    pub email: String,
+    pub group: String,
+    /// `None` if the worksheet does not say.
+    pub has_submitted: Option<bool>,
+    pub submitted_at: Option<String>,
+    pub extension: Option<Moment>,
+    pub grade: String,
+    pub comment: String,
+    pub is_locked: bool,
+}
+
+/// What to write into a participant's row.
+pub struct NewGrade {
+    pub grade: String,
+    /// `None` keeps the one that is there.
+    pub comment: Option<String>,
+}
+
+/// The word and the number in `Participant 12` or `Teilnehmer/in12`.
+fn split_identifier(identifier: &str) -> Option<(&str, &str)> {
     let word = identifier.trim_end_matches(|c: char| c.is_ascii_digit());
-    Some(&identifier[word.len()..])
-        .filter(|number| !number.is_empty() && word.starts_with(char::is_alphabetic))
+    Some((word, &identifier[word.len()..]))
+        .filter(|(_, number)| !number.is_empty() && word.starts_with(char::is_alphabetic))
+}
+
+fn find(table: &CsvTable, headings: &[String]) -> Option<usize> {
+    table.column(&headings.iter().map(String::as_str).collect::<Vec<_>>())
 }
 
 impl Worksheet {
     pub fn parse(text: &str, named: &WorksheetColumns) -> Result<Self, ListError> {
-        let grade = named.grade_column.as_deref().map(normalise_heading);
-        let feedback = named.feedback_column.as_deref().map(normalise_heading);
-        let grades = grade.as_deref().map_or(GRADES.to_vec(), |heading| vec![heading]);
-        let mut table =
-            CsvTable::parse(text, |heading| grades.contains(&heading) || NAMES.contains(&heading))?
-                .ok_or(ListError::NoGradeColumn)?;
-        let grade = table.column(&grades).ok_or(ListError::NoGradeColumn)?;
-        let feedback = match &feedback {
-            Some(heading) => Some(table.column(&[heading]).ok_or(ListError::NoFeedbackColumn)?),
-            None => table.column(&FEEDBACK),
+        let grades = named
+            .grade_column
+            .as_deref()
+            .map_or_else(|| headings::GRADE.normalised(), |heading| vec![normalise_heading(heading)]);
+        let known = [grades.clone(), headings::NAME.normalised()].concat();
+        let mut table = CsvTable::parse(text, |heading| known.iter().any(|known| known == heading))?
+            .ok_or(ListError::NoGradeColumn)?;
+        let grade = find(&table, &grades).ok_or(ListError::NoGradeColumn)?;
+        let feedback = match named.feedback_column.as_deref() {
+            Some(heading) => {
+                Some(find(&table, &[normalise_heading(heading)]).ok_or(ListError::NoFeedbackColumn)?)
+            }
+            None => find(&table, &headings::FEEDBACK.normalised()),
         };
         let headed = |column: &usize| !table.header[*column].trim().is_empty();
         let identifier = table.column(&["identifier"]).or((0..table.header.len()).find(headed));
         // Notes and totals at the foot.
-        table.rows.retain(|(_, cells)| {
-            let first = cell(cells, identifier);
-            let is_alone = cells.iter().filter(|cell| !cell.trim().is_empty()).count() == 1;
-            !(is_alone || first.is_empty() || first.starts_with('#') || normalise_heading(&first) == "total")
+        table.rows.retain(|row| {
+            let first = row.cell(identifier);
+            !(row.filled() == 1
+                || first.is_empty()
+                || first.starts_with('#')
+                || normalise_heading(&first) == "total")
         });
-        let id = |(line, cells): &(usize, Vec<String>)| {
-            let found = cell(cells, identifier);
-            participant(&found).map(str::to_owned).ok_or(ListError::NotAParticipant { line: *line, found })
+        let column = |heading: Translations| find(&table, &heading.normalised());
+        let [name, status, group, can_change, submitted_at, graded_at, due] = [
+            headings::NAME,
+            headings::STATUS,
+            headings::GROUP,
+            headings::CAN_CHANGE,
+            headings::SUBMITTED_AT,
+            headings::GRADED_AT,
+            headings::DUE,
+        ]
+        .map(column);
+        // Which of a user's fields are listed is the site's choice.
+        let is_address = |text: &str| text.contains('@') && !text.trim().contains(' ');
+        let email = table
+            .column(&["emailaddress"])
+            .or_else(|| (0..grade).rfind(|&column| table.rows.iter().any(|row| is_address(row.raw(column)))));
+        let (no, no_submission) = (headings::NO.normalised(), headings::NO_SUBMISSION.normalised());
+        let participant = |row: &Row| {
+            row.refuse_line_breaks([identifier, name, email, group].into_iter().flatten())?;
+            let found = row.cell(identifier);
+            let (title, id) = split_identifier(&found)
+                .ok_or_else(|| ListError::NotAParticipant { line: row.line, found: found.clone() })?;
+            let time = Some(row.cell(submitted_at)).filter(|time| time.contains(char::is_numeric));
+            let stated = normalise_heading(&row.cell(status));
+            let by_status = status.map(|_| !no_submission.iter().any(|none| stated.starts_with(none)));
+            // The only date in a status is that of an extension.
+            let extension = row.cell(status).split(" - ").find_map(Moment::parse);
+            Ok(Participant {
+                id: id.to_owned(),
+                title: title.to_owned(),
+                name: row.cell(name),
+                email: row.cell(email),
+                group: row.cell(group),
+                has_submitted: submitted_at.map(|_| time.is_some()).max(by_status),
+                submitted_at: time,
+                extension: extension.or_else(|| Moment::parse(&row.cell(due))),
+                grade: Some(row.cell(Some(grade))).filter(|grade| grade != "-").unwrap_or_default(),
+                comment: row.cell(feedback),
+                is_locked: no.contains(&normalise_heading(&row.cell(can_change))),
+            })
         };
-        let ids: Vec<_> = table.rows.iter().map(id).collect::<Result<_, _>>()?;
-        if ids.is_empty() { Err(ListError::NoParticipants) } else { Ok(Self { table, ids, grade, feedback }) }
-    }
-
-    /// The most that Moodle accepts as a grade, if the worksheet says.
-    pub fn maximum(&self) -> Option<f64> {
-        cell(&self.table.rows.first()?.1, self.table.column(&MAXIMUM)).replace(',', ".").parse().ok()
-    }
-
-    /// Returns a notice of those who have no row, since Moodle would say nothing of them.
-    pub fn fill_in_students(&self, students: &mut Vec<Student>) -> Option<String> {
-        let name = self.table.column(&NAMES);
-        let email = self.table.column(&["emailaddress"]);
-        let mut rows: BTreeMap<_, _> = self.ids.iter().zip(&self.table.rows).collect();
-        let mut unlisted = Vec::new();
-        for student in students.iter_mut() {
-            match rows.remove(&student.id) {
-                Some((_, cells)) if student.email.is_empty() => student.email = cell(cells, email),
-                Some(_) => {}
-                None => unlisted.push(student.clone()),
-            }
-        }
-        // With no row in common it is another assignment's worksheet, whose students must not be given zeros.
-        if unlisted.len() == students.len() {
-            return Some("No participant of the worksheet is in the download, so it was not filled in. Is it this assignment's?".to_owned());
-        }
-        for (id, (_, cells)) in rows {
-            students.push(Student {
-                name: cell(cells, name),
-                email: cell(cells, email),
-                platform: Some(DownloadFormat::Moodle),
-                ..Student::new(id)
-            });
-        }
-        student::list_in_sentence(
-            "Graded, but without a row in the worksheet, so Moodle will not get their marks",
-            unlisted.iter(),
-        )
-    }
-
-    /// Its rows, header first, with the grade and the comment of each participant for whom `result` has them.
-    pub fn filled(&self, result: impl Fn(&str) -> Option<(String, String)>) -> Vec<Vec<String>> {
-        // Moodle reads back a lone dash and negative numbers, and no name.
-        let escape_formula = |text: &String| {
-            if text.trim() == "-" || text.parse::<f64>().is_ok() { text.clone() } else { csv_cell(text) }
+        let participants: Vec<_> = table.rows.iter().map(participant).collect::<Result<_, _>>()?;
+        let first = table.rows.first().ok_or(ListError::NoParticipants)?;
+        // In every language the maximum comes just after the grade.
+        let maximum =
+            number(first.raw(column(headings::MAXIMUM).unwrap_or(grade + 1))).filter(|&most| most > 0.0);
+        let scale = if column(headings::SCALE).is_some() {
+            GradeScale::Words
+        } else {
+            maximum.map_or(GradeScale::Unstated, GradeScale::OutOf)
         };
-        let fill = |(id, (_, cells)): (&String, &(usize, Vec<String>))| {
-            let mut cells = cells.clone();
-            if let Some((grade, comment)) = result(id) {
+        Ok(Self { participants, scale, is_of_teams: group.is_some(), grade, feedback, graded_at, table })
+    }
+
+    /// Its rows, header first, with what `new_grade` gives for each participant.
+    pub fn filled(&self, mut new_grade: impl FnMut(&Participant) -> Option<NewGrade>) -> Vec<Vec<String>> {
+        let escape = |(column, text): (usize, String)| match csv_cell(&text) {
+            // Moodle reads back a lone dash and negative numbers, and no name.
+            _ if text.trim() == "-" || text.parse::<f64>().is_ok() => text,
+            // It reads a comment back too, and would show an apostrophe that is put before it.
+            escaped if escaped != text && Some(column) == self.feedback => format!(" {}", text.trim_start()),
+            escaped => escaped,
+        };
+        let fill = |(participant, row): (&Participant, &Row)| {
+            let mut cells: Vec<_> =
+                (0..self.table.header.len()).map(|column| row.raw(column).to_owned()).collect();
+            if let Some(NewGrade { grade, comment }) = new_grade(participant) {
                 cells[self.grade] = grade;
-                self.feedback.inspect(|&column| cells[column] = comment);
+                if let Some((column, comment)) = self.feedback.zip(comment) {
+                    cells[column] = comment;
+                }
+                // Moodle skips a graded row whose date it cannot read, and reads dates only in English or in figures.
+                if let Some((column, time)) =
+                    self.graded_at.and_then(|column| Some((column, Moment::parse(&cells[column])?)))
+                {
+                    cells[column] = time.to_minute();
+                }
             }
-            cells.iter().map(escape_formula).collect()
+            cells.into_iter().enumerate().map(escape).collect()
         };
-        let header =
-            self.table.header.iter().map(|heading| escape_formula(&heading.trim().to_owned())).collect();
-        std::iter::once(header).chain(self.ids.iter().zip(&self.table.rows).map(fill)).collect()
+        let header = self.table.header.iter().map(|heading| csv_cell(heading.trim())).collect();
+        std::iter::once(header).chain(self.participants.iter().zip(&self.table.rows).map(fill)).collect()
     }
 }

@@ -2,11 +2,11 @@
 
 use minijinja::context;
 use parlab_base::error::Result;
-use parlab_base::{files, format};
-use parlab_render::html;
+use parlab_base::format;
 use parlab_report::{LabReport, Report, Score};
 
 use super::speed_chart::speed_chart;
+use super::templates;
 use crate::assignment::Assignment;
 use crate::marks::{Marks, StudentMarks, TrackMarks};
 use crate::store::ClassStore;
@@ -16,7 +16,12 @@ use crate::student::MissingWork;
 const NOT_JUDGED: &str =
     "This could not be graded on the course's machine. That is no fault of yours, and no points are lost.";
 
-pub fn write(store: &ClassStore, assignment: &Assignment, marks: &Marks, row: &StudentMarks) -> Result<()> {
+pub fn page(
+    store: &ClassStore,
+    assignment: &Assignment,
+    marks: &Marks,
+    row: &StudentMarks,
+) -> Result<String> {
     let mut tracks = Vec::new();
     let mut machine = None;
     let mut svgs = Vec::new();
@@ -38,12 +43,17 @@ pub fn write(store: &ClassStore, assignment: &Assignment, marks: &Marks, row: &S
         tracks.push(report);
     }
     let score = Score::sum(tracks.iter().map(|track| &track.score));
+    let counted: Vec<_> = row
+        .attempts
+        .iter()
+        .filter(|attempt| attempt.counts)
+        .map(|attempt| attempt.number.to_string())
+        .collect();
     let values = context! {
         student => row.label(),
-        mark => row.mark.map(format::points),
-        out_of => format::points(marks.out_of),
-        lateness => row.lateness.description().map(|late| format::sentence(&late)),
-        notes => row.notes,
+        row,
+        out_of => marks.out_of,
+        attempt => (row.attempts.len() > 1).then(|| format::listed(&counted)),
         left_out => marks.left_out.iter().map(ToString::to_string).collect::<Vec<_>>(),
         pseudonym => row.tracks.iter().any(|track| track.speed.is_some()).then_some(&row.pseudonym),
         graded_on => machine.as_ref().map(ToString::to_string),
@@ -52,9 +62,8 @@ pub fn write(store: &ClassStore, assignment: &Assignment, marks: &Marks, row: &S
     let parlab = env!("CARGO_PKG_VERSION").to_owned();
     let machine = machine.unwrap_or_default();
     let report = Report { format: Report::FORMAT, parlab, machine, labs, score, ..Report::default() };
-    let page = html::render(
+    templates::render(
         include_str!("feedback.html"),
         context! { ..values, ..parlab_render::report::page::values(&report, &[svgs]) },
-    )?;
-    files::write(&store.root.join(&row.feedback), page)
+    )
 }

@@ -1,42 +1,77 @@
-//! Writes all that people read and import, from the store alone.
+//! Writes the pages that people read, and `class.json`.
 
 mod feedback;
-mod gradebooks;
+mod listing;
 mod overview;
 mod review;
 mod similar_work;
 mod speed_chart;
+mod student_page;
 mod summary;
+pub(crate) mod templates;
 
-use parlab_base::error::Result;
-use parlab_base::{files, terminal};
+use std::collections::BTreeSet;
 
-use crate::assignment::Assignment;
-use crate::index::ClassIndex;
-use crate::lists::StudentLists;
-use crate::marks::{MarkingScheme, Marks};
-use crate::store::ClassStore;
-
+use parlab_base::error::{OrMachine, Result};
+use parlab_base::terminal;
+use serde::Deserialize;
+pub(crate) use similar_work::flag_similar_work;
+use student_page::StudentPages;
 pub use summary::summary;
 
-pub(crate) fn publish(
-    store: &ClassStore,
-    mut index: ClassIndex,
-    assignment: &Assignment,
-    lists: &StudentLists,
-) -> Result<Marks> {
+use crate::assignment::Assignment;
+use crate::marks::{Marks, StudentMarks};
+use crate::output::OutputFolder;
+use crate::store::ClassStore;
+
+const DOCUMENT: &str = "class.json";
+
+pub(crate) fn write_pages(marks: &Marks, store: &ClassStore, assignment: &Assignment) -> Result<()> {
     terminal::progress("writing the marks and pages");
-    index.notices.extend(lists.fill_in_students(&mut index.students));
-    let Assignment { lab, course, seed, .. } = assignment;
-    let tracks = course.tracks_to_grade(lab, index.track);
-    let points = tracks.into_iter().map(|track| (track, assignment.points(track))).collect();
-    let scheme = MarkingScheme { course, points, seed: *seed };
-    let mut marks = Marks::compute(index, &scheme, |path| store.result(path))?;
-    similar_work::flag(&mut marks, store, assignment)?;
-    gradebooks::write(&mut marks, &store.root, assignment, lists)?;
-    marks.students.iter().try_for_each(|row| feedback::write(store, assignment, &marks, row))?;
-    files::write(&store.root.join("class.html"), overview::page(assignment, &marks)?)?;
-    files::write(&store.root.join("review.html"), review::page(assignment, &marks)?)?;
-    files::write_json(&store.root.join("class.json"), &marks)?;
-    Ok(marks)
+    let folder = store.output();
+    remove_pages_of_others(marks, &folder)?;
+    write_review(marks, &marks.students.iter().collect::<Vec<_>>(), None, store, assignment, &folder)?;
+    folder.write("class.html", overview::page(assignment, marks)?)?;
+    folder.write(DOCUMENT, serde_json::to_string_pretty(marks).or_machine("write JSON")? + "\n")
+}
+
+/// Writes `review.html` for `rows`, which are the whole class or else one `section`, and both pages of each student.
+pub(crate) fn write_review(
+    marks: &Marks,
+    rows: &[&StudentMarks],
+    section: Option<&str>,
+    store: &ClassStore,
+    assignment: &Assignment,
+    folder: &OutputFolder,
+) -> Result<()> {
+    let pages = StudentPages::new(marks, store, &assignment.lab, section.is_none())?;
+    for (place, row) in rows.iter().enumerate() {
+        let neighbours = [place.checked_sub(1), Some(place + 1)].map(|other| rows.get(other?).copied());
+        folder.write(&row.feedback, feedback::page(store, assignment, marks, row)?)?;
+        folder.write(&row.review, pages.page(row, neighbours)?)?;
+    }
+    folder.write("review.html", review::page(&assignment.lab.manifest.title, marks, rows, section)?)
+}
+
+/// A list that comes later may show that an id was a group's. Its pages must not stay, with their old mark.
+fn remove_pages_of_others(marks: &Marks, folder: &OutputFolder) -> Result<()> {
+    #[derive(Default, Deserialize)]
+    struct Earlier {
+        students: Vec<Pages>,
+    }
+    #[derive(Deserialize)]
+    struct Pages {
+        feedback: String,
+    }
+    let earlier: Earlier =
+        serde_json::from_slice(&std::fs::read(folder.root.join(DOCUMENT)).unwrap_or_default())
+            .unwrap_or_default();
+    let current: BTreeSet<_> = marks.students.iter().map(|row| &row.feedback).collect();
+    let gone = earlier.students.iter().filter(|pages| !current.contains(&pages.feedback));
+    for page in
+        gone.filter_map(|pages| pages.feedback.strip_prefix("feedback/")).filter(|page| !page.contains('/'))
+    {
+        ["feedback", "students"].iter().try_for_each(|within| folder.remove(&format!("{within}/{page}")))?;
+    }
+    Ok(())
 }

@@ -17,7 +17,9 @@ use crate::assignment::Assignment;
 use crate::marks::{FlagKind, Marks, TrackMarks};
 
 const BINS: usize = 10;
-const DIAGNOSES: usize = 8;
+/// The mistakes that fit on one screen.
+const LEADING_MISTAKES: usize = 4;
+const MISTAKES: usize = 12;
 /// Places of a leaderboard that show without a click.
 const LEADERS: usize = 10;
 
@@ -50,7 +52,7 @@ fn count_bar(label: &str, count: usize, colour: plotters::style::RGBColor) -> Ba
 }
 
 fn distribution(marks: &Marks) -> Result<Option<String>> {
-    let given: Vec<f64> = marks.students.iter().filter_map(|row| row.mark).collect();
+    let given: Vec<f64> = marks.students.iter().filter_map(|row| row.mark.value()).collect();
     if given.is_empty() || marks.out_of <= 0.0 {
         return Ok(None);
     }
@@ -106,6 +108,26 @@ fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
     rows
 }
 
+/// Those of all tracks, commonest first. `unknown` is no mistake that a lecture could be about.
+fn mistakes(assignment: &Assignment, marks: &Marks) -> Vec<Value> {
+    let of_track =
+        |(column, track)| diagnoses(marks, column).into_iter().map(move |(name, count)| (track, name, count));
+    let mut all: Vec<_> = marks
+        .tracks
+        .iter()
+        .enumerate()
+        .flat_map(of_track)
+        .filter(|(_, name, _)| **name != Diagnosis::Unknown)
+        .collect();
+    all.sort_by_key(|&(.., count)| std::cmp::Reverse(count));
+    let explain = |(place, (track, name, count)): (usize, (_, &Diagnosis, usize))| {
+        let known = causes::explanation(&assignment.lab, name);
+        let hint = known.and_then(|known| known.hints.first());
+        context! { track, name, count, cause => known.map(|known| &known.cause), hint, leads => place < LEADING_MISTAKES }
+    };
+    all.into_iter().take(MISTAKES).enumerate().map(explain).collect()
+}
+
 pub fn page(assignment: &Assignment, marks: &Marks) -> Result<String> {
     let section = |(column, track)| {
         let colour = |verdict| match verdict {
@@ -116,19 +138,16 @@ pub fn page(assignment: &Assignment, marks: &Marks) -> Result<String> {
         let counts = verdicts(marks, column)
             .into_iter()
             .map(|(verdict, count)| count_bar(verdict.words(), count, colour(verdict)));
-        let explain = |(name, count): (&Diagnosis, usize)| {
-            let known = causes::explanation(&assignment.lab, name);
-            context! { name, count, cause => known.map(|known| &known.cause), hint => known.and_then(|known| known.hints.first()) }
-        };
         Ok(context! {
             track,
             verdicts => bars(format!("Verdicts on the {track} track"), counted(marks.students.len(), "student", "students"), counts.collect())?,
-            diagnoses => diagnoses(marks, column).into_iter().take(DIAGNOSES).map(explain).collect::<Vec<_>>(),
             leaderboard => leaderboard(marks, column),
         })
     };
     let values = context! {
         title => assignment.lab.manifest.title,
+        students => counted(marks.students.len(), "student", "students"),
+        mistakes => mistakes(assignment, marks),
         distribution => distribution(marks)?,
         left_out => marks.left_out.iter().map(ToString::to_string).collect::<Vec<_>>(),
         sections => marks.tracks.iter().enumerate().map(section).collect::<Result<Vec<_>>>()?,

@@ -10,7 +10,7 @@ use crate::marks::{Flag, FlagKind, Marks};
 use crate::similarity::{self, Fingerprints};
 use crate::store::ClassStore;
 
-pub fn flag(marks: &mut Marks, store: &ClassStore, assignment: &Assignment) -> Result<()> {
+pub fn flag_similar_work(marks: &mut Marks, store: &ClassStore, assignment: &Assignment) -> Result<()> {
     let lab = &assignment.lab;
     let limit = assignment.course.similar_share();
     for (column, &track) in marks.tracks.iter().enumerate() {
@@ -25,7 +25,7 @@ pub fn flag(marks: &mut Marks, store: &ClassStore, assignment: &Assignment) -> R
         let mut groups = BTreeMap::<(String, String), Vec<usize>>::new();
         for (number, row) in marks.students.iter().enumerate() {
             if let Some(work) = &row.tracks[column].work {
-                groups.entry((row.hand_in.clone(), work.clone())).or_default().push(number);
+                groups.entry((row.tracks[column].attempt.clone(), work.clone())).or_default().push(number);
             }
         }
         let pieces: Vec<_> = groups
@@ -52,7 +52,7 @@ pub fn flag(marks: &mut Marks, store: &ClassStore, assignment: &Assignment) -> R
             });
             let like_classmate = nearest.and_then(|(other, share)| {
                 let other = &marks.students[members[other][0]];
-                flag(FlagKind::LikeClassmate, &other.id, other.label(), share)
+                flag(FlagKind::LikeClassmate, &other.student.id, other.label(), share)
             });
             for &member in own {
                 marks.students[member].tracks[column]

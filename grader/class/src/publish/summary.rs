@@ -1,5 +1,6 @@
 //! What the terminal says of a graded class.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use parlab_base::format::{self, counted};
@@ -13,11 +14,11 @@ use crate::store::OUTPUTS;
 
 /// The review page has them all.
 const NAMED: usize = 5;
-const MAX_NOTICE_CHARACTERS: usize = 400;
+const MAX_NOTICE_CHARACTERS: usize = 500;
 
 pub fn summary(marks: &Marks, folder: &Path) -> Text {
     let mut text = Text::default();
-    let given: Vec<f64> = marks.students.iter().filter_map(|row| row.mark).collect();
+    let given: Vec<f64> = marks.students.iter().filter_map(|row| row.mark.value()).collect();
     let median = (!given.is_empty()).then(|| {
         format!(", median {} of {}", format::points(stats::median(&given)), format::points(marks.out_of))
     });
@@ -57,14 +58,34 @@ fn push_warnings(text: &mut Text, marks: &Marks) {
     };
     let mut lines: Vec<_> =
         marks.left_out.iter().map(ToString::to_string).chain(marks.notices.iter().map(shorten)).collect();
-    let waiting: Vec<_> = marks.students.iter().filter(|row| row.mark.is_none()).collect();
+    lines.extend(marks.problems.iter().map(shorten));
+    let mut holds = BTreeMap::<_, Vec<_>>::new();
+    for row in &marks.students {
+        row.mark.holds().iter().for_each(|hold| holds.entry(&hold.reason).or_default().push(row.label()));
+    }
+    for (reason, labels) in holds.iter().take(NAMED) {
+        let who = if labels.len() > NAMED {
+            counted(labels.len(), "student", "students")
+        } else {
+            labels.join("; ")
+        };
+        lines.push(shorten(&format!("No mark for {who}. {reason}")));
+    }
+    let waiting = marks.students.iter().filter(|row| row.mark.value().is_none()).count();
     lines.extend(
-        waiting
-            .iter()
-            .take(NAMED)
-            .map(|row| shorten(&format!("No mark for {}. {}", row.label(), row.withheld().join(" ")))),
+        (holds.len() > NAMED)
+            .then(|| format!("In all, {waiting} have no mark; review.html has every reason.")),
     );
-    lines.extend((waiting.len() > NAMED).then(|| format!("{} more have no mark.", waiting.len() - NAMED)));
+    let lowered = marks
+        .students
+        .iter()
+        .filter(|row| row.attempts.iter().any(|attempt| attempt.lowered && attempt.counts))
+        .count();
+    lines.extend(
+        (lowered > 0).then(|| {
+            format!("A resubmission lowered the mark of {}.", counted(lowered, "student", "students"))
+        }),
+    );
     let flagged = |kind, what: &str| {
         let has_it = |row: &&StudentMarks| {
             row.tracks.iter().flat_map(|track| &track.flags).any(|flag| flag.kind == kind)

@@ -1,7 +1,9 @@
 //! `parlab class`.
 
+mod decide;
 mod prepare;
 mod session;
+mod term;
 
 use std::path::{Path, PathBuf};
 
@@ -10,7 +12,7 @@ use parlab_base::error::{Exit, Result};
 use parlab_base::{format, terminal};
 use parlab_class::cluster::{self, TaskFiles};
 use parlab_class::intake::Intake;
-use parlab_class::session::{ClassSession, RegradeScope};
+use parlab_class::session::{ClassSession, InstructorFiles, RegradeScope};
 use parlab_lab::Track;
 use session::{FileOptions, RunOptions};
 
@@ -23,6 +25,9 @@ pub enum Class {
     Grade(Grade),
     Regrade(Regrade),
     Rescore(Rescore),
+    Set(decide::Set),
+    Share(decide::Share),
+    Term(term::Term),
     Init(prepare::Init),
     Build(prepare::Build),
     /// Cancel the Slurm jobs of one results folder, and no others
@@ -45,7 +50,7 @@ pub enum Class {
 )]
 pub struct Grade {
     /// A download from Canvas, Moodle, Blackboard or Gradescope, or a folder with a folder for each student
-    #[arg(value_name = "ZIP|FOLDER")]
+    #[arg(value_name = "ARCHIVE|FOLDER")]
     download: PathBuf,
     /// A built-in name, or the path of a lab's folder
     #[arg(long)]
@@ -53,7 +58,7 @@ pub struct Grade {
     /// The results folder
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// Only this track
+    /// Only this track; the marks of others that were graded before stay
     #[arg(long, value_enum)]
     track: Option<Track>,
     /// Time nothing, and leave the points for speed out
@@ -78,7 +83,7 @@ pub struct Regrade {
     /// Everyone
     #[arg(long, conflicts_with = "students")]
     all: bool,
-    /// Where the lab is now, if its folder has moved
+    /// Where the lab is now, if its folder has moved; with --all, a lab to take its place
     #[arg(long)]
     lab: Option<String>,
     #[command(flatten)]
@@ -109,6 +114,9 @@ impl Class {
             Self::Grade(command) => command.run(),
             Self::Regrade(command) => command.run(),
             Self::Rescore(command) => command.run(),
+            Self::Set(command) => command.run(),
+            Self::Share(command) => command.run(),
+            Self::Term(command) => command.run(),
             Self::Init(command) => command.run(),
             Self::Build(command) => command.run(),
             Self::Cancel { folder } => cancel(&folder),
@@ -122,11 +130,11 @@ impl Grade {
         let mut context = self.run.machine.context()?;
         let lab = options::open_lab(context.builder.bundle(), &self.lab)?;
         self.track.map(|track| lab.plan(track)).transpose()?;
-        let intake = Intake::open(&self.download, &self.out, &lab)?;
+        let intake = Intake::open(&self.download, &self.out)?;
         let session = ClassSession::create(&self.out, lab, self.files.instructor_files())?;
         let settings = self.run.settings(session.course());
         let marks = session.grade(&mut context, &settings, intake, self.track, !self.correctness_only)?;
-        self.files.print(&marks, &self.out, self.run.machine.names_device() || self.track.is_some())
+        self.files.print(&marks, &self.out)
     }
 }
 
@@ -134,20 +142,22 @@ impl Regrade {
     fn run(self) -> Result<Exit> {
         let mut context = self.run.machine.context()?;
         let open_lab =
-            |stored: &str| options::open_lab(context.builder.bundle(), self.lab.as_deref().unwrap_or(stored));
-        let session = ClassSession::open(&self.folder, open_lab, self.files.instructor_files())?;
+            |stored: &str| session::open_lab(context.builder.bundle(), self.lab.as_deref(), stored);
+        let files =
+            InstructorFiles { replaces_lab: self.all && self.lab.is_some(), ..self.files.instructor_files() };
+        let session = ClassSession::open(&self.folder, open_lab, files)?;
         let settings = self.run.settings(session.course());
         let scope = if self.all { RegradeScope::Everyone } else { RegradeScope::Students(&self.students) };
         let marks = session.regrade(&mut context, &settings, scope)?;
-        self.files.print(&marks, &self.folder, self.run.machine.names_device())
+        self.files.print(&marks, &self.folder)
     }
 }
 
 impl Rescore {
     fn run(self) -> Result<Exit> {
-        let open_lab = |stored: &str| options::open_lab(None, self.lab.as_deref().unwrap_or(stored));
+        let open_lab = |stored: &str| session::open_lab(None, self.lab.as_deref(), stored);
         let marks = ClassSession::open(&self.folder, open_lab, self.files.instructor_files())?.rescore()?;
-        self.files.print(&marks, &self.folder, false)
+        self.files.print(&marks, &self.folder)
     }
 }
 

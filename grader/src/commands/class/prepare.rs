@@ -33,7 +33,7 @@ pub struct Init {
 )]
 pub struct Build {
     /// As for `class grade`
-    #[arg(value_name = "ZIP|FOLDER")]
+    #[arg(value_name = "ARCHIVE|FOLDER")]
     download: PathBuf,
     /// A built-in name, or the path of a lab's folder
     #[arg(long)]
@@ -63,7 +63,7 @@ pub struct Build {
 
 impl Init {
     pub fn run(self) -> Result<Exit> {
-        if !course_file::write_new(&self.file, &CATALOG.open(&self.lab)?, hash::random_seed()?)? {
+        if !course_file::write_new(&self.file, &CATALOG.open_named(&self.lab)?, hash::random_seed()?)? {
             return Err(Error::in_file(
                 &self.file,
                 "this file exists, and was left alone; choose another name",
@@ -79,10 +79,10 @@ impl Init {
 
 impl Build {
     pub fn run(self) -> Result<Exit> {
-        let lab = CATALOG.open(&self.lab)?;
+        let lab = CATALOG.open_named(&self.lab)?;
         self.track.map(|track| lab.plan(track)).transpose()?;
         let course = Course::read_or_default(self.course.as_deref(), &lab)?;
-        let intake = Intake::open(&self.download, &self.out, &lab)?;
+        let intake = Intake::open(&self.download, &self.out)?;
         options::refuse_to_replace_source(&self.out)?;
         let bundle = ClassBundle {
             lab: &lab,

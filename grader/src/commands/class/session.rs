@@ -4,14 +4,17 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use parlab_base::error::{Exit, Result};
+use parlab_base::error::{Error, Exit, Result};
 use parlab_base::terminal;
 use parlab_class::marks::Marks;
-use parlab_class::session::{InstructorFiles, RunSettings};
+use parlab_class::session::{InstructorFiles, ListFiles, RunSettings};
 use parlab_class::{Course, publish};
+use parlab_compile::Bundle;
+use parlab_lab::Lab;
 
-use crate::commands::options::MachineOptions;
+use crate::commands::options::{self, MachineOptions};
 use crate::commands::slurm_options::SlurmOptions;
+use crate::embedded::CATALOG;
 
 /// The instructor's own files. The results folder remembers each.
 #[derive(Debug, Args)]
@@ -19,12 +22,15 @@ pub struct FileOptions {
     /// The rubric, deadline, hidden cases and seed [default: course.toml in the results folder, made if need be]
     #[arg(long, value_name = "FILE")]
     course: Option<PathBuf>,
-    /// A CSV file of everyone enrolled, which shows who is missing
+    /// A CSV file of everyone enrolled, which shows who is missing and who works together
     #[arg(long, value_name = "FILE")]
     roster: Option<PathBuf>,
     /// Moodle's offline grading worksheet, to be filled in as moodle.csv
     #[arg(long, value_name = "FILE")]
     worksheet: Option<PathBuf>,
+    /// A CSV file of the times at which students handed in, for exact lateness
+    #[arg(long, value_name = "FILE")]
+    times: Option<PathBuf>,
     /// Print one JSON document instead of text
     #[arg(long)]
     json: bool,
@@ -46,22 +52,39 @@ pub struct RunOptions {
 
 impl FileOptions {
     pub fn instructor_files(&self) -> InstructorFiles {
-        InstructorFiles {
-            course: self.course.clone(),
+        let lists = ListFiles {
             roster: self.roster.clone(),
             worksheet: self.worksheet.clone(),
-        }
+            times: self.times.clone(),
+        };
+        InstructorFiles { course: self.course.clone(), lists, replaces_lab: false }
     }
 
-    /// Work that the machine skipped counts against it only if its track or device was asked for `by_name`.
-    pub fn print(&self, marks: &Marks, folder: &Path, by_name: bool) -> Result<Exit> {
-        terminal::clear_progress();
-        if self.json {
-            terminal::print_json(marks)?;
-        } else {
-            publish::summary(marks, folder).print();
-        }
-        Ok(if marks.has_ungraded_work(by_name) { Exit::Machine } else { Exit::Passed })
+    pub fn print(&self, marks: &Marks, folder: &Path) -> Result<Exit> {
+        print(marks, folder, self.json)
+    }
+}
+
+pub fn print(marks: &Marks, folder: &Path, json: bool) -> Result<Exit> {
+    terminal::clear_progress();
+    if json {
+        terminal::print_json(marks)?;
+    } else {
+        publish::summary(marks, folder).print();
+    }
+    Ok(marks.exit())
+}
+
+/// The lab that was `named`, or else the one that a results folder has `stored`, whatever lies in this folder.
+pub fn open_lab(bundle: Option<&Bundle>, named: Option<&str>, stored: &str) -> Result<Lab> {
+    match named.or(bundle.map(|_| stored)) {
+        Some(lab) => options::open_lab(bundle, lab),
+        None => CATALOG.open(stored).map_err(|error| Error {
+            message: format!(
+                "{error}; if the class's lab has moved, name it to `parlab class rescore --lab`"
+            ),
+            ..error
+        }),
     }
 }
 
