@@ -157,8 +157,14 @@ impl Attempt {
     /// Whether something suggests that this was made after `last`, which is ordered after it.
     pub fn may_be_newer_than(&self, last: &Self) -> bool {
         let has_newer_files = self.file_order(last) == Some(Ordering::Greater);
-        if self.time_order(last).is_some() || !self.work.values().any(|work| work.key().is_some()) {
+        if self.time_order(last).is_some() {
             false
+        } else if self.work.values().all(|work| work.key().is_none()) {
+            // What a partner sent beside the work is no rival of it. Nor is an archive from a platform, once the
+            // instructor has unpacked it into a folder.
+            let is_unordered =
+                self.owner.platform == last.owner.platform && self.platform_order(last).is_none();
+            has_newer_files && is_unordered && self.download != last.download
         } else if self.platform_order(last).is_some() {
             // On Canvas a student may hand in an old attachment again.
             has_newer_files && self.are_zipped(last)

@@ -1,16 +1,8 @@
 //! What comes in: each platform's download, and what students put into it.
 
+use std::io::Cursor;
+
 use super::*;
-
-const GRADE_ZIP: &str = "class grade class.zip --lab ./sobel --out out --track cpu --correctness-only";
-
-fn tar_gz(name: &str, text: &str) -> Vec<u8> {
-    let mut tar = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
-    let mut header = tar::Header::new_gnu();
-    header.set_size(text.len() as u64);
-    tar.append_data(&mut header, name, text.as_bytes()).unwrap();
-    tar.into_inner().unwrap().finish().unwrap()
-}
 
 #[test]
 fn a_canvas_download_becomes_a_canvas_import() {
@@ -32,7 +24,7 @@ fn a_canvas_download_becomes_a_canvas_import() {
             ("doejane_LATE_12_34_cpu-2.rs", right.as_bytes()),
             ("de_la_cruzjosé_13_35_CPU (1).rs.txt", &from_windows),
             ("roemax_14_36_work.zip", &nested),
-            ("poeal_15_37_work.tar-1.gz", &tar_gz("sobel/mine.rs", &right)),
+            ("poeal_15_37_work.tar-1.gz", &Archive::TarGz.pack(&[entry("sobel/mine.rs", &right)])),
             ("loesam_16_text.html", b"<p>see email</p>"),
             ("moekim_17_38_old.rs", right.as_bytes()),
             ("moekim_17_39_new.rs", wrong.as_bytes()),
@@ -43,14 +35,14 @@ fn a_canvas_download_becomes_a_canvas_import() {
         "roster.csv",
         "Student,ID,Section\n    Points Possible,,\n\"Doe, Jane\",12,A\n\"Absent, Ann\",18,B\n",
     );
-    let ran = sandbox.run(&format!("{GRADE_ZIP} --roster roster.csv")).code(0);
+    let ran = sandbox.run(&format!("{GRADE_ZIP} --roster roster.csv")).code(1);
     insta::assert_snapshot!(format!("{}\n{}", ran.stdout_text(), sandbox.read("out/canvas.csv")));
 
     sandbox
         .write("out/course.toml", sandbox.read("out/course.toml") + "[students.17]\ntake = [\"old.rs\"]\n");
     let expected =
-        ["12 passed late", "13 passed", "14 wrong", "15 passed", "16 missing", "17 passed", "18 missing"];
-    assert_eq!(verdicts(&graded(&sandbox, GRADE_ZIP)), expected);
+        ["12 passed late", "13 passed", "14 wrong", "15 passed", "16 skipped", "17 passed", "18 missing"];
+    assert_eq!(verdicts(&held(&sandbox, GRADE_ZIP)), expected);
 }
 
 #[test]
@@ -65,7 +57,7 @@ fn a_moodle_download_fills_in_the_worksheet_and_keeps_its_other_cells() {
         ]),
     );
     let rows = "Teilnehmer/in7;Jane Doe;;30,00;-;\nTeilnehmer/in8;Max Roe;;30,00;-;\nTeilnehmer/in9;=cmd();;30,00;-;\n";
-    sandbox.write("sheet.csv", format!("\u{feff}ID;Vollständiger Name;Bewertung;Bestwertung;Zuletzt geändert;Feedback als Kommentar\n{rows}"));
+    sandbox.write("sheet.csv", format!("\u{feff}ID;Vollständiger Name;Bewertung;Bestwertung;Zuletzt geändert (Abgabe);Feedback als Kommentar\n{rows}"));
     let class = graded(&sandbox, &format!("{GRADE_ZIP} --worksheet sheet.csv"));
     assert_eq!(verdicts(&class), ["10 not_started", "7 passed", "8 wrong", "9 missing"]);
     insta::assert_snapshot!(format!("{}\n{}", class["notices"], sandbox.read("out/moodle.csv")));
@@ -130,8 +122,8 @@ fn links_escapes_and_oversized_archives_are_refused_and_stop_nobody_else() {
     sandbox
         .write("class/huge/cpu.rs", vec![b' '; (1 << 20) + 1])
         .write("class/torn.zip", &zip(&[("cpu.rs", right.as_bytes())])[..100]);
-    sandbox.write("class/rar/work.rar", b"Rar!\x1a\x07");
-    let class = graded(&sandbox, GRADE);
+    let class = held(&sandbox, GRADE);
+    assert_eq!(marks(&class), "deep -, escape -, fine 30, huge -, link -, torn -");
     let notes = class["students"].as_array().unwrap().iter().map(|student| student["notes"].to_string());
     insta::assert_snapshot!(
         verdicts(&class)

@@ -113,7 +113,7 @@ fn a_machine_fault_leaves_the_mark_empty_and_the_next_run_mends_it() {
     sandbox.write("class/ada/cpu.rs", right());
     let class = without_rust(&sandbox, &format!("{GRADE} --json")).code(3).json();
     assert_eq!(verdicts(&class), ["ada machine_fault"]);
-    assert_eq!(sandbox.read("out/canvas.csv"), "Student,ID,Section,sobel\nada,ada,,\n");
+    assert_eq!(sandbox.read("out/canvas.csv"), "Student,ID,Section,sobel\n");
     assert!(sandbox.read("out/feedback/ada.html").contains("no fault of yours"));
     assert_eq!(verdicts(&graded(&sandbox, GRADE)), ["ada passed"]);
 }

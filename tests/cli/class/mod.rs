@@ -1,19 +1,29 @@
 //! `parlab class`. The tests share a few solutions, so that each is compiled once.
 
+mod archives;
+mod decisions;
 mod downloads;
+mod exports;
 mod fairness;
+mod later_downloads;
 mod outputs;
+mod owners;
+mod packing;
+mod random;
 mod recovery;
-
-use std::io::{Cursor, Write};
+mod term;
 
 use assert_cmd::assert::{Assert, OutputAssertExt};
+use packing::{Archive, entry};
 use serde_json::Value;
 
 use crate::support::{AssertExt, Sandbox, edited, shipped};
 
 /// Grades the class in `class` on the cpu track.
 pub const GRADE: &str = "class grade class --lab ./sobel --out out --track cpu --correctness-only";
+
+/// The same for the download `class.zip`.
+const GRADE_ZIP: &str = "class grade class.zip --lab ./sobel --out out --track cpu --correctness-only";
 
 /// Sobel with one rung above par and a few small inputs.
 const SMALL_LAB: &str = r#"
@@ -88,18 +98,51 @@ pub fn five_students(sandbox: &Sandbox) -> [&'static str; 5] {
 }
 
 pub fn zip(entries: &[(&str, &[u8])]) -> Vec<u8> {
-    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, bytes) in entries {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(bytes).unwrap();
-    }
-    archive.finish().unwrap().into_inner()
+    Archive::Zip.pack(&entries.iter().map(|(path, bytes)| entry(path, bytes)).collect::<Vec<_>>())
+}
+
+/// A zip with the right solution at each path in `passing`, and a wrong one at each in `failing`.
+pub fn download(passing: &[&str], failing: &[&str]) -> Vec<u8> {
+    let with = |paths: &[&str], text: String| paths.iter().map(|path| entry(path, &text)).collect::<Vec<_>>();
+    Archive::Zip.pack(&[with(passing, right()), with(failing, wrong())].concat())
 }
 
 /// Runs `arguments`, which must give everyone a result, and returns the document.
 #[track_caller]
 pub fn graded(sandbox: &Sandbox, arguments: &str) -> Value {
     sandbox.run(&format!("{arguments} --json")).code(0).json()
+}
+
+/// Runs `arguments`, which must leave something for a person to do, and returns the document.
+#[track_caller]
+pub fn held(sandbox: &Sandbox, arguments: &str) -> Value {
+    sandbox.run(&format!("{arguments} --json")).code(1).json()
+}
+
+/// Each student's id and mark, as `ada 30, bo -`.
+pub fn marks(class: &Value) -> String {
+    let line = |student: &Value| {
+        let mark = student["mark"].as_f64().map_or("-".to_owned(), |mark| mark.to_string());
+        format!("{} {mark}", student["id"].as_str().unwrap())
+    };
+    class["students"].as_array().unwrap().iter().map(line).collect::<Vec<_>>().join(", ")
+}
+
+/// A line for each problem of the class, and for each reason for an empty mark.
+pub fn reasons(class: &Value) -> String {
+    let items = |list: &Value| list.as_array().unwrap().clone();
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let mut lines: Vec<_> = items(&class["problems"]).iter().map(|problem| text(problem) + "\n").collect();
+    for student in items(&class["students"]) {
+        let line = |hold: &Value| format!("{}: {}\n", text(&student["id"]), text(&hold["reason"]));
+        lines.extend(items(&student["no_mark"]).iter().map(line));
+    }
+    lines.concat()
+}
+
+/// Adds `lines` to the course file in `out`.
+pub fn add_to_course(sandbox: &Sandbox, lines: &str) {
+    sandbox.write("out/course.toml", sandbox.read("out/course.toml") + lines + "\n");
 }
 
 /// Each student's id and verdicts, and `late` for those who were.

@@ -30,17 +30,23 @@ fn names_stay_text_everywhere() {
     );
     sandbox.write(
         "roster.csv",
-        "id,name,section\n+1,\"=HYPERLINK(\"\"x\"\")\",-2+3\n<script>,<script>alert(2)</script>,\n",
+        "id,name,section\n+1,\"=HYPERLINK(\"\"x\"\")\",-2+3\n<script>,<script>alert(2)</script>,\n=cmd(),,\n",
     );
-    let ran = sandbox.command(GRADE).args(["--roster", "roster.csv"]).assert().code(0);
+    let ran = sandbox.command(GRADE).args(["--roster", "roster.csv"]).assert().code(1);
     assert!(ran.stdout_text().contains("\\u{1b}[2J") && !ran.stdout_text().contains('\x1b'));
 
-    let pages: Vec<_> =
-        std::fs::read_dir(sandbox.path("out/feedback")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert_eq!(pages.len(), names.len() + 2);
+    let pages =
+        ["out/feedback", "out/students"].map(|folder| std::fs::read_dir(sandbox.path(folder)).unwrap());
+    let pages: Vec<_> = pages.into_iter().flatten().map(|entry| entry.unwrap().path()).collect();
+    assert_eq!(pages.len(), 2 * (names.len() + 2));
     for page in pages.into_iter().chain(["out/class.html", "out/review.html"].map(|page| sandbox.path(page)))
     {
-        assert!(!std::fs::read_to_string(&page).unwrap().contains("<script"), "{page:?}");
+        let own_scripts = usize::from(page.ends_with("review.html"));
+        assert_eq!(
+            std::fs::read_to_string(&page).unwrap().matches("<script").count(),
+            own_scripts,
+            "{page:?}"
+        );
         assert!(
             page.file_name()
                 .unwrap()

@@ -3,6 +3,7 @@
 //! Nothing here is stored, so a roster or a list of groups that comes later mends every match.
 
 mod absence;
+mod anonymous;
 mod groups;
 mod people;
 mod times;
@@ -13,7 +14,7 @@ use groups::Groups;
 use parlab_base::format;
 use people::People;
 
-use crate::attempt::{self, Attempt, Owner};
+use crate::attempt::{self, Attempt};
 use crate::course_file::Course;
 use crate::download_format::DownloadFormat;
 use crate::index::ClassIndex;
@@ -87,8 +88,8 @@ fn place<'a>(
     for owner in owners() {
         namesakes.entry((owner.platform, name_key(&owner.name))).or_default().insert(&owner.id);
     }
-    for (number, attempt) in attempts.iter().enumerate() {
-        let Some(owner) = named_owner(attempt, attempts) else { continue };
+    let named: Vec<_> = anonymous::owners(attempts).collect();
+    for &(number, owner) in &named {
         let mut found: Vec<_> =
             owner.submitters.iter().map(|submitter| people.submitter(submitter, &owner.id)).collect();
         if found.is_empty() {
@@ -118,32 +119,11 @@ fn place<'a>(
     groups.share(&mut people, lists.roster.as_ref(), course, attempts);
     // Work under the name of a group that has no members is still someone's.
     let placed: BTreeSet<_> = people.all.iter().flat_map(|person| person.attempts.iter().copied()).collect();
-    for (number, attempt) in attempts.iter().enumerate().filter(|(number, _)| !placed.contains(number)) {
-        if let Some(owner) = named_owner(attempt, attempts) {
-            let person = people.by_hand_in(owner);
-            people.all[person].attempts.insert(number);
-        }
+    for &(number, owner) in named.iter().filter(|(number, _)| !placed.contains(number)) {
+        let person = people.by_hand_in(owner);
+        people.all[person].attempts.insert(number);
     }
     (people, groups)
-}
-
-/// An attempt's owner, by name if a download has had the names since. `None` if that download has replaced it.
-fn named_owner<'a>(attempt: &'a Attempt, attempts: &'a [Attempt]) -> Option<&'a Owner> {
-    if !attempt.owner.anonymous {
-        return Some(&attempt.owner);
-    }
-    let named = || {
-        attempts
-            .iter()
-            .filter(|other| other.owner.platform == DownloadFormat::Canvas && !other.owner.anonymous)
-    };
-    let of_same_student = || attempts.iter().filter(|other| other.owner.is(&attempt.owner));
-    let twin = named()
-        .find(|other| other.serial.is_some() && of_same_student().any(|own| own.serial == other.serial));
-    match twin {
-        Some(twin) => (twin.serial != attempt.serial).then_some(&twin.owner),
-        None => named().all(|other| other.serial < attempt.serial).then_some(&attempt.owner),
-    }
 }
 
 fn unmatched(

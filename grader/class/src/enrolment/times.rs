@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use crate::attempt::{Attempt, TrackWork};
+use crate::attempt::{self, Attempt, TrackWork};
 use crate::download_format::DownloadFormat;
 use crate::evidence::Hold;
 use crate::lists::StudentLists;
@@ -60,10 +60,22 @@ pub fn apply(
                 }),
                 None => lists.times.is_some().then_some(Listed { times, is_worksheet: false }),
             };
-        listed.inspect(|listed| given.extend(time_attempts(student, listed, record)));
+        if let Some(listed) = listed {
+            for attempt in &mut student.attempts {
+                attempt.submitted = record.get(&attempt.key).cloned().or(attempt.submitted.take());
+            }
+            sort_attempts(student);
+            given.extend(time_attempts(student, &listed, record));
+            sort_attempts(student);
+        }
         inherit_from_unreadable(student);
     }
     record.extend(given);
+}
+
+/// Times may show that downloads were read out of their order.
+fn sort_attempts(student: &mut Student) {
+    student.attempts = attempt::in_order(&student.attempts).into_iter().cloned().collect();
 }
 
 fn is_unreadable(attempt: &Attempt) -> bool {

@@ -41,9 +41,9 @@ pub fn hold_marks_of_others(marks: &mut Marks, worksheet: &Worksheet, history: &
 fn comment(row: &StudentMarks, lab: &Lab) -> String {
     let steps = row.steps.iter().map(|step| match step.points {
         Some(points) => {
-            format!("{}, {} of {}.", step.step, format::points(points), format::points(step.out_of))
+            format!("{}, {} of {}", step.step, format::points(points), format::points(step.out_of))
         }
-        None => format!("{}.", step.step),
+        None => step.step.clone(),
     });
     let causes = row
         .tracks
@@ -56,7 +56,7 @@ fn comment(row: &StudentMarks, lab: &Lab) -> String {
         .chain(&row.comments)
         .filter(|text| !text.is_empty())
         .cloned();
-    steps
+    std::iter::once(steps.collect::<Vec<_>>().join("; ") + ".")
         .chain(causes)
         .chain(written)
         .collect::<Vec<_>>()

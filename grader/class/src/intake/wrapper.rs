@@ -97,7 +97,8 @@ impl Unwrapper<'_> {
             SURELY_A_CLASS.. => Ok(true),
             count if self.known.is_empty() => Ok(count > 1),
             _ => {
-                let students = format::listed(&students.into_iter().collect::<Vec<_>>());
+                let students =
+                    format::listed(&students.iter().map(|id| format!("`{id}`")).collect::<Vec<_>>());
                 Err(format!(
                     "it is not clear whether the student is `{folder}` or {students}; list the student in a --roster, \
                      or name a folder that has the student's own folder directly in it"

@@ -28,11 +28,13 @@ pub fn flag_similar_work(marks: &mut Marks, store: &ClassStore, assignment: &Ass
                 groups.entry((row.tracks[column].attempt.clone(), work.clone())).or_default().push(number);
             }
         }
+        let mut groups = Vec::from_iter(groups);
+        groups.sort_by_key(|(_, members)| members[0]);
         let pieces: Vec<_> = groups
-            .keys()
-            .map(|(_, work)| store.work(work).as_ref().map(prints).unwrap_or_default())
+            .iter()
+            .map(|((_, work), _)| store.work(work).as_ref().map(prints).unwrap_or_default())
             .collect();
-        let members: Vec<_> = groups.into_values().collect();
+        let members: Vec<_> = groups.into_iter().map(|(_, members)| members).collect();
         for ((piece, nearest), own) in pieces.iter().zip(similarity::nearest(&pieces)).zip(&members) {
             let flag = |kind, other: &str, label: String, share: f64| {
                 let text = format!("{:.0}% like {label}", 100.0 * share);

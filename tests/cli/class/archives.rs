@@ -1,0 +1,87 @@
+//! Work is read from any common archive, and what cannot be read is never a zero.
+
+use std::io::Write;
+
+use super::packing::{ARCHIVES, RAR, cut_short, encrypted_zip};
+use super::*;
+
+#[test]
+fn every_kind_of_archive_opens_for_a_student_and_for_the_whole_download() {
+    let sandbox = classroom();
+    let own = |archive: Archive| {
+        entry(
+            &format!("class/{archive:?}.{}", archive.ending()),
+            archive.pack(&[entry("sobel/cpu.rs", right())]),
+        )
+    };
+    let mut alone = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    alone.write_all(right().as_bytes()).unwrap();
+    let mut entries = ARCHIVES.map(own).to_vec();
+    entries.push(entry("class/alone/cpu.rs.gz", alone.finish().unwrap()));
+    for whole in ARCHIVES {
+        let _ = std::fs::remove_file(sandbox.path("out/private/ledger.json"));
+        sandbox.write("class", whole.pack(&entries));
+        let expected = "SevenZip 30, Tar 30, TarBz2 30, TarGz 30, TarXz 30, Zip 30, alone 30";
+        assert_eq!(marks(&graded(&sandbox, GRADE)), expected, "{whole:?}");
+    }
+}
+
+#[test]
+fn work_that_cannot_be_read_has_no_mark_until_it_is_unpacked() {
+    let sandbox = classroom();
+    let work = [entry("cpu.rs", right())];
+    sandbox
+        .write("class/rar.rar", RAR)
+        .write("class/locked.zip", encrypted_zip(&work))
+        .write("class/torn.7z", cut_short(Archive::SevenZip, &work))
+        .write("class/cpp/edges.cpp", "void sobel() {}")
+        .write("class/pdf/report.pdf", "%PDF")
+        .write("class/beside-wrong/cpu.rs", wrong())
+        .write("class/beside-wrong/final.rar", RAR)
+        .write("class/beside-right/cpu.rs", right())
+        .write("class/beside-right/photos.rar", RAR);
+    let class = held(&sandbox, GRADE);
+    assert_eq!(marks(&class), "beside-right 30, beside-wrong -, cpp -, locked -, pdf -, rar -, torn -");
+    insta::assert_snapshot!(reasons(&class));
+    assert_eq!(sandbox.read("out/canvas.csv").lines().count(), 2);
+    let page = sandbox.read("out/review.html");
+    assert!(page.find("it is a rar archive").unwrap() < page.find("id=\"everyone\"").unwrap());
+
+    sandbox.write("unpacked/rar/cpu.rs", right());
+    assert_eq!(
+        student(&held(&sandbox, &edited(GRADE, "grade class", "grade unpacked")), "rar")["mark"],
+        30.0
+    );
+    assert_eq!(student(&held(&sandbox, GRADE), "rar")["mark"], 30.0, "the first download does not undo it");
+}
+
+#[test]
+fn a_download_that_cannot_be_read_is_refused_whole() {
+    let sandbox = classroom();
+    let work = [entry("ada/cpu.rs", right()), entry("bo/cpu.rs", wrong())];
+    let downloads = [
+        ("locked.zip", encrypted_zip(&work)),
+        ("class.rar", RAR.to_vec()),
+        ("torn.tar", cut_short(Archive::Tar, &work)),
+        ("torn.7z", cut_short(Archive::SevenZip, &work)),
+        ("page.zip", b"<html>Sign in</html>".to_vec()),
+    ];
+    let refusal =
+        |(name, bytes)| sandbox.write(name, bytes).run(&edited(GRADE_ZIP, "class.zip", name)).code(2).error();
+    insta::assert_snapshot!(downloads.map(refusal).concat());
+    assert!(!sandbox.path("out/grades.csv").exists());
+}
+
+#[test]
+fn ignored_folders_count_against_no_limit() {
+    let sandbox = classroom();
+    let many =
+        |folder: &'static str| (0..10_100).map(move |number| entry(&format!("{folder}/{number}.py"), ""));
+    let with =
+        |folder| Archive::Tar.pack(&many(folder).chain([entry("cpu.rs", right())]).collect::<Vec<_>>());
+    sandbox
+        .write("class/venv.tar", with("venv/lib"))
+        .write("class/target.tar", with("target"))
+        .write("class/own.tar", with("plots"));
+    assert_eq!(marks(&held(&sandbox, GRADE)), "own -, target 30, venv 30");
+}
