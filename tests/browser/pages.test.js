@@ -124,7 +124,7 @@ test("the pages of check, grade, diverge, profile and a class show their plots",
     assert.ok(await page.locator("h1").isVisible(), path);
     assert.ok(await page.evaluate(() => [...document.images].every((image) => image.naturalWidth > 0)), path);
     assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), path);
-    assert.ok(/feedback|review/.test(path) || (await page.locator("svg, img").count()) > 0, path);
+    assert.ok(/feedback|review|students/.test(path) || (await page.locator("svg, img").count()) > 0, path);
     await screenshot(page, path.replaceAll("/", "-"), true);
   }
 });

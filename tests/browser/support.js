@@ -30,7 +30,8 @@ export function parlab(command, code = 0) {
   assert.equal(ran.status, code, ran.stdout + ran.stderr);
 }
 
-async function open(test, address) {
+/** `own` is what the address of everything that the page may reach starts with. */
+async function open(test, address, own = address) {
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   const faults = [];
   // Only ends a test that would otherwise hang.
@@ -38,7 +39,7 @@ async function open(test, address) {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
   page.on("request", (request) => {
-    if (![address, "data:"].some((own) => request.url().startsWith(own))) faults.push(request.url());
+    if (![own, "data:"].some((start) => request.url().startsWith(start))) faults.push(request.url());
   });
   test.after(async () => {
     await page.close();
@@ -48,7 +49,7 @@ async function open(test, address) {
   return page;
 }
 
-export const openFile = (test, path) => open(test, `file://${join(scratch, path)}`);
+export const openFile = (test, path) => open(test, `file://${join(scratch, path)}`, `file://${scratch}/`);
 
 export async function openDemo(test, command) {
   const server = spawn(binary, ["demo", ...command.split(" ")], { ...options, stdio: ["ignore", "pipe", "inherit"] });

@@ -136,7 +136,9 @@ fn unmatched(
     if graded().any(|person| {
         !person.is_listed() && person.attempts.iter().all(|&attempt| attempts[attempt].owner.anonymous)
     }) {
-        return vec![absence::ANONYMOUS.to_owned()];
+        // Whoever is on a list has it as the reason for their empty mark.
+        let is_said = people.all.iter().any(|person| person.is_listed() && person.attempts.is_empty());
+        return (!is_said).then(|| absence::ANONYMOUS.to_owned()).into_iter().collect();
     }
     let on_no_row =
         graded().filter(|person| lists.worksheet.is_some() && worksheet_fits && person.participant.is_none());

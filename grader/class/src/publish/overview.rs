@@ -110,22 +110,21 @@ fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
 
 /// Those of all tracks, commonest first. `unknown` is no mistake that a lecture could be about.
 fn mistakes(assignment: &Assignment, marks: &Marks) -> Vec<Value> {
-    let of_track =
-        |(column, track)| diagnoses(marks, column).into_iter().map(move |(name, count)| (track, name, count));
-    let mut all: Vec<_> = marks
-        .tracks
-        .iter()
-        .enumerate()
-        .flat_map(of_track)
-        .filter(|(_, name, _)| **name != Diagnosis::Unknown)
-        .collect();
-    all.sort_by_key(|&(.., count)| std::cmp::Reverse(count));
-    let explain = |(place, (track, name, count)): (usize, (_, &Diagnosis, usize))| {
-        let known = causes::explanation(&assignment.lab, name);
-        let hint = known.and_then(|known| known.hints.first());
-        context! { track, name, count, cause => known.map(|known| &known.cause), hint, leads => place < LEADING_MISTAKES }
-    };
-    all.into_iter().take(MISTAKES).enumerate().map(explain).collect()
+    let mut all = Vec::new();
+    for (column, track) in marks.tracks.iter().enumerate() {
+        for (name, count) in diagnoses(marks, column).into_iter().filter(|(name, _)| **name != Diagnosis::Unknown) {
+            let known = causes::explanation(&assignment.lab, name);
+            let cause = known.map_or(name.name(), |known| &known.cause);
+            all.push((count, context! { track, cause, hint => known.and_then(|known| known.hints.first()) }));
+        }
+        let rows = marks.students.iter().map(|row| &row.tracks[column]);
+        let unbuilt = rows.filter(|row| row.verdict == Verdict::BuildFailed && row.diagnosis.is_none()).count();
+        let hint = "Run `parlab check` before you hand in.";
+        all.extend((unbuilt > 0).then(|| (unbuilt, context! { track, cause => "The code does not compile.", hint })));
+    }
+    all.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
+    let ranked = |(place, (count, mistake))| context! { count, leads => place < LEADING_MISTAKES, ..mistake };
+    all.into_iter().take(MISTAKES).enumerate().map(ranked).collect()
 }
 
 pub fn page(assignment: &Assignment, marks: &Marks) -> Result<String> {
