@@ -1,4 +1,4 @@
-//! Grades a whole class. `docs/instructor.md` is the manual.
+//! Grades a whole class. The manual starts at `docs/instructor.md`.
 //!
 //! download -> `intake` -> `store` -> `grading` -> `enrolment` -> `marks` -> `exports` and `publish`
 //!

@@ -112,15 +112,20 @@ fn leaderboard(marks: &Marks, column: usize) -> Vec<Value> {
 fn mistakes(assignment: &Assignment, marks: &Marks) -> Vec<Value> {
     let mut all = Vec::new();
     for (column, track) in marks.tracks.iter().enumerate() {
-        for (name, count) in diagnoses(marks, column).into_iter().filter(|(name, _)| **name != Diagnosis::Unknown) {
+        for (name, count) in
+            diagnoses(marks, column).into_iter().filter(|(name, _)| **name != Diagnosis::Unknown)
+        {
             let known = causes::explanation(&assignment.lab, name);
             let cause = known.map_or(name.name(), |known| &known.cause);
             all.push((count, context! { track, cause, hint => known.and_then(|known| known.hints.first()) }));
         }
         let rows = marks.students.iter().map(|row| &row.tracks[column]);
-        let unbuilt = rows.filter(|row| row.verdict == Verdict::BuildFailed && row.diagnosis.is_none()).count();
+        let unbuilt =
+            rows.filter(|row| row.verdict == Verdict::BuildFailed && row.diagnosis.is_none()).count();
         let hint = "Run `parlab check` before you hand in.";
-        all.extend((unbuilt > 0).then(|| (unbuilt, context! { track, cause => "The code does not compile.", hint })));
+        all.extend(
+            (unbuilt > 0).then(|| (unbuilt, context! { track, cause => "The code does not compile.", hint })),
+        );
     }
     all.sort_by_key(|&(count, _)| std::cmp::Reverse(count));
     let ranked = |(place, (count, mistake))| context! { count, leads => place < LEADING_MISTAKES, ..mistake };
