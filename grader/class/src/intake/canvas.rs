@@ -10,6 +10,9 @@ const FIRST_STUDENT_ID: u64 = 100;
 /// One assignment's attachments are numbered within this factor of each other.
 const ATTACHMENT_SPREAD: f64 = 2.0;
 
+/// Whether a reading, which is the first or the second, is plausible.
+type Test<'a> = &'a dyn Fn(usize, &EntryName) -> bool;
+
 /// What a download's names that can be read in one way only say about the others.
 struct Evidence<'a> {
     users: BTreeSet<(&'a str, &'a str)>,
@@ -60,7 +63,7 @@ impl<'a> Evidence<'a> {
     /// The first test that just one reading passes decides.
     fn choose(&self, readings: [&EntryName; 2], is_known: &dyn Fn(&str) -> bool) -> Option<usize> {
         let is_group_number = readings[0].id.parse().is_ok_and(|number: u64| number < FIRST_STUDENT_ID);
-        let tests: [&dyn Fn(usize, &EntryName) -> bool; 6] = [
+        let tests: [Test; 6] = [
             &|_, reading| self.users.contains(&(reading.name, reading.id)),
             &|_, reading| is_known(reading.id),
             // An attachment is one file, and a user has one name.

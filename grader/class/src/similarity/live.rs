@@ -143,8 +143,9 @@ pub fn code<'a>(files: &[Vec<Token<'a>>], entries: &BTreeSet<String>) -> Vec<Vec
         reached.extend(waiting.remove(&(file, number)).unwrap_or_default());
         reached.extend(definition.mentions.iter().filter_map(|name| unreached.remove(name)).flatten());
     }
-    let keep = |((tokens, (_, owners)), is_live): ((&Vec<Token<'a>>, &(_, Vec<usize>)), Vec<bool>)| {
-        tokens.iter().zip(owners).filter(|&(_, &owner)| is_live[owner]).map(|(&token, _)| token).collect()
+    let keep = |file: usize| {
+        let owned = files[file].iter().zip(&parsed[file].1);
+        owned.filter(|&(_, &owner)| is_live[file][owner]).map(|(&token, _)| token).collect()
     };
-    files.iter().zip(&parsed).zip(is_live).map(keep).collect()
+    (0..files.len()).map(keep).collect()
 }
