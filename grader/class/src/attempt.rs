@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use parlab_base::hash;
 use parlab_lab::Track;
@@ -38,6 +39,8 @@ pub struct Attempt {
     pub only_for: Option<Track>,
     /// Sentences on what could not be opened, and may hold other work.
     pub unopened: Vec<String>,
+    /// For a track, a sentence on a file that was read and not taken, and may be the work or a part of it.
+    pub passed_over: BTreeMap<Track, String>,
     /// What was refused, renamed or filled in.
     pub notes: Vec<String>,
     pub work: BTreeMap<Track, TrackWork>,
@@ -82,6 +85,17 @@ pub enum TrackWork {
         reason: String,
         is_ambiguous: bool,
     },
+}
+
+impl FileTime {
+    /// `None` for the start of 1970, which stands for no time.
+    pub fn in_utc(milliseconds: i64) -> Option<Self> {
+        (milliseconds > 0).then_some(Self { milliseconds, in_zip: false })
+    }
+
+    pub fn of(time: SystemTime) -> Option<Self> {
+        Self::in_utc(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis().try_into().ok()?)
+    }
 }
 
 impl TrackWork {
@@ -158,7 +172,10 @@ impl Attempt {
     pub fn may_be_newer_than(&self, last: &Self) -> bool {
         let has_newer_files = self.file_order(last) == Some(Ordering::Greater);
         if self.time_order(last).is_some() {
-            false
+            // On Gradescope a student may make an earlier submission the active one again.
+            has_newer_files
+                && self.owner.platform == DownloadFormat::Gradescope
+                && self.download > last.download
         } else if self.work.values().all(|work| work.key().is_none()) {
             // What a partner sent beside the work is no rival of it. Nor is an archive from a platform, once the
             // instructor has unpacked it into a folder.

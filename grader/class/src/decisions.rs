@@ -56,6 +56,7 @@ pub enum Action {
         out_of: f64,
     },
     OnTime,
+    Excuse,
     /// `attempt` is its number when it was chosen.
     Attempt {
         key: String,
@@ -96,6 +97,7 @@ impl fmt::Display for Action {
                 write!(formatter, "adjusted by {} of {}", signed(*added), points(*out_of))
             }
             Self::OnTime => formatter.write_str("lateness waived"),
+            Self::Excuse => formatter.write_str("excused"),
             Self::Attempt { attempt, track, .. } => {
                 write!(formatter, "attempt {attempt} counts{}", on(track))
             }

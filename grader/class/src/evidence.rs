@@ -100,6 +100,19 @@ impl Mark {
         Self(Ok(total)).held_by(holds)
     }
 
+    /// Empty, and waiting for nothing.
+    pub fn excused() -> Self {
+        Self(Err(Vec::new()))
+    }
+
+    pub fn is_excused(&self) -> bool {
+        self.0.as_ref().is_err_and(Vec::is_empty)
+    }
+
+    pub fn is_held(&self) -> bool {
+        !self.holds().is_empty()
+    }
+
     /// The same mark if there is no hold, and otherwise an empty one.
     pub fn held_by(self, holds: impl IntoIterator<Item = Hold>) -> Self {
         let mut all = self.holds().to_vec();

@@ -38,7 +38,7 @@ pub fn of_receipt(receipt: &Receipt, course: &Course) -> Lateness {
         .map(|(due, submitted)| submitted.since(due).num_seconds());
     let beyond_grace = seconds.map(|seconds| seconds as f64 - 60.0 * course.late.grace_minutes.0);
     // A platform's mark knows nothing of an extension that is given here.
-    let marked = receipt.marked_late && exception.due.is_none();
+    let marked = receipt.marked_late && exception.due.is_none() && receipt.extension.is_none();
     let days = beyond_grace.map_or(u32::from(marked), |seconds| (seconds / DAY_SECONDS).ceil() as u32);
     if exception.on_time || days == 0 {
         return Lateness::default();

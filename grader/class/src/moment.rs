@@ -54,6 +54,11 @@ impl Moment {
         }
     }
 
+    /// Since 1970. A local time is taken as UTC, as a zip's is.
+    pub fn milliseconds(self) -> i64 {
+        self.since(DateTime::UNIX_EPOCH.fixed_offset()).num_milliseconds()
+    }
+
     /// On its own clock, to the minute.
     pub fn to_minute(self) -> String {
         let local = match self {

@@ -25,8 +25,6 @@ pub struct Student {
     pub roster_ids: Vec<String>,
     /// Their own id on each platform. On Moodle that is the number of a participant.
     pub platform_ids: BTreeMap<DownloadFormat, String>,
-    /// What the roster, as a gradebook's export, already has for this assignment.
-    pub mark_on_roster: Option<String>,
     /// Oldest first. It has a group's attempts too.
     pub attempts: Vec<Attempt>,
     /// If there is no attempt: the proof of that, or why there is none.
@@ -86,7 +84,6 @@ impl Student {
             group: String::new(),
             roster_ids: Vec::new(),
             platform_ids: BTreeMap::new(),
-            mark_on_roster: None,
             attempts: Vec::new(),
             absence: Err(Hold::for_person("It is not known whether anything was handed in.")),
             holds: Vec::new(),

@@ -85,3 +85,32 @@ fn ignored_folders_count_against_no_limit() {
         .write("class/own.tar", with("plots"));
     assert_eq!(marks(&held(&sandbox, GRADE)), "own -, target 30, venv 30");
 }
+
+#[test]
+fn a_file_with_the_right_name_is_no_zero_if_the_work_may_lie_elsewhere() {
+    let sandbox = classroom();
+    let wide: Vec<_> = right().encode_utf16().flat_map(u16::to_le_bytes).collect();
+    sandbox
+        .write("class/page/cpu.rs", "<!DOCTYPE html><title>cpu.rs</title>")
+        .write("class/wide/cpu.rs", wide)
+        .write("class/clone/.git/HEAD", "")
+        .write("class/nbody/cpu.rs", shipped("labs/nbody/solution/01-plain/cpu.rs"))
+        .write("class/module/cpu.rs", "mod edges;\npub use edges::sobel;\n")
+        .write("class/module/edges.rs", right())
+        .write("class/second/cpu.rs", wrong())
+        .write("class/second/final.rs", right())
+        .write("class/tidy/cpu.rs", right())
+        .write("class/tidy/old.rs", wrong());
+    let class = held(&sandbox, GRADE);
+    assert_eq!(marks(&class), "clone -, module -, nbody -, page -, second -, tidy 30, wide -");
+    insta::assert_snapshot!(reasons(&class));
+    assert_eq!(
+        student(&held(&sandbox, "class set out second --attempt 1 --why named"), "second")["mark"],
+        0.0
+    );
+
+    sandbox.write("other/a/cpu.rs", "pub fn scan() {}").write("other/b/cpu.rs", "pub fn scan() { }");
+    assert!(
+        sandbox.run(&edited(GRADE, "grade class", "grade other")).code(2).error().contains("for another lab")
+    );
+}

@@ -68,6 +68,9 @@ fn a_wrong_decision_is_refused_and_changes_nothing() {
     sandbox
         .write("half.csv", "id,mark,why,by\ncy,3,close,ta\ndi,lots,,ta\n")
         .write("unsigned.csv", "id,mark,why\ncy,3,close\n");
+    sandbox
+        .write("other.csv", "id,lab,mark,why,by\ncy,nbody,3,close,ta\n")
+        .write("typed-over.csv", "id,current,mark,why\ncy,3,,close\n");
     let calls = [
         "set out adda --mark 3 --why x",
         "set out ada --mark 31 --why x",
@@ -77,6 +80,8 @@ fn a_wrong_decision_is_refused_and_changes_nothing() {
         "set out ada --undo",
         "set out --from half.csv",
         "set out --from unsigned.csv",
+        "set out --from other.csv",
+        "set out --from typed-over.csv",
         "share out --section C --out c",
     ];
     insta::assert_snapshot!(calls.map(|call| sandbox.run(&format!("class {call}")).code(2).error()).concat());
@@ -104,6 +109,16 @@ fn an_assistant_takes_a_section_and_hands_a_table_back() {
     assert_eq!(student(&again, "cy")["comments"], serde_json::json!(["Mind the rim."]));
     sandbox.edit("b/decisions.csv", "4,5", "6");
     assert_eq!(marks(&import()), "ada 27, bo 27, cy 6, di 0");
+
+    graded(&sandbox, "class set out di --mark 9 --why emailed --by head");
+    sandbox.edit("b/decisions.csv", "di,Di,sobel,0,30,,,,,,,,", "di,Di,sobel,0,30,1,,,,,,guess,assistant");
+    assert!(
+        sandbox
+            .run("class set out --from b/decisions.csv")
+            .code(2)
+            .error()
+            .contains("set to 9 of 30 by head")
+    );
 }
 
 #[test]

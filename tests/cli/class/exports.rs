@@ -1,5 +1,6 @@
 //! What a platform imports: on its own scale, and over nobody else's mark or comment.
 
+use super::packing::{Entry, system_time};
 use super::*;
 
 const HEADER: &str = "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (submission),Last modified (grade),Feedback comments\n";
@@ -103,6 +104,20 @@ fn canvas_gets_its_own_scale_and_keeps_the_marks_that_others_gave() {
     held(&sandbox, "class rescore out --roster roster.csv");
     held(&sandbox, "class set out 501 --adjust -3 --why style");
     assert!(sandbox.read("out/canvas.csv").ends_with("\nAda,501,A,18\n"), "its own mark is replaced");
+
+    // Its mark of 18 arrives, and a person puts the 20 back. That export has only one student.
+    for cell in ["18.00", "20.00"] {
+        sandbox.write(
+            "roster.csv",
+            format!("Student,ID,Section,sobel (44)\nPoints Possible,,,20.00\nAda,501,A,{cell}\n"),
+        );
+        held(&sandbox, "class rescore out --roster roster.csv");
+    }
+    assert_eq!(sandbox.read("out/canvas.csv"), "Student,ID,Section,sobel (44)\n");
+
+    add_to_course(&sandbox, "assignment = \"Sobel\"");
+    assert!(reasons(&held(&sandbox, "class rescore out")).contains("no assignment `Sobel`"));
+    assert!(!sandbox.path("out/canvas.csv").exists());
 }
 
 #[test]
@@ -129,4 +144,25 @@ fn results_are_private_in_a_folder_that_anyone_may_enter() {
          find out/* term/* -prune \\( -perm -o=r -o -perm -g=r -o -perm -o=x \\)"
     );
     assert_eq!(sandbox.program("sh").args(["-c", &script]).assert().code(0).stdout_text(), "");
+}
+
+#[test]
+fn a_worksheet_and_a_download_from_different_days_give_no_wrong_mark() {
+    // The days of January on which the zip and the worksheet were downloaded, and on which the student handed in.
+    for (zipped, saved, submitted, expected) in
+        [(23, 23, 22, "11 24"), (19, 23, 22, "11 -"), (23, 19, 18, "11 -")]
+    {
+        let sandbox = classroom();
+        let evening = |day: u64| day * 1440 - 60;
+        add_to_course(&sandbox, "due = 2030-01-20T23:59:00Z\nlate.percent_per_day = 10");
+        let work = Entry { time: evening(zipped), ..entry("Ada_11_assignsubmission_file/cpu.rs", right()) };
+        sandbox.write("class.zip", Archive::Zip.pack(&[work]));
+        sandbox.write("sheet.csv", HEADER.to_owned() + &participant(11, "Ada", submitted, UNGRADED));
+        std::fs::File::open(sandbox.path("sheet.csv"))
+            .unwrap()
+            .set_modified(system_time(evening(saved)))
+            .unwrap();
+        // It is known for a worksheet even as --roster.
+        assert_eq!(marks(&sandbox.run(&format!("{GRADE_ZIP} --roster sheet.csv --json")).json()), expected);
+    }
 }

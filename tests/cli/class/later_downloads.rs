@@ -97,6 +97,35 @@ fn a_list_of_times_gives_exact_lateness() {
     sandbox.write("times.csv", "id,submitted\n501,2030-01-21T05:10:00Z\n502,2030-01-23 09:00\n");
     assert_eq!(marks(&graded(&sandbox, "class rescore out --times times.csv")), "501 30, 502 21");
 
+    // It may have been corrected, or may be the next lab's.
+    sandbox.edit("times.csv", "01-23", "01-22");
+    let class = held(&sandbox, "class rescore out");
+    assert!(marks(&class) == "501 30, 502 -" && reasons(&class).contains("times.csv has changed"));
+    assert_eq!(marks(&graded(&sandbox, "class rescore out --times out/private/times.csv")), "501 30, 502 21");
+    assert_eq!(marks(&graded(&sandbox, "class rescore out --times times.csv")), "501 30, 502 24");
+
+    // Canvas has both as on time, and only the list disagrees about one.
+    sandbox.write("class.zip", download(&["cc_503_7003_cpu.rs", "dd_504_7004_cpu.rs"], &[]));
+    sandbox.write("times.csv", sandbox.read("times.csv") + "504,2030-01-25 09:00\n");
+    assert_eq!(
+        marks(&held(&sandbox, &format!("{GRADE_ZIP} --times times.csv"))),
+        "501 30, 502 24, 503 30, 504 -"
+    );
+
     sandbox.write("times.csv", "id,submitted\n501,01/02/2030 09:00\n");
     assert!(sandbox.run("class rescore out --times times.csv").code(2).error().contains("line 2"));
+}
+
+#[test]
+fn a_gradescope_submission_that_is_made_active_again_is_not_passed_over() {
+    let sandbox = classroom();
+    let grade = |number: u32, text: String, time| {
+        let metadata = format!(
+            "submission_{number}:\n  :submitters:\n  - :sid: '1'\n  :created_at: 2030-01-0{number} 10:00:00 Z\n"
+        );
+        let work = Entry { time, ..entry(&format!("submission_{number}/cpu.rs"), text) };
+        sandbox.write("class.zip", Archive::Zip.pack(&[work, entry("submission_metadata.yml", metadata)]));
+        marks(&sandbox.run(&format!("{GRADE_ZIP} --json")).json())
+    };
+    assert_eq!([grade(2, wrong(), 5000), grade(1, right(), 9000)], ["1 0", "1 -"]);
 }

@@ -124,3 +124,63 @@ fn a_rosters_open_quote_is_refused_and_its_empty_columns_take_no_memory() {
     limited.args(["-c", "ulimit -d 300000; \"$PARLAB\" class rescore out --roster roster.csv --json"]);
     assert_eq!(marks(&limited.assert().code(0).json()), "ada 30, bo 0");
 }
+
+#[test]
+fn a_column_of_teams_is_doubted_where_it_does_not_read_like_one() {
+    let sandbox = classroom();
+    sandbox.write("class.zip", download(&["a/cpu.rs", "c/cpu.rs", "e/cpu.rs"], &[]));
+    sandbox
+        .write("roster.csv", "id,section,team\na,X,N/A\nb,X,N/A\nc,X,0\nd,X,0\ne,X,1\nf,X,1\ng,Y,1\nh,Y,1\n");
+    assert_eq!(marks(&held(&sandbox, &with_roster())), "a 30, b 0, c 30, d -, e 30, f -, g -, h -");
+    add_to_course(&sandbox, "groups = \"team\"");
+    assert_eq!(
+        marks(&graded(&sandbox, "class rescore out")),
+        "a 30, b 0, c 30, d 30, e 30, f 30, g 30, h 30"
+    );
+}
+
+#[test]
+fn a_group_shares_an_extension_and_an_outdated_list_of_groups_gives_no_marks() {
+    let sandbox = classroom();
+    sandbox.write("class.zip", download(&["pair1_LATE_501_7001_cpu.rs", "pair2_LATE_503_7002_cpu.rs"], &[]));
+    sandbox
+        .write("roster.csv", CANVAS_ROSTER)
+        .write("times.csv", "id,time\n501,2030-01-22 10:00\n503,2030-01-22 10:00\n");
+    add_to_course(
+        &sandbox,
+        "due = 2030-01-20T23:59:00Z\nlate = { percent_per_day = 10, canvas_deducts = false }\n\
+         groups = { pair1 = [\"501\", \"502\"], pair2 = [\"503\", \"504\"] }\n\
+         students.502.due = 2030-01-21T23:59:00Z\nstudents.pair2.on_time = true",
+    );
+    let class = graded(&sandbox, &format!("{} --times times.csv", with_roster()));
+    assert_eq!(marks(&class), "501 27, 502 27, 503 30, 504 30");
+
+    sandbox.write("class.zip", download(&[], &["pair2_502_7003_cpu.rs"]));
+    let class = held(&sandbox, GRADE_ZIP);
+    assert_eq!(marks(&class), "501 -, 502 -, 503 -, 504 -");
+    assert!(reasons(&class).contains("handed in for the group pair2, and is not listed in it"));
+}
+
+#[test]
+fn a_folder_that_is_renamed_takes_its_work_along() {
+    let sandbox = classroom();
+    sandbox
+        .write("class/bo/cpu.rs", right())
+        .write("class/cy/cpu.rs", wrong())
+        .write("roster.csv", "id\nada\nbo\ncy\n");
+    assert_eq!(marks(&graded(&sandbox, &format!("{GRADE} --roster roster.csv"))), "ada 0, bo 30, cy 0");
+    std::fs::rename(sandbox.path("class/bo"), sandbox.path("class/ada")).unwrap();
+    assert_eq!(marks(&graded(&sandbox, GRADE)), "ada 30, bo 0, cy 0");
+}
+
+#[test]
+fn work_that_needs_grading_on_blackboard_is_not_missing() {
+    let sandbox = classroom();
+    sandbox.write("class.zip", download(&["Lab_aa_attempt_2030-01-20-10-00-00_cpu.rs"], &[]));
+    sandbox.write(
+        "roster.csv",
+        "Username,sobel [Total Pts: 10 Score] |44\naa,Needs Grading\nbb,Needs Grading\ncc,\n",
+    );
+    assert_eq!(marks(&held(&sandbox, &with_roster())), "aa 30, bb -, cc 0");
+    assert_eq!(sandbox.read("out/blackboard.csv"), "Username,sobel [Total Pts: 10 Score] |44\naa,10\ncc,0\n");
+}

@@ -17,12 +17,12 @@ fn grade_lab(sandbox: &Sandbox, out: &str, hand_ins: &[(u32, u32, bool)]) {
     let times: String = hand_ins.iter().map(|(id, day, _)| format!("{id},2030-01-{day} 12:00\n")).collect();
     sandbox.write("class.zip", Archive::Zip.pack(&hand_ins.iter().map(file).collect::<Vec<_>>()));
     sandbox
-        .write("times.csv", format!("id,submitted\n{times}"))
+        .write(&format!("{out}.csv"), format!("id,submitted\n{times}"))
         .write("roster.csv", ROSTER)
         .write(&format!("{out}/course.toml"), COURSE);
     graded(
         sandbox,
-        &edited(GRADE_ZIP, "--out out", &format!("--out {out} --roster roster.csv --times times.csv")),
+        &edited(GRADE_ZIP, "--out out", &format!("--out {out} --roster roster.csv --times {out}.csv")),
     );
 }
 
@@ -52,7 +52,17 @@ fn three_labs_with_groups_a_report_an_appeal_and_late_days_end_in_one_gradebook(
     assert!(sandbox.read("term/term.html").contains("nothing handed in for lab3"));
     assert_eq!(
         marks(&graded(&sandbox, &format!("{term} --drop-lowest 1 --out-of 30"))),
-        "501 28, 502 28, 503 30, 504 30"
+        "501 28.5, 502 28.5, 503 30, 504 30"
+    );
+
+    // A person has given Cy another mark for the first lab, and excused Di from the third.
+    sandbox.write("lab1/course.toml", format!("{COURSE}assignment = \"Lab 1\"\n"));
+    sandbox.write("export.csv", "Student,ID,Lab 1 (7)\nAda,501,\nBo,502,\nCy,503,12\nDi,504,\n");
+    graded(&sandbox, "class set lab3 504 --excuse --why ill");
+    assert!(!sandbox.read("lab3/canvas.csv").contains("504"));
+    assert_eq!(
+        marks(&held(&sandbox, &format!("{term} --roster export.csv"))),
+        "501 88, 502 88, 503 -, 504 100"
     );
 
     let calls =

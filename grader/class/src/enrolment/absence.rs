@@ -52,6 +52,9 @@ pub fn prove(people: &mut People, index: &ClassIndex, course: &Course, about_gro
         let on_moodle = person.participant.filter(|participant| participant.has_submitted == Some(true)).map(|_| {
             "Moodle's worksheet shows a submission that is in no download. Download all submissions, and grade them.".to_owned()
         });
+        let on_blackboard = person.entry.filter(|entry| entry.needs_grading).map(|_| {
+            "The gradebook says \"Needs Grading\", and their work is in no download. Download all submissions, and grade them.".to_owned()
+        });
         let namesake = someone_elses.iter().find(|(stranger, _)| {
             !person.student.name.is_empty() && is_same_name(&stranger.student.name, &person.student.name)
         });
@@ -67,6 +70,7 @@ pub fn prove(people: &mut People, index: &ClassIndex, course: &Course, about_gro
         });
         on_moodle
             .into_iter()
+            .chain(on_blackboard)
             .chain(namesake)
             .chain(of_anyone.iter().cloned())
             .chain(in_a_group)

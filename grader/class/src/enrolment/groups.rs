@@ -92,7 +92,7 @@ impl Groups {
             course.group_members().is_none().then(|| self.reading_of_roster(people, roster, attempts));
         let placed: BTreeSet<_> =
             self.groups.values().flat_map(|group| group.members.iter().copied()).collect();
-        let mut unclear = BTreeSet::new();
+        let mut from_roster = BTreeSet::new();
         for (number, person) in people.all.iter().enumerate().filter(|(number, _)| !placed.contains(number)) {
             let on_worksheet =
                 person.participant.map(|participant| &participant.group).filter(|name| !name.is_empty());
@@ -104,27 +104,57 @@ impl Groups {
                 on_worksheet.or(on_roster).and_then(|name| Some((name, self.groups.get_mut(name)?)))
             {
                 group.members.insert(number);
-                unclear.extend(
-                    (on_worksheet.is_none() && by_roster == Some(Reading::Unclear)).then(|| name.clone()),
-                );
+                from_roster.extend(on_worksheet.is_none().then(|| name.clone()));
             }
         }
         let heading = roster.and_then(|roster| roster.groups.as_ref()).map_or("", |column| &column.heading);
+        self.hold_misplaced(people, attempts);
         for (name, group) in &self.groups {
+            let doubt = match by_roster {
+                _ if !from_roster.contains(name) || course.group_heading().is_some() => None,
+                Some(Reading::Unclear) => Some("members of one group handed in different work".to_owned()),
+                _ => unlike_a_team(name, group, people),
+            };
             let mut pooled = group.attempts.clone();
             group.members.iter().for_each(|&member| pooled.extend(&people.all[member].attempts));
             let hold = Self::two_of_a_name(name, group, attempts);
             for &member in &group.members {
                 let person = &mut people.all[member];
-                if !unclear.contains(name) {
+                if doubt.is_none() {
                     person.attempts.clone_from(&pooled);
                     person.student.group.clone_from(name);
                     person.student.holds.extend(hold.clone());
-                } else if person.attempts != pooled {
+                } else if let Some(doubt) = doubt.as_ref().filter(|_| person.attempts != pooled) {
                     person.student.holds.push(Hold::for_person(format!(
-                        "The roster's column `{heading}` may list teams or sections, since members of one group handed in different work. \
-                         In the course file, set `groups = \"{heading}\"` if they hand in together, or `groups = {{}}` if they do not."
+                        "The roster's column `{heading}` may not list teams, since {doubt}. Correct it. \
+                         Or in the course file, set `groups = \"{heading}\"` if they hand in together, or `groups = {{}}` if they do not."
                     )));
+                }
+            }
+        }
+    }
+
+    /// Canvas names the group that a member handed in for, which shows the list of groups to be out of date.
+    fn hold_misplaced(&self, people: &mut People, attempts: &[Attempt]) {
+        let by_name: BTreeMap<_, _> =
+            self.groups.iter().map(|(name, group)| (squashed(name), (name, group))).collect();
+        for number in 0..people.all.len() {
+            let owner = people.all[number].attempts.last().map(|&last| &attempts[last].owner);
+            let named = owner
+                .filter(|owner| owner.platform == DownloadFormat::Canvas)
+                .and_then(|owner| by_name.get(&squashed(&owner.name)));
+            let own = self.groups.iter().find(|(_, group)| group.members.contains(&number));
+            let is_alike = |name: &str| own.is_some_and(|(own, _)| squashed(own) == squashed(name));
+            if let Some((name, group)) =
+                named.filter(|(name, group)| !is_alike(name) && !group.members.is_empty())
+            {
+                let hold = Hold::for_person(format!(
+                    "{} handed in for the group {name}, and is not listed in it. Correct the groups.",
+                    people.all[number].student.label()
+                ));
+                let partners = own.iter().flat_map(|(_, own)| &own.members);
+                for &affected in group.members.iter().chain(partners).chain([&number]) {
+                    people.all[affected].student.holds.push(hold.clone());
                 }
             }
         }
@@ -183,6 +213,23 @@ impl Groups {
         } else {
             Reading::Unclear
         }
+    }
+}
+
+/// Why those who have one name in a roster's column of teams may not be one team.
+fn unlike_a_team(name: &str, group: &Group, people: &People) -> Option<String> {
+    let mut by_section = BTreeMap::<_, usize>::new();
+    group
+        .members
+        .iter()
+        .for_each(|&member| *by_section.entry(&people.all[member].student.section).or_default() += 1);
+    if name == "0" {
+        Some("`0` may mean no team".to_owned())
+    } else if group.members.len() > LARGEST_TEAM {
+        Some(format!("{} students have `{name}`", group.members.len()))
+    } else {
+        let sections = by_section.values().filter(|&&members| members > 1).count();
+        (sections > 1).then(|| format!("{sections} sections each have a `{name}`"))
     }
 }
 

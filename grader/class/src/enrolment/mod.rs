@@ -4,12 +4,14 @@
 
 mod absence;
 mod anonymous;
+mod deadlines;
 mod groups;
 mod people;
 mod times;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use deadlines::exception_keys;
 use groups::Groups;
 use parlab_base::format;
 use people::People;
@@ -50,20 +52,18 @@ impl Enrolment {
         let unclaimed: Vec<_> = index.unclaimed.values().flatten().collect();
         if !unclaimed.is_empty() {
             problems.push(format!(
-                "No name shows whose work this is: {}. Put each into a folder with its student's id, or pass Canvas's gradebook export as --roster, and grade the download again.",
+                "No name shows whose work this is: {}. Pass Canvas's gradebook export as --roster; or move each out of the download, into a folder with its student's id, and grade that. Then grade the download again.",
                 format::listed(&unclaimed)
             ));
         }
         let mut notices = unmatched(&people, &index.attempts, lists, worksheet_fits);
         let mut students = into_students(people, &index.attempts);
         let mut listed_times = index.listed_times.clone();
-        times::apply(
-            &mut students,
-            lists,
-            worksheet_fits && index.worksheet_is_timed,
-            &mut listed_times,
-            &mut notices,
-        );
+        let worksheet_saved = index.worksheet_saved.filter(|_| worksheet_fits);
+        times::apply(&mut students, lists, worksheet_saved, &mut listed_times, &mut notices);
+        deadlines::share_extensions(&mut students, course);
+        deadlines::doubt_canvas_times(&mut students, course);
+        notices.extend(deadlines::untimed(&students, course));
         Self { students, notices, problems, worksheet_fits, listed_times }
     }
 }

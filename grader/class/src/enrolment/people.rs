@@ -113,7 +113,6 @@ impl<'a> People<'a> {
             }
         }
         student.roster_ids.clone_from(&entry.ids);
-        student.mark_on_roster.clone_from(&entry.mark);
     }
 
     pub fn has_main_id(&self, id: &str) -> bool {

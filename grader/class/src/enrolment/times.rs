@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use crate::attempt::{self, Attempt, TrackWork};
+use crate::attempt::{self, Attempt, FileTime, TrackWork};
 use crate::download_format::DownloadFormat;
 use crate::evidence::Hold;
 use crate::lists::StudentLists;
@@ -15,13 +15,33 @@ struct Listed<'a> {
     /// Oldest first.
     times: Vec<&'a str>,
     is_worksheet: bool,
+    /// The moment up to which a worksheet knows of hand-ins, if the download's files have no dates of their own.
+    known_until: Option<FileTime>,
+}
+
+/// Whether one moment, in milliseconds, is after another by more than time zones explain, and yet within a term.
+fn is_well_after(later: i64, earlier: i64) -> bool {
+    const HOUR: i64 = 3_600_000;
+    (14 * HOUR..180 * 24 * HOUR).contains(&(later - earlier))
+}
+
+/// Moodle dates every file of its zip with the moment of the download. A site may be set up to keep their own dates.
+fn files_have_own_dates(students: &[Student]) -> bool {
+    let mut spans = BTreeMap::new();
+    for attempt in students.iter().flat_map(|student| &student.attempts) {
+        if let Some(FileTime { milliseconds: time, in_zip: true }) = attempt.file_time {
+            let (first, last) = spans.entry((&attempt.source, attempt.download)).or_insert((time, time));
+            (*first, *last) = (time.min(*first), time.max(*last));
+        }
+    }
+    spans.len() == 1 && spans.values().all(|&(first, last)| is_well_after(last, first))
 }
 
 /// `record` holds the time that each attempt has been given before, which shows a list or a download to be out of date.
 pub fn apply(
     students: &mut [Student],
     lists: &StudentLists,
-    uses_worksheet: bool,
+    worksheet_saved: Option<FileTime>,
     record: &mut BTreeMap<String, String>,
     notices: &mut Vec<String>,
 ) {
@@ -41,11 +61,15 @@ pub fn apply(
     for (student, times) in students.iter().zip(&own_times).filter(|(student, _)| !student.group.is_empty()) {
         of_groups.entry(student.group.clone()).or_default().extend(times);
     }
-    let participants =
-        lists.worksheet.iter().filter(|_| uses_worksheet).flat_map(|worksheet| &worksheet.participants);
+    let participants = lists
+        .worksheet
+        .iter()
+        .filter(|_| worksheet_saved.is_some())
+        .flat_map(|worksheet| &worksheet.participants);
     let participants: BTreeMap<_, _> =
         participants.map(|participant| (&participant.id, participant)).collect();
     let mut given = BTreeMap::new();
+    let known_until = worksheet_saved.filter(|_| !files_have_own_dates(students));
     for (student, own) in students.iter_mut().zip(own_times) {
         let mut times = of_groups.get(&student.group).cloned().unwrap_or(own);
         times.sort_by_key(|time| Moment::parse(time).map(Moment::to_minute));
@@ -57,8 +81,9 @@ pub fn apply(
                 Some(participant) => Some(Listed {
                     times: participant.submitted_at.as_deref().into_iter().collect(),
                     is_worksheet: true,
+                    known_until,
                 }),
-                None => lists.times.is_some().then_some(Listed { times, is_worksheet: false }),
+                None => lists.times.is_some().then_some(Listed { times, is_worksheet: false, known_until }),
             };
         if let Some(listed) = listed {
             for attempt in &mut student.attempts {
@@ -105,12 +130,25 @@ fn time_attempts(
             let against_record = times[last]
                 .filter(|_| listed.is_worksheet)
                 .and_then(|known| Moment::parse(time)?.partial_cmp(&Moment::parse(known)?));
-            match against_record {
+            let (dated, stated) = (
+                attempts[last].file_time.filter(|_| listed.is_worksheet),
+                Moment::parse(time).map(Moment::milliseconds),
+            );
+            let is_stale = |(dated, stated): (FileTime, i64)| {
+                dated.in_zip
+                    && is_well_after(
+                        dated.milliseconds,
+                        listed.known_until.map_or(stated, |saved| saved.milliseconds),
+                    )
+            };
+            let is_after_download =
+                dated.zip(stated).is_some_and(|(dated, stated)| is_well_after(stated, dated.milliseconds));
+            match against_record.max(is_after_download.then_some(Ordering::Greater)) {
                 Some(Ordering::Greater) => student.holds.push(Hold::for_person(
                     "Moodle's worksheet shows that the submission has changed since it was downloaded. Download it again, and grade it.",
                 )),
                 Some(Ordering::Less) => {}
-                _ if is_of_an_earlier => {}
+                _ if is_of_an_earlier || times[last].is_none() && dated.zip(stated).is_some_and(is_stale) => {}
                 _ => times[last] = Some(time),
             }
         }
@@ -128,6 +166,7 @@ fn time_attempts(
                 "The worksheet's time, `{time}`, cannot be read. List the times in figures, and pass --times."
             ),
             None if attempt.submitted.is_some() => continue,
+            None if attempt.owner.platform == DownloadFormat::Canvas && !attempt.marked_late => continue,
             None => format!(
                 "The {source} has no time for this attempt. Pass a newer one, or waive lateness with `parlab class set`."
             ),

@@ -5,17 +5,18 @@
 use parlab_base::format;
 
 use super::csv_file::{CsvRows, as_text};
-use super::history::{Written, shows};
+use super::history::{SeenColumn, Written, shows};
 use crate::download_format::DownloadFormat;
 use crate::evidence::{Hold, Mark};
-use crate::lists::Roster;
+use crate::lists::number;
 use crate::student::Student;
 
-pub const SETTLE: &str = "To settle it, use `parlab class set --mark`.";
+pub const SETTLE: &str = "To settle it, use `parlab class set` with `--mark` or `--excuse`.";
 
 /// The assignment's column in the gradebook.
-pub struct Column<'a> {
-    heading: &'a str,
+pub struct Column {
+    heading: String,
+    seen: SeenColumn,
     /// What turns a mark into the gradebook's points.
     scale: f64,
     has_roster: bool,
@@ -39,28 +40,25 @@ pub fn given_by_another(
     way_on: &str,
 ) -> Option<Hold> {
     let own = mark.value().map(|mark| format::points(mark * scale));
-    if cell.is_empty() || is_own || own.as_ref().is_some_and(|own| shows(cell, own)) {
+    if cell.is_empty() || is_own || mark.is_excused() || own.as_ref().is_some_and(|own| shows(cell, own)) {
         return None;
     }
     let instead = own.map(|own| format!(" in place of its {own}")).unwrap_or_default();
+    let here = number(cell)
+        .filter(|_| scale != 1.0)
+        .map(|given| format!(" That is {} on the scale here.", format::points(given / scale)));
+    let here = here.unwrap_or_default();
     Some(Hold::for_person(format!(
-        "The {source} has the mark {cell}, which parlab did not give, and it is left there{instead}. {way_on}"
+        "The {source} has the mark {cell}, which parlab did not give, and it is left there{instead}.{here} {way_on}"
     )))
 }
 
-impl<'a> Column<'a> {
+impl Column {
     /// A gradebook's export, as a roster, has the column's exact heading and its own total.
-    pub fn new(title: &'a str, out_of: f64, roster: Option<&'a Roster>) -> Self {
-        let exported = roster.and_then(|roster| roster.marks.as_ref());
-        let scale = exported
-            .and_then(|column| column.maximum)
-            .filter(|_| out_of > 0.0)
-            .map_or(1.0, |most| most / out_of);
-        Self {
-            heading: exported.map_or(title, |column| &column.heading),
-            scale,
-            has_roster: roster.is_some(),
-        }
+    pub fn new(title: &str, out_of: f64, seen: &SeenColumn, has_roster: bool) -> Self {
+        let scale = seen.maximum.filter(|_| out_of > 0.0).map_or(1.0, |most| most / out_of);
+        let heading = seen.heading.as_deref().unwrap_or(title).to_owned();
+        Self { heading, seen: seen.clone(), scale, has_roster }
     }
 
     pub fn cell(&self, mark: f64) -> String {
@@ -74,7 +72,7 @@ impl<'a> Column<'a> {
         written: &Written,
         way_on: &str,
     ) -> Option<Hold> {
-        let cell = student.mark_on_roster.as_deref()?;
+        let cell = self.seen.cell(student)?;
         given_by_another(
             cell,
             student.ids().any(|id| written.has(id, cell)),
@@ -106,8 +104,8 @@ impl<'a> Column<'a> {
         written: &mut Written,
     ) -> CsvRows {
         let header: &[&str] = match gradebook {
-            Gradebook::Canvas => &["Student", "ID", "Section", self.heading],
-            Gradebook::Blackboard => &["Username", self.heading],
+            Gradebook::Canvas => &["Student", "ID", "Section", &self.heading],
+            Gradebook::Blackboard => &["Username", &self.heading],
             Gradebook::Moodle => &["Email address", self.heading.trim_end_matches(" (Real)")],
         };
         let row = |(student, mark): (&Student, f64)| {

@@ -11,6 +11,7 @@ use gradebook::SETTLE;
 pub use gradebook::{Column, Gradebook};
 use history::History;
 use parlab_base::error::Result;
+use parlab_base::format;
 
 use crate::assignment::Assignment;
 use crate::download_format::DownloadFormat;
@@ -44,14 +45,36 @@ pub fn comes_from<'a>(students: impl IntoIterator<Item = &'a Student>, platform:
 }
 
 impl Destinations<'_> {
-    fn column(&self, out_of: f64) -> Column<'_> {
-        Column::new(self.assignment.course.title(&self.assignment.lab.name), out_of, self.roster)
+    fn column(&self, out_of: f64, history: &History) -> Column {
+        let title = self.assignment.course.title(&self.assignment.lab.name);
+        Column::new(title, out_of, &history.column, self.roster.is_some())
+    }
+
+    /// Says so if the gradebook's export has assignments, and none with this one's title. Returns false if that title
+    /// was given, since the marks would then go beside the assignment's column and over others' marks.
+    fn check_title(&self, marks: &mut Marks, history: &History) -> bool {
+        let titles = self.roster.map_or(&[][..], |roster| &roster.assignments);
+        if titles.is_empty() || history.column.heading.is_some() {
+            return true;
+        }
+        let Some(title) = &self.assignment.course.gradebook_title else {
+            marks.notices.push(format!(
+                "Before you import, set `assignment` in the course file to its title in the gradebook, and rescore. The gradebook has {}.",
+                format::listed(titles)
+            ));
+            return true;
+        };
+        marks.problems.push(format!(
+            "No file was written for the gradebook, because its export has no assignment `{title}`. {} Correct the course file or pass a newer export, and rescore.",
+            format::sentence(&format::suggestion(title, titles))
+        ));
+        false
     }
 
     /// A mark that someone else gave on the platform is not overwritten, and parlab's is not the student's until a
     /// person has settled it.
     pub fn hold_marks_of_others(&self, marks: &mut Marks, history: &History) {
-        let column = self.column(marks.out_of);
+        let column = self.column(marks.out_of, history);
         for row in &mut marks.students {
             // Canvas shows a late student's mark less its own penalty.
             let was_imported = row.total.is_late_on_canvas
@@ -68,7 +91,7 @@ impl Destinations<'_> {
 
     /// Lets parlab overwrite what the platform now has for `student`, whose mark a person has set.
     pub fn release(&self, student: &Student, history: &mut History) {
-        student.mark_on_roster.as_ref().inspect(|cell| history.gradebook.add(&student.id, cell));
+        history.column.cell(student).inspect(|cell| history.gradebook.add(&student.id, cell));
         let participant = self.worksheet.and_then(|sheet| worksheet::participant(sheet, student));
         participant
             .filter(|one| !one.grade.is_empty())
@@ -93,7 +116,7 @@ impl Destinations<'_> {
     }
 
     fn canvas(&self, marks: &mut Marks, history: &mut History) -> CsvRows {
-        let column = self.column(marks.out_of);
+        let column = self.column(marks.out_of, history);
         let given: Vec<_> = marks
             .students
             .iter()
@@ -142,10 +165,12 @@ impl Destinations<'_> {
         .map(|platform| comes_from(marks.students.iter().map(|row| &row.student), platform));
         let may_be_canvas =
             canvas || folders && !moodle || self.roster.is_some() && (blackboard || gradescope);
-        let canvas = may_be_canvas.then(|| self.canvas(marks, history));
+        let has_column = !(canvas || blackboard) || self.check_title(marks, history);
+        let canvas = (may_be_canvas && has_column).then(|| self.canvas(marks, history));
         let given = marks.students.iter().filter_map(|row| Some((&row.student, row.mark.value()?)));
-        let blackboard = blackboard
-            .then(|| self.column(marks.out_of).rows(Gradebook::Blackboard, given, &mut history.gradebook));
+        let blackboard = (blackboard && has_column).then(|| {
+            self.column(marks.out_of, history).rows(Gradebook::Blackboard, given, &mut history.gradebook)
+        });
         if moodle && self.worksheet.is_none() {
             let advice = "For a file that Moodle imports, download its grading worksheet, and give it to `parlab class rescore` with --worksheet.";
             marks.notices.push(advice.to_owned());

@@ -3,14 +3,15 @@
 mod format_1;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use format_1::IndexFormat1;
 use parlab_lab::Track;
 use serde::{Deserialize, Serialize};
 
-use crate::attempt::Attempt;
+use crate::attempt::{Attempt, FileTime};
 use crate::download_format::DownloadFormat;
+use crate::lists::ListFiles;
 
 pub const FORMAT: u32 = 2;
 
@@ -41,8 +42,10 @@ pub struct ClassIndex {
     pub unclaimed: BTreeMap<PathBuf, Vec<String>>,
     /// The time that a worksheet or a list of times gave to an attempt, by the attempt's key.
     pub listed_times: BTreeMap<String, String>,
-    /// Whether the worksheet is one whose times count.
-    pub worksheet_is_timed: bool,
+    /// When the worksheet was saved. Without it, its times do not count.
+    pub worksheet_saved: Option<FileTime>,
+    /// Where the instructor's tables lay when they were last passed.
+    pub lists: ListFiles,
 }
 
 /// What one download held.
@@ -77,12 +80,13 @@ impl ClassIndex {
         }
     }
 
-    /// Adds the attempts that are new. None is ever taken out.
+    /// Adds the attempts that are new.
     pub fn add_download(&mut self, contents: DownloadContents, only_for: Option<Track>) {
         let DownloadContents { source, attempts, unclaimed, notices, .. } = contents;
         self.downloads += 1;
         self.notices = notices;
         format_1::drop_misread(&mut self.attempts, &attempts);
+        self.drop_renamed(&source, &attempts);
         for seen in attempts {
             self.add_attempt(Attempt { download: self.downloads, source: source.clone(), only_for, ..seen });
         }
@@ -92,6 +96,25 @@ impl ClassIndex {
         self.unclaimed
             .retain(|earlier, _| *earlier != source && last.values().any(|in_use| *in_use == earlier));
         self.unclaimed.extend((!unclaimed.is_empty()).then_some((source, unclaimed)));
+    }
+
+    /// A folder that has been renamed where it lay was never the work of the student whose name it had.
+    fn drop_renamed(&mut self, source: &Path, read: &[Attempt]) {
+        let is_new = |seen: &&Attempt| !self.attempts.iter().any(|known| known.is_repeated_by(seen));
+        let new: Vec<_> = read
+            .iter()
+            .filter(is_new)
+            .filter(|seen| seen.file_time.is_some_and(|time| !time.in_zip))
+            .collect();
+        self.attempts.retain(|known| {
+            let is_moved = |seen: &&Attempt| {
+                (&seen.fingerprint, seen.file_time) == (&known.fingerprint, known.file_time)
+            };
+            known.source != source
+                || !source.is_dir()
+                || read.iter().any(|seen| known.is_repeated_by(seen))
+                || !new.iter().any(is_moved)
+        });
     }
 
     fn add_attempt(&mut self, seen: Attempt) {

@@ -9,9 +9,8 @@ use zip::ZipArchive;
 use super::entry::{EntryKind, Refusal, normalise_path};
 use crate::attempt::FileTime;
 
-/// A tar's signature lies within its first block.
+/// A tar's first header.
 const HEAD_BYTES: u64 = 512;
-const TAR_SIGNATURE: (usize, &[u8]) = (257, b"ustar");
 /// The memory of an xz or 7z decoder. The strongest presets of both tools need less.
 const MAX_DECODER_KIB: u32 = 512 << 10;
 /// A zip gives this year to an entry that has no time.
@@ -44,12 +43,20 @@ pub struct Member {
 
 pub type Visitor<'a> = &'a mut dyn FnMut(Member, &mut dyn Read) -> io::Result<()>;
 
+/// The oldest tars have no signature, but every header has its checksum.
+fn is_tar(head: &[u8]) -> bool {
+    head.len() as u64 == HEAD_BYTES && {
+        let mut header = tar::Header::from_byte_slice(head).clone();
+        let written = header.cksum().ok();
+        header.set_cksum();
+        written.is_some() && written == header.cksum().ok()
+    }
+}
+
 /// The format of what `reader` holds, if it is an archive, and a reader of all of it.
 pub fn sniff<R: Read>(mut reader: R) -> io::Result<(Option<Format>, impl Read)> {
     let mut head = Vec::new();
     (&mut reader).take(HEAD_BYTES).read_to_end(&mut head)?;
-    let is_tar = head.get(TAR_SIGNATURE.0..).is_some_and(|rest| rest.starts_with(TAR_SIGNATURE.1))
-        && head.contains(&0);
     let format = match head[..] {
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Some(Format::Zip),
         [b'7', b'z', 0xbc, 0xaf, ..] => Some(Format::SevenZip),
@@ -58,7 +65,7 @@ pub fn sniff<R: Read>(mut reader: R) -> io::Result<(Option<Format>, impl Read)> 
         [b'B', b'Z', b'h', b'1'..=b'9', b'1', b'A', ..] => Some(Format::Compressed(Compression::Bzip2)),
         [b'R', b'a', b'r', b'!', 0x1a, ..] => Some(Format::Other("rar")),
         [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Format::Other("zstd")),
-        _ => is_tar.then_some(Format::Tar),
+        _ => is_tar(&head).then_some(Format::Tar),
     };
     Ok((format, io::Cursor::new(head).chain(reader)))
 }
@@ -79,14 +86,6 @@ impl Compression {
             Self::Bzip2 => Box::new(bzip2::read::MultiBzDecoder::new(reader)),
         }
     }
-}
-
-fn in_utc(milliseconds: i64) -> Option<FileTime> {
-    (milliseconds > 0).then_some(FileTime { milliseconds, in_zip: false })
-}
-
-pub fn file_time(time: std::time::SystemTime) -> Option<FileTime> {
-    in_utc(time.duration_since(std::time::UNIX_EPOCH).ok()?.as_millis().try_into().ok()?)
 }
 
 fn zip_time(time: zip::DateTime) -> Option<FileTime> {
@@ -148,7 +147,7 @@ pub fn visit_tar(source: &mut dyn Read, visit: Visitor) -> io::Result<()> {
                 path: normalise_path(&raw),
                 kind: EntryKind::of(&raw, entry_type.is_dir(), !entry_type.is_file()),
                 size: entry.size(),
-                time: seconds.and_then(|seconds| in_utc(i64::from(seconds) * 1000)),
+                time: seconds.and_then(|seconds| FileTime::in_utc(i64::from(seconds) * 1000)),
             };
             let size = member.size;
             let mut whole = (&mut entry).take(size);
@@ -188,7 +187,7 @@ pub fn visit_7z(source: impl Read + Seek, visit: Visitor) -> io::Result<()> {
             path: normalise_path(entry.name()),
             kind: EntryKind::of(entry.name(), entry.is_directory(), is_link),
             size: entry.size(),
-            time: file_time(entry.last_modified_date().into()),
+            time: FileTime::of(entry.last_modified_date().into()),
         };
         visit(member, reader)?;
         io::copy(reader, &mut io::sink())?;

@@ -9,7 +9,9 @@ use parlab_base::files::MAX_SOURCE_BYTES;
 use zip::ZipArchive;
 
 use super::archive::{self, Format, Member};
-use super::entry::{EntryKind, MAX_FOLDER_DEPTH, Refusal, is_hidden, is_ignored, normalise_path, split_top};
+use super::entry::{
+    EntryKind, MAX_FOLDER_DEPTH, REPOSITORY, Refusal, is_hidden, is_ignored, normalise_path, split_top,
+};
 use super::gradescope;
 use crate::attempt::FileTime;
 
@@ -166,7 +168,7 @@ fn walk(
         let on_disk = entry.path();
         let file_type = entry.file_type()?;
         let name = name.to_string_lossy();
-        if is_hidden(&name) || leave_out == Some(&on_disk) {
+        if is_hidden(&name) && (depth == 0 || name != REPOSITORY) || leave_out == Some(&on_disk) {
             continue;
         }
         // An archive from Windows, unpacked here, leaves backslashes in names.
@@ -184,7 +186,7 @@ fn walk(
             };
             entered.inspect_err(|_| path.push('/')).map_or_else(EntryKind::Refused, |()| EntryKind::Folder)
         };
-        let time = entry.metadata().and_then(|about| about.modified()).ok().and_then(archive::file_time);
+        let time = entry.metadata().and_then(|about| about.modified()).ok().and_then(FileTime::of);
         entries.push(DownloadEntry::new(Member { path, kind, size: 0, time }, Location::OnDisk(on_disk)));
     }
     Ok(())

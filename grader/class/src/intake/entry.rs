@@ -1,6 +1,8 @@
 //! The paths and kinds of entries, in a download or in a student's own archive.
 
 pub const MAX_FOLDER_DEPTH: usize = 32;
+/// A hidden folder that may hold work.
+pub const REPOSITORY: &str = ".git";
 /// Folders that tools make, and that never hold a student's own source.
 const IGNORED_FOLDERS: [&str; 6] =
     ["__MACOSX", "target", "node_modules", "venv", "site-packages", "__pycache__"];

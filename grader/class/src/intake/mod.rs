@@ -98,6 +98,7 @@ impl Intake {
             )),
             _ => {}
         }
+        let mut functions = Vec::new();
         let read = |hand_in: HandIn| {
             let take: Vec<_> = known
                 .ids_of(&hand_in.attempt.owner)
@@ -105,9 +106,23 @@ impl Intake {
                 .flat_map(|id| course.take(id))
                 .cloned()
                 .collect();
-            read_hand_in(hand_in, &mut download, &selector, &take, store)
+            let unpacked = unpack(&mut download, &hand_in.entries, &selector);
+            functions.push(selector.functions_in(&unpacked.sources));
+            read_hand_in(hand_in, unpacked, &selector, &take, store)
         };
         let attempts = hand_ins.into_iter().map(read).collect::<Result<_>>()?;
+        if functions.iter().all(|[has_own, _]| !has_own)
+            && functions.iter().filter(|[_, has_other]| *has_other).count() > 1
+        {
+            let function = &lab.problem.signature().function;
+            return Err(Error::in_file(
+                &path,
+                format!(
+                    "nobody's work in it defines `{function}`, so it is for another lab than {}; check the download and --lab",
+                    lab.name
+                ),
+            ));
+        }
         Ok(DownloadContents {
             source: files::resolve(&path),
             platform,
@@ -142,13 +157,12 @@ fn left_out(names: &[String]) -> Option<String> {
 
 fn read_hand_in(
     hand_in: HandIn,
-    download: &mut Download,
+    mut unpacked: UnpackedFiles,
     selector: &FileSelector,
     take: &[String],
     store: &ClassStore,
 ) -> Result<Attempt> {
     let mut attempt = hand_in.attempt;
-    let mut unpacked = unpack(download, &hand_in.entries, selector);
     if hand_in.is_lost {
         unpacked
             .unopened
@@ -160,8 +174,11 @@ fn read_hand_in(
     }
     for track in selector.lab.tracks() {
         let work = match selector.track(track, &unpacked, take, &mut attempt.notes)? {
-            Ok(SelectedFiles { files, is_stub: true }) => TrackWork::Stub(store.save_work(&files)?),
-            Ok(SelectedFiles { files, .. }) => TrackWork::Stored(store.save_work(&files)?),
+            Ok(SelectedFiles { files, is_stub: true, .. }) => TrackWork::Stub(store.save_work(&files)?),
+            Ok(SelectedFiles { files, passed_over, .. }) => {
+                attempt.passed_over.extend(passed_over.map(|sentence| (track, sentence)));
+                TrackWork::Stored(store.save_work(&files)?)
+            }
             Err(lacking) => lacking,
         };
         attempt.work.insert(track, work);

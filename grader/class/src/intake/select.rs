@@ -23,12 +23,16 @@ pub struct SelectedFiles {
     pub files: BTreeMap<String, String>,
     /// They are the stub's, as it was handed out.
     pub is_stub: bool,
+    /// A sentence on a file that may be the work instead, or a part of it.
+    pub passed_over: Option<String>,
 }
 
 pub struct FileSelector<'a> {
     pub lab: &'a Lab,
     stub: Submission,
     other_labs: Vec<String>,
+    /// The functions of those labs, apart from this lab's.
+    other_functions: Vec<String>,
 }
 
 /// The name that a file had before platforms, browsers and editors added to it: `cpu.rs` for `CPU (1)-2.rs.txt`.
@@ -69,8 +73,12 @@ fn prefer(candidates: &mut Vec<&SourceFile>, test: impl Fn(&SourceFile) -> bool)
 
 impl<'a> FileSelector<'a> {
     pub fn new(lab: &'a Lab) -> Result<Self> {
-        let other_labs = lab.catalog.names().into_iter().filter(|name| *name != lab.name).collect();
-        Ok(Self { lab, stub: lab.shipped(STUB)?, other_labs })
+        let other_labs: Vec<_> = lab.catalog.names().into_iter().filter(|name| *name != lab.name).collect();
+        let function = |lab: &Lab| lab.problem.signature().function.clone();
+        let others = other_labs.iter().filter_map(|name| lab.catalog.open(name).ok());
+        let other_functions =
+            others.map(|other| function(&other)).filter(|name| *name != function(lab)).collect();
+        Ok(Self { lab, stub: lab.shipped(STUB)?, other_labs, other_functions })
     }
 
     /// Whether a file of this name could be an answer.
@@ -93,10 +101,17 @@ impl<'a> FileSelector<'a> {
     ) -> Result<Result<SelectedFiles, TrackWork>> {
         let listed = self.lab.plan(track)?.files.get_ref();
         let mut chosen = BTreeMap::new();
+        let mut passed_over = None;
         for file in listed {
             match self.candidates(file, track, &unpacked.sources, take)[..] {
                 [] => {}
                 [only] => {
+                    if let Some(what) = self.no_solution(file, track, &only.text) {
+                        let reason = format!("{} {what}.", only.path);
+                        return Ok(Err(TrackWork::Unread { reason, is_ambiguous: false }));
+                    }
+                    passed_over =
+                        passed_over.or_else(|| self.passed_over(file, track, only, &unpacked.sources, take));
                     if original_name(&only.path) != file.to_lowercase() {
                         notes.push(format!("{} was taken as {file}.", only.path));
                     }
@@ -116,7 +131,7 @@ impl<'a> FileSelector<'a> {
             listed.iter().filter(|file| !chosen.contains_key(*file)).map(String::as_str).collect();
         let is_stub = chosen.iter().all(|(file, text)| self.is_stub(file, text));
         if lacking.is_empty() && !is_stub {
-            return Ok(Ok(SelectedFiles { files: chosen, is_stub }));
+            return Ok(Ok(SelectedFiles { files: chosen, is_stub, passed_over }));
         }
         let lacks = match lacking.is_empty() {
             true => format!("The files of the {track} track are the stub's."),
@@ -135,10 +150,66 @@ impl<'a> FileSelector<'a> {
             nothing_else.map(|file| format!("{lacks} Something else was handed in, such as {file}."));
         let doubts = unpacked.unopened.iter().cloned().chain(partial).chain(elsewhere).chain(nothing_else);
         Ok(match Absence::unless(doubts, &lacks) {
-            Ok(_) if lacking.is_empty() => Ok(SelectedFiles { files: chosen, is_stub }),
+            Ok(_) if lacking.is_empty() => Ok(SelectedFiles { files: chosen, is_stub, passed_over }),
             Ok(absence) => Err(TrackWork::Missing(absence)),
             Err(hold) => Err(TrackWork::Unread { reason: hold.reason, is_ambiguous: false }),
         })
+    }
+
+    /// What a file with the right name is, if it is plainly no attempt at this lab.
+    fn no_solution(&self, file: &str, track: Track, text: &str) -> Option<String> {
+        let start = text.trim_start().get(..14).unwrap_or_default().to_lowercase();
+        let is_other_format = ["<!doctype", "<html", "<?xml", "{\\rtf", "%pdf", "version https:"]
+            .iter()
+            .any(|sign| start.starts_with(sign));
+        if is_other_format || text.matches('\0').count() > text.len() / 8 {
+            return Some("is no source code in an encoding that parlab can tell".to_owned());
+        }
+        let other = self.other_functions.iter().find(|other| text.contains(&format!("pub fn {other}")));
+        let own = &self.lab.problem.signature().function;
+        other
+            .filter(|_| file == Language::Rust.main_file(track) && !text.contains(&format!("fn {own}")))
+            .map(|other| format!("defines `{other}` and not `{own}`, so it is for another lab"))
+    }
+
+    /// A sentence on another of `sources` that defines what `file` does, or that `chosen` needs.
+    fn passed_over(
+        &self,
+        file: &str,
+        track: Track,
+        chosen: &SourceFile,
+        sources: &[SourceFile],
+        take: &[String],
+    ) -> Option<String> {
+        let mut others = sources
+            .iter()
+            .filter(|other| !same_words(&other.text, &chosen.text) && !self.is_for_another_lab(&other.path));
+        others.find_map(|other| {
+            let name = other.path.trim_end_matches("/mod.rs").rsplit('/').next().unwrap_or_default();
+            let uses = [format!("mod {};", name.trim_end_matches(".rs")), format!("#include \"{name}\"")];
+            let is_listed = self.lab.listed_files().any(|listed| listed == name);
+            if !is_listed && uses.iter().any(|line| chosen.text.contains(line)) {
+                return Some(format!(
+                    "{} uses {}, and the lab takes only its own files.",
+                    chosen.path, other.path
+                ));
+            }
+            let is_rival = extension(&original_name(&other.path)) == extension(file)
+                && self.reads_like(file, track, &other.text)
+                && !self.is_stub(file, &other.text)
+                && !take.contains(&chosen.path);
+            is_rival.then(|| format!("{} was graded, and {} could be {file} too.", chosen.path, other.path))
+        })
+    }
+
+    /// Whether `sources` have a function of this lab's, and whether they have a main file with only another's.
+    pub fn functions_in(&self, sources: &[SourceFile]) -> [bool; 2] {
+        let own = format!("fn {}", self.lab.problem.signature().function);
+        let is_main = |source: &SourceFile| {
+            self.lab.tracks().any(|track| original_name(&source.path) == Language::Rust.main_file(track))
+        };
+        let has_own = sources.iter().any(|source| source.text.contains(&own));
+        [has_own, !has_own && sources.iter().any(|source| is_main(source) && source.text.contains("pub fn "))]
     }
 
     fn is_stub(&self, file: &str, text: &str) -> bool {

@@ -8,7 +8,7 @@ use parlab_base::hash;
 use parlab_reference::formats::text;
 
 use super::archive::{self, Format, Member};
-use super::entry::{EntryKind, Refusal, is_hidden, is_ignored};
+use super::entry::{EntryKind, REPOSITORY, Refusal, is_hidden, is_ignored};
 use super::entry_name::without_archive_ending;
 
 /// Archives within archives. A `.tar.gz` counts as two.
@@ -125,7 +125,7 @@ impl Unpacker<'_> {
         reader: io::Result<impl Read>,
         nesting: usize,
     ) {
-        if *kind == EntryKind::Folder || name.split('/').any(is_hidden) {
+        if *kind == EntryKind::Folder || name.split('/').any(|part| is_hidden(part) && part != REPOSITORY) {
             return;
         }
         if is_ignored(name) {

@@ -4,8 +4,10 @@ use super::error::ListError;
 use super::ids::IdColumns;
 use super::table::{Row, number};
 
-pub const HEADER: [&str; 11] =
-    ["id", "name", "current", "out_of", "mark", "adjust", "on_time", "attempt", "comment", "why", "by"];
+pub const HEADER: [&str; 13] = [
+    "id", "name", "lab", "current", "out_of", "mark", "adjust", "on_time", "excuse", "attempt", "comment",
+    "why", "by",
+];
 
 /// What a person asks for one student, on the command line or in a row of the table.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -13,6 +15,7 @@ pub struct Request {
     pub mark: Option<f64>,
     pub adjust: Option<f64>,
     pub on_time: bool,
+    pub excuse: bool,
     pub attempt: Option<usize>,
     pub comment: Option<String>,
     pub why: Option<String>,
@@ -22,18 +25,21 @@ pub struct SheetRow {
     pub line: usize,
     pub student: String,
     pub request: Request,
-    /// The total that the assistant saw.
+    /// The lab, the mark and the total that the assistant saw.
+    pub lab: Option<String>,
+    pub current: Option<f64>,
     pub out_of: Option<f64>,
     pub by: Option<String>,
 }
 
 /// The rows that decide anything.
 pub fn parse(text: &str) -> Result<Vec<SheetRow>, ListError> {
-    let headings = ["outof", "mark", "adjust", "ontime", "attempt", "comment", "why", "by"];
+    let headings =
+        ["lab", "current", "outof", "mark", "adjust", "ontime", "excuse", "attempt", "comment", "why", "by"];
     let (table, ids) = IdColumns::table(text, &headings)?;
-    let [out_of, mark, adjust, on_time, attempt, comment, why, by] =
+    let [lab, current, out_of, mark, adjust, on_time, excuse, attempt, comment, why, by] =
         headings.map(|heading| table.column(&[heading]));
-    if [mark, adjust, on_time, attempt, comment].iter().all(Option::is_none) {
+    if [mark, adjust, on_time, excuse, attempt, comment].iter().all(Option::is_none) {
         return Err(ListError::NoColumn("`mark`, `adjust`, `on_time`, `attempt` or `comment`".to_owned()));
     }
     let yes_or_no = |text: &str| match text.to_lowercase().as_str() {
@@ -54,16 +60,22 @@ pub fn parse(text: &str) -> Result<Vec<SheetRow>, ListError> {
             mark: value(row, mark, "a number", number)?,
             adjust: value(row, adjust, "a number, such as 2 or -2", number)?,
             on_time: value(row, on_time, "yes or no", yes_or_no)? == Some(true),
+            excuse: value(row, excuse, "yes or no", yes_or_no)? == Some(true),
             attempt: value(row, attempt, "the number of an attempt", whole)?,
             comment: text(comment),
             why: None,
         };
+        if request == Request::default() && text(why).is_some() {
+            return Err(ListError::ReasonAlone { line: row.line });
+        }
         if request != Request::default() {
             let out_of = value(row, out_of, "a number", number)?;
             rows.push(SheetRow {
                 line: row.line,
                 student,
                 request: Request { why: text(why), ..request },
+                lab: text(lab),
+                current: number(&row.cell(current)),
                 out_of,
                 by: text(by),
             });

@@ -23,6 +23,10 @@ pub enum ListError {
     RoundedId { line: usize, id: String },
     #[error("lines {first} and {second} give the id {id} to two people; correct one")]
     DuplicateId { first: usize, second: usize, id: String },
+    #[error(
+        "line {line} has a reason and no decision; a new mark goes under `mark`, and not under `current`"
+    )]
+    ReasonAlone { line: usize },
     #[error("no student is listed under the header")]
     NoStudents,
     #[error(

@@ -17,6 +17,7 @@ use parlab_base::error::{Error, Result};
 use parlab_base::files;
 use parlab_reference::formats::text;
 pub use roster::{Roster, RosterEntry};
+use serde::{Deserialize, Serialize};
 pub use table::number;
 pub use worksheet::{GradeScale, NewGrade, Participant, Worksheet};
 
@@ -26,8 +27,8 @@ use crate::store::ClassStore;
 const MAX_BYTES: u64 = 64 << 20;
 pub const WORKSHEET_FILE: &str = "worksheet.csv";
 
-/// The tables that were named on the command line. The results folder keeps the last of each.
-#[derive(Debug, Clone, Default)]
+/// The tables that were named on the command line. The results folder keeps a copy of the last of each.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ListFiles {
     pub roster: Option<PathBuf>,
     pub worksheet: Option<PathBuf>,
@@ -59,6 +60,40 @@ impl ListFiles {
 
     pub fn named(&self) -> impl Iterator<Item = &Path> {
         self.with_kept_names().into_iter().filter_map(|(named, _)| named)
+    }
+
+    /// With Moodle's worksheet as such, if it was passed as a roster.
+    pub fn sorted(self) -> Self {
+        let is_worksheet = |path: &Path| read(path, |text| Ok(Worksheet::is_one(text))).unwrap_or(false);
+        match self.worksheet.is_none() && self.roster.as_deref().is_some_and(is_worksheet) {
+            true => Self { roster: None, worksheet: self.roster, ..self },
+            false => self,
+        }
+    }
+
+    /// Adds where those in `named` lie.
+    pub fn remember(&mut self, named: &Self) {
+        let known = [&mut self.roster, &mut self.worksheet, &mut self.times];
+        for (known, (named, _)) in known.into_iter().zip(named.with_kept_names()) {
+            *known = named.map(files::resolve).or(known.take());
+        }
+    }
+
+    /// Those that differ from their kept copies, and a sentence on each.
+    pub fn changed(&self, store: &ClassStore) -> (Self, Vec<String>) {
+        let mut advice = Vec::new();
+        let [roster, worksheet, times] = self.with_kept_names().map(|(path, kept)| {
+            let (flag, copy) = (kept.trim_end_matches(".csv"), store.private(kept));
+            let now = files::read(path.filter(|path| path.is_file())?, MAX_BYTES).ok()?;
+            let path = path.filter(|_| files::read(&copy, MAX_BYTES).is_ok_and(|then| then != now))?;
+            advice.push(format!(
+                "{} has changed, in a way that bears on this mark. Rescore with it as --{flag}; or, to keep the earlier one, with {}.",
+                path.display(),
+                copy.display()
+            ));
+            Some(path.to_owned())
+        });
+        (Self { roster, worksheet, times }, advice)
     }
 
     /// Copies those that were named into the results folder.

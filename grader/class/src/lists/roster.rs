@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::error::ListError;
 use super::ids::{EMAILS, IdColumns, NAMES};
 use super::table::{CsvTable, normalise_heading, number};
-use crate::names::{id_key, name_key};
+use crate::names::{id_key, name_key, squashed};
 
 const FIRST_NAMES: [&str; 2] = ["firstname", "givenname"];
 const LAST_NAMES: [&str; 3] = ["lastname", "surname", "familyname"];
@@ -14,12 +14,34 @@ const TEAMS: [&str; 6] = ["team", "teamname", "pair", "groupname", "projectgroup
 /// Courses use this word for those who work together, and also for those who are taught together.
 const GROUPS: [&str; 2] = ["group", "groups"];
 /// What a gradebook's export has where nobody has given a mark.
-const NO_MARK: [&str; 4] = ["", "na", "needsgrading", "inprogress"];
+const NO_MARK: [&str; 4] = ["", "na", NEEDS_GRADING, "inprogress"];
+const NEEDS_GRADING: &str = "needsgrading";
+/// What people write for one who is in no group.
+const NO_GROUP: [&str; 14] = [
+    "",
+    "na",
+    "no",
+    "none",
+    "null",
+    "tba",
+    "tbd",
+    "solo",
+    "alone",
+    "individual",
+    "unassigned",
+    "nogroup",
+    "noteam",
+    "nopartner",
+];
+/// Canvas adds this student for its "Student View".
+const TEST_STUDENT: &str = "Student, Test";
 
 pub struct Roster {
     pub entries: Vec<RosterEntry>,
     pub groups: Option<GroupColumn>,
     pub marks: Option<MarksColumn>,
+    /// The titles of the assignments, if it is a gradebook's export.
+    pub assignments: Vec<String>,
 }
 
 pub struct RosterEntry {
@@ -31,6 +53,8 @@ pub struct RosterEntry {
     pub group: String,
     /// What the gradebook already has for this assignment.
     pub mark: Option<String>,
+    /// Whether it says that work has been handed in.
+    pub needs_grading: bool,
 }
 
 pub struct GroupColumn {
@@ -74,16 +98,19 @@ impl Roster {
             // Canvas puts "Points Possible" under its header, with no id, and people put totals and notes at the foot.
             let is_note =
                 |id: &&String| name.is_empty() && (id.contains(' ') || id.eq_ignore_ascii_case("total"));
-            let Some(id) = ids.first().filter(|id| !is_note(id)) else { continue };
+            let Some(id) = ids.first().filter(|id| !is_note(id) && name != TEST_STUDENT) else { continue };
             match seen.insert(id_key(id), (row.line, name_key(&name))) {
                 None => entries.push(RosterEntry {
                     ids,
                     name,
                     email: row.cell(email),
                     section: row.cell(section.or(either)),
-                    group: Some(row.cell(group)).filter(|group| group != "-").unwrap_or_default(),
+                    group: Some(row.cell(group))
+                        .filter(|group| !NO_GROUP.contains(&squashed(group).as_str()))
+                        .unwrap_or_default(),
                     mark: Some(row.cell(marks))
                         .filter(|mark| !NO_MARK.contains(&normalise_heading(mark).as_str())),
+                    needs_grading: normalise_heading(&row.cell(marks)) == NEEDS_GRADING,
                 }),
                 // One who is in two sections is listed twice.
                 Some((_, known)) if known == name_key(&name) => {}
@@ -101,19 +128,30 @@ impl Roster {
             heading: table.header[column].trim().to_owned(),
             maximum: maximum(&table, column),
         });
-        if entries.is_empty() { Err(ListError::NoStudents) } else { Ok(Self { entries, groups, marks }) }
+        let assignments =
+            table.header.iter().filter_map(|heading| assignment_title(heading)).map(str::to_owned).collect();
+        if entries.is_empty() {
+            Err(ListError::NoStudents)
+        } else {
+            Ok(Self { entries, groups, marks, assignments })
+        }
     }
 }
 
 /// Canvas heads it `Title (123)`, Moodle `Title (Real)`, and Blackboard `Title [Total Pts: 50 Score] |123`.
+fn assignment_title(heading: &str) -> Option<&str> {
+    let bracketed = heading.trim().strip_suffix(')').and_then(|rest| rest.rsplit_once(" ("));
+    let numbered = bracketed.filter(|(_, inside)| *inside == "Real" || inside.parse::<u64>().is_ok());
+    let on_blackboard =
+        || heading.trim().rsplit_once(" [").filter(|(_, rest)| rest.contains('|') || rest.contains("Pts"));
+    numbered.or_else(on_blackboard).map(|(title, _)| title)
+}
+
 fn marks_column(table: &CsvTable, title: &str) -> Option<usize> {
-    let is_titled = |heading: &String| {
-        let rest = heading.trim().strip_prefix(title);
-        let bracketed = rest.and_then(|rest| rest.strip_prefix(" (")?.strip_suffix(')'));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" ["))
-            || bracketed.is_some_and(|inside| inside == "Real" || inside.parse::<u64>().is_ok())
-    };
-    table.header.iter().position(is_titled)
+    table
+        .header
+        .iter()
+        .position(|heading| heading.trim() == title || assignment_title(heading) == Some(title))
 }
 
 fn maximum(table: &CsvTable, column: usize) -> Option<f64> {

@@ -64,6 +64,13 @@ fn find(table: &CsvTable, headings: &[String]) -> Option<usize> {
 }
 
 impl Worksheet {
+    /// Whether `text` has a heading that only Moodle's worksheet has.
+    pub fn is_one(text: &str) -> bool {
+        let own = [headings::CAN_CHANGE, headings::SUBMITTED_AT].map(Translations::normalised).concat();
+        CsvTable::parse(text, |heading| own.iter().any(|own| own == heading))
+            .is_ok_and(|table| table.is_some())
+    }
+
     pub fn parse(text: &str, named: &WorksheetColumns) -> Result<Self, ListError> {
         let grades = named
             .grade_column

@@ -8,7 +8,7 @@ use super::tracks::ScoredWork;
 use super::types::{AttemptMarks, Standing, TrackMarks};
 use crate::attempt::Attempt;
 use crate::course_file::{CountedAttempt, Course};
-use crate::evidence::{Hold, Mark};
+use crate::evidence::{Hold, Mark, WaitsFor};
 use crate::lateness::{self, Lateness, Receipt};
 use crate::student::Student;
 
@@ -20,7 +20,7 @@ pub struct AttemptScorer<'a> {
     pub course: &'a Course,
     /// What turns the rubric's points into the mark's.
     pub scale: f64,
-    pub is_excused: bool,
+    pub is_on_time: bool,
 }
 
 /// The work that counts.
@@ -67,6 +67,12 @@ impl<'a> AttemptScorer<'a> {
                 self.scored.of_attempt(track, &self.student.attempts[place], decided(track).is_some());
             if let Some(hold) = self.elsewhere(&row, column, &attempts).filter(|_| decided(track).is_none()) {
                 row.standing = Standing::Held(hold);
+            }
+            if let (Standing::Held(hold), 1..) = (&mut row.standing, last)
+                && hold.waits_for == WaitsFor::Person
+                && !hold.reason.contains("--attempt")
+            {
+                hold.reason += " Or count another attempt, with `--attempt`.";
             }
             tracks.push(row);
         }
@@ -119,7 +125,7 @@ impl<'a> AttemptScorer<'a> {
     /// That of the latest of the attempts at `places`, and a hold if it costs something and is not known.
     fn lateness(&self, places: &[usize]) -> (Lateness, Option<Hold>) {
         let Some(attempt) =
-            places.iter().max().map(|&place| &self.student.attempts[place]).filter(|_| !self.is_excused)
+            places.iter().max().map(|&place| &self.student.attempts[place]).filter(|_| !self.is_on_time)
         else {
             return (Lateness::default(), None);
         };

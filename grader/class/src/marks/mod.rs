@@ -25,8 +25,8 @@ pub(crate) use types::{details, with_reasons};
 use crate::course_file::Course;
 use crate::decisions::Decision;
 use crate::lists::StudentLists;
-use crate::pseudonym;
 use crate::student::{Directory, Student};
+use crate::{enrolment, pseudonym};
 
 const FORMAT: u32 = 1;
 const MAX_FILE_NAME_CHARACTERS: usize = 48;
@@ -70,15 +70,12 @@ impl Evidence<'_> {
             ..Marks::default()
         };
 
-        let mut exceptions = vec![Vec::new(); students.len()];
-        let mut unknown = Vec::new();
-        for id in course.students.keys() {
-            directory
-                .only(&[id])
-                .map_or_else(|| unknown.push(id), |student| exceptions[student].push(id.as_str()));
-        }
+        let (exceptions, unknown) = enrolment::exception_keys(students, course);
         if !unknown.is_empty() {
-            marks.notices.push(format!(
+            // Without a list, it may be a student who has not handed in yet.
+            let has_list = self.lists.roster.is_some() || self.lists.worksheet.is_some();
+            let said = if has_list { &mut marks.problems } else { &mut marks.notices };
+            said.push(format!(
                 "The course file has exceptions for ids that nobody has: {}.",
                 format::listed(&unknown)
             ));

@@ -28,6 +28,7 @@ pub struct Scheme<'a> {
 struct Decided<'a> {
     shares: BTreeMap<Option<Track>, (f64, &'a Decision)>,
     adjustment: f64,
+    is_on_time: bool,
     is_excused: bool,
     attempts: BTreeMap<Option<Track>, usize>,
     last_choice: Option<&'a Decision>,
@@ -42,10 +43,13 @@ impl<'a> Decided<'a> {
             match &decision.action {
                 &Action::Mark { points, out_of, track } => {
                     decided.shares.insert(track, (share(points, out_of), decision));
-                    decided.adjustment = if track.is_none() { 0.0 } else { decided.adjustment };
+                    if track.is_none() {
+                        (decided.adjustment, decided.is_excused) = (0.0, false);
+                    }
                 }
                 &Action::Adjust { points, out_of } => decided.adjustment += share(points, out_of),
-                Action::OnTime => decided.is_excused = true,
+                Action::OnTime => decided.is_on_time = true,
+                Action::Excuse => decided.is_excused = true,
                 Action::Attempt { key, track, .. } => {
                     if let Some(place) = student.attempts.iter().position(|attempt| attempt.key == *key) {
                         decided.attempts.retain(|_, _| track.is_some());
@@ -96,7 +100,7 @@ impl Scheme<'_> {
             scored: self.scored,
             course: self.course,
             scale: self.scale(),
-            is_excused: decided.is_excused,
+            is_on_time: decided.is_on_time,
         };
         let Counted { mut tracks, lateness, used, mut holds, attempts } = scorer.count(&decided.attempts);
         holds.extend(student.holds.iter().cloned());
@@ -127,7 +131,7 @@ impl Scheme<'_> {
         let step = |step: String, mark: &Mark| Step { step, points: mark.value(), out_of: self.out_of };
         match lateness.description() {
             Some(late) => steps.push(step(late, &mark)),
-            None if decided.is_excused => steps.push(step("lateness waived".to_owned(), &mark)),
+            None if decided.is_on_time => steps.push(step("lateness waived".to_owned(), &mark)),
             None => {}
         }
         if let Some(&(share, decision)) = decided.shares.get(&None) {
@@ -143,6 +147,9 @@ impl Scheme<'_> {
                 format!("adjusted by {} by the course's staff", decisions::signed(total.adjustment)),
                 &mark,
             ));
+        }
+        if decided.is_excused {
+            (mark, steps) = (Mark::excused(), Vec::new());
         }
         let mut notes: Vec<_> = used.iter().flat_map(|attempt| attempt.notes.iter().cloned()).collect();
         notes.dedup();

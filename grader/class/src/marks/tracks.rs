@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use parlab_base::error::Result;
-use parlab_base::format;
 use parlab_base::layer::Layer;
 use parlab_lab::Track;
 use parlab_lab::manifest::Points;
@@ -222,11 +221,16 @@ impl ScoredWork {
             }
         };
         let has_failed = matches!(row.standing, Standing::Judged) && row.verdict != Verdict::Passed;
-        if let Some(unopened) = attempt.unopened.first().filter(|_| has_failed && !is_accepted) {
-            let why = format::sentence(&format!(
-                "The {track} track did not pass, and other files may be the real work: {unopened}"
-            ));
-            row.standing = Standing::Held(Hold::for_person(format!("{why} {UNREAD}")));
+        let unopened = attempt
+            .unopened
+            .first()
+            .map(|file| (file, "Put it into a folder with the student's id and grade that"));
+        let passed_over = attempt.passed_over.get(&track).map(|file| (file, "Name the right file with `take` in the course file and grade the download again, or give a mark"));
+        if let Some((file, way_on)) = unopened.or(passed_over).filter(|_| has_failed && !is_accepted) {
+            row.standing = Standing::Held(Hold::for_person(format!(
+                "The {track} track did not pass, and some of the work may be in another file: {file} {way_on}. \
+                 To accept the result as it is, use `parlab class set --attempt`."
+            )));
         }
         TrackMarks { attempt: attempt.key.clone(), ..row }
     }

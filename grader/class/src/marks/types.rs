@@ -170,9 +170,10 @@ pub fn details<S: Serializer>(student: &Student, serializer: S) -> Result<S::Ok,
     ])
 }
 
-/// `mark`, and as `no_mark` the reasons why it is empty.
+/// `mark`, and as `no_mark` and `excused` why it is empty.
 pub fn with_reasons<S: Serializer>(mark: &Mark, serializer: S) -> Result<S::Ok, S::Error> {
-    serde_json::json!({ "mark": mark, "no_mark": mark.holds() }).serialize(serializer)
+    serde_json::json!({ "mark": mark, "no_mark": mark.holds(), "excused": mark.is_excused() })
+        .serialize(serializer)
 }
 
 fn known<S: Serializer>(points: &Result<f64, Hold>, serializer: S) -> Result<S::Ok, S::Error> {

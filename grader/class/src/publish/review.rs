@@ -41,7 +41,8 @@ fn is_lowered(row: &StudentMarks) -> bool {
 /// What there is to see on a student's page, in a word or two.
 fn remarks(row: &StudentMarks) -> Vec<&'static str> {
     let all = [
-        ("no mark", row.mark.value().is_none()),
+        ("no mark", row.mark.is_held()),
+        ("excused", row.mark.is_excused()),
         ("late", row.lateness.late),
         ("flagged", row.tracks.iter().any(|track| !track.flags.is_empty())),
         ("resubmitted", row.attempts.len() > 1),
@@ -89,7 +90,7 @@ pub fn page(title: &str, marks: &Marks, rows: &[&StudentMarks], section: Option<
         out_of => marks.out_of,
         tracks => marks.tracks,
         timed => rows.iter().flat_map(|row| &row.tracks).filter(|track| track.speed.is_some()).map(|track| track.track).collect::<BTreeSet<_>>(),
-        waiting => rows.iter().filter(|row| row.mark.value().is_none()).count(),
+        waiting => rows.iter().filter(|row| row.mark.is_held()).count(),
         holds => holds.into_iter().map(|(hold, students)| context! { reason => hold.reason, students }).collect::<Vec<_>>(),
         problems => of_class(&marks.problems),
         notices => of_class(&marks.notices),

@@ -71,7 +71,7 @@ fn push_warnings(text: &mut Text, marks: &Marks) {
         };
         lines.push(shorten(&format!("No mark for {who}. {reason}")));
     }
-    let waiting = marks.students.iter().filter(|row| row.mark.value().is_none()).count();
+    let waiting = marks.students.iter().filter(|row| row.mark.is_held()).count();
     lines.extend(
         (holds.len() > NAMED)
             .then(|| format!("In all, {waiting} have no mark; review.html has every reason.")),

@@ -64,14 +64,29 @@ fn actions(
                 Err(format!("{} has {}", row.label(), format::counted(attempts.len(), "attempt", "attempts")))
             }
         });
-    let changes: Vec<_> = [attempt, request.on_time.then_some(Ok(Action::OnTime)), mark, adjust]
-        .into_iter()
-        .flatten()
-        .collect::<Result<_, _>>()?;
+    let changes: Vec<_> = [
+        attempt,
+        request.on_time.then_some(Ok(Action::OnTime)),
+        mark,
+        adjust,
+        request.excuse.then_some(Ok(Action::Excuse)),
+    ]
+    .into_iter()
+    .flatten()
+    .collect::<Result<_, _>>()?;
     if !changes.is_empty() && request.why.as_ref().is_none_or(|why| why.trim().is_empty()) {
         return Err("a change to a mark needs its reason; give it as `why`".to_owned());
     }
     Ok(changes.into_iter().chain(request.comment.clone().map(|text| Action::Comment { text })).collect())
+}
+
+/// A mark that was set by hand, and is not the one that an assistant has `seen`.
+fn later_mark(row: &StudentMarks, seen: Option<f64>) -> Option<&Decision> {
+    let is_mark = |one: &&Decision| one.undone.is_none() && matches!(one.action, Action::Mark { .. });
+    row.decisions
+        .iter()
+        .rfind(is_mark)
+        .filter(|last| !last.is_imported && seen.is_some() && seen != row.mark.value())
 }
 
 impl ClassSession {
@@ -88,7 +103,17 @@ impl ClassSession {
             self.history = history;
         }
         let number = self.decisions.decisions.len() + 1;
-        let said = format!("Decision {number}, for {}: {action}", row.label());
+        let exported = match (&action, self.history.column.maximum) {
+            (&Action::Mark { points, out_of, track: None }, Some(most)) if most != out_of && out_of > 0.0 => {
+                format!(
+                    ", which is {} of {} in the gradebook",
+                    format::points(points * most / out_of),
+                    format::points(most)
+                )
+            }
+            _ => String::new(),
+        };
+        let said = format!("Decision {number}, for {}: {action}{exported}", row.label());
         let last_attempt = row.student.attempts.last().map(|last| last.key.clone());
         let (student, signature) = (row.student.id.clone(), signature.clone());
         self.decisions.decisions.push(Decision {
@@ -186,9 +211,16 @@ impl ClassSession {
     pub fn import(&mut self, path: &Path, by: Option<&str>) -> Result<Vec<String>> {
         let marks = self.marks()?;
         let mut said = Vec::new();
-        for SheetRow { line, student, request, out_of, by: own } in lists::read(path, decision_sheet::parse)?
+        for SheetRow { line, student, request, lab, current, out_of, by: own } in
+            lists::read(path, decision_sheet::parse)?
         {
             let at_fault = |cause: String| Error::in_file(path, format!("line {line}: {cause}"));
+            if let Some(lab) = lab.filter(|lab| !lab.eq_ignore_ascii_case(&marks.lab)) {
+                return Err(at_fault(format!(
+                    "this table is for {lab}; name that lab's results, and not those of {}",
+                    marks.lab
+                )));
+            }
             let row = rows_of(&marks, &Subject { who: &student, with_group: false })
                 .map_err(|error| at_fault(error.message))?[0];
             let by = own
@@ -209,6 +241,16 @@ impl ClassSession {
                         earlier.undone = Some(Signature::now(by, "replaced on a later table"))
                     }
                     _ => {}
+                }
+                if let Some(later) =
+                    later_mark(row, current).filter(|_| matches!(action, Action::Mark { .. }))
+                {
+                    return Err(at_fault(format!(
+                        "since this table was made, {} has been {} by {}; clear the row, or undo that first",
+                        row.label(),
+                        later.action,
+                        later.signature.by
+                    )));
                 }
                 said.push(self.record(row, action, &signature, true));
             }
@@ -242,6 +284,7 @@ impl ClassSession {
             let filled = [
                 row.student.id.clone(),
                 row.student.name.clone(),
+                marks.lab.clone(),
                 row.mark.value().map(format::points).unwrap_or_default(),
                 format::points(marks.out_of),
             ];

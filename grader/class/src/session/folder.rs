@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use parlab_base::error::{Error, Result};
 use parlab_base::{files, hash};
@@ -9,18 +10,15 @@ use parlab_lab::{Lab, Track};
 
 use super::earlier_exports;
 use crate::assignment::{Assignment, lab_folder};
+use crate::attempt::FileTime;
 use crate::course_file::{self, Course};
 use crate::decisions::{self, Decisions};
 use crate::enrolment::Enrolment;
-use crate::exports::Destinations;
 use crate::exports::history::{self, History};
-use crate::grading::{self, NextStep};
 use crate::index::ClassIndex;
-use crate::lists::{self, ListFiles, StudentLists};
-use crate::marks::{Evidence, Marks, Results};
+use crate::lists::{self, ListFiles, Roster, StudentLists};
+use crate::output;
 use crate::store::ClassStore;
-use crate::stored_result::StoredResult;
-use crate::{output, publish};
 
 /// The files that the instructor named this time. The results folder remembers each.
 #[derive(Debug, Clone, Default)]
@@ -62,6 +60,7 @@ impl ClassSession {
 
     /// Reads all of the instructor's files, so that a fault in one shows before anything runs or is kept.
     fn new(store: ClassStore, mut index: ClassIndex, lab: Lab, files: InstructorFiles) -> Result<Self> {
+        let files = InstructorFiles { lists: files.lists.sorted(), ..files };
         if index.lab != lab.name {
             let cause =
                 format!("this folder holds the results of {}; choose another for {}", index.lab, lab.name);
@@ -89,21 +88,40 @@ impl ClassSession {
         };
         let decisions = store.record(decisions::FILE, decisions::FORMAT)?.unwrap_or_default();
         let mut session = Self { store, index, assignment, lists, decisions, history, files };
+        session.take_roster();
         session.take_worksheet();
+        session.index.lists.remember(&session.files.lists);
         session.store.save_record(history::FILE, &session.history)?;
         session.files.lists.keep(&session.store)?;
         Ok(session)
     }
 
+    /// The kept roster says nothing new, unless another of its columns is now the assignment's.
+    fn take_roster(&mut self) {
+        let is_retitled = self.history.set_title(self.assignment.course.title(&self.assignment.lab.name));
+        let news = self.lists.roster.as_ref().filter(|_| is_retitled || self.files.lists.roster.is_some());
+        news.inspect(|roster| self.history.see_export(roster));
+    }
+
+    /// Takes in the marks that a later export of the gradebook shows, and nothing else of it.
+    pub(crate) fn see_export(&mut self, path: &Path) -> Result<()> {
+        let title = self.assignment.course.title(&self.assignment.lab.name);
+        self.history.see_export(&lists::read(path, |text| Roster::parse(text, title, None))?);
+        self.store.save_record(history::FILE, &self.history)
+    }
+
     /// A worksheet that differs from the kept one, or was saved after the last was filled in, is a new download.
     fn take_worksheet(&mut self) {
-        let Some(named) = &self.files.lists.worksheet else { return };
+        let Some((named, worksheet)) = self.files.lists.worksheet.as_ref().zip(self.lists.worksheet.as_ref())
+        else {
+            return;
+        };
         let saved = |path: &Path| fs::metadata(path).and_then(|about| about.modified()).ok();
         let differs = fs::read(named).ok() != fs::read(self.store.private(lists::WORKSHEET_FILE)).ok();
         if differs || saved(named) > saved(&self.store.root.join("moodle.csv")) {
-            self.history.since_worksheet = Default::default();
+            self.history.see_worksheet(worksheet);
         }
-        self.index.worksheet_is_timed = true;
+        self.index.worksheet_saved = FileTime::of(saved(named).unwrap_or_else(SystemTime::now));
     }
 
     pub fn course(&self) -> &Course {
@@ -125,75 +143,6 @@ impl ClassSession {
 
     pub(super) fn enrolment(&self) -> Enrolment {
         Enrolment::of(&self.index, &self.lists, self.course())
-    }
-
-    pub(super) fn destinations(&self) -> Destinations<'_> {
-        let worksheet = self
-            .lists
-            .worksheet
-            .as_ref()
-            .filter(|_| self.index.attempts.is_empty() || self.enrolment().worksheet_fits);
-        Destinations { assignment: &self.assignment, roster: self.lists.roster.as_ref(), worksheet }
-    }
-
-    /// The marks as they stand, without writing anything.
-    pub fn marks(&self) -> Result<Marks> {
-        self.marks_of(self.enrolment())
-    }
-
-    fn marks_of(&self, enrolment: Enrolment) -> Result<Marks> {
-        let Self { assignment, index, .. } = self;
-        // Times that are only unreliable have been tried for as often as a run tries.
-        let is_unfinished = |result: &StoredResult| {
-            let next = grading::next_step(
-                assignment,
-                Some(result),
-                index.timed.contains(&result.report.track),
-                || false,
-            );
-            next.is_some_and(|step| step != NextStep::Time || result.report.timing.is_none())
-        };
-        let results = Results {
-            points: self.tracks().into_iter().map(|track| (track, assignment.points(track))).collect(),
-            timed: &index.timed,
-            assignment_key: &index.assignment_key,
-            load: &|path| self.store.result(path),
-            is_unfinished: &is_unfinished,
-        };
-        let (course, lists, decisions) = (self.course(), &self.lists, &self.decisions.decisions);
-        let evidence = Evidence {
-            lab: &index.lab,
-            students: &enrolment.students,
-            results,
-            course,
-            lists,
-            decisions,
-            seed: assignment.seed,
-        };
-        let mut marks = evidence.marks()?;
-        let changed = self.assignment_has_changed().then(|| {
-            "The cases or the seed have changed, and these marks are from the old ones. `parlab class regrade --all` runs the new ones.".to_owned()
-        });
-        marks.notices.splice(..0, index.notices.iter().cloned().chain(changed).chain(enrolment.notices));
-        marks.problems.splice(..0, enrolment.problems);
-        self.destinations().hold_marks_of_others(&mut marks, &self.history);
-        Ok(marks)
-    }
-
-    /// Works out the marks and writes every file again, without running anything.
-    pub fn rescore(mut self) -> Result<Marks> {
-        let enrolment = self.enrolment();
-        self.index.listed_times.clone_from(&enrolment.listed_times);
-        self.store.save_index(&self.index)?;
-        let mut marks = self.marks_of(enrolment)?;
-        publish::flag_similar_work(&mut marks, &self.store, &self.assignment)?;
-        let mut history = self.history.clone();
-        let gradebooks = self.destinations().files(&mut marks, &mut history);
-        // No mark may reach a platform before it is on record as parlab's.
-        self.store.save_record(history::FILE, &history)?;
-        gradebooks.write(&self.store.output())?;
-        publish::write_pages(&marks, &self.store, &self.assignment)?;
-        Ok(marks)
     }
 }
 

@@ -4,6 +4,7 @@ mod deciding;
 mod earlier_exports;
 mod folder;
 mod running;
+mod scoring;
 
 pub use deciding::Subject;
 pub use folder::{ClassSession, InstructorFiles};

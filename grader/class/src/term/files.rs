@@ -37,7 +37,9 @@ impl Term {
         }
         let folder = OutputFolder::create(out, OUTPUTS.iter().map(|(name, _)| *name), "parlab class term")?;
         let mut history: History = store.record(history::FILE, history::FORMAT)?.unwrap_or_default();
-        let column = Column::new(&self.title, self.rules.out_of, roster);
+        history.set_title(&self.title);
+        roster.inspect(|roster| history.see_export(roster));
+        let column = Column::new(&self.title, self.rules.out_of, &history.column, roster.is_some());
         for row in &mut self.students {
             let way_on = "To replace it, clear it on the platform, and export the gradebook again.";
             row.mark = row.mark.clone().held_by(column.given_by_another(
@@ -132,7 +134,7 @@ impl Term {
                 .map(|section| format!("section:{section}"));
             let shows = [
                 ("behind", !row.behind.is_empty()),
-                ("no mark", row.mark.value().is_none()),
+                ("no mark", row.mark.is_held()),
                 ("late", row.labs.iter().any(|lab| lab.late_days > 0)),
             ];
             shows
@@ -151,7 +153,7 @@ impl Term {
         let values = context! {
             term => self,
             script => templates::script(),
-            waiting => self.students.iter().filter(|row| row.mark.value().is_none()).count(),
+            waiting => self.students.iter().filter(|row| row.mark.is_held()).count(),
             holds => self.holds().into_iter().map(|(reason, students)| context! { reason, students }).collect::<Vec<_>>(),
             behind => behind.into_iter().map(student).collect::<Vec<_>>(),
             students => self.students.iter().map(student).collect::<Vec<_>>(),
@@ -196,7 +198,7 @@ impl Term {
                 "",
                 &format!(
                     "In all, {} have no mark; term.html has every reason.",
-                    self.students.len() - given.len()
+                    self.students.iter().filter(|row| row.mark.is_held()).count()
                 ),
             );
         }

@@ -59,7 +59,7 @@ impl Term {
     }
 }
 
-/// With the id, the address and the mark that the gradebook has for them.
+/// With the id and the address that the gradebook has for them.
 fn with_roster(student: Student, roster: Option<&Roster>) -> Student {
     let own: Vec<_> = student.ids().map(id_key).collect();
     let entries = || roster.iter().flat_map(|roster| &roster.entries);
@@ -69,7 +69,7 @@ fn with_roster(student: Student, roster: Option<&Roster>) -> Student {
         None => student,
         Some(entry) => {
             let email = if entry.email.is_empty() { student.email.clone() } else { entry.email.clone() };
-            Student { email, roster_ids: entry.ids.clone(), mark_on_roster: entry.mark.clone(), ..student }
+            Student { email, roster_ids: entry.ids.clone(), ..student }
         }
     }
 }

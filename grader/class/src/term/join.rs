@@ -60,7 +60,7 @@ pub fn students<'a>(labs: &[&'a Marks]) -> Vec<Rows<'a>> {
 /// All that the labs know of one student. A later lab's details go before an earlier one's.
 pub fn details(rows: &Rows) -> Option<Student> {
     let mut all = rows.iter().flatten().rev().map(|row| &row.student);
-    let mut merged = Student { mark_on_roster: None, ..all.next()?.clone() };
+    let mut merged = all.next()?.clone();
     for earlier in all {
         for (field, known) in [
             (&mut merged.name, &earlier.name),

@@ -73,7 +73,8 @@ impl TermSettings<'_> {
         let mut labs = Vec::new();
         let mut all_marks = Vec::new();
         for (place, folder) in self.folders.iter().enumerate() {
-            let session = ClassSession::open(folder, &open_lab, InstructorFiles::default())?;
+            let mut session = ClassSession::open(folder, &open_lab, InstructorFiles::default())?;
+            self.roster.map(|export| session.see_export(export)).transpose()?;
             let marks = session.marks()?;
             let weight = self.weights.get(place).copied().unwrap_or(1.0);
             labs.push(TermLab {

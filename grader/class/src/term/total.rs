@@ -54,6 +54,7 @@ pub struct LabMark {
     pub late_days_spent: u32,
     pub penalty_percent: f64,
     pub dropped: bool,
+    pub excused: bool,
     pub handed_in: bool,
 }
 
@@ -67,6 +68,7 @@ fn lab_mark(lab: &TermLab, rows: &[&StudentMarks], left: u32) -> LabMark {
         late_days_spent: 0,
         penalty_percent: 0.0,
         dropped: false,
+        excused: false,
         handed_in: false,
     };
     let row = match rows {
@@ -101,33 +103,58 @@ fn lab_mark(lab: &TermLab, rows: &[&StudentMarks], left: u32) -> LabMark {
             0.0
         },
         dropped: false,
+        excused: row.mark.is_excused(),
         handed_in: !row.attempts.is_empty(),
     }
 }
 
+/// Each lab's mark, with the late days spent in the labs' order on those that count.
+fn spend(rows: &Rows, labs: &[TermLab], days: u32, dropped: &[usize]) -> Vec<LabMark> {
+    let mut left = days;
+    let mark = |(place, (lab, rows)): (usize, (&TermLab, &Vec<&StudentMarks>))| {
+        let is_dropped = dropped.contains(&place);
+        let mark = lab_mark(lab, rows, if is_dropped || lab.weight == 0.0 { 0 } else { left });
+        left -= mark.late_days_spent;
+        LabMark { dropped: is_dropped, ..mark }
+    };
+    labs.iter().zip(rows).enumerate().map(mark).collect()
+}
+
+/// The labs that count, lowest first. Of two that are as low, the heavier comes first.
+fn counting(marks: &[LabMark], labs: &[TermLab]) -> Vec<usize> {
+    let percent = |lab: usize| marks[lab].percent.unwrap_or_default();
+    let mut order: Vec<_> = (0..labs.len())
+        .filter(|&lab| labs[lab].weight > 0.0 && !marks[lab].excused && !marks[lab].dropped)
+        .collect();
+    order.sort_by(|&a, &b| percent(a).total_cmp(&percent(b)).then(labs[b].weight.total_cmp(&labs[a].weight)));
+    order
+}
+
+fn weighted_mean(marks: &[LabMark], labs: &[TermLab], out_of: f64) -> Mark {
+    let kept = counting(marks, labs);
+    let weight: f64 = kept.iter().map(|&lab| labs[lab].weight).sum();
+    let share = |&lab: &usize| {
+        Basis::Given(marks[lab].percent.unwrap_or_default() / 100.0 * labs[lab].weight / weight * out_of)
+    };
+    let mean = if kept.is_empty() { Mark::excused() } else { Mark::sum(kept.iter().map(share)) };
+    mean.held_by(marks.iter().flat_map(|lab| lab.mark.holds()).cloned())
+}
+
 impl TermRow {
     pub fn new(student: Student, rows: &Rows, labs: &[TermLab], rules: &TermRules) -> Self {
-        let mut late_days_left = rules.late_days;
-        let mut marks = Vec::new();
-        for (lab, rows) in labs.iter().zip(rows) {
-            let mark = lab_mark(lab, rows, late_days_left);
-            late_days_left -= mark.late_days_spent;
-            marks.push(mark);
-        }
-        let holds: Vec<_> = marks.iter().flat_map(|lab| lab.mark.holds()).cloned().collect();
-        let percent = |marks: &[LabMark], lab: usize| marks[lab].percent.unwrap_or_default();
-        // Of two that are as low, the heavier goes. A lab that counts for nothing uses up no drop.
-        let mut order: Vec<_> = (0..labs.len()).filter(|&lab| labs[lab].weight > 0.0).collect();
-        order.sort_by(|&a, &b| {
-            percent(&marks, a).total_cmp(&percent(&marks, b)).then(labs[b].weight.total_cmp(&labs[a].weight))
+        let in_order = spend(rows, labs, rules.late_days, &[]);
+        let each_first: Vec<_> =
+            labs.iter().zip(rows).map(|(lab, rows)| lab_mark(lab, rows, rules.late_days)).collect();
+        // Which labs are lowest depends on where the days go, so the student gets the better of both views.
+        let [one, other] = [in_order, each_first].map(|view| {
+            let order = counting(&view, labs);
+            let is_known = view.iter().all(|lab| !lab.mark.is_held());
+            let count = if is_known { rules.drop_lowest.min(order.len().saturating_sub(1)) } else { 0 };
+            let marks = spend(rows, labs, rules.late_days, &order[..count]);
+            (weighted_mean(&marks, labs, rules.out_of), marks)
         });
-        let (dropped, kept) = order.split_at(rules.drop_lowest.min(order.len()));
-        dropped.iter().for_each(|&lab| marks[lab].dropped = holds.is_empty());
-        let weight: f64 = kept.iter().map(|&lab| labs[lab].weight).sum();
-        let shares = kept.iter().map(|&lab| {
-            Basis::Given(percent(&marks, lab) / 100.0 * labs[lab].weight / weight * rules.out_of)
-        });
-        let mark = Mark::sum(shares).held_by(holds);
+        let (mark, mut marks) = if other.0.value() > one.0.value() { other } else { one };
+        let late_days_left = rules.late_days - marks.iter().map(|lab| lab.late_days_spent).sum::<u32>();
         let behind = signs(&mark, &marks, labs, rules);
         marks.iter_mut().for_each(|lab| lab.percent = lab.percent.map(hundredths));
         Self { student, mark, late_days_left, labs: marks, behind }
@@ -157,7 +184,10 @@ fn signs(mark: &Mark, marks: &[LabMark], labs: &[TermLab], rules: &TermRules) ->
             .map(|names| format!("nothing handed in for {names}")),
         fall(),
         named(|lab| {
-            lab.penalty_percent > 0.0 && lab.late_days > lab.late_days_spent && lab.percent > Some(0.0)
+            !lab.dropped
+                && lab.penalty_percent > 0.0
+                && lab.late_days > lab.late_days_spent
+                && lab.percent > Some(0.0)
         })
         .filter(|_| rules.late_days > 0)
         .map(|names| format!("out of late days for {names}")),

@@ -10,7 +10,7 @@ use parlab_lab::Track;
 
 use super::session;
 
-const CHANGES: [&str; 5] = ["mark", "adjust", "on_time", "attempt", "comment"];
+const CHANGES: [&str; 6] = ["mark", "adjust", "on_time", "excuse", "attempt", "comment"];
 
 /// Decide about a student: set or adjust the mark, waive lateness, choose an attempt, or comment
 #[derive(Debug, Args)]
@@ -26,7 +26,7 @@ pub struct Set {
     /// An id, email or name, as in grades.csv
     #[arg(value_name = "STUDENT", required_unless_present = "from")]
     student: Option<String>,
-    /// The final mark, from which lateness takes nothing; with --track, that track's points
+    /// The final mark, out of the total in review.html, from which lateness takes nothing; with --track, that track's points
     #[arg(long, value_name = "N", allow_negative_numbers = true, requires = "why")]
     mark: Option<f64>,
     /// Add this to the mark, or take it off
@@ -35,6 +35,9 @@ pub struct Set {
     /// Waive lateness
     #[arg(long, requires = "why")]
     on_time: bool,
+    /// Give no mark, and leave this lab out of the student's term
+    #[arg(long, requires = "why", conflicts_with_all = ["mark", "adjust"])]
+    excuse: bool,
     /// Count this attempt, as numbered on the student's page
     #[arg(long, value_name = "N", requires = "why")]
     attempt: Option<usize>,
@@ -95,11 +98,12 @@ impl Set {
                 class.undo(&subject, number, &by, self.why.as_deref().unwrap_or_default())?
             }
             (None, None) => {
-                let Self { mark, adjust, on_time, attempt, .. } = self;
+                let Self { mark, adjust, on_time, excuse, attempt, .. } = self;
                 let request = Request {
                     mark,
                     adjust,
                     on_time,
+                    excuse,
                     attempt,
                     comment: self.comment.clone(),
                     why: self.why.clone(),

@@ -13,6 +13,8 @@ pub struct Site {
     /// What follows `file` in Moodle's names. Without a slash, the download has no folders.
     after_plugin: &'static str,
     is_dutch: bool,
+    /// Moodle dates each file with the moment of the download.
+    keeps_dates: bool,
     pub maximum: f64,
     /// Whether a group's work goes by its name, on a platform where a member's may serve.
     pub names_groups: bool,
@@ -48,6 +50,7 @@ impl Site {
             attempt: pick(rng, &["attempt", "poging", "Versuch"]),
             after_plugin: pick(rng, &["/", "_/", "_"]),
             is_dutch: rng.below(2) == 0,
+            keeps_dates: rng.below(2) == 0,
             maximum: pick(rng, &[10.0, 50.0, 100.0]),
             names_groups: rng.below(2) == 0,
         }
@@ -80,6 +83,7 @@ impl Site {
         if class.platform == Platform::Gradescope {
             entries.push(entry("assignment_4_export/submission_metadata.yml", metadata));
         }
+        entries.iter_mut().filter(|_| !self.keeps_dates).for_each(|entry| entry.time = time);
         entries
     }
 

@@ -143,7 +143,10 @@ impl<'a> Trial<'a> {
             command += " --roster roster.csv";
         }
         if self.class.platform == Platform::Moodle {
-            self.sandbox.write("worksheet.csv", self.site.worksheet(&self.class, time));
+            self.unpack(
+                ".",
+                &Entry { time, ..entry("worksheet.csv", self.site.worksheet(&self.class, time)) },
+            );
             command += " --worksheet worksheet.csv";
         }
         self.log.push(format!("{:?}", entries.iter().map(|entry| &entry.path).collect::<Vec<_>>()));
