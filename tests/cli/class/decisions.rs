@@ -97,8 +97,8 @@ fn an_assistant_takes_a_section_and_hands_a_table_back() {
     assert!(!sandbox.read("b/review.html").contains("Ada"));
     sandbox.edit(
         "b/decisions.csv",
-        "cy,Cy,0,30,,,,,,,",
-        "cy,Cy,0,30,,\"4,5\",,,Mind the rim.,one slip,assistant",
+        "cy,Cy,sobel,0,30,,,,,,,,",
+        "cy,Cy,sobel,0,30,,\"4,5\",,,,Mind the rim.,one slip,assistant",
     );
     sandbox.run("class share out --section B --out b").code(2);
 

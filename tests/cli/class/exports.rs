@@ -133,6 +133,13 @@ fn lateness_is_charged_once_on_canvas() {
     assert_eq!(row().unwrap(), "ada,501,,30");
     graded(sandbox.edit("out/course.toml", "true", "false"), "class rescore out");
     assert_eq!(row().unwrap(), "ada,501,,27");
+
+    sandbox.write("roster.csv", "Student,ID,sobel (4)\nAda,501,29\n");
+    assert_eq!(
+        marks(&held(&sandbox, "class rescore out --roster roster.csv")),
+        "501 -",
+        "Canvas did not make that 29"
+    );
 }
 
 #[test]

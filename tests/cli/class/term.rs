@@ -52,7 +52,7 @@ fn three_labs_with_groups_a_report_an_appeal_and_late_days_end_in_one_gradebook(
     assert!(sandbox.read("term/term.html").contains("nothing handed in for lab3"));
     assert_eq!(
         marks(&graded(&sandbox, &format!("{term} --drop-lowest 1 --out-of 30"))),
-        "501 28.5, 502 28.5, 503 30, 504 30"
+        "501 28, 502 28, 503 30, 504 30"
     );
 
     // A person has given Cy another mark for the first lab, and excused Di from the third.

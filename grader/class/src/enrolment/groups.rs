@@ -229,7 +229,7 @@ fn unlike_a_team(name: &str, group: &Group, people: &People) -> Option<String> {
         Some(format!("{} students have `{name}`", group.members.len()))
     } else {
         let sections = by_section.values().filter(|&&members| members > 1).count();
-        (sections > 1).then(|| format!("{sections} sections each have a `{name}`"))
+        (sections > 1).then(|| format!("`{name}` is not unique to one of {sections} sections"))
     }
 }
 

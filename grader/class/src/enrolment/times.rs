@@ -10,19 +10,39 @@ use crate::lists::StudentLists;
 use crate::moment::Moment;
 use crate::student::{Directory, Student};
 
+/// The most by which a local time differs from UTC.
+const ZONES_MILLISECONDS: i64 = 14 * 3_600_000;
+const TERM_MILLISECONDS: i64 = 180 * 86_400_000;
+
 /// What a list says of one student.
 struct Listed<'a> {
     /// Oldest first.
     times: Vec<&'a str>,
     is_worksheet: bool,
-    /// The moment up to which a worksheet knows of hand-ins, if the download's files have no dates of their own.
-    known_until: Option<FileTime>,
+    /// When the worksheet was saved.
+    saved: Option<FileTime>,
+    files_have_own_dates: bool,
+}
+
+impl Listed<'_> {
+    /// `Greater` if a worksheet's `time` is that of a hand-in after `attempt` was downloaded, and `Less` if the
+    /// worksheet is too old to know of `attempt`.
+    fn against_download(&self, time: &str, attempt: &Attempt) -> Option<Ordering> {
+        let (dated, saved) = (attempt.file_time?, self.saved?.milliseconds);
+        let stated = Moment::parse(time)?.milliseconds();
+        let known_until = if self.files_have_own_dates { stated } else { saved };
+        // A time that lay in the future when the worksheet was saved is on some other clock.
+        if is_well_after(stated, dated.milliseconds) && stated < saved + ZONES_MILLISECONDS {
+            Some(Ordering::Greater)
+        } else {
+            (dated.in_zip && is_well_after(dated.milliseconds, known_until)).then_some(Ordering::Less)
+        }
+    }
 }
 
 /// Whether one moment, in milliseconds, is after another by more than time zones explain, and yet within a term.
 fn is_well_after(later: i64, earlier: i64) -> bool {
-    const HOUR: i64 = 3_600_000;
-    (14 * HOUR..180 * 24 * HOUR).contains(&(later - earlier))
+    (ZONES_MILLISECONDS..TERM_MILLISECONDS).contains(&(later - earlier))
 }
 
 /// Moodle dates every file of its zip with the moment of the download. A site may be set up to keep their own dates.
@@ -69,7 +89,7 @@ pub fn apply(
     let participants: BTreeMap<_, _> =
         participants.map(|participant| (&participant.id, participant)).collect();
     let mut given = BTreeMap::new();
-    let known_until = worksheet_saved.filter(|_| !files_have_own_dates(students));
+    let files_have_own_dates = files_have_own_dates(students);
     for (student, own) in students.iter_mut().zip(own_times) {
         let mut times = of_groups.get(&student.group).cloned().unwrap_or(own);
         times.sort_by_key(|time| Moment::parse(time).map(Moment::to_minute));
@@ -81,9 +101,15 @@ pub fn apply(
                 Some(participant) => Some(Listed {
                     times: participant.submitted_at.as_deref().into_iter().collect(),
                     is_worksheet: true,
-                    known_until,
+                    saved: worksheet_saved,
+                    files_have_own_dates,
                 }),
-                None => lists.times.is_some().then_some(Listed { times, is_worksheet: false, known_until }),
+                None => lists.times.is_some().then_some(Listed {
+                    times,
+                    is_worksheet: false,
+                    saved: None,
+                    files_have_own_dates,
+                }),
             };
         if let Some(listed) = listed {
             for attempt in &mut student.attempts {
@@ -130,25 +156,13 @@ fn time_attempts(
             let against_record = times[last]
                 .filter(|_| listed.is_worksheet)
                 .and_then(|known| Moment::parse(time)?.partial_cmp(&Moment::parse(known)?));
-            let (dated, stated) = (
-                attempts[last].file_time.filter(|_| listed.is_worksheet),
-                Moment::parse(time).map(Moment::milliseconds),
-            );
-            let is_stale = |(dated, stated): (FileTime, i64)| {
-                dated.in_zip
-                    && is_well_after(
-                        dated.milliseconds,
-                        listed.known_until.map_or(stated, |saved| saved.milliseconds),
-                    )
-            };
-            let is_after_download =
-                dated.zip(stated).is_some_and(|(dated, stated)| is_well_after(stated, dated.milliseconds));
-            match against_record.max(is_after_download.then_some(Ordering::Greater)) {
+            let against_download = listed.against_download(time, attempts[last]);
+            match against_record.max(against_download.filter(|order| order.is_gt())) {
                 Some(Ordering::Greater) => student.holds.push(Hold::for_person(
                     "Moodle's worksheet shows that the submission has changed since it was downloaded. Download it again, and grade it.",
                 )),
                 Some(Ordering::Less) => {}
-                _ if is_of_an_earlier || times[last].is_none() && dated.zip(stated).is_some_and(is_stale) => {}
+                _ if is_of_an_earlier || times[last].is_none() && against_download == Some(Ordering::Less) => {}
                 _ => times[last] = Some(time),
             }
         }

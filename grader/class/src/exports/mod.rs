@@ -78,6 +78,7 @@ impl Destinations<'_> {
         for row in &mut marks.students {
             // Canvas shows a late student's mark less its own penalty.
             let was_imported = row.total.is_late_on_canvas
+                && self.assignment.course.late.canvas_deducts != Some(false)
                 && self
                     .for_canvas(row, &column, history)
                     .is_some_and(|mark| self.was_written(row, mark, &column, history));
