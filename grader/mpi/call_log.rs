@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use mpi::ffi::{self, MPI_Comm, MPI_Request};
+use parlab_api::harness::sampling::process_time;
 use parlab_api::wire::ranks::{ANY, CallSummary, Partition, PeerDatatype, PendingOperation};
 
 use crate::data::Data;
@@ -37,22 +38,37 @@ pub struct OpenRequest {
 thread_local! {
     static LOG: RefCell<Option<CallLog>> = const { RefCell::new(None) };
     static CALL: Cell<Option<&'static str>> = const { Cell::new(None) };
+    /// The processor time that has gone into MPI's calls, while that is being counted.
+    static IN_MPI: Cell<Option<u64>> = const { Cell::new(None) };
 }
 
 /// For as long as this lives, the thread is in an MPI call.
-pub struct Current(());
+pub struct Current {
+    began: Option<u64>,
+}
 
 impl Current {
     pub fn begin(call: &'static str) -> Self {
-        CALL.set(Some(call));
-        Self(())
+        let is_outermost = CALL.replace(Some(call)).is_none();
+        Self { began: (is_outermost && IN_MPI.get().is_some()).then(process_time) }
     }
 }
 
 impl Drop for Current {
     fn drop(&mut self) {
         CALL.set(None);
+        if let Some(began) = self.began {
+            IN_MPI.set(IN_MPI.get().map(|earlier| earlier + process_time() - began));
+        }
     }
+}
+
+/// Runs `work`, and returns the nanoseconds of processor time that it took outside MPI too.
+pub fn with_own_time<T>(work: impl FnOnce() -> T) -> (T, u64) {
+    let began = process_time();
+    IN_MPI.set(Some(0));
+    let outcome = work();
+    (outcome, (process_time() - began).saturating_sub(IN_MPI.take().unwrap_or(0)))
 }
 
 /// The call that this thread is in, if it is one that the harness stands in for.
@@ -81,6 +97,7 @@ fn empty_summary() -> CallSummary {
         sent: Vec::new(),
         received: Vec::new(),
         partitions: Vec::new(),
+        own_nanoseconds: 0,
     }
 }
 

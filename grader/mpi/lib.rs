@@ -26,7 +26,7 @@ use mpi::raw::{AsRaw, FromRaw};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::*;
 use parlab_api::harness::{self, Call};
-use parlab_api::wire::ranks::{self, RankCommand, RankEvent};
+use parlab_api::wire::ranks::{self, CallSummary, RankCommand, RankEvent};
 use parlab_api::wire::{Argument, CallBatch};
 use rayon::prelude::*;
 
@@ -103,10 +103,12 @@ fn work(
                 0 | 1 => call_each(world, entry, arena, &job),
                 _ => repeat(world, entry, arena, &job, repeats),
             };
-            let (nanoseconds, summary) = call_log::record(world.as_raw(), ranks, !timed, || {
-                schedule::follow(schedule, rank, ranks, calls)
+            let follow = || schedule::follow(schedule, rank, ranks, calls);
+            let wants_own_time = job.tunables.iter().any(|tunable| tunable.name == ranks::OWN_TIME);
+            let ((nanoseconds, own_nanoseconds), summary) = call_log::record(world.as_raw(), ranks, !timed, || {
+                if wants_own_time { call_log::with_own_time(follow) } else { (follow(), 0) }
             });
-            RankEvent::Done { nanoseconds, summary }
+            RankEvent::Done { nanoseconds, summary: CallSummary { own_nanoseconds, ..summary } }
         });
         io::stdout().flush()?;
         pipes::tell(&event);

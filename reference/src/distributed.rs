@@ -21,6 +21,11 @@ pub trait Distributed: Sync {
     /// The fewest cores on which a better solution is also a faster one.
     fn fewest_cores(&self) -> usize;
 
+    /// Where the work is to move data and not to compute: the fewest bytes that all ranks together must send.
+    fn bytes_to_send(&self, _inputs: &Values) -> Option<u64> {
+        None
+    }
+
     /// The diagnosis and the words for a call whose messages break the lab's rules, even if its answer is right.
     fn violation(
         &self,

@@ -35,7 +35,7 @@ fn a_number_out_of_range_is_found_on_its_own_line_in_any_table() {
     let text = shipped("labs/sobel/lab.toml");
     for (from, to, key) in [
         // The cpu track has this key too, and comes first.
-        ("speed = 15", "speed = -15", "speed"),
+        ("correct = 20", "correct = -20", "correct"),
         ("sectors_over_ideal = 3.0", "sectors_over_ideal = nan", "sectors_over_ideal"),
     ] {
         let ran = sandbox.write("lab/lab.toml", edited(&text, from, to)).run("list lab").code(2);

@@ -259,6 +259,26 @@ fn results_are_rescored_to_the_same_gradebooks_and_feedback() {
 }
 
 #[test]
+fn results_get_the_new_rubric_only_from_their_owner_and_keep_their_times() {
+    let sandbox = with_fixtures(&["sobel-results.tar.gz", "download.tar.gz"]);
+    let rescored = || without_rust(&sandbox, "class rescore sobel-results --json").json();
+    let before = rescored();
+    sandbox.edit(
+        "sobel-results/course.toml",
+        "correct = 40, speed = 10",
+        "correct = 25, parallel = 15, speed = 10, partial_credit = 0.5",
+    );
+    let class = graded(&sandbox, "class grade download --lab sobel --out sobel-results");
+    let cpu = |class: &Value, student: usize| class["students"][student]["tracks"][0].clone();
+    let earned = |student: usize, part: usize| cpu(&class, student)["score"]["parts"][part]["earned"].clone();
+    assert_eq!([earned(0, 0), earned(0, 1)], [25.0, 15.0]);
+    assert_eq!(earned(0, 2), cpu(&before, 0)["score"]["parts"][1]["earned"]);
+    assert_eq!(cpu(&class, 0)["speed"], cpu(&before, 0)["speed"]);
+    assert!(earned(1, 0).as_f64().is_some_and(|points| points > 0.0 && points <= 12.5), "{class:#}");
+    assert_eq!(marks(&rescored()), marks(&class));
+}
+
+#[test]
 fn a_later_download_runs_only_the_new_work_and_loses_no_result() {
     let sandbox = with_fixtures(&["sobel-results.tar.gz", "download.tar.gz"]);
     let results = || files_in(&sandbox, "sobel-results/private/results");

@@ -1,6 +1,9 @@
 //! The main loop of the solution process. The grader generates a `main` that calls [`serve`].
 
 pub mod interrupts;
+pub mod sampling;
+mod signals;
+pub mod stand_ins;
 pub mod writes;
 
 use std::fs::File;
@@ -152,15 +155,20 @@ fn serve_jobs(entry: EntryPoint, uses_gpu: bool) -> io::Result<()> {
     while let Ok(job) = wire::receive::<CallBatch>(&*control) {
         let arena = map_arena(&file, &mut mapped, job.arena_bytes)?;
         gpu::locate_arena(arena);
+        sampling::prepare(&job);
         let workers = prepare(&mut pool, &job)?;
         let address = arena.as_ptr() as usize;
         let call = |arguments: &Vec<Argument>| entry(&mut Call::new(arena, arguments, job.real_bytes));
         let work = || interrupts::during(|| workers.install(|| job.calls.iter().try_for_each(call)));
-        let (outcome, writes) = writes::watching(&job, address, work);
+        let ((outcome, writes), effort) =
+            sampling::during(&job, address, || writes::watching(&job, address, work));
         io::stdout().flush()?;
-        let status = match outcome {
-            Ok(()) => writes.map_or(SolutionStatus::Done, |writes| SolutionStatus::Watched { writes }),
-            Err(error) => SolutionStatus::Failed { message: error.to_string() },
+        let status = match (outcome, effort) {
+            (Ok(()), Some(effort)) => SolutionStatus::Sampled { effort },
+            (Ok(()), None) => {
+                writes.map_or(SolutionStatus::Done, |writes| SolutionStatus::Watched { writes })
+            }
+            (Err(error), _) => SolutionStatus::Failed { message: error.to_string() },
         };
         wire::send(&*control, &status)?;
     }

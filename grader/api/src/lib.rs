@@ -18,7 +18,8 @@ pub mod wire;
 /// assert_eq!(threads_per_block, 256);
 /// ```
 pub fn tunable(name: &str, default: u32) -> u32 {
-    tunables::get(name).unwrap_or(default)
+    // The harness's own would tell a solution which experiment it is in.
+    tunables::get(name).filter(|_| !name.starts_with("parlab-")).unwrap_or(default)
 }
 
 /// This crate's files, as paths under `src/` with their text.
@@ -28,6 +29,11 @@ pub const SOURCE: &[(&str, &str)] = &[
     ("lib.rs", include_str!("lib.rs")),
     ("harness.rs", include_str!("harness.rs")),
     ("harness/interrupts.rs", include_str!("harness/interrupts.rs")),
+    ("harness/sampling.rs", include_str!("harness/sampling.rs")),
+    ("harness/sampling/needed.rs", include_str!("harness/sampling/needed.rs")),
+    ("harness/sampling/ticks.rs", include_str!("harness/sampling/ticks.rs")),
+    ("harness/signals.rs", include_str!("harness/signals.rs")),
+    ("harness/stand_ins.rs", include_str!("harness/stand_ins.rs")),
     ("harness/writes.rs", include_str!("harness/writes.rs")),
     ("tunables.rs", include_str!("tunables.rs")),
     ("gpu/mod.rs", include_str!("gpu/mod.rs")),

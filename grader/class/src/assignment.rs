@@ -4,22 +4,27 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{format, hash};
+use parlab_base::{files, format, hash};
 use parlab_engine::grade::{self, Depth};
 use parlab_engine::judge::Conclusion;
+use parlab_engine::sharing::{self, SharingOutcome};
 use parlab_engine::timing::TimingOutcome;
 use parlab_engine::{Context, Selection, Solution};
-use parlab_lab::manifest::Points;
+use parlab_lab::manifest::{Case, Points};
 use parlab_lab::{BASELINE, Folder, Lab, Submission, Track, manifest};
-use parlab_report::{LabReport, TrackReport, Verdict};
+use parlab_report::{CaseCredit, LabReport, TrackReport, Verdict};
 use parlab_runner::device::lease::Lease;
 
 use crate::course_file::Course;
-use crate::plausibility;
 use crate::store::ClassStore;
 use crate::stored_result::{self, StoredResult};
+use crate::{plausibility, rubric};
+
+/// The file, among a results folder's private ones, that says that the folder was made with today's rubric.
+const RUBRIC_FILE: &str = "rubric";
 
 pub struct Assignment {
+    /// With the course's points in place of its own.
     pub lab: Lab,
     /// The same lab with the hidden cases in place of its own.
     pub hidden: Option<Lab>,
@@ -40,8 +45,15 @@ fn lab_key(lab: &Lab) -> Result<String> {
         .and_then(toml::Value::as_table_mut)
         .into_iter()
         .flat_map(|tracks| tracks.iter_mut());
-    for plan in tracks.filter_map(|(_, plan)| plan.as_table_mut()) {
-        plan.retain(|key, _| key != "points" && !key.ends_with("hints"));
+    for (name, plan) in tracks.filter_map(|(name, plan)| Some((name, plan.as_table_mut()?))) {
+        // A result says what its sharing of the work was measured on, and against which par it was timed.
+        plan.retain(|key, _| key != "points" && key != "parallel" && !key.ends_with("hints"));
+        let first_par =
+            lab.tracks().find(|track| track.name() == name).and_then(|track| lab.first_par(track));
+        if let Some((timing, par)) = plan.get_mut("timing").and_then(toml::Value::as_table_mut).zip(first_par)
+        {
+            timing.insert("par".to_owned(), par.into());
+        }
     }
     let data = lab.manifest.cases.iter().filter_map(|case| case.file.as_ref());
     let data: String = data
@@ -56,27 +68,67 @@ fn lab_key(lab: &Lab) -> Result<String> {
 
 impl Assignment {
     /// `seed` serves if the course has none.
-    pub fn new(mut lab: Lab, course: Course, seed: u64) -> Result<Self> {
+    pub fn new(lab: Lab, course: Course, seed: u64) -> Result<Self> {
+        Self::with_rubric(lab, course, seed, |lab, course, track| course.points.apply(lab, track))
+    }
+
+    /// The same for what was made with release 0.1.0, and so starts from the lab's first rubric.
+    pub fn with_first_rubric(lab: Lab, course: Course, seed: u64) -> Result<Self> {
+        Self::with_rubric(lab, course, seed, |lab, course, track| {
+            course.points.change(track, lab.first_points(track))
+        })
+    }
+
+    fn with_rubric(
+        mut lab: Lab,
+        course: Course,
+        seed: u64,
+        points: fn(&Lab, &Course, Track) -> Points,
+    ) -> Result<Self> {
         // Students read commands that name the lab, and do not have the instructor's path to it.
         lab.argument.clone_from(&lab.name);
         let seed = course.seed.unwrap_or(seed);
         let key = hash::key(&[&lab_key(&lab)?, &course.hidden_key(lab.catalog)?, &seed.to_string()]);
-        Ok(Self { hidden: course.hidden_lab(&lab), lab, course, seed, key })
+        for track in Vec::from_iter(lab.tracks()) {
+            lab.set_points(track, points(&lab, &course, track));
+        }
+        let mut hidden = course.hidden_lab(&lab);
+        // The lab's own cases have shown what is required.
+        hidden
+            .iter_mut()
+            .flat_map(|lab| lab.manifest.tracks.values_mut())
+            .for_each(|plan| plan.require.clear());
+        let cases: Vec<_> =
+            hidden.iter().chain([&lab]).flat_map(|lab| &lab.manifest.cases).map(Case::name).collect();
+        for (track, plan) in &lab.manifest.tracks {
+            if let Some(fault) = plan.points.fault(&cases) {
+                return Err(Error::usage(format!("in the course file's [points.{track}], {fault}")));
+            }
+        }
+        Ok(Self { hidden, lab, course, seed, key })
     }
 
     /// The assignment of a results folder.
     pub fn of_results(lab: Lab, course: Course, store: &ClassStore) -> Result<Self> {
-        Self::new(lab, course, store.seed(hash::random_seed()?)?)
+        let seed = store.seed(hash::random_seed()?)?;
+        let marker = store.private(RUBRIC_FILE);
+        if !marker.exists() {
+            if store.private("results").is_dir() {
+                return Self::with_first_rubric(lab, course, seed);
+            }
+            files::write_durably(&marker, "2\n")?;
+        }
+        Self::new(lab, course, seed)
     }
 
     /// The rubric of `track`.
     pub fn points(&self, track: Track) -> Points {
-        self.course.points.apply(&self.lab, track)
+        self.lab.plan(track).map(|plan| plan.points.clone()).unwrap_or_default()
     }
 
     /// The rubric of `track` in an autograder.
     pub fn hosted_points(&self, track: Track) -> Points {
-        self.course.points.hosted(&self.lab, track)
+        rubric::without_speed(self.points(track))
     }
 
     /// One student's tracks, as a part of a report.
@@ -97,19 +149,104 @@ impl Assignment {
         hash::derive_seed(self.seed, purpose) >> 11
     }
 
-    /// Runs the lab's cases and counters, and then the hidden cases if those passed.
+    fn own_cases(&self) -> Selection {
+        Selection { seed: self.seed_for("the lab's cases"), ..Selection::default() }
+    }
+
+    fn hidden_cases(&self) -> Selection {
+        Selection { seed: self.seed_for("hidden cases"), ..Selection::default() }
+    }
+
+    /// Runs the lab's cases and all that needs no clock, and then the hidden cases if those passed.
     pub fn check(&self, context: &Context, submission: &Submission, track: Track) -> Result<StoredResult> {
-        let run = |lab: &Lab, purpose: &str, depth: Depth| {
-            let selection = Selection { seed: self.seed_for(purpose), ..Selection::default() };
-            grade::track(context, lab, submission, track, &selection, depth)
-        };
-        let mut report = run(&self.lab, "the lab's cases", Depth::Correctness)?;
+        let mut report =
+            grade::track(context, &self.lab, submission, track, &self.own_cases(), Depth::Correctness)?;
         // The rubric may change, so points are never stored.
         report.score = None;
         let runs_here = |lab: &&Lab| lab.manifest.cases.iter().any(|case| !case.large || !report.simulated);
         let hidden = self.hidden.as_ref().filter(|_| report.verdict == Verdict::Passed).filter(runs_here);
-        let hidden = hidden.map(|lab| run(lab, "hidden cases", Depth::Check)).transpose()?;
-        Ok(StoredResult { hidden, ..self.stored_result(context, report) })
+        let hidden = hidden
+            .map(|lab| grade::track(context, lab, submission, track, &self.hidden_cases(), Depth::Check));
+        let own_credit = report.credit.take();
+        let result = StoredResult { hidden: hidden.transpose()?, ..self.stored_result(context, report) };
+        self.with_credit(context, submission, result, own_credit)
+    }
+
+    /// Whether the rubric asks for partial credit that `result` does not have.
+    fn lacks_credit(&self, result: &StoredResult) -> bool {
+        let report = result.deciding_report();
+        self.points(report.track).credits_failing_work()
+            && report.may_be_a_near_miss()
+            && report.credit.is_none()
+    }
+
+    /// Whether it asks for the sharing of the work, and `result` does not have that as the lab now measures it.
+    fn lacks_sharing(&self, result: &StoredResult) -> bool {
+        let TrackReport { track, verdict, sharing, .. } = result.deciding_report();
+        self.points(*track).parallel > 0.0
+            && *verdict == Verdict::Passed
+            && sharing.as_ref().is_none_or(|sharing| sharing.key != sharing::key(&self.lab, *track))
+    }
+
+    /// Whether [`Assignment::complete`] has something to add.
+    pub fn is_incomplete(&self, result: &StoredResult) -> bool {
+        self.lacks_credit(result) || self.lacks_sharing(result)
+    }
+
+    /// Measures what the rubric asks for and `result` lacks. Its times are kept.
+    pub fn complete(
+        &self,
+        context: &Context,
+        submission: &Submission,
+        mut result: StoredResult,
+    ) -> Result<StoredResult> {
+        if !self.lacks_sharing(&result) {
+            return self.with_credit(context, submission, result, None);
+        }
+        let (track, build) = (result.report.track, result.report.build.unwrap_or_default());
+        let solution = Solution::prepare_as(context, &self.lab, submission, track, &Lease::default(), build)?
+            .map_err(|failure| Error::machine(failure.message))?;
+        match sharing::measure(context, &solution, self.own_cases().seed)? {
+            SharingOutcome::Measured(sharing) => result.report.sharing = Some(sharing),
+            SharingOutcome::Failed(_) => return self.check(context, submission, track),
+            SharingOutcome::Abandoned(why) => return Err(Error::machine(why)),
+        }
+        Ok(result)
+    }
+
+    /// `result` with partial credit for the lab's cases and the hidden ones, if it lacks that. `own` may hold the former.
+    fn with_credit(
+        &self,
+        context: &Context,
+        submission: &Submission,
+        mut result: StoredResult,
+        own: Option<Vec<CaseCredit>>,
+    ) -> Result<StoredResult> {
+        if !self.lacks_credit(&result) {
+            return Ok(result);
+        }
+        let mut credit = match own {
+            None => grade::credit(context, &self.lab, submission, &result.report, &self.own_cases())?,
+            known => known,
+        };
+        if let Some(lab) = self.hidden.as_ref().filter(|_| credit.as_ref().is_some_and(|own| !own.is_empty()))
+        {
+            let unrun = TrackReport { cases: Vec::new(), ..result.report.clone() };
+            let hidden = grade::credit(
+                context,
+                lab,
+                submission,
+                result.hidden.as_ref().unwrap_or(&unrun),
+                &self.hidden_cases(),
+            )?;
+            credit = credit.zip(hidden).map(|(own, hidden)| {
+                own.into_iter()
+                    .chain(hidden.into_iter().map(|case| CaseCredit { hidden: true, ..case }))
+                    .collect()
+            });
+        }
+        result.deciding_report_mut().credit = credit;
+        Ok(result)
     }
 
     /// `report`, with where, when and with what it was made.
@@ -151,9 +288,14 @@ impl Assignment {
             Err(failure) => return cannot(&format::sentence(&failure.message)),
         };
         let card = solution.device_name().and_then(|_| context.gpus().ok()?.card.as_ref());
-        let cases = Selection { seed: self.seed_for("the lab's cases"), ..Selection::default() };
-        let (outcome, build) =
-            grade::time_for_score(context, solution, build, &cases, plan, self.seed_for("timed inputs"))?;
+        let (outcome, build) = grade::time_for_score(
+            context,
+            solution,
+            build,
+            &self.own_cases(),
+            plan,
+            self.seed_for("timed inputs"),
+        )?;
         let outcome = match outcome {
             TimingOutcome::Abandoned(why) => return cannot(&why),
             TimingOutcome::Failed(conclusion) if !conclusion.verdict.is_judged() => {

@@ -9,7 +9,7 @@ use parlab_base::{files, format, terminal};
 use parlab_engine::Context;
 use parlab_lab::Track;
 use parlab_lab::manifest::Points;
-use parlab_report::{TrackReport, Verdict, scoring};
+use parlab_report::{Timing, TrackReport, Verdict, scoring};
 use parlab_runner::device::lease::{Lease, OnHealthyCard, on_a_healthy_card};
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,8 @@ impl GradingJob {
 pub enum NextStep {
     Check,
     CheckAlone,
+    /// Add what the rubric asks for, and the result lacks.
+    Complete,
     Time,
 }
 
@@ -66,17 +68,33 @@ pub fn next_step(
     if result.needs_recheck() {
         return Some(NextStep::CheckAlone);
     }
-    if result.deciding_report().verdict != Verdict::Passed {
-        return None;
+    let has_passed = result.deciding_report().verdict == Verdict::Passed;
+    if has_passed && report.simulated && has_card() {
+        return Some(NextStep::Check);
     }
-    if report.simulated {
-        return has_card().then_some(NextStep::Check);
+    if assignment.is_incomplete(result) {
+        return Some(NextStep::Complete);
     }
-    let is_timed = timed && assignment.lab.plan(report.track).is_ok_and(|plan| plan.timing.is_some());
-    let is_unreliable = || scoring::score(report, &Points { speed: 1.0, ..Points::default() }).withheld > 0.0;
-    let lacks_times =
-        report.timing.as_ref().is_none_or(|timing| timing.cores >= timing.fewest_cores() && is_unreliable());
-    (is_timed && lacks_times).then_some(NextStep::Time)
+    (timed && lacks_times(assignment, result)).then_some(NextStep::Time)
+}
+
+/// Whether work that can be timed has no times, unreliable ones, or none beside the rungs that the rubric names now.
+fn lacks_times(assignment: &Assignment, result: &StoredResult) -> bool {
+    let report = &result.report;
+    let Some(plan) = assignment.lab.plan(report.track).ok().and_then(|plan| plan.timing.as_ref()) else {
+        return false;
+    };
+    let speed_scale = assignment.points(report.track).speed_scale;
+    let is_unreliable =
+        || scoring::score(report, &Points { speed: 1.0, speed_scale, ..Points::default() }).withheld > 0.0;
+    let has_other_par = |timing: &Timing| {
+        assignment.lab.shipped(plan.par.get_ref()).is_ok_and(|par| par.label() != timing.par)
+    };
+    let is_outdated =
+        |timing: &Timing| timing.cores >= timing.fewest_cores() && (is_unreliable() || has_other_par(timing));
+    result.deciding_report().verdict == Verdict::Passed
+        && !report.simulated
+        && report.timing.as_ref().is_none_or(is_outdated)
 }
 
 pub struct BatchGrader<'a> {
@@ -93,7 +111,10 @@ impl BatchGrader<'_> {
     pub fn run(&self, jobs: &[GradingJob]) -> Result<()> {
         let mut pending = Vec::new();
         for of_track in jobs.chunk_by(|a, b| a.track == b.track) {
-            let lacking = self.lacking(of_track, &[NextStep::Check, NextStep::CheckAlone, NextStep::Time])?;
+            let lacking = self.lacking(
+                of_track,
+                &[NextStep::Check, NextStep::CheckAlone, NextStep::Complete, NextStep::Time],
+            )?;
             match lacking.first().map(|job| self.run_control_solution(job.track)).transpose()?.flatten() {
                 None => pending.extend(lacking),
                 Some(unfit) => self.record_unfit_machine(&lacking, &unfit)?,
@@ -121,17 +142,46 @@ impl BatchGrader<'_> {
             && (report.verdict != Verdict::Passed || report.timing.is_some() && cards.any_left())
     }
 
-    /// Repeats the doubtful checks alone, and then times what has passed.
+    /// Repeats the doubtful checks alone, measures what is lacking, and then times what has passed.
     fn recheck_and_time(&self, pending: &[GradingJob]) -> Result<()> {
         for _ in 1..ATTEMPTS {
             let again = self.select(pending, |result| result.is_some_and(StoredResult::needs_recheck))?;
             for_each_job("Checked again, alone,", &again, 1, |job| self.check(job, true))?;
         }
         for attempt in 0..ATTEMPTS {
-            let verb = if attempt == 0 { "Timed" } else { "Timed again" };
-            for_each_job(verb, &self.lacking(pending, &[NextStep::Time])?, 1, |job| self.time(job))?;
+            let incomplete = self.lacking(pending, &[NextStep::Complete])?;
+            let threads = if attempt == 0 { self.threads.min(incomplete.len()) } else { 1 };
+            for_each_job("Measured", &incomplete, threads, |job| self.complete(job))?;
+            // Work whose sharing cannot be measured is timed all the same.
+            let untimed = self.select(pending, |result| {
+                self.timed && result.is_some_and(|result| lacks_times(self.assignment, result))
+            })?;
+            for_each_job(if attempt == 0 { "Timed" } else { "Timed again" }, &untimed, 1, |job| {
+                self.time(job)
+            })?;
         }
         Ok(())
+    }
+
+    /// What cannot be measured stays withheld.
+    fn complete(&self, job: &GradingJob) -> Result<()> {
+        let path = job.path(self.assignment);
+        let Some(result) = self.store.result(&path)? else { return Ok(()) };
+        match self
+            .store
+            .work(&job.work)
+            .and_then(|work| self.assignment.complete(self.context, &work, result))
+        {
+            Ok(result) => self.store.save_result(&path, &result),
+            Err(why) => {
+                terminal::note(&format!(
+                    "{}: {}",
+                    store::work_path(&job.work),
+                    format::sentence(&why.message)
+                ));
+                Ok(())
+            }
+        }
     }
 
     fn select(

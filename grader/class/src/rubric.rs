@@ -3,33 +3,68 @@
 use std::collections::BTreeMap;
 
 use parlab_base::toml_file::TomlError;
-use parlab_lab::manifest::{Points, TrackPlan};
+use parlab_lab::manifest::{CaseGroup, Points, SpeedScale, TrackPlan};
 use parlab_lab::{Lab, Track};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::bounded::Quantity;
+use crate::bounded::{Bounded, Quantity};
 
 /// The `points` of a course file.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(transparent)]
 pub struct RubricChanges(BTreeMap<Track, Spanned<PointsChange>>);
 
-/// A part that is left out keeps the lab's points.
-#[derive(Debug, Clone, Copy, Deserialize)]
+/// A key that is left out keeps the lab's value.
+#[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PointsChange {
     correct: Option<Quantity>,
+    parallel: Option<Quantity>,
     speed: Option<Quantity>,
     counters: Option<Quantity>,
+    partial_credit: Option<Bounded<1>>,
+    speed_scale: Option<SpeedScale>,
+    parallel_with_speed: Option<bool>,
+    groups: Option<Vec<CaseGroup>>,
+}
+
+impl PointsChange {
+    /// Whether it is a whole rubric as release 0.1.0 wrote one. Such a table must give the marks that it gave then.
+    fn is_first_rubric(&self) -> bool {
+        matches!(
+            self,
+            Self {
+                correct: Some(_),
+                speed: Some(_),
+                parallel: None,
+                partial_credit: None,
+                speed_scale: None,
+                parallel_with_speed: None,
+                groups: None,
+                ..
+            }
+        )
+    }
 }
 
 /// The lab's own rubric, as a course file writes it.
 pub fn as_toml(lab: &Lab) -> String {
     let table = |(track, plan): (&Track, &TrackPlan)| {
-        let Points { correct, speed, counters } = plan.points;
+        let Points { correct, parallel, speed, counters, partial_credit, speed_scale, .. } = &plan.points;
         let counters = plan.counters.as_ref().map(|_| format!("counters = {counters}\n")).unwrap_or_default();
-        format!("[points.{track}]\ncorrect = {correct}\nspeed = {speed}\n{counters}\n")
+        let scale = if *speed_scale == SpeedScale::Ladder { "ladder" } else { "proportional" };
+        let with_speed = match plan.points.parallel_with_speed {
+            true => {
+                "parallel_with_speed = true # With false, `parallel` counts under --correctness-only too.\n"
+            }
+            false => "",
+        };
+        format!(
+            "[points.{track}]\ncorrect = {correct}\nparallel = {parallel}\nspeed = {speed}\n{counters}\
+             partial_credit = {partial_credit} # The most that a near miss earns, as a share of `correct`.\n\
+             speed_scale = \"{scale}\"\n{with_speed}\n"
+        )
     };
     lab.manifest.tracks.iter().map(table).collect()
 }
@@ -55,19 +90,35 @@ impl RubricChanges {
         Ok(())
     }
 
-    /// The rubric on a course platform, where a share of a core cannot judge speed.
+    /// The rubric on a course platform.
     pub fn hosted(&self, lab: &Lab, track: Track) -> Points {
-        Points { speed: 0.0, ..self.apply(lab, track) }
+        without_speed(self.apply(lab, track))
     }
 
     pub fn apply(&self, lab: &Lab, track: Track) -> Points {
-        let own = lab.plan(track).map(|plan| plan.points).unwrap_or_default();
+        let is_old = self.0.get(&track).is_some_and(|change| change.get_ref().is_first_rubric());
+        let own = lab.plan(track).map(|plan| plan.points.clone()).unwrap_or_default();
+        self.change(track, if is_old { lab.first_points(track) } else { own })
+    }
+
+    /// `own`, with every key that the file gives for `track`.
+    pub fn change(&self, track: Track, own: Points) -> Points {
         let Some(change) = self.0.get(&track).map(Spanned::get_ref) else { return own };
         let either = |changed: Option<Quantity>, own| changed.map_or(own, |amount| amount.0);
         Points {
             correct: either(change.correct, own.correct),
+            parallel: either(change.parallel, own.parallel),
             speed: either(change.speed, own.speed),
             counters: either(change.counters, own.counters),
+            partial_credit: change.partial_credit.map_or(own.partial_credit, |share| share.0),
+            speed_scale: change.speed_scale.unwrap_or(own.speed_scale),
+            parallel_with_speed: change.parallel_with_speed.unwrap_or(own.parallel_with_speed),
+            groups: change.groups.clone().unwrap_or(own.groups),
         }
     }
+}
+
+/// A share of a core cannot judge speed.
+pub fn without_speed(points: Points) -> Points {
+    Points { speed: 0.0, ..points }
 }

@@ -37,6 +37,10 @@ impl StoredResult {
         self.hidden.as_ref().filter(|hidden| hidden.verdict != Verdict::Passed).unwrap_or(&self.report)
     }
 
+    pub(crate) fn deciding_report_mut(&mut self) -> &mut TrackReport {
+        self.hidden.as_mut().filter(|hidden| hidden.verdict != Verdict::Passed).unwrap_or(&mut self.report)
+    }
+
     /// Its points by `rubric`, with the hidden cases counted.
     pub fn score(&self, rubric: &Points) -> Score {
         scoring::score(self.deciding_report(), rubric)
@@ -70,7 +74,9 @@ impl StoredResult {
 
     /// What the student may see. Of a hidden case that is only its verdict, and the lab's own words for the
     /// diagnosis: a message, a print or a picture could carry its input.
-    pub fn into_public(self) -> TrackReport {
+    pub fn into_public(mut self) -> TrackReport {
+        self.report.credit = self.deciding_report_mut().credit.take();
+        self.report.credit.iter_mut().for_each(|cases| cases.retain(|case| !case.hidden));
         let Some(hidden) = self.hidden.filter(|hidden| hidden.verdict != Verdict::Passed) else {
             return self.report;
         };
@@ -88,6 +94,7 @@ impl StoredResult {
             causes: hidden.causes,
             message: message.to_owned(),
             counters: None,
+            sharing: None,
             ..self.report
         }
     }

@@ -188,7 +188,8 @@ impl Index {
     /// fails, so they go only with programs for AVX-512, for which rustc is known to miscompile plain loops.
     pub(crate) fn spares<'a>(&self, unit: &Unit<'a>) -> Vec<Unit<'a>> {
         let is_at_risk = unit.track != Track::Gpu && self.extensions.iter().any(|name| name == AVX512);
-        let builds = [Build::Checked, Build::NoAvx512].into_iter().filter(|_| is_at_risk);
+        let is_needed = |&build: &Build| is_at_risk || build == Build::Checked && unit.needs_symbols;
+        let builds = [Build::Checked, Build::NoAvx512].into_iter().filter(is_needed);
         builds.map(|build| unit.built_as(build)).collect()
     }
 

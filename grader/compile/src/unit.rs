@@ -39,6 +39,8 @@ pub struct Unit<'a> {
     pub(crate) files: Vec<(&'a str, &'a str)>,
     pub(crate) time_limit: Duration,
     pub(crate) build: Build,
+    /// Whether the lab judges it by what its checked build links.
+    pub(crate) needs_symbols: bool,
 }
 
 /// What, beside the compiler, could make two builds of a solution behave differently.
@@ -67,6 +69,9 @@ impl<'a> Unit<'a> {
             distributed: lab.problem.distributed(),
             files,
             time_limit: lab.manifest.limits.build(),
+            needs_symbols: lab
+                .plan(track)
+                .is_ok_and(|plan| plan.require.iter().any(|one| one.is_of_linking())),
             build: Build::Usual,
         }
     }
@@ -94,6 +99,7 @@ impl<'a> Unit<'a> {
             distributed: None,
             files,
             time_limit: Limits::default().build(),
+            needs_symbols: false,
             build: Build::Usual,
         }
     }

@@ -25,6 +25,9 @@ pub struct Trace {
     pub coverage: Coverage,
     /// In [`SimulatorMode::Profile`](crate::Mode), each kernel's counters, in the order of first launch.
     pub profiles: Vec<KernelProfile>,
+    /// In the same mode, the longest chains of instructions of all launches, added up.
+    #[serde(default)]
+    pub longest_chain: u64,
     /// What kernels printed on the simulator. On a card the driver writes it to the process's stdout.
     pub printed: String,
     /// Whether they printed more than was kept.

@@ -1,11 +1,12 @@
 //! What every stage of one command shares.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use parlab_base::error::Result;
 use parlab_base::layer::Layer;
-use parlab_base::os;
+use parlab_base::{os, parallel};
 use parlab_compile::{Builder, Bundle, Embedded, Rustc};
 use parlab_lab::{Catalog, Lab, Track};
 use parlab_report::{LabReport, Machine, Report};
@@ -35,6 +36,7 @@ pub struct Context {
     /// `None` while the user runs their own code.
     pub confinement: Option<Confinement>,
     baselines: Baselines,
+    yardsticks: Mutex<HashMap<String, [f64; 2]>>,
     gpus: OnceLock<Result<Gpus, NoGpu>>,
 }
 
@@ -48,6 +50,7 @@ impl Context {
             device,
             confinement: None,
             baselines: Baselines::default(),
+            yardsticks: Mutex::default(),
             gpus: OnceLock::new(),
         }
     }
@@ -112,6 +115,18 @@ impl Context {
     pub(crate) fn device_for(&self, track: Track, lease: &Lease) -> Outcome<Option<DeviceHandle>> {
         let gpus = (track == Track::Gpu).then(|| self.gpus()).transpose();
         Ok(gpus.map_err(|none| Failure::new(none.verdict, None, &none.reason))?.map(|gpus| gpus.best(lease)))
+    }
+
+    /// The figures that are filed under `key`, which `measure` finds on first need.
+    pub(crate) fn yardstick(
+        &self,
+        key: String,
+        measure: impl FnOnce() -> Option<[f64; 2]>,
+    ) -> Option<[f64; 2]> {
+        let known = parallel::lock(&self.yardsticks).get(&key).copied();
+        known.or_else(|| {
+            measure().map(|figures| *parallel::lock(&self.yardsticks).entry(key).or_insert(figures))
+        })
     }
 
     pub(crate) fn oracle<'a>(&self, lab: &'a Lab) -> Result<Oracle<'a>> {

@@ -14,6 +14,7 @@ pub mod launch;
 mod oracle;
 pub mod profile;
 pub mod selftest;
+pub mod sharing;
 mod solution;
 pub mod stream;
 #[cfg(test)]

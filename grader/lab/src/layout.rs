@@ -35,7 +35,8 @@ pub const HANDED_OUT_LABS: &str = ".parlab/labs";
 /// Marks the top of a student's folder, and holds the version of its layout.
 pub const MARKER: &str = ".parlab/folder.toml";
 
-pub const FOLDER_FORMAT: u32 = 1;
+/// A folder of version 1 differs only in that its built-in labs have their first rubric.
+pub const FOLDER_FORMAT: u32 = 2;
 
 /// Whether `folder` is the top of a student's folder.
 pub fn is_student_root(folder: &Path) -> bool {

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use parlab_base::toml_file::TomlError;
 use parlab_reference::{BadInput, Precision, Setting, Settings, Tolerance};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use toml::Spanned;
 
 use crate::custom::spec::ProblemSpec;
 use crate::folder::Folder;
+pub use crate::points::{CaseGroup, Points, SpeedScale};
+use crate::technique::Technique;
 use crate::track::Track;
 
 pub const FILE: &str = "lab.toml";
@@ -82,6 +84,10 @@ pub struct TrackPlan {
     /// All that is taken from a submission.
     pub files: Spanned<Vec<String>>,
     pub points: Points,
+    #[serde(default)]
+    pub require: Vec<Technique>,
+    #[serde(default)]
+    pub parallel: ParallelPlan,
     pub timing: Option<TimingPlan>,
     pub counters: Option<CounterPlan>,
     /// For a student who has not begun, gentlest first.
@@ -92,18 +98,13 @@ pub struct TrackPlan {
     pub speed_hints: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+/// How the sharing of the work is measured.
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
-pub struct Points {
-    pub correct: f64,
-    pub speed: f64,
-    pub counters: f64,
-}
-
-impl Points {
-    pub fn total(&self) -> f64 {
-        self.correct + self.speed + self.counters
-    }
+pub struct ParallelPlan {
+    pub input: Option<Recipe>,
+    /// The parallelism that earns full points.
+    pub full: Option<f64>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -113,6 +114,9 @@ pub struct TimingPlan {
     pub par: Spanned<String>,
     /// The input at which speed is judged, in the lab's first precision.
     pub scored: Recipe,
+    /// Further such inputs. All share the points for speed equally.
+    #[serde(default)]
+    pub also_scored: Vec<Recipe>,
     /// The other inputs of the throughput plot.
     #[serde(default)]
     pub sizes: Vec<Recipe>,

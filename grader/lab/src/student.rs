@@ -18,6 +18,8 @@ use crate::manifest;
 pub struct StudentFolder {
     /// The folder that was named, or the current one as an empty path.
     start: PathBuf,
+    /// Whether it was made when the built-in labs had their first rubric.
+    pub has_first_rubric: bool,
 }
 
 impl StudentFolder {
@@ -26,12 +28,15 @@ impl StudentFolder {
         if let Some(dir) = dir.filter(|dir| !dir.is_dir()) {
             return Err(Error::in_file(dir, "there is no such folder; `parlab init DIR` makes one"));
         }
-        let folder = Self { start: dir.map(Path::to_owned).unwrap_or_default() };
+        let mut folder = Self { start: dir.map(Path::to_owned).unwrap_or_default(), ..Self::default() };
         #[derive(Deserialize)]
-        struct Marker {}
+        struct Marker {
+            format: u32,
+        }
         let marker = folder.root().join(MARKER);
         if marker.is_file() {
-            toml_file::parse::<Marker>(&marker, &files::read_text(&marker)?, FOLDER_FORMAT)?;
+            let marker: Marker = toml_file::parse(&marker, &files::read_text(&marker)?, FOLDER_FORMAT)?;
+            folder.has_first_rubric = marker.format == 1;
         }
         Ok(folder)
     }

@@ -12,12 +12,15 @@ use crate::layout::{KERNEL_FILE, is_plain_file_name, is_plain_name};
 use crate::manifest::{Case, Manifest, TrackPlan};
 use crate::track::{Language, Track};
 
+/// Any less could not be told from sequential work.
+const LEAST_FULL_PARALLELISM: f64 = 1.5;
+
 /// No tolerance, limit or number of points may be negative, infinite or NaN.
 fn check_numbers(text: &str) -> Result<(), TomlError> {
     fn check(key: &str, value: &Spanned<DeValue>) -> Result<(), TomlError> {
         let number = match value.get_ref() {
             // A recipe, which is the lab's to check.
-            _ if key == "scored" => None,
+            _ if key == "scored" || key == "input" => None,
             DeValue::Table(table) => {
                 return table.iter().try_for_each(|(key, value)| check(key.get_ref(), value));
             }
@@ -139,8 +142,24 @@ impl Lab {
                     .to_owned(),
             );
         }
+        if let Some(fault) = plan.points.fault(&Vec::from_iter(self.manifest.cases.iter().map(Case::name))) {
+            return refuse(fault);
+        }
+        if let Some(technique) = plan.require.iter().find(|technique| technique.track() != track) {
+            return refuse(format!("only the {} track can require {}", technique.track(), technique.words()));
+        }
+        if plan.parallel.full.is_some_and(|full| full < LEAST_FULL_PARALLELISM) {
+            return refuse(format!(
+                "`full` in [tracks.{track}.parallel] must be at least {LEAST_FULL_PARALLELISM}"
+            ));
+        }
+        for recipe in plan.parallel.input.iter() {
+            self.problem
+                .validate(&recipe.settings())
+                .map_err(|error| recipe.blame(error, plan.files.span()))?;
+        }
         for timing in plan.timing.iter() {
-            for recipe in timing.sizes.iter().chain([&timing.scored]) {
+            for recipe in timing.sizes.iter().chain(&timing.also_scored).chain([&timing.scored]) {
                 self.problem
                     .validate(&recipe.settings())
                     .map_err(|error| recipe.blame(error, timing.par.span()))?;

@@ -115,6 +115,7 @@ diagnoses! {
     NoSendBuffer = "no-send-buffer",
     ArrivalOrder = "arrival-order",
     CallsMix = "calls-mix",
+    RequirementNotMet = "requirement-not-met",
     AmbiguousFiles = "ambiguous-files",
 }
 

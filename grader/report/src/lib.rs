@@ -4,6 +4,7 @@
 
 pub mod bench;
 mod build;
+mod credit;
 mod diagnosis;
 pub mod divergence;
 pub mod launch;
@@ -12,6 +13,7 @@ mod report;
 mod score;
 pub mod scoring;
 pub mod selftest;
+mod sharing;
 mod timeline;
 mod timing;
 mod track;
@@ -19,9 +21,11 @@ pub mod trajectory;
 mod verdict;
 
 pub use build::Build;
+pub use credit::CaseCredit;
 pub use diagnosis::Diagnosis;
 pub use report::{LabReport, Machine, Report};
 pub use score::{Part, Score};
+pub use sharing::{SharedAmong, Sharing};
 pub use timeline::{Link, Timeline};
 pub use timing::{
     FULL_SHARE, GpuSetUp, Measurement, MpiTiming, SOLUTION, Sample, Sent, SpeedSummary, Timing,

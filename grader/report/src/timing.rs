@@ -91,9 +91,15 @@ pub struct Timing {
     pub cores: usize,
     /// The input at which speed is judged.
     pub scored_input: String,
+    /// Further such inputs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_scored: Vec<String>,
     pub scored_precision: Option<Precision>,
     /// The rung that earns full points.
     pub par: String,
+    /// The first rung, if the points for speed start from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plain: Option<String>,
     /// The ladder, lowest first.
     pub rungs: Vec<String>,
     /// The rung that the solution is, if it is one.
@@ -142,6 +148,26 @@ impl Timing {
     pub fn scored<'a>(&'a self, name: &'a str) -> Option<&'a Measurement> {
         let threads = self.mpi.as_ref().map_or(self.cores, |mpi| mpi.threads);
         self.at_scored_input(name).find(|measurement| measurement.threads == threads)
+    }
+
+    /// The same measurements once for each input at which speed is judged, with that one as the scored input.
+    pub fn for_each_scored_input(&self) -> impl Iterator<Item = Self> {
+        let inputs = [&self.scored_input].into_iter().chain(&self.also_scored);
+        inputs.map(|input| Self { scored_input: input.clone(), ..self.clone() })
+    }
+
+    /// The rungs whose times the points follow from.
+    pub fn standards(&self) -> Vec<&str> {
+        [&self.par].into_iter().chain(&self.plain).map(String::as_str).collect()
+    }
+
+    /// What a rung's speed earns, for a chart's label.
+    pub fn label(&self, rung: &str) -> String {
+        match rung {
+            _ if rung == self.par => format!("{rung} (full points)"),
+            _ if Some(rung) == self.plain.as_deref() => format!("{rung} (the start)"),
+            _ => rung.to_owned(),
+        }
     }
 
     /// The fewest cores on which speed can be judged, away from a card.

@@ -9,8 +9,10 @@ use parlab_reference::{Judgement, Precision};
 use serde::{Deserialize, Serialize};
 
 use crate::build::Build;
+use crate::credit::CaseCredit;
 use crate::diagnosis::Diagnosis;
 use crate::score::Score;
+use crate::sharing::Sharing;
 use crate::timeline::Timeline;
 use crate::timing::{SpeedSummary, Timing};
 use crate::verdict::Verdict;
@@ -51,6 +53,12 @@ pub struct TrackReport {
     pub notes: Vec<String>,
     pub advice: Vec<Advice>,
     pub counters: Option<CounterReport>,
+    /// Of work that passed, if the rubric has points for it.
+    #[serde(default, rename = "parallel")]
+    pub sharing: Option<Sharing>,
+    /// Of work that failed, if the rubric gives such work any points.
+    #[serde(default)]
+    pub credit: Option<Vec<CaseCredit>>,
     #[serde(rename = "speed")]
     pub summary: Option<SpeedSummary>,
     pub timing: Option<Timing>,
@@ -85,11 +93,21 @@ impl TrackReport {
             notes: Vec::new(),
             advice: Vec::new(),
             counters: None,
+            sharing: None,
+            credit: None,
             summary: None,
             timing: None,
             timeline: None,
             score: None,
         }
+    }
+
+    /// Whether it ran and failed in a way that leaves room for partial credit.
+    pub fn may_be_a_near_miss(&self) -> bool {
+        use Diagnosis::{BrokeHarness, BrokeTheTools, NoKernel, RequirementNotMet};
+        matches!(self.verdict, Verdict::Wrong | Verdict::Crashed | Verdict::TimedOut | Verdict::OverLimit)
+            && !self.cases.is_empty()
+            && !matches!(self.diagnosis, Some(NoKernel | RequirementNotMet | BrokeHarness | BrokeTheTools))
     }
 
     /// The cases that passed, and those that ran.

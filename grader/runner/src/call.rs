@@ -16,11 +16,20 @@ pub struct Call {
     pub left_out: Option<OperationKind>,
     /// Whether the simulator gives every check only to a sample of a large launch's blocks.
     pub sampled: bool,
+    /// If false, the run may come back without its outputs.
+    pub wants_outputs: bool,
 }
 
 impl Call {
     /// On every core, with nothing tuned.
     pub fn within(time_limit: Duration) -> Self {
-        Self { threads: os::cores(), time_limit, tunables: Vec::new(), left_out: None, sampled: false }
+        Self {
+            threads: os::cores(),
+            time_limit,
+            tunables: Vec::new(),
+            left_out: None,
+            sampled: false,
+            wants_outputs: true,
+        }
     }
 }

@@ -11,6 +11,7 @@ use parlab_report::{CompilerMessage, Link, PeakMemory};
 use crate::call::Call;
 use crate::device::spec::Target;
 use crate::failure::Outcome;
+use crate::thread_times::ThreadTimes;
 
 /// Calls that came to their end.
 #[derive(Debug, Default)]
@@ -26,6 +27,8 @@ pub struct Run {
     /// Which thread wrote what, if the call's tunables asked.
     pub writes: Vec<wire::PageWrite>,
     pub ranks: Option<RankRecord>,
+    /// How its threads shared the work, if the call's tunables asked.
+    pub effort: Option<wire::Effort>,
 }
 
 /// What a device took to get ready.
@@ -44,6 +47,8 @@ pub struct RankRecord {
     /// By the ranks' own clocks: the slowest rank's time for each call, added up.
     pub time: Duration,
     pub traffic: Vec<Traffic>,
+    /// Each rank's processor time outside MPI, if the call's tunables asked.
+    pub own_times: Vec<Duration>,
     /// Of the rank whose memory grew most, where the call was repeated.
     pub memory: Option<PeakMemory>,
 }
@@ -72,6 +77,11 @@ pub trait Executor: Send + Sync {
     /// What its device has taken to get ready so far.
     fn set_up(&self) -> SetUp {
         SetUp::default()
+    }
+
+    /// The processor time that its threads have used since its process started, if the system shows that.
+    fn thread_times(&self) -> Option<ThreadTimes> {
+        None
     }
 
     /// From now on, leaves out the checks that would slow a call down.

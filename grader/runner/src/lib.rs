@@ -12,6 +12,7 @@ mod fake;
 mod mpi;
 mod process;
 mod program;
+mod thread_times;
 
 pub use arena::Arena;
 pub use call::Call;
@@ -23,3 +24,4 @@ pub use mpi::executor::MpiExecutor;
 pub use mpi::launcher::Launcher;
 pub use process::ProcessExecutor;
 pub use program::Program;
+pub use thread_times::ThreadTimes;

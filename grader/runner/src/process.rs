@@ -23,6 +23,7 @@ use crate::device::spec::{DeviceSpec, Target};
 use crate::executor::{Executor, Run, SetUp};
 use crate::failure::{Ending, Failure, Outcome, kernel_message, shorten, tampered};
 use crate::program::Program;
+use crate::thread_times::ThreadTimes;
 
 const START_TIME: Duration = Duration::from_secs(30);
 
@@ -129,14 +130,19 @@ impl ProcessExecutor {
             stopped = idle;
             trace = Some(found);
         }
-        let writes = answer?;
+        let (writes, effort) = match answer? {
+            SolutionStatus::Watched { writes } => (writes, None),
+            SolutionStatus::Sampled { effort } => (Vec::new(), Some(effort)),
+            _ => (Vec::new(), None),
+        };
         let outputs = job
             .calls
             .iter()
+            .filter(|_| call.wants_outputs)
             .map(|arguments| running.arena.outputs(&self.program.signature, precision, arguments));
         let outputs = outputs.collect::<Result<_, _>>().map_err(|_| tampered())?;
         let printed = trace.as_mut().map(|trace| std::mem::take(&mut trace.printed)).unwrap_or_default();
-        Ok(Run { outputs, elapsed: stopped - started, cpu_time, printed, trace, writes, ranks: None })
+        Ok(Run { outputs, elapsed: stopped - started, cpu_time, printed, trace, writes, ranks: None, effort })
     }
 
     fn note_compilation(&mut self, compiled: &Compiled) {
@@ -184,10 +190,11 @@ impl ProcessExecutor {
         wire::receive(frame.as_slice()).map_err(|_| tampered())
     }
 
-    fn accept(&self, status: SolutionStatus) -> Outcome<Vec<wire::PageWrite>> {
+    fn accept(&self, status: SolutionStatus) -> Outcome<SolutionStatus> {
         match status {
-            SolutionStatus::Done => Ok(Vec::new()),
-            SolutionStatus::Watched { writes } => Ok(writes),
+            SolutionStatus::Done | SolutionStatus::Watched { .. } | SolutionStatus::Sampled { .. } => {
+                Ok(status)
+            }
             SolutionStatus::Ready => Err(tampered()),
             SolutionStatus::Failed { message } => Err(Failure::new(
                 Verdict::Crashed,
@@ -249,6 +256,10 @@ impl Executor for ProcessExecutor {
 
     fn set_up(&self) -> SetUp {
         self.set_up
+    }
+
+    fn thread_times(&self) -> Option<ThreadTimes> {
+        ThreadTimes::of(self.running.as_ref()?.solution.id())
     }
 
     fn measure_link(&mut self) -> Option<Link> {

@@ -77,6 +77,9 @@ pub struct Outcome {
     pub printed_truncated: bool,
     /// Counters for the whole launch. With counters off, only `warp_instructions` is filled in.
     pub totals: Counters,
+    /// The most instructions that had to run one after another: those of a warp, and of the warps that it waited for
+    /// at barriers. Of a block's warps, only four run at a time.
+    pub longest_chain: u64,
     /// Counters for each line of the user's file that ran, in order.
     pub lines: Vec<LineProfile>,
 }

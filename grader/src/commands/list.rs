@@ -51,7 +51,7 @@ fn listing(lab: &Lab) -> Result<LabListing> {
                 .collect())
         };
         let files = plan.files.get_ref().clone();
-        let points = plan.points.correct + plan.points.speed + plan.points.counters;
+        let points = plan.points.total();
         tracks.push(TrackListing {
             track,
             files,

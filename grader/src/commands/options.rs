@@ -111,7 +111,12 @@ impl SolutionOptions {
             let folder = StudentFolder::open(self.dir.as_deref())?;
             named = named.iter().map(|lab| folder.argument(lab)).collect();
         }
-        let pair = |lab: Lab| self.submission(bundle, &lab).map(|submission| (lab, submission));
+        let is_in_folder = self.solution.is_none() && (bundle.is_none() || self.dir.is_some());
+        let has_first_rubric = is_in_folder && StudentFolder::open(self.dir.as_deref())?.has_first_rubric;
+        let pair = |lab: Lab| {
+            let submission = self.submission(bundle, &lab)?;
+            Ok((if has_first_rubric { lab.with_first_rubric() } else { lab }, submission))
+        };
         open_labs(bundle, &named)?.into_iter().map(pair).collect()
     }
 }

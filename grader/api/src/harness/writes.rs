@@ -6,15 +6,14 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicPtr, AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use super::signals;
 use crate::tunables;
-use crate::wire::{Argument, CallBatch, PageWrite};
+use crate::wire::{CallBatch, PageWrite};
 
 /// The tunable that turns this on: the microseconds that a thread waits at each new page.
 pub const DELAY: &str = "parlab-page-delay";
 /// The tunable for how many times as long the first thread waits. That thread is reported as number 1.
 pub const HANDICAP: &str = "parlab-page-handicap";
-/// Linux raises the one, and macOS the other.
-const SIGNALS: [i32; 2] = [libc::SIGSEGV, libc::SIGBUS];
 
 struct PageTracker {
     /// The address of the first page.
@@ -70,14 +69,9 @@ pub(super) fn watching<T>(
     arena: usize,
     work: impl FnOnce() -> T,
 ) -> (T, Option<Vec<PageWrite>>) {
-    let array = |argument: &Argument| match *argument {
-        Argument::Array { offset, bytes } => Some((arena + offset as usize, bytes as usize)),
-        _ => None,
-    };
-    let last_array = job.calls.iter().flatten().rev().find_map(array);
+    let last_array = signals::arrays(job, arena).last();
     let Some((delay, (address, bytes))) = tunables::get(DELAY).zip(last_array) else { return (work(), None) };
-    // SAFETY: this only reads a constant of the system.
-    let page_bytes = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let page_bytes = signals::page_bytes();
     let start = address / page_bytes * page_bytes;
     let lead = address % page_bytes;
     // A stray thread of the solution may still be in the handler when the job ends, so this is never freed.
@@ -91,14 +85,7 @@ pub(super) fn watching<T>(
         pages: (0..(lead + bytes).div_ceil(page_bytes)).map(|_| AtomicU64::new(0)).collect(),
     }));
     TRACKER.store(std::ptr::from_ref(tracker).cast_mut(), Ordering::Release);
-    for signal in SIGNALS {
-        // SAFETY: all zeros is a valid `sigaction`, and `on_fault` neither allocates nor locks.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            (action.sa_sigaction, action.sa_flags) = (on_fault as *const () as usize, libc::SA_SIGINFO);
-            libc::sigaction(signal, &action, std::ptr::null_mut());
-        }
-    }
+    signals::FAULTS.into_iter().for_each(|signal| signals::handle(signal, on_fault));
     tracker.protect(0..tracker.pages.len(), libc::PROT_READ);
     let outcome = work();
     tracker.protect(0..tracker.pages.len(), libc::PROT_READ | libc::PROT_WRITE);

@@ -48,7 +48,15 @@ message! {
         Failed { message: String },
         /// As `Done`, for a job that asked who wrote what.
         Watched { writes: Vec<PageWrite> },
+        /// As `Done`, in a process whose threads are sampled.
+        Sampled { effort: Effort },
     }
+}
+
+message! {
+    /// Nanoseconds of processor time: of all threads; on the longest chain, where threads that work at the same time
+    /// count as one; of a thread that worked alone; and that the answer needed.
+    struct Effort { work: u64, chain: u64, serial: u64, needed: u64 }
 }
 
 message! {

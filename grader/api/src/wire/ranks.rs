@@ -22,6 +22,8 @@ pub const LIFELINE: &str = "lifeline";
 pub const BOARD: &str = "board";
 /// The length of that file.
 pub const BOARD_BYTES: u64 = 4096;
+/// The tunable that asks each rank for its processor time outside MPI.
+pub const OWN_TIME: &str = "parlab-own-time";
 /// Stands for any rank, or any tag.
 pub const ANY: u32 = u32::MAX;
 
@@ -100,8 +102,9 @@ message! {
 }
 
 message! {
-    /// What a rank asked of MPI during a job. `collective` is the first that moved data.
-    struct CallSummary { messages: u64, sent_bytes: u64, collective: Option<String>, sent: Vec<PeerDatatype>, received: Vec<PeerDatatype>, partitions: Vec<Partition> }
+    /// What a rank asked of MPI during a job. `collective` is the first that moved data. `own_nanoseconds` is its
+    /// processor time outside MPI, if the job has [`OWN_TIME`].
+    struct CallSummary { messages: u64, sent_bytes: u64, collective: Option<String>, sent: Vec<PeerDatatype>, received: Vec<PeerDatatype>, partitions: Vec<Partition>, own_nanoseconds: u64 }
 }
 
 message! {

@@ -5,7 +5,7 @@ use parlab_base::error::Result;
 use parlab_base::format;
 use parlab_report::{LabReport, Report, Score};
 
-use super::speed_chart::speed_chart;
+use super::speed_chart::speed_charts;
 use super::templates;
 use crate::assignment::Assignment;
 use crate::marks::{Marks, StudentMarks, TrackMarks};
@@ -29,9 +29,9 @@ pub fn page(
         let result = path.as_ref().map(|path| store.result(path)).transpose()?.flatten();
         let mut report = match result.filter(|_| verdict.is_judged()) {
             Some(result) => {
-                svgs.extend(
-                    speed_chart(&result.report, &result.machine).map(|chart| chart.svg()).transpose()?,
-                );
+                for chart in speed_charts(&result.report, &result.machine) {
+                    svgs.push(chart.svg()?);
+                }
                 machine = Some(result.machine.clone());
                 result.into_public()
             }

@@ -6,6 +6,7 @@ mod dependencies;
 pub(crate) mod glue;
 pub(crate) mod hazards;
 mod libraries;
+pub mod linked;
 mod messages;
 mod mpi;
 pub(crate) mod rustc;

@@ -14,6 +14,7 @@ pub(super) struct Observed {
     coverage: Coverage,
     pub checking_effort: u64,
     profiles: Vec<KernelProfile>,
+    longest_chain: u64,
     printed: String,
     printed_truncated: bool,
 }
@@ -64,6 +65,7 @@ impl Observed {
         if threads(shape) > threads(&profile.shape) {
             profile.shape = *shape;
         }
+        self.longest_chain += outcome.longest_chain;
         profile.launches += 1;
         profile.totals += &outcome.totals;
         for line in &outcome.lines {
@@ -79,6 +81,7 @@ impl Observed {
         trace.cautions = self.cautions;
         trace.coverage = self.coverage;
         trace.profiles = self.profiles;
+        trace.longest_chain = self.longest_chain;
         trace.printed = self.printed;
         trace.printed_truncated = self.printed_truncated;
     }

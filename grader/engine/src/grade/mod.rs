@@ -2,10 +2,12 @@
 
 mod blame;
 mod counters;
+mod credit;
 mod memory_cap;
 mod retiming;
 mod second_build;
 mod stages;
+mod techniques;
 
 use counters::Counted;
 use parlab_base::error::{Error, Result};
@@ -13,7 +15,7 @@ use parlab_base::{os, terminal};
 use parlab_lab::manifest::TrackPlan;
 use parlab_lab::{Lab, Origin, STUB, Submission, Track};
 use parlab_reference::Observation;
-use parlab_report::{Build, LabReport, Score, TrackReport, Verdict};
+use parlab_report::{Build, Diagnosis, LabReport, Score, TrackReport, Verdict, scoring};
 use parlab_runner::device::lease::{self, Lease, OnHealthyCard};
 use second_build::Attempt;
 use stages::Stages;
@@ -21,10 +23,12 @@ use stages::Stages;
 use crate::cases::Selection;
 use crate::context::Context;
 use crate::judge::{self, Checked, Conclusion, Controls};
+use crate::sharing;
 use crate::solution::Solution;
 use crate::timing::{self, Extent};
 
 pub use counters::profile;
+pub use credit::credit;
 pub use retiming::time_for_score;
 pub use stages::with_new_times;
 
@@ -33,7 +37,7 @@ pub use stages::with_new_times;
 pub enum Depth {
     /// The cases alone.
     Check,
-    /// And the simulator's counters, and a score with the points for speed withheld.
+    /// And the sharing of the work, the simulator's counters, and a score with the points for speed withheld.
     Correctness,
     /// And the times.
     Speed,
@@ -91,8 +95,18 @@ pub fn track(
         };
         blame::attribute_faults(attempt, control)?
     };
-    let points = (depth > Depth::Check).then_some(&grading.plan.points);
-    Ok(stages.into_report(track, submission.hashes(lab, track), points))
+    let mut report = stages.into_report(track, submission.hashes(lab, track));
+    if report.diagnosis != Some(Diagnosis::RequirementNotMet) {
+        report.notes.extend(techniques::stated(&grading.plan.require));
+    }
+    if depth > Depth::Check {
+        let points = &grading.plan.points;
+        if points.credits_failing_work() && report.may_be_a_near_miss() {
+            report.credit = credit(context, lab, submission, &report, selection)?;
+        }
+        report.score = Some(scoring::score(&report, points));
+    }
+    Ok(report)
 }
 
 /// What every attempt at one track shares.
@@ -165,6 +179,9 @@ impl<'a> Grading<'a> {
         let trouble = trouble
             .map(|trouble| format!("The simulator was used, because {}.", trouble.trim_end_matches('.')));
         let checked = Checked { notes: trouble.into_iter().chain(checked.notes).collect(), ..checked };
+        let is_whole = conclusion.verdict == Verdict::Passed && self.selection.case.is_none();
+        let unmet = if is_whole { techniques::unmet(self.context, &solution, seed)? } else { None };
+        let conclusion = unmet.unwrap_or(conclusion);
         if conclusion.verdict != Verdict::Passed || depth == Depth::Check {
             return Ok((Stages { checked, ..Stages::stopped(conclusion) }, observed));
         }
@@ -173,11 +190,15 @@ impl<'a> Grading<'a> {
             Some((plan, gpus)) => counters::count(&solution, &gpus.toolchain, plan, &checked.cases, seed)?,
             None => Counted::default(),
         };
-        let stages = Stages { checked, counted, ..Stages::stopped(conclusion) };
-        let stages = match self.plan.timing.as_ref().filter(|_| depth == Depth::Speed) {
+        let mut stages = Stages { checked, counted, ..Stages::stopped(conclusion) };
+        if self.plan.points.parallel > 0.0 {
+            stages = stages.shared(sharing::measure(self.context, &solution, seed)?);
+        }
+        let is_timed = depth == Depth::Speed && stages.verdict() == Verdict::Passed;
+        let stages = match self.plan.timing.as_ref().filter(|_| is_timed) {
             Some(_) if self.lab.stored_seed().is_some() => {
                 let note = "This lab was handed out without its baseline, so only your course can time it.";
-                Stages { notes: vec![note.to_owned()], ..stages }
+                Stages { notes: [stages.notes, vec![note.to_owned()]].concat(), ..stages }
             }
             Some(plan) if !solution.is_simulated() => {
                 terminal::stage(&format!("{} {}: every case passed; timing", self.lab.name, self.track));

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use parlab_lab::Track;
-use parlab_lab::manifest::Points;
-use parlab_report::{Build, Timing, TrackReport, Verdict, scoring};
+use parlab_report::{Build, Sharing, Timing, TrackReport, Verdict};
 
 use super::counters::Counted;
 use super::second_build;
 use crate::advice;
 use crate::judge::{Checked, Conclusion};
+use crate::sharing::SharingOutcome;
 use crate::timing::TimingOutcome;
 
 #[derive(Debug, Clone)]
@@ -20,6 +20,7 @@ pub struct Stages {
     pub(super) build: Build,
     pub(super) checked: Checked,
     pub(super) counted: Counted,
+    pub(super) sharing: Option<Sharing>,
     pub(super) timing: Option<Timing>,
     /// The UUID of the card that it ran on.
     pub(super) card: Option<String>,
@@ -35,6 +36,7 @@ impl Stages {
             build: Build::Usual,
             checked: Checked::default(),
             counted: Counted::default(),
+            sharing: None,
             timing: None,
             card: None,
             notes: Vec::new(),
@@ -43,6 +45,15 @@ impl Stages {
 
     pub(super) fn verdict(&self) -> Verdict {
         self.conclusion.verdict
+    }
+
+    pub(super) fn shared(mut self, outcome: SharingOutcome) -> Self {
+        match outcome {
+            SharingOutcome::Measured(sharing) => self.sharing = Some(sharing),
+            SharingOutcome::Failed(conclusion) => self.conclusion = *conclusion,
+            SharingOutcome::Abandoned(note) => self.notes.push(note),
+        }
+        self
     }
 
     pub(super) fn timed(mut self, outcome: TimingOutcome) -> Self {
@@ -57,17 +68,12 @@ impl Stages {
         self
     }
 
-    /// It has a score if there are `points`.
-    pub(super) fn into_report(
-        self,
-        track: Track,
-        sources: BTreeMap<String, String>,
-        points: Option<&Points>,
-    ) -> TrackReport {
-        let Self { conclusion, build, checked, counted, timing, card, mut notes } = self;
+    /// It has no score yet.
+    pub(super) fn into_report(self, track: Track, sources: BTreeMap<String, String>) -> TrackReport {
+        let Self { conclusion, build, checked, counted, sharing, timing, card, mut notes } = self;
         let build = Some(build).filter(|&build| build != Build::Usual);
         notes.extend(build.map(second_build::note));
-        let report = TrackReport {
+        TrackReport {
             track,
             verdict: conclusion.verdict,
             diagnosis: conclusion.diagnosis,
@@ -89,12 +95,13 @@ impl Stages {
             notes: checked.notes.into_iter().chain(counted.note).chain(notes).collect(),
             advice: checked.advice.into_iter().chain(timing.iter().flat_map(advice::from_timing)).collect(),
             counters: counted.report,
+            sharing,
+            credit: None,
             summary: timing.as_ref().and_then(Timing::summary),
             timing,
             timeline: counted.timeline,
             score: None,
-        };
-        TrackReport { score: points.map(|points| scoring::score(&report, points)), ..report }
+        }
     }
 }
 
@@ -115,7 +122,13 @@ pub fn with_new_times(mut passed: TrackReport, outcome: TimingOutcome, build: Bu
         notes: passed.notes,
     };
     let counted = Counted { report: passed.counters, timeline: passed.timeline, note: None };
-    let stages =
-        Stages { build, checked, counted, card: passed.card, ..Stages::stopped(Conclusion::passed()) };
-    stages.timed(outcome).into_report(passed.track, passed.sources, None)
+    let stages = Stages {
+        build,
+        checked,
+        counted,
+        sharing: passed.sharing,
+        card: passed.card,
+        ..Stages::stopped(Conclusion::passed())
+    };
+    stages.timed(outcome).into_report(passed.track, passed.sources)
 }

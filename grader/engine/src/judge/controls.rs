@@ -60,7 +60,7 @@ impl<'a> Controls<'a> {
     }
 
     /// Whether the words of `solution` leave room for a race between its threads.
-    pub(super) fn may_race(solution: &Solution) -> bool {
+    pub(crate) fn may_race(solution: &Solution) -> bool {
         let hazards = Builder::hazards(&Unit::new(solution.lab, &solution.submission, solution.track));
         hazards.has_unsafe || hazards.shares_state
     }

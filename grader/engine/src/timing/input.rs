@@ -1,11 +1,14 @@
 //! One input on which solutions are timed.
 
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use parlab_base::error::{Error, Result};
+use parlab_base::{hash, parallel};
 use parlab_lab::Lab;
 use parlab_reference::{Precision, Settings, Values};
 use parlab_report::Measurement;
+use rayon::prelude::*;
 
 pub const FEW_SAMPLES: usize = 3;
 
@@ -27,6 +30,15 @@ pub struct TimedInput {
     pub blank: Measurement,
     pub input_bytes: usize,
     pub seed: u64,
+    pub latest: Arc<Mutex<Batch>>,
+}
+
+/// The inputs of one turn's calls. All who take that turn get the same.
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// The seed of the first.
+    seed: Option<u64>,
+    pub inputs: Vec<Values>,
 }
 
 impl TimedInput {
@@ -58,11 +70,52 @@ impl TimedInput {
             blank,
             input_bytes: example.size_bytes(),
             seed,
+            latest: Arc::default(),
         })
+    }
+
+    /// `others` as further scored inputs beside this one. Measurements are filed under their input's words, so any that
+    /// are the same get a number.
+    pub fn also_scored(&self, others: impl Iterator<Item = Result<Self>>) -> Result<Vec<Self>> {
+        let mut all: Vec<Self> = Vec::new();
+        for (number, other) in (2..).zip(others) {
+            let mut other = Self { samples: MANY_SAMPLES, ..other? };
+            if all.iter().chain([self]).any(|known| known.blank.input == other.blank.input) {
+                other.blank.input += &format!(", input {number}");
+            }
+            all.push(other);
+        }
+        Ok(all)
     }
 
     pub fn generate(&self, lab: &Lab, seed: u64) -> Result<Values> {
         generate(lab, &self.recipe, self.precision, seed)
+    }
+
+    pub fn seed_for(&self, purpose: &str, turn: &str, call: usize) -> u64 {
+        hash::derive_seed(
+            self.seed,
+            &format!("{purpose} {} {} {turn}/{call}", self.blank.input, self.threads),
+        )
+    }
+
+    /// Frees the inputs of the latest turn.
+    pub fn drop_batch(&self) {
+        *parallel::lock(&self.latest) = Batch::default();
+    }
+
+    /// The inputs of at least `calls` calls in `turn`.
+    pub fn batch(&self, lab: &Lab, turn: &str, calls: usize) -> Result<MutexGuard<'_, Batch>> {
+        let mut batch = parallel::lock(&self.latest);
+        let seed = Some(self.seed_for("time", turn, 0));
+        if batch.seed != seed {
+            *batch = Batch { seed, inputs: Vec::new() };
+        }
+        let generate = |call| self.generate(lab, self.seed_for("time", turn, call));
+        let more: Vec<_> =
+            (batch.inputs.len()..calls).into_par_iter().map(generate).collect::<Result<_>>()?;
+        batch.inputs.extend(more);
+        Ok(batch)
     }
 }
 

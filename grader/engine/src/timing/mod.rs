@@ -12,7 +12,7 @@ pub(crate) mod timed_solution;
 use parlab_base::error::{Error, Result};
 use parlab_base::os;
 use parlab_base::parallel::in_parallel;
-use parlab_lab::manifest::{Clock, TimingPlan};
+use parlab_lab::manifest::{Clock, SpeedScale, TimingPlan};
 use parlab_lab::{BASELINE, REFERENCE, Submission, Track};
 use parlab_reference::Precision;
 use parlab_report::{SOLUTION, Timeline, Timing};
@@ -49,15 +49,15 @@ pub fn time<'a>(
     let mut others: Vec<_> = rungs
         .into_iter()
         .filter(|rung| Some(rung.label()) != ladder.same_as.as_deref())
-        .filter(|rung| extent == Extent::Plots || [REFERENCE, &ladder.par].contains(&rung.label()))
+        .filter(|rung| {
+            extent == Extent::Plots || rung.label() == REFERENCE || ladder.standards().contains(&rung.label())
+        })
         .map(|rung| (rung, track))
         .collect();
     others.push((lab.shipped(BASELINE)?, lab.baseline_track()));
     let build = |(other, track): &(Submission, Track)| {
-        Ok(TimedSolution::new(
-            other.label(),
-            Solution::require(context, lab, other, *track, &solution.lease)?,
-        ))
+        let built = Solution::require(context, lab, other, *track, &solution.lease)?;
+        Ok(TimedSolution { is_trusted: true, ..TimedSolution::new(other.label(), built) })
     };
     let others = in_parallel(&others, build).into_iter().collect::<Result<_>>()?;
     time_beside(solution, &mut Controls::new(context), others, plan, seed, extent, ladder)
@@ -132,7 +132,10 @@ fn ladder(solution: &Solution, rungs: &[Submission], plan: &TimingPlan) -> Resul
             )));
         }
     }
-    Ok(Timing { cores: os::cores(), par, rungs, same_as, ..Timing::default() })
+    let plain = rungs
+        .first()
+        .filter(|_| lab.plan(track).is_ok_and(|plan| plan.points.speed_scale == SpeedScale::Ladder));
+    Ok(Timing { cores: os::cores(), plain: plain.cloned(), par, rungs, same_as, ..Timing::default() })
 }
 
 /// The timeline of one more call at the scored input, and the speed of plain copies on the same card.

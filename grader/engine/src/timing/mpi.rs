@@ -45,8 +45,14 @@ pub fn measure(
     let (library, sent) = schedule.count_messages(&scored, par)?;
     let mut inputs =
         vec![(TimedInput { samples: MANY_SAMPLES, ..scored.clone() }, schedule.names().collect())];
+    let others = scored.also_scored(
+        plan.also_scored.iter().map(|recipe| schedule.input(recipe.settings(), Some(scored.threads))),
+    )?;
+    inputs.extend(others.iter().map(|input| (input.clone(), schedule.names().collect())));
+    let scored_count = inputs.len();
     if extent == Extent::Plots {
-        inputs.extend(schedule.other_sizes(plan, &scored)?);
+        let is_new = |(input, _): &(TimedInput, _)| others.iter().all(|other| other.blank != input.blank);
+        inputs.extend(schedule.other_sizes(plan, &scored)?.into_iter().filter(is_new));
         inputs.extend(
             schedule
                 .other_layouts(plan, &scored)?
@@ -54,8 +60,8 @@ pub fn measure(
                 .map(|input| (input, vec![SOLUTION.to_owned()])),
         );
     }
-    for (input, names) in &inputs {
-        let is_extra = input.blank.work != scored.blank.work;
+    for (number, (input, names)) in inputs.iter().enumerate() {
+        let is_extra = number >= scored_count && input.blank.work != scored.blank.work;
         schedule.run(input, names, if is_extra { plan.sample_seconds } else { f64::INFINITY })?;
     }
     let mpi = MpiTiming {
@@ -70,6 +76,7 @@ pub fn measure(
     let Measurement { input: scored_input, precision: scored_precision, .. } = scored.blank;
     Ok(Timing {
         scored_input,
+        also_scored: others.into_iter().map(|input| input.blank.input).collect(),
         scored_precision,
         mpi: Some(mpi),
         measurements: schedule.measurements,

@@ -102,6 +102,7 @@ pub fn take_turns(
             }
         }
     }
+    input.drop_batch();
     Ok(results)
 }
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use parlab_base::error::Result;
-use parlab_lab::manifest::TimingPlan;
+use parlab_lab::manifest::{Recipe, TimingPlan};
 use parlab_lab::{BASELINE, REFERENCE, Track};
 use parlab_report::{GpuSetUp, Measurement, SOLUTION, Sample, Timing, Verdict};
 use parlab_runner::SetUp;
@@ -32,7 +32,7 @@ struct Step {
 pub enum Extent {
     /// Every size, precision, thread count and rung that a report plots.
     Plots,
-    /// Only what the points need: the scored input beside par and the reference, and the way up to it.
+    /// Only what the points need: the scored input beside the rungs that it is judged by and the reference, and the way up to it.
     Score,
 }
 
@@ -49,7 +49,11 @@ pub(super) fn measure(
         samples: MANY_SAMPLES,
         ..TimedInput::new(lab, plan.scored.settings(), lab.precisions()[0], timing.cores, seed)?
     };
-    for step in steps(solutions, plan, &scored, &timing.par, extent)? {
+    let input =
+        |recipe: &Recipe| TimedInput::new(lab, recipe.settings(), scored.precision, scored.cores, seed);
+    let others = scored.also_scored(plan.also_scored.iter().map(input))?;
+    timing.also_scored = others.iter().map(|input| input.blank.input.clone()).collect();
+    for step in steps(solutions, plan, (&scored, &others), &timing.standards(), extent)? {
         let measured = step.run(solutions, &timing.measurements)?;
         timing.measurements.extend(measured);
         let done = solutions.iter_mut().filter(|timed| !PLOTTED.contains(&timed.name.as_str()));
@@ -72,8 +76,8 @@ pub(super) fn measure(
 fn steps(
     solutions: &[TimedSolution],
     plan: &TimingPlan,
-    scored: &TimedInput,
-    par: &str,
+    (scored, others): (&TimedInput, &[TimedInput]),
+    standards: &[&str],
     extent: Extent,
 ) -> Result<Vec<Step>> {
     let Solution { lab, track, .. } = solutions[0].solution;
@@ -82,18 +86,25 @@ fn steps(
     for precision in lab.precisions().into_iter().filter(|&one| for_plots || one == scored.precision) {
         for recipe in plan.sizes.iter().chain((precision != scored.precision).then_some(&plan.scored)) {
             let input = TimedInput::new(lab, recipe.settings(), precision, scored.cores, scored.seed)?;
-            if input.blank != scored.blank && (for_plots || input.blank.work < scored.blank.work) {
+            let is_scored = others.iter().chain([scored]).any(|scored| scored.blank == input.blank);
+            if !is_scored && (for_plots || input.blank.work < scored.blank.work) {
                 let names: &[&str] = if for_plots { &PLOTTED } else { &[SOLUTION, BASELINE] };
                 all.push(Step::new(input, names, plan.sample_seconds));
             }
         }
     }
-    all.push(Step::new(scored.clone(), &[SOLUTION, REFERENCE, par], SCORED_SECONDS));
     let few = TimedInput { samples: FEW_SAMPLES, ..scored.clone() };
     let plots_threads = for_plots && track == Track::Cpu;
     // A baseline that is far slower than a card is not worth waiting for.
     let baseline_seconds = if plots_threads { SCORED_SECONDS } else { plan.sample_seconds };
-    all.push(Step::new(few.clone(), &[BASELINE], baseline_seconds));
+    for input in [scored].into_iter().chain(others) {
+        all.push(Step::new(input.clone(), &[&[SOLUTION, REFERENCE], standards].concat(), SCORED_SECONDS));
+        all.push(Step::new(
+            TimedInput { samples: FEW_SAMPLES, ..input.clone() },
+            &[BASELINE],
+            baseline_seconds,
+        ));
+    }
     all.sort_by(|Step { input: a, .. }, Step { input: b, .. }| {
         a.precision.cmp(&b.precision).then(a.blank.work.total_cmp(&b.blank.work))
     });
@@ -102,7 +113,7 @@ fn steps(
     }
     // The other rungs run one at a time, so that only one holds memory or a context.
     let names = solutions.iter().map(|timed| timed.name.as_str());
-    for rung in names.filter(|&name| !PLOTTED.contains(&name) && name != par) {
+    for rung in names.filter(|&name| !PLOTTED.contains(&name) && !standards.contains(&name)) {
         all.push(Step::new(few.clone(), &[rung], SCORED_SECONDS));
     }
     Ok(all)
@@ -148,7 +159,7 @@ impl Step {
 
 /// One call of a solution that may be far too slow for `input`; `None` if it is.
 fn try_once(timed: &mut TimedSolution, input: &TimedInput) -> Result<Option<Sample>, TimingError> {
-    match timed.sample(input, 1, "warm 0") {
+    match timed.run(input, 1, "trial", true) {
         Err(TimingError::Failed(failure)) if failure.trial.verdict() == Verdict::TimedOut => Ok(None),
         sample => sample.map(Some),
     }

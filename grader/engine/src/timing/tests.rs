@@ -57,7 +57,7 @@ fn half_of_pars_speed_earns_its_share_of_the_points() {
     let timing = measured(right(40e-6), right(20e-6));
     let report =
         TrackReport { verdict: Verdict::Passed, timing: Some(timing), ..TrackReport::new(Track::Cpu) };
-    let score = scoring::score(&report, &Points { correct: 0.0, speed: 9.0, counters: 0.0 });
+    let score = scoring::score(&report, &Points { speed: 9.0, ..Points::default() });
     assert_eq!((score.earned, score.withheld), (5.0, 0.0));
 }
 

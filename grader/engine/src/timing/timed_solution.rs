@@ -1,12 +1,10 @@
-//! Samples a solution. Every call gets a fresh input, and is checked.
+//! Samples a solution. Every call gets a fresh input, and every answer of the work that is being judged is checked.
 
 use std::time::Duration;
 
 use parlab_api::wire::Tunable;
-use parlab_base::error::Result;
-use parlab_base::{hash, terminal};
+use parlab_base::terminal;
 use parlab_cuda::OperationKind;
-use parlab_reference::Values;
 use parlab_report::Sample;
 use parlab_runner::{Call, Run};
 use rayon::prelude::*;
@@ -24,16 +22,21 @@ const MAX_BATCH_CALLS: usize = 256;
 /// The inputs of a batch, for each core: more cores make calls quicker, and come with more memory.
 const BATCH_BYTES_PER_CORE: usize = 16 << 20;
 
+/// The turn of the calls whose times do not count.
+const WARM_UP: &str = "warm";
+
 pub struct TimedSolution<'a> {
     /// What its measurements are filed under.
     pub name: String,
     pub solution: Solution<'a>,
     pub tunables: Vec<Tunable>,
+    /// It is one of the lab's own, so only its first answer on each input is checked.
+    pub is_trusted: bool,
 }
 
 impl<'a> TimedSolution<'a> {
     pub fn new(name: &str, solution: Solution<'a>) -> Self {
-        Self { name: name.to_owned(), solution, tunables: Vec::new() }
+        Self { name: name.to_owned(), solution, tunables: Vec::new(), is_trusted: false }
     }
 }
 
@@ -50,7 +53,7 @@ impl Sampler for TimedSolution<'_> {
         let mut calls = 1;
         let mut round = 0;
         loop {
-            let seconds = self.sample(input, calls, &format!("warm {round}"))?.seconds;
+            let seconds = self.run(input, calls, WARM_UP, round == 0)?.seconds;
             let wanted = ((BATCH_SECONDS / seconds).ceil() as usize).clamp(1, most);
             // The first call pays for page faults, so it may hide that a batch is needed.
             let may_be_quicker = round == 0 && most > 1 && seconds < 10.0 * BATCH_SECONDS;
@@ -63,39 +66,47 @@ impl Sampler for TimedSolution<'_> {
     }
 
     fn sample(&mut self, input: &TimedInput, calls: usize, turn: &str) -> Result<Sample, TimingError> {
-        let lab = self.solution.lab;
-        let seed = |call: usize, purpose: &str| {
-            hash::derive_seed(
-                input.seed,
-                &format!("{purpose} {} {} {turn}/{call}", input.blank.input, input.threads),
-            )
-        };
-        let inputs = (0..calls).into_par_iter().map(|call| input.generate(lab, seed(call, "time")));
-        let mut inputs: Vec<Values> = inputs.collect::<Result<_>>()?;
+        self.run(input, calls, turn, false)
+    }
+}
+
+impl TimedSolution<'_> {
+    /// One sample. `is_first` says that it is the first on `input`.
+    pub(super) fn run(
+        &mut self,
+        input: &TimedInput,
+        calls: usize,
+        turn: &str,
+        is_first: bool,
+    ) -> Result<Sample, TimingError> {
+        let is_checked = is_first || !self.is_trusted;
+        let batch = input.batch(self.solution.lab, turn, calls)?;
+        let inputs = &batch.inputs[..calls];
         let call = Call {
             threads: input.threads,
             tunables: self.tunables.clone(),
+            wants_outputs: is_checked,
             ..Call::within(input.time_limit)
         };
-        let trial = |inputs, index| Trial {
+        let seed = |index| input.seed_for("judge", turn, index);
+        let trial = |index: usize| Trial {
             name: "a timed run".to_owned(),
-            inputs,
+            inputs: inputs[index].clone(),
             call: call.clone(),
-            seed: seed(index, "judge"),
+            seed: seed(index),
         };
-        let mut run = self.solution.call(&inputs, &call).map_err(|failure| {
-            TimingError::failed(&self.name, FailedTrial::NoAnswer(trial(inputs.swap_remove(0), 0), failure))
-        })?;
-        let judge = |(index, (inputs, outputs))| {
-            let trial = trial(inputs, index);
-            let judgement = trial.judge(&self.solution.oracle, &outputs)?;
+        let run = self.solution.call(inputs, &call);
+        let mut run =
+            run.map_err(|failure| TimingError::failed(&self.name, FailedTrial::NoAnswer(trial(0), failure)))?;
+        let judge = |(index, outputs)| {
+            let judgement = self.solution.oracle.judge(&inputs[index], &outputs, seed(index))?;
             if judgement.passed() {
                 Ok(())
             } else {
-                Err(TimingError::failed(&self.name, FailedTrial::Wrong(trial, outputs, judgement)))
+                Err(TimingError::failed(&self.name, FailedTrial::Wrong(trial(index), outputs, judgement)))
             }
         };
-        let answers = inputs.into_par_iter().zip(std::mem::take(&mut run.outputs)).enumerate();
+        let answers = std::mem::take(&mut run.outputs).into_par_iter().enumerate().filter(|_| is_checked);
         answers.find_map_first(|answer| judge(answer).err()).map_or_else(|| Ok(per_call(&run, calls)), Err)
     }
 }

@@ -7,4 +7,5 @@ pub mod text;
 mod timeline;
 mod write;
 
+pub use plots::bar_text;
 pub use write::{csv_cell, write};

@@ -4,10 +4,16 @@ use minijinja::{Value, context};
 use parlab_base::error::Result;
 use parlab_lab::KERNEL_FILE;
 use parlab_report::profile::Profile;
-use parlab_report::{CounterReport, LabReport, Report, TrackReport, describe_finding};
+use parlab_report::scoring::percent;
+use parlab_report::{CaseCredit, CounterReport, LabReport, Report, TrackReport, describe_finding};
 
 use super::text::{speed_sentence, speedup};
 use crate::html;
+
+fn credit_values(case: &CaseCredit) -> Value {
+    let shares = [case.right, case.trivial].map(percent);
+    context! { case, shares, counted => case.share().map(percent) }
+}
 
 fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
     let profile = |counted: &CounterReport| {
@@ -21,6 +27,7 @@ fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
     context! {
         report => track,
         profile => track.counters.as_ref().map(profile),
+        credit => track.credit.iter().flatten().map(credit_values).collect::<Vec<_>>(),
         verdict => track.verdict.words(),
         tally => track.tally(),
         points => track.score.as_ref().map(ToString::to_string),

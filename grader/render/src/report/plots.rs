@@ -18,7 +18,7 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
         lab.tracks.iter().filter_map(|track| Some((track.track, track.timing.as_ref()?))).collect();
     if let [(track, timing @ Timing { mpi: Some(mpi), .. })] = timed[..] {
         let own = super::mpi::charts(lab, machine, timing, mpi);
-        return own.into_iter().chain(plotter.ladder(track, timing)).collect();
+        return own.into_iter().chain(plotter.ladders(track, timing)).collect();
     }
     let mut precisions: Vec<_> = timed
         .iter()
@@ -38,10 +38,22 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
         } else {
             plotter.speedup(timing)
         });
-        charts.extend(plotter.ladder(track, timing));
+        charts.extend(plotter.ladders(track, timing));
     }
     charts.extend(lab.trajectory.iter().map(|trajectory| trajectory::error_chart(trajectory, &lab.lab)));
     charts
+}
+
+/// A solution's speedup and its time. Points in proportion may follow from the fastest samples, so then those show too.
+pub fn bar_text(timing: &Timing, measurement: &Measurement, baseline: &Measurement) -> String {
+    let seconds = measurement.judged_seconds();
+    let about = if baseline.estimate || measurement.estimate { "~" } else { "" };
+    let is_in_proportion = timing.plain.as_ref().is_none_or(|plain| *plain == timing.par);
+    let is_compared = [SOLUTION, &timing.par].contains(&measurement.solution.as_str());
+    let fastest =
+        measurement.judged_times().into_iter().reduce(f64::min).filter(|_| is_in_proportion && is_compared);
+    let fastest = fastest.map(|fastest| format!(" (best {})", duration(fastest))).unwrap_or_default();
+    format!("{about}{}x, {}{fastest}", figure(baseline.seconds() / seconds), duration(seconds))
 }
 
 struct Plotter<'a> {
@@ -211,28 +223,30 @@ impl Plotter<'_> {
         Some(self.chart("gpu-time", "where the GPU's time goes", Some(timing), Body::Bars(bars.collect())))
     }
 
-    fn ladder(&self, track: Track, timing: &Timing) -> Option<Chart> {
+    /// One for each scored input.
+    fn ladders(&self, track: Track, timing: &Timing) -> Vec<Chart> {
+        let chart = |(number, timing): (usize, Timing)| {
+            let suffix = if number == 1 { String::new() } else { format!("-{number}") };
+            self.ladder(track, &timing, &suffix)
+        };
+        (1..).zip(timing.for_each_scored_input()).filter_map(chart).collect()
+    }
+
+    fn ladder(&self, track: Track, timing: &Timing, suffix: &str) -> Option<Chart> {
         let baseline = timing.scored(BASELINE)?;
         let own = timing.same_as.is_none().then_some(SOLUTION);
         let bar = |name: &str| {
             let measurement = timing.scored(name)?;
             let value = baseline.seconds() / measurement.judged_seconds();
-            let about = if baseline.estimate || measurement.estimate { "~" } else { "" };
             let label = match name {
                 SOLUTION => self.lab.solution.clone(),
-                _ if name == timing.par => format!("{name} (full points)"),
-                _ => name.to_owned(),
+                _ => timing.label(name),
             };
             let colour = if measurement.solution == SOLUTION { BLUE } else { GRAY };
-            Some(Bar {
-                label,
-                value,
-                text: format!("{about}{}x, {}", figure(value), duration(measurement.judged_seconds())),
-                colour,
-            })
+            Some(Bar { label, value, text: bar_text(timing, measurement, baseline), colour })
         };
         let bars = timing.rungs.iter().map(String::as_str).chain(own).filter_map(bar).collect();
         let title = format!("the {track} ladder, as speedup over {}", timing.baseline_name());
-        Some(self.chart(&format!("{track}-ladder"), &title, Some(timing), Body::Bars(bars)))
+        Some(self.chart(&format!("{track}-ladder{suffix}"), &title, Some(timing), Body::Bars(bars)))
     }
 }

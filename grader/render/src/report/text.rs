@@ -3,7 +3,7 @@
 use parlab_base::format::{self, duration, figure};
 use parlab_base::terminal::{BAD, BOLD, DIM, PLAIN, Text};
 use parlab_reference::figure::{Figure, GridCell};
-use parlab_report::{LabReport, Report, SpeedSummary, TrackReport, Verdict, describe_finding};
+use parlab_report::{LabReport, Report, Score, SpeedSummary, TrackReport, Verdict, describe_finding};
 
 use super::timeline;
 use crate::verdict::style;
@@ -102,14 +102,11 @@ pub fn render(report: &Report) -> Text {
 }
 
 fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
-    let shortfalls =
-        track.score.iter().flat_map(|score| &score.parts).filter(|part| part.earned != Some(part.possible));
-    let shortfalls: Vec<_> = shortfalls.filter(|_| track.verdict == Verdict::Passed).collect();
     let is_quiet = track.cases.iter().all(|case| case.printed.is_empty())
         && track.cautions.is_empty()
         && track.notes.is_empty()
         && track.advice.is_empty();
-    if track.verdict == Verdict::Passed && is_quiet && shortfalls.is_empty() && track.summary.is_none() {
+    if track.verdict == Verdict::Passed && is_quiet && track.score.is_none() && track.summary.is_none() {
         return;
     }
     text.push(BOLD, &format!("{} {}: ", lab.lab, track.track))
@@ -149,12 +146,7 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
     if let Some(sentence) = speed_sentence(lab, track) {
         text.paragraph("Speed", &sentence);
     }
-    for part in shortfalls {
-        let points = part.earned.map_or("withheld".to_owned(), |earned| {
-            format!("{} of {}", format::points(earned), format::points(part.possible))
-        });
-        text.paragraph(&format!("Points for {}", part.name), &format!("{points}: {}.", part.reason));
-    }
+    points(text, track);
     for advice in &track.advice {
         text.paragraph("To go faster", &advice.text);
     }
@@ -162,6 +154,20 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
         text.paragraph("Note", note);
     }
     text.blank();
+}
+
+/// Every part with its reason. Neighbours that have the same reason share a line.
+fn points(text: &mut Text, track: &TrackReport) {
+    let parts = track.score.as_ref().map_or(&[][..], |score| &score.parts);
+    for alike in parts.chunk_by(|a, b| a.reason == b.reason && a.earned.is_some() == b.earned.is_some()) {
+        let names: Vec<_> = alike.iter().map(|part| &part.name).collect();
+        let sum = Score::of(alike.to_vec());
+        let points = if alike[0].earned.is_some() { sum.to_string() } else { "withheld".to_owned() };
+        text.paragraph(
+            &format!("Points for {}", format::listed(&names)),
+            &format!("{points}: {}.", alike[0].reason),
+        );
+    }
 }
 
 fn printed(text: &mut Text, track: &TrackReport) {

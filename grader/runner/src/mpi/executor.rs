@@ -247,15 +247,7 @@ impl MpiExecutor {
         };
         let outputs: Vec<Values> = (0..inputs.len()).map(read).collect::<Outcome<_>>()?;
         self.review(lab, (&inputs[0], &outputs[0]), &finished, &record, session.array_bytes)?;
-        Ok(Run {
-            outputs,
-            elapsed,
-            cpu_time,
-            printed: String::new(),
-            trace: None,
-            writes: Vec::new(),
-            ranks: Some(record),
-        })
+        Ok(Run { outputs, elapsed, cpu_time, ranks: Some(record), ..Run::default() })
     }
 
     /// The faults that fail a call even if its answer is right.
@@ -304,6 +296,7 @@ fn record(finished: &[Finished], calls: usize) -> RankRecord {
             (0..calls).filter_map(slowest).fold(0, |sum, &time| time.saturating_add(sum)),
         ),
         traffic: finished.iter().map(traffic).collect(),
+        own_times: finished.iter().map(|rank| Duration::from_nanos(rank.summary.own_nanoseconds)).collect(),
         memory: finished.iter().filter_map(|rank| rank.memory).max_by_key(PeakMemory::growth),
     }
 }

@@ -72,13 +72,20 @@ impl Block {
             let shared = &mut storage.shared;
             let path = Path::default();
             let workbench = &mut storage.workbench;
-            match (WarpContext { setup, global, block, shared, warp, path, workbench }).run_warp() {
+            let before = block.instructions;
+            let stop = (WarpContext { setup, global, block, shared, warp, path, workbench }).run_warp();
+            warp.chain += block.instructions - before;
+            block.chain = block.chain.max(warp.chain);
+            match stop {
                 Some(Stop::Spinning) => spinning = true,
                 Some(stop) => return Err(stop),
                 None => {}
             }
         }
         let opened = block.open_barrier(setup, global, &mut storage.warps)?;
+        if opened {
+            storage.warps.iter_mut().for_each(|warp| warp.chain = block.chain);
+        }
         match (opened, spinning) {
             // A block may wait for another in a loop that holds a barrier.
             (true, _) if block.waiting.is_some() && block.progress == progress => Err(Stop::Spinning),

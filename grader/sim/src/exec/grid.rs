@@ -15,6 +15,9 @@ use crate::program::OpKind;
 use crate::race::Use;
 use crate::{Error, Outcome, limits};
 
+/// A block runs on one multiprocessor, which issues instructions for this many warps at a time.
+const WARPS_AT_ONCE: u64 = 4;
+
 /// Threads in a wave: enough to keep many cores busy between commits.
 const WAVE_THREADS: u32 = 16_384;
 /// The same for unchecked blocks that never wait for their turn, which are quick and keep nothing meanwhile.
@@ -44,6 +47,7 @@ pub(super) struct Grid<'a> {
     profile: Profile,
     printed: Vec<u8>,
     instructions: u64,
+    longest_chain: u64,
     started: u64,
     /// Effort spent by waiting blocks since anything last changed.
     idle_effort: u64,
@@ -75,6 +79,7 @@ impl<'a> Grid<'a> {
             profile: Profile::new(setup),
             printed: Vec::new(),
             instructions: 0,
+            longest_chain: 0,
             started: 0,
             idle_effort: 0,
             effort: 0,
@@ -103,6 +108,7 @@ impl<'a> Grid<'a> {
             printed,
             printed_truncated: self.printed.len() > limits::MAX_PRINTED_BYTES,
             totals,
+            longest_chain: self.longest_chain,
             lines,
         };
         Run { outcome, uses: uses.collect() }
@@ -240,6 +246,7 @@ impl<'a> Grid<'a> {
         let state = &mut block.state;
         self.profile.absorb(std::mem::take(&mut state.profile));
         self.spare_journals.push(std::mem::take(&mut state.journal));
+        self.longest_chain = self.longest_chain.max(state.chain).max(state.instructions / WARPS_AT_ONCE);
         self.effort += state.effort();
         self.greatest_effort = self.greatest_effort.max(state.effort());
         self.ended += u64::from(block.stop != Stop::GivenUp);

@@ -80,6 +80,8 @@ pub(super) struct BlockState {
     pub profile: Profile,
     pub printed: Vec<u8>,
     pub instructions: u64,
+    /// The longest chain of any of its warps.
+    pub chain: u64,
     /// The host's work beyond one unit an instruction.
     pub extra_effort: u64,
     /// Counts whatever could end another thread's wait.

@@ -67,6 +67,8 @@ pub(super) struct Warp {
     /// Addresses lately read by atomics or volatile loads, and how often they were read again for nothing.
     pub polled: [u64; 4],
     pub idle_polls: u32,
+    /// The instructions on the longest chain that ends in this warp: its own, and others' that it waited for.
+    pub chain: u64,
 }
 
 impl Join {
@@ -131,7 +133,7 @@ impl Warp {
         self.paths.clear();
         self.paths.push(Path { mask: live, ..Path::default() });
         self.live = live;
-        (self.last_store, self.unset_copy, self.polled, self.idle_polls) = Default::default();
+        (self.last_store, self.unset_copy, self.polled, self.idle_polls, self.chain) = Default::default();
     }
 
     /// The lanes of `mask`, or all 32 if no others are live: writing a whole row is quicker.

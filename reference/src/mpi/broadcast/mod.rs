@@ -202,6 +202,11 @@ impl Distributed for Broadcast {
         4
     }
 
+    fn bytes_to_send(&self, inputs: &Values) -> Option<u64> {
+        let Instance { message, ranks, .. } = Instance::of(inputs);
+        Some((message.len() * (ranks - 1)) as u64)
+    }
+
     fn violation(
         &self,
         inputs: &Values,
@@ -215,7 +220,7 @@ impl Distributed for Broadcast {
         // Whatever else may move the message, the sends then fall short. A quarter is let off, since its bytes have
         // only seven bits, and could be packed.
         let Instance { message, ranks, .. } = Instance::of(inputs);
-        let needed = (message.len() * (ranks - 1)) as u64;
+        let needed = self.bytes_to_send(inputs)?;
         let sent = traffic.iter().fold(0_u64, |sum, own| sum.saturating_add(own.sent_bytes));
         let has_it = |rank| RankBuffer::on(outputs, rank).buffer.starts_with(message);
         (message.len() >= UNGUESSABLE_BYTES && sent < needed - needed / 4 && (0..ranks).all(has_it)).then(

@@ -1,0 +1,141 @@
+//! Counts how many of a solution's threads have work at the same moment, with the same result on any number of cores.
+//!
+//! Each thread is stopped after every short period. If it was computing, it sleeps for a few periods, so that the
+//! others get as far as they can, even on one core. The threads that are then computing shared that period. A thread
+//! that waits for a lock, for a task or for another thread is in a system call, and does not count.
+
+mod needed;
+mod ticks;
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use std::time::Duration;
+
+use crate::wire::{CallBatch, Effort};
+
+/// The tunable that turns this on. Only a process whose first job has it is sampled.
+pub const TOGETHER: &str = "parlab-sample-together";
+/// The tunable that asks instead for the work that the answer needs: the microseconds beyond which it is of no interest.
+pub const NEEDED: &str = "parlab-sample-needed";
+
+/// How many periods a thread that was computing sleeps for.
+const HELD_PERIODS: u32 = 3;
+/// How many pass between two looks at a thread that waits.
+const IDLE_PERIODS: u32 = 2;
+/// The most periods that count between two stops.
+const LATEST_STOP: u64 = 3;
+
+/// What holds for all jobs of a sampled process.
+struct Setting {
+    period: Duration,
+    /// Some sandboxes count processor time in steps of 10 ms. Each period is then taken to be whole.
+    has_fine_clock: bool,
+    /// What the solution is told that the machine has.
+    cores: u32,
+}
+
+static SETTING: OnceLock<Setting> = OnceLock::new();
+static IS_IN_CALL: AtomicBool = AtomicBool::new(false);
+/// The threads that were computing when they were last stopped.
+static WORKING: AtomicU32 = AtomicU32::new(0);
+/// The fields of [`Effort`].
+static WORK: AtomicU64 = AtomicU64::new(0);
+static CHAIN: AtomicU64 = AtomicU64::new(0);
+static SERIAL: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    static IS_WORKING: Cell<bool> = const { Cell::new(false) };
+    /// This thread's processor time when it was last let go.
+    static RESUMED: Cell<u64> = const { Cell::new(0) };
+}
+
+fn tunable(job: &CallBatch, name: &str) -> Option<u32> {
+    job.tunables.iter().find(|tunable| tunable.name == name).map(|tunable| tunable.value)
+}
+
+/// The processor time of all of this process's threads, in nanoseconds.
+pub fn process_time() -> u64 {
+    read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
+fn thread_time() -> u64 {
+    read_clock(libc::CLOCK_THREAD_CPUTIME_ID)
+}
+
+fn read_clock(clock: libc::clockid_t) -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the call only writes `time`.
+    unsafe { libc::clock_gettime(clock, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// If `job` asks for it, samples every thread that starts from now on.
+pub(super) fn prepare(job: &CallBatch) {
+    if tunable(job, TOGETHER).or(tunable(job, NEEDED)).is_some() && SETTING.get().is_none() {
+        let has_fine_clock = (0..100).filter(|_| thread_time() != thread_time()).count() > 10;
+        let period = ticks::install(on_tick);
+        SETTING.get_or_init(|| Setting { period, has_fine_clock, cores: job.threads });
+    }
+}
+
+/// Runs `work`, which uses `arena`, and returns what it took too if this process is sampled.
+pub(super) fn during<T>(job: &CallBatch, arena: usize, work: impl FnOnce() -> T) -> (T, Option<Effort>) {
+    if SETTING.get().is_none() {
+        return (work(), None);
+    }
+    let watch = needed::Watch::begin(job, arena, tunable(job, NEEDED));
+    IS_IN_CALL.store(true, Relaxed);
+    let outcome = work();
+    IS_IN_CALL.store(false, Relaxed);
+    let [work, chain, serial] = [&WORK, &CHAIN, &SERIAL].map(|sum| sum.swap(0, Relaxed));
+    (outcome, Some(Effort { work, chain, serial, needed: watch.map_or(work, |watch| watch.end(work)) }))
+}
+
+/// The cores that a sampled process is told of; `None` in any other.
+pub(super) fn cores() -> Option<u32> {
+    SETTING.get().map(|setting| setting.cores)
+}
+
+/// Runs the whole of a new thread.
+pub(super) fn run_thread<T>(body: impl FnOnce() -> T) -> T {
+    static STARTED: AtomicU32 = AtomicU32::new(0);
+    let Some(setting) = SETTING.get() else { return body() };
+    // The first stop comes at any point of the period, so that threads which end sooner are seen in proportion.
+    let sixteenths = STARTED.fetch_add(7, Relaxed) % 16 + 1;
+    let outcome = ticks::with_timer(setting.period * sixteenths / 16, body);
+    set_working(false);
+    outcome
+}
+
+fn set_working(is_working: bool) {
+    match (IS_WORKING.replace(is_working), is_working) {
+        (false, true) => _ = WORKING.fetch_add(1, Relaxed),
+        (true, false) => _ = WORKING.fetch_sub(1, Relaxed),
+        _ => {}
+    }
+    needed::note_state(is_working);
+}
+
+/// Runs in a signal's handler, so it neither allocates nor locks. Returns the time until this thread's next stop.
+fn on_tick(is_waiting: bool) -> Duration {
+    let Some(&Setting { period, has_fine_clock, .. }) = SETTING.get() else { return Duration::ZERO };
+    let is_working = !is_waiting && IS_IN_CALL.load(Relaxed);
+    set_working(is_working);
+    if is_working {
+        let whole = period.as_nanos() as u64;
+        // A stop that comes much later was held up by the machine, as when a virtual one loses its core.
+        let used =
+            if has_fine_clock { (thread_time() - RESUMED.get()).min(LATEST_STOP * whole) } else { whole };
+        let so_far = WORK.fetch_add(used, Relaxed) + used;
+        if !needed::take_turn(so_far, HELD_PERIODS * period) {
+            std::thread::sleep(HELD_PERIODS * period);
+        }
+        let together = WORKING.load(Relaxed).max(1);
+        CHAIN.fetch_add(used / u64::from(together), Relaxed);
+        SERIAL.fetch_add(if together == 1 { used } else { 0 }, Relaxed);
+    }
+    RESUMED.set(thread_time());
+    if is_working { period } else { IDLE_PERIODS * period }
+}

@@ -1,0 +1,29 @@
+//! What the modules that watch a solution through signals have in common.
+
+use crate::wire::{Argument, CallBatch};
+
+/// For a use of a protected page, Linux raises the one, and macOS the other.
+pub(super) const FAULTS: [i32; 2] = [libc::SIGSEGV, libc::SIGBUS];
+
+/// `handler` may neither allocate nor lock.
+pub(super) fn handle(signal: i32, handler: extern "C" fn(i32, *mut libc::siginfo_t, *mut libc::c_void)) {
+    // SAFETY: all zeros is a valid `sigaction`, and the handler has the type that `SA_SIGINFO` asks for.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (handler as usize, libc::SA_SIGINFO | libc::SA_RESTART);
+        libc::sigaction(signal, &action, std::ptr::null_mut());
+    }
+}
+
+pub(super) fn page_bytes() -> usize {
+    // SAFETY: this only reads a constant of the system.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}
+
+/// The address and the length of each array of `job`. `arena` is the arena's address.
+pub(super) fn arrays(job: &CallBatch, arena: usize) -> impl Iterator<Item = (usize, usize)> {
+    job.calls.iter().flatten().filter_map(move |argument| match *argument {
+        Argument::Array { offset, bytes } => Some((arena + offset as usize, bytes as usize)),
+        _ => None,
+    })
+}

@@ -1,0 +1,110 @@
+//! Functions that take the place of the C library's in a cpu solution's program. They change nothing unless the
+//! process is sampled.
+//!
+//! They let [`sampling`] see every thread, and they give `available_parallelism` the job's number of threads, so that
+//! a solution which asks for it shares its work out on a machine of one core too.
+
+use std::ffi::c_void;
+use std::sync::LazyLock;
+
+use super::sampling;
+
+/// Defines those functions. The generated `main` uses it, since the grader links this crate too.
+#[macro_export]
+#[doc(hidden)]
+macro_rules! stand_ins {
+    () => {
+        #[cfg(not(target_env = "musl"))]
+        mod _stand_ins {
+            use std::ffi::{c_char, c_void};
+
+            use $crate::harness::stand_ins::{self, Start};
+
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn pthread_create(
+                a: *mut c_void,
+                b: *const c_void,
+                c: Start,
+                d: *mut c_void,
+            ) -> i32 {
+                unsafe { stand_ins::create_thread(a, b, c, d) }
+            }
+
+            #[cfg(target_os = "linux")]
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn sched_getaffinity(thread: i32, bytes: usize, mask: *mut u8) -> i32 {
+                unsafe { stand_ins::allowed_cores(thread, bytes, mask) }
+            }
+
+            #[cfg(target_os = "linux")]
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn open64(path: *const c_char, flags: i32, mode: u32) -> i32 {
+                unsafe { stand_ins::open(path, flags, mode) }
+            }
+        }
+    };
+}
+
+/// What a new thread runs.
+pub type Start = unsafe extern "C" fn(*mut c_void) -> *mut c_void;
+
+/// Stands in for `pthread_create`.
+///
+/// # Safety
+/// As for that function.
+pub unsafe fn create_thread(
+    thread: *mut c_void,
+    options: *const c_void,
+    start: Start,
+    argument: *mut c_void,
+) -> i32 {
+    type Create = unsafe extern "C" fn(*mut c_void, *const c_void, Start, *mut c_void) -> i32;
+    // SAFETY: the C library has this function, with this type.
+    static CREATE: LazyLock<Create> = LazyLock::new(|| unsafe {
+        std::mem::transmute::<*mut c_void, Create>(libc::dlsym(libc::RTLD_NEXT, c"pthread_create".as_ptr()))
+    });
+    unsafe extern "C" fn sampled(packed: *mut c_void) -> *mut c_void {
+        // SAFETY: the box was made for this thread alone, and holds what the caller asked it to run.
+        unsafe {
+            let (start, argument) = *Box::from_raw(packed.cast::<(Start, *mut c_void)>());
+            sampling::run_thread(|| start(argument))
+        }
+    }
+    // SAFETY: the caller's promise.
+    unsafe {
+        match sampling::cores() {
+            None => CREATE(thread, options, start, argument),
+            Some(_) => CREATE(thread, options, sampled, Box::into_raw(Box::new((start, argument))).cast()),
+        }
+    }
+}
+
+/// Stands in for `sched_getaffinity`.
+///
+/// # Safety
+/// As for that function.
+#[cfg(target_os = "linux")]
+pub unsafe fn allowed_cores(thread: i32, bytes: usize, mask: *mut u8) -> i32 {
+    // SAFETY: the caller's promise that `mask` has room for `bytes`.
+    unsafe {
+        mask.write_bytes(0, bytes);
+        let Some(cores) = sampling::cores() else {
+            return libc::syscall(libc::SYS_sched_getaffinity, thread, bytes, mask).min(0) as i32;
+        };
+        (0..(cores as usize).min(8 * bytes)).for_each(|core| *mask.add(core / 8) |= 1 << (core % 8));
+    }
+    0
+}
+
+/// Stands in for `open64`. It hides a container's quota, which `available_parallelism` would heed.
+///
+/// # Safety
+/// As for that function.
+#[cfg(target_os = "linux")]
+pub unsafe fn open(path: *const std::ffi::c_char, flags: i32, mode: u32) -> i32 {
+    // SAFETY: the caller's promise that `path` is a C string.
+    unsafe {
+        let is_hidden = sampling::cores().is_some() && std::ffi::CStr::from_ptr(path) == c"/proc/self/cgroup";
+        libc::openat(libc::AT_FDCWD, if is_hidden { c"".as_ptr() } else { path }, flags, mode)
+    }
+}

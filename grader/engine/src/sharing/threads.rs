@@ -1,0 +1,148 @@
+//! How many of a cpu solution's threads work at once.
+
+use parlab_api::harness::sampling::{NEEDED, TOGETHER};
+use parlab_api::wire::Tunable;
+use parlab_base::format::duration;
+use parlab_lab::BASELINE;
+use parlab_report::Sharing;
+use parlab_runner::{Call, Run};
+
+use super::input::WORKERS;
+use super::run::{Halt, PADDED, Runs, without_padding};
+use crate::solution::Solution;
+use crate::trial::Trial;
+
+/// Calls are repeated until they have done this much work: the first figure if the mark is in no doubt.
+const ENOUGH_SECONDS: [f64; 2] = [0.03, 0.5];
+const MOST_CALLS: usize = 16;
+/// How often the needed work is looked for before any is taken for padding.
+const TRIES: usize = 5;
+/// No noise makes the same work take this many times as long, twice.
+const BEYOND_NOISE: f64 = 4.0;
+/// Padding that is mixed in with the work is looked for only beyond this many times the baseline's time.
+const MIXED_IN: f64 = 3.0;
+/// A baseline that is done sooner leaves a fast solution too few samples.
+const SHORTEST_BASELINE_SECONDS: f64 = 0.003;
+/// Of two times that should be the same, the smaller is at least this share of the larger.
+const ALIKE: f64 = 0.7;
+
+/// [`parlab_api::wire::Effort`], in seconds.
+#[derive(Default, Clone, Copy)]
+struct Seconds {
+    work: f64,
+    chain: f64,
+    serial: f64,
+    needed: f64,
+}
+
+impl Seconds {
+    fn of(run: &Run) -> Self {
+        let seconds = |nanoseconds: u64| nanoseconds as f64 * 1e-9;
+        run.effort.as_ref().map_or_else(Self::default, |effort| Self {
+            work: seconds(effort.work),
+            chain: seconds(effort.chain),
+            serial: seconds(effort.serial),
+            needed: seconds(effort.needed),
+        })
+    }
+}
+
+fn sampled(call: &Call, name: &str, threads: usize, seconds: f64) -> Call {
+    let tunable = Tunable { name: name.to_owned(), value: (seconds * 1e6) as u32 };
+    Call { threads, tunables: vec![tunable], ..call.clone() }
+}
+
+pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
+    let (mut sharing, mut serial) = together(runs)?;
+    let baseline = baseline(runs);
+    if let Some([work, _]) = baseline.filter(|&[work, _]| work < SHORTEST_BASELINE_SECONDS)
+        && sharing.parallelism() < sharing.full_at
+    {
+        return Err(Halt::Unmeasurable(format!(
+            "the baseline is done with {} in {}; the lab's author should give [tracks.cpu.parallel] a larger `input`",
+            sharing.input,
+            duration(work)
+        )));
+    }
+    if sharing.parallelism() <= sharing.none_at {
+        return Ok(sharing);
+    }
+    // In some labs, much of the work comes before the first look at the input.
+    let is_all_on_arrays = baseline.is_some_and(|[work, needed]| needed >= ALIKE * work);
+    let mut alone = runs.fresh();
+    let (mut least, mut most) = (f64::INFINITY, 0.0_f64);
+    // A busy machine can double a run's processor time, so both runs are repeated before any work is called padding.
+    for attempt in 1..=TRIES {
+        let call = sampled(&runs.trial.call, NEEDED, 1, sharing.work);
+        let seconds = Seconds::of(&runs.call(&mut alone, &call)?);
+        let needed = if is_all_on_arrays { seconds.needed } else { seconds.work };
+        (least, most) = (least.min(needed), most.max(needed));
+        let is_beyond_noise = attempt > 1 && sharing.work > BEYOND_NOISE * most;
+        if sharing.work <= PADDED * most || is_beyond_noise || attempt == TRIES {
+            break;
+        }
+        let again = together(runs)?;
+        if again.0.work < sharing.work {
+            (sharing, serial) = again;
+        }
+    }
+    let used = sharing.work;
+    if used > PADDED * most {
+        // Noise only adds time, so the quickest runs of both kinds are compared.
+        sharing = without_padding(sharing, least, "with a pool of one thread");
+    }
+    // Padding that is mixed in with the work leaves one thread to do alone all that the baseline does.
+    if let Some([work, _]) = baseline.filter(|&[work, _]| serial >= ALIKE * work && used >= MIXED_IN * work)
+        && work / serial < sharing.parallelism()
+    {
+        let remark = format!(
+            "that is the sequential baseline's time, over the time for which one thread worked alone, of {} that were used",
+            duration(used)
+        );
+        sharing = Sharing { work, chain: serial, remark: Some(remark), ..sharing };
+    }
+    Ok(sharing)
+}
+
+/// The mean call on all the threads, and the seconds for which one of them worked alone in it.
+fn together(runs: &mut Runs) -> Result<(Sharing, f64), Halt> {
+    let mut solution = runs.fresh();
+    let call = sampled(&runs.trial.call, TOGETHER, WORKERS, 0.0);
+    let Sharing { none_at, full_at, .. } = runs.blank;
+    let (mut sum, mut calls) = (Seconds::default(), 0);
+    while calls < MOST_CALLS {
+        let Seconds { work, chain, serial, .. } = Seconds::of(&runs.call(&mut solution, &call)?);
+        sum = Seconds { work: sum.work + work, chain: sum.chain + chain, serial: sum.serial + serial, ..sum };
+        calls += 1;
+        let is_in_doubt = (0.9 * none_at..1.25 * full_at).contains(&(sum.work / sum.chain));
+        if sum.work >= ENOUGH_SECONDS[usize::from(is_in_doubt)] {
+            break;
+        }
+    }
+    // The samples are taken in the solution's process, so the system's own clocks must bear them out.
+    let outside = solution.executor.thread_times().map(|times| times.total.div_duration_f64(times.busiest));
+    let chain =
+        outside.filter(|&most| most < ALIKE * sum.work / sum.chain).map_or(sum.chain, |most| sum.work / most);
+    let each = |seconds: f64| seconds / calls as f64;
+    let input = format!("{} with {WORKERS} threads", runs.blank.input);
+    Ok((Sharing { input, work: each(sum.work), chain: each(chain), ..runs.blank.clone() }, each(sum.serial)))
+}
+
+/// All of the baseline's work, and the part that its answer needs.
+fn baseline(runs: &Runs) -> Option<[f64; 2]> {
+    runs.yardstick(|| {
+        let mut baseline = runs.beside(&runs.solution.lab.shipped(BASELINE).ok()?)?;
+        let run = baseline
+            .call(std::slice::from_ref(&runs.trial.inputs), &sampled(&runs.trial.call, NEEDED, 1, 0.0));
+        let Seconds { work, needed, .. } = Seconds::of(&run.ok()?);
+        Some([work, needed])
+    })
+}
+
+/// The share of its work that one thread does while no other works; `None` if the run shows nothing.
+pub(crate) fn works_alone(solution: &Solution, trial: &Trial) -> Option<f64> {
+    let call = sampled(&trial.call, TOGETHER, WORKERS, 0.0);
+    let run = solution.with_device(|_| {}).call(std::slice::from_ref(&trial.inputs), &call).ok()?;
+    let Seconds { work, serial, .. } = Seconds::of(&run);
+    (work > 0.0).then(|| serial / work)
+}
