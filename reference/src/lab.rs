@@ -68,6 +68,23 @@ pub trait BuiltIn: Problem {
     /// Compares `outputs` with the oracle. Where only a sample is compared, `seed` picks it.
     fn judge(&self, inputs: &Values, outputs: &Values, tolerance: &Tolerance, seed: u64) -> Judgement;
 
+    /// Whether [`BuiltIn::judge_beside`] is much quicker than [`BuiltIn::judge`].
+    fn takes_a_guide(&self) -> bool {
+        false
+    }
+
+    /// As [`BuiltIn::judge`]. `guide` is a trusted answer to the same inputs, which may show where to look.
+    fn judge_beside(
+        &self,
+        inputs: &Values,
+        outputs: &Values,
+        _guide: &Values,
+        tolerance: &Tolerance,
+        seed: u64,
+    ) -> Judgement {
+        self.judge(inputs, outputs, tolerance, seed)
+    }
+
     /// The known mistakes that explain everything observed, likeliest first; none sooner than a guess.
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str>;
 

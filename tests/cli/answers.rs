@@ -84,7 +84,7 @@ fn filter(input: &[u8], output: &mut [u8], width: usize, height: usize) {
         Sandbox::plain_but("sobel", "cpu.rs", SOBEL_BODY, cached).run("grade --track cpu --seed 1 --json");
     let track = graded.code(1).track();
     assert!(track["message"].as_str().unwrap().starts_with("In a timed run"), "{track}");
-    assert_eq!((&track["verdict"], &track["score"]["earned"]), (&"wrong".into(), &0.0.into()));
+    assert_eq!((&track["verdict"], &track["score"]["earned"]), (&"wrong".into(), &12.5.into()));
 }
 
 #[test]

@@ -204,7 +204,7 @@ fn a_handout_with_the_baseline_times_and_plots_also_from_a_bundle() {
     for source in ["--dir handout", "--bundle parlab.bundle"] {
         let track = sandbox.run(&format!("grade {source} --track cpu --seed 1 --json")).code(0).track();
         assert!(track["speed"]["speedup"].as_f64() > Some(0.0), "{track}");
-        assert_eq!([&track["score"]["earned"], &track["score"]["withheld"]], [30.0, 20.0]);
+        assert_eq!([&track["score"]["earned"], &track["score"]["withheld"]], [25.0, 10.0]);
         assert!(sandbox.read("parlab-report/report.html").contains("<svg"));
     }
 }

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use assert_cmd::assert::OutputAssertExt;
 
-use crate::support::{AssertExt, Background, Sandbox, shipped};
+use crate::support::{AssertExt, Background, Sandbox, shipped, without_measures};
 
 #[test]
 fn a_new_folder_holds_stubs_that_are_not_started_and_no_solution() {
@@ -169,7 +169,7 @@ fn submit_packs_only_the_graded_files_and_previews_the_score() {
     insta::assert_snapshot!(
         ran.stderr_text()[ran.stderr_text().find("Packed").unwrap()..].lines().next().unwrap().to_owned()
             + "\n"
-            + &ran.stdout_text()
+            + &without_measures(&ran.stdout_text())
     );
     let archive = zip::ZipArchive::new(std::fs::File::open(sandbox.path("sobel.zip")).unwrap()).unwrap();
     let names: Vec<_> = archive.file_names().collect();

@@ -87,6 +87,9 @@ pub trait Executor: Send + Sync {
     /// From now on, leaves out the checks that would slow a call down.
     fn prefer_speed(&mut self) {}
 
+    /// From now on, spends the grader's memory to pass large inputs quickly.
+    fn prefer_loading_speed(&mut self) {}
+
     /// What probing inputs show of a failure on ranks. `observed` is every case that gave an answer.
     fn examine(&mut self, _failed: &Values, _observed: &[Observation], _: &Call) -> Vec<Fact> {
         Vec::new()

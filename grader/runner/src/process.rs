@@ -33,6 +33,7 @@ pub struct ProcessExecutor {
     running: Option<Processes>,
     warnings: Vec<CompilerMessage>,
     set_up: SetUp,
+    is_timed: bool,
 }
 
 struct Processes {
@@ -49,7 +50,14 @@ fn cannot_start(error: io::Error) -> Box<Failure> {
 
 impl ProcessExecutor {
     pub fn new(program: Program, device: Option<DeviceHandle>) -> Self {
-        Self { program, device, running: None, warnings: Vec::new(), set_up: SetUp::default() }
+        Self {
+            program,
+            device,
+            running: None,
+            warnings: Vec::new(),
+            set_up: SetUp::default(),
+            is_timed: false,
+        }
     }
 
     fn start(&mut self) -> Outcome<Processes> {
@@ -215,6 +223,9 @@ impl Executor for ProcessExecutor {
             Some(running) => running,
             None => self.start()?,
         };
+        if self.is_timed {
+            running.arena.prefer_speed();
+        }
         let outcome = self.call_running(&mut running, inputs, call);
         let printed = running.solution.output().take();
         match outcome {
@@ -256,6 +267,10 @@ impl Executor for ProcessExecutor {
 
     fn set_up(&self) -> SetUp {
         self.set_up
+    }
+
+    fn prefer_loading_speed(&mut self) {
+        self.is_timed = true;
     }
 
     fn thread_times(&self) -> Option<ThreadTimes> {

@@ -1,5 +1,7 @@
 //! Tells rounding from bugs. `docs/floats.md` gives the reasoning.
 
+use std::sync::Arc;
+
 use super::method::{oracle_and_variants, oracle_step};
 use super::system::{State, System, Vector, farthest, minus, norm};
 use super::tree;
@@ -25,9 +27,20 @@ pub(super) fn place(array: &str, index: usize) -> String {
 }
 
 pub(super) fn judge(system: &System, got: &State, tolerance: &Tolerance, seed: u64) -> Judgement {
+    judge_beside(system, got, None, tolerance, seed)
+}
+
+/// A `guide` takes the place of the tree code's estimate. Like that, it convicts nobody.
+pub(super) fn judge_beside(
+    system: &System,
+    got: &State,
+    guide: Option<&State>,
+    tolerance: &Tolerance,
+    seed: u64,
+) -> Judgement {
     let mut judge = Judge { system, got, tolerance, tally: Tally::default() };
     if got.position.len() == system.len() && got.velocity.len() == system.len() {
-        if system.steps == 1 { judge.one_step(seed) } else { judge.many_steps() }
+        if system.steps == 1 { judge.one_step(guide, seed) } else { judge.many_steps() }
     }
     judge.tally.finish()
 }
@@ -50,11 +63,11 @@ impl Judge<'_> {
         });
     }
 
-    fn one_step(&mut self, seed: u64) {
+    fn one_step(&mut self, guide: Option<&State>, seed: u64) {
         let System { start, dt, precision, .. } = self.system;
         let n = self.system.len();
         let u = precision.unit_roundoff();
-        let bodies = chosen_bodies(self.system, self.got, seed);
+        let bodies = chosen_bodies(self.system, self.got, guide, seed);
         let truth = oracle_step(self.system, &bodies);
         let share = self.tolerance.units.unwrap_or(DEFAULT_UNITS) * u * (16.0 + (n as f64).sqrt());
         let position_rounding = |x: f64, v: f64| 8.0 * u * (x.abs() + (v * dt).abs());
@@ -131,7 +144,7 @@ impl Judge<'_> {
 }
 
 /// The bodies that the oracle computes, ascending.
-fn chosen_bodies(system: &System, got: &State, seed: u64) -> Vec<usize> {
+fn chosen_bodies(system: &System, got: &State, guide: Option<&State>, seed: u64) -> Vec<usize> {
     let n = system.len();
     if n <= ALL_BODIES {
         return (0..n).collect();
@@ -139,14 +152,27 @@ fn chosen_bodies(system: &System, got: &State, seed: u64) -> Vec<usize> {
     let mut rng = Rng::named(seed, "bodies to judge");
     let sampled = std::iter::repeat_with(|| rng.below(n)).take(SAMPLED_BODIES);
     let mut bodies: Vec<usize> = (0..END_BODIES).chain(n - END_BODIES..n).chain(sampled).collect();
-    bodies.extend(suspects(system, got));
+    let estimates = guide.map_or_else(|| tree::estimates(system), |guide| estimates_from(system, guide));
+    bodies.extend(suspects(system, got, &estimates));
     bodies.sort_unstable();
     bodies.dedup();
     bodies
 }
 
+/// Where the pulls cancel, the acceleration is far less than their sizes, so the mean one is added to stand for those.
+fn estimates_from(system: &System, guide: &State) -> Arc<[tree::Estimate]> {
+    let kicks =
+        || guide.velocity.iter().zip(&system.start.velocity).map(|(&after, &before)| minus(after, before));
+    let mean = kicks().map(norm).sum::<f64>() / system.len() as f64;
+    let estimate = |kick: Vector| tree::Estimate {
+        acceleration: kick.map(|along| (along / system.dt) as f32),
+        total_pull: ((norm(kick) + mean) / system.dt.abs()) as f32,
+    };
+    kicks().map(estimate).collect()
+}
+
 /// The bodies whose velocities are furthest from the estimate, as a share of what their limits scale with.
-fn suspects(system: &System, got: &State) -> impl Iterator<Item = usize> {
+fn suspects(system: &System, got: &State, estimates: &[tree::Estimate]) -> impl Iterator<Item = usize> {
     let distance = |(body, estimate): (usize, &tree::Estimate)| {
         let before = system.start.velocity[body];
         let kick = f64::from(estimate.total_pull) * system.dt.abs();
@@ -157,7 +183,7 @@ fn suspects(system: &System, got: &State) -> impl Iterator<Item = usize> {
         // Without its sign, a NaN comes after every number.
         (peak([0, 1, 2].map(along)).abs(), body)
     };
-    let mut ranked: Vec<_> = tree::estimates(system).iter().enumerate().map(distance).collect();
+    let mut ranked: Vec<_> = estimates.iter().enumerate().map(distance).collect();
     ranked.select_nth_unstable_by(SUSPECTS, |a, b| b.0.total_cmp(&a.0));
     ranked.into_iter().take(SUSPECTS).map(|(_, body)| body)
 }

@@ -103,6 +103,27 @@ impl BuiltIn for NBody {
         judge::judge(&System::of(inputs), &State::of(outputs), tolerance, seed)
     }
 
+    fn takes_a_guide(&self) -> bool {
+        true
+    }
+
+    fn judge_beside(
+        &self,
+        inputs: &Values,
+        outputs: &Values,
+        guide: &Values,
+        tolerance: &Tolerance,
+        seed: u64,
+    ) -> Judgement {
+        judge::judge_beside(
+            &System::of(inputs),
+            &State::of(outputs),
+            Some(&State::of(guide)),
+            tolerance,
+            seed,
+        )
+    }
+
     fn diagnose(&self, observed: &[Observation]) -> Vec<&'static str> {
         diagnose::diagnose(observed)
     }

@@ -95,6 +95,9 @@ fn any_one_body_of_many_that_is_left_out_or_slightly_off_fails() {
     {
         let system = system(shape, 8000, 1, precision, 5);
         let right = honest(&system, HONEST[0], &[1]).remove(0);
+        let guide = honest(&system, HONEST[5], &[1]).remove(0);
+        let misled = judge::judge_beside(&system, &right, Some(&system.start), &Tolerance::default(), 7);
+        assert!(misled.passed(), "{shape}: a wrong guide convicts nobody");
         let honest = ratio(&system, &right);
         assert!(honest < 0.6, "{shape}: {honest}");
         for body in (100..8000).step_by(2700) {
@@ -109,9 +112,11 @@ fn any_one_body_of_many_that_is_left_out_or_slightly_off_fails() {
             let [x, y, z] = right.velocity[body];
             let nudge = 2e-3 * (system.total_pull(body) * system.dt + y.abs());
             for got in [with_velocity(system.start.velocity[body]), with_velocity([x, y + nudge, z])] {
-                let judgement = judge::judge(&system, &got, &Tolerance::default(), 7);
-                assert!(!judgement.passed(), "{shape}, body {body}");
-                assert!(judgement.worst.unwrap().place.starts_with(&format!("body {body},")));
+                for guide in [None, Some(&guide)] {
+                    let judgement = judge::judge_beside(&system, &got, guide, &Tolerance::default(), 7);
+                    assert!(!judgement.passed(), "{shape}, body {body}");
+                    assert!(judgement.worst.unwrap().place.starts_with(&format!("body {body},")));
+                }
             }
         }
     }

@@ -6,12 +6,12 @@ use crate::support::{AssertExt, Sandbox, edited, shipped};
 fn each_rung_hears_of_the_next_and_earns_the_counters_that_it_should() {
     let sandbox = Sandbox::new();
     for (rung, advice, earned) in [
-        ("01-plain", Some("allocation-in-loop"), 30.0),
-        ("02-reused-buffers", Some("small-copies"), 33.0),
-        ("03-groups", Some("blocking-copies"), 33.0),
-        ("04-pinned", Some("no-overlap"), 36.0),
-        ("05-streams", None, 39.0),
-        ("reference", None, 39.0),
+        ("01-plain", Some("allocation-in-loop"), 48.0),
+        ("02-reused-buffers", Some("small-copies"), 50.0),
+        ("03-groups", Some("blocking-copies"), 50.0),
+        ("04-pinned", Some("no-overlap"), 52.0),
+        ("05-streams", None, 54.0),
+        ("reference", None, 54.0),
     ] {
         let call = format!("grade sobel-batch --solution {rung} --track gpu --seed 1 --out {rung} --json");
         let track = sandbox.run(&call).code(0).track();

@@ -39,6 +39,17 @@ pub fn edited(text: &str, from: &str, to: &str) -> String {
     text.replacen(from, to, 1)
 }
 
+/// A report's text without the reasons for `parallel`, whose figures vary with the machine and its compilers.
+pub fn without_measures(text: &str) -> String {
+    let cut = |rest: &str| {
+        let (points, reason) = rest.split_once(':').unwrap();
+        format!("{points}: [measured]{}", reason.split_once("points.").unwrap().1)
+    };
+    let mut pieces = text.split("Points for parallel:");
+    let first = pieces.next().map(str::to_owned);
+    Vec::from_iter(first.into_iter().chain(pieces.map(cut))).join("Points for parallel:")
+}
+
 impl Sandbox {
     pub fn new() -> Self {
         Self(tempfile::tempdir().unwrap())

@@ -1,8 +1,7 @@
-//! Functions that take the place of the C library's in a cpu solution's program. They change nothing unless the
-//! process is sampled.
+//! Functions that take the place of the C library's in a solution's program.
 //!
-//! They let [`sampling`] see every thread, and they give `available_parallelism` the job's number of threads, so that
-//! a solution which asks for it shares its work out on a machine of one core too.
+//! In a process that is sampled, they let [`sampling`] see every thread, and they give `available_parallelism` the job's
+//! number of threads, so that a solution which asks for it shares its work out on a machine of one core too.
 
 use std::ffi::c_void;
 use std::sync::LazyLock;
@@ -96,15 +95,23 @@ pub unsafe fn allowed_cores(thread: i32, bytes: usize, mask: *mut u8) -> i32 {
     0
 }
 
-/// Stands in for `open64`. It hides a container's quota, which `available_parallelism` would heed.
+/// Stands in for `open64`. In a sampled process it hides a container's quota, which `available_parallelism` would heed.
+/// In any, it lets a backtrace read the program itself, whose folder a confined user may not enter.
 ///
 /// # Safety
 /// As for that function.
 #[cfg(target_os = "linux")]
 pub unsafe fn open(path: *const std::ffi::c_char, flags: i32, mode: u32) -> i32 {
+    use std::os::unix::ffi::OsStrExt;
+
     // SAFETY: the caller's promise that `path` is a C string.
-    unsafe {
-        let is_hidden = sampling::cores().is_some() && std::ffi::CStr::from_ptr(path) == c"/proc/self/cgroup";
-        libc::openat(libc::AT_FDCWD, if is_hidden { c"".as_ptr() } else { path }, flags, mode)
-    }
+    let path = match unsafe { std::ffi::CStr::from_ptr(path) } {
+        path if path == c"/proc/self/cgroup" && sampling::cores().is_some() => c"",
+        path if std::env::current_exe().is_ok_and(|own| own.as_os_str().as_bytes() == path.to_bytes()) => {
+            c"/proc/self/exe"
+        }
+        path => path,
+    };
+    // SAFETY: `path` is a C string, and the call only reads it.
+    unsafe { libc::openat(libc::AT_FDCWD, path.as_ptr(), flags, mode) }
 }

@@ -182,8 +182,15 @@ mod this {
 
     /// A file with no name, in memory, that processes can share.
     pub fn shared_memory() -> io::Result<File> {
-        Ok(rustix::fs::memfd_create("parlab-arrays", rustix::fs::MemfdFlags::CLOEXEC)?.into())
+        use rustix::fs::{MemfdFlags, SealFlags};
+        let file =
+            rustix::fs::memfd_create("parlab-arrays", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
+        rustix::fs::fcntl_add_seals(&file, SealFlags::SHRINK | SealFlags::SEAL)?;
+        Ok(file.into())
     }
+
+    /// Whether no process can shrink a file of [`shared_memory`], so that it is safe to map.
+    pub const SHARED_MEMORY_IS_SEALED: bool = true;
 
     /// The memory that a process has touched, without the arrays that it shares with the grader.
     pub fn private_bytes(pid: u32) -> Option<u64> {
@@ -256,6 +263,8 @@ mod this {
         tempfile::tempfile()
     }
 
+    pub const SHARED_MEMORY_IS_SEALED: bool = false;
+
     pub fn private_bytes(_: u32) -> Option<u64> {
         None
     }
@@ -279,7 +288,8 @@ mod this {
 }
 
 pub use this::{
-    cpu_time, keep_to_cores, private_bytes, processor_name, sacrifice_first, shared_memory, threads,
+    SHARED_MEMORY_IS_SEALED, cpu_time, keep_to_cores, private_bytes, processor_name, sacrifice_first,
+    shared_memory, threads,
 };
 
 /// The instruction-set extensions that matter to a solution, by rustc's names, and whether this processor has each.

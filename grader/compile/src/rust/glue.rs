@@ -110,7 +110,7 @@ fn around(
         (true, [_, _]) => ("mod _f32; mod _f64;", either.as_str(), vec![module("f32"), module("f64")]),
         _ => ("mod _f64;", "_f64::call", vec![module("f64")]),
     };
-    let stand_ins = if track == Track::Cpu { "parlab_api::stand_ins!();" } else { "" };
+    let stand_ins = if track == Track::Mpi { "" } else { "parlab_api::stand_ins!();" };
     files.push((MAIN.to_owned(), format!("{modules}{stand_ins}\nfn main() {{ {} }}\n", serve(entry))));
     files
 }

@@ -116,7 +116,7 @@ impl Sampler for Peer<'_> {
 
     /// Its own clock can time a single call, however short.
     fn warm_up(&mut self, input: &TimedInput) -> Result<Pace, TimingError> {
-        Ok(Pace { calls_per_sample: 1, seconds: self.sample(input, 1, "warm")?.seconds })
+        Ok(Pace { calls_per_sample: 1, seconds: self.sample(input, 1, "warm")?.seconds, sample: None })
     }
 
     fn sample(&mut self, input: &TimedInput, _: usize, turn: &str) -> Result<Sample, TimingError> {

@@ -68,6 +68,27 @@ impl<'a> Oracle<'a> {
         }
     }
 
+    /// Whether a trusted answer to the same inputs makes judging much quicker.
+    pub fn takes_a_guide(&self) -> bool {
+        matches!(&*self.lab.problem, Definition::BuiltIn(problem) if problem.takes_a_guide())
+    }
+
+    /// As [`Oracle::judge`], beside such an answer if there is one.
+    pub fn judge_beside(
+        &self,
+        inputs: &Values,
+        outputs: &Values,
+        guide: Option<&Values>,
+        seed: u64,
+    ) -> Result<Judgement> {
+        match (&*self.lab.problem, guide) {
+            (Definition::BuiltIn(problem), Some(guide)) => {
+                Ok(problem.judge_beside(inputs, outputs, guide, &self.lab.manifest.tolerance, seed))
+            }
+            _ => self.judge(inputs, outputs, seed),
+        }
+    }
+
     /// Grids or pictures of a wrong output.
     pub fn illustrate(&self, inputs: &Values, outputs: &Values) -> Result<Vec<Figure>> {
         let tolerance = &self.lab.manifest.tolerance;

@@ -4,15 +4,10 @@ use parlab_base::format::grouped;
 use parlab_report::Sharing;
 use parlab_runner::Run;
 
-use super::run::{Halt, Runs};
+use super::run::{Halt, Runs, none_at_on_gpu};
 
 /// Beyond this many times the first rung's instructions, the rest are taken for padding. A costly formula stays below.
 const MOST_WORK: f64 = 4.0;
-
-/// The parallelism that earns nothing: that of one warp, or less where little earns full points.
-pub(super) fn none_at(full_at: f64) -> f64 {
-    full_at.powf(0.6).floor().clamp(1.0, 32.0)
-}
 
 /// The instructions of all threads, and those on the longest chain.
 fn counts(run: &Run) -> Option<[f64; 2]> {
@@ -40,7 +35,7 @@ pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
     // An input may leave room for fewer threads than the usual mark asks for.
     if lab.plan(runs.solution.track)?.parallel.full.is_none() {
         sharing.full_at = sharing.full_at.min((plain_work / plain_chain / 2.0).floor().max(2.0));
-        sharing.none_at = none_at(sharing.full_at);
+        sharing.none_at = none_at_on_gpu(sharing.full_at);
     }
     let most = MOST_WORK * plain_work;
     if work > most && most / chain < sharing.full_at {

@@ -8,7 +8,7 @@ use parlab_reference::Values;
 use parlab_report::{SharedAmong, Sharing};
 use parlab_runner::{Call, Run};
 
-use super::{input, kernels};
+use super::input;
 use crate::context::Context;
 use crate::judge::{Controls, Standing};
 use crate::solution::Solution;
@@ -18,6 +18,11 @@ use crate::trial::{FailedTrial, Trial};
 const SEQUENTIAL: f64 = 1.25;
 /// Beyond this many times the work that the answer needs, the rest is taken for padding. Less may be noise.
 pub(super) const PADDED: f64 = 1.5;
+
+/// The parallelism that earns nothing: that of one warp, or less where little earns full points.
+pub(super) fn none_at_on_gpu(full_at: f64) -> f64 {
+    full_at.powf(0.6).floor().clamp(1.0, 32.0)
+}
 
 /// Why a measurement has no result.
 pub(super) enum Halt {
@@ -62,7 +67,7 @@ impl<'a, 'b> Runs<'a, 'b> {
             key: input::key(lab, track),
             work: 0.0,
             chain: 0.0,
-            none_at: if track == Track::Gpu { kernels::none_at(full_at) } else { SEQUENTIAL },
+            none_at: if track == Track::Gpu { none_at_on_gpu(full_at) } else { SEQUENTIAL },
             full_at,
             remark: None,
         };

@@ -24,6 +24,8 @@ pub struct TimedInput {
     pub samples: usize,
     /// The most samples for a solution whose calls are slow.
     pub slow_samples: usize,
+    /// Those whose times earn nobody any points. They get fewer samples.
+    pub brief: Vec<String>,
     /// For one call.
     pub time_limit: Duration,
     /// A measurement of this input with no samples and no name.
@@ -39,6 +41,8 @@ pub struct Batch {
     /// The seed of the first.
     seed: Option<u64>,
     pub inputs: Vec<Values>,
+    /// A trusted solution's answers to the first so many, if the lab's judge has a use for them.
+    pub guides: Vec<Values>,
 }
 
 impl TimedInput {
@@ -66,6 +70,7 @@ impl TimedInput {
             threads: cores,
             samples: FEW_SAMPLES,
             slow_samples: FEW_SAMPLES,
+            brief: Vec::new(),
             time_limit: lab.manifest.limits.case(false),
             blank,
             input_bytes: example.size_bytes(),
@@ -109,7 +114,7 @@ impl TimedInput {
         let mut batch = parallel::lock(&self.latest);
         let seed = Some(self.seed_for("time", turn, 0));
         if batch.seed != seed {
-            *batch = Batch { seed, inputs: Vec::new() };
+            *batch = Batch { seed, ..Batch::default() };
         }
         let generate = |call| self.generate(lab, self.seed_for("time", turn, call));
         let more: Vec<_> =

@@ -5,6 +5,7 @@ pub(crate) mod input;
 mod mpi;
 pub(crate) mod sampling;
 mod schedule;
+mod start;
 #[cfg(test)]
 mod tests;
 pub(crate) mod timed_solution;

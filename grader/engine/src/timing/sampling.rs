@@ -3,11 +3,13 @@
 use parlab_base::error::{Error, Result};
 use parlab_report::{Measurement, Sample};
 
-use super::input::TimedInput;
+use super::input::{FEW_SAMPLES, TimedInput};
 use crate::trial::FailedTrial;
 
 /// A call that takes longer than this is slow.
 const SLOW_SECONDS: f64 = 0.25;
+/// A brief measurement ends once its samples have taken this long. A warm first call that takes twice that is all of it.
+const BRIEF_SECONDS: f64 = 0.05;
 
 /// Something that can be timed.
 pub trait Sampler {
@@ -25,6 +27,8 @@ pub struct Pace {
     pub calls_per_sample: usize,
     /// Of one call.
     pub seconds: f64,
+    /// The last call's, if nothing was left for it to warm up.
+    pub sample: Option<Sample>,
 }
 
 /// Who failed a timed call, and how.
@@ -82,7 +86,12 @@ pub fn take_turns(
             let outcome = match turn {
                 0 => sampler.warm_up(input).map(|pace| {
                     measurement.calls_per_sample = pace.calls_per_sample;
-                    if pace.seconds > SLOW_SECONDS {
+                    if input.brief.contains(&measurement.solution) {
+                        let samples = BRIEF_SECONDS / (pace.seconds * pace.calls_per_sample as f64);
+                        measurement.samples.extend(pace.sample.filter(|_| samples < 0.5));
+                        *last_turn =
+                            (samples.ceil() as usize).clamp(1, FEW_SAMPLES) - measurement.samples.len();
+                    } else if pace.seconds > SLOW_SECONDS {
                         *last_turn = input.slow_samples;
                     }
                 }),

@@ -11,6 +11,7 @@ use parlab_runner::SetUp;
 use super::forecast::{Forecast, forecast};
 use super::input::{FEW_SAMPLES, MANY_SAMPLES, TimedInput};
 use super::sampling::{Sampler, TimingError, measure_all};
+use super::start;
 use super::timed_solution::TimedSolution;
 use crate::solution::Solution;
 
@@ -53,11 +54,28 @@ pub(super) fn measure(
         |recipe: &Recipe| TimedInput::new(lab, recipe.settings(), scored.precision, scored.cores, seed);
     let others = scored.also_scored(plan.also_scored.iter().map(input))?;
     timing.also_scored = others.iter().map(|input| input.blank.input.clone()).collect();
-    for step in steps(solutions, plan, (&scored, &others), &timing.standards(), extent)? {
+    let standards: Vec<String> = timing.standards().into_iter().map(str::to_owned).collect();
+    let standards: Vec<&str> = standards.iter().map(String::as_str).collect();
+    let steps = steps(solutions, plan, (&scored, &others), &standards, extent)?;
+    solutions.iter_mut().for_each(|timed| timed.solution.executor.prefer_loading_speed());
+    let is_compared = |timed: &&mut TimedSolution| {
+        PLOTTED.contains(&timed.name.as_str()) || standards.contains(&timed.name.as_str())
+    };
+    start::together(solutions.iter_mut().filter(is_compared), steps.iter().map(|step| step.input.precision))?;
+    for step in steps {
         let measured = step.run(solutions, &timing.measurements)?;
         timing.measurements.extend(measured);
-        let done = solutions.iter_mut().filter(|timed| !PLOTTED.contains(&timed.name.as_str()));
-        done.for_each(|timed| timed.solution.stop());
+    }
+    solutions[1..].iter_mut().for_each(|timed| timed.solution.stop());
+    let mut rungs: Vec<_> = solutions.iter_mut().filter(|timed| !is_compared(timed)).collect();
+    for rungs in rungs.chunks_mut(start::AT_ONCE) {
+        start::together(rungs.iter_mut().map(|timed| &mut **timed), [scored.precision])?;
+        for timed in rungs {
+            let step = Step::new(scored.clone(), &[&timed.name], SCORED_SECONDS);
+            let measured = step.run(std::slice::from_mut(timed), &timing.measurements)?;
+            timing.measurements.extend(measured);
+            timed.solution.stop();
+        }
     }
     let SetUp { start, compile, pin } = solutions[0].solution.executor.set_up();
     timing.set_up = (track == Track::Gpu).then_some(GpuSetUp {
@@ -72,7 +90,7 @@ pub(super) fn measure(
     Ok(Timing { scored_input: scored.blank.input, scored_precision: scored.blank.precision, ..timing })
 }
 
-/// The steps in their order: sizes from the smallest, so that each predicts the next; then threads, then rungs.
+/// The steps in their order: sizes from the smallest, so that each predicts the next; then threads.
 fn steps(
     solutions: &[TimedSolution],
     plan: &TimingPlan,
@@ -98,7 +116,10 @@ fn steps(
     // A baseline that is far slower than a card is not worth waiting for.
     let baseline_seconds = if plots_threads { SCORED_SECONDS } else { plan.sample_seconds };
     for input in [scored].into_iter().chain(others) {
-        all.push(Step::new(input.clone(), &[&[SOLUTION, REFERENCE], standards].concat(), SCORED_SECONDS));
+        let mut step =
+            Step::new(input.clone(), &[&[SOLUTION, REFERENCE], standards].concat(), SCORED_SECONDS);
+        step.input.brief.retain(|name| name != SOLUTION && !standards.contains(&name.as_str()));
+        all.push(step);
         all.push(Step::new(
             TimedInput { samples: FEW_SAMPLES, ..input.clone() },
             &[BASELINE],
@@ -111,17 +132,14 @@ fn steps(
     for threads in thread_counts(scored.cores).into_iter().filter(|_| plots_threads) {
         all.push(Step::new(TimedInput { threads, ..few.clone() }, &[SOLUTION, REFERENCE], SCORED_SECONDS));
     }
-    // The other rungs run one at a time, so that only one holds memory or a context.
-    let names = solutions.iter().map(|timed| timed.name.as_str());
-    for rung in names.filter(|&name| !PLOTTED.contains(&name) && !standards.contains(&name)) {
-        all.push(Step::new(few.clone(), &[rung], SCORED_SECONDS));
-    }
     Ok(all)
 }
 
 impl Step {
+    /// All are measured briefly.
     fn new(input: TimedInput, names: &[&str], patience_seconds: f64) -> Self {
-        Self { input, names: names.iter().map(|&name| name.to_owned()).collect(), patience_seconds }
+        let names: Vec<_> = names.iter().map(|&name| name.to_owned()).collect();
+        Self { input: TimedInput { brief: names.clone(), ..input }, names, patience_seconds }
     }
 
     /// Measures those who take part and are quick enough, to judge by `earlier`. The others get an estimate if
@@ -135,6 +153,7 @@ impl Step {
         input.time_limit = input.time_limit.max(Duration::from_secs_f64(10.0 * patience_seconds));
         let mut settled = Vec::new();
         let mut samplers: Vec<&mut dyn Sampler> = Vec::new();
+        let takes_a_guide = solutions[0].solution.oracle.takes_a_guide();
         for timed in solutions.iter_mut().filter(|timed| names.contains(&timed.name)) {
             let forecast = forecast(earlier, &timed.name, &input);
             match forecast.filter(|forecast| forecast.estimate.seconds() > patience_seconds) {
@@ -152,6 +171,10 @@ impl Step {
                     None => settled.push(at_least(estimate, input.time_limit)),
                 },
             }
+        }
+        // The solution then comes last, after the rungs whose answers guide its judge.
+        if takes_a_guide {
+            samplers.reverse();
         }
         Ok([settled, measure_all(&input, &mut samplers)?].concat())
     }

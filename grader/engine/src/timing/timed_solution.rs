@@ -9,7 +9,7 @@ use parlab_report::Sample;
 use parlab_runner::{Call, Run};
 use rayon::prelude::*;
 
-use super::input::TimedInput;
+use super::input::{Batch, TimedInput};
 use super::sampling::{Pace, Sampler, TimingError};
 use crate::solution::Solution;
 use crate::trial::{FailedTrial, Trial};
@@ -22,6 +22,9 @@ const MAX_BATCH_CALLS: usize = 256;
 /// The inputs of a batch, for each core: more cores make calls quicker, and come with more memory.
 const BATCH_BYTES_PER_CORE: usize = 16 << 20;
 
+/// The page faults for so many new bytes add little to a slow call.
+const FEW_PAGES_BYTES: usize = 4 << 20;
+
 /// The turn of the calls whose times do not count.
 const WARM_UP: &str = "warm";
 
@@ -32,11 +35,13 @@ pub struct TimedSolution<'a> {
     pub tunables: Vec<Tunable>,
     /// It is one of the lab's own, so only its first answer on each input is checked.
     pub is_trusted: bool,
+    /// The most bytes of input that one of its calls has had, if it has been called.
+    pub largest_input: Option<usize>,
 }
 
 impl<'a> TimedSolution<'a> {
     pub fn new(name: &str, solution: Solution<'a>) -> Self {
-        Self { name: name.to_owned(), solution, tunables: Vec::new(), is_trusted: false }
+        Self { name: name.to_owned(), solution, tunables: Vec::new(), is_trusted: false, largest_input: None }
     }
 }
 
@@ -50,15 +55,17 @@ impl Sampler for TimedSolution<'_> {
         let Solution { lab, track, .. } = self.solution;
         terminal::progress(&format!("{} {track}: timing {} on {}", lab.name, self.name, input.blank.input));
         let most = (BATCH_BYTES_PER_CORE * input.cores / input.input_bytes.max(1)).clamp(1, MAX_BATCH_CALLS);
+        let is_warm = self.largest_input.is_some_and(|bytes| input.input_bytes <= bytes + FEW_PAGES_BYTES);
         let mut calls = 1;
         let mut round = 0;
         loop {
-            let seconds = self.run(input, calls, WARM_UP, round == 0)?.seconds;
+            let sample = self.run(input, calls, WARM_UP, round == 0)?;
+            let seconds = sample.seconds;
             let wanted = ((BATCH_SECONDS / seconds).ceil() as usize).clamp(1, most);
             // The first call pays for page faults, so it may hide that a batch is needed.
             let may_be_quicker = round == 0 && most > 1 && seconds < 10.0 * BATCH_SECONDS;
             if round == 4 || (2 * wanted <= 3 * calls && !may_be_quicker) {
-                return Ok(Pace { calls_per_sample: calls, seconds });
+                return Ok(Pace { calls_per_sample: calls, seconds, sample: is_warm.then_some(sample) });
             }
             calls = calls.max(wanted);
             round += 1;
@@ -80,12 +87,15 @@ impl TimedSolution<'_> {
         is_first: bool,
     ) -> Result<Sample, TimingError> {
         let is_checked = is_first || !self.is_trusted;
-        let batch = input.batch(self.solution.lab, turn, calls)?;
-        let inputs = &batch.inputs[..calls];
+        let mut batch = input.batch(self.solution.lab, turn, calls)?;
+        let Batch { inputs, guides, .. } = &mut *batch;
+        let inputs = &inputs[..calls];
+        let is_guide = self.is_trusted && guides.len() < calls && self.solution.oracle.takes_a_guide();
+        self.largest_input = self.largest_input.max(Some(input.input_bytes));
         let call = Call {
             threads: input.threads,
             tunables: self.tunables.clone(),
-            wants_outputs: is_checked,
+            wants_outputs: is_checked || is_guide,
             ..Call::within(input.time_limit)
         };
         let seed = |index| input.seed_for("judge", turn, index);
@@ -98,8 +108,16 @@ impl TimedSolution<'_> {
         let run = self.solution.call(inputs, &call);
         let mut run =
             run.map_err(|failure| TimingError::failed(&self.name, FailedTrial::NoAnswer(trial(0), failure)))?;
+        if is_guide {
+            guides.clone_from(&run.outputs);
+        }
         let judge = |(index, outputs)| {
-            let judgement = self.solution.oracle.judge(&inputs[index], &outputs, seed(index))?;
+            let judgement = self.solution.oracle.judge_beside(
+                &inputs[index],
+                &outputs,
+                guides.get(index),
+                seed(index),
+            )?;
             if judgement.passed() {
                 Ok(())
             } else {

@@ -158,7 +158,8 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
 
 /// Every part with its reason. Neighbours that have the same reason share a line.
 fn points(text: &mut Text, track: &TrackReport) {
-    let parts = track.score.as_ref().map_or(&[][..], |score| &score.parts);
+    let parts =
+        track.score.as_ref().filter(|_| track.verdict.is_judged()).map_or(&[][..], |score| &score.parts);
     for alike in parts.chunk_by(|a, b| a.reason == b.reason && a.earned.is_some() == b.earned.is_some()) {
         let names: Vec<_> = alike.iter().map(|part| &part.name).collect();
         let sum = Score::of(alike.to_vec());

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use parlab_base::format::counted;
 
-use super::{Award, percent};
+use super::share::{Award, percent};
 use crate::credit::CaseCredit;
 use crate::track::TrackReport;
 

@@ -2,6 +2,7 @@
 
 mod cases;
 mod parallel;
+mod share;
 mod speed;
 #[cfg(test)]
 mod tests;
@@ -13,13 +14,13 @@ use crate::score::{Part, Score};
 use crate::track::{CounterReport, TrackReport};
 use crate::verdict::Verdict;
 
+use share::Award;
+
+pub use share::percent;
 pub use speed::{MAX_SPREAD, MIN_BUSY_SHARE};
 
 /// Why the simulator earns no points for speed.
 pub const NEEDS_A_CARD: &str = "the simulator has no times; speed needs a card";
-
-/// The share of a part's points, or `None` to withhold them, and why.
-type Award = (Option<f64>, String);
 
 pub fn score(track: &TrackReport, points: &Points) -> Score {
     let part = |name: &str, possible: f64, (share, reason): Award| Part {
@@ -87,16 +88,6 @@ fn joined(parallel: Part, speed: Part) -> Part {
     };
     let earned = parallel.earned.zip(speed.earned).map(|(first, second)| hundredths(first + second));
     Part { name: speed.name, earned, possible: parallel.possible + speed.possible, reason }
-}
-
-/// How far `value` is on the way from `none` to `full`, where each doubling counts alike.
-fn along(value: f64, none: f64, full: f64) -> f64 {
-    if value > none { ((value / none).ln() / (full / none).ln()).min(1.0) } else { 0.0 }
-}
-
-/// A share to the tenth of a per cent. What falls short is never shown as the whole.
-pub fn percent(share: f64) -> String {
-    format!("{}%", (1000.0 * share + 1e-9).floor() / 10.0)
 }
 
 fn counters(counters: &CounterReport, has_timeline: bool) -> Award {

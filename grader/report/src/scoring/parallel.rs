@@ -2,7 +2,7 @@
 
 use parlab_base::format::{duration, figure, grouped, trimmed};
 
-use super::{Award, along};
+use super::share::{Award, along};
 use crate::sharing::{SharedAmong, Sharing};
 
 pub(super) fn award(sharing: Option<&Sharing>) -> Award {

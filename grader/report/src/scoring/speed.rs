@@ -5,7 +5,7 @@ use parlab_base::stats;
 use parlab_lab::BASELINE;
 use parlab_lab::manifest::SpeedScale;
 
-use super::{Award, along, percent};
+use super::share::{Award, along, percent};
 use crate::timing::{FULL_SHARE, Measurement, SOLUTION, Timing};
 
 /// Beyond this spread in par's own times, or below this use of the cores by par, the machine is too busy.

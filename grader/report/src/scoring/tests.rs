@@ -137,7 +137,7 @@ fn parallelism_earns_between_its_two_ends_and_may_count_as_speed() {
     assert_eq!([0.0, 1.2, 2.5, 8.0].map(of), [0.0, 0.0, 5.0, 10.0].map(Some));
     assert_eq!(earned(&timed(&[1.0], &[1.0], 2.0), "parallel = 10"), [None]);
 
-    let with_speed = "parallel = 10\nspeed = 4\nparallel_with_speed = true";
+    let with_speed = "parallel = 10\nspeed = 4\nspeed_scale = 'proportional'\nparallel_with_speed = true";
     assert_eq!(earned(&sharing(2.5), with_speed), [Some(9.0)]);
     assert_eq!(earned(&TrackReport { timing: None, ..sharing(2.5) }, with_speed), [None]);
 }
