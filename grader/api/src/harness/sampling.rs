@@ -4,6 +4,7 @@
 //! others get as far as they can, even on one core. The threads that are then computing shared that period. A thread
 //! that waits for a lock, for a task or for another thread is in a system call, and does not count.
 
+mod lockstep;
 mod needed;
 mod ticks;
 
@@ -24,6 +25,8 @@ pub const NEEDED: &str = "parlab-sample-needed";
 const HELD_PERIODS: u32 = 3;
 /// How many pass between two looks at a thread that waits.
 const IDLE_PERIODS: u32 = 2;
+/// No thread that computes gets more than this many ahead of another.
+const ROUND_PERIODS: u32 = 4;
 /// The most periods that count between two stops.
 const LATEST_STOP: u64 = 3;
 
@@ -38,15 +41,12 @@ struct Setting {
 
 static SETTING: OnceLock<Setting> = OnceLock::new();
 static IS_IN_CALL: AtomicBool = AtomicBool::new(false);
-/// The threads that were computing when they were last stopped.
-static WORKING: AtomicU32 = AtomicU32::new(0);
 /// The fields of [`Effort`].
 static WORK: AtomicU64 = AtomicU64::new(0);
 static CHAIN: AtomicU64 = AtomicU64::new(0);
 static SERIAL: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {
-    static IS_WORKING: Cell<bool> = const { Cell::new(false) };
     /// This thread's processor time when it was last let go.
     static RESUMED: Cell<u64> = const { Cell::new(0) };
 }
@@ -98,6 +98,16 @@ pub(super) fn cores() -> Option<u32> {
     SETTING.get().map(|setting| setting.cores)
 }
 
+/// Calls `create`, which returns 0 if it has started a thread for [`run_thread`].
+pub(super) fn starting_thread(create: impl FnOnce() -> i32) -> i32 {
+    lockstep::expect_thread(true);
+    let error = create();
+    if error != 0 {
+        lockstep::expect_thread(false);
+    }
+    error
+}
+
 /// Runs the whole of a new thread.
 pub(super) fn run_thread<T>(body: impl FnOnce() -> T) -> T {
     static STARTED: AtomicU32 = AtomicU32::new(0);
@@ -110,11 +120,7 @@ pub(super) fn run_thread<T>(body: impl FnOnce() -> T) -> T {
 }
 
 fn set_working(is_working: bool) {
-    match (IS_WORKING.replace(is_working), is_working) {
-        (false, true) => _ = WORKING.fetch_add(1, Relaxed),
-        (true, false) => _ = WORKING.fetch_sub(1, Relaxed),
-        _ => {}
-    }
+    lockstep::set_working(is_working);
     needed::note_state(is_working);
 }
 
@@ -132,7 +138,10 @@ fn on_tick(is_waiting: bool) -> Duration {
         if !needed::take_turn(so_far, HELD_PERIODS * period) {
             std::thread::sleep(HELD_PERIODS * period);
         }
-        let together = WORKING.load(Relaxed).max(1);
+        if !needed::is_watching() {
+            lockstep::keep_level(used, ROUND_PERIODS * period, HELD_PERIODS * period);
+        }
+        let together = lockstep::working().max(1);
         CHAIN.fetch_add(used / u64::from(together), Relaxed);
         SERIAL.fetch_add(if together == 1 { used } else { 0 }, Relaxed);
     }

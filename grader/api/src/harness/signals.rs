@@ -5,12 +5,16 @@ use crate::wire::{Argument, CallBatch};
 /// For a use of a protected page, Linux raises the one, and macOS the other.
 pub(super) const FAULTS: [i32; 2] = [libc::SIGSEGV, libc::SIGBUS];
 
-/// `handler` may neither allocate nor lock.
+/// Stops a thread for a sample. By default it is ignored, and Rust's library leaves it alone.
+pub(super) const TICK: i32 = libc::SIGURG;
+
+/// `handler` may neither allocate nor lock. No [`TICK`] interrupts it: a fault in the handler of a fault is fatal.
 pub(super) fn handle(signal: i32, handler: extern "C" fn(i32, *mut libc::siginfo_t, *mut libc::c_void)) {
     // SAFETY: all zeros is a valid `sigaction`, and the handler has the type that `SA_SIGINFO` asks for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
         (action.sa_sigaction, action.sa_flags) = (handler as usize, libc::SA_SIGINFO | libc::SA_RESTART);
+        libc::sigaddset(&mut action.sa_mask, TICK);
         libc::sigaction(signal, &action, std::ptr::null_mut());
     }
 }

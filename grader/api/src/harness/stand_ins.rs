@@ -73,7 +73,9 @@ pub unsafe fn create_thread(
     unsafe {
         match sampling::cores() {
             None => CREATE(thread, options, start, argument),
-            Some(_) => CREATE(thread, options, sampled, Box::into_raw(Box::new((start, argument))).cast()),
+            Some(_) => sampling::starting_thread(|| {
+                CREATE(thread, options, sampled, Box::into_raw(Box::new((start, argument))).cast())
+            }),
         }
     }
 }

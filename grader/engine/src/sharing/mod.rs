@@ -10,6 +10,7 @@ use parlab_base::error::Result;
 use parlab_base::{format, terminal};
 use parlab_lab::Track;
 use parlab_report::{Sharing, Verdict};
+use parlab_runner::{Ending, Failure};
 
 use crate::context::Context;
 use crate::judge::{self, Conclusion, Controls};
@@ -26,6 +27,10 @@ pub enum SharingOutcome {
     Failed(Box<Conclusion>),
     /// It could not be measured, which is not the student's doing. This note says why.
     Abandoned(String),
+}
+
+fn is_death(failure: &Failure) -> bool {
+    matches!(failure.ending, Some(Ending::Process(_)))
 }
 
 pub fn measure<'a>(context: &'a Context, solution: &Solution<'a>, seed: u64) -> Result<SharingOutcome> {
@@ -54,6 +59,10 @@ pub fn measure<'a>(context: &'a Context, solution: &Solution<'a>, seed: u64) -> 
         // Measuring slows a solution down and gives it more threads, so this fails nothing else.
         Some(failure) if matches!(failure.verdict, Verdict::TimedOut | Verdict::OverLimit) => {
             SharingOutcome::Measured(Sharing { remark: Some(failure.message.clone()), ..runs.blank })
+        }
+        // A death by a signal may be the sampler's doing, since that works by signals.
+        Some(failure) if track == Track::Cpu && is_death(failure) && runs.returns_unmeasured() => {
+            abandoned(&failure.message)
         }
         _ => {
             let mut again = runs.fresh();

@@ -110,6 +110,11 @@ impl<'a, 'b> Runs<'a, 'b> {
         }
     }
 
+    /// Whether a plain call on the same input gives an answer.
+    pub fn returns_unmeasured(&self) -> bool {
+        self.fresh().outputs(&self.trial.inputs, &self.trial.call).is_ok()
+    }
+
     /// Two figures of one of the lab's own solutions, which `measure` finds once for a whole class.
     pub fn yardstick(&self, measure: impl FnOnce() -> Option<[f64; 2]>) -> Option<[f64; 2]> {
         let Solution { lab, track, .. } = self.solution;

@@ -13,7 +13,7 @@ use crate::solution::Solution;
 use crate::trial::Trial;
 
 /// Calls are repeated until they have done this much work: the first figure if the mark is in no doubt.
-const ENOUGH_SECONDS: [f64; 2] = [0.03, 0.5];
+const ENOUGH_SECONDS: [f64; 2] = [0.03, 1.0];
 const MOST_CALLS: usize = 16;
 /// How often the needed work is looked for before any is taken for padding.
 const TRIES: usize = 5;
@@ -36,6 +36,20 @@ struct Seconds {
 }
 
 impl Seconds {
+    fn sum(all: &[Self]) -> Self {
+        let of = |field: fn(&Self) -> f64| all.iter().map(field).sum();
+        Self {
+            work: of(|one| one.work),
+            chain: of(|one| one.chain),
+            serial: of(|one| one.serial),
+            needed: of(|one| one.needed),
+        }
+    }
+
+    fn parallelism(&self) -> f64 {
+        self.work / self.chain
+    }
+
     fn of(run: &Run) -> Self {
         let seconds = |nanoseconds: u64| nanoseconds as f64 * 1e-9;
         run.effort.as_ref().map_or_else(Self::default, |effort| Self {
@@ -109,20 +123,23 @@ fn together(runs: &mut Runs) -> Result<(Sharing, f64), Halt> {
     let mut solution = runs.fresh();
     let call = sampled(&runs.trial.call, TOGETHER, WORKERS, 0.0);
     let Sharing { none_at, full_at, .. } = runs.blank;
-    let (mut sum, mut calls) = (Seconds::default(), 0);
-    while calls < MOST_CALLS {
-        let Seconds { work, chain, serial, .. } = Seconds::of(&runs.call(&mut solution, &call)?);
-        sum = Seconds { work: sum.work + work, chain: sum.chain + chain, serial: sum.serial + serial, ..sum };
-        calls += 1;
-        let is_in_doubt = (0.9 * none_at..1.25 * full_at).contains(&(sum.work / sum.chain));
+    let mut all = Vec::new();
+    while all.len() < MOST_CALLS {
+        all.push(Seconds::of(&runs.call(&mut solution, &call)?));
+        let sum = Seconds::sum(&all);
+        let is_in_doubt = (0.9 * none_at..1.25 * full_at).contains(&sum.parallelism());
         if sum.work >= ENOUGH_SECONDS[usize::from(is_in_doubt)] {
             break;
         }
     }
+    // A call may have been held up, as by its first use of fresh memory, so only the middle half count.
+    all.sort_by(|a, b| a.parallelism().total_cmp(&b.parallelism()));
+    let middle = &all[all.len() / 4..all.len() - all.len() / 4];
+    let (sum, calls) = (Seconds::sum(middle), middle.len());
     // The samples are taken in the solution's process, so the system's own clocks must bear them out.
     let outside = solution.executor.thread_times().map(|times| times.total.div_duration_f64(times.busiest));
     let chain =
-        outside.filter(|&most| most < ALIKE * sum.work / sum.chain).map_or(sum.chain, |most| sum.work / most);
+        outside.filter(|&most| most < ALIKE * sum.parallelism()).map_or(sum.chain, |most| sum.work / most);
     let each = |seconds: f64| seconds / calls as f64;
     let input = format!("{} with {WORKERS} threads", runs.blank.input);
     Ok((Sharing { input, work: each(sum.work), chain: each(chain), ..runs.blank.clone() }, each(sum.serial)))

@@ -150,6 +150,10 @@ extern "C" fn on_fault(signal: i32, about: *mut libc::siginfo_t, _: *mut libc::c
     watch.is_writable.store(!is_first, Relaxed);
 }
 
+pub(super) fn is_watching() -> bool {
+    current().is_some()
+}
+
 pub(super) fn note_state(is_working: bool) {
     let Some(watch) = current().filter(|watch| watch.is_lead()) else { return };
     if watch.is_lead_working.swap(is_working, Relaxed) && !is_working {

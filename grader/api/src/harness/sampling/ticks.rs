@@ -4,8 +4,8 @@ use std::ptr::null_mut;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-/// By default it is ignored, and Rust's library leaves it alone.
-const SIGNAL: i32 = libc::SIGURG;
+use crate::harness::signals::{TICK, handle};
+
 const SHORTEST_PERIOD: Duration = Duration::from_micros(100);
 const LONGEST_PERIOD: Duration = Duration::from_millis(1);
 /// A period lasts at least as long as this many signals, which are slow in some sandboxes.
@@ -18,11 +18,11 @@ static ON_TICK: OnceLock<OnTick> = OnceLock::new();
 
 /// Sets the handler, and returns the shortest period that suits this machine.
 pub(super) fn install(on_tick: OnTick) -> Duration {
-    crate::harness::signals::handle(SIGNAL, on_signal);
+    handle(TICK, on_signal);
     let cost = |_| {
         let started = Instant::now();
         // SAFETY: the handler does nothing yet.
-        unsafe { libc::raise(SIGNAL) };
+        unsafe { libc::raise(TICK) };
         started.elapsed()
     };
     let cost = (0..16).map(cost).min().unwrap_or_default();
@@ -39,7 +39,7 @@ pub(super) fn with_timer<T>(first: Duration, body: impl FnOnce() -> T) -> T {
     // SAFETY: all zeros is an empty set of signals, and it outlives both calls.
     unsafe {
         let mut signals: libc::sigset_t = std::mem::zeroed();
-        libc::sigaddset(&mut signals, SIGNAL);
+        libc::sigaddset(&mut signals, TICK);
         libc::pthread_sigmask(libc::SIG_BLOCK, &signals, null_mut());
     }
     timer::delete();
@@ -108,7 +108,7 @@ mod timer {
         unsafe {
             let mut event: libc::sigevent = std::mem::zeroed();
             event.sigev_notify = libc::SIGEV_THREAD_ID;
-            event.sigev_signo = SIGNAL;
+            event.sigev_signo = TICK;
             event.sigev_notify_thread_id = libc::syscall(libc::SYS_gettid) as i32;
             let mut timer = null_mut();
             TIMER.set(
@@ -163,7 +163,7 @@ mod timer {
                     unsafe {
                         let steps = &*(steps as *const AtomicU32);
                         if steps.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)) == Ok(1) {
-                            libc::pthread_kill(thread, SIGNAL);
+                            libc::pthread_kill(thread, TICK);
                         }
                     }
                 }
