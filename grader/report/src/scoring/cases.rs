@@ -32,7 +32,8 @@ pub(super) fn near_miss(track: &TrackReport, only: Option<&[String]>, most: f64)
     let own = || all.iter().filter(|case| only.is_none_or(|names| names.contains(&case.name)));
     let (passed, ran) = (own().filter(|case| case.passed).count(), own().count());
     let hidden = if own().any(|case| case.hidden) { ", hidden ones included" } else { "" };
-    let tally = format!("{passed} of {} passed{hidden}", counted(ran, "case", "cases"));
+    // The verdict's own walk leaves cases out after a failure, so its count may be another.
+    let tally = format!("run again on {}{hidden}, it passed {passed}", counted(ran, "case", "cases"));
     if only.is_some() && passed == ran && ran > 0 {
         return (Some(1.0), tally);
     }
