@@ -15,7 +15,7 @@ ROWS = [
     ["api", "sim"],
     ["base"],
     ["cuda", "sandbox", "lab"],
-    ["report"],
+    ["report", "cudart"],
     ["compile", "runner", "render"],
     ["engine"],
     ["cluster", "demo"],

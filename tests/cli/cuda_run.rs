@@ -7,6 +7,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::class::{graded, verdicts};
 use crate::support::{AssertExt, Sandbox, edited, repository, shipped, skip};
 
 /// Kernels with the answers that an H100 gave.
@@ -237,6 +238,55 @@ fn a_whole_program_runs_without_its_host_code() {
     }
     let unmarked = edited(&program, "HOST_DEVICE float", "float");
     let document = sandbox.write("k.cu", unmarked).run(&command).code(1).json();
-    assert_eq!(document["errors"][0]["line"], 32);
+    assert_eq!(document["errors"][0]["line"], 47);
     assert!(document["errors"][0]["rendered"].as_str().unwrap().contains("mark a helper `__device__`"));
+}
+
+#[test]
+fn the_compiler_decides_what_is_host_code() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "include/clock.h",
+        "#include <chrono>\ninline auto now() { return std::chrono::steady_clock::now(); }\n",
+    );
+    sandbox.write(
+        "k.cu",
+        r#"#include "clock.h"
+#include <string>
+template <class T> struct Gain { static constexpr int value = 1; };
+template <> struct Gain<float> { static constexpr int value = GAIN; };
+struct Both {
+  int x;
+  std::string text() const { return std::to_string(x); }
+  __device__ int twice() const { return 2 * x; }
+};
+template <class T> __global__ void scale(T* x) { x[threadIdx.x] = Both{Gain<T>::value}.twice(); }
+void scale(float* x, int n) { now(); }
+"#,
+    );
+    let command =
+        "cuda run k.cu --kernel scale<float> --grid 1 --block 1 --arg f32[1] -I include -D GAIN=7 --json";
+    for ran in under_both_compilers(&sandbox, command) {
+        assert_eq!(first_values(&ran.code(0)), json!(["14.0"]));
+    }
+}
+
+#[test]
+fn a_labs_kernel_may_have_host_code_which_is_compiled_in_confinement() {
+    let sandbox = Sandbox::new();
+    let kernel = shipped("labs/reduce/solution/01-plain/kernel.cu");
+    sandbox.write("secret.h", "the_secret_word\n");
+    for (student, more) in [
+        ("own", "#include <iostream>".to_owned()),
+        ("peek", format!("#include {:?}", sandbox.path("secret.h"))),
+    ] {
+        sandbox.write(
+            &format!("class/{student}/kernel.cu"),
+            format!("{more}\n{kernel}\nint main() {{ std::cout << 1; }}\n"),
+        );
+    }
+    let class = graded(&sandbox, "class grade class --lab reduce --track gpu --device sim --out out");
+    assert_eq!(verdicts(&class), ["own passed", "peek build_failed"]);
+    let feedback = sandbox.read("out/feedback/peek.html");
+    assert!(feedback.contains("secret.h") && !feedback.contains("the_secret_word"), "{feedback}");
 }

@@ -31,6 +31,7 @@ mod parallel;
 mod partitions;
 mod privacy;
 mod profile;
+mod programs;
 mod rubric;
 mod run;
 mod second_build;

@@ -4,6 +4,7 @@ mod builder;
 mod bundle;
 mod cache;
 mod checksums;
+pub mod cuda;
 pub mod pack;
 pub mod rust;
 mod unit;

@@ -1,5 +1,5 @@
 // Cooperative groups within a block, with CUDA's names: the block, tiles of a warp, and the active threads.
-// Barriers across the grid need a cooperative launch, which the kit does not make.
+// Barriers across the grid need a cooperative launch, which only a whole program makes.
 #pragma once
 
 #define PARLAB_INLINE __device__ __forceinline__
@@ -72,9 +72,26 @@ class grid_group {
   static PARLAB_INLINE count thread_rank() { return block_rank() * details::block_size() + details::rank_in_block(); }
   static PARLAB_INLINE dim3 dim_blocks() { return dim3(gridDim.x, gridDim.y, gridDim.z); }
   static PARLAB_INLINE dim3 block_index() { return thread_block::group_index(); }
+#ifdef PARLAB_WITH_HOST
+  // The blocks count their arrivals in a word that the launch provides, which never goes back to 0.
+  static PARLAB_INLINE void sync() {
+    unsigned high, low;
+    asm("mov.u32 %0, %%envreg1; mov.u32 %1, %%envreg2;" : "=r"(high), "=r"(low));
+    unsigned* arrivals = (unsigned*)((count)high << 32 | low);
+    if (!arrivals) __trap();
+    __syncthreads();
+    if (details::rank_in_block() == 0) {
+      __threadfence();
+      count round = atomicAdd(arrivals, 1u) / num_blocks();
+      while (atomicAdd(arrivals, 0u) / num_blocks() == round) {}
+    }
+    __syncthreads();
+  }
+#else
   template <class T = void> static PARLAB_INLINE void sync() {
     static_assert(sizeof(T*) == 0, "a barrier across the grid is not available: end the kernel and launch another");
   }
+#endif
 };
 
 template <unsigned Size, class Parent = void> class thread_block_tile : public thread_group {

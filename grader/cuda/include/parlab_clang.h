@@ -10,7 +10,6 @@
 #define __managed__ __device__
 #define __grid_constant__
 #define __forceinline__ inline __attribute__((always_inline))
-#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #if __clang_major__ < 15
 #define __noinline__ __attribute__((noinline))
@@ -21,36 +20,11 @@
 
 typedef unsigned long size_t;
 typedef long ptrdiff_t;
+#ifndef PARLAB_WITH_HOST
 typedef long clock_t;
+#endif
 
-#define PARLAB_VECTORS(NAME, T)                                                   \
-  struct NAME##1 { T x; };                                                        \
-  struct __align__(2 * sizeof(T)) NAME##2 { T x, y; };                            \
-  struct NAME##3 { T x, y, z; };                                                  \
-  struct __align__(sizeof(T) > 4 ? 16 : 4 * sizeof(T)) NAME##4 { T x, y, z, w; }; \
-  PARLAB_BUILTIN NAME##1 make_##NAME##1(T x) { return {x}; }                      \
-  PARLAB_BUILTIN NAME##2 make_##NAME##2(T x, T y) { return {x, y}; }              \
-  PARLAB_BUILTIN NAME##3 make_##NAME##3(T x, T y, T z) { return {x, y, z}; }      \
-  PARLAB_BUILTIN NAME##4 make_##NAME##4(T x, T y, T z, T w) { return {x, y, z, w}; }
-PARLAB_VECTORS(char, signed char)
-PARLAB_VECTORS(uchar, unsigned char)
-PARLAB_VECTORS(short, short)
-PARLAB_VECTORS(ushort, unsigned short)
-PARLAB_VECTORS(int, int)
-PARLAB_VECTORS(uint, unsigned)
-PARLAB_VECTORS(long, long)
-PARLAB_VECTORS(ulong, unsigned long)
-PARLAB_VECTORS(longlong, long long)
-PARLAB_VECTORS(ulonglong, unsigned long long)
-PARLAB_VECTORS(float, float)
-PARLAB_VECTORS(double, double)
-
-struct dim3 {
-  unsigned x, y, z;
-  PARLAB_BUILTIN constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
-  PARLAB_BUILTIN constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
-  PARLAB_BUILTIN constexpr operator uint3() const { return {x, y, z}; }
-};
+#include <parlab_vectors.h>
 
 // Each member is a property, so reading it reads a special register and no memory.
 #define PARLAB_AXIS(REGISTER, AXIS)                                                                   \
@@ -75,6 +49,7 @@ __device__ void* malloc(size_t bytes);
 __device__ void free(void* block);
 __device__ void __assertfail(const char* test, const char* file, unsigned line, const char* function, size_t char_bytes);
 }
+#ifndef PARLAB_WITH_HOST
 PARLAB_BUILTIN void* operator new(size_t bytes) { return malloc(bytes); }
 PARLAB_BUILTIN void* operator new[](size_t bytes) { return malloc(bytes); }
 PARLAB_BUILTIN void operator delete(void* block) noexcept { free(block); }
@@ -82,6 +57,7 @@ PARLAB_BUILTIN void operator delete[](void* block) noexcept { free(block); }
 PARLAB_BUILTIN void operator delete(void* block, size_t) noexcept { free(block); }
 PARLAB_BUILTIN void operator delete[](void* block, size_t) noexcept { free(block); }
 #define assert(test) ((test) ? (void)0 : __assertfail(#test, __FILE__, __LINE__, __PRETTY_FUNCTION__, 1))
+#endif
 PARLAB_BUILTIN void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
 PARLAB_BUILTIN void* memset(void* to, int value, size_t bytes) { return __builtin_memset(to, value, bytes); }
 

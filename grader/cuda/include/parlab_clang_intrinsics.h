@@ -21,7 +21,7 @@ PARLAB_VOTING_BARRIER(__syncthreads_and, __nvvm_bar0_and)
 PARLAB_VOTING_BARRIER(__syncthreads_or, __nvvm_bar0_or)
 PARLAB_BUILTIN void __trap() { asm volatile("trap;"); }
 PARLAB_BUILTIN void __nanosleep(unsigned time) { asm volatile("nanosleep.u32 %0;" : : "r"(time)); }
-PARLAB_BUILTIN clock_t clock() { return __nvvm_read_ptx_sreg_clock(); }
+PARLAB_BUILTIN long clock() { return __nvvm_read_ptx_sreg_clock(); }
 PARLAB_BUILTIN long long clock64() { return __nvvm_read_ptx_sreg_clock64(); }
 template <class T> PARLAB_BUILTIN T __ldg(const T* p) { return *p; }
 

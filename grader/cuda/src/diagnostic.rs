@@ -45,7 +45,7 @@ impl fmt::Display for BuildFailure {
 
 impl BuildFailure {
     /// A failure with no place in the source.
-    pub(crate) fn plain(message: String) -> Self {
+    pub fn plain(message: String) -> Self {
         let rendered = format!("error: {message}");
         Self {
             errors: vec![Diagnostic {

@@ -36,7 +36,10 @@ mod trace;
 mod value;
 
 pub use card::{Card, JUNK_WORD};
-pub use compile::{Compiled, Compiler, Real, Source, Target};
+pub use compile::{
+    CLANG_CUDA_FLAGS, Compiled, Compiler, Real, SecondCompiler, Source, Target, clang_device_flags,
+    device_headers_for_clang,
+};
 pub use device::Device;
 pub use diagnostic::{BuildFailure, Diagnostic, Severity};
 pub use driver::OpenError;
@@ -48,6 +51,6 @@ pub use occupancy::{Limiter, Occupancy};
 pub use parlab_sim::{Counters, Finding, FindingKind, LineProfile, MemorySpace, WarpSample};
 pub use signature::{Kernel, Parameter, ParameterKind, Resources};
 pub use simulated::{Simulated, SimulatorMode};
-pub use toolchain::{Toolchain, ToolchainError, ToolchainSearch};
+pub use toolchain::{ProgramCompiler, Toolchain, ToolchainError, ToolchainSearch};
 pub use trace::{Coverage, DeviceOperation, KernelProfile, Leak, OperationKind, Span, Total, Trace};
 pub use value::{Arg, BufferId, BufferOffset, KernelId, LaunchShape, ModuleId, ScalarType, StreamId};

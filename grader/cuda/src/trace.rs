@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use parlab_sim::{Counters, Finding, FindingKind, LineProfile};
+use parlab_sim::{Counters, Finding, FindingKind, LineProfile, Outcome, WarpSample};
 use serde::{Deserialize, Serialize};
 
 use crate::{Kernel, LaunchShape, StreamId};
@@ -78,6 +78,18 @@ pub struct Coverage {
     pub blocks: u64,
     /// Those that had every check.
     pub checked_blocks: u64,
+}
+
+impl Coverage {
+    /// Of one launch with checks.
+    pub fn of(shape: &LaunchShape, outcome: &Outcome) -> Self {
+        Self {
+            launches: 1,
+            sampled_launches: outcome.sampled_blocks.is_some().into(),
+            blocks: shape.blocks(),
+            checked_blocks: outcome.sampled_blocks.unwrap_or(shape.blocks()),
+        }
+    }
 }
 
 impl std::ops::AddAssign for Coverage {
@@ -177,6 +189,42 @@ pub struct KernelProfile {
     pub lines: Vec<LineProfile>,
 }
 
+impl KernelProfile {
+    /// Before its first launch.
+    pub fn new(kernel: Kernel, shape: LaunchShape) -> Self {
+        Self { kernel, launches: 0, shape, totals: Counters::default(), lines: Vec::new() }
+    }
+
+    /// Adds the counters of a launch.
+    pub fn add_launch(&mut self, shape: &LaunchShape, totals: &Counters, lines: &[LineProfile]) {
+        let threads = |shape: &LaunchShape| shape.blocks().saturating_mul(shape.threads_per_block());
+        if threads(shape) > threads(&self.shape) {
+            self.shape = *shape;
+        }
+        self.launches += 1;
+        self.totals += totals;
+        for line in lines {
+            match self.lines.binary_search_by_key(&line.line, |known| known.line) {
+                Ok(index) => merge_line(&mut self.lines[index], line),
+                Err(index) => self.lines.insert(index, line.clone()),
+            }
+        }
+    }
+}
+
+/// Adds the counters, and keeps the most wasteful sample of each space and direction.
+fn merge_line(known: &mut LineProfile, new: &LineProfile) {
+    known.counters += &new.counters;
+    let waste = |sample: &WarpSample| sample.cost.saturating_sub(sample.ideal_cost);
+    for sample in &new.samples {
+        match known.samples.iter_mut().find(|old| (old.space, old.store) == (sample.space, sample.store)) {
+            Some(old) if waste(sample) > waste(old) => *old = sample.clone(),
+            Some(_) => {}
+            None => known.samples.push(sample.clone()),
+        }
+    }
+}
+
 /// A buffer that was never freed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Leak {
@@ -189,19 +237,10 @@ pub struct Leak {
 impl Leak {
     /// The leak as a finding, to stand beside the simulator's.
     pub fn finding(&self) -> Finding {
-        Finding {
-            kind: FindingKind::Leak,
-            file: String::new(),
-            line: None,
-            other_line: None,
-            kernel: None,
-            thread: None,
-            block: None,
-            buffer: Some(self.label.clone()),
-            message: format!(
-                "the buffer `{}` ({} bytes) was never freed; in a loop this fills the card's memory",
-                self.label, self.bytes
-            ),
-        }
+        let message = format!(
+            "the buffer `{}` ({} bytes) was never freed; in a loop this fills the card's memory",
+            self.label, self.bytes
+        );
+        Finding::new(FindingKind::Leak, Some(&self.label), message)
     }
 }

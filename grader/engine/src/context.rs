@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use parlab_base::error::Result;
 use parlab_base::layer::Layer;
 use parlab_base::{os, parallel};
+use parlab_compile::cuda::KernelsOfProgram;
 use parlab_compile::{Builder, Bundle, Embedded, Rustc};
+use parlab_cuda::ToolchainSearch;
 use parlab_lab::{Catalog, Lab, Track};
 use parlab_report::{LabReport, Machine, Report};
 use parlab_runner::device::cards::Cards;
@@ -76,6 +78,8 @@ impl Context {
             rustc.confine(confinement.clone());
         }
         self.confinement = Some(confinement);
+        // Their second compiler must be confined too.
+        self.gpus.take();
         Ok(())
     }
 
@@ -86,7 +90,18 @@ impl Context {
 
     /// The compiler and the card, looked for on first need.
     pub fn gpus(&self) -> Result<&Gpus, &NoGpu> {
-        self.gpus.get_or_init(|| Gpus::find(self.device, &self.cache, self.offline)).as_ref()
+        let find = || {
+            let gpus = Gpus::find(self.device, &self.cache, self.offline)?;
+            let search = ToolchainSearch::new(&self.cache);
+            let search = ToolchainSearch {
+                offline: search.offline || self.offline,
+                card: gpus.card.clone(),
+                ..search
+            };
+            let second = KernelsOfProgram::new(gpus.toolchain.clone(), search, self.confinement.clone());
+            Ok(gpus.with_second_compiler(Arc::new(second)))
+        };
+        self.gpus.get_or_init(find).as_ref()
     }
 
     /// The cards, if they have been looked for.

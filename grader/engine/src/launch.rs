@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use parlab_base::error::{Error, Result};
 use parlab_base::terminal;
-use parlab_cuda::{DeviceError, Fault, Finding, OperationKind, Simulated, SimulatorMode};
+use parlab_cuda::{DeviceError, Fault, Finding, OperationKind, Simulated, SimulatorMode, Source};
 use parlab_report::Verdict;
 use parlab_report::launch::LaunchReport;
 use parlab_report::profile::Profile;
 use parlab_runner::device::arguments::ArgumentSpec;
-use parlab_runner::device::gpus::Gpus;
+use parlab_runner::device::gpus::{DeviceHandle, Gpus};
 use parlab_runner::device::launch::{Launch, LaunchResult};
 use parlab_runner::device::lease::{Lease, OnHealthyCard, on_a_healthy_card};
 use parlab_runner::device::queries;
@@ -26,7 +26,7 @@ const SMALL_BYTES: usize = 64 << 20;
 pub fn run(gpus: &Gpus, choice: DeviceChoice, launch: &Launch, time_limit: Duration) -> Result<LaunchReport> {
     let attempt = |lease: &Lease| {
         let report = LaunchReport::new(launch.toolchain.to_string());
-        Launches { report, time_limit }.everywhere(launch, gpus, choice, lease)
+        Launches { report, time_limit, device: gpus.best(lease) }.everywhere(launch, gpus, choice)
     };
     let OnHealthyCard { mut outcome, notes, .. } =
         on_a_healthy_card(attempt, |report| report.verdict != Verdict::Passed)?;
@@ -45,22 +45,16 @@ fn is_small(launch: &Launch) -> bool {
 struct Launches {
     report: LaunchReport,
     time_limit: Duration,
+    device: DeviceHandle,
 }
 
 impl Launches {
     /// The simulator goes first, so that a kernel known to be wild or endless never reaches the card.
-    fn everywhere(
-        mut self,
-        launch: &Launch,
-        gpus: &Gpus,
-        choice: DeviceChoice,
-        lease: &Lease,
-    ) -> Result<LaunchReport> {
+    fn everywhere(mut self, launch: &Launch, gpus: &Gpus, choice: DeviceChoice) -> Result<LaunchReport> {
         self.report
             .notes
             .extend(gpus.trouble.iter().map(|trouble| format!("the card was not used: {trouble}")));
-        let mut card = gpus.best(lease);
-        if card.spec.target.simulator.is_some() {
+        if self.device.spec.target.simulator.is_some() {
             self.simulate(launch)?;
             return Ok(self.report);
         }
@@ -76,18 +70,18 @@ impl Launches {
             self.excuse_simulator();
         }
         if self.report.verdict == Verdict::Passed {
-            match card.acquire() {
-                Ok(()) => self.launch(
-                    &Launch { ordinal: card.spec.ordinal, ..launch.clone() },
-                    &card.spec.target.name,
-                )?,
-                Err(failure) => self.absorb(launch, &card.spec.target.name, Err(failure))?,
+            let (acquired, card) = (self.device.acquire(), self.device.spec.clone());
+            match acquired {
+                Ok(()) => {
+                    self.launch(&Launch { ordinal: card.ordinal, ..launch.clone() }, &card.target.name)?
+                }
+                Err(failure) => self.absorb(launch, &card.target.name, Err(failure))?,
             }
         }
         if self.report.verdict == Verdict::Crashed && self.report.findings.is_empty() && is_small(launch) {
             // The card says only that the kernel crashed; the simulator says where.
             let checking = Launch { simulator: Some(SimulatorMode::Check), dump: None, ..launch.clone() };
-            if let Ok(answer) = queries::launch(&checking, self.time_limit) {
+            if let Ok(answer) = self.ask(&checking) {
                 self.add_findings(&answer.trace.findings);
             }
         }
@@ -102,7 +96,22 @@ impl Launches {
 
     fn launch(&mut self, launch: &Launch, device: &str) -> Result<()> {
         terminal::progress(&format!("running {} on the {device}", launch.kernel));
-        self.absorb(launch, device, queries::launch(launch, self.time_limit))
+        self.absorb(launch, device, self.ask(launch))
+    }
+
+    /// A file that the device's own compiler refuses for its host code is launched again, compiled by the second.
+    fn ask(&self, launch: &Launch) -> Outcome<LaunchResult> {
+        let answer = queries::launch(launch, self.time_limit)?;
+        let Some(DeviceError::Build(first)) = answer.error.clone() else { return Ok(answer) };
+        let mut device = self.device.clone();
+        device.spec.target.simulator = launch.simulator;
+        match device.compile_again(&launch.source, first) {
+            Ok(compiled) => {
+                let source = Source { compiled: Some(Box::new(compiled)), ..launch.source.clone() };
+                queries::launch(&Launch { source, ..launch.clone() }, self.time_limit)
+            }
+            Err(error) => Ok(LaunchResult { error: Some(error), ..answer }),
+        }
     }
 
     /// Takes in one launch. Its buffers and prints replace those of the launch before.

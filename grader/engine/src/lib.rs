@@ -13,6 +13,7 @@ pub mod judge;
 pub mod launch;
 mod oracle;
 pub mod profile;
+pub mod program;
 pub mod selftest;
 pub mod sharing;
 mod solution;

@@ -1,27 +1,13 @@
 //! The result of `parlab cuda run` in the terminal.
 
 use parlab_base::format;
-use parlab_base::terminal::{BAD, BOLD, DIM, PLAIN, Text};
-use parlab_cuda::{Finding, Source};
+use parlab_base::terminal::{BOLD, DIM, PLAIN, Text};
+use parlab_cuda::Source;
 use parlab_report::Verdict;
 use parlab_report::launch::{BufferAfter, LaunchReport};
 
+use crate::finding::write_finding;
 use crate::verdict::style;
-
-/// A finding or a caution under its place, with the lines that it speaks of.
-fn write_finding(text: &mut Text, finding: &Finding, is_caution: bool, source: &Source) {
-    let place = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
-    let (style, prefix) = if is_caution { (BOLD, "caution: ") } else { (BAD, "") };
-    text.push(BOLD, &format!("{}{place}: {prefix}", source.file_name))
-        .line(style, &finding.kind.name().replace('_', " "));
-    let lines = std::collections::BTreeSet::from_iter(finding.line.into_iter().chain(finding.other_line));
-    for line in lines {
-        if let Some(code) = source.text.lines().nth((line as usize).wrapping_sub(1)) {
-            text.push(DIM, &format!("{line:>6} | ")).line(PLAIN, &code.chars().take(200).collect::<String>());
-        }
-    }
-    text.paragraph("", &format::sentence(&finding.message)).blank();
-}
 
 pub fn text(report: &LaunchReport, source: &Source) -> Text {
     let mut text = Text::default();
@@ -37,10 +23,10 @@ pub fn text(report: &LaunchReport, source: &Source) -> Text {
     }
     write_buffers(report, &mut text);
     for finding in &report.findings {
-        write_finding(&mut text, finding, false, source);
+        write_finding(&mut text, finding, false, &|_| source.text.clone());
     }
     for caution in &report.cautions {
-        write_finding(&mut text, caution, true, source);
+        write_finding(&mut text, caution, true, &|_| source.text.clone());
     }
     for note in &report.notes {
         text.line(DIM, &format::sentence(note));

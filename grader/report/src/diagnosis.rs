@@ -156,6 +156,9 @@ impl From<FindingKind> for Diagnosis {
             FindingKind::AssertionFailed => Self::AssertionFailed,
             FindingKind::Trap => Self::Trap,
             FindingKind::StackOverflow => Self::StackOverflow,
+            FindingKind::DoubleFree => Self::UseAfterFree,
+            // Only a whole program has the others, and no lab explains them.
+            of_host => Self::OfLab(of_host.name().replace('_', "-")),
         }
     }
 }

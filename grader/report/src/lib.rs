@@ -9,6 +9,7 @@ mod diagnosis;
 pub mod divergence;
 pub mod launch;
 pub mod profile;
+pub mod program;
 mod report;
 mod score;
 pub mod scoring;

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use parlab_api::wire::{self, SolutionStatus};
 use parlab_base::format;
-use parlab_cuda::OperationKind;
+use parlab_cuda::{BuildFailure, DeviceError, OperationKind, Real, Source};
+use parlab_lab::KERNEL_FILE;
 use parlab_reference::{Precision, Values};
 use parlab_report::{CompilerMessage, Diagnosis, Link, Verdict};
 use parlab_sandbox::{Budget, Child, Ended, Exchange, OutputPipe};
@@ -115,7 +116,13 @@ impl ProcessExecutor {
             .load_job(&self.program.signature, precision, inputs, call)
             .map_err(Failure::no_room)?;
         if let Some(device) = &mut running.device
-            && let Some(compiled) = device.begin(job.arena_bytes, real, call, self.program.limits.build())?
+            && let Some(compiled) = device.begin(
+                &|real, first| self.compile_again(real, first),
+                job.arena_bytes,
+                real,
+                call,
+                self.program.limits.build(),
+            )?
         {
             self.note_compilation(&compiled);
         }
@@ -151,6 +158,19 @@ impl ProcessExecutor {
         let outputs = outputs.collect::<Result<_, _>>().map_err(|_| tampered())?;
         let printed = trace.as_mut().map(|trace| std::mem::take(&mut trace.printed)).unwrap_or_default();
         Ok(Run { outputs, elapsed: stopped - started, cpu_time, printed, trace, writes, ranks: None, effort })
+    }
+
+    fn compile_again(
+        &self,
+        real: Option<Real>,
+        first: BuildFailure,
+    ) -> parlab_cuda::Result<parlab_cuda::Compiled> {
+        let Some(device) = &self.device else { return Err(DeviceError::Build(first)) };
+        let source = Source::new(KERNEL_FILE, self.program.submission.kernel().unwrap_or_default());
+        device.compile_again(
+            &Source { real, fuse_multiply_add: device.spec.target.fuse_multiply_add, ..source },
+            first,
+        )
     }
 
     fn note_compilation(&mut self, compiled: &Compiled) {

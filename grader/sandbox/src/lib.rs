@@ -6,6 +6,7 @@
 mod child;
 mod confinement;
 mod enforce;
+pub mod foreground;
 mod output;
 mod policy;
 mod sandbox;

@@ -36,6 +36,24 @@ pub enum FindingKind {
     Trap,
     /// Calls nested deeper than a thread's stack allows.
     StackOverflow,
+    /// The host uses a device address. This kind and those after it are found only in a whole program.
+    DeviceMemoryOnHost,
+    /// A kernel uses ordinary memory of the host.
+    HostMemoryOnDevice,
+    /// A number of elements is passed where a size in bytes is due.
+    CountForBytes,
+    /// A copy's kind does not match its pointers.
+    WrongDirection,
+    /// The host does not wait for work whose memory it then touches, or whose output is lost.
+    MissingWait,
+    /// A launch or a call failed, and the program never looked.
+    UncheckedError,
+    /// Memory is freed a second time.
+    DoubleFree,
+    /// A call is given a pointer of the wrong kind.
+    InvalidCall,
+    /// The host's code was ended by a signal.
+    HostCrash,
 }
 
 impl FindingKind {
@@ -57,6 +75,15 @@ impl FindingKind {
             Self::AssertionFailed => "assertion_failed",
             Self::Trap => "trap",
             Self::StackOverflow => "stack_overflow",
+            Self::DeviceMemoryOnHost => "device_memory_on_host",
+            Self::HostMemoryOnDevice => "host_memory_on_device",
+            Self::CountForBytes => "count_for_bytes",
+            Self::WrongDirection => "wrong_direction",
+            Self::MissingWait => "missing_wait",
+            Self::UncheckedError => "unchecked_error",
+            Self::DoubleFree => "double_free",
+            Self::InvalidCall => "invalid_call",
+            Self::HostCrash => "host_crash",
         }
     }
 
@@ -78,6 +105,12 @@ pub struct Finding {
     pub line: Option<u32>,
     /// The other access of a race, the other barrier, or where an unset value was used.
     pub other_line: Option<u32>,
+    /// The file of that line, if it is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub other_file: Option<String>,
+    /// The address of a bad access, unless that is to shared or local memory.
+    #[serde(skip)]
+    pub address: Option<u64>,
     /// The kernel that was running.
     pub kernel: Option<String>,
     /// `threadIdx` of the first thread at fault.
@@ -92,18 +125,25 @@ pub struct Finding {
 
 impl Finding {
     /// A finding with no place in a kernel.
-    pub(crate) fn new(kind: FindingKind, buffer: Option<&str>, message: String) -> Self {
+    pub fn new(kind: FindingKind, buffer: Option<&str>, message: String) -> Self {
         let buffer = buffer.map(str::to_owned);
         Self {
             kind,
             file: String::new(),
             line: None,
             other_line: None,
+            other_file: None,
+            address: None,
             kernel: None,
             thread: None,
             block: None,
             buffer,
             message,
         }
+    }
+
+    /// Gives it its other line.
+    pub fn set_other(&mut self, file: String, line: u32) {
+        (self.other_line, self.other_file) = (Some(line), Some(file).filter(|file| *file != self.file));
     }
 }

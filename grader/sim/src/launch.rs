@@ -23,6 +23,8 @@ pub struct Launch<'a> {
     pub arg_names: &'a [String],
     /// The stream that the launch is queued on.
     pub stream: Stream,
+    /// Whether its blocks can meet at a barrier across the grid.
+    pub cooperative: bool,
     /// What to check and count.
     pub options: Options,
 }
@@ -39,6 +41,10 @@ pub struct Options {
     /// Warp instructions that the whole launch may run. One block may use a tenth of this, or of the default
     /// if that is more, with memory accesses weighing extra; beyond that it is taken for an endless loop.
     pub instruction_budget: u64,
+    /// Without this, that budget limits only each block, and a launch may be of any size.
+    pub limits_launch: bool,
+    /// The `printf` output that is kept.
+    pub printed_bytes: usize,
 }
 
 /// What checking may cost. Effort is counted in warp instructions, with memory accesses weighing extra.
@@ -51,10 +57,32 @@ pub struct Sampling {
     pub block_effort: Option<u64>,
 }
 
+impl Sampling {
+    /// The effort that a series of launches shares. Each may take half of what is left.
+    const EFFORT: u64 = 2_000_000;
+    /// A launch that takes no more effort than this to check is small, however many came before it.
+    const SMALL_LAUNCH_EFFORT: u64 = 10_000;
+    const BLOCK_EFFORT: u64 = 4_000_000;
+
+    /// For the next launch of a series that has `spent` so much on checks. With `limits_blocks`, a long block of the
+    /// sample is checked only in part.
+    pub fn after(spent: u64, limits_blocks: bool) -> Self {
+        let allowance = Self::SMALL_LAUNCH_EFFORT.max(Self::EFFORT.saturating_sub(spent) / 2);
+        Self { allowance, block_effort: limits_blocks.then_some(Self::BLOCK_EFFORT) }
+    }
+}
+
 impl Default for Options {
     /// Checks on in every block, counters off, the default budget.
     fn default() -> Self {
-        Self { checks: true, sampling: None, counters: false, instruction_budget: DEFAULT_INSTRUCTION_BUDGET }
+        Self {
+            checks: true,
+            sampling: None,
+            counters: false,
+            instruction_budget: DEFAULT_INSTRUCTION_BUDGET,
+            limits_launch: true,
+            printed_bytes: crate::limits::MAX_PRINTED_BYTES,
+        }
     }
 }
 
@@ -71,7 +99,7 @@ pub struct Outcome {
     pub sampled_blocks: Option<u64>,
     /// The effort that was spent with every check on.
     pub checking_effort: u64,
-    /// What the kernel printed; at most [`MAX_PRINTED_BYTES`](crate::limits::MAX_PRINTED_BYTES).
+    /// What the kernel printed; at most [`Options::printed_bytes`].
     pub printed: String,
     /// True if it printed more than that.
     pub printed_truncated: bool,
@@ -82,6 +110,19 @@ pub struct Outcome {
     pub longest_chain: u64,
     /// Counters for each line of the user's file that ran, in order.
     pub lines: Vec<LineProfile>,
+    /// What the checked blocks did to memory that the host shares.
+    pub host_uses: Vec<HostUse>,
+}
+
+/// A kernel's use of one buffer that the host shares.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostUse {
+    /// The host's address of the buffer.
+    pub start: u64,
+    /// The host's addresses that were touched, ascending.
+    pub ranges: Vec<std::ops::Range<u64>>,
+    /// Whether they were changed.
+    pub writes: bool,
 }
 
 impl Outcome {

@@ -20,11 +20,16 @@ mod ptx;
 mod race;
 mod site;
 mod stream;
+mod texture;
 
 pub use counters::{Counters, LineProfile, MemorySpace, WarpSample};
 pub use error::{Error, ParseError};
 pub use finding::{Finding, FindingKind};
-pub use launch::{DEFAULT_INSTRUCTION_BUDGET, Launch, Options, Outcome, Sampling};
+pub use launch::{DEFAULT_INSTRUCTION_BUDGET, HostUse, Launch, Options, Outcome, Sampling};
 pub use machine::{Machine, ModuleId, Symbol, Transfer};
+pub use memory::HostMemory;
+pub use memory::address::is_host_address;
 pub use module::{Kernel, Module, Param};
+pub use ptx::source_name;
 pub use stream::{Event, Stream};
+pub use texture::{AddressMode, TexelFormat, TexelKind, Texture, TextureGeometry};

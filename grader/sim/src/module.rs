@@ -50,12 +50,43 @@ impl Module {
     /// Reads PTX. Lines are reported in the file whose `.file` path ends in `source_name`, or failing
     /// that in the file that holds the first kernel. Unknown instructions are no error until they run.
     pub fn parse(ptx: &str, source_name: &str) -> Result<Self, ParseError> {
-        let unit = ptx::parse(ptx, source_name)?;
+        let mut unit = ptx::parse(ptx)?;
+        unit.user_files.insert(unit.file_named(source_name), source_name.to_owned());
+        Ok(Self::new(unit, source_name))
+    }
+
+    /// Reads the PTX of several source files as one module. `name_of` is given the number of a part and one of its
+    /// `.file` paths, and returns that file's name if it is the user's own.
+    ///
+    /// A debug build reports lines in all those files. Any other reports each kernel's lines in its own file.
+    pub fn link(parts: &[&str], name_of: &dyn Fn(usize, &str) -> Option<String>) -> Result<Self, ParseError> {
+        let units = parts.iter().enumerate().map(|(part, text)| {
+            let mut unit = ptx::parse(text)?;
+            unit.user_files =
+                unit.files.iter().filter_map(|(&file, path)| Some((file, name_of(part, path)?))).collect();
+            Ok(unit)
+        });
+        Ok(Self::new(ptx::link(units.collect::<Result<_, _>>()?)?, ""))
+    }
+
+    /// The name in a linked module of what one of its parts calls `name`.
+    pub fn name_in_part(&self, part: usize, name: &str) -> String {
+        let (unit, own) = (&self.0.unit, format!("{name}{}{part}", ptx::PART_MARK));
+        let mut names = unit
+            .functions
+            .iter()
+            .map(|function| &function.name)
+            .chain(unit.variables.iter().map(|variable| &variable.name));
+        if part > 0 && names.any(|known| *known == own) { own } else { name.to_owned() }
+    }
+
+    /// `source_name` is the file of a kernel that has none of the user's lines.
+    fn new(unit: Unit, source_name: &str) -> Self {
         let graph = CallGraph::new(&unit);
         let entries = (0..unit.functions.len()).filter(|&index| unit.functions[index].kernel);
         let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index, source_name)).collect();
         let programs = entries.map(|index| (index, OnceLock::new())).collect();
-        Ok(Self(Arc::new(ParsedModule { unit, graph, kernels, programs })))
+        Self(Arc::new(ParsedModule { unit, graph, kernels, programs }))
     }
 
     /// The kernel with this PTX name, or the only one with this source name.
@@ -106,15 +137,15 @@ impl std::fmt::Debug for Module {
 
 impl Kernel {
     fn new(unit: &Unit, graph: &CallGraph, index: usize, file: &str) -> Self {
-        let function = &unit.functions[index];
+        let (function, reachable) = (&unit.functions[index], graph.reachable(index));
         let placed = function.params.iter().zip(program::parameter_offsets(unit, function));
         let params = placed.map(|(&param, offset)| Param { bytes: unit.variables[param].bytes, offset });
         Self {
             name: function.name.clone(),
             source_name: ptx::source_name(&function.name).to_owned(),
-            file: file.to_owned(),
+            file: unit.home_of(&reachable).map_or(file, |home| &unit.user_files[&home]).to_owned(),
             params: params.collect(),
-            static_shared_bytes: program::shared_arrays(unit, &graph.reachable(index)).1,
+            static_shared_bytes: program::shared_arrays(unit, &reachable).1,
             max_threads: function.max_threads,
             required_block: function.required_block,
         }

@@ -25,9 +25,10 @@ The types are i8 u8 i16 u16 i32 u32 i64 u64 f16 f32 f64. Quote a SPEC with brack
 Example:
   parlab cuda run scale.cu --kernel scale --grid 16 --block 256 --arg 'f32[4096]=iota' --arg i32=4096";
 
-/// Work with any CUDA kernel, outside the labs
+/// Work with any CUDA program or kernel, outside the labs
 #[derive(Debug, Subcommand)]
 pub enum Cuda {
+    Exec(Box<super::cuda_exec::Exec>),
     Run(Box<Run>),
 }
 
@@ -35,12 +36,18 @@ pub enum Cuda {
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Run {
-    /// A CUDA source file; its host code, such as `main`, is left out
+    /// A CUDA source file; its host code, such as `main`, is not run
     #[arg(value_name = "FILE.cu")]
     file: PathBuf,
     /// The kernel's name in the source; a template with its arguments, as in 'tile<32>'
     #[arg(long, value_name = "NAME")]
     kernel: String,
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
     /// Blocks in the grid
     #[arg(long, value_name = "X[,Y,Z]", value_parser = arguments::parse_extent)]
     grid: [u32; 3],
@@ -91,6 +98,7 @@ pub struct Run {
 impl Cuda {
     pub fn run(self) -> Result<Exit> {
         match self {
+            Self::Exec(command) => command.run(),
             Self::Run(command) => command.run(),
         }
     }
@@ -138,14 +146,17 @@ impl Run {
     fn source(&self) -> Result<Source> {
         let text = files::read_text(&self.file)?;
         let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+        let beside = std::path::absolute(&self.file).ok().and_then(|path| Some(path.parent()?.to_owned()));
         Ok(Source {
             real: self
                 .precision
                 .map(|precision| if precision == Precision::F32 { Real::F32 } else { Real::F64 }),
             fuse_multiply_add: !self.no_fma,
-            include_folder: std::path::absolute(&self.file)
-                .ok()
-                .and_then(|path| Some(path.parent()?.to_owned())),
+            include_folders: beside
+                .into_iter()
+                .chain(self.include.iter().map(|folder| files::resolve(folder)))
+                .collect(),
+            definitions: self.define.clone(),
             instances: self.kernel.contains('<').then(|| self.kernel.clone()).into_iter().collect(),
             ..Source::new(name, text)
         })

@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod class;
 mod completions;
+mod cuda_exec;
 mod cuda_run;
 mod demo;
 mod diverge;
@@ -16,6 +17,7 @@ mod hint;
 mod init;
 mod lab;
 mod list;
+mod nvcc;
 mod on_node;
 pub mod options;
 mod package;
@@ -64,6 +66,7 @@ enum Command {
     Profile(profile::Profile),
     #[command(subcommand)]
     Cuda(cuda_run::Cuda),
+    Nvcc(nvcc::Nvcc),
     #[command(subcommand)]
     Class(class::Class),
     #[command(subcommand)]
@@ -81,6 +84,8 @@ enum Command {
     Autograde(package::Autograde),
     #[command(name = parlab_runner::device::COMMAND, hide = true)]
     Device,
+    #[command(name = parlab_engine::program::DEVICE_COMMAND, hide = true)]
+    ProgramDevice,
     #[command(name = parlab_cluster::hadoop::task::COMMAND, hide = true)]
     MapTask(hadoop::MapTask),
     #[command(name = slurm::CPU_COMMAND, hide = true)]
@@ -104,6 +109,8 @@ impl Cli {
             Command::MapTask(command) => command.run(),
             Command::Profile(command) => command.run(),
             Command::Cuda(command) => command.run(),
+            Command::Nvcc(command) => command.run(),
+            Command::ProgramDevice => cuda_exec::serve_parent(),
             Command::Class(command) => command.run(),
             Command::Lab(command) => command.run(),
             Command::Handout(command) => command.run(),

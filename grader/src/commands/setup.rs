@@ -4,13 +4,15 @@ use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::terminal;
 use parlab_compile::Rustc;
-use parlab_cuda::{Simulated, SimulatorMode, Toolchain, ToolchainSearch, count_wrong_answers};
+use parlab_cuda::{
+    ProgramCompiler, Simulated, SimulatorMode, Toolchain, ToolchainSearch, count_wrong_answers,
+};
 use parlab_runner::device::gpus::{self, Gpus};
 
 use super::options::MachineOptions;
 use crate::embedded::KIT;
 
-/// Fetch the CUDA compiler and the crates that solutions use, so that nothing needs a network later
+/// Fetch the CUDA compilers and the crates that solutions use, so that nothing needs a network later
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  parlab setup")]
 pub struct Setup {
@@ -34,12 +36,9 @@ pub struct Setup {
 impl Setup {
     pub fn run(self) -> Result<Exit> {
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
+        let mut search = ToolchainSearch { offline: self.offline, ..ToolchainSearch::new(&context.cache) };
         if self.refetch {
-            let search = ToolchainSearch {
-                card: gpus::probe().ok().map(|mut cards| cards.swap_remove(0).1),
-                offline: self.offline,
-                ..ToolchainSearch::new(&context.cache)
-            };
+            search.card = gpus::probe().ok().map(|mut cards| cards.swap_remove(0).1);
             Toolchain::refetch(&search, &mut terminal::note).map_err(|error| Error::machine(error.0))?;
         }
         let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
@@ -54,8 +53,16 @@ impl Setup {
             }
             Err(error) => return Err(Error::machine(error.to_string())),
         }
+        // Most labs need no such compiler, so its absence is no failure.
+        let for_programs = ProgramCompiler::find(&search, &mut terminal::note);
         if !self.json {
             describe(gpus);
+            terminal::say(&match &for_programs {
+                Ok(compiler) => {
+                    format!("Whole programs are built by {compiler}, at {}.", compiler.path().display())
+                }
+                Err(error) => format!("Whole programs cannot be built, because {error}."),
+            });
         }
         if !self.cuda_only {
             let rustc = Rustc::new(&context.cache, KIT.embedded, self.offline, "native");

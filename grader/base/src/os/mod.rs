@@ -155,12 +155,22 @@ pub fn keep_heap_compact() {
 pub fn tether(command: &mut Command) {
     let prepare = || {
         rustix::process::setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
-        #[cfg(target_os = "linux")]
-        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
         Ok(())
     };
     // SAFETY: between fork and exec, the closure only makes system calls; it neither allocates nor locks.
     unsafe { command.process_group(0).pre_exec(prepare) };
+    die_with_parent(command);
+}
+
+/// On Linux, makes `command` die with the thread that starts it.
+pub fn die_with_parent(command: &mut Command) {
+    let prepare = || {
+        #[cfg(target_os = "linux")]
+        rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?;
+        Ok(())
+    };
+    // SAFETY: as in `tether`.
+    unsafe { command.pre_exec(prepare) };
 }
 
 #[cfg(target_os = "linux")]

@@ -9,8 +9,21 @@ use super::invocation::{Build, Invocation, Output};
 use super::{diagnostics, headers};
 use crate::{DeviceError, Result};
 
-/// The newest architecture that clang 14 knows. Its PTX is a subset of what the simulator runs.
-const ARCHITECTURE: &str = "sm_80";
+/// What makes clang read CUDA without a toolkit. The architecture is the newest that clang 14 knows, and its PTX is a
+/// subset of what the simulator runs. The version chooses the way of launching that CUDA has had since 9.2.
+pub const CLANG_CUDA_FLAGS: [&str; 11] = [
+    "-x",
+    "cuda",
+    "-nocudainc",
+    "-nocudalib",
+    "--cuda-path=none",
+    "--cuda-gpu-arch=sm_80",
+    "-Xclang",
+    "-target-sdk-version=11.0",
+    "-fno-crash-diagnostics",
+    "-Wno-unknown-cuda-version",
+    "-Wno-c++11-narrowing",
+];
 
 pub(super) struct Clang {
     pub program: PathBuf,
@@ -23,7 +36,7 @@ impl Clang {
             DeviceError::Machine(format!("{} cannot be run: {error}", self.program.display()))
         };
         let folder = tempfile::Builder::new().prefix("parlab-clang").tempdir().map_err(broken)?;
-        write_files(folder.path(), invocation).map_err(broken)?;
+        write_files(folder.path(), &invocation.source.as_one_file()?).map_err(broken)?;
         let output = self.command(invocation).current_dir(folder.path()).output().map_err(broken)?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         match output.status.code() {
@@ -36,62 +49,42 @@ impl Clang {
         }
     }
 
-    fn command(&self, invocation: &Invocation) -> Command {
+    fn command(&self, Invocation { source, build, .. }: &Invocation) -> Command {
         let mut command = Command::new(&self.program);
         command
-            .args([
-                "-x",
-                "cuda",
-                "--cuda-device-only",
-                "-nocudainc",
-                "-nocudalib",
-                "-nostdinc",
-                "-S",
-                "-o",
-                "-",
-            ])
-            .args(["-std=c++17", "-fno-color-diagnostics", "-fno-strict-aliasing", "-fno-crash-diagnostics"])
-            .args([
-                "-Wno-unknown-cuda-version",
-                "-Wno-c++11-narrowing",
-                "-Wuninitialized",
-                "--cuda-path=none",
-            ])
-            .arg(format!("--cuda-gpu-arch={ARCHITECTURE}"))
+            .args(CLANG_CUDA_FLAGS)
+            .args(["-nostdinc", "-o", "-", "-std=c++17", "-fno-color-diagnostics", "-Wuninitialized"])
             .args(["-isystem", "include", "-include", headers::CLANG_PRELUDE, "-include", headers::PRELUDE])
-            .args(headers::definitions(invocation.source));
-        // Without a toolkit clang assumes a version of PTX that is too old for the architecture.
-        match self.version {
-            ..15 => command.args(["-Xclang", "-target-feature", "-Xclang", "+ptx70"]),
-            _ => command.arg("--cuda-feature=+ptx70"),
-        };
-        match invocation.build {
-            Build::Optimised => command.args(["-O3", "-gline-tables-only", "--cuda-noopt-device-debug"]),
-            Build::Debug => command.args(["-O0", "-g", "-fstandalone-debug"]),
-        };
-        command.arg(if invocation.source.fuse_multiply_add {
-            "-ffp-contract=fast"
-        } else {
-            "-ffp-contract=off"
-        });
-        if let Some(folder) = &invocation.source.include_folder {
-            command.arg("-I").arg(folder);
-        }
+            .args(source.preprocessor_flags())
+            .args(clang_device_flags(self.version, *build == Build::Debug, source.fuse_multiply_add));
         command.arg("source.cu").stdin(Stdio::null());
         command
     }
 }
 
-fn write_files(folder: &Path, invocation: &Invocation) -> io::Result<()> {
+/// What makes clang write a source's PTX, in the debug build or the optimised one.
+pub fn clang_device_flags(version: u32, is_debug: bool, fuse_multiply_add: bool) -> Vec<&'static str> {
+    let mut flags = vec!["--cuda-device-only", "-S", "-fno-strict-aliasing"];
+    // Without a toolkit clang assumes a version of PTX that is too old for the architecture.
+    flags.extend(if version < 15 {
+        &["-Xclang", "-target-feature", "-Xclang", "+ptx70"][..]
+    } else {
+        &["--cuda-feature=+ptx70"]
+    });
+    flags.extend(if is_debug {
+        ["-O0", "-g", "-fstandalone-debug"]
+    } else {
+        ["-O3", "-gline-tables-only", "--cuda-noopt-device-debug"]
+    });
+    flags.push(if fuse_multiply_add { "-ffp-contract=fast" } else { "-ffp-contract=off" });
+    flags
+}
+
+fn write_files(folder: &Path, text: &str) -> io::Result<()> {
     for (name, text) in headers::all().chain(headers::for_clang()) {
         let path = folder.join("include").join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         fs::write(path, text)?;
-    }
-    let name = invocation.source.file_name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " ");
-    let mut text = format!("#line 1 \"{name}\"\n{}\n", invocation.text);
-    for (index, instance) in invocation.source.instances.iter().enumerate() {
-        text += &format!("void* __parlab_instance_{index}() {{ return (void*)&{instance}; }}\n");
     }
     fs::write(folder.join("source.cu"), text)
 }

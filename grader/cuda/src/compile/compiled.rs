@@ -1,9 +1,11 @@
 //! A compiled source, and finding its kernels and variables by name.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Diagnostic, Fault, Kernel, Result};
 
 /// A source, compiled both ways.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Compiled {
     /// Optimised PTX with line numbers.
     pub ptx: String,

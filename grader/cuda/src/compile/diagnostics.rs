@@ -11,7 +11,9 @@ const MAX_LINE_CHARS: usize = 400;
 /// Plain advice for messages that speak the compiler's language, as (part of the message, advice).
 const HINTS: &[(&str, &str)] = &[
     ("is considered a host function", "mark a helper `__device__` and a kernel `__global__`"),
+    ("calling a __host__ function", "mark a helper `__device__` and a kernel `__global__`"),
     ("open source file", INCLUDE_HINT),
+    ("No such file", INCLUDE_HINT),
     ("numeric_limits", "add `#include <limits>`"),
     ("\"__shfl", SYNC_HINT),
     ("'__shfl", SYNC_HINT),
@@ -21,7 +23,7 @@ const HINTS: &[(&str, &str)] = &[
     ("\"cudaM", HOST_HINT),
     ("'cudaM", HOST_HINT),
 ];
-const INCLUDE_HINT: &str = "kernels can include the usual C and C++ headers, cuda_fp16.h and cooperative_groups.h, but no other library";
+const INCLUDE_HINT: &str = "check its name; `parlab cuda run` looks for your own headers beside the file, and in each folder of `-I`";
 const SYNC_HINT: &str =
     "since Volta its name ends in `_sync`, and a mask comes first: `__shfl_down_sync(0xffffffff, x, 1)`";
 const HOST_HINT: &str = "this file holds only kernels; allocating and copying is the host's job";

@@ -5,20 +5,27 @@ mod compiled;
 mod diagnostics;
 mod dwarf;
 mod headers;
-mod host_code;
 mod invocation;
 mod nvrtc;
 mod ptx;
 mod signatures;
 mod source;
 
-use crate::{Result, Toolchain};
+use crate::{BuildFailure, Result, Toolchain};
+pub use clang::{CLANG_CUDA_FLAGS, clang_device_flags};
 pub use compiled::Compiled;
+pub use headers::device_headers_for_clang;
 use invocation::{Build, Invocation};
 pub use source::{Real, Source, Target};
 
 /// NVRTC recurses deeply, and expects a main thread's stack.
 const STACK_BYTES: usize = 8 << 20;
+
+/// A compiler that takes host code too, for a source that [`Compiler`] has refused. It runs outside the device process.
+pub trait SecondCompiler: std::fmt::Debug + Send + Sync {
+    /// The kernels of `source`. If it is not its host code that was refused, the error is that `first` one.
+    fn compile(&self, source: &Source, target: Target, first: BuildFailure) -> Result<Compiled>;
+}
 
 /// A loaded compiler.
 pub struct Compiler(Engine);
@@ -47,7 +54,10 @@ impl Compiler {
     /// The optimised build is the gate, since only machine code shows whether a kernel fits a card. The debug
     /// build also gives the names and types of the parameters.
     pub fn compile(&self, source: &Source, target: Target) -> Result<Compiled> {
-        let text = &host_code::remove(&source.clean_text()?);
+        if let Some(compiled) = &source.compiled {
+            return Ok(compiled.as_ref().clone());
+        }
+        let text = &source.clean_text()?;
         let run = |build| {
             let invocation = Invocation { source, text, target, build };
             match &self.0 {
@@ -64,21 +74,51 @@ impl Compiler {
             (optimised, debug)
         });
         let (optimised, debug) = (optimised?, debug?);
-        let (mut kernels, variables) = signatures::read(&optimised, &debug.ptx);
+        let mut compiled = Compiled::read(optimised.ptx, debug.ptx, &optimised.log, &source.file_name);
         for (name, symbol) in source.instances.iter().zip(&optimised.instance_symbols) {
-            kernels
+            compiled
+                .kernels
                 .iter_mut()
                 .filter(|kernel| kernel.symbol == *symbol)
                 .for_each(|kernel| kernel.name.clone_from(name));
         }
-        let warnings = diagnostics::warnings(&optimised.log, &source.file_name);
-        Ok(Compiled {
-            ptx: optimised.ptx,
-            debug_ptx: debug.ptx,
-            cubin: optimised.cubin,
+        Ok(Compiled { cubin: optimised.cubin, ..compiled })
+    }
+}
+
+impl Compiled {
+    /// Reads the kernels, the variables and the warnings about `file_name` from what a compiler made and said.
+    pub fn read(ptx: String, debug_ptx: String, log: &str, file_name: &str) -> Self {
+        let (kernels, variables) = signatures::read(&ptx, log, &debug_ptx);
+        Self {
+            ptx,
+            debug_ptx,
+            cubin: None,
             kernels,
             variables,
-            warnings,
-        })
+            warnings: diagnostics::warnings(log, file_name),
+        }
+    }
+}
+
+impl BuildFailure {
+    /// The errors in a compiler's log. A log that blames nothing in the source is the compiler's own fault.
+    pub fn in_log(log: &str, file_name: &str) -> crate::DeviceError {
+        diagnostics::failure(log, file_name)
+    }
+
+    /// Whether a compiler that takes host code, and has all the headers, might accept `source`.
+    pub fn may_be_about_host_code(&self, source: &Source) -> bool {
+        let signs = [
+            "host function",
+            "__host__",
+            "JIT mode",
+            "open source file",
+            "file not found",
+            "'cuda",
+            "namespace 'std'",
+        ];
+        source.looks_like_a_program()
+            || self.errors.iter().any(|error| signs.iter().any(|sign| error.message.contains(sign)))
     }
 }

@@ -148,9 +148,7 @@ impl Nvrtc {
         };
         options.extend(["-std=c++17".into(), format!("--pre-include={}", headers::PRELUDE)]);
         options.push(format!("--fmad={}", invocation.source.fuse_multiply_add));
-        options.extend(headers::definitions(invocation.source));
-        options
-            .extend(invocation.source.include_folder.iter().map(|folder| format!("-I{}", folder.display())));
+        options.extend(invocation.source.preprocessor_flags());
         if self.version >= (12, 9) {
             // The cache starts the driver, and a hit comes back without the count of registers.
             options.push("--no-cache".into());

@@ -72,6 +72,9 @@ fn is_the_compilers(name: &str) -> bool {
 
 /// The name in a mangled symbol, with its namespaces and without its template arguments or parameters.
 pub(super) fn plain_name(symbol: &str) -> String {
+    if symbol.starts_with("__nv_static_") {
+        return parlab_sim::source_name(symbol).to_owned();
+    }
     let Some(rest) = symbol.strip_prefix("_Z") else { return symbol.to_owned() };
     let nested = rest.starts_with('N');
     let mut rest = rest.trim_start_matches('N');

@@ -4,7 +4,6 @@
 use gimli::constants as dw;
 
 use super::dwarf::{self, Node, Tree};
-use super::invocation::Output;
 use super::ptx;
 use crate::{Kernel, Parameter, ParameterKind, Resources, ScalarType};
 
@@ -12,12 +11,11 @@ use crate::{Kernel, Parameter, ParameterKind, Resources, ScalarType};
 const MAX_TYPE_DEPTH: usize = 32;
 
 /// The kernels, and the variables as (name, symbol).
-pub(super) fn read(optimised: &Output, debug_ptx: &str) -> (Vec<Kernel>, Vec<(String, String)>) {
+pub(super) fn read(optimised: &str, log: &str, debug_ptx: &str) -> (Vec<Kernel>, Vec<(String, String)>) {
     let types = Types(dwarf::read(debug_ptx));
-    let mut kernels: Vec<_> =
-        ptx::entries(&optimised.ptx).iter().map(|entry| types.kernel(entry, &optimised.log)).collect();
+    let mut kernels: Vec<_> = ptx::entries(optimised).iter().map(|entry| types.kernel(entry, log)).collect();
     kernels.sort_by(|a, b| (&a.name, &a.symbol).cmp(&(&b.name, &b.symbol)));
-    let variables = ptx::variables(&optimised.ptx).into_iter();
+    let variables = ptx::variables(optimised).into_iter();
     (kernels, variables.map(|symbol| (ptx::plain_name(symbol), symbol.to_owned())).collect())
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::compiled::Compiled;
 use crate::{BuildFailure, DeviceError, Result};
 
 /// A CUDA source file and how to compile it.
@@ -17,8 +18,12 @@ pub struct Source {
     pub real: Option<Real>,
     /// Whether the compiler may fuse a multiply and an add, as it does by default.
     pub fuse_multiply_add: bool,
-    /// A folder in which `#include` finds the user's own headers.
-    pub include_folder: Option<PathBuf>,
+    /// The folders in which `#include` finds the user's own headers.
+    pub include_folders: Vec<PathBuf>,
+    /// Macros, each as `NAME` or `NAME=VALUE`.
+    pub definitions: Vec<String>,
+    /// What a [`SecondCompiler`](crate::SecondCompiler) has made of it. A device then compiles nothing.
+    pub compiled: Option<Box<Compiled>>,
     /// Instances of template kernels to make, such as `tile<32>`.
     pub instances: Vec<String>,
 }
@@ -34,9 +39,35 @@ impl Source {
             text: text.into(),
             real: None,
             fuse_multiply_add: true,
-            include_folder: None,
+            include_folders: Vec::new(),
+            definitions: Vec::new(),
+            compiled: None,
             instances: Vec::new(),
         }
+    }
+
+    /// The `-D` and `-I` options. The prelude defines `Real` from the first.
+    pub fn preprocessor_flags(&self) -> Vec<String> {
+        let real = self.real.map(|real| format!("REAL_IS_DOUBLE={}", u8::from(real == Real::F64)));
+        let definitions = real.iter().chain(&self.definitions).map(|definition| format!("-D{definition}"));
+        definitions
+            .chain(self.include_folders.iter().map(|folder| format!("-I{}", folder.display())))
+            .collect()
+    }
+
+    /// The text for a compiler that reads a file. It bears its name, and asks for the instances.
+    pub fn as_one_file(&self) -> Result<String> {
+        let name = self.file_name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', " ");
+        let mut text = format!("#line 1 \"{name}\"\n{}\n", self.clean_text()?);
+        for (index, instance) in self.instances.iter().enumerate() {
+            text += &format!("void* __parlab_instance_{index}() {{ return (void*)&{instance}; }}\n");
+        }
+        Ok(text)
+    }
+
+    /// Whether it seems to have a `main` or a launch. This chooses only which compiler has the last word on an error.
+    pub fn looks_like_a_program(&self) -> bool {
+        ["<<<", " main(", " main ("].iter().any(|sign| self.text.contains(sign))
     }
 
     /// The text with no byte-order mark and with plain line ends.
@@ -65,7 +96,7 @@ pub enum Real {
 }
 
 /// The card to compile for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     /// The compute capability without its dot: 90 for an H100.
     pub architecture: u32,

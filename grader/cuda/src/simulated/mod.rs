@@ -39,13 +39,6 @@ impl SimulatorMode {
     }
 }
 
-/// The effort that the launches of one trace share, when large ones are sampled. Each may take half of what is left.
-const CHECKING_EFFORT: u64 = 2_000_000;
-/// A launch that takes no more effort than this to check is small, however many came before it.
-const SMALL_LAUNCH_EFFORT: u64 = 10_000;
-/// In [`SimulatorMode::Check`], a block of a sample is checked up to this effort.
-const SAMPLED_BLOCK_EFFORT: u64 = 4_000_000;
-
 /// The PTX simulator, standing in for an H100.
 pub struct Simulated {
     machine: Machine,
@@ -77,6 +70,7 @@ impl Simulated {
                 sampling: None,
                 counters: mode.counts(),
                 instruction_budget,
+                ..sim::Options::default()
             },
             mode,
             samples: false,
@@ -109,11 +103,8 @@ impl Simulated {
     }
 
     fn sampling(&self) -> Option<sim::Sampling> {
-        let left = CHECKING_EFFORT.saturating_sub(self.observed.checking_effort);
-        self.samples.then_some(sim::Sampling {
-            allowance: SMALL_LAUNCH_EFFORT.max(left / 2),
-            block_effort: (self.mode == SimulatorMode::Check).then_some(SAMPLED_BLOCK_EFFORT),
-        })
+        self.samples
+            .then(|| sim::Sampling::after(self.observed.checking_effort, self.mode == SimulatorMode::Check))
     }
 
     fn note(&mut self, transfer: std::result::Result<sim::Transfer, sim::Error>) -> Result<u64> {
@@ -217,6 +208,7 @@ impl Backend for Simulated {
             args: &args,
             arg_names: &names,
             stream: self.stream(stream),
+            cooperative: false,
             options: sim::Options { sampling: self.sampling(), ..self.options },
         };
         let outcome = self.machine.launch(*module, &launch)?;

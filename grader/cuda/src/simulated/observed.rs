@@ -3,7 +3,7 @@
 use parlab_sim::Outcome;
 use parlab_sim::limits::{MAX_FINDINGS, MAX_PRINTED_BYTES};
 
-use parlab_sim::{Counters, Finding, LineProfile, WarpSample};
+use parlab_sim::Finding;
 
 use crate::{Coverage, Kernel, KernelProfile, LaunchShape, Trace};
 
@@ -30,12 +30,7 @@ impl Observed {
 
     pub fn add_coverage(&mut self, shape: &LaunchShape, outcome: &Outcome) {
         self.checking_effort += outcome.checking_effort;
-        self.coverage += Coverage {
-            launches: 1,
-            sampled_launches: outcome.sampled_blocks.is_some().into(),
-            blocks: shape.blocks(),
-            checked_blocks: outcome.sampled_blocks.unwrap_or(shape.blocks()),
-        };
+        self.coverage += Coverage::of(shape, outcome);
     }
 
     pub fn add_printed(&mut self, outcome: &Outcome) {
@@ -49,31 +44,11 @@ impl Observed {
 
     pub fn add_counters(&mut self, kernel: &Kernel, shape: &LaunchShape, outcome: &Outcome) {
         let index = self.profiles.iter().position(|profile| profile.kernel == *kernel).unwrap_or_else(|| {
-            let kernel = kernel.clone();
-            let totals = Counters::default();
-            self.profiles.push(KernelProfile {
-                kernel,
-                launches: 0,
-                shape: *shape,
-                totals,
-                lines: Vec::new(),
-            });
+            self.profiles.push(KernelProfile::new(kernel.clone(), *shape));
             self.profiles.len() - 1
         });
-        let profile = &mut self.profiles[index];
-        let threads = |shape: &LaunchShape| shape.blocks().saturating_mul(shape.threads_per_block());
-        if threads(shape) > threads(&profile.shape) {
-            profile.shape = *shape;
-        }
         self.longest_chain += outcome.longest_chain;
-        profile.launches += 1;
-        profile.totals += &outcome.totals;
-        for line in &outcome.lines {
-            match profile.lines.binary_search_by_key(&line.line, |known| known.line) {
-                Ok(index) => merge_line(&mut profile.lines[index], line),
-                Err(index) => profile.lines.insert(index, line.clone()),
-            }
-        }
+        self.profiles[index].add_launch(shape, &outcome.totals, &outcome.lines);
     }
 
     pub fn move_into(self, trace: &mut Trace) {
@@ -96,19 +71,6 @@ fn add_new(known: &mut Vec<Finding>, findings: Vec<Finding>) {
         };
         if known.len() < MAX_FINDINGS && !known.iter().any(repeats) {
             known.push(finding);
-        }
-    }
-}
-
-/// Adds the counters, and keeps the most wasteful sample of each space and direction.
-fn merge_line(known: &mut LineProfile, new: &LineProfile) {
-    known.counters += &new.counters;
-    let waste = |sample: &WarpSample| sample.cost.saturating_sub(sample.ideal_cost);
-    for sample in &new.samples {
-        match known.samples.iter_mut().find(|old| (old.space, old.store) == (sample.space, sample.store)) {
-            Some(old) if waste(sample) > waste(old) => *old = sample.clone(),
-            Some(_) => {}
-            None => known.samples.push(sample.clone()),
         }
     }
 }

@@ -1,24 +1,60 @@
-//! Fetching NVIDIA's own package of NVRTC through the user's pip or uv, so that their mirror settings apply.
+//! Fetching NVIDIA's own packages through the user's pip or uv, so that their mirror settings apply.
 
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use super::installed::{OLDEST_CARD_OF_13, Toolchain};
+use super::installed::OLDEST_CARD_OF_13;
 use super::locate;
 use super::search::{INSTALL_CLANG, ToolchainError, ToolchainSearch};
 
 /// A pinned package. The pin keeps the simulator's counters the same on every machine.
 pub(super) struct Package {
+    /// What it holds. In lower case, this is also its folder in the cache.
+    title: &'static str,
+    /// Ends the words "NVIDIA's".
+    purpose: &'static str,
     name: &'static str,
     version: &'static str,
+    /// The packages that go with it.
+    companions: &'static [&'static str],
     megabytes: u32,
 }
 
-pub(super) const NVRTC_13: Package = Package { name: "nvidia-cuda-nvrtc", version: "13.0.88", megabytes: 90 };
+pub(super) const NVRTC_13: Package = Package {
+    title: "NVRTC",
+    purpose: "CUDA compiler",
+    name: "nvidia-cuda-nvrtc",
+    version: "13.0.88",
+    companions: &[],
+    megabytes: 90,
+};
 pub(super) const NVRTC_12: Package =
-    Package { name: "nvidia-cuda-nvrtc-cu12", version: "12.9.86", megabytes: 90 };
+    Package { name: "nvidia-cuda-nvrtc-cu12", version: "12.9.86", ..NVRTC_13 };
+pub(super) const NVCC: Package = Package {
+    title: "nvcc",
+    purpose: "compiler of whole CUDA programs",
+    name: "nvidia-cuda-nvcc",
+    version: "13.0.88",
+    companions: &[
+        "nvidia-nvvm==13.0.88",
+        "nvidia-cuda-crt==13.0.88",
+        "nvidia-cuda-runtime==13.0.96",
+        "nvidia-cuda-cccl==13.0.85",
+        "nvidia-cuda-profiler-api==13.0.85",
+        "nvidia-nvtx==13.0.85",
+    ],
+    megabytes: 105,
+};
+pub(super) const CURAND: Package = Package {
+    title: "cuRAND",
+    purpose: "library of random numbers",
+    name: "nvidia-curand",
+    version: "10.4.0.35",
+    companions: &[],
+    megabytes: 60,
+};
 
 /// Each installer's program and the words that start its install command.
 const INSTALLERS: [(&str, &[&str]); 4] = [
@@ -55,46 +91,46 @@ impl Package {
         let old_card = search.capability().is_some_and(|capability| capability < OLDEST_CARD_OF_13);
         if old_driver || old_card { &NVRTC_12 } else { &NVRTC_13 }
     }
-    fn folder(&self, cache: &Path) -> PathBuf {
-        cache.join("nvrtc").join(self.version)
+    pub fn folder(&self, cache: &Path) -> PathBuf {
+        cache.join(self.title.to_lowercase()).join(self.version)
     }
 
-    pub fn cached(&self, cache: &Path) -> Option<Toolchain> {
-        locate::in_packages(&self.folder(cache))
-    }
-
-    /// Installs the package beside its folder and renames it, under a lock that dies with its holder.
-    pub fn fetch(
+    /// Installs the package beside its folder and renames it, under a lock that dies with its holder. `find` looks
+    /// in that folder for what the package is fetched for.
+    pub fn fetch<T>(
         &self,
         search: &ToolchainSearch,
         existing: Existing,
         notify: &mut dyn FnMut(&str),
-    ) -> Result<Toolchain, ToolchainError> {
-        check_possible(search)?;
-        let cache = &search.cache;
-        let folder = self.folder(cache);
+        find: impl Fn(&Path) -> Option<T>,
+    ) -> Result<T, ToolchainError> {
+        let title = self.title;
+        check_possible(search, &format!("{title}, the {},", self.purpose))?;
+        let folder = self.folder(&search.cache);
         let unwritable = |error: io::Error| {
             ToolchainError(format!(
-                "NVRTC cannot be stored in {}: {error}; free some space or set PARLAB_CACHE",
+                "{title} cannot be stored in {}: {error}; free some space or set PARLAB_CACHE",
                 folder.display()
             ))
         };
-        let _lock = lock(&cache.join("nvrtc"), notify).map_err(unwritable)?;
-        if let Some(toolchain) = self.cached(cache).filter(|_| existing == Existing::Keep) {
-            return Ok(toolchain);
+        let _lock = lock(folder.parent().unwrap_or(&folder), notify).map_err(unwritable)?;
+        if let Some(found) = find(&folder).filter(|_| existing == Existing::Keep) {
+            return Ok(found);
         }
         notify(&format!(
-            "Fetching NVIDIA's CUDA compiler, once: the Python package {} {} ({} MB, under NVIDIA's licence) into {}",
+            "Fetching NVIDIA's {}, once: the Python package {} {}{} ({} MB, under NVIDIA's licence) into {}",
+            self.purpose,
             self.name,
             self.version,
+            if self.companions.is_empty() { "" } else { " and those that it needs" },
             self.megabytes,
             folder.display()
         ));
-        let staging = cache.join("nvrtc").join("partial");
+        let staging = folder.with_file_name("partial");
         self.install(&staging)?;
         remove_alternates(&staging);
         remove_folder(&folder).and_then(|()| fs::rename(&staging, &folder)).map_err(unwritable)?;
-        self.cached(cache).ok_or_else(|| ToolchainError(format!("the package {} holds no NVRTC", self.name)))
+        find(&folder).ok_or_else(|| ToolchainError(format!("the package {} holds no {title}", self.name)))
     }
 
     /// Tries the installers until one works. One that ran and failed stands for the others of its kind.
@@ -118,9 +154,11 @@ impl Package {
                 "fetching {} {} failed ({reason}); check the network and pip's settings, then run `parlab setup`",
                 self.name, self.version
             ),
-            None => "NVRTC, the CUDA compiler, is fetched with pip or uv, and neither is installed; install \
-                     one (`apt install python3-pip`), then run `parlab setup`"
-                .to_owned(),
+            None => format!(
+                "{}, the {}, is fetched with pip or uv, and neither is installed; install \
+                     one (`apt install python3-pip`), then run `parlab setup`",
+                self.title, self.purpose
+            ),
         }))
     }
 
@@ -132,6 +170,7 @@ impl Package {
             .args(words)
             .args(["--quiet", "--no-deps", "--only-binary=:all:", "--target", "."])
             .arg(format!("{}=={}", self.name, self.version))
+            .args(self.companions)
             // `python3 -m` imports from the current folder, which must not be a student's.
             .current_dir(target)
             .env("PIP_REQUIRE_VIRTUALENV", "0")
@@ -151,14 +190,14 @@ impl Package {
     }
 }
 
-fn check_possible(search: &ToolchainSearch) -> Result<(), ToolchainError> {
+fn check_possible(search: &ToolchainSearch, what: &str) -> Result<(), ToolchainError> {
     if !is_published() {
         return Err(ToolchainError(format!(
             "NVIDIA makes no CUDA compiler for this system; {INSTALL_CLANG}"
         )));
     }
     if search.offline {
-        let reason = "NVRTC, the CUDA compiler, must be fetched, and fetching is turned off";
+        let reason = format!("{what} must be fetched, and fetching is turned off");
         return Err(ToolchainError(format!("{reason}; run `parlab setup` once with a network")));
     }
     Ok(())

@@ -67,24 +67,35 @@ impl Toolchain {
         }
     }
 
-    /// A CUBIN loads on any driver of its own major version or a later one.
     pub(super) fn mismatch(
         &self,
         driver: Option<(u32, u32)>,
         capability: Option<(u32, u32)>,
     ) -> Option<String> {
-        let Self::Nvrtc { version, .. } = *self else {
-            return Some("compiles only for the simulator".to_owned());
-        };
-        if let Some((major, minor)) = driver.filter(|driver| driver.0 < version.0) {
-            return Some(format!("is newer than the driver, which supports CUDA {major}.{minor}"));
-        }
-        let (major, minor) = capability?;
-        let too_old = version.0 >= 13 && (major, minor) < OLDEST_CARD_OF_13;
-        // Blackwell, capability 10 and up, came with CUDA 12.8.
-        let too_new = version < (12, 8) && major >= 10;
-        (too_old || too_new).then(|| format!("makes no code for a card of capability {major}.{minor}"))
+        mismatch(
+            if let Self::Nvrtc { version, .. } = self { Some(*version) } else { None },
+            driver,
+            capability,
+        )
     }
+}
+
+/// Why the code of NVIDIA's compiler of this `version`, or of clang, does not suit a driver and a card. A CUBIN loads on
+/// any driver of its own major version or a later one.
+pub(super) fn mismatch(
+    version: Option<(u32, u32)>,
+    driver: Option<(u32, u32)>,
+    capability: Option<(u32, u32)>,
+) -> Option<String> {
+    let Some(version) = version else { return Some("compiles only for the simulator".to_owned()) };
+    if let Some((major, minor)) = driver.filter(|driver| driver.0 < version.0) {
+        return Some(format!("is newer than the driver, which supports CUDA {major}.{minor}"));
+    }
+    let (major, minor) = capability?;
+    let too_old = version.0 >= 13 && (major, minor) < OLDEST_CARD_OF_13;
+    // Blackwell, capability 10 and up, came with CUDA 12.8.
+    let too_new = version < (12, 8) && major >= 10;
+    (too_old || too_new).then(|| format!("makes no code for a card of capability {major}.{minor}"))
 }
 
 impl fmt::Display for Toolchain {

@@ -10,13 +10,21 @@ const OLDEST_CLANG: u32 = 14;
 /// Where NVIDIA's Python packages put the library: version 13, then version 12.
 const PACKAGE_FOLDERS: [&str; 2] = ["nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib"];
 
+fn toolkits() -> impl Iterator<Item = PathBuf> {
+    variables(&["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"])
+        .chain(on_path("nvcc").filter_map(|nvcc| prefix_of(&nvcc.canonicalize().ok()?)))
+        .chain(["/usr/local/cuda", "/opt/cuda", "/usr"].map(PathBuf::from))
+}
+
+/// Where a toolkit's nvcc may be. Debian keeps its own out of `/usr/bin`.
+pub(super) fn installed_nvcc() -> impl Iterator<Item = PathBuf> {
+    toolkits().chain(["/usr/lib/nvidia-cuda-toolkit".into()]).map(|root| root.join("bin/nvcc"))
+}
+
 /// Every NVRTC in a toolkit or a Python environment, the ones that the user pointed at first.
 pub(super) fn installed_nvrtc() -> impl Iterator<Item = Toolchain> {
-    let toolkits = variables(&["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"])
-        .chain(on_path("nvcc").filter_map(|nvcc| prefix_of(&nvcc.canonicalize().ok()?)))
-        .chain(["/usr/local/cuda", "/opt/cuda", "/usr"].map(PathBuf::from));
     let multiarch = format!("lib/{}-linux-gnu", env::consts::ARCH);
-    let folders = toolkits
+    let folders = toolkits()
         .flat_map(move |root| ["lib64", "lib", &multiarch].map(|folder| root.join(folder)))
         .chain(path_list("LD_LIBRARY_PATH"));
     folders
@@ -66,13 +74,15 @@ fn nvrtc_in(folder: &Path) -> Option<Toolchain> {
     found.max().map(|(version, library, builtins)| Toolchain::Nvrtc { library, builtins, version })
 }
 
+/// What a compiler prints for one flag.
+pub(super) fn ask(program: &Path, flag: &str) -> Option<String> {
+    let output = Command::new(program).arg(flag).stdin(Stdio::null()).output().ok()?;
+    Some(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
 fn clang_at(program: &Path) -> Option<Toolchain> {
-    let ask = |flag| {
-        let output = Command::new(program).arg(flag).stdin(Stdio::null()).output().ok()?;
-        Some(String::from_utf8_lossy(&output.stdout).into_owned())
-    };
-    let version = ask("-dumpversion")?.trim().split('.').next()?.parse().ok()?;
-    let suits = version >= OLDEST_CLANG && ask("--print-targets")?.contains("nvptx64");
+    let version = ask(program, "-dumpversion")?.trim().split('.').next()?.parse().ok()?;
+    let suits = version >= OLDEST_CLANG && ask(program, "--print-targets")?.contains("nvptx64");
     suits.then_some(Toolchain::Clang { program: program.canonicalize().ok()?, version })
 }
 

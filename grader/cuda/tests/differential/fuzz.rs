@@ -82,7 +82,8 @@ fn try_to_run(ptx: &str) -> bool {
     let args = &[input.to_le_bytes().to_vec(), output.to_le_bytes().to_vec(), vec![3, 0, 0, 0]];
     // With no allowance, a sample has the checks and then every block takes the quick path.
     let sampling = Some(parlab_sim::Sampling { allowance: 0, block_effort: None });
-    let options = Options { checks: true, sampling, counters: true, instruction_budget: 20_000 };
+    let options =
+        Options { checks: true, sampling, counters: true, instruction_budget: 20_000, ..Options::default() };
     let launch = Launch {
         kernel: "k",
         grid: [3, 1, 1],

@@ -1,4 +1,4 @@
-// A program as a student hands it in, host code and all. Only `k` and what it names are compiled.
+// A program as a student hands it in, host code and all.
 #include <array>
 #include <chrono>
 #include <cmath>

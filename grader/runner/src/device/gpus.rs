@@ -4,7 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use parlab_base::terminal;
-use parlab_cuda::{DeviceInfo, OpenError, SimulatorMode, Toolchain, ToolchainSearch};
+use parlab_cuda::{
+    BuildFailure, Compiled, DeviceError, DeviceInfo, OpenError, SecondCompiler, Simulated, SimulatorMode,
+    Source, Target, Toolchain, ToolchainSearch,
+};
 use parlab_lab::manifest::Manifest;
 use parlab_report::Verdict;
 
@@ -26,6 +29,8 @@ pub struct Gpus {
     needs_card: bool,
     /// Why a card that seems to be here is not used.
     pub trouble: Option<String>,
+    /// For a kernel file that has host code too.
+    pub(crate) second_compiler: Option<Arc<dyn SecondCompiler>>,
 }
 
 /// Why a gpu track cannot run.
@@ -65,7 +70,12 @@ impl Gpus {
             needs_card,
             toolchain,
             trouble,
+            second_compiler: None,
         })
+    }
+
+    pub fn with_second_compiler(self, compiler: Arc<dyn SecondCompiler>) -> Self {
+        Self { second_compiler: Some(compiler), ..self }
     }
 
     /// A card under `lease` if one is left, and otherwise the simulator with every check on.
@@ -75,7 +85,13 @@ impl Gpus {
         if !(self.needs_card || self.cards.any_left()) || lease.is_simulator_only() {
             spec.target.simulate(SimulatorMode::Check);
         }
-        DeviceHandle { spec, cards: Arc::clone(&self.cards), lease: lease.clone() }
+        DeviceHandle {
+            spec,
+            cards: Arc::clone(&self.cards),
+            lease: lease.clone(),
+            second_compiler: self.second_compiler.clone(),
+            capability: Simulated::info().capability,
+        }
     }
 }
 
@@ -107,6 +123,9 @@ pub struct DeviceHandle {
     pub spec: DeviceSpec,
     pub(crate) cards: Arc<Cards>,
     pub(crate) lease: Lease,
+    pub(crate) second_compiler: Option<Arc<dyn SecondCompiler>>,
+    /// Of the card, once it is leased.
+    pub(crate) capability: (u32, u32),
 }
 
 impl DeviceHandle {
@@ -124,7 +143,16 @@ impl DeviceHandle {
             let slot = self.lease.card(&self.cards).ok_or_else(none_left)?;
             self.spec.ordinal = slot.ordinal;
             self.spec.target.name.clone_from(&slot.info.name);
+            self.capability = slot.info.capability;
         }
         Ok(())
+    }
+
+    /// Gives a source that the device's own compiler has refused to the second compiler.
+    pub fn compile_again(&self, source: &Source, first: BuildFailure) -> parlab_cuda::Result<Compiled> {
+        let Some(compiler) = &self.second_compiler else { return Err(DeviceError::Build(first)) };
+        let capability =
+            if self.spec.target.simulator.is_some() { Simulated::info().capability } else { self.capability };
+        compiler.compile(source, Target::for_capability(capability), first)
     }
 }

@@ -39,6 +39,8 @@ pub enum Instruction {
         real: Option<Real>,
         sampled: bool,
         left_out: Option<parlab_cuda::OperationKind>,
+        /// The kernels, if the device's own compiler has refused their file for its host code.
+        compiled: Option<Box<parlab_cuda::Compiled>>,
     },
     /// It has returned. Answered with `()` once every stream is idle, and then with a [`Finished`].
     Finish,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parlab_base::error::Result;
-use parlab_cuda::{Real, Trace};
+use parlab_cuda::{BuildFailure, DeviceError, Real, Trace};
 use parlab_lab::KERNEL_FILE;
 use parlab_reference::Precision;
 use parlab_report::{Diagnosis, Link, Verdict};
@@ -121,20 +121,31 @@ impl DeviceProcess {
     /// Compiles the kernels if this precision is new.
     pub fn begin(
         &mut self,
+        second_compiler: &dyn Fn(Option<Real>, BuildFailure) -> parlab_cuda::Result<parlab_cuda::Compiled>,
         arena_bytes: u64,
         real: Option<Precision>,
         call: &Call,
         time_limit: Duration,
     ) -> Outcome<Option<Compiled>> {
         let real = real.map(|precision| if precision == Precision::F32 { Real::F32 } else { Real::F64 });
-        let _ = self.send(&Instruction::Begin {
-            arena_bytes,
-            real,
-            sampled: call.sampled,
-            left_out: call.left_out,
-        });
-        let late = || Failure::new(Verdict::BuildFailed, None, "the kernels did not compile in time");
-        let begun: Begun = self.answer(time_limit, late)?;
+        let mut begin = |compiled| {
+            let _ = self.send(&Instruction::Begin {
+                arena_bytes,
+                real,
+                sampled: call.sampled,
+                left_out: call.left_out,
+                compiled,
+            });
+            let late = || Failure::new(Verdict::BuildFailed, None, "the kernels did not compile in time");
+            self.answer::<Begun>(time_limit, late)
+        };
+        let begun = match begin(None)? {
+            Err(DeviceError::Build(first)) => match second_compiler(real, first) {
+                Ok(compiled) => begin(Some(Box::new(compiled)))?,
+                Err(error) => Err(error),
+            },
+            begun => begun,
+        };
         begun.map_err(|error| Failure::on_device(error, None, &[]))
     }
 

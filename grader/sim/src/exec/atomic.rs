@@ -17,7 +17,7 @@ use crate::race::{AccessKind, Scope, SyncEvent};
 const POLLS_BEFORE_YIELD: u32 = 16;
 
 fn is_global(address: u64) -> bool {
-    matches!(address::decode(address).0, Pointee::Buffer(_))
+    matches!(address::decode(address).0, Pointee::Buffer(_) | Pointee::Host)
 }
 
 fn is_local(address: u64) -> bool {

@@ -215,8 +215,11 @@ impl BlockState {
         let fault =
             Fault { other_site: second.map_or(0, |second| second.site), ..first.fault(setup, self.number) };
         let others = second.map_or("the threads that it counts on never come".to_owned(), |second| {
-            let place =
-                setup.program.line(second.site).map(|line| format!(", on line {line}")).unwrap_or_default();
+            let place = setup
+                .program
+                .place(second.site, fault.site)
+                .map(|place| format!(", on {place}"))
+                .unwrap_or_default();
             format!("{} waits at another{place}", who(setup, second.block, second.thread))
         });
         self.report.add(setup, global, fault, |MessageParts { who, .. }| {

@@ -93,12 +93,13 @@ impl<'a> Grid<'a> {
         let setup = self.setup;
         let uses = self.committer.footprints.iter().map(|(&(buffer, usage), (footprint, site))| {
             let what = format!("kernel `{}`", setup.kernel.source_name);
-            (buffer, Use { usage, ranges: footprint.ranges(), what, line: setup.program.line(*site) })
+            let place = setup.program.file(*site).map(str::to_owned).zip(setup.program.line(*site));
+            (buffer, Use { usage, ranges: footprint.ranges(), what, place })
         });
         let (mut totals, lines) = self.profile.finish(setup.program);
         totals.warp_instructions = self.instructions;
         let mut printed = String::from_utf8_lossy(&self.printed).into_owned();
-        printed.truncate(printed.floor_char_boundary(limits::MAX_PRINTED_BYTES));
+        printed.truncate(printed.floor_char_boundary(self.setup.launch.options.printed_bytes));
         let outcome = Outcome {
             findings: self.report.finish(),
             cautions: self.cautions.finish(),
@@ -106,10 +107,11 @@ impl<'a> Grid<'a> {
             sampled_blocks: None,
             checking_effort: if setup.checks() { self.effort } else { 0 },
             printed,
-            printed_truncated: self.printed.len() > limits::MAX_PRINTED_BYTES,
+            printed_truncated: self.printed.len() > self.setup.launch.options.printed_bytes,
             totals,
             longest_chain: self.longest_chain,
             lines,
+            host_uses: Vec::new(),
         };
         Run { outcome, uses: uses.collect() }
     }
@@ -143,7 +145,7 @@ impl<'a> Grid<'a> {
             let budget = setup.launch.options.instruction_budget;
             let charged =
                 self.instructions.max(self.started * setup.warps() as u64 * INSTRUCTIONS_PER_WARP_START);
-            if charged > budget && numbers.peek().is_some() {
+            if setup.launch.options.limits_launch && charged > budget && numbers.peek().is_some() {
                 return Err(Error::OverBudget(budget));
             }
         }
@@ -236,7 +238,7 @@ impl<'a> Grid<'a> {
         self.cautions.absorb(&mut state.cautions);
         self.instructions +=
             state.instructions - std::mem::replace(&mut block.committed_instructions, state.instructions);
-        if self.printed.len() <= limits::MAX_PRINTED_BYTES {
+        if self.printed.len() <= self.setup.launch.options.printed_bytes {
             self.printed.append(&mut state.printed);
         }
     }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::Setup;
 use super::context::WarpContext;
 use super::patterns::{Pattern, Patterns};
-use super::report::{MessageParts, Object};
+use super::report::{Fault, MessageParts, Object};
 use super::unset::Decision;
 use super::warp::{Path, Warp};
 use crate::FindingKind;
@@ -127,7 +127,12 @@ pub(super) struct ResolvedAddress {
 impl ResolvedAddress {
     #[inline(always)]
     pub fn of(setup: &Setup, global: &Global, address: u64) -> Option<Self> {
-        let (pointee, offset) = address::decode(address);
+        let (pointee, offset) = match address::decode(address) {
+            (Pointee::Host, _) => {
+                global.find_on_host(address).map(|(buffer, offset)| (Pointee::Buffer(buffer), offset))?
+            }
+            decoded => decoded,
+        };
         Some(match pointee {
             Pointee::Buffer(buffer) => {
                 let bytes = global.buffers.get(buffer)?.bytes.len() as u32;
@@ -147,7 +152,7 @@ impl ResolvedAddress {
             Pointee::Arguments => {
                 Self { object: Object::Arguments, start: 0, bytes: setup.arguments.len() as u32, offset }
             }
-            Pointee::Nothing => return None,
+            Pointee::Host | Pointee::Nothing => return None,
         })
     }
 
@@ -246,7 +251,10 @@ impl WarpContext<'_> {
                 "It may be a host pointer, or the index may be wild"
             };
             self.report(
-                self.fault(FindingKind::OutOfBounds, lane, Object::Nothing),
+                Fault {
+                    address: Some(address),
+                    ..self.fault(FindingKind::OutOfBounds, lane, Object::Nothing)
+                },
                 |MessageParts { who, .. }| {
                     format!("{who} {verb} address {address:#x}, which is in no buffer. {cause}.")
                 },
@@ -263,7 +271,8 @@ impl WarpContext<'_> {
             _ => FindingKind::Trap,
         };
         let dynamic = matches!(place.object, Object::Shared(array) if self.setup.program.shared[array as usize].bytes.is_none());
-        self.report(self.fault(kind, lane, place.object), |MessageParts { who, name }| match kind {
+        let address = matches!(place.object, Object::Buffer(_)).then_some(address);
+        self.report(Fault { address, ..self.fault(kind, lane, place.object) }, |MessageParts { who, name }| match kind {
             FindingKind::UseAfterFree if !freed => format!(
                 "{who} {verb} {name} after its function returned. Let the caller own it, and pass a pointer in."
             ),

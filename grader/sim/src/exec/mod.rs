@@ -22,6 +22,7 @@ mod services;
 mod setup;
 mod state;
 mod step;
+mod texels;
 mod traffic;
 mod unset;
 mod warp;

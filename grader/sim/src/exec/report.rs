@@ -28,6 +28,8 @@ pub(super) struct Fault {
     pub object: Object,
     pub block: u64,
     pub thread: u32,
+    /// Of a bad access that is not to shared or local memory.
+    pub address: Option<u64>,
 }
 
 /// The names that a message is made from.
@@ -46,7 +48,7 @@ pub(super) struct FindingLog {
 impl Fault {
     /// A fault of one thread at one place, which concerns no memory.
     pub fn new(kind: FindingKind, site: Site, block: u64, thread: u32) -> Self {
-        Self { kind, site, other_site: 0, object: Object::Nothing, block, thread }
+        Self { kind, site, other_site: 0, object: Object::Nothing, block, thread, address: None }
     }
 
     fn repeats(&self, other: &Fault) -> bool {
@@ -84,9 +86,16 @@ impl FindingLog {
             (Object::Arguments, None) => "the kernel's arguments".to_owned(),
             (_, None) => "a variable".to_owned(),
         };
+        let file = setup.program.file(fault.site).unwrap_or(&setup.kernel.file);
         let finding = Finding {
             kind: fault.kind,
-            file: setup.kernel.file.clone(),
+            file: file.to_owned(),
+            other_file: setup
+                .program
+                .file(fault.other_site)
+                .filter(|&other| other != file)
+                .map(str::to_owned),
+            address: fault.address,
             line: setup.program.line(fault.site),
             other_line: setup.program.line(fault.other_site),
             kernel: Some(setup.kernel.source_name.clone()),
@@ -112,10 +121,10 @@ impl FindingLog {
         let kind = if shared { FindingKind::SharedRace } else { FindingKind::GlobalRace };
         let (block, other_block) = (u64::from(now.block - 1), u64::from(earlier.block - 1));
         let fault =
-            Fault { kind, site: now.site(), other_site: earlier.site(), object, block, thread: now.thread() };
+            Fault { other_site: earlier.site(), object, ..Fault::new(kind, now.site(), block, now.thread()) };
         self.add(setup, global, fault, |MessageParts { who: this, name }| {
             let other = who(setup, other_block, earlier.thread());
-            let place = setup.program.line(earlier.site()).map(|line| format!(" on line {line}")).unwrap_or_default();
+            let place = setup.program.place(earlier.site(), now.site()).map(|place| format!(" on {place}")).unwrap_or_default();
             let advice = race_advice(setup, now, earlier);
             let (does, did) = (verb(now.kind()), verb(earlier.kind()));
             format!("{this} {does} byte {offset} of {name}, which {other} {did}{place}, and nothing decides which comes first. {advice}")

@@ -6,10 +6,10 @@ use super::locate::ResolvedAddress;
 use super::report::{Fault, MessageParts, Object};
 use super::state::Stop;
 use super::{Setup, printf};
+use crate::FindingKind;
 use crate::alu::{Row, first_lane, lanes};
 use crate::memory::{BufferKind, Global};
 use crate::program::{OpKind, Register, Service};
-use crate::{FindingKind, limits};
 
 /// The longest format, `%s` argument or failed condition that is read.
 const MAX_TEXT_BYTES: u64 = 4096;
@@ -61,7 +61,7 @@ impl WarpContext<'_> {
         }
         let mut counts = Row::default();
         for lane in lanes(self.path.mask) {
-            if self.block.printed.len() <= limits::MAX_PRINTED_BYTES {
+            if self.block.printed.len() <= self.setup.launch.options.printed_bytes {
                 let (text, count) = printf::format(
                     &ThreadMemory { core: self, lane },
                     arg(self, 0, lane),

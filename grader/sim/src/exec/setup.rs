@@ -20,6 +20,7 @@ pub(crate) struct Setup<'a> {
     pub give_up_after: Option<u64>,
     /// True if the launch must say exactly what it touched, because other streams exist.
     pub tracks_footprints: bool,
+    grid_workspace: u64,
     /// The buffer of each of the module's variables.
     variables: &'a [Option<usize>],
     /// The buffers that the kernel may write, if that is known.
@@ -50,6 +51,7 @@ impl<'a> Setup<'a> {
             effort_limit: launch.options.instruction_budget.max(DEFAULT_INSTRUCTION_BUDGET) / 10,
             give_up_after: None,
             tracks_footprints: false,
+            grid_workspace: global.grid_workspace.map_or(0, address::of_buffer),
             variables,
             written: None,
             names: named.filter_map(|(found, name)| Some((found?.0, name.as_str()))).collect(),
@@ -116,6 +118,7 @@ impl<'a> Setup<'a> {
             Input::GridSize(axis) => self.launch.grid[axis].into(),
             Input::BlockSize(axis) => self.launch.block[axis].into(),
             Input::DynamicSharedBytes => self.launch.dynamic_shared_bytes.into(),
+            Input::GridWorkspace(shift) => self.grid_workspace >> shift & u64::from(u32::MAX),
             Input::BlockIndex(axis) => self.block_index(block)[axis].into(),
             Input::ThreadIndex(axis) => self.thread_index(thread)[axis].into(),
             Input::Lane => lane.into(),
@@ -181,7 +184,7 @@ fn check_memory(program: &Program, kernel: &Kernel, launch: &Launch) -> Result<u
             )));
         }
     }
-    Ok(shared as u32)
+    Ok(shared as u32 + program.reserved_shared_bytes)
 }
 
 fn pack_arguments(kernel: &Kernel, launch: &Launch) -> Result<Bytes, Error> {

@@ -171,6 +171,7 @@ impl WarpContext<'_> {
             OpKind::Store(access) => self.store(access),
             OpKind::Atomic(atomic) => self.atomic(atomic),
             OpKind::ReadRuntimeValue { to, what } => self.read_runtime_value(*to, *what),
+            OpKind::Texel(op) => self.texel(op),
             OpKind::Call(call) => self.call(call),
             OpKind::Return => self.finish_call(),
             OpKind::Exit => Err(Pause::Exited),

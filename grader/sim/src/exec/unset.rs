@@ -100,8 +100,8 @@ impl WarpContext<'_> {
         };
         let here = self.fault(kind, first_lane(spoilt), origin.object);
         let site = if origin.site == 0 { here.site } else { origin.site };
-        let used_at = self.setup.program.line(here.site).filter(|_| site != here.site);
-        let fault = Fault { site, other_site: used_at.map_or(0, |_| here.site), ..here };
+        let used_at = self.setup.program.place(here.site, site).filter(|_| site != here.site);
+        let fault = Fault { site, other_site: used_at.as_ref().map_or(0, |_| here.site), ..here };
         self.report(fault, |words| {
             let who = &words.who;
             let name = &words.name;
@@ -110,7 +110,7 @@ impl WarpContext<'_> {
                 Decision::Address => "is used in an address",
                 Decision::Result => "ends up in a result",
             };
-            let effect = used_at.map_or(effect.to_owned(), |line| format!("{effect} on line {line}"));
+            let effect = used_at.map_or(effect.to_owned(), |place| format!("{effect} on {place}"));
             match origin.object {
                 Object::AbsentLane => format!(
                     "{who} shuffles from a lane that is not taking part, and the junk it gets {effect}. \

@@ -5,21 +5,34 @@
 
 use super::{Build, Machine, ModuleId, stream_race};
 use crate::exec::{self, Run, Sample, Setup};
-use crate::memory::Global;
-use crate::{Error, Finding, Launch, Options, Outcome, limits};
+use crate::memory::{BufferKind, Global};
+use crate::race::Usage;
+use crate::{Error, Finding, HostUse, Launch, Options, Outcome, limits};
+
+/// What a cooperative launch gets for its barrier across the grid.
+const WORKSPACE_BYTES: u64 = 16;
 
 /// A launch, and the builds that may run it.
 struct Plan<'a> {
     launch: &'a Launch<'a>,
     checked: &'a Build,
     quick: &'a Build,
-    /// True if the launch must say exactly what it touched, because other streams exist.
+    /// True if the launch must say exactly what it touched, because other streams or the host may touch it too.
     tracks_footprints: bool,
 }
 
 impl Machine {
     /// Runs a kernel to its end, on the current rayon pool.
     pub fn launch(&mut self, module: ModuleId, launch: &Launch) -> Result<Outcome, Error> {
+        let workspace =
+            launch.cooperative.then(|| self.global.allocate(WORKSPACE_BYTES, "", BufferKind::Variable));
+        self.global.grid_workspace = workspace.transpose()?;
+        let outcome = self.run_launch(module, launch);
+        self.global.grid_workspace.take().into_iter().for_each(|workspace| self.global.free(workspace));
+        outcome
+    }
+
+    fn run_launch(&mut self, module: ModuleId, launch: &Launch) -> Result<Outcome, Error> {
         let stream = self.stream_index(launch.stream)?;
         let module = self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
         let optimised =
@@ -28,7 +41,8 @@ impl Machine {
             launch,
             checked: &module.main,
             quick: optimised.unwrap_or(&module.main),
-            tracks_footprints: launch.options.checks && self.streams.count() > 1,
+            tracks_footprints: launch.options.checks
+                && (self.streams.count() > 1 || self.global.shares_with_host()),
         };
         let setup = plan.checked.setup(launch, &self.global)?;
         let run = plan.run(&mut self.global);
@@ -36,10 +50,25 @@ impl Machine {
         let Run { mut outcome, uses } = run?;
         self.streams.begin(stream);
         for (buffer, usage) in uses {
+            // With atomics of the whole system, the host may be meant to join in.
+            if let Some(start) =
+                self.global.buffers[buffer].on_host.filter(|_| !setup.program.has_system_scope)
+            {
+                let ranges =
+                    usage.ranges.iter().map(|range| start + range.start as u64..start + range.end as u64);
+                outcome.host_uses.push(HostUse {
+                    start,
+                    ranges: ranges.collect(),
+                    writes: usage.usage != Usage::Read,
+                });
+            }
             let name = setup.buffer_name(&self.global, buffer);
             let race = stream_race(&mut self.streams, stream, buffer, name, usage);
-            let (file, kernel) = (setup.kernel.file.clone(), Some(setup.kernel.source_name.clone()));
-            outcome.findings.extend(race.map(|race| Finding { file, kernel, ..race }));
+            outcome.findings.extend(race.map(|race| Finding {
+                file: if race.file.is_empty() { setup.kernel.file.clone() } else { race.file },
+                kernel: Some(setup.kernel.source_name.clone()),
+                ..race
+            }));
         }
         outcome.findings.truncate(limits::MAX_FINDINGS);
         Ok(outcome)

@@ -1,5 +1,6 @@
 //! The simulated card: its memory, modules and streams.
 
+mod host;
 mod launches;
 mod symbols;
 mod transfers;
@@ -73,10 +74,18 @@ impl Machine {
 
     /// Frees a buffer. Like `cudaFree`, this waits for every stream. A second free is a finding.
     pub fn free(&mut self, address: u64) -> Result<Vec<Finding>, Error> {
+        let findings = self.free_without_waiting(address)?;
+        if findings.is_empty() {
+            self.synchronize_all();
+        }
+        Ok(findings)
+    }
+
+    /// The same, like `cudaFreeAsync`.
+    pub fn free_without_waiting(&mut self, address: u64) -> Result<Vec<Finding>, Error> {
         let start = self.global.find(address).filter(|&(_, offset)| offset == 0);
         match start.map(|(index, _)| (index, &self.global.buffers[index])) {
             Some((index, buffer)) if buffer.kind == BufferKind::Host => {
-                self.synchronize_all();
                 self.global.free(index);
                 Ok(Vec::new())
             }
@@ -115,6 +124,21 @@ impl Machine {
         self.record(stream).map(|event| self.streams.host_wait(&event.0))
     }
 
+    /// The host waits for the work before `event`.
+    pub fn synchronize_event(&mut self, event: &Event) {
+        self.streams.host_wait(&event.0);
+    }
+
+    /// Whether it has, in any way.
+    pub fn has_waited_for(&self, event: &Event) -> bool {
+        self.streams.host_has_waited_for(&event.0)
+    }
+
+    /// Whether either build of a module can go on from what the other has left in memory.
+    pub fn builds_are_interchangeable(&self, module: ModuleId) -> bool {
+        self.modules.get(module.0 as usize).is_some_and(|module| module.interchangeable)
+    }
+
     /// The host waits for every stream.
     pub fn synchronize_all(&mut self) {
         self.streams.host_wait_for_all();
@@ -126,7 +150,7 @@ fn stream_race(streams: &mut Streams, stream: usize, buffer: usize, name: &str, 
     let verb = |usage| if usage == Usage::Read { "reads" } else { "writes" };
     let this = new.what.clone();
     let does = verb(new.usage);
-    let line = new.line;
+    let place = new.place.clone();
     let (old, other_stream, byte) = streams.record(stream, buffer, new)?;
     let message = format!(
         "{this} on stream {stream} {does} byte {byte} of `{name}` while {} on stream {other_stream}, which {} it, \
@@ -134,6 +158,13 @@ fn stream_race(streams: &mut Streams, stream: usize, buffer: usize, name: &str, 
         old.what,
         verb(old.usage),
     );
-    let (line, other_line) = if line.is_some() { (line, old.line) } else { (old.line, None) };
-    Some(Finding { line, other_line, ..Finding::new(FindingKind::StreamRace, Some(name), message) })
+    let mut places = place.into_iter().chain(old.place);
+    let (file, line) = places.next().unzip();
+    let mut finding = Finding {
+        file: file.unwrap_or_default(),
+        line,
+        ..Finding::new(FindingKind::StreamRace, Some(name), message)
+    };
+    places.for_each(|(file, line)| finding.set_other(file, line));
+    Some(finding)
 }

@@ -43,11 +43,25 @@ impl Machine {
 
     /// Copies within the device. Unset bytes stay unset.
     pub fn copy(&mut self, stream: Stream, to: u64, from: u64, bytes: u64) -> Result<Transfer, Error> {
-        let (transfer, spans) =
-            self.begin(stream, "a copy on the device", bytes, [(from, Usage::Read), (to, Usage::Write)])?;
+        let is_on_host = |address| {
+            self.global.find(address).is_some_and(|(buffer, _)| self.global.buffers[buffer].on_host.is_some())
+        };
+        let what = match (is_on_host(from), is_on_host(to)) {
+            (true, false) => "a copy from the host",
+            (false, true) => "a copy to the host",
+            _ => "a copy on the device",
+        };
+        let (transfer, spans) = self.begin(stream, what, bytes, [(from, Usage::Read), (to, Usage::Write)])?;
         if let [Some((source, from)), Some((target, to))] = spans {
-            let copied = self.global.buffers[source].bytes.slice(from);
-            self.global.buffers[target].bytes.paste(to.start, &copied);
+            match self.global.buffers.get_disjoint_mut([source, target]) {
+                Ok([source, target]) if source.bytes.is_wholly_set() => {
+                    target.bytes.overwrite(to).copy_from_slice(source.bytes.data(from))
+                }
+                _ => {
+                    let copied = self.global.buffers[source].bytes.slice(from);
+                    self.global.buffers[target].bytes.paste(to.start, &copied);
+                }
+            }
         }
         Ok(transfer)
     }
@@ -75,7 +89,7 @@ impl Machine {
                 transfer.unset_bytes = buffer.bytes.count_unset(range.clone()) as u64;
             }
             let ranges = Some(range).into_iter().filter(|range| !range.is_empty()).collect();
-            let new = Use { usage, ranges, what: what.to_owned(), line: None };
+            let new = Use { usage, ranges, what: what.to_owned(), place: None };
             transfer.findings.extend(stream_race(&mut self.streams, stream, index, &buffer.label, new));
         }
         Ok((transfer, spans))

@@ -9,7 +9,10 @@ const WINDOW_BITS: u32 = 40;
 const SHARED_WINDOW: u64 = 1;
 const ARGUMENT_WINDOW: u64 = 2;
 const FUNCTION_WINDOW: u64 = 3;
-const FIRST_BUFFER_WINDOW: u64 = 4;
+/// The first of the windows in which a host has its own memory. It also has window 0.
+const FIRST_HOST_WINDOW: u64 = 4;
+/// Buffers lie above every address that a host can use, so the host's use of one always faults.
+const FIRST_BUFFER_WINDOW: u64 = 256;
 /// Shared addresses must fit in 32 bits, so each array's window there is smaller.
 const SHARED_ARRAY_BITS: u32 = 22;
 /// A local address is this bit, its frame's place in the stack, its array, and its offset in the frame.
@@ -36,6 +39,8 @@ pub(crate) enum Pointee {
         frame: u32,
     },
     Arguments,
+    /// Memory of the host, which a kernel can reach only if it is mapped.
+    Host,
     Nothing,
 }
 
@@ -82,7 +87,7 @@ pub(crate) fn in_frame(address: u64, frame: u32) -> u64 {
 pub(crate) fn range_of(space: Space) -> Option<RangeInclusive<u64>> {
     match space {
         Space::Shared => Some(SHARED_WINDOW << WINDOW_BITS..=(ARGUMENT_WINDOW << WINDOW_BITS) - 1),
-        Space::Global => Some(FIRST_BUFFER_WINDOW << WINDOW_BITS..=LOCAL - 1),
+        Space::Global => Some(FIRST_HOST_WINDOW << WINDOW_BITS..=LOCAL - 1),
         Space::Local => Some(LOCAL..=u64::MAX),
         _ => None,
     }
@@ -104,6 +109,12 @@ pub(crate) fn decode(address: u64) -> (Pointee, i64) {
         (window @ FIRST_BUFFER_WINDOW.., offset) => {
             (Pointee::Buffer((window - FIRST_BUFFER_WINDOW) as usize), offset)
         }
-        _ => (Pointee::Nothing, 0),
+        (FUNCTION_WINDOW, _) => (Pointee::Nothing, 0),
+        _ => (Pointee::Host, 0),
     }
+}
+
+/// Whether an address could be the host's own.
+pub fn is_host_address(address: u64) -> bool {
+    decode(address).0 == Pointee::Host
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::storage::{HostMemory, Storage};
 use crate::alu::low_bits;
 
 /// What unset memory holds. It is never zero, which would hide a missing initialisation.
@@ -16,9 +17,9 @@ pub(crate) struct Word {
     pub unset: u64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Bytes {
-    data: Vec<u8>,
+    data: Storage,
     /// Empty while every bit is set. It starts as zeros, which take no memory until they are written.
     set: Vec<u8>,
 }
@@ -41,17 +42,29 @@ fn store(bytes: &mut [u8], offset: usize, size: u32, value: u64) {
 
 impl Bytes {
     pub fn zeroed(length: usize) -> Self {
-        Self { data: vec![0; length + SLACK], set: Vec::new() }
+        Self { data: Storage::Own(vec![0; length + SLACK]), set: Vec::new() }
     }
 
     pub fn junk(length: usize) -> Self {
-        Self { data: vec![JUNK; length + SLACK], set: vec![0; length + SLACK] }
+        Self { data: Storage::Own(vec![JUNK; length + SLACK]), set: vec![0; length + SLACK] }
+    }
+
+    pub fn of_host(memory: Box<dyn HostMemory>, length: usize) -> Self {
+        Self { data: Storage::Host(memory, length + SLACK), set: Vec::new() }
+    }
+
+    /// The host's own writes are not seen, so its memory always counts as set.
+    #[inline]
+    fn can_be_unset(&self) -> bool {
+        matches!(self.data, Storage::Own(_))
     }
 
     /// Becomes `length` bytes of junk, which count as unset only if `tracked`.
     pub fn refill(&mut self, length: usize, tracked: bool) {
-        self.data.clear();
-        self.data.resize(length + SLACK, JUNK);
+        if let Storage::Own(data) = &mut self.data {
+            data.clear();
+            data.resize(length + SLACK, JUNK);
+        }
         self.set.clear();
         self.set.resize(if tracked { length + SLACK } else { 0 }, 0);
     }
@@ -72,7 +85,7 @@ impl Bytes {
     #[inline]
     pub fn write(&mut self, offset: usize, size: u32, word: Word) {
         store(&mut self.data, offset, size, word.value);
-        if word.unset != 0 {
+        if word.unset != 0 && self.can_be_unset() {
             self.set.resize(self.data.len(), u8::MAX);
         }
         if !self.set.is_empty() {
@@ -127,7 +140,7 @@ impl Bytes {
     pub fn slice(&self, range: Range<usize>) -> Self {
         let padded = range.start..range.end + SLACK;
         Self {
-            data: self.data[padded.clone()].to_vec(),
+            data: Storage::Own(self.data[padded.clone()].to_vec()),
             set: self.set.get(padded).unwrap_or_default().to_vec(),
         }
     }
@@ -135,7 +148,7 @@ impl Bytes {
     pub fn paste(&mut self, offset: usize, source: &Self) {
         let (from, to) = (0..source.len(), offset..offset + source.len());
         self.overwrite(to.clone()).copy_from_slice(source.data(from.clone()));
-        if !source.set.is_empty() {
+        if !source.set.is_empty() && self.can_be_unset() {
             self.set.resize(self.data.len(), u8::MAX);
             self.set[to].copy_from_slice(&source.set[from]);
         }

@@ -1,11 +1,13 @@
 //! Device memory: every buffer that a machine has allocated, freed ones included.
 
+use std::collections::BTreeMap;
+
 use rustc_hash::FxHashMap;
 
 use super::Bytes;
 use super::address::{self, Pointee};
-use crate::Error;
 use crate::limits::HEAP_BYTES;
+use crate::{Error, Texture};
 
 /// Offsets in a buffer are held in 32 bits.
 const MAX_BUFFER_BYTES: u64 = u32::MAX as u64 - 64;
@@ -30,11 +32,21 @@ pub(crate) struct Buffer {
     pub label: String,
     pub kind: BufferKind,
     pub bytes: Bytes,
+    /// The host's address for it, if it has one.
+    pub on_host: Option<u64>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Global {
     pub buffers: Vec<Buffer>,
+    /// By their handles, less 1.
+    pub textures: Vec<Option<Texture>>,
+    /// What a kernel's `malloc` can hand out.
+    pub heap_bytes: u64,
+    /// During a cooperative launch, the buffer in which its blocks meet.
+    pub grid_workspace: Option<usize>,
+    /// By the first of the host's addresses that lead to a buffer: the end of those, and the buffer.
+    on_host: BTreeMap<u64, (u64, usize)>,
     limit: u64,
     used: u64,
     heap_used: u64,
@@ -55,7 +67,17 @@ struct Before {
 
 impl Global {
     pub fn new(limit: u64) -> Self {
-        Self { buffers: Vec::new(), limit, used: 0, heap_used: 0, before: None }
+        Self {
+            buffers: Vec::new(),
+            textures: Vec::new(),
+            heap_bytes: HEAP_BYTES,
+            grid_workspace: None,
+            on_host: BTreeMap::new(),
+            limit,
+            used: 0,
+            heap_used: 0,
+            before: None,
+        }
     }
 
     /// From now on, keeps what a checked kernel's changes replace.
@@ -93,21 +115,41 @@ impl Global {
 
     /// Returns the new buffer's number. Variables start as zero, and all else as unset.
     pub fn allocate(&mut self, size: u64, label: &str, kind: BufferKind) -> Result<usize, Error> {
+        let variable = matches!(kind, BufferKind::Variable | BufferKind::Constant);
+        self.add(size, label, kind, || {
+            if variable { Bytes::zeroed(size as usize) } else { Bytes::junk(size as usize) }
+        })
+    }
+
+    pub fn add(
+        &mut self,
+        size: u64,
+        label: &str,
+        kind: BufferKind,
+        bytes: impl FnOnce() -> Bytes,
+    ) -> Result<usize, Error> {
+        self.check_room(size)?;
+        self.used += size;
+        self.buffers.push(Buffer { label: label.to_owned(), kind, bytes: bytes(), on_host: None });
+        Ok(self.buffers.len() - 1)
+    }
+
+    pub fn free_bytes(&self) -> u64 {
+        self.limit - self.used
+    }
+
+    pub fn check_room(&self, size: u64) -> Result<(), Error> {
         let room = if self.buffers.len() < address::MAX_BUFFERS { MAX_BUFFER_BYTES } else { 0 };
-        let available = (self.limit - self.used).min(room);
+        let available = self.free_bytes().min(room);
         if size > available || room == 0 {
             return Err(Error::OutOfMemory { requested: size, available, limit: self.limit });
         }
-        self.used += size;
-        let variable = matches!(kind, BufferKind::Variable | BufferKind::Constant);
-        let bytes = if variable { Bytes::zeroed(size as usize) } else { Bytes::junk(size as usize) };
-        self.buffers.push(Buffer { label: label.to_owned(), kind, bytes });
-        Ok(self.buffers.len() - 1)
+        Ok(())
     }
 
     /// A kernel's `malloc`: the address, or null.
     pub fn malloc(&mut self, size: u64) -> u64 {
-        if size > HEAP_BYTES - self.heap_used {
+        if size > self.heap_bytes.saturating_sub(self.heap_used) {
             return 0;
         }
         let Ok(buffer) = self.allocate(size, &format!("malloc({size})"), BufferKind::Heap) else { return 0 };
@@ -131,7 +173,33 @@ impl Global {
     pub fn find(&self, address: u64) -> Option<(usize, i64)> {
         match address::decode(address) {
             (Pointee::Buffer(buffer), offset) if buffer < self.buffers.len() => Some((buffer, offset)),
+            (Pointee::Host, _) => self.find_on_host(address),
             _ => None,
         }
+    }
+
+    #[inline(never)]
+    pub fn find_on_host(&self, address: u64) -> Option<(usize, i64)> {
+        let (_, &(_, buffer)) =
+            self.on_host.range(..=address).next_back().filter(|(_, (end, _))| address < *end)?;
+        Some((buffer, address.wrapping_sub(self.buffers[buffer].on_host?) as i64))
+    }
+
+    pub fn map_host(&mut self, buffer: usize, start: u64, margin: u64) {
+        self.buffers[buffer].on_host = Some(start);
+        self.on_host
+            .insert(start - margin, (start + self.buffers[buffer].bytes.len() as u64 + margin, buffer));
+    }
+
+    pub fn unmap_host(&mut self, start: u64) {
+        self.on_host.remove(&start);
+    }
+
+    pub fn shares_with_host(&self) -> bool {
+        !self.on_host.is_empty()
+    }
+
+    pub fn texture(&self, handle: u64) -> Option<&Texture> {
+        self.textures.get(handle.wrapping_sub(1) as usize)?.as_ref()
     }
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::flow::{self, flood};
 use super::op::OperandUse;
-use super::op::{Op, OpKind, ResultUse, Service, Strength};
+use super::op::{Op, OpKind, ResultUse, Service, Strength, TexelOp, TexelUse};
 use super::register::Owner;
 use super::{Input, Program, Register};
 use crate::race::AccessKind;
@@ -156,6 +156,7 @@ fn pointers_stored_through(program: &Program, register_count: usize) -> Option<V
             OpKind::Atomic(atomic) => addresses.push(atomic.access.base as usize),
             OpKind::Collective(collective) => link(collective.to, collective.from[0] as usize),
             OpKind::Service { result, .. } => link(*result, unknown),
+            OpKind::Texel(TexelOp { usage: TexelUse::Address { .. }, to, .. }) => link(to[0], unknown),
             _ => {}
         }
     }

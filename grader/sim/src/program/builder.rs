@@ -17,6 +17,10 @@ use crate::site::Site;
 /// Lines beyond this many in one kernel are not told apart. A race record has room for no more.
 const MAX_SITES: usize = 1 << 17;
 
+/// Where cooperative groups keep their own shared memory, and how much that is. It lies before the dynamic arrays.
+const RESERVED_SHARED: &str = "%reserved_smem_offset_1";
+const RESERVED_SHARED_BYTES: u32 = 512;
+
 /// What [`Builder::control`] handles.
 const CONTROL_OPCODES: [&str; 17] = [
     "exit",
@@ -44,9 +48,11 @@ pub(super) struct Builder<'a> {
     pub program: Program,
     /// The module's index of each routine's function.
     pub functions: Vec<usize>,
+    /// The kernel's own file.
+    home: Option<u32>,
     owners: Vec<Owner>,
     inputs: HashMap<Input, Register>,
-    sites: HashMap<u32, Site>,
+    sites: HashMap<(u32, u32), Site>,
     /// The registers that stand for each `.param` variable of a call.
     pub slots: HashMap<usize, Vec<Register>>,
     /// The generic address of each shared or local variable and kernel parameter.
@@ -70,14 +76,16 @@ pub(super) struct CurrentFunction<'a> {
 
 /// Translates the module's function number `kernel`.
 pub(crate) fn translate(unit: &Unit, graph: &CallGraph, kernel: usize) -> Program {
+    let functions = graph.reachable(kernel);
     let mut builder = Builder {
         unit,
         graph,
-        program: Program { lines: vec![0], ..Program::default() },
-        functions: graph.reachable(kernel),
+        program: Program { lines: vec![(0, 0)], files: unit.user_files.clone(), ..Program::default() },
+        home: unit.home_of(&functions),
+        functions,
         owners: vec![Owner::Input(Input::Value(0))],
         inputs: HashMap::from([(Input::Value(0), ZERO)]),
-        sites: HashMap::from([(0, 0)]),
+        sites: HashMap::from([((0, 0), 0)]),
         slots: HashMap::new(),
         addresses: HashMap::new(),
         current: CurrentFunction::new(&unit.functions[kernel], 0, 0),
@@ -106,7 +114,24 @@ impl Builder<'_> {
         for (&variable, offset) in self.current.function.params.iter().zip(offsets) {
             self.addresses.insert(variable, address::ARGUMENTS + u64::from(offset));
         }
-        for (variable, array) in layout::shared_arrays(self.unit, &self.functions).0 {
+        let (arrays, static_bytes) = layout::shared_arrays(self.unit, &self.functions);
+        let instructions =
+            self.functions.iter().flat_map(|&function| &self.unit.functions[function].instructions);
+        let is_reserved =
+            |operand: &Operand| matches!(operand, Operand::Name(name) if name == RESERVED_SHARED);
+        if instructions.flat_map(|instruction| &instruction.operands).any(is_reserved) {
+            let (start, bytes) = (layout::place(&mut { static_bytes }, 0, 16), RESERVED_SHARED_BYTES);
+            self.program.shared.push(Array {
+                name: Some("multi_warp_scratch".into()),
+                start,
+                bytes: Some(bytes),
+            });
+            self.program.reserved_shared_bytes = bytes;
+        }
+        for (variable, mut array) in arrays {
+            if array.bytes.is_none() {
+                array.start = array.start.saturating_add(self.program.reserved_shared_bytes);
+            }
             self.addresses
                 .extend(address::of_shared(self.program.shared.len()).map(|address| (variable, address)));
             self.program.shared.push(array);
@@ -130,7 +155,10 @@ impl Builder<'_> {
         self.current.carry = self.temporary();
         let entry = self.program.ops.len();
         self.lay_out_frame();
-        let lines = function.user_lines(self.unit.user_file);
+        // Counters are shown beside one file, and are taken in the optimised build.
+        let lines = function.user_lines(|file| {
+            Some(file) == self.home || self.unit.debug && self.unit.user_files.contains_key(&file)
+        });
         let mut starts = Vec::new();
         for (index, instruction) in function.instructions.iter().enumerate() {
             starts.push(self.program.ops.len());
@@ -146,9 +174,9 @@ impl Builder<'_> {
         self.program.routines[routine].ops = entry..self.program.ops.len();
     }
 
-    fn site(&mut self, line: u32) -> Site {
+    fn site(&mut self, line: (u32, u32)) -> Site {
         let lines = &mut self.program.lines;
-        *self.sites.entry(if lines.len() < MAX_SITES { line } else { 0 }).or_insert_with(|| {
+        *self.sites.entry(if lines.len() < MAX_SITES { line } else { (0, 0) }).or_insert_with(|| {
             lines.push(line);
             lines.len() as Site - 1
         })
@@ -224,6 +252,8 @@ impl Builder<'_> {
             "ld" | "ldu" | "st" | "atom" | "red" | "cp" | "cvta" | "isspacep" => {
                 self.transfer(&mut name, operands)
             }
+            "tex" | "suld" | "sust" => self.texel(&mut name, operands),
+            "mbarrier" => self.mbarrier(&mut name, operands),
             "call" => self.call(&mut name, operands),
             opcode if CONTROL_OPCODES.contains(&opcode) => self.control(&mut name, operands),
             _ => self.arithmetic(&mut name, operands),
@@ -381,6 +411,9 @@ impl Builder<'_> {
             "%nwarpid" => Input::Value(64),
             "%smid" | "%gridid" => Input::Value(0),
             "%nsmid" => Input::Value(crate::limits::MULTIPROCESSORS.into()),
+            "%envreg1" => Input::GridWorkspace(32),
+            "%envreg2" => Input::GridWorkspace(0),
+            RESERVED_SHARED => Input::Value(address::of_shared(0)? - address::SHARED),
             "%dynamic_smem_size" => Input::DynamicSharedBytes,
             "%lanemask_lt" => Input::LaneMask([true, false, false]),
             "%lanemask_le" => Input::LaneMask([true, true, false]),

@@ -9,9 +9,11 @@ mod control;
 mod flow;
 mod ir;
 mod layout;
+mod mbarrier;
 mod op;
 mod polls;
 mod register;
+mod textures;
 mod transfers;
 
 pub(crate) use builder::translate;

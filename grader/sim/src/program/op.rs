@@ -50,6 +50,7 @@ pub(crate) enum OpKind {
     Barrier(Barrier),
     Collective(Collective),
     Fence(Scope),
+    Texel(TexelOp),
     Service {
         service: Service,
         args: Vec<Register>,
@@ -185,6 +186,24 @@ pub(crate) enum CollectiveKind {
     Reduce(Update),
 }
 
+/// A use of a texture or a surface.
+pub(crate) struct TexelOp {
+    pub handle: Register,
+    /// A layer is the third.
+    pub point: [Register; 3],
+    pub dimensions: usize,
+    pub usage: TexelUse,
+    pub to: Vec<Register>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum TexelUse {
+    /// Gives four channels.
+    Sample { is_float: bool },
+    /// Gives the address of so many bytes, and whether they lie within the surface.
+    Address { bytes: u32, clamps: bool, traps: bool },
+}
+
 /// Whether an operation reads or writes a register.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum OperandUse {
@@ -215,6 +234,9 @@ impl OpKind {
             }
             Self::Collective(Collective { members, from, to, to_predicate, .. }) => {
                 (from.iter_mut().chain([members]).collect(), vec![to, to_predicate])
+            }
+            Self::Texel(TexelOp { handle, point, to, .. }) => {
+                (point.iter_mut().chain([handle]).collect(), to.iter_mut().collect())
             }
             Self::Service { args, result, .. } => (args.iter_mut().collect(), vec![result]),
             Self::Jump { .. }

@@ -18,6 +18,8 @@ pub(crate) enum Input {
     GridSize(usize),
     BlockSize(usize),
     DynamicSharedBytes,
+    /// 32 bits, from this one on, of the address at which the blocks of a cooperative launch meet.
+    GridWorkspace(u32),
     BlockIndex(usize),
     ThreadIndex(usize),
     Lane,

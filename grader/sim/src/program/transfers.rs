@@ -19,7 +19,7 @@ pub(super) fn take_scope(name: &mut Mnemonic) -> Option<Scope> {
     Some(if matches!(scope, "cta" | "cluster") { Scope::Block } else { Scope::Device })
 }
 
-fn take_space(name: &mut Mnemonic) -> Space {
+pub(super) fn take_space(name: &mut Mnemonic) -> Space {
     match name.take_any(&[
         "global",
         "const",
@@ -40,7 +40,7 @@ fn take_space(name: &mut Mnemonic) -> Space {
 }
 
 /// The elements of a vector operand, or the one scalar.
-fn elements<'a>(name: &mut Mnemonic, operand: &'a Operand) -> Option<&'a [Operand]> {
+pub(super) fn elements<'a>(name: &mut Mnemonic, operand: &'a Operand) -> Option<&'a [Operand]> {
     let count = name.take_any(&["v2", "v4", "v8"]).map_or(Some(1), |vector| vector[1..].parse().ok())?;
     let parts = if let Operand::List(parts) = operand { parts } else { std::slice::from_ref(operand) };
     (parts.len() == count).then_some(parts)
@@ -71,6 +71,7 @@ impl Builder<'_> {
         let space = take_space(name);
         // A cache policy is an extra last operand.
         let operands = if name.take("L2::cache_hint") { operands.split_last()?.1 } else { operands };
+        self.program.has_system_scope |= name.clone().take("sys");
         let scope = take_scope(name).unwrap_or(Scope::Device);
         name.ignore(is_hint);
         let order = name.take_any(&["volatile", "relaxed", "acquire", "release", "acq_rel"]);
@@ -94,7 +95,13 @@ impl Builder<'_> {
         }
     }
 
-    fn access(&mut self, space: Space, at: &Operand, ty: Type, values: Vec<Register>) -> Option<Access> {
+    pub(super) fn access(
+        &mut self,
+        space: Space,
+        at: &Operand,
+        ty: Type,
+        values: Vec<Register>,
+    ) -> Option<Access> {
         let Operand::Address(base, offset) = at else { return None };
         let shared = match **base {
             Operand::Variable(index, _) => self.unit.variables[index].space == Space::Shared,
@@ -223,7 +230,9 @@ impl Builder<'_> {
 
     /// `cp.async` finishes at once, so its commits and waits have nothing to do.
     fn copy_async(&mut self, name: &mut Mnemonic, operands: &[Operand]) -> Option<()> {
-        if name.take_any(&["commit_group", "wait_group", "wait_all"]).is_some() {
+        if name.take_any(&["commit_group", "wait_group", "wait_all"]).is_some()
+            || name.take("mbarrier") && name.take("arrive")
+        {
             return Some(());
         }
         let [to, from, size @ Operand::Number(bytes), rest @ ..] = operands else { return None };

@@ -1,6 +1,6 @@
 //! The syntax tree.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{LocalVariable, Type};
 
@@ -13,8 +13,10 @@ pub(crate) struct Unit {
     pub variables: Vec<Variable>,
     /// True for a `-G` build.
     pub debug: bool,
-    /// The `.file` number of the user's source.
-    pub user_file: u32,
+    /// The path of each `.file`.
+    pub files: BTreeMap<u32, String>,
+    /// Those that are the user's own, by the names that findings give them.
+    pub user_files: BTreeMap<u32, String>,
     /// The source variables inside each function's block of local memory, by that block's name.
     pub locals: HashMap<String, Vec<LocalVariable>>,
 }
@@ -149,19 +151,38 @@ impl Function {
         }
     }
 
-    /// The line in `user_file` that holds after each number of locations, or 0. Code inlined from a
-    /// header takes the line that called it.
-    pub fn user_lines(&self, user_file: u32) -> Vec<u32> {
-        let mut resolved: HashMap<Position, u32> = HashMap::new();
-        let mut lines = vec![0];
-        let mut current = 0;
+    /// The file and line that hold after each number of locations, or zeros. Code inlined from a file that is not
+    /// `wanted` takes the line that called it.
+    pub fn user_lines(&self, wanted: impl Fn(u32) -> bool) -> Vec<(u32, u32)> {
+        let mut resolved: HashMap<Position, (u32, u32)> = HashMap::new();
+        let mut current = (0, 0);
+        let mut lines = vec![current];
         for location in &self.locations {
-            let own = |(file, line, _): Position| (file == user_file && line != 0).then_some(line);
+            let own = |(file, line, _): Position| (wanted(file) && line != 0).then_some((file, line));
             let caller = location.inlined_at.and_then(|at| own(at).or(resolved.get(&at).copied()));
             current = own(location.at).or(caller).unwrap_or(current);
             resolved.insert(location.at, current);
             lines.push(current);
         }
         lines
+    }
+}
+
+impl Unit {
+    /// The first of the user's files that these functions have code from.
+    pub fn home_of(&self, functions: &[usize]) -> Option<u32> {
+        let locations = functions.iter().flat_map(|&function| &self.functions[function].locations);
+        locations.map(|location| location.at.0).find(|file| self.user_files.contains_key(file))
+    }
+
+    /// The file whose path ends in `source_name`, or failing that the one that holds the first kernel.
+    pub fn file_named(&self, source_name: &str) -> u32 {
+        let named = self.files.iter().find(|(_, path)| {
+            path.strip_suffix(source_name)
+                .is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
+        });
+        let kernels = self.functions.iter().filter(|function| function.kernel);
+        let of_first_kernel = kernels.flat_map(|kernel| &kernel.locations).next();
+        named.map(|file| *file.0).or(of_first_kernel.map(|location| location.at.0)).unwrap_or(1)
     }
 }

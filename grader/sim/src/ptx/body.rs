@@ -206,7 +206,7 @@ impl<'a> Body<'a, '_> {
         let offset = self.cursor.offset()?;
         if self.cursor.eat(b',')? {
             // A texture and its coordinates.
-            return self.operands(b']', depth).map(Operand::List);
+            return self.operands(b']', depth).map(|rest| Operand::List([vec![base], rest].concat()));
         }
         self.cursor.expect(b']')?;
         Ok(match base {

@@ -3,8 +3,14 @@
 //! A demangler such as `cpp_demangle` gives the whole declaration as text, which would have to be parsed again for
 //! the one name that a finding needs.
 
+/// Stands between a name and the number of its part, if an earlier part of a linked module has that name too.
+pub(crate) const PART_MARK: &str = "$part";
+
 /// The unqualified name in `symbol`: `tile` for `_ZZ6forcesPfE4tile`, `add` for `_ZN2ns3addIfEEvPT_`.
-pub(crate) fn source_name(symbol: &str) -> &str {
+pub fn source_name(symbol: &str) -> &str {
+    let symbol = symbol.split(PART_MARK).next().unwrap_or(symbol);
+    // Separate compilation puts its file before a `static` name.
+    let symbol = symbol.strip_prefix("__nv_static_").and_then(after_file).unwrap_or(symbol);
     let Some(mangled) = symbol.strip_prefix("_Z") else {
         return symbol.split_once("_$_").map_or(symbol, |(_, name)| name);
     };
@@ -13,6 +19,12 @@ pub(crate) fn source_name(symbol: &str) -> &str {
         None => last_component(mangled),
     };
     found.unwrap_or(symbol)
+}
+
+/// What follows `<length>_<file>_`.
+fn after_file(text: &str) -> Option<&str> {
+    let (length, rest) = text.split_once('_')?;
+    rest.get(length.parse::<usize>().ok()? + 1..)
 }
 
 /// Splits a leading `<length><name>` from what follows it.

@@ -13,12 +13,10 @@ struct Parser<'a> {
     cursor: Cursor<'a>,
     unit: Unit,
     globals: HashMap<String, usize>,
-    files: Vec<(u32, &'a str)>,
     sections: HashMap<&'a str, Section<'a>>,
 }
 
-/// Reads a module whose user's file is called `source_name`.
-pub(crate) fn parse(text: &str, source_name: &str) -> ParseResult<Unit> {
+pub(crate) fn parse(text: &str) -> ParseResult<Unit> {
     if text.len() > limits::MAX_PTX_BYTES {
         let reason = format!("the PTX is longer than {} MiB", limits::MAX_PTX_BYTES >> 20);
         return Err(ParseError { ptx_line: 1, reason });
@@ -27,7 +25,6 @@ pub(crate) fn parse(text: &str, source_name: &str) -> ParseResult<Unit> {
         cursor: Cursor::new(text)?,
         unit: Unit::default(),
         globals: HashMap::new(),
-        files: Vec::new(),
         sections: HashMap::new(),
     };
     if parser.cursor.token != Token::Word(".version") {
@@ -36,7 +33,6 @@ pub(crate) fn parse(text: &str, source_name: &str) -> ParseResult<Unit> {
     while parser.cursor.token != Token::End {
         parser.item()?;
     }
-    parser.unit.user_file = parser.user_file(source_name);
     if let (Some(info), Some(layouts)) =
         (parser.sections.get("debug_info"), parser.sections.get("debug_abbrev"))
     {
@@ -86,8 +82,10 @@ impl<'a> Parser<'a> {
     fn file(&mut self, line: u32) -> ParseResult<()> {
         let number = self.cursor.count()?;
         // Newer versions of clang give the folder first.
-        while let Token::Text(path) = self.cursor.token {
-            self.files.push((number, path));
+        let mut path = std::path::PathBuf::new();
+        while let Token::Text(part) = self.cursor.token {
+            path.push(unescaped(part));
+            self.unit.files.insert(number, path.to_string_lossy().into_owned());
             self.cursor.bump()?;
         }
         if self.cursor.at(b',') { self.cursor.skip_line(line) } else { Ok(()) }
@@ -173,14 +171,17 @@ impl<'a> Parser<'a> {
         }
         Ok((first..self.unit.variables.len()).collect())
     }
+}
 
-    fn user_file(&self, source_name: &str) -> u32 {
-        let named = self.files.iter().find(|(_, path)| {
-            path.strip_suffix(source_name)
-                .is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
-        });
-        let kernels = self.unit.functions.iter().filter(|function| function.kernel);
-        let of_first_kernel = kernels.flat_map(|kernel| &kernel.locations).next();
-        named.map(|file| file.0).or(of_first_kernel.map(|location| location.at.0)).unwrap_or(1)
+/// A string in which a backslash stands before three octal digits, or before a character that means itself.
+fn unescaped(mut text: &str) -> String {
+    let mut bytes = Vec::new();
+    while let Some((before, after)) = text.split_once('\\') {
+        bytes.extend(before.bytes());
+        let octal = after.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok());
+        let is_doubled = after.starts_with('\\');
+        bytes.extend(octal.or(is_doubled.then_some(b'\\')));
+        text = &after[if octal.is_some() { 3 } else { is_doubled.into() }..];
     }
+    String::from_utf8_lossy(&[&bytes, text.as_bytes()].concat()).into_owned()
 }

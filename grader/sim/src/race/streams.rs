@@ -33,7 +33,8 @@ pub(crate) struct Use {
     pub ranges: Vec<Range<usize>>,
     /// Such as "a copy from the host" or "kernel `step`".
     pub what: String,
-    pub line: Option<u32>,
+    /// Of a kernel, a file and a line.
+    pub place: Option<(String, u32)>,
 }
 
 impl Use {
@@ -105,6 +106,10 @@ impl Streams {
 
     pub fn wait(&mut self, stream: usize, event: &VectorClock) {
         self.clocks[stream].join(event);
+    }
+
+    pub fn host_has_waited_for(&self, event: &VectorClock) -> bool {
+        event.0.iter().enumerate().all(|(stream, &time)| time <= self.host.of(stream))
     }
 
     pub fn host_wait(&mut self, event: &VectorClock) {

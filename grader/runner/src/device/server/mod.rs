@@ -110,7 +110,7 @@ impl Server {
                 continue;
             }
             match messages::receive(control) {
-                Ok(Instruction::Begin { arena_bytes, real, sampled, left_out }) => {
+                Ok(Instruction::Begin { arena_bytes, real, sampled, left_out, compiled }) => {
                     // An arena that has grown is mapped elsewhere.
                     if self.mapped.as_ref().is_some_and(|arena| (arena.len() as u64) < arena_bytes) {
                         self.device.unpin_all().map_err(io::Error::other)?;
@@ -119,7 +119,7 @@ impl Server {
                     self.omission = left_out.map(state::Omission::of);
                     self.device.sample_large_launches(sampled);
                     harness::map_arena(&self.arena, &mut self.mapped, arena_bytes)?;
-                    messages::send(control, &self.begin(real))?;
+                    messages::send(control, &self.begin(real, compiled))?;
                 }
                 Ok(Instruction::Finish) => {
                     let idle = self.device.synchronize_all();
@@ -132,13 +132,13 @@ impl Server {
         }
     }
 
-    fn begin(&mut self, real: Option<Real>) -> Begun {
+    fn begin(&mut self, real: Option<Real>, compiled: Option<Box<parlab_cuda::Compiled>>) -> Begun {
         if let Some(&(_, module)) = self.modules.iter().find(|(known, _)| *known == real) {
             self.module = module;
             return Ok(None);
         }
         let started = Instant::now();
-        self.module = self.device.load(&Source { real, ..self.source.clone() })?;
+        self.module = self.device.load(&Source { real, compiled, ..self.source.clone() })?;
         let took = started.elapsed();
         self.modules.push((real, self.module));
         self.device.take_trace()?;

@@ -1,0 +1,22 @@
+// What a kernel file may use without including it, whether or not it has host code.
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <cfloat>
+#include <climits>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <math_constants.h>
+#include <sys/types.h>
+
+#ifdef REAL_IS_DOUBLE
+#if REAL_IS_DOUBLE
+typedef double Real;
+#else
+typedef float Real;
+#endif
+#endif

@@ -1,0 +1,179 @@
+//! A compiler, the device that it builds for, and running it.
+
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use parlab_base::error::{Error, OrMachine, Result};
+use parlab_base::hash;
+use parlab_cuda::{ProgramCompiler, Target, ToolchainSearch};
+use parlab_sandbox::Ended;
+
+use super::headers;
+use super::request::{Language, Request};
+use crate::cache;
+
+/// Far more than any course's program takes.
+const TIME_LIMIT: Duration = Duration::from_secs(3600);
+
+/// What a compiler or a linker said, and whether it succeeded.
+#[derive(Clone, Debug)]
+pub struct BuildLog {
+    pub succeeded: bool,
+    pub text: String,
+}
+
+impl BuildLog {
+    pub(super) const SILENT: Self = Self { succeeded: true, text: String::new() };
+
+    pub(super) fn and(self, next: Self) -> Self {
+        Self { succeeded: self.succeeded && next.succeeded, text: self.text + &next.text }
+    }
+}
+
+/// Builds whole programs. Its temporary files go when it is dropped.
+pub struct ProgramBuilder {
+    pub compiler: ProgramCompiler,
+    pub(super) search: ToolchainSearch,
+    /// The user's own part of the cache.
+    pub(super) programs: PathBuf,
+    pub(super) headers: PathBuf,
+    scratch: tempfile::TempDir,
+}
+
+impl ProgramBuilder {
+    /// It builds for the card of `search` with NVIDIA's runtime, and without one for the simulator with parlab's.
+    pub fn new(compiler: ProgramCompiler, search: ToolchainSearch) -> Result<Self> {
+        let programs = cache::programs(&search.cache)?;
+        let texts: Vec<_> =
+            headers::all(&compiler).into_iter().flat_map(|(name, text)| [name, text]).collect();
+        let headers = search.cache.join("include").join(hash::key(&texts));
+        let scratch =
+            tempfile::Builder::new().prefix("parlab-cuda").tempdir().or_machine("make a temporary folder")?;
+        if !headers.is_dir() {
+            publish(&headers, |draft| {
+                headers::write(&compiler, draft).or_machine("write to the cache").map(|()| true)
+            })?;
+        }
+        Ok(Self { compiler, search, programs, headers, scratch })
+    }
+
+    pub(super) fn card(&self) -> Option<Target> {
+        self.search.card.as_ref().map(|card| Target::for_capability(card.capability))
+    }
+
+    pub(super) fn is_nvcc(&self) -> bool {
+        matches!(self.compiler, ProgramCompiler::Nvcc { .. })
+    }
+
+    pub(super) fn new_folder(&self) -> Result<PathBuf> {
+        tempfile::tempdir_in(&self.scratch).map(tempfile::TempDir::keep).or_machine("make a temporary folder")
+    }
+
+    /// The folders of headers that are not the user's.
+    pub(super) fn library_folders(&self) -> Vec<PathBuf> {
+        let of_compiler = ["include", "lib", "targets"].map(|folder| self.compiler.root().join(folder));
+        of_compiler
+            .into_iter()
+            .chain([self.headers.clone(), ProgramCompiler::curand_headers(&self.search.cache)])
+            .collect()
+    }
+
+    /// The compiler, with all that the request says about a source of `language`.
+    pub(super) fn compiler_for(&self, request: &Request, language: Language) -> Command {
+        let mut command = Command::new(self.compiler.path());
+        let common =
+            request.common.iter().filter(|flag| language != Language::C || !flag.starts_with("-std=c++"));
+        if self.is_nvcc() {
+            // nvcc splits a value at its commas, unless they are escaped.
+            command
+                .arg("-I")
+                .arg(&self.headers)
+                .args(common.map(|flag| flag.replace("\\,", ",").replace(',', "\\,")));
+            command.arg("-I").arg(ProgramCompiler::curand_headers(&self.search.cache));
+            command.args(["-x", ["cu", "c++", "c"][language as usize]]).args(&request.device);
+            if !request.device.iter().any(|flag| flag.ends_with("extended-lambda")) {
+                command.arg("--extended-lambda");
+            }
+            self.add_host_flags(&mut command, request);
+        } else {
+            command.arg("-isystem").arg(&self.headers).arg("-fno-color-diagnostics");
+            // In clang's DWARF 5, addr2line takes the first header for the source itself.
+            command.arg("-gdwarf-4");
+            command.args((language != Language::C).then_some("-std=c++17")).args(common).args(&request.host);
+            match language {
+                Language::Cuda => {
+                    command.args(parlab_cuda::CLANG_CUDA_FLAGS).args(["-include", "cuda_runtime.h"])
+                }
+                Language::Cpp => command.args(["-x", "c++"]),
+                Language::C => command.args(["-x", "c"]),
+            };
+        }
+        command
+    }
+
+    /// For nvcc.
+    pub(super) fn add_host_flags(&self, command: &mut Command, request: &Request) {
+        command.arg("-allow-unsupported-compiler");
+        command.args(
+            request.host_compiler.iter().flat_map(|compiler| [OsStr::new("-ccbin"), compiler.as_os_str()]),
+        );
+        // The first gives the lines of the host's mistakes.
+        let host = ["-g1"].into_iter().chain(request.host.iter().map(String::as_str));
+        command.args(host.flat_map(|flag| ["-Xcompiler".to_owned(), flag.replace(',', "\\,")]));
+        if let Some(card) = self.card() {
+            command.arg(format!("-arch=sm_{}", card.architecture)).args(&request.card);
+            command.args(request.per_thread_stream.then_some("--default-stream=per-thread"));
+        }
+    }
+
+    /// The host's C++ compiler, which also links.
+    pub(super) fn host_compiler(&self, request: &Request) -> Command {
+        if !self.is_nvcc() {
+            let mut command = Command::new(self.compiler.path());
+            command.arg("--driver-mode=g++");
+            return command;
+        }
+        let named = request
+            .host_compiler
+            .as_ref()
+            .map(|path| if path.is_dir() { path.join("g++") } else { path.clone() });
+        Command::new(named.unwrap_or_else(|| "g++".into()))
+    }
+
+    pub(super) fn run(&self, mut command: Command) -> Result<BuildLog> {
+        command.env("TMPDIR", self.scratch.path()).env("LC_ALL", "C");
+        let name =
+            Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        match parlab_sandbox::run_to_end(command, None, TIME_LIMIT, u64::MAX)? {
+            (Ended::Exited(status), text) if status.code().is_some() => {
+                Ok(BuildLog { succeeded: status.success(), text })
+            }
+            (Ended::TooMuchOutput, text) => Ok(BuildLog {
+                succeeded: false,
+                text: text.lines().take(200).flat_map(|line| [line, "\n"]).collect(),
+            }),
+            _ => Err(Error::machine(format!("{name} was stopped before it had finished"))),
+        }
+    }
+}
+
+/// Fills a folder beside `folder`, and gives it that name if `fill` returns true.
+pub(super) fn publish(folder: &Path, fill: impl FnOnce(&Path) -> Result<bool>) -> Result<()> {
+    let unwritable = "write to the cache; set PARLAB_CACHE to a folder that you can write";
+    let parent = folder.parent().unwrap_or(folder);
+    let beside =
+        fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).or_machine(unwritable)?;
+    let draft = beside.path().join("new");
+    fs::create_dir(&draft).or_machine(unwritable)?;
+    // Another process may have just made the same.
+    if fill(&draft)?
+        && let Err(error) = fs::rename(&draft, folder)
+        && !folder.is_dir()
+    {
+        return Err(error).or_machine(unwritable);
+    }
+    Ok(())
+}
