@@ -5,9 +5,9 @@ cd "$(dirname "$0")"
 # shellcheck source=grader/class/templates/environment.sh
 source ./environment.sh
 
-if ! command -v cc >/dev/null || ! command -v curl >/dev/null || ! python3 -m pip --version &>/dev/null; then
+if ! command -v g++ >/dev/null || ! command -v curl >/dev/null || ! python3 -m pip --version &>/dev/null; then
     apt-get update -qq
-    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ca-certificates curl gcc libc6-dev python3-pip
+    DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ca-certificates curl g++ libc6-dev python3-pip
 fi
 if ! rustc --version &>/dev/null; then
     # Once this folder exists, environment.sh points rustup at it.

@@ -22,7 +22,6 @@ pub use table::number;
 pub use worksheet::{GradeScale, NewGrade, Participant, Worksheet};
 
 use crate::course_file::{Course, MarkedPart};
-use crate::store::ClassStore;
 
 const MAX_BYTES: u64 = 64 << 20;
 pub const WORKSHEET_FILE: &str = "worksheet.csv";
@@ -80,10 +79,10 @@ impl ListFiles {
     }
 
     /// Those that differ from their kept copies, and a sentence on each.
-    pub fn changed(&self, store: &ClassStore) -> (Self, Vec<String>) {
+    pub fn changed(&self, copies: &Path) -> (Self, Vec<String>) {
         let mut advice = Vec::new();
         let [roster, worksheet, times] = self.with_kept_names().map(|(path, kept)| {
-            let (flag, copy) = (kept.trim_end_matches(".csv"), store.private(kept));
+            let (flag, copy) = (kept.trim_end_matches(".csv"), copies.join(kept));
             let now = files::read(path.filter(|path| path.is_file())?, MAX_BYTES).ok()?;
             let path = path.filter(|_| files::read(&copy, MAX_BYTES).is_ok_and(|then| then != now))?;
             advice.push(format!(
@@ -96,11 +95,11 @@ impl ListFiles {
         (Self { roster, worksheet, times }, advice)
     }
 
-    /// Copies those that were named into the results folder.
-    pub fn keep(&self, store: &ClassStore) -> Result<()> {
+    /// Copies those that were named into the folder `copies`.
+    pub fn keep(&self, copies: &Path) -> Result<()> {
         for (named, kept) in self.with_kept_names() {
             named
-                .map(|named| files::write_durably(&store.private(kept), files::read(named, MAX_BYTES)?))
+                .map(|named| files::write_durably(&copies.join(kept), files::read(named, MAX_BYTES)?))
                 .transpose()?;
         }
         Ok(())
@@ -109,9 +108,9 @@ impl ListFiles {
 
 impl StudentLists {
     /// Reads each file that was named, or else the one that was kept. `title` is the assignment's in the gradebook.
-    pub fn load(store: &ClassStore, named: &ListFiles, course: &Course, title: &str) -> Result<Self> {
+    pub fn load(copies: &Path, named: &ListFiles, course: &Course, title: &str) -> Result<Self> {
         let [roster, worksheet, times] = named.with_kept_names().map(|(named, kept)| {
-            named.map(Path::to_owned).or_else(|| Some(store.private(kept)).filter(|kept| kept.is_file()))
+            named.map(Path::to_owned).or_else(|| Some(copies.join(kept)).filter(|kept| kept.is_file()))
         });
         let part = |part: &MarkedPart| {
             let path = Some(course.beside(&part.file)).filter(|path| path.exists());

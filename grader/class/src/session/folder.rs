@@ -76,7 +76,7 @@ impl ClassSession {
         }
         output::keep_to_owner(&own);
         let course = Course::read(files.course.as_ref().or(index.course.as_ref()).unwrap_or(&own), &lab)?;
-        let lists = StudentLists::load(&store, &files.lists, &course, course.title(&lab.name))?;
+        let lists = StudentLists::load(&store.private(""), &files.lists, &course, course.title(&lab.name))?;
         let origin = LabOrigin::of(&lab);
         let assignment = Assignment::of_results(lab, course, &store)?;
         origin
@@ -92,7 +92,7 @@ impl ClassSession {
         session.take_worksheet();
         session.index.lists.remember(&session.files.lists);
         session.store.save_record(history::FILE, &session.history)?;
-        session.files.lists.keep(&session.store)?;
+        session.files.lists.keep(&session.store.private(""))?;
         Ok(session)
     }
 

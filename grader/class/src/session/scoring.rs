@@ -33,10 +33,11 @@ impl ClassSession {
     /// A table that has changed where it lay may have been corrected, or may be the next lab's. Only a person knows.
     fn marks_of(&self, enrolment: Enrolment) -> Result<Marks> {
         let mut marks = self.marks_by(enrolment, &self.lists, &self.history)?;
-        let (changed, advice) = self.index.lists.changed(&self.store);
+        let copies = self.store.private("");
+        let (changed, advice) = self.index.lists.changed(&copies);
         let (course, lab) = (self.course(), &self.assignment.lab.name);
-        let newer = (!advice.is_empty())
-            .then(|| StudentLists::load(&self.store, &changed, course, course.title(lab)));
+        let newer =
+            (!advice.is_empty()).then(|| StudentLists::load(&copies, &changed, course, course.title(lab)));
         if let Some(Ok(lists)) = newer {
             let mut history = self.history.clone();
             changed.roster.and(lists.roster.as_ref()).inspect(|roster| history.see_export(roster));
