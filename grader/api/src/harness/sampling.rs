@@ -75,8 +75,23 @@ fn read_clock(clock: libc::clockid_t) -> u64 {
 pub(super) fn prepare(job: &CallBatch) {
     if tunable(job, TOGETHER).or(tunable(job, NEEDED)).is_some() && SETTING.get().is_none() {
         let has_fine_clock = (0..100).filter(|_| thread_time() != thread_time()).count() > 10;
+        #[cfg(target_os = "linux")]
+        keep_to_this_core();
         let period = ticks::install(on_tick);
         SETTING.get_or_init(|| Setting { period, has_fine_clock, cores: job.threads });
+    }
+}
+
+/// Cores differ in speed, as when one shares its hardware with other work, and that would look like uneven shares.
+#[cfg(target_os = "linux")]
+fn keep_to_this_core() {
+    // SAFETY: all zeros is an empty set, the core's number lies within it, and the last call only reads it.
+    unsafe {
+        let mut cores: libc::cpu_set_t = std::mem::zeroed();
+        if let core @ 0..libc::CPU_SETSIZE = libc::sched_getcpu() {
+            libc::CPU_SET(core as usize, &mut cores);
+            libc::sched_setaffinity(0, size_of_val(&cores), &cores);
+        }
     }
 }
 
