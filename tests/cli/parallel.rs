@@ -79,7 +79,7 @@ const SOBEL_LAB: &str = r#"
 format = 1
 kind = "sobel"
 title = "Edges"
-tracks.cpu = { files = ["cpu.rs"], points = { parallel = 15 }, parallel.input = { width = 2048, height = 2048 } }
+tracks.cpu = { files = ["cpu.rs"], points = { parallel = 15 }, parallel.input = { width = 4096, height = 4096 } }
 case = [{ name = "primes", input = { width = 17, height = 5 } }]
 "#;
 

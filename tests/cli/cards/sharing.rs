@@ -75,6 +75,8 @@ fn when_one_of_two_cards_fails_midway_nobody_loses_a_mark() {
 #[test]
 fn when_a_card_fails_during_timing_its_times_and_its_failures_are_made_again() {
     let node = node("cards=2");
+    // The baseline must take well over the stand-in's millisecond, or all would be timed again.
+    node.0.write("sobel/lab.toml", node.0.read("sobel/lab.toml").replace("= 256", "= 768"));
     let checked = grade_class(&node, UNTIMED);
     // The control takes one context, and a student's timing two. So the card times one student well,
     // spoils the next one's answers and passes its test, and fails for good under a later one.

@@ -12,6 +12,8 @@ use super::run::{Halt, Runs, without_padding};
 
 /// Noise only ever adds to a rank's time, so each rank counts with the least of this many calls.
 const CALLS: usize = 4;
+/// Where noise could decide the points, they are repeated up to this many.
+const MOST_CALLS: usize = 32;
 
 pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
     let lab = runs.solution.lab;
@@ -23,23 +25,31 @@ pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
         let chain = traffic.iter().map(|rank| rank.sent_bytes).max().unwrap_or(0) as f64;
         return Ok(Sharing { among: SharedAmong::Senders, work: needed as f64, chain, ..runs.blank.clone() });
     }
-    let records =
-        (0..CALLS).map(|_| Ok(runs.call(&mut solution, &call)?.ranks)).collect::<Result<_, Halt>>()?;
-    let times = least_times(records);
-    let chain = times.iter().copied().fold(0.0, f64::max);
-    let sharing = Sharing { work: times.iter().sum(), chain, ..runs.blank.clone() };
-    let Some(alone) = input::on_one_rank(lab, runs.seed)? else { return Ok(sharing) };
-    let records =
-        (0..CALLS).map(|_| solution.call(std::slice::from_ref(&alone), &call).ok()?.ranks).collect();
-    Ok(match least_times(records)[..] {
-        [needed] => without_padding(sharing, needed, "on one rank"),
-        _ => sharing,
-    })
+    let alone = input::on_one_rank(lab, runs.seed)?;
+    let (mut of_all, mut of_one) = (Vec::new(), Vec::new());
+    loop {
+        for _ in 0..CALLS {
+            of_all.push(runs.call(&mut solution, &call)?.ranks);
+        }
+        let times = least_times(&of_all);
+        let chain = times.iter().copied().fold(0.0, f64::max);
+        let sharing = Sharing { work: times.iter().sum(), chain, ..runs.blank.clone() };
+        let Some(alone) = &alone else { return Ok(sharing) };
+        of_one.extend((0..CALLS).map(|_| solution.call(std::slice::from_ref(alone), &call).ok()?.ranks));
+        let sharing = match least_times(&of_one)[..] {
+            [needed] => without_padding(sharing, needed, "on one rank"),
+            _ => sharing,
+        };
+        let is_in_doubt = (sharing.none_at..sharing.full_at).contains(&sharing.parallelism());
+        if !is_in_doubt || of_all.len() >= MOST_CALLS {
+            return Ok(sharing);
+        }
+    }
 }
 
 /// For each rank, the fewest seconds that it computed for.
-fn least_times(records: Vec<Option<RankRecord>>) -> Vec<f64> {
-    let times = records.into_iter().flatten().map(|record| record.own_times);
+fn least_times(records: &[Option<RankRecord>]) -> Vec<f64> {
+    let times = records.iter().flatten().map(|record| record.own_times.clone());
     let least = times.reduce(|least, next| least.into_iter().zip(next).map(|(a, b)| a.min(b)).collect());
     least.unwrap_or_default().iter().map(Duration::as_secs_f64).collect()
 }
