@@ -103,7 +103,11 @@ pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
     let used = sharing.work;
     if used > PADDED * most {
         // Noise only adds time, so the quickest runs of both kinds are compared.
-        sharing = without_padding(sharing, least, "with a pool of one thread");
+        // Some padding may have passed for needed, so no more counts than the baseline needs.
+        sharing = match baseline.filter(|&[work, _]| work < least) {
+            Some([work, _]) => without_padding(sharing, work, "in the sequential baseline"),
+            None => without_padding(sharing, least, "with a pool of one thread"),
+        };
     }
     // Padding that is mixed in with the work leaves one thread to do alone all that the baseline does.
     if let Some([work, _]) = baseline.filter(|&[work, _]| serial >= ALIKE * work && used >= MIXED_IN * work)
