@@ -63,7 +63,9 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
     assert_eq!([&tracks[0]["verdict"], &tracks[1]["diagnosis"]], ["passed", "b-transposed"]);
     // Stored results do not outlive a change of the definition.
     sandbox.edit("matmul/baseline/cpu.rs", "|p| a[", "|p| 2.0 * a[");
-    assert_eq!(ada(sandbox.run(&format!("{grade} --track cpu")))[0]["diagnosis"], "constant-factor");
+    let class = sandbox.run(&format!("{grade} --track cpu")).code(3).json();
+    assert_eq!(class["students"][0]["tracks"][0]["diagnosis"], "constant-factor");
+    assert!(class["students"][0]["no_mark"].to_string().contains("The gpu track has not been graded yet"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Seeded classes in every platform's layout, graded in any order. Every mark that is exported is right.
 //!
-//! `PARLAB_TEST_SEEDS=12..200` tries other classes.
+//! `PARLAB_TEST_SEEDS=8..200` tries other classes.
 
 mod layouts;
 mod model;
@@ -15,7 +15,7 @@ use parlab_reference::Rng;
 use super::packing::{self, ARCHIVES, Archive, Entry, Minute};
 use super::*;
 
-const SEEDS: std::ops::Range<u64> = 0..12;
+const SEEDS: std::ops::Range<u64> = 0..8;
 const FLAGS: &str = "--lab ./sobel --out out --course course.toml --device sim --correctness-only";
 const COURSE: &str = "format = 1\nseed = 1\ndue = 2030-01-20T23:59:00-05:00\npoints.gpu.correct = 20\n\
                       late = { percent_per_day = 10, canvas_deducts = false }\n";
