@@ -29,13 +29,17 @@ fn with_fixtures(names: &[&str]) -> Sandbox {
     for name in names {
         let path = format!("{FIXTURES}/{name}");
         if name.ends_with(".tar.gz") {
-            let archive = flate2::read::GzDecoder::new(File::open(repository(&path)).unwrap());
-            tar::Archive::new(archive).unpack(sandbox.path("")).unwrap();
+            unpack(&sandbox, &path);
         } else {
             sandbox.copy(&path, name);
         }
     }
     sandbox
+}
+
+fn unpack(sandbox: &Sandbox, path: &str) {
+    let archive = flate2::read::GzDecoder::new(File::open(repository(path)).unwrap());
+    tar::Archive::new(archive).unpack(sandbox.path("")).unwrap();
 }
 
 fn open_zip(sandbox: &Sandbox, path: &str) -> zip::ZipArchive<File> {
@@ -310,4 +314,20 @@ fn stored_work_is_regraded_to_the_same_marks_and_earlier_results_stay() {
     let after = earlier();
     assert_eq!(after.len(), before.len() + 3);
     assert!(before.iter().all(|(name, result)| after.get(name) == Some(result)));
+}
+
+#[test]
+fn folders_of_version_2_keep_their_rubric_attempts_and_decisions() {
+    let sandbox = Sandbox::new();
+    unpack(&sandbox, "tests/fixtures/format-2/results.tar.gz");
+    let old = read_json(&sandbox, "results/class.json");
+    let exported = sandbox.read("results/blackboard.csv");
+    let class = without_rust(&sandbox, "class rescore results --json").code(1).json();
+    assert_eq!(crate::class::marks(&class), "student-1 36, student-2 38, student-3 35, student-4 -");
+    assert_holds_all_of(&class["students"], &old["students"]);
+    assert_eq!(sandbox.read("results/blackboard.csv"), exported);
+
+    unpack(&sandbox, "tests/fixtures/format-2/student.tar.gz");
+    let score = &sandbox.run("grade --dir student --track gpu --device sim --json").code(1).track()["score"];
+    assert_eq!(score["parts"][1]["name"], "parallel");
 }
