@@ -105,9 +105,10 @@ fn work(
             };
             let follow = || schedule::follow(schedule, rank, ranks, calls);
             let wants_own_time = job.tunables.iter().any(|tunable| tunable.name == ranks::OWN_TIME);
-            let ((nanoseconds, own_nanoseconds), summary) = call_log::record(world.as_raw(), ranks, !timed, || {
-                if wants_own_time { call_log::with_own_time(follow) } else { (follow(), 0) }
-            });
+            let ((nanoseconds, own_nanoseconds), summary) =
+                call_log::record(world.as_raw(), ranks, !timed, || {
+                    if wants_own_time { call_log::with_own_time(follow) } else { (follow(), 0) }
+                });
             RankEvent::Done { nanoseconds, summary: CallSummary { own_nanoseconds, ..summary } }
         });
         io::stdout().flush()?;
