@@ -245,6 +245,11 @@ impl Course {
         self.review.similar_percent.map_or(DEFAULT_SIMILAR_PERCENT, |percent| percent.0) / 100.0
     }
 
+    /// Whether late work can cost anything by its time.
+    pub fn charges_for_lateness(&self) -> bool {
+        self.due.is_some() && self.late.percent_per_day.0 > 0.0
+    }
+
     /// The files that the instructor has picked for a student.
     pub fn take(&self, id: &str) -> &[String] {
         self.students.get(id).map_or(&[], |exception| &exception.take)

@@ -54,6 +54,11 @@ impl Moment {
         }
     }
 
+    /// A local time is taken to be in the zone of `due`.
+    pub fn in_zone_of(self, due: DateTime<FixedOffset>) -> DateTime<FixedOffset> {
+        due + self.since(due)
+    }
+
     /// Since 1970. A local time is taken as UTC, as a zip's is.
     pub fn milliseconds(self) -> i64 {
         self.since(DateTime::UNIX_EPOCH.fixed_offset()).num_milliseconds()

@@ -39,7 +39,7 @@ pub fn share_extensions(students: &mut [Student], course: &Course) {
     let Some(due) = course.due else { return };
     let mut latest = BTreeMap::new();
     for (student, exception) in students.iter().zip(exceptions(students, course)) {
-        let on_platform = student.extension.map(|own| due.0 + own.since(due.0));
+        let on_platform = student.extension.map(|own| own.in_zone_of(due.0));
         let group = latest.entry(student.group.clone()).or_insert(None);
         *group = exception.and_then(|exception| Some(exception.due?.0)).max(on_platform).max(*group);
     }
@@ -89,6 +89,5 @@ pub fn untimed(students: &[Student], course: &Course) -> Option<String> {
         "No time is known for the work of {}, so it counts as on time. To charge for lateness, pass --times or Moodle's worksheet",
         format::counted(untimed.len(), "student", "students")
     );
-    let could_cost = course.due.is_some() && course.late.percent_per_day.0 > 0.0;
-    student::list_in_sentence(&opening, untimed.into_iter().filter(|_| could_cost))
+    student::list_in_sentence(&opening, untimed.into_iter().filter(|_| course.charges_for_lateness()))
 }

@@ -131,7 +131,7 @@ impl<'a> AttemptScorer<'a> {
         };
         let of = |attempt: &Attempt| {
             let extension =
-                self.course.due.zip(self.student.extension).map(|(due, own)| due.0 + own.since(due.0));
+                self.course.due.zip(self.student.extension).map(|(due, own)| own.in_zone_of(due.0));
             let receipt = Receipt {
                 ids: self.ids,
                 submitted: attempt.submitted.as_deref(),
@@ -145,7 +145,7 @@ impl<'a> AttemptScorer<'a> {
             .iter()
             .find_map(|id| self.course.students.get(*id))
             .is_some_and(|exception| exception.on_time);
-        let could_cost = self.course.due.is_some() && self.course.late.percent_per_day.0 > 0.0 && !is_waived;
+        let could_cost = self.course.charges_for_lateness() && !is_waived;
         // Work that came before punctual work was punctual.
         let is_before_punctual =
             self.student.attempts.last().is_some_and(|last| last.submitted.is_some() && !of(last).late);

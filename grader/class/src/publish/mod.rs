@@ -7,7 +7,7 @@ mod review;
 mod similar_work;
 mod speed_chart;
 mod student_page;
-mod summary;
+pub(crate) mod summary;
 pub(crate) mod templates;
 
 use std::collections::BTreeSet;

@@ -1,23 +1,23 @@
 //! What a term's folder holds, and what the terminal says of it.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use minijinja::context;
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::format::{self, counted};
-use parlab_base::stats;
-use parlab_base::terminal::{BOLD, PLAIN, Text};
+use parlab_base::terminal::{BOLD, Text};
 
 use super::gradebook::Term;
 use super::total::TermRow;
 use crate::download_format::DownloadFormat;
+use crate::evidence::Mark;
 use crate::exports::history::{self, History};
 use crate::exports::{Column, Gradebook, csv_file};
 use crate::lists::Roster;
 use crate::output::OutputFolder;
-use crate::publish::templates;
+use crate::publish::{summary, templates};
 use crate::store::ClassStore;
+use crate::student::{self, Student};
 
 const OUTPUTS: [(&str, &str); 6] = [
     ("term.html", "for you: who is falling behind, and how each mark was reached"),
@@ -27,7 +27,6 @@ const OUTPUTS: [(&str, &str); 6] = [
     ("grades.csv", "every lab's mark, and the total"),
     ("term.json", "the same, for scripts"),
 ];
-const NAMED: usize = 5;
 
 impl Term {
     pub(super) fn write(&mut self, out: &Path, roster: Option<&Roster>) -> Result<()> {
@@ -67,7 +66,7 @@ impl Term {
                 .map(|(student, _)| student)
                 .filter(|student| is_wanted && column.id(gradebook, student).is_none());
             let opening = format!("No id is known that {name} could use, so pass a --roster with it for");
-            self.problems.extend(crate::student::list_in_sentence(&opening, unnamed));
+            self.problems.extend(student::list_in_sentence(&opening, unnamed));
             files.push((name, is_wanted.then(|| column.rows(gradebook, given(), &mut history.gradebook))));
         }
         store.save_record(history::FILE, &history)?;
@@ -115,16 +114,8 @@ impl Term {
         )
     }
 
-    /// For each reason for an empty mark, whom it is about.
-    fn holds(&self) -> BTreeMap<&str, Vec<String>> {
-        let mut holds = BTreeMap::<_, Vec<_>>::new();
-        for row in &self.students {
-            row.mark
-                .holds()
-                .iter()
-                .for_each(|hold| holds.entry(hold.reason.as_str()).or_default().push(row.student.label()));
-        }
-        holds
+    fn marks(&self) -> impl Iterator<Item = (&Student, &Mark)> {
+        self.students.iter().map(|row| (&row.student, &row.mark))
     }
 
     fn page(&self) -> Result<String> {
@@ -154,7 +145,7 @@ impl Term {
             term => self,
             script => templates::script(),
             waiting => self.students.iter().filter(|row| row.mark.is_held()).count(),
-            holds => self.holds().into_iter().map(|(reason, students)| context! { reason, students }).collect::<Vec<_>>(),
+            holds => summary::labels_by_reason(self.marks()).into_iter().map(|(reason, students)| context! { reason, students }).collect::<Vec<_>>(),
             behind => behind.into_iter().map(student).collect::<Vec<_>>(),
             students => self.students.iter().map(student).collect::<Vec<_>>(),
             sections => templates::choices(&all_tags, "section"),
@@ -165,54 +156,15 @@ impl Term {
 
     pub fn summary(&self, folder: &Path) -> Text {
         let mut text = Text::default();
-        let given: Vec<_> = self.students.iter().filter_map(|row| row.mark.value()).collect();
-        let median = (!given.is_empty()).then(|| {
-            format!(
-                ", median {} of {}",
-                format::points(stats::median(&given)),
-                format::points(self.rules.out_of)
-            )
-        });
+        let median = summary::median_clause(self.marks().map(|(_, mark)| mark), self.rules.out_of);
         let behind = self.students.iter().filter(|row| !row.behind.is_empty()).count();
         let (labs, students) =
             (counted(self.labs.len(), "lab", "labs"), counted(self.students.len(), "student", "students"));
-        text.line(
-            BOLD,
-            &format!(
-                "{}: {labs}, {students}{}, {behind} falling behind",
-                self.title,
-                median.unwrap_or_default()
-            ),
-        );
-        let holds = self.holds();
-        for (reason, labels) in holds.iter().take(NAMED) {
-            let who = if labels.len() > NAMED {
-                counted(labels.len(), "student", "students")
-            } else {
-                labels.join("; ")
-            };
-            text.paragraph("", &format!("No mark for {who}. {reason}"));
+        text.line(BOLD, &format!("{}: {labs}, {students}{median}, {behind} falling behind", self.title));
+        for line in summary::no_mark_lines(self.marks(), "term.html").iter().chain(&self.problems) {
+            text.paragraph("", line);
         }
-        if holds.len() > NAMED {
-            text.paragraph(
-                "",
-                &format!(
-                    "In all, {} have no mark; term.html has every reason.",
-                    self.students.iter().filter(|row| row.mark.is_held()).count()
-                ),
-            );
-        }
-        for problem in &self.problems {
-            text.paragraph("", problem);
-        }
-        let written = OUTPUTS
-            .iter()
-            .map(|(name, purpose)| (folder.join(name), purpose))
-            .filter(|(path, _)| path.exists());
-        let rows: Vec<_> = written
-            .map(|(path, purpose)| vec![(PLAIN, path.display().to_string()), (PLAIN, (*purpose).to_owned())])
-            .collect();
-        text.blank().table(&["Written", ""], &rows);
+        summary::push_written(&mut text, folder, &OUTPUTS);
         text
     }
 }
