@@ -245,6 +245,13 @@ impl Course {
         self.review.similar_percent.map_or(DEFAULT_SIMILAR_PERCENT, |percent| percent.0) / 100.0
     }
 
+    /// What its entries under `keys` say of lateness together. The first deadline among them counts.
+    pub fn exception(&self, keys: &[&str]) -> Exception {
+        let entries = || keys.iter().filter_map(|key| self.students.get(*key));
+        let (due, on_time) = (entries().find_map(|entry| entry.due), entries().any(|entry| entry.on_time));
+        Exception { due, on_time, ..Exception::default() }
+    }
+
     /// Whether late work can cost anything by its time.
     pub fn charges_for_lateness(&self) -> bool {
         self.due.is_some() && self.late.percent_per_day.0 > 0.0

@@ -30,7 +30,7 @@ pub struct Receipt<'a> {
 }
 
 pub fn of_receipt(receipt: &Receipt, course: &Course) -> Lateness {
-    let exception = receipt.ids.iter().find_map(|id| course.students.get(*id)).cloned().unwrap_or_default();
+    let exception = course.exception(receipt.ids);
     let usual = exception.due.or(course.due).map(|due| due.0);
     let due = usual.map(|usual| receipt.extension.map_or(usual, |extension| extension.max(usual)));
     let seconds = due

@@ -150,7 +150,7 @@ fn a_group_shares_an_extension_and_an_outdated_list_of_groups_gives_no_marks() {
         &sandbox,
         "due = 2030-01-20T23:59:00Z\nlate = { percent_per_day = 10, canvas_deducts = false }\n\
          groups = { pair1 = [\"501\", \"502\"], pair2 = [\"503\", \"504\"] }\n\
-         students.502.due = 2030-01-21T23:59:00Z\nstudents.pair2.on_time = true",
+         students.502.due = 2030-01-21T23:59:00Z\nstudents.pair2.on_time = true\nstudents.503.take = [\"cpu.rs\"]",
     );
     let class = graded(&sandbox, &format!("{} --times times.csv", with_roster()));
     assert_eq!(marks(&class), "501 27, 502 27, 503 30, 504 30");

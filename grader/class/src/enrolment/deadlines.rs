@@ -30,8 +30,8 @@ pub fn exception_keys<'a>(students: &[Student], course: &'a Course) -> (Vec<Vec<
     (keys, unknown)
 }
 
-fn exceptions<'a>(students: &[Student], course: &'a Course) -> Vec<Option<&'a Exception>> {
-    exception_keys(students, course).0.iter().map(|keys| course.students.get(*keys.first()?)).collect()
+fn exceptions(students: &[Student], course: &Course) -> Vec<Exception> {
+    exception_keys(students, course).0.iter().map(|keys| course.exception(keys)).collect()
 }
 
 /// A group hands in once, so it has the latest extension that any member has.
@@ -41,7 +41,7 @@ pub fn share_extensions(students: &mut [Student], course: &Course) {
     for (student, exception) in students.iter().zip(exceptions(students, course)) {
         let on_platform = student.extension.map(|own| own.in_zone_of(due.0));
         let group = latest.entry(student.group.clone()).or_insert(None);
-        *group = exception.and_then(|exception| Some(exception.due?.0)).max(on_platform).max(*group);
+        *group = exception.due.map(|own| own.0).max(on_platform).max(*group);
     }
     for student in students.iter_mut().filter(|student| !student.group.is_empty()) {
         student.extension = latest[&student.group].map(Moment::Zoned);
@@ -54,7 +54,7 @@ pub fn doubt_canvas_times(students: &mut [Student], course: &Course) {
         return;
     }
     for (exception, student) in exceptions(students, course).into_iter().zip(students) {
-        let has_own_deadline = exception.is_some_and(|own| own.due.is_some()) || student.extension.is_some();
+        let has_own_deadline = exception.due.is_some() || student.extension.is_some();
         for attempt in student.attempts.iter().filter(|_| !has_own_deadline) {
             let receipt = Receipt { submitted: attempt.submitted.as_deref(), ..Receipt::default() };
             if attempt.owner.platform == DownloadFormat::Canvas
@@ -71,8 +71,8 @@ pub fn doubt_canvas_times(students: &mut [Student], course: &Course) {
 
 /// A notice on work that a penalty would apply to, if anything told its time.
 pub fn untimed(students: &[Student], course: &Course) -> Option<String> {
-    let is_untimed = |(student, exception): &(&Student, Option<&Exception>)| {
-        let has_extension = exception.is_some_and(|own| own.due.is_some()) || student.extension.is_some();
+    let is_untimed = |(student, exception): &(&Student, Exception)| {
+        let has_extension = exception.due.is_some() || student.extension.is_some();
         student.attempts.last().is_some_and(|last| {
             let is_told =
                 last.owner.platform == DownloadFormat::Canvas && !(last.marked_late && has_extension);

@@ -140,11 +140,7 @@ impl<'a> AttemptScorer<'a> {
             };
             lateness::of_receipt(&receipt, self.course)
         };
-        let is_waived = self
-            .ids
-            .iter()
-            .find_map(|id| self.course.students.get(*id))
-            .is_some_and(|exception| exception.on_time);
+        let is_waived = self.course.exception(self.ids).on_time;
         let could_cost = self.course.charges_for_lateness() && !is_waived;
         // Work that came before punctual work was punctual.
         let is_before_punctual =
