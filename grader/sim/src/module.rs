@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::program::{self, CallGraph, Program};
+use crate::program::{self, CallGraph, Program, Watched};
 use crate::ptx::{self, Unit};
 use crate::{Error, ParseError};
 
@@ -16,6 +16,8 @@ struct ParsedModule {
     kernels: Vec<Kernel>,
     /// For each kernel, its function, and its translation once it has been launched.
     programs: Vec<(usize, OnceLock<Program>)>,
+    /// For each kernel that has been sampled.
+    watched: Vec<OnceLock<Arc<Watched>>>,
 }
 
 /// A kernel's signature.
@@ -85,8 +87,9 @@ impl Module {
         let graph = CallGraph::new(&unit);
         let entries = (0..unit.functions.len()).filter(|&index| unit.functions[index].kernel);
         let kernels = entries.clone().map(|index| Kernel::new(&unit, &graph, index, source_name)).collect();
+        let watched = entries.clone().map(|_| OnceLock::new()).collect();
         let programs = entries.map(|index| (index, OnceLock::new())).collect();
-        Self(Arc::new(ParsedModule { unit, graph, kernels, programs }))
+        Self(Arc::new(ParsedModule { unit, graph, kernels, programs, watched }))
     }
 
     /// The kernel with this PTX name, or the only one with this source name.
@@ -109,9 +112,15 @@ impl Module {
 
     pub(crate) fn program(&self, name: &str) -> Result<(&Kernel, &Program), Error> {
         let index = self.position(name)?;
-        let ParsedModule { unit, graph, kernels, programs } = &*self.0;
+        let ParsedModule { unit, graph, kernels, programs, .. } = &*self.0;
         let (function, program) = &programs[index];
         Ok((&kernels[index], program.get_or_init(|| program::translate(unit, graph, *function))))
+    }
+
+    pub(crate) fn watched(&self, name: &str) -> Result<Arc<Watched>, Error> {
+        let (_, program) = self.program(name)?;
+        let watch = || Arc::new(program::watch(&self.0.unit, program));
+        Ok(Arc::clone(self.0.watched[self.position(name)?].get_or_init(watch)))
     }
 
     pub(crate) fn variables(&self) -> &[ptx::Variable] {

@@ -1,6 +1,7 @@
 //! What an operation can reach while it runs, and how it ends.
 
 use super::Setup;
+use super::recorder::Moment;
 use super::report::{Fault, MessageParts, Object};
 use super::state::{BlockState, Shared, Stop, Workbench};
 use super::warp::{Path, State, Warp};
@@ -58,6 +59,17 @@ impl WarpContext<'_> {
     #[inline]
     pub fn counters(&mut self) -> Option<&mut Counters> {
         self.setup.launch.options.counters.then(|| self.site()).map(|site| self.block.profile.at(site))
+    }
+
+    /// Shows the coming operation to the block's recorder, if it has one. Returns where arithmetic must next stop.
+    #[inline(always)]
+    pub fn show_recorder(&mut self, join_pc: usize) -> usize {
+        let Some(recorder) = &mut self.block.recorder else { return join_pc };
+        let Path { pc, mask, .. } = self.path;
+        let (program, warp, registers) =
+            (self.setup.program, self.warp.index as usize, &mut self.warp.registers);
+        let next = recorder.observe(Moment { program, global: self.global, warp, pc, mask, registers });
+        if join_pc > pc { next.min(join_pc) } else { next }
     }
 
     pub fn thread(&self, lane: usize) -> u32 {

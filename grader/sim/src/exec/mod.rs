@@ -15,6 +15,8 @@ mod locate;
 mod patterns;
 mod printf;
 mod profile;
+mod record;
+mod recorder;
 mod registers;
 mod report;
 mod sample;
@@ -28,5 +30,6 @@ mod unset;
 mod warp;
 
 pub(crate) use grid::{Run, run};
+pub(crate) use record::record;
 pub(crate) use sample::{Sample, run_sample};
 pub(crate) use setup::Setup;

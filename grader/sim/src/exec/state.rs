@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Setup;
 use super::patterns::Patterns;
 use super::profile::Profile;
+use super::recorder::Recorder;
 use super::registers::Origin;
 use super::report::{Fault, FindingLog};
 use crate::alu::Row;
@@ -78,6 +79,7 @@ pub(super) struct BlockState {
     /// Threads that had ended when the last barrier opened.
     pub ended: u32,
     pub profile: Profile,
+    pub recorder: Option<Box<Recorder>>,
     pub printed: Vec<u8>,
     pub instructions: u64,
     /// The longest chain of any of its warps.

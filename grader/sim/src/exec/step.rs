@@ -82,12 +82,13 @@ impl WarpContext<'_> {
             if self.path.pc == join_pc {
                 return Pause::Wait(State::AtJoin);
             }
+            let stop_pc = if COUNT { self.show_recorder(join_pc) } else { join_pc };
             let op = &ops[self.path.pc];
             let (site, mask) = if COUNT { (self.path.resolve(op.site), self.path.mask) } else { (0, 0) };
             let mut instructions = u64::from(op.counted);
             let step = match &op.kind {
                 OpKind::Move { .. } | OpKind::Compute { .. } => {
-                    instructions = self.run_arithmetic::<COUNT>(join_pc);
+                    instructions = self.run_arithmetic::<COUNT>(stop_pc);
                     Ok(())
                 }
                 OpKind::Load(access) if access.strength == Strength::Plain => {

@@ -76,7 +76,7 @@ impl Machine {
 }
 
 impl Build {
-    fn setup<'a>(&'a self, launch: &'a Launch<'a>, global: &Global) -> Result<Setup<'a>, Error> {
+    pub(super) fn setup<'a>(&'a self, launch: &'a Launch<'a>, global: &Global) -> Result<Setup<'a>, Error> {
         let (kernel, program) = self.module.program(launch.kernel)?;
         Setup::new(program, kernel, launch, &self.variables, global)
     }

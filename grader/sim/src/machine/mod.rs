@@ -2,12 +2,14 @@
 
 mod host;
 mod launches;
+mod sampler;
 mod symbols;
 mod transfers;
 
 use crate::memory::{BufferKind, Global, address};
 use crate::race::{Streams, Usage, Use};
 use crate::{Error, Event, Finding, FindingKind, Module, Stream, limits};
+pub use sampler::Sampler;
 
 /// A module loaded on a machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

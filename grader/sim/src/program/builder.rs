@@ -172,6 +172,8 @@ impl Builder<'_> {
             self.aim(jump, starts[instruction]);
         }
         self.program.routines[routine].ops = entry..self.program.ops.len();
+        self.program.routines[routine].function = self.functions[routine];
+        self.program.routines[routine].starts = starts;
     }
 
     fn site(&mut self, line: (u32, u32)) -> Site {

@@ -40,6 +40,9 @@ pub(crate) struct Program {
 #[derive(Default)]
 pub(crate) struct Routine {
     pub ops: Range<usize>,
+    /// The module's function, and the first operation of each of its instructions and of its end.
+    pub function: usize,
+    pub starts: Vec<usize>,
     pub params: Vec<Register>,
     pub results: Vec<Register>,
     pub registers: Range<Register>,

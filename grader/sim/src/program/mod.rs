@@ -15,9 +15,11 @@ mod polls;
 mod register;
 mod textures;
 mod transfers;
+mod watch;
 
 pub(crate) use builder::translate;
 pub(crate) use ir::{Array, Program, Routine};
 pub(crate) use layout::{CallGraph, parameter_offsets, shared_arrays};
 pub(crate) use op::*;
 pub(crate) use register::{Input, Register, ZERO};
+pub(crate) use watch::{Watched, watch};

@@ -74,6 +74,8 @@ pub(crate) struct Function {
     pub tables: HashMap<String, Vec<String>>,
     /// The scope that encloses each scope; the outermost, 0, encloses itself.
     pub scopes: Vec<usize>,
+    /// The instructions that follow a `.pragma "nounroll"`.
+    pub not_unrolled: Vec<usize>,
     /// Each `.loc`, in order.
     pub locations: Vec<Location>,
 }

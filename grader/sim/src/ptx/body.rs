@@ -104,7 +104,13 @@ impl<'a> Body<'a, '_> {
         match (directive, space_named(directive)) {
             ("loc", _) => self.location(),
             ("reg", _) => self.registers(),
-            ("pragma" | "callprototype" | "calltargets", _) => self.cursor.skip_past(b';'),
+            ("pragma", _) => {
+                if self.cursor.bump()? == Token::Text("nounroll") {
+                    self.function.not_unrolled.push(self.function.instructions.len());
+                }
+                self.cursor.skip_past(b';')
+            }
+            ("callprototype" | "calltargets", _) => self.cursor.skip_past(b';'),
             (_, Some(space)) => {
                 for variable in self.cursor.variables(space, true)? {
                     self.scope.variables.insert(variable.name.clone(), self.variables.len());
