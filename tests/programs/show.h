@@ -36,6 +36,16 @@ template <class T> T* zeros(int count) {
   return device;
 }
 
+// Ends the program unless element `i` of a buffer of the device is `expected(i)`, and frees it.
+template <class T, class F> void expect_and_free(const char* name, T* device, int count, F expected) {
+  T* values = new T[count];
+  CHECK(cudaMemcpy(values, device, count * sizeof(T), cudaMemcpyDeviceToHost));
+  for (int i = 0; i < count; i++)
+    if (values[i] != expected(i)) printf("%s[%d] is %.9g, not %.9g\n", name, i, (double)values[i], (double)expected(i)), exit(8);
+  delete[] values;
+  CHECK(cudaFree(device));
+}
+
 // Prints a buffer of the device, and frees it.
 template <class T> void print_and_free(const char* name, T* device, int count) {
   T* values = new T[count];

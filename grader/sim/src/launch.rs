@@ -36,6 +36,9 @@ pub struct Options {
     pub checks: bool,
     /// With checks on, which blocks of a large launch get them. `None` checks every block of every launch.
     pub sampling: Option<Sampling>,
+    /// Save time in two ways, which can hide a race outside the sample. Blocks that are neither checked nor counted run
+    /// in lockstep, and leave [`Outcome::longest_chain`] out. A launch that is repeated very often is checked less.
+    pub shortcuts: bool,
     /// Fill in [`Outcome::totals`] and [`Outcome::lines`].
     pub counters: bool,
     /// Warp instructions that the whole launch may run. One block may use a tenth of this, or of the default
@@ -78,6 +81,7 @@ impl Default for Options {
         Self {
             checks: true,
             sampling: None,
+            shortcuts: false,
             counters: false,
             instruction_budget: DEFAULT_INSTRUCTION_BUDGET,
             limits_launch: true,
@@ -97,6 +101,8 @@ pub struct Outcome {
     pub aborted: bool,
     /// For a large launch, the blocks that had every check. The others had only their addresses checked.
     pub sampled_blocks: Option<u64>,
+    /// True if the sample was cut short, because launches like this one have been checked so much.
+    pub is_abridged: bool,
     /// The effort that was spent with every check on.
     pub checking_effort: u64,
     /// What the kernel printed; at most [`Options::printed_bytes`].

@@ -1,6 +1,6 @@
 //! Textures: how memory is looked at through one.
 
-use crate::alu::Format;
+use crate::alu::{Format, LANES};
 use crate::ptx::Type;
 
 /// Interpolation has weights of eight bits.
@@ -167,6 +167,68 @@ impl Texture {
             }
         }
         sums.map(|sum| (sum as f32).to_bits())
+    }
+
+    /// The usual case for a whole warp: the offset of each lane's texel, if nothing is interpolated and no point lies
+    /// beyond an edge.
+    #[inline(always)]
+    pub(crate) fn offsets_within(
+        &self,
+        point: [&[u32; LANES]; 3],
+        dimensions: usize,
+        is_float: bool,
+    ) -> Option<[u32; LANES]> {
+        if self.filters
+            || self.geometry == TextureGeometry::Cube
+            || self.has_normalized_coordinates && !is_float
+        {
+            return None;
+        }
+        let strides = [self.format.bytes(), self.pitch as u32, self.offset([0, 0, 1]) as u32];
+        let (mut offsets, mut is_within) = ([0u32; LANES], true);
+        for axis in 0..3 {
+            let (mut indices, extent) = (*point[axis], self.extent[axis]);
+            if is_float && axis < dimensions {
+                let scale = if self.has_normalized_coordinates { extent as f32 } else { 1.0 };
+                for index in &mut indices {
+                    // From 2^23 on, a float's low bits count whole numbers. A place below 0 or that far gives a vast one.
+                    const WHOLE: f32 = 8_388_608.0;
+                    let place = (f32::from_bits(*index) * scale).floor() + WHOLE;
+                    *index = place.to_bits().wrapping_sub(WHOLE.to_bits());
+                    is_within &= *index < WHOLE as u32;
+                }
+            }
+            for lane in 0..LANES {
+                is_within &= indices[lane] < extent;
+                offsets[lane] = offsets[lane].wrapping_add(indices[lane].wrapping_mul(strides[axis]));
+            }
+        }
+        is_within.then_some(offsets)
+    }
+
+    /// One channel of the texels at `offsets` in `data`, which starts with the first texel.
+    #[inline(always)]
+    pub(crate) fn read_channel(
+        &self,
+        data: &[u8],
+        offsets: &[u32; LANES],
+        channel: u32,
+        values: &mut [u32; LANES],
+    ) {
+        if channel >= self.format.channels {
+            return *values = [0; LANES];
+        }
+        let size = self.format.bits as usize / 8;
+        for (value, &offset) in values.iter_mut().zip(offsets) {
+            let bytes = &data[offset as usize + channel as usize * size..];
+            *value = match (size, bytes) {
+                (4, &[a, b, c, d, ..]) => u32::from_le_bytes([a, b, c, d]),
+                _ => bytes[..size].iter().rfold(0, |bits, &byte| bits << 8 | u32::from(byte)),
+            };
+        }
+        if size < 4 || self.reads_fractions {
+            values.iter_mut().for_each(|value| *value = self.widen(*value));
+        }
     }
 
     /// A channel as the 32 bits that a kernel gets.

@@ -80,7 +80,11 @@ impl Exec {
     }
 
     fn build_and_run(&self) -> Result<ProgramReport> {
-        let settings = Settings { check_all: self.check_all, profile: self.profile || self.html.is_some() };
+        let settings = Settings {
+            check_all: self.check_all,
+            shortcuts: true,
+            profile: self.profile || self.html.is_some(),
+        };
         let device = match (self.device, settings.check_all || settings.profile) {
             (DeviceChoice::Cuda, true) => {
                 return Err(Error::usage("only the simulator checks and counts; leave out `--device cuda`"));

@@ -104,7 +104,13 @@ impl Suite {
                 document["exit_code"],
                 document["printed"].as_str().unwrap()
             );
-            if !name.starts_with("mistakes") && !answers.split("=== ").any(|recorded| recorded == answer) {
+            if name.starts_with("large") {
+                if document["exit_code"] != 0 || document["coverage"]["sampled_launches"] == 0 {
+                    differences.push(format!("{answer}{}", document["coverage"]));
+                }
+            } else if !name.starts_with("mistakes")
+                && !answers.split("=== ").any(|recorded| recorded == answer)
+            {
                 differences.push(format!("the card's answer differs from: {answer}{}", document["message"]));
             }
         }
@@ -130,7 +136,7 @@ impl Suite {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_runtime_answers_as_an_h100_did_and_each_mistake_is_found_on_its_line() {
-    let suite = Suite::build("nvcc", [programs_in("runtime"), programs_in("mistakes")].concat());
+    let suite = Suite::build("nvcc", ["runtime", "mistakes", "large"].map(programs_in).concat());
     assert!(suite.names.len() >= 80);
     suite.replay();
     insta::assert_snapshot!(suite.messages());
@@ -145,7 +151,7 @@ fn thrust_cub_curand_and_cooperative_groups_answer_as_an_h100_did() {
 #[test]
 fn programs_from_clang_do_the_same() {
     if has_clang() {
-        let mut names = [programs_in("runtime"), programs_in("mistakes")].concat();
+        let mut names = ["runtime", "mistakes", "large"].map(programs_in).concat();
         names.extend(["libraries/grid_sync.cu", "libraries/tiles.cu"].map(String::from));
         names.retain(|name| !name.contains("endless"));
         Suite::build("clang", names).replay();

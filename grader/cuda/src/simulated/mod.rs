@@ -68,6 +68,7 @@ impl Simulated {
             options: sim::Options {
                 checks: mode.checks(),
                 sampling: None,
+                shortcuts: mode == SimulatorMode::Plain,
                 counters: mode.counts(),
                 instruction_budget,
                 ..sim::Options::default()

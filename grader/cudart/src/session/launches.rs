@@ -78,6 +78,7 @@ impl Session {
             options: sim::Options {
                 checks,
                 sampling: (!settings.check_all).then(|| sim::Sampling::after(effort, true)),
+                shortcuts: settings.shortcuts,
                 counters: settings.profile,
                 limits_launch: false,
                 printed_bytes: PRINTED_BYTES,
@@ -152,6 +153,13 @@ impl Session {
             log.coverage += Coverage::of(&shape, outcome);
         } else {
             log.add_note("a program with function pointers on the device has only its addresses checked while it is profiled".into());
+        }
+        if outcome.is_abridged {
+            log.add_note(format!(
+                "the kernel `{}` is launched in one shape again and again, so in its later launches only the start of \
+                 two blocks had every check",
+                kernel.name
+            ));
         }
         if self.settings.profile {
             let profiles = &mut log.profiles;

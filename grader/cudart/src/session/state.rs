@@ -20,6 +20,8 @@ use crate::{DeviceCode, Log};
 pub struct Settings {
     /// Give every check to every block, even of a large launch.
     pub check_all: bool,
+    /// Save time as [`sim::Options::shortcuts`] says. A run that earns marks takes none.
+    pub shortcuts: bool,
     /// Count what each line of each kernel does.
     pub profile: bool,
 }

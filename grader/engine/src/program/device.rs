@@ -25,7 +25,9 @@ pub fn serve_parent(show: impl FnOnce(&ProgramReport)) -> Result<()> {
     foreground::catch_interrupts();
     let (log, parent) = (Arc::new(Mutex::new(Log::default())), std::os::unix::process::parent_id());
     let shared = Arc::clone(&log);
-    let server = thread::spawn(move || parlab_cudart::serve(socket, Settings::default(), shared));
+    let server = thread::spawn(move || {
+        parlab_cudart::serve(socket, Settings { shortcuts: true, ..Settings::default() }, shared)
+    });
     let mut impatience = Impatience::new();
     while !server.is_finished() && std::os::unix::process::parent_id() == parent {
         impatience.look_at(&lock(&log));

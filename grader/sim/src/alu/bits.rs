@@ -2,7 +2,7 @@
 
 use super::row::{Compute, binary, lanes, low_bits, scalar, ternary, unary};
 use super::widths::{for_integer, for_width};
-use super::{AluFunction, Propagation};
+use super::{AluFunction, Meaning, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
 pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
@@ -15,7 +15,8 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
         "xor" => moves(2, for_width!(ty, T => binary(|a: T, b: T| a ^ b))),
         "not" => moves(1, for_width!(ty, T => unary(|a: T| !a))),
         "cnot" => moves(1, scalar(move |a, _, _| u64::from(ty.extend(a) == 0))),
-        "shl" => moves(2, for_width!(ty, T => binary(T::unbounded_shl))),
+        "shl" => moves(2, for_width!(ty, T => binary(T::unbounded_shl)))
+            .map(|shift| shift.meaning(Some(Meaning::ShiftLeft))),
         "shr" => moves(2, for_integer!(ty, T => binary(T::unbounded_shr))),
         "shf" => moves(3, funnel_shift(name)?),
         "prmt" => moves(3, permute(name)),
@@ -136,5 +137,6 @@ pub(crate) fn extract(ty: Type, start: u32, result_bits: u32) -> AluFunction {
         (false, true) => unary(move |a: i64| a.wrapping_shl(above).wrapping_shr(spare)),
         (false, false) => unary(move |a: u64| a.wrapping_shl(above).wrapping_shr(spare)),
     };
-    AluFunction::new(Propagation::Bits, &[ty], result_bits, compute)
+    let meaning = if result_bits <= ty.bits() { Meaning::Truncation } else { Meaning::Extension(ty) };
+    AluFunction::new(Propagation::Bits, &[ty], result_bits, compute).meaning((start == 0).then_some(meaning))
 }

@@ -3,7 +3,7 @@
 use super::row::{Compute, Lane, binary, scalar, ternary};
 use super::softfloat::Format;
 use super::widths::{for_integer, for_width};
-use super::{AluFunction, Propagation};
+use super::{AluFunction, Meaning, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
 /// The outcomes for which a comparison is true, each as a predicate's bits.
@@ -73,7 +73,9 @@ pub(crate) fn compare(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
         }
         _ => for_integer!(ty, T => relation.over::<T>()),
     };
-    Some(AluFunction::new(Propagation::Whole, &[ty, ty], 32, compute))
+    let holds = [relation.less, relation.equal, relation.greater].map(|bits| bits != 0);
+    let meaning = Format::of(ty).is_none().then_some(Meaning::Comparison { ty, holds });
+    Some(AluFunction::new(Propagation::Whole, &[ty, ty], 32, compute).meaning(meaning))
 }
 
 fn classify(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {

@@ -25,12 +25,30 @@ pub(crate) fn convert(name: &mut Mnemonic, register_bits: u32) -> Option<AluFunc
         }
         (Some(Format::DOUBLE), Some(Format::SINGLE)) if name.is_spent() => unary(|a: f32| f64::from(a)),
         (Some(Format::SINGLE), Some(Format::BRAIN)) if name.is_spent() => unary(|a: u16| u32::from(a) << 16),
+        (Some(Format::SINGLE), Some(Format::DOUBLE)) if has_only(name, "rn") => unary(|a: f64| {
+            if a.is_nan() {
+                converted_nan(Format::SINGLE, Format::DOUBLE, a.to_bits()) as u32
+            } else {
+                (a as f32).to_bits()
+            }
+        }),
+        (Some(Format::SINGLE), Some(Format::SINGLE)) if has_only(name, "sat") => {
+            unary(|a: f32| if a > 0.0 { a.min(1.0) } else { 0.0 })
+        }
+        (Some(Format::SINGLE), Some(Format::SINGLE)) if has_only(name, "rmi") => unary(f32::floor),
+        (Some(Format::SINGLE), Some(Format::SINGLE)) if has_only(name, "rni") => unary(f32::round_ties_even),
         (Some(format), Some(source)) => {
             let one = between_floats(name, format, source);
             scalar(move |a, _, _| one(a))
         }
     };
     Some(AluFunction::new(Propagation::Whole, &[from], register_bits, compute))
+}
+
+/// Takes `modifier` if no other is left.
+fn has_only(name: &mut Mnemonic, modifier: &str) -> bool {
+    let mut rest = name.clone();
+    rest.take(modifier) && rest.is_spent() && name.take(modifier)
 }
 
 fn between_integers(name: &mut Mnemonic, to: Type, from: Type, register_bits: u32) -> AluFunction {

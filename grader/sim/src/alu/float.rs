@@ -1,6 +1,7 @@
 //! Floating-point arithmetic. Approximate instructions give the nearest value to the true one, which is
 //! within the card's documented error, except where the card is far coarser than its format.
 
+use super::exponential::exp2;
 use super::row::{Compute, binary, scalar, ternary, unary};
 use super::softfloat::{Exact, Format, Rounding};
 use super::{AluFunction, Propagation};
@@ -56,6 +57,9 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     let native = match (name.opcode, rounding) {
         ("div", _) if approximate => None,
         (opcode, Rounding::NearestEven) => native(opcode, ty, finish).filter(|_| name.is_spent()),
+        ("fma", Rounding::Down) if ty == Type::F32 && finish == FloatModifiers::PLAIN => {
+            Some(ternary(fma_rounded_down))
+        }
         _ => None,
     };
     let paired = matches!(ty, Type::F16x2 | Type::Bf16x2);
@@ -86,6 +90,19 @@ fn flushed(value: f32) -> f32 {
     if value.abs() < f32::MIN_POSITIVE { 0f32.copysign(value) } else { value }
 }
 
+/// `fma.rm.f32`, which `expf` is built on. The product is exact as a double, and so is the error of the sum.
+#[inline(always)]
+fn fma_rounded_down(a: f32, b: f32, c: f32) -> f32 {
+    // Rounding the negative up gives a zero the right sign.
+    let (product, c) = (-f64::from(a) * f64::from(b), -f64::from(c));
+    let sum = product + c;
+    let error = (product - (sum - (sum - product))) + (c - (sum - product));
+    let nearest = sum as f32;
+    let is_below = (f64::from(nearest) < sum) | (f64::from(nearest) == sum) & (error > 0.0);
+    let away_from_zero = if nearest.is_sign_negative() { -1 } else { 1 };
+    -f32::from_bits(nearest.to_bits().wrapping_add_signed(if is_below { away_from_zero } else { 0 }))
+}
+
 /// The common cases, which the host's vector unit computes directly.
 fn native(opcode: &str, ty: Type, finish: FloatModifiers) -> Option<Compute> {
     macro_rules! basic {
@@ -107,7 +124,21 @@ fn native(opcode: &str, ty: Type, finish: FloatModifiers) -> Option<Compute> {
     Some(match (ty, opcode) {
         (Type::F32, "rsqrt") if only_flush => unary(|a: f32| f64::from(flushed(a)).sqrt().recip() as f32),
         (Type::F32, "sqrt") if only_flush => unary(|a: f32| flushed(a).sqrt()),
+        (Type::F32, "ex2") if only_flush => unary(
+            #[inline(always)]
+            |a: f32| flushed(exp2(a.into())),
+        ),
         _ if finish != FloatModifiers::PLAIN => return None,
+        (Type::F32, "ex2") => unary(
+            #[inline(always)]
+            |a: f32| exp2(a.into()),
+        ),
+        (Type::F32, "min") => {
+            binary(|a: f32, b: f32| if a.is_nan() || !b.is_nan() && b.total_cmp(&a).is_lt() { b } else { a })
+        }
+        (Type::F32, "max") => {
+            binary(|a: f32, b: f32| if a.is_nan() || !b.is_nan() && b.total_cmp(&a).is_gt() { b } else { a })
+        }
         (Type::F32, "neg") => unary(|a: f32| -a),
         (Type::F32, "abs") => unary(f32::abs),
         (Type::F32, _) => basic!(f32),

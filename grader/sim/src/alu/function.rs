@@ -14,17 +14,48 @@ pub(crate) enum Propagation {
     Bits,
 }
 
+/// What an operation on integers does, where that lets it be worked out for many threads at once.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Meaning {
+    Sum,
+    Difference,
+    /// The low bits of `a * b + c`.
+    Product {
+        bits: u32,
+    },
+    /// `a * b + c`, with the factors widened from this type.
+    WideProduct(Type),
+    ShiftLeft,
+    Truncation,
+    /// From this type.
+    Extension(Type),
+    Extreme {
+        ty: Type,
+        is_greatest: bool,
+    },
+    /// `holds` is its result where the first input is less than the second, equal to it, and greater.
+    Comparison {
+        ty: Type,
+        holds: [bool; 3],
+    },
+}
+
 /// A decoded arithmetic instruction.
 pub(crate) struct AluFunction {
     pub compute: Compute,
     pub inputs: Vec<Type>,
     pub result_bits: u32,
     pub spread: Propagation,
+    pub meaning: Option<Meaning>,
 }
 
 impl AluFunction {
     pub(super) fn new(spread: Propagation, inputs: &[Type], result_bits: u32, compute: Compute) -> Self {
-        Self { compute, inputs: inputs.to_vec(), result_bits, spread }
+        Self { compute, inputs: inputs.to_vec(), result_bits, spread, meaning: None }
+    }
+
+    pub(super) fn meaning(self, meaning: Option<Meaning>) -> Self {
+        Self { meaning, ..self }
     }
 
     /// A function whose `arity` inputs and result all have one type.

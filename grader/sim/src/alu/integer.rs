@@ -2,7 +2,7 @@
 
 use super::row::{Compute, binary, low_bits, scalar, ternary, unary};
 use super::widths::{for_integer, for_width};
-use super::{AluFunction, Propagation};
+use super::{AluFunction, Meaning, Propagation};
 use crate::ptx::{Mnemonic, Type};
 
 pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
@@ -10,6 +10,13 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
         return None;
     }
     let opcode = name.opcode;
+    let meaning = match opcode {
+        _ if !name.is_spent() => None,
+        "add" => Some(Meaning::Sum),
+        "sub" => Some(Meaning::Difference),
+        "min" | "max" => Some(Meaning::Extreme { ty, is_greatest: opcode == "max" }),
+        _ => None,
+    };
     let (arity, compute) = match opcode {
         "add" if name.take("sat") => (2, scalar(move |a, b, _| ty.saturate(ty.value(a) + ty.value(b)))),
         "sub" if name.take("sat") => (2, scalar(move |a, b, _| ty.saturate(ty.value(a) - ty.value(b)))),
@@ -28,7 +35,7 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
         "mul24" | "mad24" => return multiply_24_bits(name, ty),
         _ => return None,
     };
-    Some(AluFunction::uniform(Propagation::Bytes, ty, arity, compute))
+    Some(AluFunction::uniform(Propagation::Bytes, ty, arity, compute).meaning(meaning))
 }
 
 /// Division by zero does not trap on a card: every bit of the result is set.
@@ -51,6 +58,12 @@ fn multiply(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
         ("hi", Type::Signed(32)) if name.take("sat") => {
             scalar(move |a, b, c| ty.saturate(high(a, b) + ty.value(c)))
         }
+        ("hi", Type::Signed(32)) => ternary(|a: i32, b: i32, c: i32| {
+            c.wrapping_add((i64::from(a).wrapping_mul(b.into()) >> 32) as i32)
+        }),
+        ("hi", Type::Unsigned(32)) => ternary(|a: u32, b: u32, c: u32| {
+            c.wrapping_add((u64::from(a).wrapping_mul(b.into()) >> 32) as u32)
+        }),
         ("hi", _) => scalar(move |a, b, c| c.wrapping_add(high(a, b) as u64)),
         (_, Type::Signed(32)) => {
             ternary(|a: i32, b: i32, c: i64| c.wrapping_add(i64::from(a).wrapping_mul(b.into())))
@@ -68,7 +81,15 @@ fn multiply(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
     };
     let bits = if part == "wide" { ty.bits() * 2 } else { ty.bits() };
     let arity = if name.opcode == "mad" { 3 } else { 2 };
-    Some(AluFunction::new(Propagation::Bytes, &[ty, ty, Type::Bits(bits)][..arity], bits, compute))
+    let meaning = match part {
+        "lo" => Some(Meaning::Product { bits }),
+        "wide" => Some(Meaning::WideProduct(ty)),
+        _ => None,
+    };
+    Some(
+        AluFunction::new(Propagation::Bytes, &[ty, ty, Type::Bits(bits)][..arity], bits, compute)
+            .meaning(meaning),
+    )
 }
 
 fn multiply_24_bits(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {

@@ -1,6 +1,7 @@
 //! The `__nv_*` functions of NVIDIA's libdevice, which PTX from clang calls but does not contain.
 
-use super::row::scalar;
+use super::exponential::exp2;
+use super::row::{scalar, unary};
 use super::softfloat::Format;
 use super::{AluFunction, Propagation};
 use crate::ptx::Type;
@@ -142,6 +143,13 @@ fn mathematical(name: &str, ty: Type) -> Option<LibraryCall> {
         "powi" => through_doubles(&[ty, INT], ty, |a, n, _| libm::pow(a, n)),
         "nextafter" if ty == Type::F32 => {
             through_doubles(&[ty, ty], ty, |a, b, _| libm::nextafterf(a as f32, b as f32).into())
+        }
+        "exp" if ty == Type::F32 => {
+            let compute = unary(
+                #[inline(always)]
+                |a: f32| exp2(f64::from(a) * std::f64::consts::LOG2_E),
+            );
+            AluFunction::uniform(Propagation::Whole, ty, 1, compute)
         }
         "lround" | "llround" => of_one(Type::Signed(64), |a, _, _| a.round()),
         "ilogb" => of_one(INT, |a, _, _| libm::ilogb(a).into()),

@@ -3,6 +3,7 @@
 mod bits;
 mod compare;
 mod convert;
+mod exponential;
 mod float;
 mod function;
 mod integer;
@@ -15,10 +16,10 @@ mod widths;
 pub(crate) use bits::{extract, insert, pack};
 pub(crate) use compare::{compare, select};
 pub(crate) use convert::convert;
-pub(crate) use function::{AluFunction, Propagation};
+pub(crate) use function::{AluFunction, Meaning, Propagation};
 pub(crate) use integer::{carry_out, sum_with_carry};
 pub(crate) use library::{LibraryCall, library};
-pub(crate) use row::{Compute, LANES, Row, first_lane, lanes, low_bits, merge_half};
+pub(crate) use row::{Compute, LANES, Row, first_lane, lanes, low_bits, merge_half, vectorised};
 pub(crate) use softfloat::Format;
 
 use crate::ptx::{Mnemonic, Type};

@@ -173,6 +173,21 @@ fn every_lane_avx2<A: Lane, B: Lane, C: Lane, R: Lane>(
     every_lane(out, a, b, c, f);
 }
 
+/// Calls `work`, which must be inlined, with the widest vectors that the processor has.
+#[inline(always)]
+pub(crate) fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "avx2,popcnt")]
+        fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: the processor has both features that the function is compiled for.
+        return unsafe { with_avx2(work) };
+    }
+    work()
+}
+
 /// For cheap functions: runs on all 32 lanes, active or not, as vector code.
 pub(super) fn ternary<A: Lane, B: Lane, C: Lane, R: Lane>(
     f: impl Fn(A, B, C) -> R + Copy + Send + Sync + 'static,

@@ -33,7 +33,8 @@ fn awaited<'a>(program: &'a Program, path: &Path) -> Option<&'a Collective> {
 }
 
 /// The lanes of `mask` that gave `members` as their mask.
-fn agreeing(row: &Row, mask: u32, members: u32) -> u32 {
+#[inline(always)]
+pub(super) fn agreeing(row: &Row, mask: u32, members: u32) -> u32 {
     mask & (0..LANES).fold(0, |found, lane| found | u32::from(row.low[lane] == members) << lane)
 }
 
@@ -148,26 +149,7 @@ impl WarpContext<'_> {
                 .zip(collective.from)
                 .for_each(|(input, from)| input.merge(registers.row(from), mask, true));
         }
-        let mut values = Row::default();
-        let mut flags = Row::default();
-        let mut sources = None;
-        if let Some(value) = common_value(kind, &inputs[0], present) {
-            (values, flags) = (Row::splat(value), Row::splat(u64::from(value != 0).wrapping_neg()));
-        } else if let MatchAny(ty) = kind {
-            let key = |lane| ty.extend(inputs[0].get(lane));
-            lanes(present).for_each(|lane| {
-                values.low[lane] =
-                    lanes(present).fold(0, |all, other| all | u32::from(key(other) == key(lane)) << other)
-            });
-        } else {
-            let sources = sources.insert([0; LANES]);
-            for (lane, giver) in sources.iter_mut().enumerate() {
-                let source = shuffle_source(kind, lane as u32, inputs[1].low[lane], inputs[2].low[lane]);
-                *giver = source.map_or(lane, |source| source as usize % LANES);
-                (values.low[lane], flags.low[lane]) =
-                    (inputs[0].low[*giver], u32::from(source.is_some()).wrapping_neg());
-            }
-        }
+        let Exchange { values, flags, sources } = exchange(kind, &inputs, present);
         let unset =
             if self.setup.checks() { unset_results(registers, participants, present, sources) } else { None };
         for &Participant { mask, collective, .. } in participants {
@@ -178,6 +160,40 @@ impl WarpContext<'_> {
                 .for_each(|(bits, origin)| registers.mark_bits(collective.to, mask, bits, 32, *origin));
         }
     }
+}
+
+/// What an operation gives its lanes.
+pub(super) struct Exchange {
+    pub values: Row,
+    pub flags: Row,
+    /// Of a shuffle, the lane that each reads from.
+    sources: Option<[usize; LANES]>,
+}
+
+/// Carries out any operation but `Sync` among the lanes that are `present`.
+#[inline(always)]
+pub(super) fn exchange(kind: CollectiveKind, inputs: &[Row; 3], present: u32) -> Exchange {
+    let mut values = Row::default();
+    let mut flags = Row::default();
+    let mut sources = None;
+    if let Some(value) = common_value(kind, &inputs[0], present) {
+        (values, flags) = (Row::splat(value), Row::splat(u64::from(value != 0).wrapping_neg()));
+    } else if let MatchAny(ty) = kind {
+        let key = |lane| ty.extend(inputs[0].get(lane));
+        lanes(present).for_each(|lane| {
+            values.low[lane] =
+                lanes(present).fold(0, |all, other| all | u32::from(key(other) == key(lane)) << other)
+        });
+    } else {
+        let sources = sources.insert([0; LANES]);
+        for (lane, giver) in sources.iter_mut().enumerate() {
+            let source = shuffle_source(kind, lane as u32, inputs[1].low[lane], inputs[2].low[lane]);
+            *giver = source.map_or(lane, |source| source as usize % LANES);
+            (values.low[lane], flags.low[lane]) =
+                (inputs[0].low[*giver], u32::from(source.is_some()).wrapping_neg());
+        }
+    }
+    Exchange { values, flags, sources }
 }
 
 /// The result of an operation that gives every lane the same one.

@@ -11,7 +11,7 @@ use crate::program::Access;
 use crate::ptx::Type;
 
 /// The most that one request moves: eight doubles for each lane.
-const MAX_REQUEST_BYTES: usize = 64 * LANES;
+pub(super) const MAX_REQUEST_BYTES: usize = 64 * LANES;
 
 impl WarpContext<'_> {
     #[inline(always)]
@@ -122,7 +122,7 @@ impl WarpContext<'_> {
 
 /// Fills every lane of `row` from `data`; the high halves only if `wide`.
 #[inline(always)]
-fn gather(row: &mut Row, data: &[u8], offsets: &[u32; LANES], shape: Shape, ty: Type, wide: bool) {
+pub(super) fn gather(row: &mut Row, data: &[u8], offsets: &[u32; LANES], shape: Shape, ty: Type, wide: bool) {
     let low = &mut row.low;
     match (ty.bytes(), ty.is_signed()) {
         (4, _) => gather_half(low, data, offsets, shape, u32::from_le_bytes),
@@ -177,7 +177,7 @@ fn gather_half<const SIZE: usize>(
 
 /// Writes the low `size` bytes of each lane, `stride` bytes apart.
 #[inline(always)]
-fn pack(data: &mut [u8], row: &Row, size: usize, stride: usize) {
+pub(super) fn pack(data: &mut [u8], row: &Row, size: usize, stride: usize) {
     match (size, stride) {
         (1, 1) => pack_sized::<1>(data, row, 1),
         (4, 4) => pack_sized::<4>(data, row, 4),
@@ -207,7 +207,7 @@ fn pack_sized<const SIZE: usize>(data: &mut [u8], row: &Row, stride: usize) {
 /// Cuts a store of `size` bytes a lane into pieces of one size: the whole warp, groups, or the active lanes.
 /// Fills in their `offsets`, closes the gaps in `data`, and returns their count and their size.
 #[inline(always)]
-fn cut_into_pieces(
+pub(super) fn cut_into_pieces(
     offsets: &mut [u32; LANES],
     data: &mut [u8],
     lowest: u32,
@@ -215,11 +215,13 @@ fn cut_into_pieces(
     mask: u32,
     size: u32,
 ) -> (usize, usize) {
-    if pattern.shape == Shape::Run {
-        let groups = 0..LANES / GROUP;
-        groups.clone().for_each(|group| offsets[group] = lowest + pattern.offsets[group * GROUP]);
-        let is_one_run = groups.clone().all(|group| offsets[group] == lowest + (group * GROUP) as u32 * size);
-        return if is_one_run { (1, LANES * size as usize) } else { (groups.len(), GROUP * size as usize) };
+    if pattern.is_one_run && mask == u32::MAX {
+        offsets[0] = lowest;
+        return (1, LANES * size as usize);
+    }
+    if pattern.shape == Shape::Run && mask == u32::MAX {
+        (0..LANES / GROUP).for_each(|group| offsets[group] = lowest + pattern.offsets[group * GROUP]);
+        return (LANES / GROUP, GROUP * size as usize);
     }
     let size = size as usize;
     for (piece, lane) in lanes(mask).enumerate() {

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::Setup;
 use super::block::{Block, Pool};
 use super::commit::Committer;
+use super::lockstep::{Lockstep, Shape};
 use super::profile::Profile;
 use super::report::{FindingLog, MessageParts};
 use super::state::Stop;
@@ -61,7 +62,8 @@ pub(super) struct Grid<'a> {
 /// Runs every block of a launch.
 pub(crate) fn run(setup: &Setup, global: &mut Global) -> Result<Run, Error> {
     let mut grid = Grid::new(setup, global, false);
-    let ran = grid.run_blocks(0..setup.blocks())?;
+    let ran =
+        if setup.runs_in_lockstep() { grid.run_in_lockstep()? } else { grid.run_blocks(0..setup.blocks())? };
     Ok(grid.finish(ran))
 }
 
@@ -105,6 +107,7 @@ impl<'a> Grid<'a> {
             cautions: self.cautions.finish(),
             aborted: !ran,
             sampled_blocks: None,
+            is_abridged: false,
             checking_effort: if setup.checks() { self.effort } else { 0 },
             printed,
             printed_truncated: self.printed.len() > self.setup.launch.options.printed_bytes,
@@ -114,6 +117,33 @@ impl<'a> Grid<'a> {
             host_uses: Vec::new(),
         };
         Run { outcome, uses: uses.collect() }
+    }
+
+    /// Runs every block, and warp by warp only those that are declined. Returns as [`Self::run_blocks`] does.
+    fn run_in_lockstep(&mut self) -> Result<bool, Error> {
+        let (setup, shape) = (self.setup, Shape::of(self.setup));
+        let (mut lockstep, mut next) = (Lockstep::new(setup, &shape), 0);
+        while next < setup.blocks() {
+            self.check_budget()?;
+            let wave = lockstep.run_wave(self.global, next);
+            self.instructions += wave.instructions;
+            self.started += wave.declined.start - next;
+            next = wave.declined.end;
+            if !self.run_blocks(wave.declined)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Comes before more blocks start.
+    fn check_budget(&self) -> Result<(), Error> {
+        let options = self.setup.launch.options;
+        let starts = self.started.saturating_mul(self.setup.warps() as u64 * INSTRUCTIONS_PER_WARP_START);
+        if options.limits_launch && self.instructions.max(starts) > options.instruction_budget {
+            return Err(Error::OverBudget(options.instruction_budget));
+        }
+        Ok(())
     }
 
     /// Runs the blocks with these numbers. Returns false if a finding stopped the kernel.
@@ -142,11 +172,8 @@ impl<'a> Grid<'a> {
                 }
             }
             resident.retain(|block| block.stop == Stop::Spinning);
-            let budget = setup.launch.options.instruction_budget;
-            let charged =
-                self.instructions.max(self.started * setup.warps() as u64 * INSTRUCTIONS_PER_WARP_START);
-            if setup.launch.options.limits_launch && charged > budget && numbers.peek().is_some() {
-                return Err(Error::OverBudget(budget));
+            if numbers.peek().is_some() {
+                self.check_budget()?;
             }
         }
         Ok(true)

@@ -9,7 +9,7 @@ use super::report::{Fault, MessageParts, Object};
 use super::unset::Decision;
 use super::warp::{Path, Warp};
 use crate::FindingKind;
-use crate::alu::{LANES, first_lane, lanes, merge_half};
+use crate::alu::{LANES, Row, first_lane, lanes, merge_half};
 use crate::memory::address::{self, Pointee};
 use crate::memory::{BufferKind, Global};
 use crate::program::Access;
@@ -49,19 +49,34 @@ impl<'p> Located<'p> {
     /// The usual case, in which checking the lowest and highest address settles every lane.
     #[inline(always)]
     pub fn of(
-        (setup, global): (&Setup, &Global),
+        context: (&Setup, &Global),
         warp: &Warp,
         path: &Path,
         patterns: &'p mut Patterns,
         access: &Access,
         writes: bool,
     ) -> Option<Self> {
-        let row = warp.registers.row(access.base);
+        if warp.registers.unset_lanes(access.base) & path.mask != 0 {
+            return None;
+        }
+        Self::of_row(context, warp.registers.row(access.base), path, patterns, access, writes)
+    }
+
+    /// The same, given the row of the base register.
+    #[inline(always)]
+    pub fn of_row(
+        (setup, global): (&Setup, &Global),
+        row: &Row,
+        path: &Path,
+        patterns: &'p mut Patterns,
+        access: &Access,
+        writes: bool,
+    ) -> Option<Self> {
         let (mask, size) = (path.mask, access.bytes());
         let first = first_lane(mask);
         let (low, high) = (row.low[first], row.high[first]);
         let steps = masked(shifted(row.low, low.wrapping_neg()), mask);
-        let mut differing = warp.registers.unset_lanes(access.base) & mask;
+        let mut differing = 0;
         if !access.narrow {
             for step in masked(shifted(row.high, high.wrapping_neg()), mask) {
                 differing |= step;
@@ -162,7 +177,7 @@ impl ResolvedAddress {
     }
 
     #[inline(always)]
-    fn permits(&self, setup: &Setup, global: &Global, path: &Path, writes: bool) -> bool {
+    pub fn permits(&self, setup: &Setup, global: &Global, path: &Path, writes: bool) -> bool {
         match self.object {
             Object::Buffer(buffer) => !writes || global.buffers[buffer as usize].kind != BufferKind::Constant,
             Object::Local(_) => {

@@ -12,6 +12,7 @@ mod costs;
 mod direct;
 mod grid;
 mod locate;
+mod lockstep;
 mod patterns;
 mod printf;
 mod profile;

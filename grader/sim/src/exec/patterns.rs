@@ -33,6 +33,8 @@ pub(super) struct Pattern {
     /// True if the addresses differ by multiples of the size.
     pub is_aligned: bool,
     pub shape: Shape,
+    /// True if the bytes of all 32 lanes lie side by side, in their order.
+    pub is_one_run: bool,
     /// For global memory by the lowest address's place in its sector, and the same for loads and for stores in
     /// shared memory: the cost and the least possible, or zeros if they have not been needed.
     costs: [[(u8, u8); costs::SECTOR_BYTES as usize]; 3],
@@ -79,10 +81,20 @@ impl Pattern {
             (_, true) => Shape::Run,
             _ => Shape::Scattered,
         };
+        let is_one_run = shape == Shape::Run && (0..LANES).all(|lane| offsets[lane] == lane as u32 * size);
         let spread = offsets.iter().copied().max().unwrap_or(0);
         let is_aligned = steps.iter().fold(0, |bits, step| bits | step) & (size - 1) == 0;
-        *self =
-            Self { steps: *steps, mask, size, offsets, spread, is_aligned, shape, costs: Default::default() };
+        *self = Self {
+            steps: *steps,
+            mask,
+            size,
+            offsets,
+            spread,
+            is_aligned,
+            shape,
+            is_one_run,
+            costs: Default::default(),
+        };
     }
 
     /// How far the first active lane's address lies above the lowest.

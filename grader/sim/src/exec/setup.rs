@@ -72,6 +72,11 @@ impl<'a> Setup<'a> {
         self.launch.options.checks
     }
 
+    pub fn runs_in_lockstep(&self) -> bool {
+        let options = self.launch.options;
+        options.shortcuts && !options.checks && !options.counters && !self.program.takes_turns
+    }
+
     /// The effort that blocks may spend waiting, with nothing changing, before they are taken to be stuck.
     pub fn idle_limit(&self) -> u64 {
         (self.effort_limit / 4).min(self.launch.options.instruction_budget)

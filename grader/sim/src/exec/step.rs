@@ -6,7 +6,7 @@ use super::state::{LoopSearch, Stop};
 use super::unset::Decision;
 use super::warp::{Join, Path, State};
 use crate::FindingKind;
-use crate::alu::{Row, first_lane};
+use crate::alu::{Row, first_lane, vectorised};
 use crate::memory::address;
 use crate::program::{Op, OpKind, Register, RuntimeValue, Strength};
 
@@ -60,18 +60,10 @@ impl WarpContext<'_> {
 
     /// Runs the path with the widest vectors that the processor has.
     fn run_widest<const COUNT: bool>(&mut self) -> Pause {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
-            // SAFETY: the processor has both features that the function is compiled for.
-            return unsafe { self.run_path_avx2::<COUNT>() };
-        }
-        self.run_path::<COUNT>()
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2,popcnt")]
-    fn run_path_avx2<const COUNT: bool>(&mut self) -> Pause {
-        self.run_path::<COUNT>()
+        vectorised(
+            #[inline(always)]
+            || self.run_path::<COUNT>(),
+        )
     }
 
     #[inline(always)]

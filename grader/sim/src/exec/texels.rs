@@ -32,11 +32,7 @@ impl WarpContext<'_> {
             };
             let point = op.point.map(|coordinate| self.warp.registers.row(coordinate).low[lane]);
             match op.usage {
-                TexelUse::Sample { is_float } => {
-                    let number = |axis: usize| match is_float && axis < op.dimensions {
-                        true => f32::from_bits(point[axis]).into(),
-                        false => point[axis].cast_signed().into(),
-                    };
+                TexelUse::Sample { .. } => {
                     let mut read = |offset: u64, size| {
                         let word = global.buffers[buffer].bytes.read(start as usize + offset as usize, size);
                         if word.unset != 0 {
@@ -44,7 +40,7 @@ impl WarpContext<'_> {
                         }
                         word.value as u32
                     };
-                    let channels = texture.sample([0, 1, 2].map(number), op.dimensions, &mut read);
+                    let channels = sample_lane(texture, op, point, &mut read);
                     results.iter_mut().zip(channels).for_each(|(row, bits)| row.low[lane] = bits);
                 }
                 TexelUse::Address { bytes, clamps, traps } => match place_in(texture, point, bytes, clamps) {
@@ -71,6 +67,20 @@ impl WarpContext<'_> {
         }
         self.advance()
     }
+}
+
+/// The four channels at one lane's `point`. `read` is as for [`Texture::sample`].
+pub(super) fn sample_lane(
+    texture: &Texture,
+    op: &TexelOp,
+    point: [u32; 3],
+    read: &mut impl FnMut(u64, u32) -> u32,
+) -> [u32; 4] {
+    let number = |axis: usize| match op.usage {
+        TexelUse::Sample { is_float: true } if axis < op.dimensions => f32::from_bits(point[axis]).into(),
+        _ => point[axis].cast_signed().into(),
+    };
+    texture.sample([0, 1, 2].map(number), op.dimensions, read)
 }
 
 /// The offset of `bytes` bytes at `point`, whose first coordinate counts bytes.

@@ -3,6 +3,7 @@
 //! A small launch runs once, with every check. A large one first has a sample of its blocks checked. Their writes
 //! are then undone, and all the blocks run in the optimised build, in which only addresses are checked.
 
+use super::history::History;
 use super::{Build, Machine, ModuleId, stream_race};
 use crate::exec::{self, Run, Sample, Setup};
 use crate::memory::{BufferKind, Global};
@@ -34,6 +35,7 @@ impl Machine {
 
     fn run_launch(&mut self, module: ModuleId, launch: &Launch) -> Result<Outcome, Error> {
         let stream = self.stream_index(launch.stream)?;
+        let kind = (module.0, launch.kernel.to_owned(), launch.grid, launch.block);
         let module = self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;
         let optimised =
             module.optimised.as_ref().filter(|_| module.interchangeable || launch.options.counters);
@@ -45,7 +47,7 @@ impl Machine {
                 && (self.streams.count() > 1 || self.global.shares_with_host()),
         };
         let setup = plan.checked.setup(launch, &self.global)?;
-        let run = plan.run(&mut self.global);
+        let run = plan.run(&mut self.global, self.histories.entry(kind).or_default());
         self.global.keep_changes();
         let Run { mut outcome, uses } = run?;
         self.streams.begin(stream);
@@ -83,10 +85,10 @@ impl Build {
 }
 
 impl Plan<'_> {
-    fn run(&self, global: &mut Global) -> Result<Run, Error> {
+    fn run(&self, global: &mut Global, history: &mut History) -> Result<Run, Error> {
         let options = self.launch.options;
         if !options.checks {
-            return self.run_unchecked(global);
+            return self.run_unchecked(global, options.shortcuts);
         }
         // Counters come from the optimised build, so then even a small launch runs twice.
         let counts_apart = options.counters && !std::ptr::eq(self.checked, self.quick);
@@ -96,15 +98,19 @@ impl Plan<'_> {
         };
         let mut setup = self.checked.setup(&launch, global)?;
         setup.tracks_footprints = self.tracks_footprints;
+        let has_shared_memory = !setup.program.shared.is_empty();
+        let was_ample = options.shortcuts && history.is_ample();
         let sample = match options.sampling {
             None => Sample::Small,
             Some(sampling) => {
                 global.remember_changes();
-                setup.give_up_after = sampling.block_effort;
+                setup.give_up_after = sampling.block_effort.map(|usual| {
+                    if options.shortcuts { history.block_effort(usual, has_shared_memory) } else { usual }
+                });
                 exec::run_sample(&setup, global, sampling.allowance)?
             }
         };
-        let (checked, is_whole) = match sample {
+        let (mut checked, is_whole) = match sample {
             Sample::Whole(run) => (run, true),
             Sample::Part(run) => (run, false),
             Sample::Small => {
@@ -116,19 +122,23 @@ impl Plan<'_> {
                 (exec::run(&setup, global)?, true)
             }
         };
+        history.add(&checked.outcome);
+        checked.outcome.is_abridged =
+            was_ample && checked.outcome.sampled_blocks.is_some_and(|ended| ended < setup.blocks().min(2));
         if checked.outcome.aborted || is_whole && !counts_apart {
             return Ok(checked);
         }
         global.undo_changes();
-        match self.run_unchecked(global) {
+        match self.run_unchecked(global, options.shortcuts && history.allows_lockstep(has_shared_memory)) {
             Ok(quick) => Ok(Run { outcome: merge(checked.outcome, quick.outcome), uses: checked.uses }),
             Err(_) if !checked.outcome.findings.is_empty() => Ok(checked),
             Err(error) => Err(error),
         }
     }
 
-    fn run_unchecked(&self, global: &mut Global) -> Result<Run, Error> {
-        let launch = Launch { options: Options { checks: false, ..self.launch.options }, ..*self.launch };
+    fn run_unchecked(&self, global: &mut Global, shortcuts: bool) -> Result<Run, Error> {
+        let launch =
+            Launch { options: Options { checks: false, shortcuts, ..self.launch.options }, ..*self.launch };
         exec::run(&self.quick.setup(&launch, global)?, global)
     }
 }
@@ -147,6 +157,7 @@ fn merge(checked: Outcome, quick: Outcome) -> Outcome {
         findings,
         cautions: if is_checked { checked.cautions } else { quick.cautions },
         sampled_blocks: checked.sampled_blocks,
+        is_abridged: checked.is_abridged,
         checking_effort: checked.checking_effort,
         ..quick
     }

@@ -1,14 +1,18 @@
 //! The simulated card: its memory, modules and streams.
 
+mod history;
 mod host;
 mod launches;
 mod sampler;
 mod symbols;
 mod transfers;
 
+use std::collections::HashMap;
+
 use crate::memory::{BufferKind, Global, address};
 use crate::race::{Streams, Usage, Use};
 use crate::{Error, Event, Finding, FindingKind, Module, Stream, limits};
+use history::{History, LaunchKind};
 pub use sampler::Sampler;
 
 /// A module loaded on a machine.
@@ -55,6 +59,7 @@ pub struct Machine {
     global: Global,
     modules: Vec<LoadedModule>,
     streams: Streams,
+    histories: HashMap<LaunchKind, History>,
 }
 
 impl Default for Machine {
@@ -66,7 +71,12 @@ impl Default for Machine {
 impl Machine {
     /// A machine with this much global memory.
     pub fn new(memory_limit_bytes: u64) -> Self {
-        Self { global: Global::new(memory_limit_bytes), modules: Vec::new(), streams: Streams::new() }
+        Self {
+            global: Global::new(memory_limit_bytes),
+            modules: Vec::new(),
+            streams: Streams::new(),
+            histories: HashMap::new(),
+        }
     }
 
     /// Allocates unset memory and returns its device address, which is never used again.
