@@ -13,10 +13,4 @@
 #include <math_constants.h>
 #include <sys/types.h>
 
-#ifdef REAL_IS_DOUBLE
-#if REAL_IS_DOUBLE
-typedef double Real;
-#else
-typedef float Real;
-#endif
-#endif
+#include <parlab_real.h>

@@ -5,8 +5,11 @@
 #define PARLAB_WITH_HOST
 #include <parlab_clang.h>
 
-// The C++ library has attributes of this name.
+// The C++ library has attributes of this name. From version 15 on, clang takes it both ways; before that it is dropped.
 #undef __noinline__
+#if __clang_major__ < 15
+#define __noinline__
+#endif
 #include <assert.h>
 #include <math.h>
 #include <stdio.h>
@@ -17,6 +20,7 @@
 #include <new>
 #include <utility>
 
+#include <math_constants.h>
 #include <parlab_promotions.h>
 
 // clang has no managed variables. The runtime keeps the host's copy of a variable with this alignment up to date.
@@ -36,10 +40,3 @@ template <class A, class B, class T = decltype(A() + B())> T min(A a, B b) { ret
 template <class A, class B, class T = decltype(A() + B())> T max(A a, B b) { return (T)a < (T)b ? b : a; }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
-
-#define CUDART_PI_F 3.141592654f
-#define CUDART_PI M_PI
-#define CUDART_INF_F INFINITY
-#define CUDART_INF HUGE_VAL
-#define CUDART_NAN_F NAN
-#define CUDART_NAN ((double)NAN)

@@ -1,13 +1,8 @@
 // What the C headers give a kernel. It comes before every source, so including them changes nothing.
 #pragma once
 
-#ifdef REAL_IS_DOUBLE
-#if REAL_IS_DOUBLE
-typedef double Real;
-#else
-typedef float Real;
-#endif
-#endif
+#include <math_constants.h>
+#include <parlab_real.h>
 
 // <stdint.h>, <stddef.h> and the short names that glibc adds
 typedef signed char int8_t;
@@ -75,7 +70,7 @@ typedef unsigned long ulong;
 #define DBL_EPSILON 2.2204460492503131e-16
 #define DBL_MANT_DIG 53
 
-// <math.h> and <math_constants.h>
+// <math.h>
 #ifdef __clang__
 #define INFINITY __builtin_huge_valf()
 #define NAN __builtin_nanf("")
@@ -100,12 +95,6 @@ typedef unsigned long ulong;
 #define M_2_SQRTPI 1.12837916709551257390
 #define M_SQRT2 1.41421356237309504880
 #define M_SQRT1_2 0.70710678118654752440
-#define CUDART_PI_F 3.141592654f
-#define CUDART_PI M_PI
-#define CUDART_INF_F INFINITY
-#define CUDART_INF HUGE_VAL
-#define CUDART_NAN_F NAN
-#define CUDART_NAN ((double)NAN)
 
 #include <parlab_promotions.h>
 

@@ -37,8 +37,8 @@ mod value;
 
 pub use card::{Card, JUNK_WORD};
 pub use compile::{
-    CLANG_CUDA_FLAGS, Compiled, Compiler, Real, SecondCompiler, Source, Target, clang_device_flags,
-    device_headers_for_clang,
+    CLANG_CUDA_FLAGS, Compiled, Compiler, REAL_HEADER, Real, SecondCompiler, Source, Target,
+    clang_device_flags, device_headers_for_clang,
 };
 pub use device::Device;
 pub use diagnostic::{BuildFailure, Diagnostic, Severity};

@@ -14,11 +14,12 @@ macro_rules! file {
 const RUNTIME: &str = "#include <cuda_runtime.h>\n";
 /// Under clang, what these would declare is in `cuda_runtime.h`.
 const COVERED: &str = "cuda.h cuda_profiler_api.h device_atomic_functions.h device_functions.h device_launch_parameters.h \
-                       driver_types.h math_constants.h vector_functions.h vector_types.h";
+                       driver_types.h vector_functions.h vector_types.h";
 
 /// The headers that stand before the compiler's own, as (name, text).
 pub(super) fn all(compiler: &ProgramCompiler) -> Vec<(&'static str, &'static str)> {
-    let mut headers = vec![file!("parlab_removed.h"), file!("parlab_kernel_file.h")];
+    let mut headers =
+        vec![file!("parlab_removed.h"), file!("parlab_kernel_file.h"), parlab_cuda::REAL_HEADER];
     match compiler {
         ProgramCompiler::Nvcc { .. } => headers.extend([
             ("cuda_runtime.h", "#include_next <cuda_runtime.h>\n#include <parlab_removed.h>\n"),

@@ -14,7 +14,7 @@ mod source;
 use crate::{BuildFailure, Result, Toolchain};
 pub use clang::{CLANG_CUDA_FLAGS, clang_device_flags};
 pub use compiled::Compiled;
-pub use headers::device_headers_for_clang;
+pub use headers::{REAL_HEADER, device_headers_for_clang};
 use invocation::{Build, Invocation};
 pub use source::{Real, Source, Target};
 
