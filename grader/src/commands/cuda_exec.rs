@@ -16,10 +16,11 @@ use parlab_report::program::ProgramReport;
 use parlab_runner::device::spec::{DeviceChoice, SIMULATOR};
 use parlab_sandbox::foreground;
 
-use super::options;
+use super::cuda_options::CudaOptions;
 
 const EXAMPLES: &str = "\
 The exit code is the program's own, or 1 if there is a finding, or 3 if the simulator lacks something that it needs.
+With --json, the program's output is a part of the document.
 
 Examples:
   parlab cuda exec add.cu
@@ -32,36 +33,20 @@ pub struct Exec {
     /// Its sources in CUDA, C++ or C, and any objects or archives; or one program that `parlab nvcc` has built
     #[arg(value_name = "FILE.cu", required = true)]
     files: Vec<String>,
-    /// Look for headers in this folder too
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<String>,
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    define: Vec<String>,
     /// Further flags of nvcc, as in '-O3 -std=c++20 -Xcompiler -fopenmp'
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     flags: Vec<String>,
     /// Count what each line of each kernel does, over every launch
     #[arg(long)]
     profile: bool,
-    /// Write that profile as a page, with pictures of the addresses that a warp touched
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
-    /// Give every check to every block, and not only to a sample of a large launch
-    #[arg(long)]
-    check_all: bool,
     /// Stop the program after this long
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     time_limit: Option<u32>,
     /// Where to run; with --profile, --html or --check-all, `auto` is the simulator
     #[arg(long, value_enum, default_value_t)]
     device: DeviceChoice,
-    /// Fetch nothing from the network
-    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
-    offline: bool,
-    /// Print one JSON document, which holds the program's output, instead of text
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    options: CudaOptions,
     /// The program's arguments
     #[arg(last = true, value_name = "ARG")]
     arguments: Vec<OsString>,
@@ -71,7 +56,7 @@ impl Exec {
     pub fn run(self) -> Result<Exit> {
         foreground::catch_interrupts();
         let report = self.build_and_run().inspect_err(|_| end_if_interrupted())?;
-        if self.json {
+        if self.options.json {
             terminal::print_json(&report)?;
         } else {
             parlab_render::program::text(&report).print_to_stderr();
@@ -81,9 +66,9 @@ impl Exec {
 
     fn build_and_run(&self) -> Result<ProgramReport> {
         let settings = Settings {
-            check_all: self.check_all,
+            check_all: self.options.check_all,
             shortcuts: true,
-            profile: self.profile || self.html.is_some(),
+            profile: self.profile || self.options.html.is_some(),
         };
         let device = match (self.device, settings.check_all || settings.profile) {
             (DeviceChoice::Cuda, true) => {
@@ -92,10 +77,7 @@ impl Exec {
             (_, true) => DeviceChoice::Sim,
             (device, false) => device,
         };
-        if let Some(page) = &self.html {
-            options::refuse_to_replace_source(page)?;
-            files::check_writable(page)?;
-        }
+        self.options.check_page()?;
         let (mut report, program) = self.build(device)?;
         let Some(program) = program else { return Ok(report) };
         let time_limit = self.time_limit.map(|seconds| Duration::from_secs(seconds.into()));
@@ -103,11 +85,11 @@ impl Exec {
             program: &program,
             arguments: &self.arguments,
             settings,
-            captures: self.json,
+            captures: self.options.json,
             time_limit,
         }
         .run(&mut report)?;
-        match &self.html {
+        match &self.options.html {
             Some(_) if report.profiles.is_empty() => {
                 report.notes.push("no page was written, because no kernel ran".into())
             }
@@ -118,7 +100,7 @@ impl Exec {
             }
             None => {}
         }
-        if !self.profile && !self.json {
+        if !self.profile && !self.options.json {
             report.profiles.clear();
         }
         Ok(report)
@@ -141,11 +123,11 @@ impl Exec {
             return Ok((ProgramReport::new("device that it was built for"), Some(only.clone())));
         }
         let request = Request::parse(&self.nvcc_arguments()?)?;
-        let (builder, device) = program::builder(device, &os::cache_folder(), self.offline)?;
+        let (builder, device) = program::builder(device, &os::cache_folder(), self.options.offline)?;
         terminal::progress(&format!("building with {}", builder.compiler));
         let (log, program) = builder.build_in_cache(&request)?;
         terminal::clear_progress();
-        if !self.json {
+        if !self.options.json {
             Text::default().quote("", &log.text).print_to_stderr();
         }
         let mut report = ProgramReport {
@@ -165,8 +147,8 @@ impl Exec {
 
     fn nvcc_arguments(&self) -> Result<Vec<String>> {
         let mut arguments = self.files.clone();
-        arguments.extend(self.include.iter().map(|folder| format!("-I{folder}")));
-        arguments.extend(self.define.iter().map(|name| format!("-D{name}")));
+        arguments.extend(self.options.include.iter().map(|folder| format!("-I{folder}")));
+        arguments.extend(self.options.define.iter().map(|name| format!("-D{name}")));
         for flags in &self.flags {
             arguments.extend(
                 shlex::split(flags).ok_or_else(|| Error::usage("a quote in `--flags` is never closed"))?,

@@ -13,7 +13,8 @@ use parlab_runner::device::arguments::{self, ArgumentSpec, BufferSpec};
 use parlab_runner::device::launch::{Launch, dump_file};
 use parlab_runner::device::spec::DeviceChoice;
 
-use super::options::{self, MachineOptions};
+use super::cuda_options::CudaOptions;
+use super::options::MachineOptions;
 
 const EXAMPLES: &str = "\
 A SPEC is a scalar, as in i32=4096, or a buffer:
@@ -42,12 +43,6 @@ pub struct Run {
     /// The kernel's name in the source; a template with its arguments, as in 'tile<32>'
     #[arg(long, value_name = "NAME")]
     kernel: String,
-    /// Look for headers in this folder too
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
-    /// Define a macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    define: Vec<String>,
     /// Blocks in the grid
     #[arg(long, value_name = "X[,Y,Z]", value_parser = arguments::parse_extent)]
     grid: [u32; 3],
@@ -66,18 +61,12 @@ pub struct Run {
     /// Afterwards, write each buffer to DIR/arg<position>.bin as raw little-endian values
     #[arg(long, value_name = "DIR")]
     dump: Option<PathBuf>,
-    /// Write the profile as a page, with pictures of the addresses that a warp touched
-    #[arg(long, value_name = "FILE")]
-    html: Option<PathBuf>,
     /// Define the type `Real`, as a lab does
     #[arg(long, value_name = "f32|f64")]
     precision: Option<Precision>,
     /// Do not fuse multiplies with adds
     #[arg(long)]
     no_fma: bool,
-    /// Give every check to every block, and not only to a sample of a large launch
-    #[arg(long)]
-    check_all: bool,
     /// The seed of `random`
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -87,12 +76,8 @@ pub struct Run {
     /// Where to run; `auto` is the simulator, and then a card if there is one
     #[arg(long, value_enum, default_value_t)]
     device: DeviceChoice,
-    /// Fetch nothing from the network
-    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
-    offline: bool,
-    /// Print one JSON document instead of text
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    options: CudaOptions,
 }
 
 impl Cuda {
@@ -109,7 +94,7 @@ impl Run {
         let source = self.source()?;
         self.check_outputs()?;
         let context =
-            MachineOptions { device: self.device, offline: self.offline, bundle: None }.context()?;
+            MachineOptions { device: self.device, offline: self.options.offline, bundle: None }.context()?;
         let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
         // An argument may read the very file that it is dumped to, so no launch writes there itself.
         // The device process is told the paths as JSON.
@@ -121,7 +106,7 @@ impl Run {
         let launch = Launch {
             toolchain: gpus.toolchain.clone(),
             simulator: None,
-            check_all: self.check_all,
+            check_all: self.options.check_all,
             ordinal: 0,
             source,
             kernel: self.kernel.clone(),
@@ -135,7 +120,7 @@ impl Run {
         let mut outcome = parlab_engine::launch::run(gpus, self.device, &launch, time_limit)?;
         self.write_outputs(&launch, &mut outcome)?;
         terminal::clear_progress();
-        if self.json {
+        if self.options.json {
             terminal::print_json(&outcome)?
         } else {
             parlab_render::launch::text(&outcome, &launch.source).print()
@@ -154,19 +139,16 @@ impl Run {
             fuse_multiply_add: !self.no_fma,
             include_folders: beside
                 .into_iter()
-                .chain(self.include.iter().map(|folder| files::resolve(folder)))
+                .chain(self.options.include.iter().map(|folder| files::resolve(folder.as_ref())))
                 .collect(),
-            definitions: self.define.clone(),
+            definitions: self.options.define.clone(),
             instances: self.kernel.contains('<').then(|| self.kernel.clone()).into_iter().collect(),
             ..Source::new(name, text)
         })
     }
 
     fn check_outputs(&self) -> Result<()> {
-        if let Some(page) = &self.html {
-            options::refuse_to_replace_source(page)?;
-            files::check_writable(page)?;
-        }
+        self.options.check_page()?;
         self.dump.iter().try_for_each(|folder| files::check_writable(&dump_file(folder, 0)))
     }
 
@@ -178,7 +160,7 @@ impl Run {
                     .map_err(|error| Error::in_file(&file, error))?;
             }
         }
-        match (&self.html, &outcome.profile) {
+        match (&self.options.html, &outcome.profile) {
             (Some(path), Some(profile)) => files::write(
                 path,
                 parlab_render::profile::page(
