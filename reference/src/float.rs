@@ -150,6 +150,7 @@ fn halves(value: f64) -> (f64, f64) {
 
 impl Add for DoubleDouble {
     type Output = Self;
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         let sum = self.high + other.high;
         let share = sum - self.high;
@@ -160,6 +161,7 @@ impl Add for DoubleDouble {
 
 impl Sub for DoubleDouble {
     type Output = Self;
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
         self + Self { high: -other.high, low: -other.low }
     }
@@ -167,6 +169,7 @@ impl Sub for DoubleDouble {
 
 impl Mul for DoubleDouble {
     type Output = Self;
+    #[inline(always)]
     fn mul(self, other: Self) -> Self {
         let product = self.high * other.high;
         let ((a, b), (c, d)) = (halves(self.high), halves(other.high));
@@ -183,6 +186,7 @@ impl Float for DoubleDouble {
     fn to_f64(self) -> f64 {
         self.high
     }
+    #[inline(always)]
     fn rsqrt(self) -> Self {
         // One Newton step doubles the 52 bits of the guess.
         let guess = self.high.rsqrt();

@@ -2,9 +2,9 @@
 
 use std::f64::consts::{PI, TAU};
 
-use super::system::{System, Vector, plus_scaled};
+use super::system::{BODIES_A_TASK, System, Vector, plus_scaled};
 use crate::formats::bodies::{Bodies, MAX_BODIES};
-use crate::{BadInput, Precision, Rng, Settings};
+use crate::{BadInput, Precision, Rng, Settings, parallel};
 
 /// The most steps in a recipe or a run.
 pub(super) const MAX_STEPS: usize = 1_000_000_000_000;
@@ -49,30 +49,59 @@ impl Recipe {
     }
 }
 
-fn in_any_direction(length: f64, rng: &mut Rng) -> Vector {
-    let z = rng.between(-1.0, 1.0);
-    let (sin, cos) = rng.between(0.0, TAU).sin_cos();
+/// The height on a unit sphere, and the angle round its axis.
+fn any_direction(rng: &mut Rng) -> [f64; 2] {
+    [rng.between(-1.0, 1.0), rng.between(0.0, TAU)]
+}
+
+fn in_direction(length: f64, [z, angle]: [f64; 2]) -> Vector {
+    let (sin, cos) = angle.sin_cos();
     let across = (1.0 - z * z).sqrt();
     [across * cos * length, across * sin * length, z * length]
 }
 
-/// A star cluster in equilibrium, with a total energy near -1/4 (Aarseth, Henon and Wielen, 1974).
-fn plummer(masses: &[f64], rng: &mut Rng) -> Bodies {
-    let scale = 3.0 * PI / 16.0;
-    let mut bodies = Bodies::default();
-    for &mass in masses {
+/// What chance decides of one star of a cluster.
+struct Star {
+    mass_within: f64,
+    share_of_escape: f64,
+    place: [f64; 2],
+    heading: [f64; 2],
+}
+
+impl Star {
+    fn draw(rng: &mut Rng) -> Self {
         // The outermost hundredth is left out: it reaches to infinity.
-        let radius = (rng.between(1e-4, 0.99).powf(-2.0 / 3.0) - 1.0).sqrt().recip();
+        let mass_within = rng.between(1e-4, 0.99);
         let share_of_escape = loop {
             let q = rng.between(0.0, 1.0);
             if rng.between(0.0, 0.1) < q * q * (1.0 - q * q).powi(3) * (1.0 - q * q).sqrt() {
                 break q;
             }
         };
-        let speed = share_of_escape * (2.0 / (1.0 + radius * radius).sqrt() / scale).sqrt();
-        bodies.push(mass, in_any_direction(radius * scale, rng), in_any_direction(speed, rng));
+        Self { mass_within, share_of_escape, place: any_direction(rng), heading: any_direction(rng) }
     }
-    bodies
+}
+
+/// A star cluster in equilibrium, with a total energy near -1/4 (Aarseth, Henon and Wielen, 1974).
+fn plummer(masses: &[f64], rng: &mut Rng) -> Bodies {
+    let scale = 3.0 * PI / 16.0;
+    let (mut position, mut velocity) = (vec![[0.0; 3]; masses.len()], vec![[0.0; 3]; masses.len()]);
+    // Drawing is far cheaper than the rest, so it is done twice: first to find where each task's numbers begin.
+    let pieces = position.chunks_mut(BODIES_A_TASK).zip(velocity.chunks_mut(BODIES_A_TASK)).map(|piece| {
+        let start = rng.clone();
+        (0..piece.0.len()).for_each(|_| _ = Star::draw(rng));
+        (piece, start)
+    });
+    parallel::for_each(pieces, |_, ((positions, velocities), mut rng)| {
+        for (position, velocity) in positions.iter_mut().zip(velocities) {
+            let star = Star::draw(&mut rng);
+            let radius = (star.mass_within.powf(-2.0 / 3.0) - 1.0).sqrt().recip();
+            let speed = star.share_of_escape * (2.0 / (1.0 + radius * radius).sqrt() / scale).sqrt();
+            (*position, *velocity) =
+                (in_direction(radius * scale, star.place), in_direction(speed, star.heading));
+        }
+    });
+    Bodies { mass: masses.to_vec(), position, velocity }
 }
 
 /// Two discs on a collision course, one of them tilted. Bodies 0 and 1 are their heavy cores.

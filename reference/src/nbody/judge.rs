@@ -1,9 +1,10 @@
 //! Tells rounding from bugs. `docs/floats.md` gives the reasoning.
 
-use std::sync::Arc;
+use std::ops::Range;
 
-use super::method::{oracle_and_variants, oracle_step};
-use super::system::{State, System, Vector, farthest, minus, norm};
+use super::method::oracle_and_variants;
+use super::sampled::oracle_step;
+use super::system::{BODIES_A_TASK, State, System, Vector, farthest, minus, norm};
 use super::tree;
 use crate::float::peak;
 use crate::{Judgement, Precision, Rng, Tally, Tolerance, parallel};
@@ -68,14 +69,13 @@ impl Judge<'_> {
         let n = self.system.len();
         let u = precision.unit_roundoff();
         let bodies = chosen_bodies(self.system, self.got, guide, seed);
-        let truth = oracle_step(self.system, &bodies);
+        let (truth, total_pulls) = oracle_step(self.system, &bodies);
         let share = self.tolerance.units.unwrap_or(DEFAULT_UNITS) * u * (16.0 + (n as f64).sqrt());
         let position_rounding = |x: f64, v: f64| 8.0 * u * (x.abs() + (v * dt).abs());
-        let kicks = parallel::map(bodies.len(), |row| self.system.total_pull(bodies[row]) * dt.abs());
-        for (row, (&body, kick)) in bodies.iter().zip(kicks).enumerate() {
+        for (row, (&body, total_pull)) in bodies.iter().zip(total_pulls).enumerate() {
             for axis in 0..3 {
                 // The old velocity counts as a term, since a solution may add each pull straight to it.
-                let limit = share * (kick + start.velocity[body][axis].abs());
+                let limit = share * (total_pull * dt.abs() + start.velocity[body][axis].abs());
                 let index = 3 * body + axis;
                 let v = truth.velocity[row][axis];
                 self.compare("velocity", index, v, limit);
@@ -84,18 +84,20 @@ impl Judge<'_> {
             }
         }
         // Every other body must also have moved as its own new velocity says.
-        for body in (0..n).filter(|body| bodies.binary_search(body).is_err()) {
-            for axis in 0..3 {
-                let (x, v) = (start.position[body][axis], self.got.velocity[body][axis]);
-                let limit = position_rounding(x, v) + share * (norm(self.got.velocity[body]) * dt).abs();
-                self.compare(
-                    "position",
-                    3 * body + axis,
-                    x + v * dt,
-                    if limit.is_finite() { limit } else { 0.0 },
-                );
+        let others = parallel::tally(n.div_ceil(BODIES_A_TASK), &|task| {
+            let mut part = Judge { tally: Tally::default(), ..*self };
+            for body in bodies_of(task, n).filter(|body| bodies.binary_search(body).is_err()) {
+                let velocity = self.got.velocity[body];
+                let of_velocity = share * (norm(velocity) * dt).abs();
+                for (axis, (x, v)) in start.position[body].into_iter().zip(velocity).enumerate() {
+                    let limit = position_rounding(x, v) + of_velocity;
+                    let limit = if limit.is_finite() { limit } else { 0.0 };
+                    part.compare("position", 3 * body + axis, x + v * dt, limit);
+                }
             }
-        }
+            part.tally
+        });
+        self.tally = std::mem::take(&mut self.tally).merge(others);
     }
 
     fn many_steps(&mut self) {
@@ -143,6 +145,11 @@ impl Judge<'_> {
     }
 }
 
+/// Which of `n` bodies fall to `task`.
+fn bodies_of(task: usize, n: usize) -> Range<usize> {
+    task * BODIES_A_TASK..n.min((task + 1) * BODIES_A_TASK)
+}
+
 /// The bodies that the oracle computes, ascending.
 fn chosen_bodies(system: &System, got: &State, guide: Option<&State>, seed: u64) -> Vec<usize> {
     let n = system.len();
@@ -152,29 +159,32 @@ fn chosen_bodies(system: &System, got: &State, guide: Option<&State>, seed: u64)
     let mut rng = Rng::named(seed, "bodies to judge");
     let sampled = std::iter::repeat_with(|| rng.below(n)).take(SAMPLED_BODIES);
     let mut bodies: Vec<usize> = (0..END_BODIES).chain(n - END_BODIES..n).chain(sampled).collect();
-    let estimates = guide.map_or_else(|| tree::estimates(system), |guide| estimates_from(system, guide));
-    bodies.extend(suspects(system, got, &estimates));
+    bodies.extend(match guide {
+        Some(guide) => suspects(system, got, &estimate_from(system, guide)),
+        None => {
+            let estimates = tree::estimates(system);
+            suspects(system, got, &|body| estimates[body])
+        }
+    });
     bodies.sort_unstable();
     bodies.dedup();
     bodies
 }
 
 /// Where the pulls cancel, the acceleration is far less than their sizes, so the mean one is added to stand for those.
-fn estimates_from(system: &System, guide: &State) -> Arc<[tree::Estimate]> {
-    let kicks =
-        || guide.velocity.iter().zip(&system.start.velocity).map(|(&after, &before)| minus(after, before));
-    let mean = kicks().map(norm).sum::<f64>() / system.len() as f64;
-    let estimate = |kick: Vector| tree::Estimate {
-        acceleration: kick.map(|along| (along / system.dt) as f32),
-        total_pull: ((norm(kick) + mean) / system.dt.abs()) as f32,
-    };
-    kicks().map(estimate).collect()
+fn estimate_from(system: &System, guide: &State) -> impl Fn(usize) -> tree::Estimate + Sync {
+    let kick = |body: usize| minus(guide.velocity[body], system.start.velocity[body]);
+    let mean = (0..system.len()).map(kick).map(norm).sum::<f64>() / system.len() as f64;
+    move |body| tree::Estimate {
+        acceleration: kick(body).map(|along| (along / system.dt) as f32),
+        total_pull: ((norm(kick(body)) + mean) / system.dt.abs()) as f32,
+    }
 }
 
 /// The bodies whose velocities are furthest from the estimate, as a share of what their limits scale with.
-fn suspects(system: &System, got: &State, estimates: &[tree::Estimate]) -> impl Iterator<Item = usize> {
-    let distance = |(body, estimate): (usize, &tree::Estimate)| {
-        let before = system.start.velocity[body];
+fn suspects(system: &System, got: &State, estimate: &(dyn Fn(usize) -> tree::Estimate + Sync)) -> Vec<usize> {
+    let distance = |body: usize| {
+        let (before, estimate) = (system.start.velocity[body], estimate(body));
         let kick = f64::from(estimate.total_pull) * system.dt.abs();
         let along = |axis: usize| {
             let expected = before[axis] + f64::from(estimate.acceleration[axis]) * system.dt;
@@ -183,7 +193,14 @@ fn suspects(system: &System, got: &State, estimates: &[tree::Estimate]) -> impl 
         // Without its sign, a NaN comes after every number.
         (peak([0, 1, 2].map(along)).abs(), body)
     };
-    let mut ranked: Vec<_> = estimates.iter().enumerate().map(distance).collect();
-    ranked.select_nth_unstable_by(SUSPECTS, |a, b| b.0.total_cmp(&a.0));
-    ranked.into_iter().take(SUSPECTS).map(|(_, body)| body)
+    let furthest = |mut ranked: Vec<(f64, usize)>| {
+        if ranked.len() > SUSPECTS {
+            ranked.select_nth_unstable_by(SUSPECTS, |a, b| b.0.total_cmp(&a.0));
+        }
+        ranked[..ranked.len().min(SUSPECTS)].to_vec()
+    };
+    let n = system.len();
+    let of_tasks =
+        parallel::map(n.div_ceil(BODIES_A_TASK), |task| furthest(bodies_of(task, n).map(distance).collect()));
+    furthest(of_tasks.concat()).into_iter().map(|(_, body)| body).collect()
 }

@@ -146,15 +146,6 @@ impl<T: Float> Simulation<T> {
         };
         steps.iter().map(advance).collect()
     }
-
-    fn first_step(&self, bodies: &[usize]) -> State {
-        let velocity = parallel::map(bodies.len(), |row| self.new_velocity(bodies[row]));
-        let position = bodies
-            .iter()
-            .zip(&velocity)
-            .map(|(&i, &v)| self.add_scaled(self.position[i], v, self.dt).map(T::to_f64));
-        State { position: position.collect(), velocity: velocity.iter().map(|v| v.map(T::to_f64)).collect() }
-    }
 }
 
 /// The states after each of `steps`, which ascend, computed by `method` in the system's own precision.
@@ -170,14 +161,6 @@ pub(super) fn oracle(system: &System, steps: &[usize]) -> Vec<State> {
     match system.precision {
         Precision::F32 => Simulation::<f64>::new(system, PLAIN).states(steps),
         Precision::F64 => Simulation::<DoubleDouble>::new(system, PLAIN).states(steps),
-    }
-}
-
-/// The oracle's state of `bodies` alone after one step.
-pub(super) fn oracle_step(system: &System, bodies: &[usize]) -> State {
-    match system.precision {
-        Precision::F32 => Simulation::<f64>::new(system, PLAIN).first_step(bodies),
-        Precision::F64 => Simulation::<DoubleDouble>::new(system, PLAIN).first_step(bodies),
     }
 }
 

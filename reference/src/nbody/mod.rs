@@ -8,6 +8,7 @@ mod generate;
 mod judge;
 mod method;
 mod mistakes;
+mod sampled;
 mod system;
 #[cfg(test)]
 mod tests;

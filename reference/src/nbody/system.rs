@@ -28,6 +28,27 @@ pub(super) fn farthest(a: &[Vector], b: &[Vector]) -> f64 {
     peak(a.iter().zip(b).map(|(&a, &b)| norm(minus(a, b))))
 }
 
+/// A loop over every body gives each task this many.
+pub(super) const BODIES_A_TASK: usize = 8192;
+
+/// Most of the time goes in touching fresh pages, which threads can share.
+fn vectors(array: &Array) -> Vec<Vector> {
+    fn widen<T: Copy + Into<f64> + Sync>(numbers: &[T]) -> Vec<Vector> {
+        let narrow = numbers.as_chunks::<3>().0;
+        let mut wide = vec![[0.0; 3]; narrow.len()];
+        parallel::for_each(wide.chunks_mut(BODIES_A_TASK), |piece, wide| {
+            let pairs = wide.iter_mut().zip(&narrow[piece * BODIES_A_TASK..]);
+            pairs.for_each(|(wide, narrow)| *wide = narrow.map(T::into));
+        });
+        wide
+    }
+    match array {
+        Array::F32(numbers) => widen(numbers),
+        Array::F64(numbers) => widen(numbers),
+        whole => widen(&whole.to_f64()),
+    }
+}
+
 /// What a simulation changes.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct State {
@@ -37,8 +58,7 @@ pub(super) struct State {
 
 impl State {
     pub fn of(values: &Values) -> Self {
-        let vectors = |name| values.array(name).to_f64().as_chunks().0.to_vec();
-        Self { position: vectors("position"), velocity: vectors("velocity") }
+        Self { position: vectors(values.array("position")), velocity: vectors(values.array("velocity")) }
     }
 
     pub fn to_values(&self, precision: Precision) -> Values {

@@ -162,3 +162,27 @@ fn a_plummer_sphere_has_the_standard_energy() {
     let energy = system.energy(&system.start);
     assert!((energy + 0.25).abs() < 0.02, "{energy}");
 }
+
+#[test]
+fn the_oracle_of_a_few_bodies_agrees_with_that_of_all_across_its_pieces() {
+    for (precision, count) in [(Precision::F32, 8200), (Precision::F64, 300)] {
+        let system = system("plummer", count, 1, precision, 3);
+        let all = super::method::oracle(&system, &[1]).remove(0);
+        let bodies: Vec<usize> = (0..count).rev().step_by(count / 20).collect();
+        let (few, total_pulls) = super::sampled::oracle_step(&system, &bodies);
+        let of = |vectors: &[[f64; 3]]| bodies.iter().map(|&body| vectors[body]).collect();
+        assert!(few.gap(&State { position: of(&all.position), velocity: of(&all.velocity) }) < 1e-14);
+        for (&body, total_pull) in bodies.iter().zip(total_pulls) {
+            assert!((total_pull / system.total_pull(body) - 1.0).abs() < 1e-12, "body {body}");
+        }
+    }
+}
+
+#[test]
+fn a_stored_seed_gives_the_same_large_cluster_as_one_thread_drew() {
+    let start = system("plummer", 20_000, 1, Precision::F64, 1).start;
+    let last = State { position: start.position[19_999..].into(), velocity: start.velocity[19_999..].into() };
+    let position = vec![[-0.085_113_768_057, -0.216_362_821_024, -1.565_015_331_603]];
+    let velocity = vec![[-0.035_856_366_862, -0.496_383_081_888, 0.067_174_949_770]];
+    assert!(last.gap(&State { position, velocity }) < 1e-11, "{last:?}");
+}
