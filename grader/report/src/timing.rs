@@ -94,6 +94,9 @@ pub struct Timing {
     /// Further such inputs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_scored: Vec<String>,
+    /// The input at which fewer threads were timed too, if that is not the scored one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub threads_input: Option<String>,
     pub scored_precision: Option<Precision>,
     /// The rung that earns full points.
     pub par: String,
@@ -154,6 +157,15 @@ impl Timing {
     pub fn for_each_scored_input(&self) -> impl Iterator<Item = Self> {
         let inputs = [&self.scored_input].into_iter().chain(&self.also_scored);
         inputs.map(|input| Self { scored_input: input.clone(), ..self.clone() })
+    }
+
+    /// The same measurements, with the input at which fewer threads were timed as the scored input.
+    #[must_use]
+    pub fn on_threads_input(&self) -> Self {
+        Self {
+            scored_input: self.threads_input.as_ref().unwrap_or(&self.scored_input).clone(),
+            ..self.clone()
+        }
     }
 
     /// The rungs whose times the points follow from.

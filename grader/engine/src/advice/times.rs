@@ -17,7 +17,8 @@ pub fn from_timing(timing: &Timing) -> Vec<Advice> {
     if let Some(mpi) = &timing.mpi {
         return on_ranks(timing, mpi).into_iter().collect();
     }
-    let found = if timing.set_up.is_some() { on_gpu(own, par) } else { on_cpu(timing, own, par) };
+    let found =
+        if timing.set_up.is_some() { on_gpu(own, par) } else { on_cpu(&timing.on_threads_input(), own, par) };
     found.into_iter().collect()
 }
 

@@ -11,7 +11,7 @@ mod techniques;
 
 use counters::Counted;
 use parlab_base::error::{Error, Result};
-use parlab_base::{os, terminal};
+use parlab_base::{os, parallel, terminal};
 use parlab_lab::manifest::TrackPlan;
 use parlab_lab::{Lab, Origin, STUB, Submission, Track};
 use parlab_reference::Observation;
@@ -25,7 +25,7 @@ use crate::context::Context;
 use crate::judge::{self, Checked, Conclusion, Controls};
 use crate::sharing;
 use crate::solution::Solution;
-use crate::timing::{self, Extent};
+use crate::timing::{self, Extent, Rivals};
 
 pub use counters::profile;
 pub use credit::credit;
@@ -186,14 +186,25 @@ impl<'a> Grading<'a> {
             return Ok((Stages { checked, ..Stages::stopped(conclusion) }, observed));
         }
 
-        let counted = match self.plan.counters.as_ref().zip(gpus) {
-            Some((plan, gpus)) => counters::count(&solution, &gpus.toolchain, plan, &checked.cases, seed)?,
-            None => Counted::default(),
+        let count_and_share = || -> Result<Stages> {
+            let counted = match self.plan.counters.as_ref().zip(gpus) {
+                Some((plan, gpus)) => {
+                    counters::count(&solution, &gpus.toolchain, plan, &checked.cases, seed)?
+                }
+                None => Counted::default(),
+            };
+            let stages = Stages { checked, counted, ..Stages::stopped(conclusion) };
+            let sharing =
+                (self.plan.points.parallel > 0.0).then(|| sharing::measure(self.context, &solution, seed));
+            Ok(sharing.transpose()?.into_iter().fold(stages, Stages::shared))
         };
-        let mut stages = Stages { checked, counted, ..Stages::stopped(conclusion) };
-        if self.plan.points.parallel > 0.0 {
-            stages = stages.shared(sharing::measure(self.context, &solution, seed)?);
-        }
+        // The simulator's counts do not depend on the machine's load, so the card is made ready meanwhile.
+        let is_for_card = gpus.is_some() && !solution.is_simulated() && self.lab.stored_seed().is_none();
+        let on_card = self.plan.timing.as_ref().filter(|_| depth == Depth::Speed && is_for_card);
+        let rivals = |plan| Rivals::build(self.context, &solution, plan, Extent::Plots);
+        let (stages, started) =
+            parallel::beside(count_and_share, || on_card.map(|plan| rivals(plan)?.started(self.lab)));
+        let stages = stages?;
         let is_timed = depth == Depth::Speed && stages.verdict() == Verdict::Passed;
         let stages = match self.plan.timing.as_ref().filter(|_| is_timed) {
             Some(_) if self.lab.stored_seed().is_some() => {
@@ -202,7 +213,8 @@ impl<'a> Grading<'a> {
             }
             Some(plan) if !solution.is_simulated() => {
                 terminal::stage(&format!("{} {}: every case passed; timing", self.lab.name, self.track));
-                stages.timed(timing::time(self.context, solution, plan, seed, Extent::Plots)?)
+                let rivals = started.unwrap_or_else(|| rivals(plan))?;
+                stages.timed(timing::time(self.context, solution, rivals, plan, seed)?)
             }
             _ => stages,
         };

@@ -9,7 +9,7 @@ use crate::cases::Selection;
 use crate::context::Context;
 use crate::judge::{self, Conclusion, Controls};
 use crate::solution::Solution;
-use crate::timing::{self, Extent, TimingOutcome};
+use crate::timing::{self, Extent, Rivals, TimingOutcome};
 
 /// Times `solution`, which has passed the cases of `selection` as `passed_as`, for its score. Returns also the build
 /// that was timed: one that stands in for a miscompiled build must first pass those cases too.
@@ -30,7 +30,8 @@ pub fn time_for_score<'a>(
                     return Ok(Attempt::new(conclusion, observed, None));
                 }
             }
-            Ok(match timing::time(context, solution, plan, seed, Extent::Score)? {
+            let rivals = Rivals::build(context, &solution, plan, Extent::Score)?;
+            Ok(match timing::time(context, solution, rivals, plan, seed)? {
                 TimingOutcome::Failed(conclusion) => Attempt::new(*conclusion, Vec::new(), None),
                 outcome => Attempt::new(Conclusion::passed(), Vec::new(), Some(outcome)),
             })

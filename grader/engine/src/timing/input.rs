@@ -26,6 +26,8 @@ pub struct TimedInput {
     pub slow_samples: usize,
     /// Those whose times earn nobody any points. They get fewer samples.
     pub brief: Vec<String>,
+    /// Sampling ends after [`FEW_SAMPLES`] if everyone's slowest is less than this share above their fastest.
+    pub agreement: f64,
     /// For one call.
     pub time_limit: Duration,
     /// A measurement of this input with no samples and no name.
@@ -71,6 +73,7 @@ impl TimedInput {
             samples: FEW_SAMPLES,
             slow_samples: FEW_SAMPLES,
             brief: Vec::new(),
+            agreement: 0.0,
             time_limit: lab.manifest.limits.case(false),
             blank,
             input_bytes: example.size_bytes(),

@@ -14,7 +14,7 @@ use parlab_base::error::{Error, Result};
 use parlab_base::os;
 use parlab_base::parallel::in_parallel;
 use parlab_lab::manifest::{Clock, SpeedScale, TimingPlan};
-use parlab_lab::{BASELINE, REFERENCE, Submission, Track};
+use parlab_lab::{BASELINE, Lab, REFERENCE, Submission, Track};
 use parlab_reference::Precision;
 use parlab_report::{SOLUTION, Timeline, Timing};
 use parlab_runner::Call;
@@ -36,43 +36,67 @@ pub enum TimingOutcome {
     Abandoned(String),
 }
 
-/// Builds the rungs and the baseline that `extent` needs, and times `solution` beside them.
+/// The rungs and the baseline that a solution is timed beside.
+pub struct Rivals<'a> {
+    timed: Vec<TimedSolution<'a>>,
+    /// It has no measurements yet.
+    ladder: Timing,
+    extent: Extent,
+}
+
+impl<'a> Rivals<'a> {
+    /// Builds those that `extent` needs.
+    pub fn build(
+        context: &Context,
+        solution: &Solution<'a>,
+        plan: &TimingPlan,
+        extent: Extent,
+    ) -> Result<Self> {
+        let Solution { lab, track, .. } = *solution;
+        let rungs = lab.ladder(track)?;
+        let ladder = ladder(solution, &rungs, plan)?;
+        let mut others: Vec<_> = rungs
+            .into_iter()
+            .filter(|rung| Some(rung.label()) != ladder.same_as.as_deref())
+            .filter(|rung| {
+                extent == Extent::Plots
+                    || rung.label() == REFERENCE
+                    || ladder.standards().contains(&rung.label())
+            })
+            .map(|rung| (rung, track))
+            .collect();
+        others.push((lab.shipped(BASELINE)?, lab.baseline_track()));
+        let build = |(other, track): &(Submission, Track)| {
+            let built = Solution::require(context, lab, other, *track, &solution.lease)?;
+            Ok(TimedSolution { is_trusted: true, ..TimedSolution::new(other.label(), built) })
+        };
+        Ok(Self { timed: in_parallel(&others, build).into_iter().collect::<Result<_>>()?, ladder, extent })
+    }
+
+    /// Opens their devices ahead of the timing, which takes over a second.
+    pub fn started(mut self, lab: &Lab) -> Result<Self> {
+        start::together(&mut self.timed, |name| self.extent.precisions(lab, name))?;
+        Ok(self)
+    }
+}
+
+/// Times `solution` beside `rivals`.
 pub fn time<'a>(
     context: &'a Context,
     solution: Solution<'a>,
+    rivals: Rivals<'a>,
     plan: &TimingPlan,
     seed: u64,
-    extent: Extent,
 ) -> Result<TimingOutcome> {
-    let Solution { lab, track, .. } = solution;
-    let rungs = lab.ladder(track)?;
-    let ladder = ladder(&solution, &rungs, plan)?;
-    let mut others: Vec<_> = rungs
-        .into_iter()
-        .filter(|rung| Some(rung.label()) != ladder.same_as.as_deref())
-        .filter(|rung| {
-            extent == Extent::Plots || rung.label() == REFERENCE || ladder.standards().contains(&rung.label())
-        })
-        .map(|rung| (rung, track))
-        .collect();
-    others.push((lab.shipped(BASELINE)?, lab.baseline_track()));
-    let build = |(other, track): &(Submission, Track)| {
-        let built = Solution::require(context, lab, other, *track, &solution.lease)?;
-        Ok(TimedSolution { is_trusted: true, ..TimedSolution::new(other.label(), built) })
-    };
-    let others = in_parallel(&others, build).into_iter().collect::<Result<_>>()?;
-    time_beside(solution, &mut Controls::new(context), others, plan, seed, extent, ladder)
+    time_beside(solution, &mut Controls::new(context), rivals, plan, seed)
 }
 
-/// `ladder` is a timing that has no measurements yet.
 fn time_beside<'a>(
     solution: Solution<'a>,
     controls: &mut Controls<'a>,
-    mut timed: Vec<TimedSolution<'a>>,
+    Rivals { mut timed, ladder, extent }: Rivals<'a>,
     plan: &TimingPlan,
     seed: u64,
-    extent: Extent,
-    ladder: Timing,
 ) -> Result<TimingOutcome> {
     let Solution { lab, track, .. } = solution;
     timed.insert(0, TimedSolution::new(SOLUTION, solution));

@@ -9,7 +9,7 @@ use crate::trial::FailedTrial;
 /// A call that takes longer than this is slow.
 const SLOW_SECONDS: f64 = 0.25;
 /// A brief measurement ends once its samples have taken this long. A warm first call that takes twice that is all of it.
-const BRIEF_SECONDS: f64 = 0.05;
+const BRIEF_SECONDS: f64 = 0.02;
 
 /// Something that can be timed.
 pub trait Sampler {
@@ -110,9 +110,19 @@ pub fn take_turns(
                 }
             }
         }
+        let mut counted = results.iter().flatten().filter(|one| !input.brief.contains(&one.solution));
+        if turn >= FEW_SAMPLES && counted.all(|measurement| range(measurement) < input.agreement) {
+            break;
+        }
     }
     input.drop_batch();
     Ok(results)
+}
+
+/// How far the slowest sample lies above the fastest, as a share of that.
+fn range(measurement: &Measurement) -> f64 {
+    let times = measurement.judged_times().into_iter();
+    times.clone().fold(0.0, f64::max) / times.fold(f64::INFINITY, f64::min) - 1.0
 }
 
 /// One measurement for each sampler, unless any of them fails.

@@ -1,6 +1,5 @@
-//! Opens several solutions' devices and compiles their kernels side by side, before any of them is timed.
+//! Opens and closes several solutions' devices side by side, while none of them is timed.
 
-use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use parlab_base::error::{OrMachine, Result};
@@ -10,8 +9,8 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::timed_solution::TimedSolution;
 
-/// Each holds a context on the card until it has been timed.
-pub(super) const AT_ONCE: usize = 3;
+/// Each holds a context on the card until it has been timed. Any further ones start with their first timed call.
+const AT_ONCE: usize = 6;
 
 /// A process ends with the thread that started it, so these threads never end.
 fn threads() -> Result<&'static ThreadPool> {
@@ -19,28 +18,36 @@ fn threads() -> Result<&'static ThreadPool> {
     if let Some(pool) = POOL.get() {
         return Ok(pool);
     }
-    let pool = ThreadPoolBuilder::new().num_threads(AT_ONCE + 1).build().or_machine("start threads")?;
+    let pool = ThreadPoolBuilder::new().num_threads(AT_ONCE).build().or_machine("start threads")?;
     Ok(POOL.get_or_init(|| pool))
 }
 
-/// Calls each that has a device on the lab's first case. One that fails is left for its timed calls to tell of.
-pub(super) fn together<'a: 'b, 'b>(
-    solutions: impl Iterator<Item = &'b mut TimedSolution<'a>>,
-    precisions: impl IntoIterator<Item = Option<Precision>>,
+/// Calls each that has a device on the lab's first case, in the precisions that `needs` gives for its name, which compiles
+/// its kernels. One that fails is left for its timed calls to tell of.
+pub(super) fn together(
+    solutions: &mut [TimedSolution],
+    needs: impl Fn(&str) -> Vec<Option<Precision>>,
 ) -> Result<()> {
-    let on_devices: Vec<_> =
-        solutions.map(|timed| &mut timed.solution).filter(|one| one.device_name().is_some()).collect();
-    let Some(lab) = on_devices.first().map(|solution| solution.lab) else { return Ok(()) };
-    let first_case = |precision| lab.inputs(&lab.manifest.cases[0], precision, 0, 0);
-    let inputs: Vec<_> =
-        BTreeSet::from_iter(precisions).into_iter().map(first_case).collect::<Result<_>>()?;
+    let mut jobs = Vec::new();
+    for timed in solutions.iter_mut().filter(|timed| timed.solution.device_name().is_some()).take(AT_ONCE) {
+        let lab = timed.solution.lab;
+        let first_case = |precision| lab.inputs(&lab.manifest.cases[0], precision, 0, 0);
+        let inputs: Vec<_> = needs(&timed.name).into_iter().map(first_case).collect::<Result<_>>()?;
+        jobs.push((&mut timed.solution, inputs));
+    }
     threads()?.in_place_scope(|scope| {
-        for solution in on_devices {
-            scope.spawn(|_| {
+        for (solution, inputs) in jobs {
+            scope.spawn(move |_| {
                 let call = Call::within(solution.case_limit());
                 inputs.iter().for_each(|inputs| drop(solution.outputs(inputs, &call)));
             });
         }
     });
+    Ok(())
+}
+
+/// Ends their processes. Giving back a context and large arrays takes a tenth of a second or more.
+pub(super) fn stop<'a: 'b, 'b>(solutions: impl Iterator<Item = &'b mut TimedSolution<'a>>) -> Result<()> {
+    threads()?.in_place_scope(|scope| solutions.for_each(|timed| scope.spawn(|_| timed.solution.stop())));
     Ok(())
 }

@@ -13,7 +13,7 @@ use super::input::{FEW_SAMPLES, MANY_SAMPLES, TimedInput};
 use super::sampling::{OnFailure, take_turns};
 use super::schedule::Extent;
 use super::timed_solution::TimedSolution;
-use super::{TimingOutcome, time_beside};
+use super::{Rivals, TimingOutcome, time_beside};
 use crate::testing::{self, doubled, right};
 
 /// Times `own` on four cores, beside `reference` and a baseline that takes 8 ms a value.
@@ -31,11 +31,9 @@ fn timed(own: FakeExecutor, reference: FakeExecutor) -> TimingOutcome {
     time_beside(
         testing::solution(&lab, own),
         &mut crate::judge::Controls::default(),
-        others.into(),
+        Rivals { timed: others.into(), ladder, extent: Extent::Plots },
         plan,
         1,
-        Extent::Plots,
-        ladder,
     )
     .unwrap()
 }
@@ -61,12 +59,33 @@ fn half_of_pars_speed_earns_its_share_of_the_points() {
     assert_eq!((score.earned, score.withheld), (5.0, 0.0));
 }
 
+/// Right, and slower by the share `noise` in every other sample.
+fn unsteady(seconds_each: f64, noise: f64) -> FakeExecutor {
+    FakeExecutor::new(move |inputs, _, earlier| {
+        let seconds = seconds_each * inputs.count("n") as f64 * (1.0 + noise * (earlier % 2) as f64);
+        Ok((doubled(inputs, 0), Duration::from_secs_f64(seconds)))
+    })
+}
+
+/// The calls in a sample and the samples, of the solution and of par at the scored size.
+fn shapes(own: FakeExecutor, reference: FakeExecutor) -> [(usize, usize); 2] {
+    let timing = measured(own, reference);
+    [SOLUTION, REFERENCE]
+        .map(|name| timing.scored(name).map(|one| (one.calls_per_sample, one.samples.len())).unwrap())
+}
+
 #[test]
 fn quick_calls_are_timed_in_batches_and_slow_ones_get_few_samples() {
-    let timing = measured(right(1e-6), right(1e-3));
-    let shape = |name| timing.scored(name).map(|scored| (scored.calls_per_sample, scored.samples.len()));
-    assert_eq!(shape(SOLUTION), Some((10, MANY_SAMPLES)));
-    assert_eq!(shape(REFERENCE), Some((1, FEW_SAMPLES)));
+    assert_eq!(shapes(right(1e-6), unsteady(1e-3, 0.05)), [(10, MANY_SAMPLES), (1, FEW_SAMPLES)]);
+}
+
+#[test]
+fn sampling_ends_early_only_if_everyones_samples_agree() {
+    for (noises, samples) in
+        [([0.005, 0.005], FEW_SAMPLES), ([0.02, 0.0], MANY_SAMPLES), ([0.0, 0.02], MANY_SAMPLES)]
+    {
+        assert_eq!(shapes(unsteady(4e-5, noises[0]), unsteady(2e-5, noises[1])), [(1, samples); 2]);
+    }
 }
 
 /// The time at the scored size of one that takes `set_up` and then `seconds_each` for each value, whether that is an
@@ -106,10 +125,13 @@ fn one_that_is_tried_for_want_of_an_estimate_does_not_fail_for_being_slow() {
 }
 
 #[test]
-fn the_solution_is_timed_on_fewer_threads_too() {
-    let threads: Vec<_> =
-        measured(right(1e-4), right(1e-4)).scaling(SOLUTION).iter().map(|point| point.0).collect();
-    assert_eq!(threads, [1.0, 2.0, 3.0, 4.0]);
+fn the_solution_is_timed_on_fewer_threads_too_and_a_slow_one_on_a_smaller_input() {
+    for (seconds_each, size) in [(1e-4, 1000.0), (1e-3, 100.0)] {
+        let timing = measured(right(seconds_each), right(1e-4)).on_threads_input();
+        let threads: Vec<_> = timing.scaling(SOLUTION).iter().map(|point| point.0).collect();
+        assert_eq!((threads, timing.scored(SOLUTION).unwrap().size), (vec![1.0, 2.0, 3.0, 4.0], size));
+        assert!(timing.scored(BASELINE).is_some());
+    }
 }
 
 #[test]

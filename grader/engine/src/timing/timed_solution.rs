@@ -17,6 +17,9 @@ use crate::trial::{FailedTrial, Trial};
 /// Starting and stopping a solution takes about 0.1 ms, so quick calls are timed in batches this long.
 const BATCH_SECONDS: f64 = 0.010;
 
+/// The same where no points follow from the time.
+const BRIEF_BATCH_SECONDS: f64 = 0.005;
+
 const MAX_BATCH_CALLS: usize = 256;
 
 /// The inputs of a batch, for each core: more cores make calls quicker, and come with more memory.
@@ -56,14 +59,15 @@ impl Sampler for TimedSolution<'_> {
         terminal::progress(&format!("{} {track}: timing {} on {}", lab.name, self.name, input.blank.input));
         let most = (BATCH_BYTES_PER_CORE * input.cores / input.input_bytes.max(1)).clamp(1, MAX_BATCH_CALLS);
         let is_warm = self.largest_input.is_some_and(|bytes| input.input_bytes <= bytes + FEW_PAGES_BYTES);
+        let batch = if input.brief.contains(&self.name) { BRIEF_BATCH_SECONDS } else { BATCH_SECONDS };
         let mut calls = 1;
         let mut round = 0;
         loop {
             let sample = self.run(input, calls, WARM_UP, round == 0)?;
             let seconds = sample.seconds;
-            let wanted = ((BATCH_SECONDS / seconds).ceil() as usize).clamp(1, most);
+            let wanted = ((batch / seconds).ceil() as usize).clamp(1, most);
             // The first call pays for page faults, so it may hide that a batch is needed.
-            let may_be_quicker = round == 0 && most > 1 && seconds < 10.0 * BATCH_SECONDS;
+            let may_be_quicker = round == 0 && most > 1 && seconds < if is_warm { 2.0 } else { 10.0 } * batch;
             if round == 4 || (2 * wanted <= 3 * calls && !may_be_quicker) {
                 return Ok(Pace { calls_per_sample: calls, seconds, sample: is_warm.then_some(sample) });
             }

@@ -36,7 +36,7 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
         charts.extend(if timing.set_up.is_some() {
             plotter.gpu_time(timing)
         } else {
-            plotter.speedup(timing)
+            plotter.speedup(&timing.on_threads_input())
         });
         charts.extend(plotter.ladders(track, timing));
     }
