@@ -123,7 +123,7 @@ impl Assignment {
 
     /// The rubric of `track`.
     pub fn points(&self, track: Track) -> Points {
-        self.lab.plan(track).map(|plan| plan.points.clone()).unwrap_or_default()
+        self.lab.points(track)
     }
 
     /// The rubric of `track` in an autograder.

@@ -97,8 +97,7 @@ impl RubricChanges {
 
     pub fn apply(&self, lab: &Lab, track: Track) -> Points {
         let is_old = self.0.get(&track).is_some_and(|change| change.get_ref().is_first_rubric());
-        let own = lab.plan(track).map(|plan| plan.points.clone()).unwrap_or_default();
-        self.change(track, if is_old { lab.first_points(track) } else { own })
+        self.change(track, if is_old { lab.first_points(track) } else { lab.points(track) })
     }
 
     /// `own`, with every key that the file gives for `track`.

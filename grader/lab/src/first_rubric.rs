@@ -15,9 +15,7 @@ impl Lab {
     /// The points of `track` then. A lab of one's own has the same as ever.
     pub fn first_points(&self, track: Track) -> Points {
         let [correct, speed, counters] = match (self.name.as_str(), track) {
-            _ if !self.is_built_in() => {
-                return self.plan(track).map(|plan| plan.points.clone()).unwrap_or_default();
-            }
+            _ if !self.is_built_in() => return self.points(track),
             ("sobel-batch", Track::Cpu) => [25.0, 15.0, 0.0],
             ("sobel-batch", _) => [30.0, 21.0, 9.0],
             (_, Track::Cpu) => [30.0, 20.0, 0.0],

@@ -12,6 +12,7 @@ use crate::definition::Definition;
 use crate::folder::Folder;
 use crate::layout;
 use crate::manifest::{Case, Manifest, TrackPlan};
+use crate::points::Points;
 use crate::track::Track;
 
 /// A lab's folder, its `lab.toml`, and the code that knows what is right in it.
@@ -48,6 +49,11 @@ impl Lab {
             let tracks: Vec<_> = self.tracks().map(Track::name).collect();
             Error::usage(format!("{} has no {track} track; it has {}", self.name, format::listed(&tracks)))
         })
+    }
+
+    /// The rubric of `track`. A track that it lacks has no points.
+    pub fn points(&self, track: Track) -> Points {
+        self.plan(track).map(|plan| plan.points.clone()).unwrap_or_default()
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = Track> {
