@@ -294,6 +294,23 @@ fn a_class_is_graded_with_its_ranks_confined() {
 }
 
 #[test]
+fn an_overflow_inside_the_standard_library_has_its_line_on_a_confined_rank_too() {
+    if !has_mpi() {
+        return;
+    }
+    let start = "\n    if world.rank() == root {";
+    let source = edited(
+        &shipped(LINEAR),
+        start,
+        &format!("\n    if (15 + world.size() as u8).pow(2) < 99 {{ return; }}{start}"),
+    );
+    let line = source.lines().position(|line| line.contains(".pow(")).unwrap() + 1;
+    let ran = student(&source).run("check mpi-broadcast --case one-byte --confined --json").code(1);
+    let message = ran.track()["message"].to_string();
+    assert!(message.contains(&format!("mpi.rs:{line}: attempt to ")), "{message}");
+}
+
+#[test]
 fn a_layout_that_cannot_be_run_is_refused_with_its_line() {
     let sandbox = Sandbox::new();
     let refusal = |(from, to): (&str, &str)| {

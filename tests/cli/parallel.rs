@@ -46,6 +46,11 @@ pub fn sobel(input: &[u8], output: &mut [u8], width: usize, height: usize) {
             done.store(true, SeqCst);
         });
     };
+    let whole = || {
+        let mut own = vec![0; width * height];
+        strip(0, &mut own);
+        own
+    };
     let (lock, turn) = (Mutex::new(()), AtomicUsize::new(0));
     match if height > 100 { WAY.as_str() } else { "" } {
         "a thread a core" => on_threads(thread::available_parallelism().unwrap().get(), output, &|_, work| work()),
@@ -66,6 +71,26 @@ pub fn sobel(input: &[u8], output: &mut [u8], width: usize, height: usize) {
         }),
         "spinners" => beside_seven(output, &|done| while !done.load(SeqCst) { spin_loop() }),
         "copies" => beside_seven(output, &|_| strip(0, black_box(&mut vec![0; width * height]))),
+        "the whole job on four threads" => thread::scope(|scope| {
+            let copies = [(); 4].map(|()| scope.spawn(whole));
+            output.copy_from_slice(&copies.map(|copy| copy.join().unwrap())[2]);
+        }),
+        "the whole job in six tasks" => {
+            output.copy_from_slice(&(0..6).into_par_iter().map(|_| whole()).collect::<Vec<_>>()[0])
+        }
+        "rows that are collected" => {
+            let own = |y| {
+                let mut own = vec![0; width];
+                row((y, &mut own));
+                own
+            };
+            output.copy_from_slice(&(0..height).into_par_iter().map(own).collect::<Vec<_>>().concat())
+        }
+        "a copy of the input" => {
+            let (input, mut own) = (input.to_vec(), vec![0; width * height]);
+            own.par_chunks_mut(width).enumerate().for_each(|(y, row)| filter(&input, row, y, width));
+            output.copy_from_slice(&own)
+        }
         "padding" => {
             (0..64).into_par_iter().for_each(|_| (0..width * height).for_each(|turn| _ = black_box(turn)));
             strip(0, output);
@@ -96,11 +121,16 @@ fn assert_earns(sandbox: &Sandbox, arguments: &str, way: &str, range: std::ops::
     assert!(range.contains(&points), "{way} earned {points}: {}", track["parallel"]);
 }
 
-#[test]
-fn threads_earn_for_work_that_they_share_and_not_for_looking_busy() {
+fn sobel_in_many_ways() -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.copy("labs/sobel/stub", "edges/stub").write("edges/lab.toml", SOBEL_LAB);
     sandbox.write("mine/cpu.rs", edited(SOBEL, "WAY_FILE", sandbox.path("way").to_str().unwrap()));
+    sandbox
+}
+
+#[test]
+fn threads_earn_for_work_that_they_share_and_not_for_looking_busy() {
+    let sandbox = sobel_in_many_ways();
     let shared = ["a thread a core", "four threads", "a queue"].map(|way| (way, 15.0..=15.0));
     let unshared = ["one chunk", "a lock around all", "spinning for a turn", "spinners", "copies", "padding"];
     for (way, range) in
@@ -109,6 +139,50 @@ fn threads_earn_for_work_that_they_share_and_not_for_looking_busy() {
         sandbox.write("way", way);
         assert_earns(&sandbox, "./edges --dir mine", way, range);
     }
+}
+
+#[test]
+fn work_in_arrays_of_ones_own_earns_unless_each_holds_the_whole_job() {
+    let sandbox = sobel_in_many_ways();
+    for (way, points) in [
+        ("rows that are collected", 15.0),
+        ("a copy of the input", 15.0),
+        ("the whole job on four threads", 0.0),
+        ("the whole job in six tasks", 0.0),
+    ] {
+        sandbox.write("way", way);
+        assert_earns(&sandbox, "./edges --dir mine", way, points..=points);
+    }
+}
+
+/// Most of an input can change without a change to its largest value, and yet all of it must be read.
+#[test]
+fn reading_values_that_do_not_decide_the_answer_is_still_work() {
+    let sandbox = Sandbox::new();
+    let manifest = r#"
+        format = 1
+        kind = "custom"
+        title = "The largest"
+        problem.function = "largest"
+        problem.parameters = [
+            { name = "values", type = "u8", shape = ["n"] },
+            { name = "top", type = "u8", shape = [1], role = "out" },
+        ]
+        problem.size = { count = "n", unit = "values" }
+        problem.work = { count = "n", unit = "values" }
+        tracks.cpu = { files = ["cpu.rs"], points = { parallel = 15 }, parallel.input = { n = 1_000_000 } }
+        case = [{ name = "few", input = { n = 5 } }]
+    "#;
+    let source = |walk: &str| {
+        let slowly = "|&value| (0..64).fold(value, |value, _| std::hint::black_box(value))";
+        format!(
+            "#[allow(unused_imports)] use rayon::prelude::*;
+             pub fn largest(values: &[u8], top: &mut [u8]) {{ top[0] = values.{walk}().map({slowly}).max().unwrap(); }}"
+        )
+    };
+    sandbox.write("top/lab.toml", manifest).write("top/baseline/cpu.rs", source("iter"));
+    sandbox.write("top/stub/cpu.rs", "").write("mine/cpu.rs", source("par_iter"));
+    assert_earns(&sandbox, "./top --dir mine", "a maximum", 15.0..=15.0);
 }
 
 #[test]

@@ -30,6 +30,7 @@ pub const SOURCE: &[(&str, &str)] = &[
     ("harness.rs", include_str!("harness.rs")),
     ("harness/interrupts.rs", include_str!("harness/interrupts.rs")),
     ("harness/sampling.rs", include_str!("harness/sampling.rs")),
+    ("harness/sampling/decoy.rs", include_str!("harness/sampling/decoy.rs")),
     ("harness/sampling/lockstep.rs", include_str!("harness/sampling/lockstep.rs")),
     ("harness/sampling/needed.rs", include_str!("harness/sampling/needed.rs")),
     ("harness/sampling/ticks.rs", include_str!("harness/sampling/ticks.rs")),

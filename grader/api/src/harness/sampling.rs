@@ -4,6 +4,7 @@
 //! others get as far as they can, even on one core. The threads that are then computing shared that period. A thread
 //! that waits for a lock, for a task or for another thread is in a system call, and does not count.
 
+mod decoy;
 mod lockstep;
 mod needed;
 mod ticks;
@@ -20,6 +21,9 @@ use crate::wire::{CallBatch, Effort};
 pub const TOGETHER: &str = "parlab-sample-together";
 /// The tunable that asks instead for the work that the answer needs: the microseconds beyond which it is of no interest.
 pub const NEEDED: &str = "parlab-sample-needed";
+/// Beside that one, these ask for a decoy: the microseconds of work from which it is shown, and until which. The arrays of
+/// the first such job are the decoy.
+pub const DECOY: [&str; 2] = ["parlab-decoy-from", "parlab-decoy-until"];
 
 /// How many periods a thread that was computing sleeps for.
 const HELD_PERIODS: u32 = 3;
@@ -55,6 +59,11 @@ fn tunable(job: &CallBatch, name: &str) -> Option<u32> {
     job.tunables.iter().find(|tunable| tunable.name == name).map(|tunable| tunable.value)
 }
 
+fn this_thread() -> usize {
+    // SAFETY: this only reads the thread's own number.
+    unsafe { libc::pthread_self() as usize }
+}
+
 /// The processor time of all of this process's threads, in nanoseconds.
 pub fn process_time() -> u64 {
     read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
@@ -77,6 +86,8 @@ pub(super) fn prepare(job: &CallBatch) {
         let has_fine_clock = (0..100).filter(|_| thread_time() != thread_time()).count() > 10;
         #[cfg(target_os = "linux")]
         keep_to_this_core();
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        keep_freed_memory();
         let period = ticks::install(on_tick);
         SETTING.get_or_init(|| Setting { period, has_fine_clock, cores: job.threads });
     }
@@ -95,17 +106,35 @@ fn keep_to_this_core() {
     }
 }
 
+/// What a fresh page costs varies severalfold with the machine and its load, so later calls get the first one's pages.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn keep_freed_memory() {
+    // A thread's heap grows in parts of 64 MiB, and an empty part stays only if the padding would not fit the one before.
+    for (option, value) in
+        [(libc::M_MMAP_MAX, 0), (libc::M_TRIM_THRESHOLD, i32::MAX), (libc::M_TOP_PAD, 64 << 20)]
+    {
+        // SAFETY: these only tune the allocator.
+        unsafe { libc::mallopt(option, value) };
+    }
+}
+
 /// Runs `work`, which uses `arena`, and returns what it took too if this process is sampled.
 pub(super) fn during<T>(job: &CallBatch, arena: usize, work: impl FnOnce() -> T) -> (T, Option<Effort>) {
     if SETTING.get().is_none() {
         return (work(), None);
     }
-    let watch = needed::Watch::begin(job, arena, tunable(job, NEEDED));
+    let nanoseconds = |name| tunable(job, name).map(|microseconds| u64::from(microseconds) * 1000);
+    let stretch = nanoseconds(DECOY[0]).zip(nanoseconds(DECOY[1]));
+    let watch = needed::Watch::begin(job, arena, nanoseconds(NEEDED).filter(|_| stretch.is_none()));
+    let decoy = stretch.zip(nanoseconds(NEEDED));
+    let decoy = decoy.map(|((from, until), enough)| decoy::Decoy::begin(job, arena, from..until, enough));
     IS_IN_CALL.store(true, Relaxed);
     let outcome = work();
     IS_IN_CALL.store(false, Relaxed);
     let [work, chain, serial] = [&WORK, &CHAIN, &SERIAL].map(|sum| sum.swap(0, Relaxed));
-    (outcome, Some(Effort { work, chain, serial, needed: watch.map_or(work, |watch| watch.end(work)) }))
+    let (needed, unchanged) = watch.map_or((work, 0), |watch| watch.end(work));
+    let misled = decoy.map_or(0, |decoy| decoy.end(work));
+    (outcome, Some(Effort { work, chain, serial, needed, unchanged, misled }))
 }
 
 /// The cores that a sampled process is told of; `None` in any other.
@@ -127,6 +156,9 @@ pub(super) fn starting_thread(create: impl FnOnce() -> i32) -> i32 {
 pub(super) fn run_thread<T>(body: impl FnOnce() -> T) -> T {
     static STARTED: AtomicU32 = AtomicU32::new(0);
     let Some(setting) = SETTING.get() else { return body() };
+    if let Some(decoy) = decoy::current() {
+        decoy.take_turn(HELD_PERIODS * setting.period);
+    }
     // The first stop comes at any point of the period, so that threads which end sooner are seen in proportion.
     let sixteenths = STARTED.fetch_add(7, Relaxed) % 16 + 1;
     let outcome = ticks::with_timer(setting.period * sixteenths / 16, body);
@@ -137,6 +169,9 @@ pub(super) fn run_thread<T>(body: impl FnOnce() -> T) -> T {
 fn set_working(is_working: bool) {
     lockstep::set_working(is_working);
     needed::note_state(is_working);
+    if let Some(decoy) = decoy::current().filter(|_| !is_working) {
+        decoy.give_way();
+    }
 }
 
 /// Runs in a signal's handler, so it neither allocates nor locks. Returns the time until this thread's next stop.
@@ -150,11 +185,15 @@ fn on_tick(is_waiting: bool) -> Duration {
         let used =
             if has_fine_clock { (thread_time() - RESUMED.get()).min(LATEST_STOP * whole) } else { whole };
         let so_far = WORK.fetch_add(used, Relaxed) + used;
-        if !needed::take_turn(so_far, HELD_PERIODS * period) {
-            std::thread::sleep(HELD_PERIODS * period);
-        }
-        if !needed::is_watching() {
-            lockstep::keep_level(used, ROUND_PERIODS * period, HELD_PERIODS * period);
+        let held = HELD_PERIODS * period;
+        if let Some(decoy) = decoy::current() {
+            decoy.advance(so_far);
+            decoy.take_turn(held);
+        } else if !needed::take_turn(so_far, held) {
+            std::thread::sleep(held);
+            if !needed::is_watching() {
+                lockstep::keep_level(used, ROUND_PERIODS * period, held);
+            }
         }
         let together = lockstep::working().max(1);
         CHAIN.fetch_add(used / u64::from(together), Relaxed);

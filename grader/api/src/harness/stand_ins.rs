@@ -12,10 +12,20 @@ use super::sampling;
 #[macro_export]
 #[doc(hidden)]
 macro_rules! stand_ins {
+    // For a rank, which is never sampled.
+    (open) => {
+        #[cfg(all(target_os = "linux", not(target_env = "musl")))]
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn open64(path: *const std::ffi::c_char, flags: i32, mode: u32) -> i32 {
+            unsafe { $crate::harness::stand_ins::open(path, flags, mode) }
+        }
+    };
     () => {
+        $crate::stand_ins!(open);
+
         #[cfg(not(target_env = "musl"))]
         mod _stand_ins {
-            use std::ffi::{c_char, c_void};
+            use std::ffi::c_void;
 
             use $crate::harness::stand_ins::{self, Start};
 
@@ -33,12 +43,6 @@ macro_rules! stand_ins {
             #[unsafe(no_mangle)]
             unsafe extern "C" fn sched_getaffinity(thread: i32, bytes: usize, mask: *mut u8) -> i32 {
                 unsafe { stand_ins::allowed_cores(thread, bytes, mask) }
-            }
-
-            #[cfg(target_os = "linux")]
-            #[unsafe(no_mangle)]
-            unsafe extern "C" fn open64(path: *const c_char, flags: i32, mode: u32) -> i32 {
-                unsafe { stand_ins::open(path, flags, mode) }
             }
         }
     };

@@ -55,8 +55,9 @@ message! {
 
 message! {
     /// Nanoseconds of processor time: of all threads; on the longest chain, where threads that work at the same time
-    /// count as one; of a thread that worked alone; and that the answer needed.
-    struct Effort { work: u64, chain: u64, serial: u64, needed: u64 }
+    /// count as one; of a thread that worked alone; that the answer needed; the longest stretch of that without a change
+    /// to the arrays; and during which a decoy was read.
+    struct Effort { work: u64, chain: u64, serial: u64, needed: u64, unchanged: u64, misled: u64 }
 }
 
 message! {

@@ -110,7 +110,8 @@ fn around(
         (true, [_, _]) => ("mod _f32; mod _f64;", either.as_str(), vec![module("f32"), module("f64")]),
         _ => ("mod _f64;", "_f64::call", vec![module("f64")]),
     };
-    let stand_ins = if track == Track::Mpi { "" } else { "parlab_api::stand_ins!();" };
+    let stand_ins =
+        if track == Track::Mpi { "parlab_api::stand_ins!(open);" } else { "parlab_api::stand_ins!();" };
     files.push((MAIN.to_owned(), format!("{modules}{stand_ins}\nfn main() {{ {} }}\n", serve(entry))));
     files
 }

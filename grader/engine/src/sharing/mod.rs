@@ -1,8 +1,10 @@
 //! Measures how well a solution that has passed its cases shares its work. `docs/rubric.md` gives the method.
 
+mod effort;
 mod input;
 mod kernels;
 mod ranks;
+mod repeats;
 mod run;
 mod threads;
 

@@ -1,13 +1,13 @@
 //! How many of a cpu solution's threads work at once.
 
 use parlab_api::harness::sampling::{NEEDED, TOGETHER};
-use parlab_api::wire::Tunable;
 use parlab_base::format::duration;
 use parlab_lab::BASELINE;
 use parlab_report::Sharing;
-use parlab_runner::{Call, Run};
 
+use super::effort::{Seconds, sampled};
 use super::input::WORKERS;
+use super::repeats::without_repeats;
 use super::run::{Halt, PADDED, Runs, without_padding};
 use crate::solution::Solution;
 use crate::trial::Trial;
@@ -25,52 +25,13 @@ const MIXED_IN: f64 = 3.0;
 const SHORTEST_BASELINE_SECONDS: f64 = 0.003;
 /// Of two times that should be the same, the smaller is at least this share of the larger.
 const ALIKE: f64 = 0.7;
-
-/// [`parlab_api::wire::Effort`], in seconds.
-#[derive(Default, Clone, Copy)]
-struct Seconds {
-    work: f64,
-    chain: f64,
-    serial: f64,
-    needed: f64,
-}
-
-impl Seconds {
-    fn sum(all: &[Self]) -> Self {
-        let of = |field: fn(&Self) -> f64| all.iter().map(field).sum();
-        Self {
-            work: of(|one| one.work),
-            chain: of(|one| one.chain),
-            serial: of(|one| one.serial),
-            needed: of(|one| one.needed),
-        }
-    }
-
-    fn parallelism(&self) -> f64 {
-        self.work / self.chain
-    }
-
-    fn of(run: &Run) -> Self {
-        let seconds = |nanoseconds: u64| nanoseconds as f64 * 1e-9;
-        run.effort.as_ref().map_or_else(Self::default, |effort| Self {
-            work: seconds(effort.work),
-            chain: seconds(effort.chain),
-            serial: seconds(effort.serial),
-            needed: seconds(effort.needed),
-        })
-    }
-}
-
-fn sampled(call: &Call, name: &str, threads: usize, seconds: f64) -> Call {
-    let tunable = Tunable { name: name.to_owned(), value: (seconds * 1e6) as u32 };
-    Call { threads, tunables: vec![tunable], ..call.clone() }
-}
+/// A solution that goes for this share of its work without a change to its arrays may be working on copies of the answer.
+const LONG_UNCHANGED: f64 = 0.25;
 
 pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
     let (mut sharing, mut serial) = together(runs)?;
-    let baseline = baseline(runs);
-    if let Some([work, _]) = baseline.filter(|&[work, _]| work < SHORTEST_BASELINE_SECONDS)
-        && sharing.parallelism() < sharing.full_at
+    if sharing.parallelism() < sharing.full_at
+        && let Some([work, _]) = baseline(runs).filter(|&[work, _]| work < SHORTEST_BASELINE_SECONDS)
     {
         return Err(Halt::Unmeasurable(format!(
             "the baseline is done with {} in {}; the lab's author should give [tracks.cpu.parallel] a larger `input`",
@@ -81,15 +42,18 @@ pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
     if sharing.parallelism() <= sharing.none_at {
         return Ok(sharing);
     }
-    // In some labs, much of the work comes before the first look at the input.
-    let is_all_on_arrays = baseline.is_some_and(|[work, needed]| needed >= ALIKE * work);
     let mut alone = runs.fresh();
     let (mut least, mut most) = (f64::INFINITY, 0.0_f64);
+    let mut may_repeat = false;
     // A busy machine can double a run's processor time, so both runs are repeated before any work is called padding.
     for attempt in 1..=TRIES {
-        let call = sampled(&runs.trial.call, NEEDED, 1, sharing.work);
+        let call = sampled(&runs.trial.call, 1, &[(NEEDED, sharing.work)]);
         let seconds = Seconds::of(&runs.call(&mut alone, &call)?);
-        let needed = if is_all_on_arrays { seconds.needed } else { seconds.work };
+        may_repeat |= seconds.unchanged >= LONG_UNCHANGED * seconds.needed;
+        // In some labs, much of the work comes before the first look at the input.
+        let is_all_on_arrays = || baseline(runs).is_some_and(|[work, needed]| needed >= ALIKE * work);
+        let is_enough = sharing.work <= PADDED * seconds.needed;
+        let needed = if is_enough || is_all_on_arrays() { seconds.needed } else { seconds.work };
         (least, most) = (least.min(needed), most.max(needed));
         let is_beyond_noise = attempt > 1 && sharing.work > BEYOND_NOISE * most;
         if sharing.work <= PADDED * most || is_beyond_noise || attempt == TRIES {
@@ -104,13 +68,18 @@ pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
     if used > PADDED * most {
         // Noise only adds time, so the quickest runs of both kinds are compared.
         // Some padding may have passed for needed, so no more counts than the baseline needs.
-        sharing = match baseline.filter(|&[work, _]| work < least) {
+        sharing = match baseline(runs).filter(|&[work, _]| work < least) {
             Some([work, _]) => without_padding(sharing, work, "in the sequential baseline"),
             None => without_padding(sharing, least, "with a pool of one thread"),
         };
+    } else if may_repeat {
+        drop(alone);
+        sharing = without_repeats(runs, sharing)?;
     }
     // Padding that is mixed in with the work leaves one thread to do alone all that the baseline does.
-    if let Some([work, _]) = baseline.filter(|&[work, _]| serial >= ALIKE * work && used >= MIXED_IN * work)
+    if serial >= ALIKE * SHORTEST_BASELINE_SECONDS
+        && let Some([work, _]) =
+            baseline(runs).filter(|&[work, _]| serial >= ALIKE * work && used >= MIXED_IN * work)
         && work / serial < sharing.parallelism()
     {
         let remark = format!(
@@ -125,18 +94,21 @@ pub(super) fn measure(runs: &mut Runs) -> Result<Sharing, Halt> {
 /// The mean call on all the threads, and the seconds for which one of them worked alone in it.
 fn together(runs: &mut Runs) -> Result<(Sharing, f64), Halt> {
     let mut solution = runs.fresh();
-    let call = sampled(&runs.trial.call, TOGETHER, WORKERS, 0.0);
+    let call = sampled(&runs.trial.call, WORKERS, &[(TOGETHER, 0.0)]);
     let Sharing { none_at, full_at, .. } = runs.blank;
-    let mut all = Vec::new();
+    let first = Seconds::of(&runs.call(&mut solution, &call)?);
+    // The first call pays for fresh memory, so it counts only where that cannot matter.
+    let is_clear = first.serial >= first.work || first.parallelism() >= 1.25 * full_at;
+    let mut all = Vec::from_iter(is_clear.then_some(first));
     while all.len() < MOST_CALLS {
-        all.push(Seconds::of(&runs.call(&mut solution, &call)?));
         let sum = Seconds::sum(&all);
         let is_in_doubt = (0.9 * none_at..1.25 * full_at).contains(&sum.parallelism());
         if sum.work >= ENOUGH_SECONDS[usize::from(is_in_doubt)] {
             break;
         }
+        all.push(Seconds::of(&runs.call(&mut solution, &call)?));
     }
-    // A call may have been held up, as by its first use of fresh memory, so only the middle half count.
+    // A call may have been held up, so only the middle half count.
     all.sort_by(|a, b| a.parallelism().total_cmp(&b.parallelism()));
     let middle = &all[all.len() / 4..all.len() - all.len() / 4];
     let (sum, calls) = (Seconds::sum(middle), middle.len());
@@ -154,7 +126,7 @@ fn baseline(runs: &Runs) -> Option<[f64; 2]> {
     runs.yardstick(|| {
         let mut baseline = runs.beside(&runs.solution.lab.shipped(BASELINE).ok()?)?;
         let run = baseline
-            .call(std::slice::from_ref(&runs.trial.inputs), &sampled(&runs.trial.call, NEEDED, 1, 0.0));
+            .call(std::slice::from_ref(&runs.trial.inputs), &sampled(&runs.trial.call, 1, &[(NEEDED, 0.0)]));
         let Seconds { work, needed, .. } = Seconds::of(&run.ok()?);
         Some([work, needed])
     })
@@ -162,7 +134,7 @@ fn baseline(runs: &Runs) -> Option<[f64; 2]> {
 
 /// The share of its work that one thread does while no other works; `None` if the run shows nothing.
 pub(crate) fn works_alone(solution: &Solution, trial: &Trial) -> Option<f64> {
-    let call = sampled(&trial.call, TOGETHER, WORKERS, 0.0);
+    let call = sampled(&trial.call, WORKERS, &[(TOGETHER, 0.0)]);
     let run = solution.with_device(|_| {}).call(std::slice::from_ref(&trial.inputs), &call).ok()?;
     let Seconds { work, serial, .. } = Seconds::of(&run);
     (work > 0.0).then(|| serial / work)

@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
+use super::this_thread;
 use crate::harness::signals::{FAULTS, arrays, handle, page_bytes};
 use crate::wire::CallBatch;
 
@@ -40,6 +41,8 @@ pub(super) struct Watch {
     /// The work that had been done at the first use, and at the last change.
     first: AtomicU64,
     last: AtomicU64,
+    /// The most work between that first use or a change, and the next change.
+    unchanged: AtomicU64,
 }
 
 static WATCH: AtomicPtr<Watch> = AtomicPtr::new(std::ptr::null_mut());
@@ -49,14 +52,9 @@ fn current() -> Option<&'static Watch> {
     unsafe { WATCH.load(Acquire).as_ref() }
 }
 
-fn this_thread() -> usize {
-    // SAFETY: this only reads the thread's own number.
-    unsafe { libc::pthread_self() as usize }
-}
-
 impl Watch {
     /// Maps every page of the arrays, so that no thread is charged for that, and watches them if there is a limit.
-    pub fn begin(job: &CallBatch, arena: usize, enough_microseconds: Option<u32>) -> Option<&'static Self> {
+    pub fn begin(job: &CallBatch, arena: usize, enough: Option<u64>) -> Option<&'static Self> {
         let arrays: Vec<_> = arrays(job, arena).filter(|&(_, bytes)| bytes > 0).collect();
         for &(start, bytes) in &arrays {
             for byte in (start..start + bytes).step_by(page_bytes()).map(|address| address as *mut u8) {
@@ -70,7 +68,7 @@ impl Watch {
         let watch: &Self = Box::leak(Box::new(Self {
             arrays,
             pages: (start, end - start),
-            enough: u64::from(enough_microseconds?) * 1000,
+            enough: enough?,
             is_used: AtomicBool::new(false),
             is_writable: AtomicBool::new(false),
             is_locked: AtomicBool::new(false),
@@ -80,6 +78,7 @@ impl Watch {
             work: AtomicU64::new(0),
             first: AtomicU64::new(0),
             last: AtomicU64::new(0),
+            unchanged: AtomicU64::new(0),
         }));
         watch.look_for_change(0);
         WATCH.store(std::ptr::from_ref(watch).cast_mut(), Release);
@@ -88,15 +87,15 @@ impl Watch {
         Some(watch)
     }
 
-    /// The part of `work` that was needed.
-    pub fn end(&self, work: u64) -> u64 {
+    /// The part of `work` that was needed, and the longest stretch of that in which the arrays did not change.
+    pub fn end(&self, work: u64) -> (u64, u64) {
         while self.is_locked.swap(true, Acquire) {
             std::thread::yield_now();
         }
         self.allow(libc::PROT_READ | libc::PROT_WRITE);
         self.look_for_change(work);
         WATCH.store(std::ptr::null_mut(), Relaxed);
-        self.last.load(Relaxed).saturating_sub(self.first.load(Relaxed))
+        (self.last.load(Relaxed).saturating_sub(self.first.load(Relaxed)), self.unchanged.load(Relaxed))
     }
 
     fn is_lead(&self) -> bool {
@@ -127,7 +126,8 @@ impl Watch {
             |sum: u64, byte: *const u8| sum.wrapping_mul(31) ^ u64::from(unsafe { byte.read_volatile() });
         let checksum = self.arrays.iter().flat_map(probes).fold(0, add);
         if self.checksum.swap(checksum, Relaxed) != checksum {
-            self.last.fetch_max(work, Relaxed);
+            let before = self.last.fetch_max(work, Relaxed).max(self.first.load(Relaxed));
+            self.unchanged.fetch_max(work.saturating_sub(before), Relaxed);
         }
     }
 }
