@@ -72,6 +72,12 @@ fn the_guide_takes_an_instructor_from_nothing_to_a_graded_class() {
 fn every_starting_point_passes_its_selftest() {
     for from in ["", "--from nbody", "--from fdtd"] {
         let proof = lab_from(from).run("selftest mine --json").code(0).json();
+        // With only one rung, plain work would earn every point.
+        for track in ["cpu", "gpu"] {
+            let solutions = proof["labs"][0]["solutions"].as_array().unwrap().iter();
+            let rungs = solutions.filter(|one| one["track"] == track && one["role"] == "rung");
+            assert_eq!(rungs.filter(|rung| rung["solution"] != "baseline").count(), 2, "{proof}");
+        }
         assert_eq!(proof["labs"][0]["proposal"]["separates"], true, "{proof}");
     }
 }
@@ -152,8 +158,8 @@ fn a_fault_in_the_lab_is_the_authors_and_names_its_line() {
         ("baseline/cpu.rs", "assert_eq!(a.len(), rows * columns)", "assert!(rows < 17, \"too many\")"),
         ("baseline/cpu.rs", "y.iter_mut()", "y.iter_mut().skip(1)"),
         ("baseline/cpu.rs", "rows: usize, columns", "rows: u32, columns"),
-        ("solution/reference/edit.toml", "y.iter_mut()", "y.iter()"),
-        ("solution/reference/edit.toml", "\"baseline\"", "\"reference\""),
+        ("solution/01-plain/edit.toml", "y.iter_mut()", "y.iter()"),
+        ("solution/01-plain/edit.toml", "\"baseline\"", "\"reference\""),
     ] {
         let sandbox = lab_from("");
         sandbox.write("work/cpu.rs", sandbox.read(BASELINE)).edit(&format!("mine/{file}"), from, to);

@@ -122,7 +122,7 @@ fn a_handout_warns_of_solutions_that_parlab_ships_until_they_are_the_authors_own
     sandbox.edit("edges/solution/reference/kernel.cu", "{1, 2, 1}", "{3, 10, 3}");
     let said = warning("edges", "changed");
     assert!(
-        said.contains("edges's cpu track are public") && said.contains("all of baseline, reference"),
+        said.contains("edges's cpu track are public") && said.contains("all of baseline, 01-plain"),
         "{said}"
     );
     assert!(said.contains("edges's gpu track are public"), "{said}");

@@ -1,20 +1,38 @@
-// The definition, with one thread for each cell. Keep the rule at the edges as in baseline/cpu.rs.
+// The definition, several steps at a time, so that the fields cross the card's memory less often.
+// A block steps a tile in shared memory. Each step spoils one more cell at its rim, so the tiles overlap.
 
-__device__ Real at(const Real* field, int x, int y, int width, int height) {
-    return x >= 0 && x < width && y >= 0 && y < height ? field[y * width + x] : 0;
+const int STEPS = 4, TILE = 32;
+
+// The rule at the edges, to keep as in baseline/cpu.rs: the cell that stands for (x, y), or -1 where the fields are 0.
+__device__ int cell(int x, int y, int width, int height) {
+    return x >= 0 && x < width && y >= 0 && y < height ? y * width + x : -1;
 }
 
-extern "C" __global__ void update_h(const Real* ez, Real* hx, Real* hy, int width, int height) {
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, i = y * width + x;
-    if (x >= width || y >= height) return;
-    hx[i] -= at(ez, x, y + 1, width, height) - ez[i];
-    hy[i] += at(ez, x + 1, y, width, height) - ez[i];
-}
-
-extern "C" __global__ void update_e(Real* ez, const Real* hx, const Real* hy, int width, int height,
-                                    const Real* keep, const Real* gain, int source, Real kick) {
-    int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y, i = y * width + x;
-    if (x >= width || y >= height) return;
-    Real curl = (hy[i] - at(hy, x - 1, y, width, height)) - (hx[i] - at(hx, x, y - 1, width, height));
-    ez[i] = keep[i] * ez[i] + gain[i] * curl + (i == source ? kick : 0);
+extern "C" __global__ void advance(const Real* old_ez, const Real* old_hx, const Real* old_hy, Real* new_ez,
+                                   Real* new_hx, Real* new_hy, const Real* keep, const Real* gain, const Real* wave,
+                                   int period, int source, int width, int height, int first, int last) {
+    __shared__ Real ez[TILE][TILE], hx[TILE][TILE], hy[TILE][TILE];
+    int u = threadIdx.x, v = threadIdx.y;
+    int x = blockIdx.x * (TILE - 2 * STEPS) + u - STEPS, y = blockIdx.y * (TILE - 2 * STEPS) + v - STEPS;
+    int i = cell(x, y, width, height);
+    auto of = [&](const Real* field) -> Real { return i < 0 ? 0 : field[i]; };
+    Real e = of(old_ez), along = of(old_hx), across = of(old_hy), kept = of(keep), gained = of(gain);
+    for (int step = first; step < last; step++) {
+        ez[v][u] = e;
+        __syncthreads();
+        if (i >= 0) {
+            along -= ez[min(v + 1, TILE - 1)][u] - e;
+            across += ez[v][min(u + 1, TILE - 1)] - e;
+        }
+        hx[v][u] = along;
+        hy[v][u] = across;
+        __syncthreads();
+        e = kept * e + gained * ((across - hy[v][max(u - 1, 0)]) - (along - hx[max(v - 1, 0)][u]));
+        if (i == source) e += wave[step % period];
+    }
+    if (min(u, v) >= STEPS && max(u, v) < TILE - STEPS && x < width && y < height) {
+        new_ez[i] = e;
+        new_hx[i] = along;
+        new_hy[i] = across;
+    }
 }

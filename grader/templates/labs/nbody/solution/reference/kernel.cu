@@ -1,6 +1,12 @@
 // The definition, with one thread for each body. Keep the force law as in baseline/cpu.rs.
 
-__device__ Real law(Real r2) { return 1 / (r2 * sqrt(r2)); }
+// One instruction, where a root and a division take dozens. The reference is faster only if the law uses it.
+__device__ Real inverse_root(Real x) { return rsqrt(x); }
+
+__device__ Real law(Real r2) {
+    Real inverse = inverse_root(r2);
+    return inverse * inverse * inverse;
+}
 
 extern "C" __global__ void kick(const Real* mass, const Real* position, Real* velocity, int n, Real dt, Real eps) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
