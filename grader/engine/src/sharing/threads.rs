@@ -12,9 +12,11 @@ use super::run::{Halt, PADDED, Runs, without_padding};
 use crate::solution::Solution;
 use crate::trial::Trial;
 
-/// Calls are repeated until they have done this much work: the first figure if the mark is in no doubt.
-const ENOUGH_SECONDS: [f64; 2] = [0.03, 1.0];
-const MOST_CALLS: usize = 16;
+/// Calls are repeated until they have done this much work: if the mark is in no doubt, if they agree, and if they do not.
+const ENOUGH_SECONDS: [f64; 3] = [0.03, 1.0, 5.0];
+const MOST_CALLS: usize = 24;
+/// Calls agree if each lies within this share of their mean parallelism. It is worth a sixth of a point in 15.
+const AGREEMENT: f64 = 0.01;
 /// How often the needed work is looked for before any is taken for padding.
 const TRIES: usize = 5;
 /// No noise makes the same work take this many times as long, twice.
@@ -103,7 +105,9 @@ fn together(runs: &mut Runs) -> Result<(Sharing, f64), Halt> {
     while all.len() < MOST_CALLS {
         let sum = Seconds::sum(&all);
         let is_in_doubt = (0.9 * none_at..1.25 * full_at).contains(&sum.parallelism());
-        if sum.work >= ENOUGH_SECONDS[usize::from(is_in_doubt)] {
+        let is_apart = |one: &Seconds| (one.parallelism() / sum.parallelism() - 1.0).abs() > AGREEMENT;
+        let doubt = if is_in_doubt { 1 + usize::from(all.iter().any(is_apart)) } else { 0 };
+        if sum.work >= ENOUGH_SECONDS[doubt] {
             break;
         }
         all.push(Seconds::of(&runs.call(&mut solution, &call)?));
