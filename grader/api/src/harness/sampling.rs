@@ -59,11 +59,6 @@ fn tunable(job: &CallBatch, name: &str) -> Option<u32> {
     job.tunables.iter().find(|tunable| tunable.name == name).map(|tunable| tunable.value)
 }
 
-fn this_thread() -> usize {
-    // SAFETY: this only reads the thread's own number.
-    unsafe { libc::pthread_self() as usize }
-}
-
 /// The processor time of all of this process's threads, in nanoseconds.
 pub fn process_time() -> u64 {
     read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)

@@ -19,6 +19,11 @@ pub(super) fn handle(signal: i32, handler: extern "C" fn(i32, *mut libc::siginfo
     }
 }
 
+pub(super) fn this_thread() -> usize {
+    // SAFETY: this only reads the thread's own number.
+    unsafe { libc::pthread_self() as usize }
+}
+
 pub(super) fn page_bytes() -> usize {
     // SAFETY: this only reads a constant of the system.
     unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }

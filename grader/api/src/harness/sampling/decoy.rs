@@ -7,8 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
-use super::this_thread;
-use crate::harness::signals::{FAULTS, arrays, handle, page_bytes};
+use crate::harness::signals::{FAULTS, arrays, handle, page_bytes, this_thread};
 use crate::wire::CallBatch;
 
 /// Reads of the decoy are looked for in this many slices of the work that is waited for.
