@@ -9,6 +9,7 @@ mod calls;
 mod collectives;
 mod data;
 mod errors;
+mod foreign;
 mod library;
 mod pipes;
 mod schedule;

@@ -83,9 +83,9 @@ fn own_file(path: &str) -> Option<&'static str> {
 /// The innermost line of the solution's own files on this thread's stack, such as `mpi.rs:17`.
 pub fn place() -> Option<String> {
     let own = |frame: &str| {
-        let mut parts = frame.trim().strip_prefix("at ")?.rsplitn(3, ':').skip(1);
-        let line = parts.next()?.parse::<u32>().ok()?;
-        Some(format!("{}:{line}", own_file(parts.next()?)?))
+        let mut parts = frame.trim().strip_prefix("at ")?.rsplit('/').next()?.split(':');
+let file = own_file(parts.next()?)?;
+Some(format!("{file}:{}", parts.next()?.parse::<u32>().ok()?))
     };
     Backtrace::force_capture().to_string().lines().find_map(own)
 }

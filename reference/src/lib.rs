@@ -33,7 +33,7 @@ pub use lab::{BuiltIn, Cause, Checkpoint, Dynamics, Exported, Imported, Impulses
 pub use observation::Observation;
 pub use rng::Rng;
 pub use settings::{Setting, Settings, closest};
-pub use values::{Access, Array, Element, Kind, Parameter, Signature, Value, Values};
+pub use values::{Access, Array, Element, ImpliedSize, Kind, Parameter, Signature, Value, Values};
 
 /// The values that `kind` may take in a `lab.toml`.
 pub const KINDS: [&str; 6] = ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "sobel", "sobel-batch"];

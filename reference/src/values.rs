@@ -54,6 +54,17 @@ pub struct Signature {
     pub parameters: Vec<Parameter>,
     /// What `Real` stands for in turn, if the function has it.
     pub precisions: Vec<Precision>,
+    /// The sizes that a language whose arrays have no lengths is given too.
+    pub implied: Vec<ImpliedSize>,
+}
+
+/// A size that follows from the arrays.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ImpliedSize {
+    /// Its name as a parameter.
+    pub name: String,
+    /// The array whose length it is. Without one, the inputs hold it under its name.
+    pub array: Option<String>,
 }
 
 impl Signature {
@@ -61,7 +72,37 @@ impl Signature {
     pub fn new(function: &str, parameters: &[(&str, Kind)]) -> Self {
         let parameters = parameters.iter().map(|&(name, kind)| Parameter { name: name.to_owned(), kind });
         let precisions = vec![Precision::F32, Precision::F64];
-        Self { function: function.to_owned(), parameters: parameters.collect(), precisions }
+        Self {
+            function: function.to_owned(),
+            parameters: parameters.collect(),
+            precisions,
+            implied: Vec::new(),
+        }
+    }
+
+    /// The same, where `name` is the length of `array`.
+    #[must_use]
+    pub fn with_length(mut self, name: &str, array: &str) -> Self {
+        self.implied.push(ImpliedSize { name: name.to_owned(), array: Some(array.to_owned()) });
+        self
+    }
+
+    /// The value of each implied size in `inputs`.
+    pub fn implied_values(&self, inputs: &Values) -> Vec<usize> {
+        let value = |size: &ImpliedSize| {
+            let Some(array) = &size.array else { return inputs.count(&size.name) };
+            let lanes = self.parameters.iter().find_map(|parameter| match parameter.kind {
+                Kind::Array { lanes, .. } if parameter.name == *array => Some(lanes),
+                _ => None,
+            });
+            let len = if let Some(&Value::Blank(len)) = inputs.get(array) {
+                len
+            } else {
+                inputs.array(array).len()
+            };
+            len / lanes.unwrap_or(1)
+        };
+        self.implied.iter().map(value).collect()
     }
 
     /// Whether the function is built once for each precision.

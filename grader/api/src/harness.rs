@@ -1,5 +1,6 @@
 //! The main loop of the solution process. The grader generates a `main` that calls [`serve`].
 
+pub mod foreign;
 pub mod interrupts;
 pub mod sampling;
 mod signals;
@@ -27,6 +28,8 @@ const MAX_PANIC_CHARACTERS: usize = 2000;
 pub struct Call<'a> {
     /// The size of `Real` in this call.
     pub real_bytes: u8,
+    /// The address of the shared memory that holds the arrays.
+    arena: usize,
     arrays: std::vec::IntoIter<&'a mut [u8]>,
     counts: std::vec::IntoIter<u64>,
     reals: std::vec::IntoIter<f64>,
@@ -38,6 +41,7 @@ impl<'a> Call<'a> {
         let mut arrays = Vec::new();
         let mut counts = Vec::new();
         let mut reals = Vec::new();
+        let address = arena.as_ptr() as usize;
         let (mut rest, mut used) = (arena, 0);
         for argument in arguments {
             match *argument {
@@ -50,7 +54,13 @@ impl<'a> Call<'a> {
                 Argument::Real { value } => reals.push(value),
             }
         }
-        Self { real_bytes, arrays: arrays.into_iter(), counts: counts.into_iter(), reals: reals.into_iter() }
+        Self {
+            real_bytes,
+            arena: address,
+            arrays: arrays.into_iter(),
+            counts: counts.into_iter(),
+            reals: reals.into_iter(),
+        }
     }
 
     /// The next array.
@@ -76,7 +86,27 @@ pub type EntryPoint = fn(&mut Call<'_>) -> gpu::Result<()>;
 
 /// Answers the grader's jobs until it hangs up.
 pub fn serve(entry: EntryPoint, uses_gpu: bool) {
-    if let Err(error) = serve_jobs(entry, uses_gpu) {
+    if uses_gpu {
+        // SAFETY: the grader passes this descriptor to every GPU solution, and this runs once.
+        gpu::connect(unsafe { inherit(wire::DEVICE_FD) });
+    }
+    serve_on(Caller::Pool, &entry);
+}
+
+/// The thread that calls the solution.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Caller {
+    /// One of a pool that has the job's number of threads.
+    Pool,
+    /// One that is kept for this, and from which the solution starts its own.
+    OwnThread,
+    MainThread,
+}
+
+type Entry<'a> = &'a (dyn Fn(&mut Call<'_>) -> gpu::Result<()> + Sync);
+
+fn serve_on(caller: Caller, entry: Entry) {
+    if let Err(error) = serve_jobs(caller, entry) {
         eprintln!("this program is started by parlab, and lost touch with it: {error}");
         std::process::exit(3);
     }
@@ -125,11 +155,15 @@ pub fn prepare<'a>(
     pool: &'a mut Option<rayon::ThreadPool>,
     job: &CallBatch,
 ) -> io::Result<&'a rayon::ThreadPool> {
-    tunables::set(&job.tunables);
+    tunables::set(job);
+    pool_of(job.threads, pool)
+}
+
+fn pool_of(threads: u32, pool: &mut Option<rayon::ThreadPool>) -> io::Result<&rayon::ThreadPool> {
     let workers = match pool.take() {
-        Some(pool) if pool.current_num_threads() == job.threads as usize => pool,
+        Some(pool) if pool.current_num_threads() == threads as usize => pool,
         _ => rayon::ThreadPoolBuilder::new()
-            .num_threads(job.threads as usize)
+            .num_threads(threads as usize)
             .stack_size(STACK_BYTES)
             .build()
             .map_err(io::Error::other)?,
@@ -137,15 +171,12 @@ pub fn prepare<'a>(
     Ok(pool.insert(workers))
 }
 
-fn serve_jobs(entry: EntryPoint, uses_gpu: bool) -> io::Result<()> {
+fn serve_jobs(caller: Caller, entry: Entry) -> io::Result<()> {
     exit_with_parent();
     // SAFETY: the grader passes these descriptors to every solution, and this runs once.
     let (control, file) =
         unsafe { (inherit::<UnixStream>(wire::CONTROL_FD), inherit::<File>(wire::ARENA_FD)) };
-    if uses_gpu {
-        // SAFETY: as above, for every GPU solution.
-        gpu::connect(unsafe { inherit(wire::DEVICE_FD) });
-    }
+
     let control = Arc::new(control);
     report_panics(Arc::clone(&control));
     wire::send(&*control, &SolutionStatus::Ready)?;
@@ -156,10 +187,19 @@ fn serve_jobs(entry: EntryPoint, uses_gpu: bool) -> io::Result<()> {
         let arena = map_arena(&file, &mut mapped, job.arena_bytes)?;
         gpu::locate_arena(arena);
         sampling::prepare(&job);
-        let workers = prepare(&mut pool, &job)?;
+        tunables::set(&job);
+        let workers = match caller {
+            Caller::Pool => Some(pool_of(job.threads, &mut pool)?),
+            Caller::OwnThread => Some(pool_of(1, &mut pool)?),
+            Caller::MainThread => None,
+        };
         let address = arena.as_ptr() as usize;
         let call = |arguments: &Vec<Argument>| entry(&mut Call::new(arena, arguments, job.real_bytes));
-        let work = || interrupts::during(|| workers.install(|| job.calls.iter().try_for_each(call)));
+        let calls = || job.calls.iter().try_for_each(call);
+        let work = || match workers {
+            Some(workers) => interrupts::during(|| workers.install(calls)),
+            None => calls(),
+        };
         let ((outcome, writes), effort) =
             sampling::during(&job, address, || writes::watching(&job, address, work));
         io::stdout().flush()?;

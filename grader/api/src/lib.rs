@@ -28,6 +28,7 @@ pub fn tunable(name: &str, default: u32) -> u32 {
 pub const SOURCE: &[(&str, &str)] = &[
     ("lib.rs", include_str!("lib.rs")),
     ("harness.rs", include_str!("harness.rs")),
+    ("harness/foreign.rs", include_str!("harness/foreign.rs")),
     ("harness/interrupts.rs", include_str!("harness/interrupts.rs")),
     ("harness/sampling.rs", include_str!("harness/sampling.rs")),
     ("harness/sampling/decoy.rs", include_str!("harness/sampling/decoy.rs")),

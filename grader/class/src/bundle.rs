@@ -4,7 +4,7 @@ use std::path::Path;
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, layer, os, private, terminal};
-use parlab_compile::{Builder, Rustc, pack};
+use parlab_compile::{Builder, Compilers, pack};
 use parlab_engine::{Context, Kit};
 use parlab_lab::{Lab, Track};
 use parlab_runner::device::spec::DeviceChoice;
@@ -43,7 +43,7 @@ impl ClassBundle<'_> {
         let store = ClassStore::create(&scratch.path().join("class"))?;
 
         let cache = os::cache_folder();
-        let builder = Builder::Local(Rustc::new(&cache, kit.embedded, self.offline, self.target_cpu));
+        let builder = Builder::from(Compilers::new(&cache, kit.embedded, self.offline, self.target_cpu));
         let mut context = Context::new(kit, cache, self.offline, builder, DeviceChoice::Sim);
         let secrets =
             [Some(intake.path.as_path()), Some(&store.root), self.course_path, lab_folder(self.lab)];
@@ -54,7 +54,7 @@ impl ClassBundle<'_> {
         let tracks = self.course.tracks_to_grade(self.lab, self.track);
         let jobs = GradingJob::all(&attempts, &tracks);
         let work = jobs.iter().map(|job| Ok((store.work(&job.work)?, job.track)));
-        let build_failures = pack::write_many(context.builder.rustc()?, self.lab, &tracks, work, out)?;
+        let build_failures = pack::write_many(context.builder.compilers()?, self.lab, &tracks, work, out)?;
         Ok(BundleCounts { students: count_students(&attempts), build_failures })
     }
 }

@@ -11,7 +11,7 @@ use parlab_base::toml_file::{self, TomlError};
 use parlab_base::{format, hash};
 use parlab_cluster::slurm;
 use parlab_lab::manifest::Case;
-use parlab_lab::{Catalog, Folder, Lab, Track};
+use parlab_lab::{Catalog, Folder, Lab, Language, Track};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -36,6 +36,8 @@ pub struct Course {
     pub gradebook_title: Option<String>,
     pub out_of: Option<Quantity>,
     tracks: Option<Spanned<Vec<Track>>>,
+    /// Those that work may be written in. Without the key, any may.
+    languages: Option<Spanned<Vec<Language>>>,
     pub due: Option<Due>,
     #[serde(default)]
     pub points: RubricChanges,
@@ -170,6 +172,10 @@ pub fn write_new(path: &Path, lab: &Lab, seed: u64) -> Result<bool> {
 }
 
 impl Course {
+    pub fn languages(&self) -> Vec<Language> {
+        self.languages.as_ref().map_or(Language::CHOICES.to_vec(), |languages| languages.get_ref().clone())
+    }
+
     pub fn read(path: &Path, lab: &Lab) -> Result<Self> {
         let text = files::read_text(path)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
@@ -184,6 +190,9 @@ impl Course {
     }
 
     fn check(&self, lab: &Lab) -> Result<(), TomlError> {
+        if let Some(languages) = self.languages.as_ref().filter(|languages| languages.get_ref().is_empty()) {
+            return Err(TomlError::new(languages.span(), "name a language, or leave this line out"));
+        }
         if let Some(tracks) = &self.tracks {
             let unknown = tracks.get_ref().iter().find_map(|&track| lab.plan(track).err());
             let none = tracks.get_ref().is_empty().then(|| "name a track, or leave this line out".to_owned());

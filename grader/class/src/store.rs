@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, hash, terminal};
-use parlab_lab::{Language, Origin, Submission, Track};
+use parlab_lab::{Origin, Submission, Track};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -214,7 +214,7 @@ impl ClassStore {
             let cause = "these files are not as they were handed in; delete the folder, and run `parlab class grade` on the download again";
             return Err(Error::in_file(&folder, cause));
         }
-        Ok(Submission { origin: Origin::Student(PathBuf::new()), language: Language::Rust, files })
+        Ok(Submission { origin: Origin::Student(PathBuf::new()), files })
     }
 
     /// A damaged result counts as none, so that it is made again.

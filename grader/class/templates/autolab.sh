@@ -10,6 +10,10 @@ name_of() {
         echo "${1%.*}.cu"
     elif [[ -f $1 ]] && grep -qIE '^\s*pub\s+fn\s' -- "$1"; then
         echo "${1%.*}.rs"
+    elif [[ -f $1 ]] && grep -qIE '^\s*#\s*include\s*<[a-z_]+>|std::|extern "C"' -- "$1"; then
+        echo "${1%.*}.cpp"
+    elif [[ -f $1 ]] && grep -qIE '^\s*(static\s+)?void\s' -- "$1"; then
+        echo "${1%.*}.c"
     else
         echo "$1"
     fi
@@ -20,7 +24,7 @@ mkdir .submission
 for file in *; do
     case $file in
     Makefile | autograde-Makefile | autograde.tar | parlab-autograder | settings.json) ;;
-    *.rs | *.cu) mv -- "$file" .submission/ ;;
+    *.rs | *.cu | *.c | *.cpp) mv -- "$file" .submission/ ;;
     *) mv -- "$file" ".submission/$(name_of "$file")" ;;
     esac
 done

@@ -9,6 +9,12 @@ if ! command -v g++ >/dev/null || ! command -v curl >/dev/null || ! python3 -m p
     apt-get update -qq
     DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends ca-certificates curl g++ libc6-dev python3-pip
 fi
+# The race detector for C and C++. Some releases of the system have its runtime inside clang's own package.
+if ! command -v clang >/dev/null && apt-get update -qq; then
+    for package in clang libomp-dev libclang-rt-dev; do
+        DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "$package" || echo "There is no $package." >&2
+    done
+fi
 if ! rustc --version &>/dev/null; then
     # Once this folder exists, environment.sh points rustup at it.
     mkdir -p "$PARLAB_HOME/rustup"

@@ -10,11 +10,10 @@ use std::path::{Path, PathBuf};
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, format, os, private};
-use parlab_lab::{Catalog, Lab, Language, Origin, Submission, Track, layout};
+use parlab_lab::{Catalog, Lab, Origin, Submission, Track, layout};
 use parlab_report::{Build, CompilerMessage};
 use serde::{Deserialize, Serialize};
 
-use crate::rust::glue;
 use crate::rust::rustc::Rustc;
 use crate::unit::{Built, Embedded, Unit};
 
@@ -51,9 +50,7 @@ pub(crate) struct Index {
 
 /// What a bundle files the program or the errors of `unit` under.
 pub(crate) fn unit_key(unit: &Unit) -> String {
-    let source = match unit.language {
-        Language::Rust => glue::source_key(unit),
-    };
+    let source = unit.source_key();
     if unit.build == Build::Usual { source } else { format!("{source}-{:?}", unit.build) }
 }
 
@@ -184,13 +181,20 @@ impl Index {
         })
     }
 
-    /// The other builds of a student's `unit` that go along with it. Each takes time and room whether or not the work
-    /// fails, so they go only with programs for AVX-512, for which rustc is known to miscompile plain loops.
+    /// The other builds of a student's `unit` that go along with it. Those that stand in for a miscompiled one take
+    /// time and room, so they go only with programs for AVX-512, for which rustc is known to miscompile plain loops.
     pub(crate) fn spares<'a>(&self, unit: &Unit<'a>) -> Vec<Unit<'a>> {
-        let is_at_risk = unit.track != Track::Gpu && self.extensions.iter().any(|name| name == AVX512);
-        let is_needed = |&build: &Build| is_at_risk || build == Build::Checked && unit.needs_symbols;
-        let builds = [Build::Checked, Build::NoAvx512].into_iter().filter(is_needed);
-        builds.map(|build| unit.built_as(build)).collect()
+        let is_at_risk = unit.track != Track::Gpu
+            && !unit.language.is_like_c()
+            && self.extensions.iter().any(|name| name == AVX512);
+        let builds = [Build::Checked, Build::NoAvx512]
+            .into_iter()
+            .filter(|_| is_at_risk)
+            .chain(unit.sanitizers().iter().copied());
+        builds
+            .flat_map(|build| unit.built_as(build).parts())
+            .chain(unit.needs_symbols.then(|| unit.with_symbols()))
+            .collect()
     }
 
     pub(crate) fn to_json(&self) -> Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use parlab_base::error::{OrMachine, Result};
-use parlab_base::{files, private};
+use parlab_base::{files, os, private};
 
 use crate::checksums::{self, Checksums, Scrutiny};
 
@@ -37,9 +37,22 @@ fn close_leftovers(cache: &Path) {
 }
 
 /// Whether `folder` holds a program that can be run, just as it was built.
-pub fn is_whole(folder: &Path) -> bool {
+fn is_whole(folder: &Path) -> bool {
     let can_run = fs::metadata(folder.join(PROGRAM)).is_ok_and(|file| file.permissions().mode() & 0o100 != 0);
     can_run && Checksums::hold(folder, Scrutiny::Thorough)
+}
+
+/// What the compiler said of the program in `folder`, if that is whole. It then counts as used just now.
+pub fn reuse(folder: &Path) -> Option<String> {
+    is_whole(folder).then(|| {
+        let _ = fs::File::open(folder).and_then(|folder| folder.set_modified(std::time::SystemTime::now()));
+        fs::read_to_string(folder.join(LOG)).unwrap_or_default()
+    })
+}
+
+/// A cluster's nodes share a home folder but not a processor, so `native` does not name the target.
+pub fn target_key(target_cpu: &str) -> String {
+    format!("{target_cpu} {:?} {:?}", os::processor_name(), os::extensions())
 }
 
 /// Moves a finished build, with what the compiler said of it, to its `folder` in the cache.

@@ -2,14 +2,19 @@
 
 mod builder;
 mod bundle;
+mod c;
 mod cache;
 mod checksums;
+mod compilers;
 pub mod cuda;
 pub mod pack;
 pub mod rust;
+pub mod student_folder;
 mod unit;
+mod workshop;
 
 pub use builder::Builder;
 pub use bundle::{AVX512, Bundle};
+pub use compilers::Compilers;
 pub use rust::rustc::Rustc;
 pub use unit::{Built, Embedded, Hazards, Unit};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use include_dir::Dir;
 use parlab_base::hash;
-use parlab_lab::manifest::Limits;
+use parlab_lab::manifest::{Flags, Limits};
 use parlab_lab::{Lab, Language, Submission, Track};
 use parlab_reference::mpi::Distributed;
 use parlab_reference::{Precision, Signature};
@@ -41,6 +41,8 @@ pub struct Unit<'a> {
     pub(crate) build: Build,
     /// Whether the lab judges it by what its checked build links.
     pub(crate) needs_symbols: bool,
+    /// The lab's own, for this language's compiler.
+    pub(crate) flags: &'a [String],
 }
 
 /// What, beside the compiler, could make two builds of a solution behave differently.
@@ -54,11 +56,14 @@ pub struct Hazards {
     pub races_messages: bool,
     /// It may hold code that is compiled only for some processors.
     pub asks_for_target: bool,
+    /// It orders its threads by fences, which a race detector does not understand.
+    pub uses_fences: bool,
 }
 
 impl<'a> Unit<'a> {
     pub fn new(lab: &'a Lab, submission: &'a Submission, track: Track) -> Self {
-        let language = submission.language;
+        let language = submission.language(track);
+        let Flags { c, cpp, cuda } = &lab.manifest.flags;
         let mut files: Vec<_> =
             submission.sources(lab, track).filter(|(name, _)| language.compiles(name)).collect();
         files.sort_by_key(|(name, _)| *name != language.main_file(track));
@@ -72,8 +77,14 @@ impl<'a> Unit<'a> {
             needs_symbols: lab
                 .plan(track)
                 .is_ok_and(|plan| plan.require.iter().any(|one| one.is_of_linking())),
+            flags: [&[][..], c, cpp, cuda][language as usize],
             build: Build::Usual,
         }
+    }
+
+    /// The precisions that its program serves.
+    pub fn precisions(&self) -> &[Precision] {
+        &self.signature.precisions
     }
 
     /// The same code, for another build of it.
@@ -90,10 +101,11 @@ impl<'a> Unit<'a> {
 
     /// Code that belongs to no lab, and has one file for the track.
     pub fn standalone(signature: Signature, code: &'a Submission, track: Track) -> Self {
-        let main = code.files.get_key_value(&code.language.main_file(track));
+        let main = code.files.get_key_value(&code.language(track).main_file(track));
         let files = main.map(|(name, text)| (name.as_str(), text.as_str())).into_iter().collect();
         Self {
-            language: code.language,
+            language: code.language(track),
+            flags: &[],
             signature,
             track,
             distributed: None,

@@ -128,6 +128,23 @@ pub struct DeviceOperation {
     pub shape: Option<LaunchShape>,
 }
 
+impl DeviceOperation {
+    /// Before it has been carried out.
+    pub fn new(kind: OperationKind, name: &str, stream: Option<StreamId>, bytes: usize) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            stream,
+            bytes: bytes as u64,
+            unset_bytes: 0,
+            span: None,
+            queued: false,
+            step: 0,
+            shape: None,
+        }
+    }
+}
+
 /// The kinds of [`DeviceOperation`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

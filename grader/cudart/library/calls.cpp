@@ -112,6 +112,9 @@ cudaError_t __cudaGetKernel(const void** kernel, const void* stub) { return *ker
 cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments, size_t shared, cudaStream_t stream) {
   return launch("cudaLaunchKernel", kernel, grid, block, arguments, shared, stream);
 }
+// Around each call of a lab's solution.
+void __parlabBeginCall(size_t arena) { CALL("begin call", arena); }
+void __parlabEndCall() { CALL("end call"); }
 // Stands for each function that the program names and this library lacks.
 int __parlabLacks(const char* name) { return call("lacks", name, current_stack(), {}); }
 

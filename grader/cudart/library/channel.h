@@ -50,7 +50,7 @@ struct Message {
 };
 
 struct Order {
-  enum Kind : uint64_t { Return, Exit, Copy, Store, Map, Unmap, Protect, Probe, Print, CallBack } kind;
+  enum Kind : uint64_t { Return, Exit, Copy, Store, Map, Unmap, Protect, Probe, Print, CallBack, MapPart, Release } kind;
   uint64_t a, b, c, d;
 };
 
@@ -156,6 +156,11 @@ uint64_t obey(const Order& order, int file) {
     case Order::Probe: return msync(address, 1, MS_ASYNC) == 0;
     case Order::Print: return fwrite(address, 1, order.b, stdout);
     case Order::CallBack: return ((void (*)(uint64_t, uint64_t, uint64_t))order.a)(order.b, order.c, order.d), 0;
+    // A lab's solution may map no file but the one that holds its arrays.
+    case Order::MapPart:
+      address = mmap(address, order.b, PROT_READ | PROT_WRITE, MAP_SHARED, order.d, order.c);
+      return address == MAP_FAILED ? 0 : (uint64_t)address;
+    case Order::Release: return munmap(address, order.b);
     default: give_up("this program was built by another version of parlab; build it again");
   }
 }

@@ -65,6 +65,18 @@ pub(crate) enum Order<'a> {
         function: u64,
         arguments: [u64; 3],
     },
+    /// Maps a part of a file that the program has open, at `wish` if that is free. Answered with the address, or 0.
+    MapPart {
+        descriptor: i32,
+        offset: u64,
+        bytes: u64,
+        wish: u64,
+    },
+    /// Unlike [`Order::Unmap`], this gives the addresses back.
+    Release {
+        start: u64,
+        bytes: u64,
+    },
 }
 
 pub(crate) struct Channel(pub UnixStream);
@@ -102,6 +114,10 @@ impl Channel {
             Order::Probe(page) => [7, page, 0, 0, 0],
             Order::Print { from, bytes } => [8, from, bytes, 0, 0],
             Order::CallBack { function, arguments: [a, b, c] } => [9, function, a, b, c],
+            Order::MapPart { descriptor, offset, bytes, wish } => {
+                [10, wish, bytes, offset, descriptor as u64]
+            }
+            Order::Release { start, bytes } => [11, start, bytes, 0, 0],
         };
         self.0.write_all(bytemuck::bytes_of(&words))
     }
@@ -136,6 +152,23 @@ pub(crate) struct SharedMemory {
 }
 
 impl SharedMemory {
+    /// `bytes` of `map` from `start` on. They must lie within it.
+    pub fn within(map: &Arc<MmapRaw>, start: usize, bytes: usize) -> Self {
+        Self { map: Arc::clone(map), start, bytes }
+    }
+
+    /// `None` unless it has that many bytes from `offset` on.
+    pub fn slice(&self, offset: u64, bytes: u64) -> Option<Self> {
+        (offset.checked_add(bytes)? <= self.bytes as u64)
+            .then(|| Self::within(&self.map, self.start + offset as usize, bytes as usize))
+    }
+
+    /// Its addresses in this process.
+    pub fn addresses(&self) -> std::ops::Range<usize> {
+        let start = self.map.as_mut_ptr().expose_provenance() + self.start;
+        start..start + self.bytes
+    }
+
     /// `bytes` zeros with `margin` more on each side, and the file through which the program can map all of that.
     pub fn new(bytes: usize, margin: usize) -> io::Result<(Self, File)> {
         let file = os::shared_memory()?;

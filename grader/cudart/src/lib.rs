@@ -14,4 +14,4 @@ mod status;
 
 pub use code::{DeviceCode, users_file};
 pub use log::Log;
-pub use session::{Parting, Settings, serve};
+pub use session::{Lab, Parting, Settings, SolutionRuntime, serve};

@@ -1,9 +1,11 @@
-//! From return addresses in the program to lines of the user's files, by the tool that comes with the linker.
+//! From return addresses in the program to lines of the user's files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+
+use parlab_base::files;
+use parlab_base::lines::{LineTable, SourceLine};
 
 use crate::code::users_file;
 
@@ -29,15 +31,22 @@ pub(crate) struct Places {
     pub library_folders: Vec<PathBuf>,
     /// For each address, its lines, through any inlined calls.
     known: HashMap<u64, Vec<Place>>,
+    table: Option<LineTable>,
+    /// Those of a lab's solution, whose files this process cannot read.
+    sources: Option<BTreeMap<String, String>>,
 }
 
 /// How a file is named in a report.
-pub(crate) fn shown(path: &Path) -> String {
+fn shown(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     path.strip_prefix(here).unwrap_or(path).to_string_lossy().into_owned()
 }
 
 impl Places {
+    pub fn of_solution(table: Option<LineTable>, sources: BTreeMap<String, String>) -> Self {
+        Self { table, sources: Some(sources), ..Self::default() }
+    }
+
     /// The user's lines on a stack, innermost first.
     pub fn of(&mut self, stack: &[u64]) -> Vec<Place> {
         let new: Vec<_> = stack.iter().copied().filter(|frame| !self.known.contains_key(frame)).collect();
@@ -50,35 +59,45 @@ impl Places {
         places
     }
 
-    fn ask(&self, frames: &[u64]) -> Vec<Vec<Place>> {
-        // A return address lies just after its call, and perhaps on the next line.
-        let calls =
-            |base: u64| frames.iter().map(move |frame| format!("{:#x}", frame.wrapping_sub(base + 1)));
-        let is_mac = cfg!(target_os = "macos");
-        let mut command = Command::new(if is_mac { "atos" } else { "addr2line" });
-        if is_mac {
-            command.args(["-i", "-fullPath", "-l", &format!("{:#x}", self.base), "-o"]);
-        } else {
-            command.args(["--inlines", "--addresses", "--exe"]);
+    /// Reads the program's table of lines, if it has not been given one.
+    fn ask(&mut self, frames: &[u64]) -> Vec<Vec<Place>> {
+        if self.table.is_none() {
+            self.table = LineTable::open(&self.program);
         }
-        command.arg(&self.program).args(calls(if is_mac { 0 } else { self.base }));
-        let output = command.stdin(Stdio::null()).output().map(|output| output.stdout).unwrap_or_default();
-        let output = String::from_utf8_lossy(&output);
-        let answers = output.split(if is_mac { "\n\n" } else { "\n0x" });
-        answers.map(|answer| answer.lines().filter_map(|line| self.parse(line)).collect()).collect()
+        // A return address lies just after its call, and perhaps on the next line.
+        let lines = |frame: &u64| {
+            self.table
+                .iter()
+                .flat_map(|table| table.at(frame.wrapping_sub(self.base.wrapping_add(1))))
+                .collect::<Vec<_>>()
+        };
+        let place = |line: SourceLine| {
+            Some(Place {
+                file: self.name(&line.path, Path::new("/"), &self.library_folders)?,
+                line: line.line,
+            })
+            .filter(|place| place.line > 0)
+        };
+        frames.iter().map(|frame| lines(frame).into_iter().filter_map(place).collect()).collect()
     }
 
-    /// Reads `/a/b.cu:12 (discriminator 1)` from addr2line, or `main (in a.out) (/a/b.cu:12)` from atos.
-    fn parse(&self, text: &str) -> Option<Place> {
-        let text = text.split(" (discriminator ").next()?;
-        let text =
-            text.strip_suffix(')').and_then(|text| text.rsplit_once(") (")).map_or(text, |parts| parts.1);
-        let (file, line) = text.rsplit_once(':')?;
-        let path = users_file(file, Path::new("/"), &self.library_folders)?;
-        Some(Place { file: shown(&path), line: line.parse().ok().filter(|&line| line > 0)? })
+    /// What a report calls the file that a compiler in `folder` has called `path`, if it is the user's own.
+    pub fn name(&self, path: &str, folder: &Path, library_folders: &[PathBuf]) -> Option<String> {
+        match &self.sources {
+            Some(sources) => {
+                path.rsplit('/').next().filter(|name| sources.contains_key(*name)).map(str::to_owned)
+            }
+            None => users_file(path, folder, library_folders).map(|path| shown(&path)),
+        }
+    }
+
+    pub fn text(&self, file: &str) -> Option<String> {
+        match &self.sources {
+            Some(sources) => sources.get(file).cloned(),
+            None => files::read_text(Path::new(file)).ok(),
+        }
     }
 }
-
 #[cfg(test)]
 mod tests {
     use super::*;

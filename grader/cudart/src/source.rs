@@ -1,10 +1,6 @@
 //! What the text of a call says about it. It names buffers and tells mistakes apart, and never changes what a call does.
 
-use std::path::Path;
-
-use parlab_base::files;
-
-use crate::places::Place;
+use crate::places::{Place, Places};
 
 /// The most lines that a statement is taken to have.
 const STATEMENT_LINES: usize = 8;
@@ -22,8 +18,8 @@ fn is_word(letter: char) -> bool {
 }
 
 impl Statement {
-    pub fn at(place: &Place) -> Option<Self> {
-        Some(Self::in_text(&files::read_text(Path::new(&place.file)).ok()?, place.line))
+    pub fn at(places: &Places, place: &Place) -> Option<Self> {
+        Some(Self::in_text(&places.text(&place.file)?, place.line))
     }
 
     fn in_text(source: &str, line: u32) -> Self {

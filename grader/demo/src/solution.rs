@@ -4,7 +4,7 @@ use parlab_base::error::{Error, Result};
 use parlab_base::os;
 use parlab_cuda::Card;
 use parlab_engine::{Context, Solution, timing};
-use parlab_lab::{Lab, STUB, Submission, Track};
+use parlab_lab::{Lab, Submission, Track};
 use parlab_reference::{Precision, Settings, Value, Values};
 use parlab_runner::device::lease::Lease;
 use parlab_runner::device::spec::DeviceChoice;
@@ -52,7 +52,7 @@ impl<'a> SolutionSource<'a> {
         if context.device != DeviceChoice::Cuda && !has_card() {
             return Ok(Err(GpuSkipReason::NoCard));
         }
-        if !submission.has(lab, Track::Gpu) || submission.same_code(&lab.shipped(STUB)?, lab, Track::Gpu) {
+        if !submission.has(lab, Track::Gpu) || lab.is_stub(submission, Track::Gpu)? {
             return Ok(Err(GpuSkipReason::NoCode));
         }
         self.open(Track::Gpu).map(Ok)

@@ -8,7 +8,7 @@ use parlab_base::error::Result;
 use parlab_base::layer::Layer;
 use parlab_base::{os, parallel};
 use parlab_compile::cuda::KernelsOfProgram;
-use parlab_compile::{Builder, Bundle, Embedded, Rustc};
+use parlab_compile::{Builder, Bundle, Compilers, Embedded};
 use parlab_cuda::ToolchainSearch;
 use parlab_lab::{Catalog, Lab, Track};
 use parlab_report::{LabReport, Machine, Report};
@@ -62,7 +62,7 @@ impl Context {
         let cache = os::cache_folder();
         let builder = match bundle {
             Some(path) => Builder::Bundle(Bundle::open(path, &cache, kit.catalog, kit.embedded)?),
-            None => Builder::Local(Rustc::new(&cache, kit.embedded, offline, "native")),
+            None => Compilers::new(&cache, kit.embedded, offline, "native").into(),
         };
         Ok(Self::new(kit, cache, offline, builder, device))
     }
@@ -74,8 +74,8 @@ impl Context {
         if !waived {
             confinement.check_protects(secrets)?;
         }
-        if let Builder::Local(rustc) = &mut self.builder {
-            rustc.confine(confinement.clone());
+        if let Builder::Local(compilers) = &mut self.builder {
+            compilers.confine(confinement.clone());
         }
         self.confinement = Some(confinement);
         // Their second compiler must be confined too.

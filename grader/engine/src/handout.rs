@@ -4,7 +4,7 @@ use std::path::Path;
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, private, terminal};
-use parlab_compile::rust::workspace;
+use parlab_compile::student_folder;
 use parlab_lab::custom::answers::{self, ANSWERS_FILE, Answers, STORED_SEED};
 use parlab_lab::{BASELINE, Folder, Lab, Language, STUB, Track, layout, manifest};
 use parlab_runner::device::lease::Lease;
@@ -17,9 +17,15 @@ use crate::solution::Solution;
 const STORED_MISTAKE_BYTES: usize = 128 << 10;
 
 /// `out` is a new folder, or a new file that ends in .zip.
-pub fn write(context: &Context, labs: &[Lab], with_baseline: bool, out: &Path) -> Result<()> {
+pub fn write(
+    context: &Context,
+    labs: &[Lab],
+    language: Option<Language>,
+    with_baseline: bool,
+    out: &Path,
+) -> Result<()> {
     let fill = |root: &Path| {
-        workspace::create(root, labs)?;
+        student_folder::create(root, labs, language)?;
         labs.iter().filter(|lab| is_own(lab)).try_for_each(|lab| {
             add_lab(context, lab, with_baseline, &root.join(layout::HANDED_OUT_LABS).join(&lab.name))
         })
@@ -55,7 +61,10 @@ pub fn check_stub(lab: &Lab) -> Result<()> {
         if let Some(file) = stub.missing(lab, track).first() {
             return Err(Error::in_file(&place, format!("there is no {file}; `parlab lab stub` writes one")));
         }
-        if let Some(solution) = solutions.iter().find(|solution| solution.same_code(&stub, lab, track)) {
+        if let Some(solution) = solutions
+            .iter()
+            .find(|solution| solution.has(lab, track) && lab.is_stub(solution, track).unwrap_or(false))
+        {
             let cause =
                 format!("its {track} track is the solution {}; take the answer out of it", solution.label());
             return Err(Error::in_file(&place, cause));
@@ -67,9 +76,10 @@ pub fn check_stub(lab: &Lab) -> Result<()> {
 /// The paths in the lab's folder that the students' parlab needs. Whatever else lies there stays behind.
 fn handed_out(lab: &Lab, with_baseline: bool) -> Vec<String> {
     let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
-    let stub = workspace::stub_files(lab).into_iter().map(|file| format!("{STUB}/{file}"));
-    let baseline = lab.plan(lab.baseline_track()).into_iter().flat_map(|plan| plan.files.get_ref()).cloned();
-    let baseline = baseline.chain([Language::Rust.main_file(lab.baseline_track())]);
+    let stub = student_folder::stub_files(lab).into_iter().map(|file| format!("{STUB}/{file}"));
+    let (track, language) =
+        (lab.baseline_track(), lab.language_at(BASELINE, lab.baseline_track()).unwrap_or_default());
+    let baseline = lab.files(track, language).into_iter().chain([language.main_file(track)]);
     let baseline = baseline.filter(|_| with_baseline).map(|file| format!("{BASELINE}/{file}"));
     let paths =
         [manifest::FILE, "README.md"].map(str::to_owned).into_iter().chain(data).chain(stub).chain(baseline);

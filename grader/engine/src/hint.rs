@@ -44,6 +44,7 @@ pub struct Topic {
 
 impl Topic {
     pub fn of(lab: &Lab, report: &TrackReport) -> Result<Self> {
+        let lab = &lab.speaking(report.language);
         let plan = lab.plan(report.track)?;
         let diagnosed =
             report.diagnosis.as_ref().and_then(|name| Some((name, causes::explanation(lab, name)?)));

@@ -2,7 +2,7 @@
 
 use parlab_base::error::{Error, Result};
 use parlab_lab::manifest::Case;
-use parlab_lab::{KERNEL_FILE, Lab, Submission, Track};
+use parlab_lab::{Lab, Submission, Track};
 use parlab_report::Verdict;
 use parlab_report::profile::{LabProfile, Profile};
 use parlab_runner::device::lease::Lease;
@@ -47,7 +47,7 @@ pub fn run(
             let trace =
                 grade::profile(&solution, case, seed)?.map_err(|failure| failure.into_error(&lab.name))?;
             let source = submission.kernel().unwrap_or_default();
-            Some(Profile::new(KERNEL_FILE, source, &gpus.toolchain.to_string(), trace.profiles))
+            Some(Profile::new(&submission.kernel_file(), source, &gpus.toolchain.to_string(), trace.profiles))
         }
         _ => None,
     };

@@ -4,13 +4,16 @@ use std::time::Duration;
 
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::format;
-use parlab_compile::{Built, Rustc, Unit};
+use parlab_base::parallel::in_parallel;
+use parlab_compile::{Built, Unit};
 use parlab_lab::{Lab, Submission, Track};
-use parlab_reference::{Element, Values};
+use parlab_reference::{Element, Precision, Values};
 use parlab_report::{Build, CompilerMessage, Verdict};
 use parlab_runner::device::lease::Lease;
 use parlab_runner::device::spec::Target;
-use parlab_runner::{Call, Executor, Failure, Launcher, MpiExecutor, Outcome, ProcessExecutor, Program, Run};
+use parlab_runner::{
+    ByPrecision, Call, Executor, Failure, Launcher, MpiExecutor, Outcome, ProcessExecutor, Program, Run,
+};
 
 use crate::context::Context;
 use crate::oracle::Oracle;
@@ -48,7 +51,7 @@ impl<'a> Solution<'a> {
         build: Build,
     ) -> Result<Outcome<Self>> {
         let missing: Vec<_> =
-            submission.missing(lab, track).into_iter().map(|file| submission.path(file)).collect();
+            submission.missing(lab, track).into_iter().map(|file| submission.path(&file)).collect();
         if !missing.is_empty() {
             return Ok(Err(Failure::new(
                 Verdict::Missing,
@@ -60,32 +63,61 @@ impl<'a> Solution<'a> {
             Ok(launcher) => launcher,
             Err(lacking) => return Ok(Err(Failure::new(Verdict::Skipped, None, lacking.message))),
         };
-        let in_submission = |messages: Vec<CompilerMessage>| {
-            messages.iter().map(|message| message.in_submission(submission)).collect()
-        };
         let unit = Unit::new(lab, submission, track).built_as(build);
-        let build = || Ok((context.oracle(lab)?, context.builder.build(&unit)?));
-        let (oracle, path, build_warnings) = match build() {
-            Ok((oracle, Built::Program { path, warnings })) => (oracle, path, in_submission(warnings)),
-            Ok((_, Built::Errors(errors))) => return Ok(Err(Failure::build(in_submission(errors)))),
+        let parts = unit.parts();
+        let make = || {
+            Ok((
+                context.oracle(lab)?,
+                in_parallel(&parts, |part| context.builder.build(part))
+                    .into_iter()
+                    .collect::<Result<Vec<_>>>()?,
+            ))
+        };
+        let (oracle, built) = match make() {
             Err(error @ Error { exit: Exit::Machine, .. }) => return Ok(Err(Failure::machine(error))),
-            Err(error) => return Err(error),
+            made => made?,
         };
-        let program = Program {
-            path,
-            signature: lab.problem.signature(),
-            track,
-            submission: submission.clone(),
-            limits: lab.manifest.limits,
-            confinement: context.confinement.clone(),
-        };
+        let mut build_warnings: Vec<CompilerMessage> = Vec::new();
+        let mut programs = Vec::new();
+        for built in built {
+            let in_submission = |message: &CompilerMessage| message.in_submission(submission);
+            let (path, warnings) = match built {
+                Built::Program { path, warnings } => (path, warnings),
+                Built::Errors(errors) => {
+                    return Ok(Err(Failure::build(errors.iter().map(in_submission).collect())));
+                }
+            };
+            for warning in warnings.iter().map(in_submission) {
+                let is_new = build_warnings.iter().all(|known| known.place() != warning.place());
+                build_warnings.extend(is_new.then_some(warning));
+            }
+            programs.push(Program {
+                path,
+                signature: lab.problem.signature(),
+                track,
+                submission: submission.clone(),
+                limits: lab.manifest.limits,
+                confinement: context.confinement.clone(),
+                is_sanitized: unit.sanitizers().contains(&build),
+            });
+        }
         Ok(context.device_for(track, lease).map(|device| {
-            let executor: Box<dyn Executor> = match launcher {
-                Some(launcher) => Box::new(MpiExecutor::new(program, lab, launcher)),
-                None => Box::new(ProcessExecutor::new(
-                    program,
-                    device.map(|device| device.for_lab(&lab.manifest)),
-                )),
+            let start = |program| -> Box<dyn Executor> {
+                match launcher {
+                    Some(launcher) => Box::new(MpiExecutor::new(program, lab, launcher)),
+                    None => Box::new(ProcessExecutor::new(
+                        program,
+                        device.clone().map(|device| device.for_lab(&lab.manifest)),
+                    )),
+                }
+            };
+            let executor = match &parts[..] {
+                [whole] if whole.precisions() == unit.precisions() => start(programs.swap_remove(0)),
+                _ => {
+                    let precisions =
+                        parts.iter().map(|part| part.precisions().first().copied().unwrap_or(Precision::F64));
+                    Box::new(ByPrecision::new(precisions.zip(programs.into_iter().map(start)).collect()))
+                }
             };
             Self {
                 lab,
@@ -177,5 +209,10 @@ impl<'a> Solution<'a> {
 /// The error says what has yet to be installed.
 fn mpi_launcher(context: &Context) -> Result<&'static Launcher> {
     let launcher = Launcher::find(context.confinement.as_ref())?;
-    context.builder.rustc().ok().and_then(Rustc::lacks_mpi).map_or(Ok(launcher), Err)
+    context
+        .builder
+        .compilers()
+        .ok()
+        .and_then(|compilers| compilers.rustc.lacks_mpi())
+        .map_or(Ok(launcher), Err)
 }

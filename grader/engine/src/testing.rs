@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use parlab_base::files;
-use parlab_lab::layout::BASELINE_FILE;
-use parlab_lab::{Catalog, Lab, Language, Origin, Submission, Track};
+
+use parlab_lab::{Catalog, Lab, Origin, Submission, Track};
 use parlab_reference::{Array, Value, Values};
 use parlab_runner::FakeExecutor;
 use parlab_runner::device::lease::Lease;
@@ -41,7 +41,7 @@ pub fn lab() -> Lab {
     let root = tempfile::tempdir().unwrap();
     let folder = root.path().join("doubling");
     files::write(&folder.join("lab.toml"), LAB_TOML).unwrap();
-    files::write(&folder.join(BASELINE_FILE), "").unwrap();
+    files::write(&folder.join("baseline/cpu.rs"), "").unwrap();
     Lab { argument: "doubling".to_owned(), ..Catalog::EMPTY.open_path(&folder).unwrap() }
 }
 
@@ -62,11 +62,7 @@ pub fn right(seconds_each: f64) -> FakeExecutor {
 pub fn solution(lab: &Lab, executor: FakeExecutor) -> Solution<'_> {
     Solution {
         lab,
-        submission: Submission {
-            origin: Origin::Student(PathBuf::new()),
-            language: Language::Rust,
-            files: BTreeMap::new(),
-        },
+        submission: Submission { origin: Origin::Student(PathBuf::new()), files: BTreeMap::new() },
         track: Track::Cpu,
         oracle: Oracle::answering_with(lab, Box::new(right(0.0))),
         executor: Box::new(executor),

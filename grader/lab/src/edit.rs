@@ -21,7 +21,10 @@ pub struct Edit {
     /// The solution to start from.
     pub from: String,
     diagnosis: Option<String>,
+    /// Builds a solution in C as C++.
+    pub language: Option<crate::language::Language>,
     /// Old and new text, in the order in which they are applied.
+    #[serde(default)]
     replace: Vec<(String, String)>,
 }
 

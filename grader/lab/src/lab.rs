@@ -25,6 +25,8 @@ pub struct Lab {
     pub problem: Arc<Definition>,
     pub folder: Folder,
     pub catalog: Catalog,
+    /// The language that its hints are worded for.
+    pub spoken: crate::language::Language,
 }
 
 impl Lab {

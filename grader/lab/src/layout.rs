@@ -20,9 +20,6 @@ pub const GROUPS: [&str; 3] = ["solution", "variants", "mistakes"];
 /// The file that holds a gpu track's kernels.
 pub const KERNEL_FILE: &str = "kernel.cu";
 
-/// The file from which a lab of one's own takes its answers.
-pub const BASELINE_FILE: &str = "baseline/cpu.rs";
-
 /// The folder of a lab that holds `bench.toml` and the peers' sources.
 pub const BENCH: &str = "bench";
 

@@ -1,5 +1,6 @@
 //! Labs and submissions as files: `lab.toml`, a lab's own solutions, and a student's folder. Nothing here runs them.
 
+pub mod c;
 mod catalog;
 pub mod custom;
 mod definition;
@@ -7,6 +8,7 @@ mod edit;
 mod first_rubric;
 mod folder;
 mod lab;
+mod language;
 pub mod layout;
 pub mod manifest;
 mod open;
@@ -20,13 +22,15 @@ pub mod template;
 mod track;
 pub mod upload;
 mod validate;
+mod wording;
 
 pub use catalog::Catalog;
 pub use definition::Definition;
 pub use folder::Folder;
 pub use lab::Lab;
+pub use language::Language;
 pub use layout::{BASELINE, KERNEL_FILE, REFERENCE, STUB};
 pub use student::StudentFolder;
 pub use submission::{Origin, Submission};
 pub use technique::Technique;
-pub use track::{Language, Track};
+pub use track::Track;

@@ -32,6 +32,8 @@ pub struct Manifest {
     pub tolerance: Tolerance,
     #[serde(default)]
     pub limits: Limits,
+    #[serde(default)]
+    pub flags: Flags,
     pub tracks: BTreeMap<Track, TrackPlan>,
     #[serde(rename = "case")]
     pub cases: Vec<Case>,
@@ -96,6 +98,9 @@ pub struct TrackPlan {
     /// For one whose solution is right.
     #[serde(default)]
     pub speed_hints: Vec<String>,
+    /// In place of those, for a student who writes C or C++.
+    pub(crate) c_hints: Option<Vec<String>>,
+    pub(crate) c_speed_hints: Option<Vec<String>>,
 }
 
 /// How the sharing of the work is measured.
@@ -203,6 +208,19 @@ pub struct Explanation {
     /// Gentlest first. `check` shows the first, and `parlab hint` the rest.
     #[serde(default)]
     pub hints: Vec<String>,
+    /// In place of those, for a student who writes C or C++.
+    pub(crate) c_cause: Option<String>,
+    pub(crate) c_hints: Option<Vec<String>>,
+}
+
+/// What the compilers are given after the kit's own flags.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Flags {
+    pub c: Vec<String>,
+    pub cpp: Vec<String>,
+    /// For nvcc.
+    pub cuda: Vec<String>,
 }
 
 impl Manifest {

@@ -70,6 +70,7 @@ impl Catalog {
             problem: Arc::new(problem),
             folder,
             catalog: self,
+            spoken: Default::default(),
         };
         lab.validate(&text).map_err(|error| error.in_file(&path, &text))?;
         Ok(lab)

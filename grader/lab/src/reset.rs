@@ -8,8 +8,9 @@ use parlab_base::error::{Error, Result};
 use parlab_base::files;
 
 use crate::lab::Lab;
-use crate::layout::{KIT_FOLDER, STUB};
+use crate::layout::KIT_FOLDER;
 use crate::student::StudentFolder;
+use crate::submission::{Origin, Submission};
 use crate::track::Track;
 
 /// What a reset did.
@@ -23,8 +24,19 @@ pub struct Restored {
 
 /// Restores the files of one track, or of all.
 pub fn restore(student: &StudentFolder, lab: &Lab, only: Option<Track>) -> Result<Restored> {
-    let stub = lab.shipped(STUB)?;
     let folder = student.lab_folder(lab);
+    // A file that cannot be read is reset too, so only the names count.
+    let present = lab.possible_files().into_iter().filter(|name| folder.join(name).is_file());
+    let named = || Submission {
+        origin: Origin::Student(folder.clone()),
+        files: present.map(|name| (name, String::new())).collect(),
+    };
+    let mut work = lab.student_submission(&folder).unwrap_or_else(|_| named());
+    if let Some(language) = student.language {
+        let lacking: Vec<_> = lab.tracks().filter(|&track| !work.has(lab, track)).collect();
+        work.files.extend(lacking.into_iter().map(|track| (language.main_file(track), String::new())));
+    }
+    let stub = lab.stub_like(&work)?;
     only.map(|track| lab.plan(track)).transpose()?;
     let tracks = lab.tracks().filter(|&track| only.is_none_or(|only| only == track));
     let mut changed = Vec::new();

@@ -9,9 +9,10 @@ use parlab_base::{files, format};
 use crate::definition::Definition;
 use crate::edit::{self, Edit};
 use crate::lab::Lab;
+use crate::language::Language;
 use crate::layout::{BASELINE, GROUPS, STUB};
 use crate::submission::{Origin, Submission};
-use crate::track::{Language, Track};
+use crate::track::Track;
 
 /// How many edits may lie on top of each other.
 const MAX_EDITS: usize = 8;
@@ -24,24 +25,115 @@ fn without_rank(name: &str) -> &str {
 }
 
 impl Lab {
-    /// Every file that any track takes.
-    pub fn listed_files(&self) -> impl Iterator<Item = &String> {
-        self.manifest.tracks.values().flat_map(|plan| plan.files.get_ref())
+    /// A student's files for this lab, which lie in `folder`. Of a track in several languages, the one that is begun counts.
+    pub fn student_submission(&self, folder: &Path) -> Result<Submission> {
+        let mut whole = Submission { origin: Origin::Student(folder.to_owned()), files: BTreeMap::new() };
+        let read = |name: &str| {
+            let path = folder.join(name);
+            path.is_file().then(|| files::read_text(&path)).transpose()
+        };
+        for track in self.tracks() {
+            let mut written = Vec::new();
+            for language in Language::of_track(track) {
+                let files = self.gather(track, language, &read)?;
+                if files.contains_key(&language.main_file(track)) {
+                    written.push(Submission { files, origin: whole.origin.clone() });
+                }
+            }
+            if written.len() > 1 {
+                let mut begun = Vec::new();
+                for one in &written {
+                    begun.extend((!self.is_stub(one, track)?).then(|| one.clone()));
+                }
+                if begun.len() > 1 {
+                    let names: Vec<_> =
+                        begun.iter().map(|one| one.language(track).main_file(track)).collect();
+                    let cause = format!(
+                        "{} each hold work for the {track} track; move all but one out of this folder",
+                        format::listed(&names)
+                    );
+                    return Err(Error::in_file(&Path::new(".").join(folder), cause));
+                }
+                written.extend(begun);
+            }
+            whole.files.extend(
+                written.pop().map_or_else(
+                    || self.gather(track, self.own_language(track), &read),
+                    |one| Ok(one.files),
+                )?,
+            );
+        }
+        Ok(whole)
     }
 
-    /// A student's files for this lab, which lie in `folder`.
-    pub fn student_submission(&self, folder: &Path) -> Result<Submission> {
-        let present = self.listed_files().filter(|name| folder.join(name).is_file());
-        let files = present.map(|name| Ok((name.clone(), files::read_text(&folder.join(name))?)));
-        Ok(Submission {
-            origin: Origin::Student(folder.to_owned()),
-            language: Language::Rust,
-            files: files.collect::<Result<_>>()?,
+    /// Those files of `track` in `language` that `read` finds.
+    fn gather(
+        &self,
+        track: Track,
+        language: Language,
+        read: &dyn Fn(&str) -> Result<Option<String>>,
+    ) -> Result<BTreeMap<String, String>> {
+        let mut files = BTreeMap::new();
+        for name in self.files(track, language) {
+            files.extend(read(&name)?.map(|text| (name, text)));
+        }
+        if let Some(name) =
+            files.get(&language.main_file(track)).and_then(|text| language.optional_file(text))
+        {
+            files.extend(read(name)?.map(|text| (name.to_owned(), text)));
+        }
+        Ok(files)
+    }
+
+    /// What a student who has chosen `language` receives.
+    pub fn stub(&self, language: Language) -> Result<Submission> {
+        self.stub_in(|_| language)
+    }
+
+    fn stub_in(&self, language_of: impl Fn(Track) -> Language) -> Result<Submission> {
+        let mut files = BTreeMap::new();
+        for track in self.tracks() {
+            let language = language_of(track);
+            let read = |name: &str| match language.is_like_c() && name == language.main_file(track) {
+                true => self.c_stub(track, language).map(Some),
+                false => self.folder.text(&format!("{STUB}/{name}")),
+            };
+            files.extend(self.gather(track, language.on(track), &read)?);
+        }
+        Ok(Submission { origin: Origin::Shipped(STUB.to_owned()), files })
+    }
+
+    /// The files of the stubs in every language.
+    pub fn all_stubs(&self) -> Result<BTreeMap<String, String>> {
+        Language::CHOICES.into_iter().try_fold(BTreeMap::new(), |all, language| {
+            Ok(all.into_iter().chain(self.stub(language)?.files).collect())
         })
     }
 
-    /// The rungs of `track`, lowest first.
+    /// The stub in the languages of `submission`.
+    pub fn stub_like(&self, submission: &Submission) -> Result<Submission> {
+        self.stub_in(|track| {
+            if submission.files.is_empty() { self.own_language(track) } else { submission.language(track) }
+        })
+    }
+
+    /// Whether `track` of `submission` is as it was handed out, comments aside.
+    pub fn is_stub(&self, submission: &Submission, track: Track) -> Result<bool> {
+        Ok(submission.same_code(&self.stub_like(submission)?, self, track))
+    }
+
+    /// The rungs of `track` in the lab's own language, lowest first. Speed is scored on these, whatever a student writes.
     pub fn ladder(&self, track: Track) -> Result<Vec<Submission>> {
+        let own = self.own_language(track);
+        Ok(self
+            .rungs(track)?
+            .into_iter()
+            .filter(|rung| rung.language(track).is_like_c() == own.is_like_c())
+            .collect())
+    }
+
+    /// The rungs of `track` in every language.
+    pub fn rungs(&self, track: Track) -> Result<Vec<Submission>> {
         Ok(self.group("solution")?.into_iter().filter(|rung| rung.has(self, track)).collect())
     }
 
@@ -76,16 +168,15 @@ impl Lab {
         let baseline_file = Language::Rust.main_file(self.baseline_track());
         if let Definition::BuiltIn(problem) = &*self.problem
             && name == BASELINE
-            && !self.folder.has(&format!("{BASELINE}/{baseline_file}"))
+            && self.language_at(BASELINE, self.baseline_track()).is_none()
         {
             let files = [(baseline_file, problem.baseline_source().to_owned())].into();
-            return Ok(Submission {
-                origin: Origin::Shipped(name.to_owned()),
-                language: Language::Rust,
-                files,
-            });
+            return Ok(Submission { origin: Origin::Shipped(name.to_owned()), files });
         }
-        if name == STUB || name == BASELINE {
+        if name == STUB {
+            return self.stub_in(|track| self.own_language(track));
+        }
+        if name == BASELINE {
             return self.shipped_at(name, name, edits);
         }
         let all: Vec<_> = GROUPS
@@ -112,26 +203,43 @@ impl Lab {
         }
     }
 
-    /// A folder holds only the files that it changes: a track that has one file inherits the rest.
-    fn shipped_at(&self, name: &str, path: &str, edits: usize) -> Result<Submission> {
-        let mut files = self.edited(path, edits)?;
-        for listed in self.manifest.tracks.values().map(|plan| plan.files.get_ref()) {
-            if !listed.iter().any(|file| self.folder.has(&format!("{path}/{file}"))) {
-                continue;
-            }
-            for file in listed {
-                let own = self.folder.text(&format!("{path}/{file}"))?.or_else(|| files.remove(file));
-                let text = if own.is_some() { own } else { self.inherited(file)? };
-                files.extend(text.map(|text| (file.clone(), text)));
-            }
-        }
-        Ok(Submission { origin: Origin::Shipped(name.to_owned()), language: Language::Rust, files })
+    /// The language of the main file of `track` in the folder `path`, if that has one.
+    pub fn language_at(&self, path: &str, track: Track) -> Option<Language> {
+        Language::of_track(track)
+            .into_iter()
+            .find(|language| self.folder.has(&format!("{path}/{}", language.main_file(track))))
     }
 
-    /// The files of each track that the folder's `edit.toml` changes, if it has one.
-    fn edited(&self, path: &str, edits: usize) -> Result<BTreeMap<String, String>> {
+    /// A folder holds only the files that it changes: a track that has one file inherits the rest.
+    fn shipped_at(&self, name: &str, path: &str, edits: usize) -> Result<Submission> {
+        let (base, changed) = self.edited(path, edits)?;
+        let own_file = |file: &str| format!("{path}/{file}");
+        let read =
+            |file: &str| match self.folder.text(&own_file(file))?.or_else(|| base.files.get(file).cloned()) {
+                None => self.inherited(file),
+                found => Ok(found),
+            };
+        let mut files = BTreeMap::new();
+        for track in self.tracks() {
+            let inherited =
+                if base.has(self, track) { base.language(track) } else { self.own_language(track) };
+            let language = self.language_at(path, track).unwrap_or(inherited);
+            let has_own = self.files(track, language).iter().any(|file| self.folder.has(&own_file(file)));
+            if has_own
+                || base.sources(self, track).any(|(file, _)| changed.iter().any(|changed| changed == file))
+            {
+                files.extend(self.gather(track, language, &read)?);
+            }
+        }
+        Ok(Submission { origin: Origin::Shipped(name.to_owned()), files })
+    }
+
+    /// What the folder's `edit.toml` makes of the solution that it starts from, and the files that it changes.
+    fn edited(&self, path: &str, edits: usize) -> Result<(Submission, Vec<String>)> {
         let path = format!("{path}/{}", edit::FILE);
-        let Some(text) = self.folder.text(&path)? else { return Ok(BTreeMap::new()) };
+        let Some(text) = self.folder.text(&path)? else {
+            return Ok((Submission { origin: Origin::Shipped(path), files: BTreeMap::new() }, Vec::new()));
+        };
         let path = Path::new(&self.argument).join(&path);
         let refuse = |cause: String| Error::in_file(&path, cause);
         let edit = Edit::parse(&path, &text)?;
@@ -140,13 +248,18 @@ impl Lab {
         }
         let blame =
             |error: Error| if error.message.contains(edit::FILE) { error } else { refuse(error.message) };
-        let mut files = self.shipped_under(&edit.from, edits + 1).map_err(blame)?.files;
-        let changed = edit.apply(&mut files).map_err(|stale| refuse(stale.message))?;
-        let tracks = self.manifest.tracks.values().map(|plan| plan.files.get_ref());
-        let kept: Vec<_> =
-            tracks.filter(|listed| listed.iter().any(|file| changed.contains(file))).flatten().collect();
-        files.retain(|file, _| kept.contains(&file));
-        Ok(files)
+        let mut base = self.shipped_under(&edit.from, edits + 1).map_err(blame)?;
+        let mut changed = edit.apply(&mut base.files).map_err(|stale| refuse(stale.message))?;
+        if let Some(language) = edit.language {
+            for track in [Track::Cpu, Track::Mpi] {
+                let old = base.language(track).main_file(track);
+                if let Some(text) = base.files.remove(&old) {
+                    base.files.insert(language.main_file(track), text);
+                    changed.push(language.main_file(track));
+                }
+            }
+        }
+        Ok((base, changed))
     }
 
     /// A file that a solution does not change: the base rung's if the lab names one that has it, or else the stub's.

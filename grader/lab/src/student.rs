@@ -10,8 +10,10 @@ use serde::Deserialize;
 use crate::catalog::Catalog;
 use crate::folder::Folder;
 use crate::lab::Lab;
+use crate::language::Language;
 use crate::layout::{self, FOLDER_FORMAT, HANDED_OUT_LABS, KERNEL_FILE, MARKER, is_student_root};
 use crate::manifest;
+use crate::track::Track;
 
 /// Where a student's work is.
 #[derive(Debug, Clone, Default)]
@@ -20,6 +22,8 @@ pub struct StudentFolder {
     start: PathBuf,
     /// Whether it was made when the built-in labs had their first rubric.
     pub has_first_rubric: bool,
+    /// The language that it was made for, unless that was left to each lab.
+    pub language: Option<Language>,
 }
 
 impl StudentFolder {
@@ -32,11 +36,13 @@ impl StudentFolder {
         #[derive(Deserialize)]
         struct Marker {
             format: u32,
+            language: Option<Language>,
         }
         let marker = folder.root().join(MARKER);
         if marker.is_file() {
             let marker: Marker = toml_file::parse(&marker, &files::read_text(&marker)?, FOLDER_FORMAT)?;
             folder.has_first_rubric = marker.format == 1;
+            folder.language = marker.language;
         }
         Ok(folder)
     }
@@ -66,7 +72,10 @@ impl StudentFolder {
     /// The built-in and handed-out labs that have work here. Inside one lab's folder, that is the only one.
     pub fn labs(&self, catalog: Catalog) -> Vec<String> {
         let has_work = |folder: &Path| {
-            ["cpu.rs", "gpu.rs", "mpi.rs", KERNEL_FILE].iter().any(|file| folder.join(file).is_file())
+            let mains = [Track::Cpu, Track::Gpu, Track::Mpi]
+                .into_iter()
+                .flat_map(|track| Language::CHOICES.map(|language| language.main_file(track)));
+            mains.chain([KERNEL_FILE.to_owned()]).any(|file| folder.join(file).is_file())
         };
         let own_name = self.own_name().filter(|_| has_work(&self.start));
         let handed_out = Folder::Disk(self.root().join(HANDED_OUT_LABS)).folders("");
@@ -76,7 +85,7 @@ impl StudentFolder {
 
     /// The folder of one lab's files.
     pub fn lab_folder(&self, lab: &Lab) -> PathBuf {
-        let has_work = |folder: &Path| lab.listed_files().any(|file| folder.join(file).is_file());
+        let has_work = |folder: &Path| lab.possible_files().iter().any(|file| folder.join(file).is_file());
         let is_this_lab = self.own_name().as_ref() == Some(&lab.name);
         let is_another_lab = !is_this_lab && self.root() != self.start;
         if is_this_lab && self.root() != self.start

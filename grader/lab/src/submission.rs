@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use parlab_base::{format, hash};
 
 use crate::lab::Lab;
+use crate::language::Language;
 use crate::layout::{self, KERNEL_FILE, STATEMENT};
-use crate::track::{Language, Track};
+use crate::track::Track;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Origin {
@@ -17,11 +18,11 @@ pub enum Origin {
     Student(PathBuf),
 }
 
-/// The files that `lab.toml` lists, and nothing else.
+/// The files of its tracks, each track in one language, and nothing else.
 #[derive(Debug, Clone)]
 pub struct Submission {
     pub origin: Origin,
-    pub language: Language,
+
     pub files: BTreeMap<String, String>,
 }
 
@@ -56,10 +57,32 @@ impl Submission {
         }
     }
 
+    /// What `track` is written in. For one that it lacks, that follows from its other tracks.
+    pub fn language(&self, track: Track) -> Language {
+        let written = |track| {
+            Language::of_track(track)
+                .into_iter()
+                .find(|language| self.files.contains_key(&language.main_file(track)))
+        };
+        let has_kernel = track == Track::Gpu && self.files.contains_key(KERNEL_FILE);
+        let others =
+            || [Track::Cpu, Track::Mpi, Track::Gpu].into_iter().find_map(written).filter(|_| !has_kernel);
+        written(track).or_else(others).unwrap_or_default().on(track)
+    }
+
     /// The files of `track` that it holds.
-    pub fn sources<'a>(&'a self, lab: &'a Lab, track: Track) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let listed = lab.manifest.tracks.get(&track).into_iter().flat_map(|plan| plan.files.get_ref());
-        listed.filter_map(|name| Some((name.as_str(), self.files.get(name)?.as_str())))
+    pub fn sources<'a>(
+        &'a self,
+        lab: &Lab,
+        track: Track,
+    ) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
+        let language = self.language(track);
+        let mut names = lab.files(track, language);
+        let optional =
+            self.files.get(&language.main_file(track)).and_then(|text| language.optional_file(text));
+        names.extend(optional.map(str::to_owned).filter(|name| !names.contains(name)));
+        let held = names.into_iter().filter_map(|name| self.files.get_key_value(&name));
+        held.map(|(name, text)| (name.as_str(), text.as_str()))
     }
 
     /// The SHA-256 of each of those.
@@ -68,9 +91,9 @@ impl Submission {
     }
 
     /// The files of `track` that it lacks.
-    pub fn missing<'a>(&self, lab: &'a Lab, track: Track) -> Vec<&'a str> {
-        let listed = lab.manifest.tracks.get(&track).into_iter().flat_map(|plan| plan.files.get_ref());
-        listed.filter(|name| !self.files.contains_key(*name)).map(String::as_str).collect()
+    pub fn missing(&self, lab: &Lab, track: Track) -> Vec<String> {
+        let language = if self.files.is_empty() { lab.own_language(track) } else { self.language(track) };
+        lab.files(track, language).into_iter().filter(|name| !self.files.contains_key(name)).collect()
     }
 
     pub fn has(&self, lab: &Lab, track: Track) -> bool {
@@ -83,8 +106,17 @@ impl Submission {
         lines.find_map(|line| line.split_once(STATEMENT)?.1.split_whitespace().next())
     }
 
+    /// The name of the file that holds its kernels.
+    pub fn kernel_file(&self) -> String {
+        if self.files.contains_key(KERNEL_FILE) {
+            KERNEL_FILE.to_owned()
+        } else {
+            self.language(Track::Gpu).main_file(Track::Gpu)
+        }
+    }
+
     pub fn kernel(&self) -> Option<&str> {
-        self.files.get(KERNEL_FILE).map(String::as_str)
+        self.files.get(&self.kernel_file()).map(String::as_str)
     }
 
     /// Whether `track` holds the same code as in `other`, line comments and white space aside.

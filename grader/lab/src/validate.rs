@@ -10,7 +10,7 @@ use crate::folder::Folder;
 use crate::lab::Lab;
 use crate::layout::{KERNEL_FILE, is_plain_file_name, is_plain_name};
 use crate::manifest::{Case, Manifest, TrackPlan};
-use crate::track::{Language, Track};
+use crate::track::Track;
 
 /// Any less could not be told from sequential work.
 const LEAST_FULL_PARALLELISM: f64 = 1.5;
@@ -118,10 +118,9 @@ impl Lab {
                 self.manifest.kind.get_ref()
             ));
         }
-        let needed = match track {
-            Track::Cpu | Track::Mpi => vec![Language::Rust.main_file(track)],
-            Track::Gpu => vec![Language::Rust.main_file(track), KERNEL_FILE.to_owned()],
-        };
+        let language = self.own_language(track);
+        let mut needed = vec![language.main_file(track)];
+        needed.extend((track == Track::Gpu && !language.holds_kernels()).then(|| KERNEL_FILE.to_owned()));
         let files = plan.files.get_ref();
         if !needed.iter().all(|file| files.contains(file))
             || !files.iter().all(|file| is_plain_file_name(file))

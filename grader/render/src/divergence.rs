@@ -197,7 +197,7 @@ fn explanation(cause: Cause) -> &'static str {
     match cause {
         Cause::Precision => "f32 keeps about 7 digits, and f64 about 16.",
         Cause::FusedMultiplyAdd => {
-            "One side rounds a * b + c once, and the other twice. A CUDA compiler fuses wherever it can; Rust does only where the code says `mul_add`."
+            "One side rounds a * b + c once, and the other twice. A CUDA compiler fuses wherever it can; on the CPU, the kit's builds do only where the code says `mul_add` or `fma`."
         }
         Cause::SquareRoot => {
             "The sides work the root and its cube out differently, as when one uses an approximate `rsqrt`. A plain `sqrt` is correctly rounded everywhere, and never differs."

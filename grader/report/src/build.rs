@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// They come in order of speed. All but the first are made only for a solution that has failed.
+/// Those that can be judged come first, in order of speed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Build {
@@ -15,8 +15,13 @@ pub enum Build {
     NotVectorised,
     /// Not optimised, for a generic processor.
     Unoptimised,
-    /// The same, with checks for overflow, and with lines. It explains failures, and is never timed.
+    /// The same, with lines and with the language's checks: for overflow in Rust, and in C the address and
+    /// undefined-behaviour sanitizers. It is never timed.
     Checked,
+    /// The same, with a race detector instead.
+    Races,
+    /// As usual, but its kernels round every product before they add to it.
+    Unfused,
 }
 
 impl Build {
@@ -31,6 +36,8 @@ impl Build {
             Self::NotVectorised => "without the vectoriser",
             Self::Unoptimised => "without optimisation",
             Self::Checked => "with overflow checks",
+            Self::Races => "with a race detector",
+            Self::Unfused => "without fused multiply-add",
         }
     }
 }

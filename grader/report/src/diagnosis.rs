@@ -117,6 +117,21 @@ diagnoses! {
     CallsMix = "calls-mix",
     RequirementNotMet = "requirement-not-met",
     AmbiguousFiles = "ambiguous-files",
+    MissingPrivate = "missing-private",
+    MissingReduction = "missing-reduction",
+    NeedlessNowait = "needless-nowait",
+    LoopCarriedDependence = "loop-carried-dependence",
+    MissingFor = "missing-for",
+    DataRace = "data-race",
+    UndefinedBehaviour = "undefined-behaviour",
+    DeviceMemoryOnHost = "device-memory-on-host",
+    HostMemoryOnDevice = "host-memory-on-device",
+    CountForBytes = "count-for-bytes",
+    WrongDirection = "wrong-direction",
+    MissingWait = "missing-wait",
+    UncheckedError = "unchecked-error",
+    InvalidCall = "invalid-call",
+    HostCrash = "host-crash",
 }
 
 impl From<&str> for Diagnosis {
@@ -157,8 +172,7 @@ impl From<FindingKind> for Diagnosis {
             FindingKind::Trap => Self::Trap,
             FindingKind::StackOverflow => Self::StackOverflow,
             FindingKind::DoubleFree => Self::UseAfterFree,
-            // Only a whole program has the others, and no lab explains them.
-            of_host => Self::OfLab(of_host.name().replace('_', "-")),
+            other => other.name().replace('_', "-").into(),
         }
     }
 }

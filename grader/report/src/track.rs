@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use parlab_cuda::{Coverage, Finding, KernelProfile};
-use parlab_lab::{KERNEL_FILE, Submission, Track};
+use parlab_lab::{KERNEL_FILE, Language, Submission, Track};
 use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Precision};
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,8 @@ use crate::verdict::Verdict;
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct TrackReport {
     pub track: Track,
+    #[serde(default)]
+    pub language: Language,
     pub verdict: Verdict,
     /// The likeliest cause by name; `unknown` for a wrong answer that fits none.
     pub diagnosis: Option<Diagnosis>,
@@ -73,6 +75,7 @@ impl TrackReport {
     pub fn new(track: Track) -> Self {
         Self {
             track,
+            language: Language::default(),
             verdict: Verdict::NotStarted,
             diagnosis: None,
             message: String::new(),
@@ -235,5 +238,6 @@ impl PeakMemory {
 
 /// A finding with its line.
 pub fn describe_finding(finding: &Finding) -> String {
-    finding.line.map(|line| format!("{KERNEL_FILE}:{line}: ")).unwrap_or_default() + &finding.message
+    let file = if finding.file.is_empty() { KERNEL_FILE } else { &finding.file };
+    finding.line.map(|line| format!("{file}:{line}: ")).unwrap_or_default() + &finding.message
 }

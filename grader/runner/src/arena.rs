@@ -119,6 +119,8 @@ impl Arena {
                     }
                 });
             }
+            let implied = signature.implied_values(inputs).into_iter();
+            arguments.extend(implied.map(|value| Argument::Count { value: value as u64 }));
             all.push(arguments);
         }
         // The solution may have made the file longer, and it cannot shrink.

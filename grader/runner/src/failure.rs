@@ -22,6 +22,8 @@ pub struct Failure {
     pub errors: Vec<CompilerMessage>,
     /// What `message` was made from, for a caller that has words of its own.
     pub ending: Option<Ending>,
+    /// The end of what a process printed before it died, where a sanitizer has left its report.
+    pub last_words: String,
 }
 
 /// How a program came to give no answer.
@@ -40,6 +42,9 @@ const REFUSALS: [&str; 5] = [
     "cannot allocate memory",
 ];
 
+/// Room for a sanitizer's report of a deep recursion.
+const LAST_WORDS_BYTES: usize = 256 << 10;
+
 /// The result of running a solution.
 pub type Outcome<T> = Result<T, Box<Failure>>;
 
@@ -57,6 +62,7 @@ impl Failure {
             findings: Vec::new(),
             errors: Vec::new(),
             ending: None,
+            last_words: String::new(),
         })
     }
 
@@ -121,6 +127,12 @@ impl Failure {
     }
 
     pub(crate) fn exited(status: ExitStatus, printed: &str) -> Box<Self> {
+        let last_words =
+            printed[printed.ceil_char_boundary(printed.len().saturating_sub(LAST_WORDS_BYTES))..].to_owned();
+        Box::new(Self { last_words, ..*Self::of_status(status, printed) })
+    }
+
+    fn of_status(status: ExitStatus, printed: &str) -> Box<Self> {
         if let Some(capped) = Self::capped(printed) {
             return capped;
         }
@@ -144,6 +156,9 @@ impl Failure {
             (_, Some(Signal::ABORT)) => crashed(Diagnosis::Abort, "it aborted"),
             (_, Some(Signal::ILL)) => {
                 crashed(Diagnosis::IllegalInstruction, "it ran an instruction that this processor lacks")
+            }
+            (_, Some(Signal::FPE)) => {
+                crashed(Diagnosis::UndefinedBehaviour, "it divided a whole number by zero")
             }
             (_, Some(Signal::KILL)) => {
                 crashed(Diagnosis::Killed, "it was killed, as happens when the machine runs out of memory")
@@ -189,7 +204,10 @@ impl Failure {
     pub fn found(finding: &Finding) -> Box<Self> {
         let verdict = match finding.kind {
             FindingKind::EndlessLoop => Verdict::TimedOut,
-            FindingKind::AssertionFailed | FindingKind::Trap | FindingKind::StackOverflow => Verdict::Crashed,
+            FindingKind::AssertionFailed
+            | FindingKind::Trap
+            | FindingKind::StackOverflow
+            | FindingKind::HostCrash => Verdict::Crashed,
             _ => Verdict::Wrong,
         };
         Self::new(verdict, Diagnosis::from(finding.kind), describe_finding(finding))

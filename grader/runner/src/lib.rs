@@ -3,6 +3,7 @@
 //! The grader keeps the clock. A solution's process is frozen except between "go" and "done".
 
 mod arena;
+mod by_precision;
 mod call;
 pub mod device;
 mod executor;
@@ -15,6 +16,7 @@ mod program;
 mod thread_times;
 
 pub use arena::Arena;
+pub use by_precision::ByPrecision;
 pub use call::Call;
 pub use executor::{Executor, RankRecord, Run, SetUp};
 pub use failure::{Ending, Failure, Outcome};

@@ -4,7 +4,7 @@ use std::io;
 use std::os::fd::{OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::process::Command;
-use std::sync::Arc;
+
 use std::time::Duration;
 
 use parlab_api::wire::{self, SolutionStatus};
@@ -63,6 +63,9 @@ impl ProcessExecutor {
 
     fn start(&mut self) -> Outcome<Processes> {
         self.device.iter_mut().try_for_each(DeviceHandle::acquire)?;
+        if let Some(device) = self.device.as_mut().filter(|_| self.program.language().holds_kernels()) {
+            device.spec.make_room_for_managed_memory();
+        }
         let reserved = self.device.as_ref().map_or(0, |device| device.spec.pool_bytes);
         let arena = Arena::new().map_err(cannot_start)?.reserving(reserved);
         let output = OutputPipe::new((self.program.limits.output_kb as usize) << 10).map_err(cannot_start)?;
@@ -70,14 +73,14 @@ impl ProcessExecutor {
         let device = self.start_device(&arena, &output, &mut descriptors)?;
 
         let Program { path, confinement, .. } = &self.program;
-        let sandbox =
-            confinement.as_ref().map(|all| all.for_solution(path, self.program.memory_bytes()).map(Arc::new));
-        let sandbox = sandbox.transpose().map_err(cannot_start)?;
+        let sandbox = confinement.as_ref().map(|all| all.for_solution(path, self.program.memory_bytes()));
+        let sandbox = sandbox.transpose().map_err(cannot_start)?.map(|sandbox| self.program.fit(sandbox));
         let scratch = sandbox.is_none().then(tempfile::tempdir).transpose().map_err(cannot_start)?;
         let mut command = Command::new(path);
         if let Some(scratch) = &scratch {
             command.env_clear().current_dir(scratch.path());
         }
+        self.program.prepare(&mut command, self.is_timed);
         let mut solution = Child::spawn(command, sandbox, output, descriptors).map_err(cannot_start)?;
         let greeting = solution.receive(self.budget(START_TIME, 0));
         if self.status(greeting, solution.output(), START_TIME)? != SolutionStatus::Ready {
@@ -102,8 +105,8 @@ impl ProcessExecutor {
         let confinement = self.program.confinement.as_ref();
         let sandbox = confinement.map(|all| all.for_device(spec.kind(), self.program.memory_bytes()));
         let sandbox = sandbox.transpose().map_err(cannot_start)?;
-        let kernel = self.program.submission.kernel().unwrap_or_default();
-        let (process, took) = DeviceProcess::start(sandbox, spec, kernel, output.clone(), shared)?;
+        let (process, took) =
+            DeviceProcess::start(sandbox, spec, self.program.kernels(), output.clone(), shared)?;
         self.set_up.start = took;
         Ok(Some(process))
     }
@@ -138,7 +141,7 @@ impl ProcessExecutor {
         let mut trace = None;
         if let Some(device) = &mut running.device {
             let Program { submission, track, .. } = &self.program;
-            let host_file = submission.path(&submission.language.main_file(*track));
+            let host_file = submission.path(&submission.language(*track).main_file(*track));
             let (idle, found) =
                 device.finish(started + call.time_limit, answer.clone().map(drop), &host_file)?;
             self.set_up.pin = self.set_up.pin.max(found.total(OperationKind::Pin).duration);

@@ -122,7 +122,7 @@ impl Confinement {
         }
     }
 
-    /// A sandbox for rustc and its linker, which may read and run `tools`.
+    /// A sandbox for a compiler and its linker, which may read and run `tools`.
     pub fn for_compiler(&self, tools: Vec<PathBuf>, memory_bytes: u64) -> io::Result<Sandbox> {
         self.sandbox(ProcessKind::Compiler, [tools, system::linker()].concat(), memory_bytes)
     }

@@ -17,12 +17,15 @@ impl Policy {
         let set = command.get_envs().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
         let set: Vec<_> = set.collect();
         command.env_clear().current_dir(&self.scratch);
+        if matches!(self.kind, ProcessKind::Solution | ProcessKind::Ranks) {
+            command.envs(set);
+        }
         if self.kind == ProcessKind::Ranks {
             let libraries = std::env::var_os("LD_LIBRARY_PATH").map(|folders| ("LD_LIBRARY_PATH", folders));
-            command.envs(set).envs(libraries).env("HOME", &self.scratch);
+            command.envs(libraries).env("HOME", &self.scratch);
         }
         if self.kind.starts_programs() {
-            command.env("TMPDIR", &self.scratch).env("PATH", system::search_path());
+            command.env("TMPDIR", &self.scratch).env("PATH", system::search_path()).env("LC_ALL", "C");
         }
         if self.kind == ProcessKind::Card {
             let kept = CARD_VARIABLES.into_iter().filter_map(|name| Some((name, std::env::var_os(name)?)));

@@ -47,6 +47,8 @@ pub struct Policy {
     pub(super) tools: Vec<PathBuf>,
     /// The memory that it may touch, not counting copies of its arrays.
     pub memory_bytes: u64,
+    /// Whether it runs under a sanitizer, which reserves terabytes of addresses. Only the watchdog then limits its memory.
+    pub is_sanitized: bool,
 }
 
 impl Policy {

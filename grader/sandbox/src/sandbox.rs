@@ -40,6 +40,7 @@ impl Sandbox {
             shared: Vec::new(),
             tools,
             memory_bytes,
+            is_sanitized: false,
         };
         Ok(Self { policy, folder, _workspace: Arc::clone(workspace) })
     }
@@ -55,8 +56,14 @@ impl Sandbox {
 
     /// Makes `folder` and its files the property of the sandbox's user, before the process starts.
     pub fn hand_over(&self, folder: &Path) -> io::Result<()> {
-        let give = |path: &Path| std::os::unix::fs::chown(path, self.policy.user, self.policy.user);
-        fs::read_dir(folder)?.try_for_each(|entry| give(&entry?.path()))?;
+        let give = |path: &Path| std::os::unix::fs::lchown(path, self.policy.user, self.policy.user);
+        for entry in fs::read_dir(folder)? {
+            match give(&entry?.path()) {
+                // A compiler that is at work has removed it meanwhile.
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                given => given?,
+            }
+        }
         give(folder)
     }
 

@@ -54,6 +54,10 @@ pub enum FindingKind {
     InvalidCall,
     /// The host's code was ended by a signal.
     HostCrash,
+    /// Two of the host's threads touch the same memory with nothing to order them, and one writes.
+    DataRace,
+    /// The host's code does something that C leaves undefined, such as a signed overflow.
+    UndefinedBehaviour,
 }
 
 impl FindingKind {
@@ -84,6 +88,8 @@ impl FindingKind {
             Self::DoubleFree => "double_free",
             Self::InvalidCall => "invalid_call",
             Self::HostCrash => "host_crash",
+            Self::DataRace => "data_race",
+            Self::UndefinedBehaviour => "undefined_behaviour",
         }
     }
 

@@ -6,7 +6,7 @@ use clap::Args;
 use parlab_base::error::{Exit, Result};
 use parlab_base::terminal::{self, Text};
 use parlab_base::{files, format, os};
-use parlab_compile::{Rustc, pack};
+use parlab_compile::{Compilers, pack};
 use parlab_engine::bench::probes;
 
 use super::options::SolutionOptions;
@@ -51,10 +51,10 @@ impl Build {
         let chosen = self.solution.choose(None, &self.labs)?;
         super::options::refuse_to_replace_source(&self.out)?;
         files::check_writable(&self.out)?;
-        let mut rustc = Rustc::new(&os::cache_folder(), KIT.embedded, self.offline, &self.target_cpu);
-        rustc.no_avx512 = self.no_avx512;
-        rustc.dependencies()?.extensions(&self.target_cpu)?;
-        let (bytes, errors) = pack::pack(&rustc, &chosen, self.all, &probes::units())?;
+        let mut compilers = Compilers::new(&os::cache_folder(), KIT.embedded, self.offline, &self.target_cpu);
+        compilers.rustc.no_avx512 = self.no_avx512;
+        compilers.rustc.dependencies()?.extensions(&self.target_cpu)?;
+        let (bytes, errors) = pack::pack(&compilers, &chosen, self.all, &probes::units())?;
         files::write(&self.out, bytes)?;
         terminal::clear_progress();
         if self.json {

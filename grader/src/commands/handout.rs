@@ -8,7 +8,7 @@ use parlab_base::format;
 use parlab_base::terminal::{self, Text};
 use parlab_class::similarity::Fingerprints;
 use parlab_engine::handout;
-use parlab_lab::{BASELINE, Folder, Lab, STUB, Submission, Track};
+use parlab_lab::{BASELINE, Folder, Lab, Language, Submission, Track};
 
 use super::options::{self, MachineOptions};
 use crate::embedded::{CATALOG, TEMPLATES};
@@ -29,6 +29,9 @@ pub struct Handout {
     /// The folder to make, or a file that ends in .zip
     #[arg(short, long, value_name = "DIR|FILE.zip", default_value = "handout")]
     out: PathBuf,
+    /// The language of the stubs [default: each lab's own]
+    #[arg(long, value_enum)]
+    lang: Option<Language>,
     /// Add your own lab's sequential baseline, so that students can time and plot their speedup
     #[arg(long)]
     with_baseline: bool,
@@ -45,7 +48,7 @@ impl Handout {
         let labs = options::open_labs(None, &self.labs)?;
         labs.iter().try_for_each(handout::check_stub)?;
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
-        handout::write(&context, &labs, self.with_baseline, &self.out)?;
+        handout::write(&context, &labs, self.lang, self.with_baseline, &self.out)?;
         terminal::clear_progress();
         self.tell(&labs).map(|()| Exit::Passed)
     }
@@ -69,7 +72,7 @@ impl Handout {
         let sealed = names(&|lab| handout::is_own(lab) && lab.manifest.problem.is_some());
         if !sealed.is_empty() {
             let what = match self.with_baseline {
-                true => "the baseline, which is a right cpu.rs on one thread",
+                true => "the baseline, which is a right solution on one thread",
                 false => {
                     "the answers to the cases and no baseline, so students can check but not time; --with-baseline changes that"
                 }
@@ -140,7 +143,10 @@ fn public_code() -> Result<Vec<Fingerprints>> {
 
 /// The names of the solutions to `track` that are found in `public`.
 fn public_solutions(lab: &Lab, track: Track, public: &[Fingerprints]) -> Result<Vec<String>> {
-    let given = Fingerprints::given(lab.shipped(STUB)?.sources(lab, track).map(|(_, text)| text));
+    let stubs =
+        Language::CHOICES.map(|language| lab.stub(language)).into_iter().collect::<Result<Vec<_>>>()?;
+    let given =
+        Fingerprints::given(stubs.iter().flat_map(|stub| stub.sources(lab, track)).map(|(_, text)| text));
     let is_public = |solution: &&Submission| {
         let prints = Fingerprints::of(solution.sources(lab, track).map(|(_, text)| text), &given);
         public.iter().any(|known| prints.share_in(known) >= PUBLIC_SHARE)

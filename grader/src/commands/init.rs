@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::{format, terminal};
-use parlab_compile::rust::workspace;
-use parlab_lab::layout;
+use parlab_compile::student_folder;
+use parlab_lab::{Language, StudentFolder, layout};
 
 use super::options;
 
 /// Make a student's folder, with a handout and a stub for each lab
 #[derive(Debug, Args)]
 #[command(
-    after_help = "Run it again on the same folder to add labs or bring back deleted files. It never changes your work.\n\nExamples:\n  parlab init my-labs\n  parlab init my-labs nbody sobel"
+    after_help = "Run it again on the same folder to add labs or bring back deleted files. It never changes your work.\n\nExamples:\n  parlab init my-labs\n  parlab init my-labs nbody sobel --lang c"
 )]
 pub struct Init {
     /// The folder to make
@@ -21,6 +21,9 @@ pub struct Init {
     /// Built-in names or paths of labs' folders [default: every built-in lab]
     #[arg(value_name = "LAB")]
     labs: Vec<String>,
+    /// The language of the stubs [default: the folder's if it has one, and otherwise each lab's own, which is Rust for the built-in ones]
+    #[arg(long, value_enum)]
+    lang: Option<Language>,
     /// Print one JSON document instead of text
     #[arg(long)]
     json: bool,
@@ -35,7 +38,10 @@ impl Init {
         if self.dir.join("Cargo.toml").exists() && !layout::is_student_root(&self.dir) {
             return Err(Error::in_file(&self.dir, "this is another Cargo project; name a new folder"));
         }
-        let (written, kept) = workspace::create(&self.dir, &labs)?;
+        let earlier =
+            layout::is_student_root(&self.dir).then(|| StudentFolder::open(Some(&self.dir))).transpose()?;
+        let language = self.lang.or(earlier.and_then(|folder| folder.language));
+        let (written, kept) = student_folder::create(&self.dir, &labs, language)?;
         if self.json {
             return terminal::print_json(
                 &serde_json::json!({ "format": 1, "written": written, "kept": kept }),

@@ -4,7 +4,7 @@ use clap::Args;
 use parlab_base::error::{Exit, Result};
 use parlab_base::terminal;
 use parlab_engine::selftest;
-use parlab_lab::{Lab, Track};
+use parlab_lab::{Lab, Language, Track};
 use parlab_report::Verdict;
 use parlab_report::selftest::SolutionResult;
 
@@ -20,6 +20,9 @@ pub struct Selftest {
     /// Only this track
     #[arg(long, value_enum)]
     track: Option<Track>,
+    /// Only the solutions in this language; give it again for more. The gpu track's CUDA C++ goes with c and with cpp
+    #[arg(long, value_enum)]
+    lang: Vec<Language>,
     /// How many seeds to try
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     seeds: u64,
@@ -41,7 +44,13 @@ impl Selftest {
         let labs = options::open_labs(context.builder.bundle(), &self.labs)?;
         for lab in options::fitting(&self.labs, labs.into_iter().map(with_track).collect())? {
             terminal::stage(&format!("{}: trying every solution", lab.name));
-            let result = selftest::run(&context, &lab, self.track, self.seeds)?;
+            let result = selftest::run(
+                &context,
+                &lab,
+                self.track,
+                if self.lang.is_empty() { &Language::CHOICES } else { &self.lang },
+                self.seeds,
+            )?;
             terminal::clear_progress();
             if !self.json {
                 parlab_render::selftest::text(&result).print();

@@ -54,6 +54,7 @@ impl Problem for Fdtd {
         let constants = ["keep", "gain", "wave"].map(|name| (name, array(Access::In)));
         let counts = ["source", "width", "height", "steps"].map(|name| (name, Kind::Count));
         Signature::new("simulate", &[&fields[..], &constants, &counts].concat())
+            .with_length("wave_length", "wave")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {

@@ -44,6 +44,7 @@ impl Problem for NBody {
             "simulate",
             &[arrays, [("steps", Kind::Count), ("dt", Kind::Real), ("eps", Kind::Real)]].concat(),
         )
+        .with_length("n", "mass")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {

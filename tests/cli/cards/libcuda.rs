@@ -86,7 +86,7 @@ doing_nothing! {
     cuCtxCreate_v2 cuCtxDestroy_v2 cuCtxSetCurrent cuDevicePrimaryCtxRelease_v2 cuEventCreate
     cuEventRecord cuEventSynchronize cuFuncSetAttribute cuGetErrorString cuMemAllocAsync cuMemFreeAsync cuMemFree_v2
     cuMemPoolSetAttribute cuMemcpyDtoDAsync_v2 cuMemsetD32Async cuMemsetD8Async cuModuleGetGlobal_v2 cuModuleLoadData
-    cuStreamCreate cuStreamSynchronize cuStreamWaitEvent
+    cuLaunchCooperativeKernel cuStreamCreate cuStreamSynchronize cuStreamWaitEvent
 }
 
 driver! {

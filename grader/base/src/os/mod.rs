@@ -335,6 +335,19 @@ pub const HOW_TO_INSTALL_MPI: &str = if cfg!(target_os = "macos") {
     "install it with `sudo apt install libopenmpi-dev openmpi-bin libclang-dev`, or on a cluster try `module load openmpi`"
 };
 
+/// Has `command` start at fixed addresses, where the system lets it. Older sanitizers fail at some random ones.
+pub fn fix_addresses(command: &mut std::process::Command) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the closure only makes a system call, which takes no pointer.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            libc::personality(libc::ADDR_NO_RANDOMIZE as libc::c_ulong);
+            Ok(())
+        });
+    }
+    let _ = command;
+}
+
 /// MPI's compiler wrapper, which says which MPI to build against.
 pub fn mpi_compiler() -> Result<PathBuf> {
     match variable("MPICC") {

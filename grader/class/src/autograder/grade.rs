@@ -128,7 +128,8 @@ impl Grader {
             .confine(&self.secrets.iter().map(PathBuf::as_path).collect::<Vec<_>>(), self.unconfined)?;
         terminal::note(&layer::describe(&self.context.layers()));
         let assignment = &self.assignment;
-        let (mut handed_in, notes) = intake::read_one_student(work, &assignment.lab, tracks)?;
+        let (mut handed_in, notes) =
+            intake::read_one_student(work, &assignment.lab, tracks, &assignment.course.languages())?;
         tell(Progress::Read(notes));
         // What needs no run is settled first, whatever time the others take.
         handed_in.sort_by_key(|(_, work)| work.is_ok());

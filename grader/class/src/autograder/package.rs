@@ -11,7 +11,7 @@ use parlab_base::files::{self, Readers};
 use parlab_base::hash;
 use parlab_lab::layout::GROUPS;
 use parlab_lab::manifest;
-use parlab_lab::{BASELINE, Folder, Lab, STUB, Track};
+use parlab_lab::{BASELINE, Folder, Lab, Language, STUB, Track};
 use zip::write::SimpleFileOptions;
 
 use super::config::{AutograderConfig, AutograderPlatform, CONFIG_FILE, SPARE_SECONDS};
@@ -156,8 +156,17 @@ impl PackageInputs<'_> {
                 "timeout": self.config.seconds + SPARE_SECONDS,
             },
         });
-        let plans = self.config.tracks.iter().filter_map(|&track| self.lab.plan(track).ok());
-        let names: Vec<_> = plans.flat_map(|plan| plan.files.get_ref()).collect();
+        // Its page asks for files by their names, so it takes one language.
+        let chosen = self.course.map_or(Language::CHOICES.to_vec(), |(_, course)| course.languages());
+        let language = |track| {
+            if chosen.iter().any(|one| one.on(track) == self.lab.own_language(track)) {
+                self.lab.own_language(track)
+            } else {
+                chosen.first().copied().unwrap_or_default()
+            }
+        };
+        let names: Vec<_> =
+            self.config.tracks.iter().flat_map(|&track| self.lab.files(track, language(track))).collect();
         let values = minijinja::context! { title, files => names };
         let page = minijinja::Environment::new().render_named_str(
             "question.html",

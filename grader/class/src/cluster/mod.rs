@@ -191,7 +191,7 @@ impl Dispatcher<'_> {
                 terminal::stage(&format!("Building task {} of {}.", index + 1, tasks.len()));
                 let work = jobs.iter().map(|job| Ok((self.store.work(&job.work)?, job.track)));
                 pack::write_many(
-                    self.context.builder.rustc()?,
+                    self.context.builder.compilers()?,
                     &self.assignment.lab,
                     &[batch.track],
                     work,

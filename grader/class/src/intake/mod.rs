@@ -58,7 +58,7 @@ impl Intake {
         known: &KnownStudents,
     ) -> Result<DownloadContents> {
         let Self { path, mut download, entries } = self;
-        let selector = FileSelector::new(lab)?;
+        let selector = FileSelector::new(lab, &course.languages())?;
         let may_be_work = |path: &str| {
             !entry::is_ignored(path)
                 && (selector.wants(path) || entry_name::without_archive_ending(path).is_some())
@@ -210,17 +210,19 @@ fn unpack(
 pub type HandedIn = Vec<(Track, Result<Submission, MissingWork>)>;
 
 /// The work in a folder that is all one student's, and notes on what was refused, renamed or filled in.
-pub fn read_one_student(folder: &Path, lab: &Lab, tracks: &[Track]) -> Result<(HandedIn, Vec<String>)> {
+pub fn read_one_student(
+    folder: &Path,
+    lab: &Lab,
+    tracks: &[Track],
+    languages: &[Language],
+) -> Result<(HandedIn, Vec<String>)> {
     let (mut download, entries) = Download::open(folder, None)?;
     let entries: Vec<_> = entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect();
-    let selector = FileSelector::new(lab)?;
+    let selector = FileSelector::new(lab, languages)?;
     let mut unpacked = unpack(&mut download, &entries, &selector);
     let mut notes = std::mem::take(&mut unpacked.problems);
-    let submission = |SelectedFiles { files, .. }| Submission {
-        origin: Origin::Student(PathBuf::new()),
-        language: Language::Rust,
-        files,
-    };
+    let submission =
+        |SelectedFiles { files, .. }| Submission { origin: Origin::Student(PathBuf::new()), files };
     let mut work = Vec::new();
     for &track in tracks {
         let selected = selector.track(track, &unpacked, &[], &mut notes)?;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use parlab_base::error::Result;
 use parlab_base::format;
-use parlab_lab::{KERNEL_FILE, Lab, Language, STUB, Submission, Track};
+use parlab_lab::c::HEADER;
+use parlab_lab::{KERNEL_FILE, Lab, Language, Track};
 
 use super::unpack::{SourceFile, UnpackedFiles};
 use crate::attempt::TrackWork;
@@ -29,7 +30,10 @@ pub struct SelectedFiles {
 
 pub struct FileSelector<'a> {
     pub lab: &'a Lab,
-    stub: Submission,
+    /// Those of every language, by their names.
+    stubs: BTreeMap<String, String>,
+    /// Those that the course takes.
+    languages: Vec<Language>,
     other_labs: Vec<String>,
     /// The functions of those labs, apart from this lab's.
     other_functions: Vec<String>,
@@ -39,10 +43,14 @@ pub struct FileSelector<'a> {
 fn original_name(path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
     let parts: Vec<&str> = name.split('.').map(without_copy_marks).collect();
-    match parts[..] {
+    let name = match parts[..] {
         [ref source @ .., "txt"] if source.len() > 1 => source.join("."),
         _ => parts.join("."),
-    }
+    };
+    [".cc", ".cxx", ".c++"]
+        .iter()
+        .find_map(|ending| name.strip_suffix(ending))
+        .map_or(name.clone(), |stem| format!("{stem}.cpp"))
 }
 
 fn without_copy_marks(mut part: &str) -> &str {
@@ -60,32 +68,55 @@ fn extension(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
+fn is_main_file(file: &str, track: Track) -> bool {
+    Language::of_track(track).iter().any(|language| language.main_file(track) == file)
+}
+
+/// Whether `text`, in C or a language like it, defines `function` as other than a kernel.
+fn defines_on_host(function: &str, text: &str) -> bool {
+    text.match_indices(function).any(|(at, _)| {
+        let head = text[..at].rsplit([';', '}']).next().unwrap_or_default();
+        let after = text[at + function.len()..].trim_start();
+        let has_body =
+            after.starts_with('(') && after.find(['{', ';']).is_some_and(|end| after[end..].starts_with('{'));
+        has_body
+            && head.trim_end().ends_with("void")
+            && !head
+                .lines()
+                .rev()
+                .take(2)
+                .any(|line| line.contains("__global__") && !line.trim_start().starts_with("//"))
+    })
+}
+
 fn same_words(a: &str, b: &str) -> bool {
     a.split_whitespace().eq(b.split_whitespace())
 }
 
 /// Keeps those that pass `test`, unless none does.
-fn prefer(candidates: &mut Vec<&SourceFile>, test: impl Fn(&SourceFile) -> bool) {
-    if candidates.iter().any(|source| test(source)) {
-        candidates.retain(|source| test(source));
+fn prefer<T>(candidates: &mut Vec<T>, test: impl Fn(&T) -> bool) {
+    if candidates.iter().any(&test) {
+        candidates.retain(test);
     }
 }
 
 impl<'a> FileSelector<'a> {
-    pub fn new(lab: &'a Lab) -> Result<Self> {
+    pub fn new(lab: &'a Lab, languages: &[Language]) -> Result<Self> {
         let other_labs: Vec<_> = lab.catalog.names().into_iter().filter(|name| *name != lab.name).collect();
         let function = |lab: &Lab| lab.problem.signature().function.clone();
         let others = other_labs.iter().filter_map(|name| lab.catalog.open(name).ok());
         let other_functions =
             others.map(|other| function(&other)).filter(|name| *name != function(lab)).collect();
-        Ok(Self { lab, stub: lab.shipped(STUB)?, other_labs, other_functions })
+        Ok(Self { lab, stubs: lab.all_stubs()?, languages: languages.to_vec(), other_labs, other_functions })
     }
 
     /// Whether a file of this name could be an answer.
     pub fn wants(&self, path: &str) -> bool {
         let name = original_name(path);
-        let listed = self.lab.listed_files().map(|file| extension(file));
+        let listed = self.lab.possible_files();
         listed
+            .iter()
+            .map(|file| extension(file))
             .chain(COMPILED_LANGUAGES)
             .chain(OTHER_LANGUAGES)
             .any(|known| known.eq_ignore_ascii_case(extension(&name)))
@@ -99,10 +130,22 @@ impl<'a> FileSelector<'a> {
         take: &[String],
         notes: &mut Vec<String>,
     ) -> Result<Result<SelectedFiles, TrackWork>> {
-        let listed = self.lab.plan(track)?.files.get_ref();
+        self.lab.plan(track)?;
+        let language = match self.language(track, &unpacked.sources, take) {
+            Ok(language) => language,
+            Err(lacking) => return Ok(Err(lacking)),
+        };
+        let mut listed = self.lab.files(track, language);
+        let main = self.candidates(&language.main_file(track), track, &unpacked.sources, take);
+        listed.extend(
+            main.first()
+                .and_then(|main| language.optional_file(&main.text))
+                .map(str::to_owned)
+                .filter(|name| !listed.contains(name)),
+        );
         let mut chosen = BTreeMap::new();
         let mut passed_over = None;
-        for file in listed {
+        for file in &listed {
             match self.candidates(file, track, &unpacked.sources, take)[..] {
                 [] => {}
                 [only] => {
@@ -121,9 +164,9 @@ impl<'a> FileSelector<'a> {
             }
         }
         // The stub's host code is ready, so a beginner may fairly hand in the kernel alone.
-        let host = Language::Rust.main_file(track);
+        let host = language.main_file(track);
         let has_only_kernel = chosen.contains_key(KERNEL_FILE) && !chosen.contains_key(&host);
-        if let Some(text) = self.stub.files.get(&host).filter(|_| has_only_kernel) {
+        if let Some(text) = self.stubs.get(&host).filter(|_| has_only_kernel) {
             notes.push(format!("There is no {host}, so the stub's was used."));
             chosen.insert(host, text.clone());
         }
@@ -156,6 +199,62 @@ impl<'a> FileSelector<'a> {
         })
     }
 
+    /// The language that `track` has been handed in in. Work that is begun goes before a stub.
+    fn language(&self, track: Track, sources: &[SourceFile], take: &[String]) -> Result<Language, TrackWork> {
+        let own = self.lab.own_language(track);
+        let mut found = Vec::new();
+        for language in Language::of_track(track) {
+            // Beside Rust, a kernel alone will do, unless it is a part of a solution in CUDA C++.
+            let is_alone = |file: &&String| {
+                *file != KERNEL_FILE
+                    || !self
+                        .candidates(&Language::Cuda.main_file(track), track, sources, take)
+                        .iter()
+                        .any(|host| Language::Cuda.optional_file(&host.text).is_some())
+            };
+            let files = self.lab.files(track, language);
+            let telling = files
+                .iter()
+                .filter(|file| **file == language.main_file(track) || *file == KERNEL_FILE)
+                .filter(is_alone);
+            for file in telling {
+                found.extend(
+                    self.candidates(file, track, sources, take)
+                        .into_iter()
+                        .map(|source| (language, file.clone(), source)),
+                );
+            }
+        }
+        let is_taken = |language: Language| self.languages.iter().any(|chosen| chosen.on(track) == language);
+        prefer(&mut found, |(.., source)| take.contains(&source.path));
+        prefer(&mut found, |(_, file, source)| !self.is_stub(file, &source.text));
+        prefer(&mut found, |(language, ..)| is_taken(*language));
+        prefer(&mut found, |(_, file, source)| {
+            original_name(&source.path) == *file
+                && (*file != KERNEL_FILE || self.reads_like(file, track, &source.text))
+        });
+        let Some((language, file, first)) = found.first() else {
+            let chosen = self.languages.first().map(|chosen| chosen.on(track));
+            return Ok(chosen.filter(|_| !is_taken(own)).unwrap_or(own));
+        };
+        let rivals = found.iter().filter(|(other, other_file, source)| {
+            other != language && !self.is_stub(other_file, &source.text)
+        });
+        let rivals: Vec<_> = [*first].into_iter().chain(rivals.map(|(.., source)| *source)).collect();
+        if rivals.len() > 1 {
+            return Err(ambiguous(&format!("the {track} track"), &rivals));
+        }
+        if !is_taken(*language) && !self.is_stub(file, &first.text) {
+            let reason = format!(
+                "{} is in {}, which the course file's `languages` leaves out.",
+                first.path,
+                language.words()
+            );
+            return Err(TrackWork::Unread { reason, is_ambiguous: false });
+        }
+        Ok(*language)
+    }
+
     /// What a file with the right name is, if it is plainly no attempt at this lab.
     fn no_solution(&self, file: &str, track: Track, text: &str) -> Option<String> {
         let start = text.trim_start().get(..14).unwrap_or_default().to_lowercase();
@@ -165,10 +264,12 @@ impl<'a> FileSelector<'a> {
         if is_other_format || text.matches('\0').count() > text.len() / 8 {
             return Some("is no source code in an encoding that parlab can tell".to_owned());
         }
-        let other = self.other_functions.iter().find(|other| text.contains(&format!("pub fn {other}")));
+        let openings = if extension(file) == "rs" { ["pub fn", "fn"] } else { ["void", "void"] };
+        let other =
+            self.other_functions.iter().find(|other| text.contains(&format!("{} {other}", openings[0])));
         let own = &self.lab.problem.signature().function;
         other
-            .filter(|_| file == Language::Rust.main_file(track) && !text.contains(&format!("fn {own}")))
+            .filter(|_| is_main_file(file, track) && !text.contains(&format!("{} {own}", openings[1])))
             .map(|other| format!("defines `{other}` and not `{own}`, so it is for another lab"))
     }
 
@@ -187,7 +288,7 @@ impl<'a> FileSelector<'a> {
         others.find_map(|other| {
             let name = other.path.trim_end_matches("/mod.rs").rsplit('/').next().unwrap_or_default();
             let uses = [format!("mod {};", name.trim_end_matches(".rs")), format!("#include \"{name}\"")];
-            let is_listed = self.lab.listed_files().any(|listed| listed == name);
+            let is_listed = name == HEADER || self.lab.possible_files().iter().any(|listed| listed == name);
             if !is_listed && uses.iter().any(|line| chosen.text.contains(line)) {
                 return Some(format!(
                     "{} uses {}, and the lab takes only its own files.",
@@ -204,25 +305,27 @@ impl<'a> FileSelector<'a> {
 
     /// Whether `sources` have a function of this lab's, and whether they have a main file with only another's.
     pub fn functions_in(&self, sources: &[SourceFile]) -> [bool; 2] {
-        let own = format!("fn {}", self.lab.problem.signature().function);
+        let own =
+            ["fn", "void"].map(|opening| format!("{opening} {}", self.lab.problem.signature().function));
         let is_main = |source: &SourceFile| {
-            self.lab.tracks().any(|track| original_name(&source.path) == Language::Rust.main_file(track))
+            self.lab.tracks().any(|track| is_main_file(&original_name(&source.path), track))
         };
-        let has_own = sources.iter().any(|source| source.text.contains(&own));
-        [has_own, !has_own && sources.iter().any(|source| is_main(source) && source.text.contains("pub fn "))]
+        let has_own = sources.iter().any(|source| own.iter().any(|own| source.text.contains(own)));
+        let has_any =
+            |source: &SourceFile| ["pub fn ", "void "].iter().any(|opening| source.text.contains(opening));
+        [has_own, !has_own && sources.iter().any(|source| is_main(source) && has_any(source))]
     }
 
     fn is_stub(&self, file: &str, text: &str) -> bool {
-        self.stub.files.get(file).is_some_and(|stub| same_words(stub, text))
+        self.stubs.get(file).is_some_and(|stub| same_words(stub, text))
     }
 
     /// Whether any file of any track is there.
     fn has_any_file(&self, unpacked: &UnpackedFiles, take: &[String]) -> bool {
-        self.lab.manifest.tracks.iter().any(|(&track, plan)| {
-            plan.files
-                .get_ref()
-                .iter()
-                .any(|file| !self.candidates(file, track, &unpacked.sources, take).is_empty())
+        self.lab.tracks().any(|track| {
+            let mut files =
+                Language::of_track(track).into_iter().flat_map(|language| self.lab.files(track, language));
+            files.any(|file| !self.candidates(&file, track, &unpacked.sources, take).is_empty())
         })
     }
 
@@ -233,7 +336,11 @@ impl<'a> FileSelector<'a> {
         let is_for_gpu = ["cu", "cuh", "cl", "hip"].contains(&extension(&name))
             || ["__global__", "cuda", "Gpu"].iter().any(|sign| text.contains(sign));
         let function = &self.lab.problem.signature().function;
-        let is_listed = self.lab.listed_files().any(|file| file.to_lowercase() == name);
+        // `parlab init` writes the last three.
+        let given =
+            self.lab.possible_files().into_iter().chain([HEADER, "tests.c", "tests.cpp"].map(str::to_owned));
+        let is_listed =
+            given.into_iter().any(|file| file.to_lowercase() == name) || source.path.contains(".parlab/");
         let is_solution = match extension(&name) {
             "rs" => text.contains("par_iter") || text.contains("par_chunks") || text.contains("thread::"),
             language => COMPILED_LANGUAGES.contains(&language) || text.contains(&format!("{function}(")),
@@ -241,7 +348,10 @@ impl<'a> FileSelector<'a> {
         let is_named_for_it = name.split('.').next() == Some(track.name());
         !is_listed
             && !self.is_for_another_lab(&source.path)
-            && !self.lab.tracks().any(|other| self.reads_like(&Language::Rust.main_file(other), other, text))
+            && !self
+                .lab
+                .tracks()
+                .any(|other| self.reads_like(&format!("{other}.{}", extension(&name)), other, text))
             && (is_named_for_it || is_solution && is_for_gpu == (track == Track::Gpu))
             && !(extension(&name) == extension(KERNEL_FILE) && self.is_stub(KERNEL_FILE, text))
     }
@@ -253,7 +363,19 @@ impl<'a> FileSelector<'a> {
         sources: &'s [SourceFile],
         take: &[String],
     ) -> Vec<&'s SourceFile> {
-        let is_named = |source: &SourceFile| original_name(&source.path) == file.to_lowercase();
+        // A file of kernels that was saved as gpu.cu is no solution by itself.
+        let is_for_other_name = |text: &str| match file {
+            KERNEL_FILE => false,
+            _ => {
+                extension(file) == "cu"
+                    && !text.contains("<<<")
+                    && !text.contains("cuda")
+                    && !defines_on_host(&self.lab.problem.signature().function, text)
+            }
+        };
+        let is_named = |source: &SourceFile| {
+            original_name(&source.path) == file.to_lowercase() && !is_for_other_name(&source.text)
+        };
         let has_its_content = |source: &SourceFile| {
             extension(&original_name(&source.path)) == extension(file)
                 && self.reads_like(file, track, &source.text)
@@ -263,8 +385,8 @@ impl<'a> FileSelector<'a> {
         prefer(&mut found, |source| take.contains(&source.path));
         found.retain(|source| take.contains(&source.path) || !self.is_for_another_lab(&source.path));
         prefer(&mut found, |source| !self.is_stub(file, &source.text));
-        prefer(&mut found, is_named);
-        prefer(&mut found, has_its_content);
+        prefer(&mut found, |source| is_named(source));
+        prefer(&mut found, |source| has_its_content(source));
         let mut distinct: Vec<&SourceFile> = Vec::new();
         for source in found {
             if distinct.len() <= NAMED_CANDIDATES
@@ -287,10 +409,17 @@ impl<'a> FileSelector<'a> {
 
     /// Whether `text` defines what `file` is there to define.
     fn reads_like(&self, file: &str, track: Track, text: &str) -> bool {
+        let function = self.lab.problem.signature().function;
         if file == KERNEL_FILE {
-            return text.contains("__global__");
+            return text.contains("__global__")
+                && !(defines_on_host(&function, text) && text.contains("<<<"));
         }
-        let opening = format!("fn {}", self.lab.problem.signature().function);
+        if extension(file) != "rs" {
+            return is_main_file(file, track)
+                && defines_on_host(&function, text)
+                && (track != Track::Gpu || text.contains("<<<") || text.contains("cuda"));
+        }
+        let opening = format!("fn {function}");
         let mut after_name = text.split(&opening).skip(1).map(str::trim_start);
         let parameters =
             after_name.find(|rest| rest.starts_with(['(', '<'])).and_then(|rest| rest.split(')').next());

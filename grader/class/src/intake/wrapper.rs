@@ -67,7 +67,7 @@ impl Unwrapper<'_> {
             name == "src"
                 || name == self.lab.name
                 || self.lab.catalog.built_in(name).is_some()
-                || self.lab.listed_files().any(|file| file == name)
+                || self.lab.possible_files().iter().any(|file| file == name)
         };
         let students: BTreeSet<_> = (inside.iter().filter(|entry| (self.may_be_work)(&entry.path)))
             .filter_map(|entry| {

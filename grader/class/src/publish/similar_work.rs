@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use parlab_base::error::Result;
-use parlab_lab::{STUB, Submission};
+use parlab_lab::{Language, Submission};
 
 use crate::assignment::Assignment;
 use crate::marks::{Flag, FlagKind, Marks};
@@ -14,13 +14,15 @@ pub fn flag_similar_work(marks: &mut Marks, store: &ClassStore, assignment: &Ass
     let lab = &assignment.lab;
     let limit = assignment.course.similar_share();
     for (column, &track) in marks.tracks.iter().enumerate() {
-        let stub = lab.shipped(STUB)?;
-        let given = Fingerprints::given(stub.sources(lab, track).map(|(_, text)| text));
+        let stubs =
+            Language::CHOICES.map(|language| lab.stub(language)).into_iter().collect::<Result<Vec<_>>>()?;
+        let given =
+            Fingerprints::given(stubs.iter().flat_map(|stub| stub.sources(lab, track)).map(|(_, text)| text));
         let prints = |submission: &Submission| {
             Fingerprints::of(submission.sources(lab, track).map(|(_, text)| text), &given)
         };
         let rungs: Vec<_> =
-            lab.ladder(track)?.iter().map(|rung| (rung.label().to_owned(), prints(rung))).collect();
+            lab.rungs(track)?.iter().map(|rung| (rung.label().to_owned(), prints(rung))).collect();
         // The members of a group share one piece, and so are not each other's copies.
         let mut groups = BTreeMap::<(String, String), Vec<usize>>::new();
         for (number, row) in marks.students.iter().enumerate() {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use minijinja::{Value, context};
 use parlab_base::error::Result;
 use parlab_base::format;
-use parlab_lab::{Lab, STUB, Submission, Track};
+use parlab_lab::{Lab, Submission, Track};
 use parlab_report::TrackReport;
 
 use super::listing::{self, Remarks, listing};
@@ -20,7 +20,7 @@ pub struct StudentPages<'a> {
     marks: &'a Marks,
     store: &'a ClassStore,
     lab: &'a Lab,
-    stub: Submission,
+    stub: BTreeMap<String, String>,
     by_id: BTreeMap<&'a str, &'a StudentMarks>,
     teams: BTreeMap<String, Vec<&'a StudentMarks>>,
     /// Whether the reader has the results folder, and so can run `parlab class set`.
@@ -40,7 +40,7 @@ impl<'a> StudentPages<'a> {
             .iter()
             .for_each(|row| teams.entry(marks::team_of(&row.student)).or_default().push(row));
         let by_id = marks.students.iter().map(|row| (row.student.id.as_str(), row)).collect();
-        Ok(Self { marks, store, lab, stub: lab.shipped(STUB)?, by_id, teams, can_decide })
+        Ok(Self { marks, store, lab, stub: lab.all_stubs()?, by_id, teams, can_decide })
     }
 
     /// `neighbours` are the students before and after.
@@ -83,7 +83,7 @@ impl<'a> StudentPages<'a> {
         let files = self.work(track).map(|work| work.files).unwrap_or_default();
         let file = |(name, text): (&String, &String)| {
             let remarks = report.map(|report| listing::remarks(report, name)).unwrap_or_default();
-            (self.stub.files.get(name) != Some(text) || !remarks.is_empty())
+            (self.stub.get(name) != Some(text) || !remarks.is_empty())
                 .then(|| listing(name, text, &remarks, &[]))
         };
         files.iter().filter_map(file).collect()
@@ -111,7 +111,7 @@ impl<'a> StudentPages<'a> {
             }),
             FlagKind::LikeRung => self
                 .lab
-                .ladder(track.track)?
+                .rungs(track.track)?
                 .into_iter()
                 .find(|rung| rung.label() == name)
                 .map(|rung| (name.to_owned(), rung)),
@@ -121,8 +121,7 @@ impl<'a> StudentPages<'a> {
             return Ok(context! { text => flag.text });
         };
         let pair = |(name, text): (&String, &String)| {
-            let (theirs, stub) =
-                (other.files.get(name)?, self.stub.files.get(name).map_or("", String::as_str));
+            let (theirs, stub) = (other.files.get(name)?, self.stub.get(name).map_or("", String::as_str));
             let [in_own, in_theirs] = similarity::matching_lines(text, theirs, stub);
             (text != stub).then(|| {
                 [

@@ -1,6 +1,6 @@
 //! Source text as tokens, without its comments and layout.
 //!
-//! The tokeniser is written here because it must read both Rust and CUDA, and work that does not compile.
+//! The tokeniser is written here because it must read Rust, C and CUDA alike, and work that does not compile.
 //! `proc-macro2` and `syn` know only Rust, and refuse a whole file for one unclosed bracket or quote, so a copy with
 //! one syntax error would go unflagged.
 

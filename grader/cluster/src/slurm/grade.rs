@@ -47,7 +47,7 @@ pub fn grade_on_node(
     let scratch = private::temporary_folder_in(out, ".slurm").or_machine("make a folder for the job")?;
     let bundle = scratch.path().join("bundle");
     let exit_file = scratch.path().join("code");
-    files::write(&bundle, pack::pack(context.builder.rustc()?, &chosen, false, &probes::units())?.0)?;
+    files::write(&bundle, pack::pack(context.builder.compilers()?, &chosen, false, &probes::units())?.0)?;
 
     let mut arguments: Vec<OsString> =
         vec!["grade".into(), "--bundle".into(), bundle.into(), "--out".into(), out.into()];

@@ -2,18 +2,21 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::hash;
+use parlab_base::{files, hash};
 use parlab_cuda::{ProgramCompiler, Target, ToolchainSearch};
 use parlab_sandbox::Ended;
 
 use super::headers;
 use super::request::{Language, Request};
 use crate::cache;
+use crate::workshop::Workshop;
 
 /// Far more than any course's program takes.
 const TIME_LIMIT: Duration = Duration::from_secs(3600);
@@ -34,16 +37,64 @@ impl BuildLog {
 }
 
 /// Builds whole programs. Its temporary files go when it is dropped.
-pub struct ProgramBuilder {
+pub struct ProgramBuilder<'a> {
     pub compiler: ProgramCompiler,
     pub(super) search: ToolchainSearch,
     /// The user's own part of the cache.
     pub(super) programs: PathBuf,
     pub(super) headers: PathBuf,
-    scratch: tempfile::TempDir,
+    site: Site<'a>,
 }
 
-impl ProgramBuilder {
+/// Where the tools run.
+enum Site<'a> {
+    /// In the user's own folder, with their temporary files here.
+    AtHome(tempfile::TempDir),
+    /// On a submission. The runtime's library has been brought along, and a tool that passes a limit leaves that here.
+    Workshop { workshop: &'a Workshop, runtime: PathBuf, passed_limit: OnceLock<Ended> },
+}
+
+impl<'a> ProgramBuilder<'a> {
+    pub(super) fn in_workshop(
+        compiler: ProgramCompiler,
+        workshop: &'a Workshop,
+        runtime: PathBuf,
+    ) -> Result<Self> {
+        let (programs, headers) = (workshop.folder().to_owned(), workshop.folder().join("_include"));
+        headers::write(&compiler, &headers).or_machine("write to the temporary folder")?;
+        let site = Site::Workshop { workshop, runtime, passed_limit: OnceLock::new() };
+        Ok(Self { compiler, search: ToolchainSearch::new(&programs), programs, headers, site })
+    }
+
+    /// The runtime's library, if it has been brought along. Nothing is then fetched or built for the cache.
+    pub(super) fn brought_runtime(&self) -> Option<&Path> {
+        if let Site::Workshop { runtime, .. } = &self.site { Some(runtime) } else { None }
+    }
+
+    pub(super) fn working_folder(&self) -> Result<PathBuf> {
+        match &self.site {
+            Site::AtHome(_) => std::env::current_dir().or_machine("find the current folder"),
+            Site::Workshop { workshop, .. } => Ok(files::resolve(workshop.folder())),
+        }
+    }
+
+    /// How a build has ended that has `succeeded` or not.
+    pub(super) fn ending(&self, succeeded: bool) -> Ended {
+        let limit = if let Site::Workshop { passed_limit, .. } = &self.site {
+            passed_limit.get().copied()
+        } else {
+            None
+        };
+        limit.unwrap_or(Ended::Exited(ExitStatus::from_raw(i32::from(!succeeded) << 8)))
+    }
+
+    fn scratch(&self) -> &Path {
+        match &self.site {
+            Site::AtHome(scratch) => scratch.path(),
+            Site::Workshop { workshop, .. } => workshop.folder(),
+        }
+    }
+
     /// It builds for the card of `search` with NVIDIA's runtime, and without one for the simulator with parlab's.
     pub fn new(compiler: ProgramCompiler, search: ToolchainSearch) -> Result<Self> {
         let programs = cache::programs(&search.cache)?;
@@ -57,7 +108,7 @@ impl ProgramBuilder {
                 headers::write(&compiler, draft).or_machine("write to the cache").map(|()| true)
             })?;
         }
-        Ok(Self { compiler, search, programs, headers, scratch })
+        Ok(Self { compiler, search, programs, headers, site: Site::AtHome(scratch) })
     }
 
     pub(super) fn card(&self) -> Option<Target> {
@@ -69,7 +120,9 @@ impl ProgramBuilder {
     }
 
     pub(super) fn new_folder(&self) -> Result<PathBuf> {
-        tempfile::tempdir_in(&self.scratch).map(tempfile::TempDir::keep).or_machine("make a temporary folder")
+        tempfile::tempdir_in(self.scratch())
+            .map(tempfile::TempDir::keep)
+            .or_machine("make a temporary folder")
     }
 
     /// The folders of headers that are not the user's.
@@ -144,7 +197,14 @@ impl ProgramBuilder {
     }
 
     pub(super) fn run(&self, mut command: Command) -> Result<BuildLog> {
-        command.env("TMPDIR", self.scratch.path()).env("LC_ALL", "C");
+        if let Site::Workshop { workshop, passed_limit, .. } = &self.site {
+            let (ended, text) = workshop.run(command)?;
+            if !matches!(ended, Ended::Exited(_)) {
+                passed_limit.get_or_init(|| ended);
+            }
+            return Ok(BuildLog { succeeded: ended.is_success(), text });
+        }
+        command.env("TMPDIR", self.scratch()).env("LC_ALL", "C");
         let name =
             Path::new(command.get_program()).file_name().unwrap_or_default().to_string_lossy().into_owned();
         match parlab_sandbox::run_to_end(command, None, TIME_LIMIT, u64::MAX)? {

@@ -16,7 +16,7 @@ const OBJECT: &str = "object.o";
 /// The files that an object was made from, a line each, after their hashes.
 const SOURCES: &str = "sources";
 
-impl ProgramBuilder {
+impl ProgramBuilder<'_> {
     /// Returns the program too, if the build succeeded.
     pub fn build_in_cache(&self, request: &Request) -> Result<(BuildLog, Option<PathBuf>)> {
         self.check(request)?;

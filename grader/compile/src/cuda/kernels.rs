@@ -1,24 +1,24 @@
 //! The kernels of a file that has host code too. NVRTC refuses such a file, so a compiler of whole programs takes it.
 
 use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+
 use std::process::Command;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use parlab_base::error::{OrMachine, Result};
-use parlab_base::{os, parallel, terminal};
+use parlab_base::{parallel, terminal};
 use parlab_cuda::{
     BuildFailure, Compiled, DeviceError, ProgramCompiler, SecondCompiler, Source, Target, Toolchain,
     ToolchainSearch,
 };
-use parlab_sandbox::{Confinement, Ended, Sandbox};
+use parlab_sandbox::{Confinement, Ended};
 
-use super::{headers, objects};
+use super::{headers, objects, reach};
+use crate::workshop::Workshop;
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
-const MEMORY_BYTES: u64 = 4 << 30;
+
 /// The files that are remembered, since each of a solution's processes asks again.
 const KEPT: usize = 16;
 
@@ -72,36 +72,13 @@ impl KernelsOfProgram {
         if let Some(clang) = ProgramCompiler::of_clang(&self.toolchain) {
             return Ok(clang);
         }
-        let mut nvcc =
-            ProgramCompiler::find_nvcc(&self.search, &mut terminal::note).map_err(|error| error.0)?;
+        let nvcc = ProgramCompiler::find_nvcc(&self.search, &mut terminal::note).map_err(|error| error.0)?;
         if let Some(reason) = nvcc.mismatch(&self.search) {
             return Err(format!(
                 "{reason}; install a CUDA toolkit that suits the driver, or take the host code out"
             ));
         }
-        let root = nvcc.root().to_owned();
-        if let (Some(confinement), ProgramCompiler::Nvcc { program, .. }) = (&self.confinement, &mut nvcc) {
-            let lent = confinement.lend(&root, &parts_of(&root));
-            *program = lent
-                .map_err(|error| format!("nvcc is out of a confined build's reach: {error}"))?
-                .join("bin/nvcc");
-        }
-        Ok(nvcc)
-    }
-
-    fn sandbox(&self, compiler: &ProgramCompiler) -> io::Result<Option<Arc<Sandbox>>> {
-        let Some(confinement) = &self.confinement else { return Ok(None) };
-        let root = compiler.root();
-        let own = match compiler {
-            ProgramCompiler::Nvcc { .. } => parts_of(root).iter().map(|part| root.join(part)).collect(),
-            ProgramCompiler::Clang { program, .. } => {
-                vec![root.join("lib"), root.join("include/c++"), program.clone()]
-            }
-        };
-        let programs =
-            ["sh", "gcc", "g++"].into_iter().filter_map(|name| os::find_program(name)?.canonicalize().ok());
-        let tools = own.into_iter().chain(programs).chain(["/usr/include".into()]).collect();
-        Ok(Some(Arc::new(confinement.for_compiler(tools, MEMORY_BYTES)?)))
+        reach::lend(nvcc, self.confinement.as_ref())
     }
 
     fn build(
@@ -114,18 +91,12 @@ impl KernelsOfProgram {
             Ok(text) => text,
             Err(error) => return Ok(Err(error)),
         };
-        let unwritable = "write to the temporary folder";
-        let (sandbox, own) =
-            (self.sandbox(compiler).or_machine(unwritable)?, tempfile::tempdir().or_machine(unwritable)?);
-        let folder = sandbox.as_ref().map_or(own.path(), |sandbox| sandbox.scratch());
-        headers::write(compiler, &folder.join("include"))
-            .and_then(|()| fs::write(folder.join("source.cu"), text))
-            .or_machine(unwritable)?;
-        sandbox.iter().try_for_each(|sandbox| sandbox.hand_over(folder)).or_machine(unwritable)?;
+        let workshop = Workshop::new(self.confinement.as_ref(), reach::files(compiler), TIME_LIMIT)?;
+        let folder = workshop.folder();
+        headers::write(compiler, &folder.join("include")).or_machine("write to the temporary folder")?;
+        workshop.add("source.cu", text)?;
         let runs = parallel::in_parallel(&[false, true], |&is_debug| {
-            let mut command = command(compiler, source, target, is_debug);
-            command.current_dir(folder).env("TMPDIR", folder);
-            parlab_sandbox::run_to_end(command, sandbox.clone(), TIME_LIMIT, MEMORY_BYTES)
+            workshop.run(command(compiler, source, target, is_debug))
         });
         let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
         match runs.iter().find(|(ended, _)| !ended.is_success()) {
@@ -142,15 +113,6 @@ impl KernelsOfProgram {
         let cubin = fs::read(folder.join("source.cubin")).ok();
         Ok(Ok(Compiled { cubin, ..Compiled::read(ptx, debug_ptx, &runs[0].1, &source.file_name) }))
     }
-}
-
-/// The parts of a toolkit that compiling needs.
-fn parts_of(root: &Path) -> Vec<PathBuf> {
-    ["bin", "nvvm", "include", "targets"]
-        .into_iter()
-        .map(PathBuf::from)
-        .filter(|part| root.join(part).exists())
-        .collect()
 }
 
 fn command(compiler: &ProgramCompiler, source: &Source, target: Target, is_debug: bool) -> Command {

@@ -19,7 +19,7 @@ const REPLACED: [&str; 8] =
 const REMOVED: &str = "-lnvToolsExt";
 const RUNTIME_FILE: &str = "libparlab-cudart.a";
 
-impl ProgramBuilder {
+impl ProgramBuilder<'_> {
     /// Does what nvcc would. Each file that it writes appears whole or not at all.
     pub fn carry_out(&self, request: &Request) -> Result<BuildLog> {
         if let Phase::Other(flag) = &request.phase {
@@ -185,6 +185,9 @@ impl ProgramBuilder {
 
     /// parlab's runtime library, which is built on first need.
     pub(super) fn runtime(&self) -> Result<PathBuf> {
+        if let Some(runtime) = self.brought_runtime() {
+            return Ok(runtime.to_owned());
+        }
         let sources = library::files(&std::env::current_exe().or_machine("find parlab itself")?);
         let identity = format!("{:?}", (&self.compiler, &self.headers));
         let texts: Vec<_> =

@@ -8,8 +8,11 @@ mod kernels;
 mod linking;
 mod messages;
 mod objects;
+mod reach;
 mod request;
+mod solution;
 
 pub use builder::{BuildLog, ProgramBuilder};
 pub use kernels::KernelsOfProgram;
 pub use request::Request;
+pub(crate) use solution::{SolutionCompiler, write_headers_for_editors};

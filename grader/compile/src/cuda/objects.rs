@@ -17,7 +17,7 @@ const CODE_FILE: &str = "device-code";
 /// `cuda_runtime.h` gives `__managed__` this alignment under clang, which has no such variables.
 const MANAGED_MARK: &str = ".global .align 4096 ";
 
-impl ProgramBuilder {
+impl ProgramBuilder<'_> {
     /// `dependencies` are the flags that make the compiler list the headers.
     pub(super) fn compile(
         &self,
@@ -43,7 +43,7 @@ impl ProgramBuilder {
             }
         };
         let log = attempt()?;
-        if !messages::lacks_curand(&log.text) {
+        if !messages::lacks_curand(&log.text) || self.brought_runtime().is_some() {
             return Ok(log);
         }
         ProgramCompiler::fetch_curand(&self.search, &mut terminal::note)
@@ -167,7 +167,7 @@ impl ProgramBuilder {
             relocatable: request.relocatable,
             per_thread_stream: request.per_thread_stream,
             mirrored,
-            folder: std::env::current_dir().or_machine("find the current folder")?,
+            folder: self.working_folder()?,
             library_folders: self.library_folders(),
         };
         files::write(

@@ -11,11 +11,19 @@ use parlab_lab::layout::{self, BENCH};
 use parlab_lab::{BASELINE, Lab, Origin, STUB, Submission, manifest};
 
 use crate::bundle::{INDEX, Index, LABS, WORK, program_path, unit_key};
-use crate::rust::rustc::Rustc;
+use crate::compilers::Compilers;
 use crate::unit::{Built, Unit};
 
 pub(super) fn read_program(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).or_machine("read a built program")
+}
+
+/// A machine that lacks a sanitizer packs no build with it. The grader then says which check it has left out.
+pub(super) fn unless_tool_is_missing(unit: &Unit, built: Result<Built>) -> Result<Option<Built>> {
+    match built {
+        Err(_) if unit.sanitizers().contains(&unit.build) => Ok(None),
+        built => built.map(Some),
+    }
 }
 
 pub(super) struct Draft {
@@ -38,11 +46,11 @@ impl Draft {
     }
 
     /// The program that gives the lab's answers, if it has one.
-    pub fn add_oracle(&mut self, rustc: &Rustc, lab: &Lab) -> Result<()> {
+    pub fn add_oracle(&mut self, compilers: &Compilers, lab: &Lab) -> Result<()> {
         if lab.baseline_is_oracle() {
             let baseline = lab.shipped(BASELINE)?;
             let oracle = Unit::oracle(lab, &baseline);
-            self.add(&oracle, rustc.build(&oracle)?)?;
+            self.add(&oracle, compilers.build(&oracle)?)?;
         }
         Ok(())
     }

@@ -1,18 +1,19 @@
 //! Bundles of labs, each with one chosen solution.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use parlab_base::error::Result;
 use parlab_base::parallel::in_parallel;
 use parlab_base::terminal;
-use parlab_lab::{Lab, Origin, STUB, Submission, Track};
-use parlab_report::CompilerMessage;
+use parlab_lab::{Lab, Language, Origin, Submission, Track};
+use parlab_report::{Build, CompilerMessage};
 
-use super::draft::{Draft, baseline, read_program};
+use super::draft::{Draft, baseline, read_program, unless_tool_is_missing};
 use crate::builder::Builder;
-use crate::bundle::{Index, program_path};
-use crate::rust::rustc::Rustc;
+use crate::bundle::{Index, program_path, unit_key};
+use crate::compilers::Compilers;
 use crate::unit::{Built, Unit};
 
 fn shipped_name(submission: &Submission) -> Option<String> {
@@ -23,13 +24,23 @@ fn shipped_name(submission: &Submission) -> Option<String> {
 }
 
 /// The lab's own solutions that grading runs, and with `all` those that `selftest` runs too.
-fn own_solutions(lab: &Lab, all: bool) -> Result<Vec<Submission>> {
+fn own_solutions(lab: &Lab, chosen: &Submission, all: bool) -> Result<Vec<Submission>> {
     let mut own = lab.group("solution")?;
+    // The rungs in another language than the lab's are timed only beside a solution in that language.
+    let is_wanted = |rung: &Submission, track| {
+        let is_like_c = rung.language(track).is_like_c();
+        [chosen.language(track), lab.own_language(track)]
+            .iter()
+            .any(|language| language.is_like_c() == is_like_c)
+    };
+    own.retain(|rung| all || lab.tracks().any(|track| rung.has(lab, track) && is_wanted(rung, track)));
     own.extend(baseline(lab)?);
     if all {
         own.extend(lab.group("variants")?);
         own.extend(lab.group("mistakes")?);
-        own.push(lab.shipped(STUB)?);
+        for language in Language::CHOICES {
+            own.push(lab.stub(language)?);
+        }
     } else {
         own.extend(lab.teaching_mistakes()?.into_iter().map(|(_, mistake)| mistake));
     }
@@ -39,42 +50,51 @@ fn own_solutions(lab: &Lab, all: bool) -> Result<Vec<Submission>> {
 /// Builds each chosen solution with its lab's ladder and baseline, and with `all` the stub, variants and
 /// mistakes too. `extras` belong to no lab. Returns the file, and the errors in the chosen solutions.
 pub fn pack(
-    rustc: &Rustc,
+    compilers: &Compilers,
     chosen: &[(Lab, Submission)],
     all: bool,
     extras: &[Unit],
 ) -> Result<(Vec<u8>, Vec<CompilerMessage>)> {
     let labs = chosen.iter().map(|(lab, _)| lab.name.clone()).collect();
     let solution = chosen.iter().find_map(|(_, submission)| shipped_name(submission));
-    let mut draft = Draft::new(Index::new(rustc, labs, solution)?);
+    let mut draft = Draft::new(Index::new(&compilers.rustc, labs, solution)?);
     let mut chosen_errors = Vec::new();
     for (lab, submission) in chosen {
         draft.add_sources(lab, submission)?;
-        if let Some(why) = lab.problem.distributed().and_then(|_| rustc.lacks_mpi()) {
+        if let Some(why) = lab.problem.distributed().and_then(|_| compilers.rustc.lacks_mpi()) {
             terminal::note(&format!("{} gets no programs: {why}.", lab.name));
             continue;
         }
-        draft.add_oracle(rustc, lab)?;
-        let others = own_solutions(lab, all)?;
+        draft.add_oracle(compilers, lab)?;
+        let others = own_solutions(lab, submission, all)?;
         terminal::stage(&format!("{}: building {} solutions", lab.name, others.len() + 1));
         let mut units = Vec::new();
         for (number, solution) in std::iter::once(submission).chain(&others).enumerate() {
-            let complete = lab.tracks().filter(|&track| solution.missing(lab, track).is_empty());
-            units.extend(complete.map(|track| (number == 0, Unit::new(lab, solution, track))));
+            for track in lab.tracks().filter(|&track| solution.missing(lab, track).is_empty()) {
+                let unit = Unit::new(lab, solution, track);
+                let is_checked = number == 0 || all && !unit.sanitizers().is_empty();
+                let mut spares = if is_checked { draft.index.spares(&unit) } else { Vec::new() };
+                if number == 0 && unit.language.holds_kernels() {
+                    spares.extend(unit.built_as(Build::Unfused).parts());
+                }
+                units.extend(unit.parts().into_iter().map(|part| (number == 0, part)));
+                units.extend(spares.into_iter().map(|spare| (false, spare)));
+            }
         }
-        let chosen_units = units.iter().filter(|(is_chosen, _)| *is_chosen);
-        let spares: Vec<_> = chosen_units.flat_map(|(_, unit)| draft.index.spares(unit)).collect();
-        units.extend(spares.into_iter().map(|spare| (false, spare)));
-        let built = in_parallel(&units, |(_, unit)| rustc.build(unit));
+        let mut packed = BTreeSet::new();
+        units.retain(|(_, unit)| packed.insert(unit_key(unit)));
+        let built = in_parallel(&units, |(_, unit)| compilers.build(unit));
         for ((is_chosen, unit), built) in units.iter().zip(built) {
-            let built = built?;
+            let Some(built) = unless_tool_is_missing(unit, built)? else { continue };
             if let (true, Built::Errors(errors)) = (is_chosen, &built) {
-                chosen_errors.extend(errors.iter().map(|error| error.in_submission(submission)));
+                for error in errors.iter().map(|error| error.in_submission(submission)) {
+                    chosen_errors.extend((!chosen_errors.contains(&error)).then_some(error));
+                }
             }
             draft.add(unit, built)?;
         }
     }
-    extras.iter().try_for_each(|unit| draft.add(unit, rustc.build(unit)?))?;
+    extras.iter().try_for_each(|unit| draft.add(unit, compilers.build(unit)?))?;
     Ok((draft.finish()?, chosen_errors))
 }
 
@@ -90,7 +110,7 @@ pub fn pack_one(
     let labs = vec![lab.name.clone()];
     let solution = shipped_name(submission);
     let mut draft = Draft::new(match builder {
-        Builder::Local(rustc) => Index::new(rustc, labs, solution)?,
+        Builder::Local(compilers) => Index::new(&compilers.rustc, labs, solution)?,
         Builder::Bundle(bundle) => Index { labs, solution, errors: BTreeMap::new(), ..bundle.index.clone() },
     });
     draft.add_sources(lab, submission)?;

@@ -1,8 +1,8 @@
 //! Runs rustc in a sandbox. Sources go in and one program comes out, so a build never touches the cache.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -13,9 +13,10 @@ use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::layer::Layer;
 use parlab_sandbox::{Confinement, Ended, Sandbox};
 
-use super::dependencies::{COMPILER_MEMORY_BYTES, Dependencies};
+use super::dependencies::Dependencies;
 use super::{glue, messages};
 use crate::cache::PROGRAM;
+use crate::workshop::{COMPILER_MEMORY_BYTES, copy_out};
 
 /// Needs the standard library, the kit's crates and the linker, as a solution does.
 const SOUND_PROGRAM: &str = "fn main() { parlab_api::harness::exit_with_parent() }\n";
@@ -170,12 +171,4 @@ fn toolchain_parts(root: &Path, program: &Path) -> Vec<PathBuf> {
             && root.join(path).is_dir()
     });
     shared.chain(targets).chain([program.to_owned()]).collect()
-}
-
-/// Follows no link, since the sandbox's user chose what lies at `from`.
-fn copy_out(from: &Path, to: &Path) -> io::Result<()> {
-    let mut program =
-        File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(from)?;
-    io::copy(&mut program, &mut File::create(to)?)?;
-    fs::set_permissions(to, fs::Permissions::from_mode(0o755))
 }

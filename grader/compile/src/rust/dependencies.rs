@@ -60,7 +60,7 @@ impl Dependencies {
     }
 
     /// The folder of the cache that holds these crates, which is named by their key.
-    pub(super) fn folder(&self) -> Option<&Path> {
+    pub(crate) fn folder(&self) -> Option<&Path> {
         self.libraries.values().next()?.ancestors().find(|folder| folder.ends_with(&self.key))
     }
 
@@ -171,5 +171,3 @@ fn build(
     };
     Ok(artifacts(&output).filter(|artifact| is_offered(&artifact.target.name)).filter_map(library).collect())
 }
-
-pub(super) const COMPILER_MEMORY_BYTES: u64 = 4 << 30;

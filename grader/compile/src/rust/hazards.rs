@@ -38,6 +38,7 @@ pub fn find(files: &[(&str, &str)]) -> Hazards {
         shares_state: has_any(&SHARING),
         races_messages: has_any(&MESSAGE_ORDER),
         asks_for_target: words.contains(&"target_feature"),
+        uses_fences: false,
     }
 }
 

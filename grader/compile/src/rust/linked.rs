@@ -44,7 +44,7 @@ fn breach(path: &str, technique: Technique) -> Option<String> {
 }
 
 /// The strings of a 64-bit ELF file's symbol table. The rest of such a file names inlined functions too.
-fn elf_names(program: &[u8]) -> Option<&[u8]> {
+pub(crate) fn elf_names(program: &[u8]) -> Option<&[u8]> {
     const SYMBOL_TABLE: usize = 2;
     let number = |at: usize, bytes: usize| {
         Some(

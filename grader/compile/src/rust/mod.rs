@@ -2,15 +2,15 @@
 
 mod api;
 mod confined;
-mod dependencies;
+pub(crate) mod dependencies;
 pub(crate) mod glue;
 pub(crate) mod hazards;
 mod libraries;
-pub mod linked;
+pub(crate) mod linked;
 mod messages;
-mod mpi;
+pub(crate) mod mpi;
 pub(crate) mod rustc;
 pub mod stubs;
-pub mod workspace;
+pub(crate) mod workspace;
 
 pub use glue::CALLER;

@@ -45,6 +45,8 @@ pub struct MpiDependencies {
     pub crates: Dependencies,
     /// Where the library itself lies.
     pub folders: Vec<PathBuf>,
+    /// What its wrapper adds to a C compiler's command.
+    pub c_flags: Vec<String>,
 }
 
 impl MpiDependencies {
@@ -61,6 +63,7 @@ impl MpiDependencies {
         let shown = String::from_utf8_lossy(&shown.stdout);
         let folders =
             shown.split_whitespace().filter_map(|word| word.strip_prefix("-L")).map(PathBuf::from).collect();
+        let c_flags = shown.split_whitespace().skip(1).map(str::to_owned).collect();
         // Cargo does not notice another MPI, so each has a folder of its own.
         let library = hash::key(&[&base.version, &compiler.to_string_lossy(), &shown, CRATES, lock_file]);
         let key = hash::key(&[&library, &base.key, &embedded.harness_key()]);
@@ -81,7 +84,7 @@ impl MpiDependencies {
         })?;
         let rustc = base.rustc.clone();
         let version = base.version.clone();
-        Ok(Self { crates: Dependencies { rustc, version, key, libraries }, folders })
+        Ok(Self { crates: Dependencies { rustc, version, key, libraries }, folders, c_flags })
     }
 
     /// What rustc is given beside the usual flags.

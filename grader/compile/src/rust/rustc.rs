@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
-use std::time::SystemTime;
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{hash, os, private};
@@ -12,12 +11,13 @@ use parlab_report::{Build, CompilerMessage};
 use parlab_sandbox::{Confinement, Ended};
 
 use super::confined::ConfinedRustc;
-use super::dependencies::{COMPILER_MEMORY_BYTES, Dependencies};
+use super::dependencies::Dependencies;
 use super::messages::{self, Subject};
 use super::mpi::{MpiDependencies, MpiError};
 use super::{glue, hazards, libraries};
-use crate::cache::{self, LOG, PROGRAM, forget_oldest, publish};
+use crate::cache::{self, PROGRAM, forget_oldest, publish};
 use crate::unit::{Built, Embedded, Unit};
+use crate::workshop::COMPILER_MEMORY_BYTES;
 
 /// Every build gets these. One codegen unit makes it repeatable.
 const FLAGS: [&str; 4] =
@@ -25,9 +25,9 @@ const FLAGS: [&str; 4] =
 
 #[derive(Debug)]
 pub struct Rustc {
-    cache: PathBuf,
+    pub(crate) cache: PathBuf,
     pub(crate) embedded: Embedded,
-    offline: bool,
+    pub(crate) offline: bool,
     pub target_cpu: String,
     /// Keeps solutions that choose their SIMD at run time to AVX2. Set it before the first build.
     pub no_avx512: bool,
@@ -117,9 +117,8 @@ impl Rustc {
             path: program.clone(),
             warnings: messages::read(log, "warning", &subject),
         };
-        if cache::is_whole(&folder) {
-            let _ = fs::File::open(&folder).and_then(|folder| folder.set_modified(SystemTime::now()));
-            return Ok(built(&fs::read_to_string(folder.join(LOG)).unwrap_or_default()));
+        if let Some(log) = cache::reuse(&folder) {
+            return Ok(built(&log));
         }
 
         let scratch = private::temporary_folder_in(&programs, ".tmp")
@@ -160,8 +159,7 @@ impl Rustc {
     }
 
     fn cache_key(&self, dependencies: &Dependencies, unit: &Unit) -> String {
-        // A cluster's nodes share a home folder but not a processor, so `native` does not name the target.
-        let machine = format!("{} {:?} {:?}", self.target_cpu, os::processor_name(), os::extensions());
+        let machine = cache::target_key(&self.target_cpu);
         // A program that was built with fewer layers may hold what this build could not read.
         let layers = format!("{:?}", self.confined.as_ref().map(ConfinedRustc::layers));
         let flags = self.flags(unit).concat();
@@ -174,13 +172,13 @@ impl Rustc {
         // Debug assertions name the line of a wild `get_unchecked`. Safe code needs none, and must not depend on them.
         let assertions = format!("-Cdebug-assertions={}", hazards::find(&unit.files).has_unsafe);
         let own: &[&str] = match unit.build {
-            Build::Usual => &["-Copt-level=3", "-Cstrip=symbols", &target],
+            Build::Usual | Build::Unfused => &["-Copt-level=3", "-Cstrip=symbols", &target],
             Build::NoAvx512 => &["-Copt-level=3", "-Cstrip=symbols", "-Ctarget-cpu=x86-64-v3"],
             Build::NotVectorised => {
                 &["-Copt-level=3", "-Cstrip=symbols", "-Cno-vectorize-loops", "-Cno-vectorize-slp"]
             }
             Build::Unoptimised => &["-Copt-level=0", "-Cstrip=symbols", "-Cdebug-assertions=false"],
-            Build::Checked => {
+            Build::Checked | Build::Races => {
                 &["-Copt-level=0", "-Cdebuginfo=line-tables-only", "-Coverflow-checks=true", &assertions]
             }
         };

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use parlab_base::error::{Error, Result};
-use parlab_lab::custom::spec::{Direction, Parameter, ProblemSpec, Type};
+use parlab_lab::custom::spec::{Parameter, ProblemSpec, Type};
 use parlab_lab::{Catalog, KERNEL_FILE, Language, STUB, Track};
 
 use super::glue::declaration;
@@ -15,7 +15,16 @@ pub fn write_missing(catalog: Catalog, folder: &Path) -> Result<Vec<String>> {
     let problem = problem
         .ok_or_else(|| Error::in_file(folder, "only a lab with a [problem] table gets its stub written"))?;
     let mut written = Vec::new();
-    for (name, text) in lab.tracks().flat_map(|track| files(problem, track)) {
+    let mut all = Vec::new();
+    for track in lab.tracks() {
+        match lab.own_language(track) {
+            Language::Rust => all.extend(files(problem, track)),
+            other => all.extend(
+                lab.stub(other)?.sources(&lab, track).map(|(name, text)| (name.to_owned(), text.to_owned())),
+            ),
+        }
+    }
+    for (name, text) in all {
         let path = format!("{STUB}/{name}");
         written.extend(parlab_base::files::write_new(&folder.join(&path), text)?.then_some(path));
     }
@@ -23,7 +32,7 @@ pub fn write_missing(catalog: Catalog, folder: &Path) -> Result<Vec<String>> {
 }
 
 /// The stub's files for `track`, by name.
-fn files(spec: &ProblemSpec, track: Track) -> Vec<(String, String)> {
+pub(crate) fn files(spec: &ProblemSpec, track: Track) -> Vec<(String, String)> {
     let real = if spec.signature().has_real() { "\nuse super::Real;\n" } else { "" };
     match track {
         Track::Gpu => {
@@ -33,31 +42,13 @@ fn files(spec: &ProblemSpec, track: Track) -> Vec<(String, String)> {
     }
 }
 
-fn about_arrays(spec: &ProblemSpec, comment: &str) -> String {
-    let line = |array: &Parameter| {
-        let names: Option<Vec<_>> = array.shape.iter().map(|axis| axis.as_name()).collect();
-        let shape = match names.as_deref() {
-            Some([rows, columns]) => format!(" has `{rows}` rows of `{columns}`, one after another, and"),
-            Some([len]) => format!(" has `{len}` elements, and"),
-            _ => String::new(),
-        };
-        let role = match array.role {
-            Direction::In => "is only read",
-            Direction::Out => "starts as junk",
-            Direction::InOut => "is updated",
-        };
-        format!("{comment} `{}`{shape} {role}.\n", array.name)
-    };
-    spec.all().filter(|parameter| parameter.is_array()).map(line).collect()
-}
-
 fn cpu(spec: &ProblemSpec, real: &str) -> String {
     let names: Vec<_> = spec.all().map(|parameter| parameter.name.as_str()).collect();
     format!(
         "//! The CPU track. README.md has the definition and the tasks.\n\n\
          #[allow(unused_imports)]\nuse rayon::prelude::*;\n{real}\n{}{} {{\n    \
          // TODO: replace these two lines.\n    let _ = ({});\n    todo!()\n}}\n",
-        about_arrays(spec, "///"),
+        spec.about_arrays("///"),
         declaration(&spec.signature(), Track::Cpu),
         names.join(", ")
     )
@@ -136,7 +127,7 @@ fn kernel(spec: &ProblemSpec) -> String {
          extern \"C\" __global__ void {}({}) {{\n    \
          // TODO: find this thread's element from blockIdx.x, blockDim.x and threadIdx.x, and compute it.\n}}\n",
         first_output(spec),
-        about_arrays(spec, "//"),
+        spec.about_arrays("//"),
         spec.function.get_ref(),
         spec.all().map(declare).chain(sizes).collect::<Vec<_>>().join(", ")
     )

@@ -4,30 +4,16 @@ use std::path::Path;
 
 use parlab_base::error::Result;
 use parlab_base::files;
-use parlab_lab::layout::{FOLDER_FORMAT, KIT_FOLDER, MARKER};
-use parlab_lab::{Lab, STUB};
+use parlab_lab::layout::KIT_FOLDER;
+use parlab_lab::{Lab, STUB, Track};
 
 use super::{api, mpi};
 
 /// The tests that a stub may have beside the files that `lab.toml` lists.
-const TESTS: &str = "tests.rs";
+pub const TESTS: &str = "tests.rs";
 
-/// The files of the stub that students get. Any other there may be an editor's backup of a solution.
-pub fn stub_files(lab: &Lab) -> Vec<String> {
-    let is_listed = |name: &String| name == TESTS || lab.listed_files().any(|listed| listed == name);
-    lab.folder.files(STUB).into_iter().filter(is_listed).collect()
-}
-
-/// Writes whatever is missing of a student's folder, and returns the lab files that it wrote and that it kept.
-pub fn create(root: &Path, labs: &[Lab]) -> Result<(Vec<String>, Vec<String>)> {
-    let mut written = Vec::new();
-    let mut kept = Vec::new();
-    for lab in labs {
-        for (name, text) in lab_files(lab)? {
-            let path = format!("{}/{name}", lab.name);
-            if files::write_new(&root.join(&path), text)? { &mut written } else { &mut kept }.push(path);
-        }
-    }
+/// Makes `root` a workspace that has `labs` among its members.
+pub fn create(root: &Path, labs: &[&Lab]) -> Result<()> {
     api::write_crate(&root.join(KIT_FOLDER).join("api"))?;
     // A lab that needs MPI is a workspace of its own, so that the others build without it.
     let members = labs.iter().filter(|lab| lab.problem.distributed().is_none());
@@ -36,9 +22,7 @@ pub fn create(root: &Path, labs: &[Lab]) -> Result<(Vec<String>, Vec<String>)> {
     if !files::write_new(&root.join("Cargo.toml"), workspace)? {
         add_members(&root.join("Cargo.toml"), &members)?;
     }
-    files::write_new(&root.join(".gitignore"), "/target\nparlab-report/\n")?;
-    files::write_new(&root.join(MARKER), format!("format = {FOLDER_FORMAT}\n"))?;
-    Ok((written, kept))
+    Ok(())
 }
 
 /// Adds labs to the `members` line that an earlier `init` wrote, and changes nothing else.
@@ -53,13 +37,10 @@ fn add_members(path: &Path, members: &[String]) -> Result<()> {
     }
 }
 
-fn lab_files(lab: &Lab) -> Result<Vec<(String, String)>> {
-    let folder = &lab.folder;
-    let stub = stub_files(lab);
-    let mut files = Vec::from_iter(folder.text("README.md")?.map(|text| ("README.md".to_owned(), text)));
-    for name in &stub {
-        files.extend(folder.text(&format!("{STUB}/{name}"))?.map(|text| (name.clone(), text)));
-    }
+/// What a lab's folder holds beside its handout and the files that are graded.
+pub fn lab_files(lab: &Lab, tracks: &[Track]) -> Result<Vec<(String, String)>> {
+    let tests = lab.folder.text(&format!("{STUB}/{TESTS}"))?;
+    let mut files = Vec::new();
     let mut root = "//! Makes this folder a crate, for your editor and `cargo test`. The grader does not read this file.\n\n".to_owned();
     match lab.precisions()[..] {
         [Some(only)] => root += &format!("pub type Real = {only};\n\n"),
@@ -68,8 +49,9 @@ fn lab_files(lab: &Lab) -> Result<Vec<(String, String)>> {
         }
         _ => {}
     }
-    root.extend(lab.tracks().map(|track| format!("pub mod {track};\n")));
-    if stub.iter().any(|name| name == TESTS) {
+    root.extend(tracks.iter().map(|track| format!("pub mod {track};\n")));
+    if let Some(tests) = tests {
+        files.push((TESTS.to_owned(), tests));
         root += "#[cfg(test)]\nmod tests;\n";
     }
     files.push(("lib.rs".to_owned(), root));

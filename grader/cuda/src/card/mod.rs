@@ -146,7 +146,8 @@ impl Card {
         stream: StreamId,
         kernel: usize,
         shape: &LaunchShape,
-        values: &[u64],
+        values: impl Iterator<Item = *const u8>,
+        is_cooperative: bool,
     ) -> DriverResult<()> {
         let stream = self.stream(stream);
         let function = &mut self.functions[kernel];
@@ -155,13 +156,37 @@ impl Card {
             call!(cuFuncSetAttribute(function.handle, most, shape.shared_bytes as i32))?;
             function.shared_bytes = shape.shared_bytes;
         }
-        // The driver reads each parameter's own size, at most 8 bytes, from the little-endian value.
-        let mut pointers: Vec<*mut c_void> =
-            values.iter().map(|value| std::ptr::from_ref(value).cast_mut().cast()).collect();
+        let mut pointers: Vec<*mut c_void> = values.map(|value| value.cast_mut().cast()).collect();
         let LaunchShape { grid: [gx, gy, gz], block: [bx, by, bz], shared_bytes } = *shape;
         let handle = function.handle;
         let parameters = pointers.as_mut_ptr();
-        call!(cuLaunchKernel(handle, gx, gy, gz, bx, by, bz, shared_bytes, stream, parameters, null_mut()))?;
+        match is_cooperative {
+            true => call!(cuLaunchCooperativeKernel(
+                handle,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_bytes,
+                stream,
+                parameters
+            ))?,
+            false => call!(cuLaunchKernel(
+                handle,
+                gx,
+                gy,
+                gz,
+                bx,
+                by,
+                bz,
+                shared_bytes,
+                stream,
+                parameters,
+                null_mut()
+            ))?,
+        }
         function.suspect = true;
         self.gate.iter_mut().for_each(LaunchGate::after_launch);
         Ok(())
@@ -282,7 +307,21 @@ impl Backend for Card {
     }
 
     fn launch(&mut self, stream: StreamId, kernel: usize, shape: &LaunchShape, values: &[u64]) -> Result<()> {
-        let status = self.queue(stream, kernel, shape, values);
+        // The driver reads each parameter's own size, at most 8 bytes, from the little-endian value.
+        let values = values.iter().map(|value| std::ptr::from_ref(value).cast());
+        let status = self.queue(stream, kernel, shape, values, false);
+        self.explain(status)
+    }
+
+    fn launch_bytes(
+        &mut self,
+        stream: StreamId,
+        kernel: usize,
+        shape: &LaunchShape,
+        values: &[Vec<u8>],
+        is_cooperative: bool,
+    ) -> Result<()> {
+        let status = self.queue(stream, kernel, shape, values.iter().map(Vec::as_ptr), is_cooperative);
         self.explain(status)
     }
 

@@ -28,6 +28,18 @@ pub(crate) trait Backend {
     fn synchronize_all(&mut self) -> Result<()>;
     /// Each of `values` holds an argument in its low bytes.
     fn launch(&mut self, stream: StreamId, kernel: usize, shape: &LaunchShape, values: &[u64]) -> Result<()>;
+    /// See [`Device::launch_bytes`](super::Device::launch_bytes).
+    fn launch_bytes(
+        &mut self,
+        _: StreamId,
+        _kernel: usize,
+        _: &LaunchShape,
+        _: &[Vec<u8>],
+        _is_cooperative: bool,
+    ) -> Result<()> {
+        Err(crate::DeviceError::Unsupported("only a card takes a launch's arguments as bytes".to_owned()))
+    }
+
     fn pay_for_context(&mut self, compiled: &Compiled) -> Result<()>;
 
     /// Locks the pages at these host addresses, none of which is locked yet.

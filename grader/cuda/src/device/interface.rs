@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::{
-    Arg, BufferId, BufferOffset, DeviceInfo, Diagnostic, Kernel, KernelId, LaunchShape, Leak, ModuleId,
-    Result, Source, StreamId, Trace,
+    Arg, BufferId, BufferOffset, DeviceInfo, DeviceOperation, Diagnostic, Kernel, KernelId, LaunchShape,
+    Leak, ModuleId, Result, Source, StreamId, Trace,
 };
 
 /// A card or the simulator. Use it on the thread that opened it.
@@ -92,6 +92,26 @@ pub trait Device {
     /// [`Fault::Finding`](crate::Fault) or [`Fault::Endless`](crate::Fault).
     fn launch(&mut self, stream: StreamId, kernel: KernelId, shape: &LaunchShape, args: &[Arg])
     -> Result<()>;
+
+    /// As [`launch`](Self::launch), for arguments that a compiler has laid out, with pointers as addresses.
+    /// Only a card takes these.
+    fn launch_bytes(
+        &mut self,
+        stream: StreamId,
+        kernel: KernelId,
+        shape: &LaunchShape,
+        args: &[Vec<u8>],
+        is_cooperative: bool,
+    ) -> Result<()>;
+
+    /// Where kernels find a buffer.
+    fn address(&self, buffer: BufferId) -> Result<u64>;
+
+    /// A buffer that stands for a module's variable, and must never be freed.
+    fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<Option<BufferId>>;
+
+    /// Enters an operation into the trace that was carried out elsewhere.
+    fn note(&mut self, operation: DeviceOperation) -> Result<()>;
 
     /// Keeps the driver's delay out of the time of a kernel that finds its stream idle. In return such a kernel
     /// starts only when the host next waits or copies, or 0.2 ms late: so not for work that is timed as a whole.

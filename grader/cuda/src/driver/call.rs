@@ -34,6 +34,7 @@ pub(super) const SYMBOLS: &[&str] = &[
     "cuFuncSetAttribute",
     "cuGetErrorString",
     "cuInit",
+    "cuLaunchCooperativeKernel",
     "cuLaunchKernel",
     "cuMemAllocAsync",
     "cuMemAlloc_v2",

@@ -30,11 +30,13 @@ pub enum SimulatorMode {
 }
 
 impl SimulatorMode {
-    fn checks(self) -> bool {
+    /// Whether it looks for findings.
+    pub fn checks(self) -> bool {
         matches!(self, Self::Check | Self::CheckAndProfile)
     }
 
-    fn counts(self) -> bool {
+    /// Whether it keeps counters.
+    pub fn counts(self) -> bool {
         matches!(self, Self::Profile | Self::CheckAndProfile)
     }
 }

@@ -60,6 +60,8 @@ impl Session {
             "register kernel" => self.register_kernel(a, b, (c, d)),
             "register variable" => self.register_variable(a, b, (c, d), e != 0),
             "load" => self.load(),
+            "begin call" => self.begin_call(a),
+            "end call" => self.end_call(),
             "fault" => self.fault(),
             "exit" => self.exit(a as i32),
             "lacks" => Err(self.lack(&format!("`{}`", call.name))),
@@ -81,6 +83,7 @@ impl Session {
         let [a, b, c, d, e, ..] = *words;
         match call.operation.as_str() {
             "hint" => Ok(()),
+            "allocate array" | "create texture" if self.is_on_card() => Err(self.lack_on_card("textures")),
             "set flags" => self.set_flags(a),
             "get flags" => self.get_flags(a),
             "set cache" => self.set_cache_preference(a),

@@ -60,7 +60,7 @@ impl Session {
         if ran && waits { self.wait_for_stream(stream) } else { Ok(()) }
     }
 
-    fn kind_of(&self, region: &Region) -> Option<Kind> {
+    pub(super) fn kind_of(&self, region: &Region) -> Option<Kind> {
         Some(self.allocations.get(&region.allocation?)?.kind)
     }
 

@@ -64,16 +64,27 @@ fn attribute(number: usize) -> u32 {
 }
 
 impl Session {
+    fn attribute_of_device(&self, number: usize) -> u32 {
+        match (self.lab.as_ref().map(|lab| lab.device.info()), number) {
+            (Some(card), 16) => card.multiprocessors,
+            (Some(card), 39) => card.limits.threads_per_multiprocessor,
+            (Some(card), 75) => card.capability.0,
+            (Some(card), 76) => card.capability.1,
+            (Some(card), 97) => card.limits.shared_bytes_per_block,
+            _ => attribute(number),
+        }
+    }
+
     pub(super) fn attribute(&mut self, to: u64, number: u64, device: u64) -> Outcome {
         require(device as i32 == 0, Status::InvalidDevice)?;
         require((1..ATTRIBUTES as u64).contains(&number), Status::InvalidValue)?;
-        self.store_int(to, attribute(number as usize).into())
+        self.store_int(to, self.attribute_of_device(number as usize).into())
     }
 
     pub(super) fn properties(&mut self, attributes: u64, memory_bytes: u64, device: u64) -> Outcome {
         require(attributes != 0, Status::InvalidValue)?;
         require(device as i32 == 0, Status::InvalidDevice)?;
-        let values: [u32; ATTRIBUTES] = std::array::from_fn(attribute);
+        let values: [u32; ATTRIBUTES] = std::array::from_fn(|number| self.attribute_of_device(number));
         self.write(attributes, bytemuck::cast_slice(&values))?;
         self.store(memory_bytes, self.memory_bytes)
     }

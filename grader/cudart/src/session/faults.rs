@@ -8,7 +8,7 @@ use parlab_cuda::FindingKind;
 
 use super::memory::how_to_free;
 use super::state::{Allocation, Kind, Session};
-use crate::source::Statement;
+
 use crate::status::{Failure, Outcome};
 
 /// The stacks whose lines are looked up for leaks.
@@ -60,7 +60,7 @@ impl Session {
     fn report_touch(&mut self, mut suspects: Vec<Allocation>) {
         let call = Rc::clone(&self.call);
         if suspects.len() > 1 {
-            let statement = self.place_of(&call).as_ref().and_then(Statement::at);
+            let statement = self.statement(&call);
             suspects.retain(|suspect| {
                 self.variable_of(suspect)
                     .zip(statement.as_ref())
@@ -94,15 +94,19 @@ impl Session {
         }
         // A program that gives up need not tidy up.
         if status == 0 && self.context.crash.is_none() {
-            self.report_leaks();
+            self.report_leaks(|_| true);
         }
         Err(Failure::Leaving)
     }
 
-    fn report_leaks(&mut self) {
+    pub(super) fn report_leaks(&mut self, counts: impl Fn(&Allocation) -> bool) {
         let is_owed = |kind| !matches!(kind, Kind::Variable | Kind::ManagedVariable | Kind::Registered);
         let mut by_stack: BTreeMap<Vec<u64>, (Allocation, usize, u64)> = BTreeMap::new();
-        for leak in self.allocations.values().filter(|found| found.freed.is_none() && is_owed(found.kind)) {
+        for leak in self
+            .allocations
+            .values()
+            .filter(|found| found.freed.is_none() && is_owed(found.kind) && counts(found))
+        {
             let (_, count, bytes) =
                 by_stack.entry(leak.made.stack.clone()).or_insert_with(|| (leak.clone(), 0, 0));
             (*count, *bytes) = (*count + 1, *bytes + leak.bytes);

@@ -44,6 +44,9 @@ impl Session {
     pub(super) fn share(&mut self, bytes: usize, margin: usize) -> Outcome<(SharedMemory, u64)> {
         let refused =
             |error: io::Error| Status::MemoryAllocation.because(format!("the system refuses: {error}"));
+        if self.lab.is_some() {
+            return self.share_from_pool(bytes, margin, 0);
+        }
         let (memory, file) = SharedMemory::new(bytes, margin).map_err(refused)?;
         let start = self.order(&Order::Map { file: &file, bytes: (bytes + 2 * margin) as u64 })?;
         require(start != 0, Status::MemoryAllocation)?;
@@ -55,6 +58,9 @@ impl Session {
     }
 
     pub(super) fn read(&mut self, address: u64, bytes: u64) -> Outcome<Vec<u8>> {
+        if let Some(memory) = self.lab.as_ref().and_then(|lab| lab.shared(address, bytes)) {
+            return Ok(memory.bytes().to_vec());
+        }
         let (staging, to) = self.staging()?;
         let mut data = Vec::new();
         data.try_reserve_exact(bytes as usize).map_err(|_| Status::InvalidValue)?;
@@ -87,6 +93,10 @@ impl Session {
     }
 
     pub(super) fn write(&mut self, address: u64, data: &[u8]) -> Outcome {
+        if let Some(mut memory) = self.lab.as_ref().and_then(|lab| lab.shared(address, data.len() as u64)) {
+            memory.bytes_mut().copy_from_slice(data);
+            return Ok(());
+        }
         self.hand_over(data, |from, offset, bytes| Order::Copy {
             to: address.wrapping_add(offset),
             from,

@@ -66,7 +66,7 @@ impl Session {
         let names: Vec<_> = kernel.parameters.iter().map(|parameter| parameter.name.clone()).collect();
         // Counting runs the optimised build, whose function pointers would be wrong in the other.
         let checks = !settings.profile || self.machine.builds_are_interchangeable(loaded.id);
-        let job = sim::Launch {
+        let mut job = sim::Launch {
             kernel: &symbol,
             grid: launch.shape.grid,
             block: launch.shape.block,
@@ -85,13 +85,17 @@ impl Session {
                 ..sim::Options::default()
             },
         };
+        if let Some(lab) = &self.lab {
+            job.options = lab.options();
+        }
+        let checks = job.options.checks;
         self.fill_mirrors(launch)?;
         self.log().running = Some(kernel.name.clone());
         let outcome = self.machine.launch(loaded.id, &job);
         self.log().running = None;
         let mut outcome = outcome.map_err(|error| self.cannot_run(&kernel, error))?;
         self.empty_mirrors()?;
-
+        self.lab.iter_mut().for_each(|lab| lab.add_launch(&outcome));
         self.functions
             .entry(launch.function)
             .and_modify(|function| function.checking_effort += outcome.checking_effort);
@@ -132,7 +136,8 @@ impl Session {
                 let line = line.map(|line| format!("line {line} of ")).unwrap_or_default();
                 self.lack(&format!("the instruction `{instruction}` for {line}the kernel `{}`", kernel.name))
             }
-            error => error.into(),
+            sim::Error::OverBudget(_) => self.stop_for(&error.to_string()),
+error => error.into(),
         }
     }
 

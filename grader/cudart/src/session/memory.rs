@@ -16,7 +16,9 @@ pub(super) const LABEL: &str = "@allocation";
 
 impl Session {
     pub(super) fn allocate(&mut self, bytes: u64, kind: Kind) -> Outcome<u64> {
-        let start = if kind.is_device_only() {
+        let start = if self.is_on_card() {
+            self.allocate_on_card(bytes, kind)?
+        } else if kind.is_device_only() {
             self.machine.alloc(bytes, "")?
         } else {
             self.machine.check_room(bytes)?;
@@ -25,6 +27,7 @@ impl Session {
             start
         };
         self.machine.relabel(start, &format!("{LABEL}{start}"));
+        self.trace_allocation(start, bytes, kind)?;
         let made = Rc::clone(&self.call);
         self.allocations.insert(start, Allocation { start, bytes, kind, name: None, made, freed: None });
         Ok(start)
@@ -110,6 +113,10 @@ impl Session {
         let Some(allocation) = self.allocations.get_mut(&start) else { return Ok(()) };
         allocation.freed = Some(Rc::clone(&self.call));
         let (bytes, kind, margin) = (allocation.bytes, allocation.kind, MARGIN_BYTES as u64);
+        self.trace_release(start, bytes, kind)?;
+        if self.is_on_card() {
+            return self.release_on_card(start, bytes, kind);
+        }
         self.machine.free_without_waiting(start)?;
         if !kind.is_device_only() {
             self.context.pending.retain(|pending| pending.allocation != start);
@@ -126,6 +133,7 @@ impl Session {
             last_below.is_none_or(|(_, other)| other.range().end <= start),
             Status::HostMemoryAlreadyRegistered,
         )?;
+        self.trace_allocation(start, bytes, Kind::Registered)?;
         let made = Rc::clone(&self.call);
         self.allocations.insert(
             start,
@@ -149,7 +157,9 @@ impl Session {
 
     /// Lets kernels reach the registered memory that `address` lies in, if there is any.
     pub(super) fn mirror(&mut self, address: u64) -> Outcome {
-        let registered = self.allocation_near(address).filter(|found| found.kind == Kind::Registered);
+        let registered = self
+            .allocation_near(address)
+            .filter(|found| found.kind == Kind::Registered && !self.is_on_card());
         if let Some(&Allocation { start, bytes, .. }) =
             registered.filter(|found| !self.mirrored.contains(&found.start))
         {

@@ -30,8 +30,9 @@ impl Session {
         self.place_of(call).map(|place| format!(" at {place}")).unwrap_or_default()
     }
 
-    fn statement(&mut self, call: &Call) -> Option<Statement> {
-        Statement::at(&self.place_of(call)?)
+    pub(super) fn statement(&mut self, call: &Call) -> Option<Statement> {
+        let place = self.place_of(call)?;
+        Statement::at(&self.places, &place)
     }
 
     pub(super) fn variable_of(&mut self, allocation: &Allocation) -> Option<String> {

@@ -3,17 +3,21 @@
 
 mod arrays;
 mod calls;
+mod card;
 mod copies;
 mod device;
 mod faults;
 mod graphs;
 mod host;
+mod lab;
 mod launches;
 mod memory;
 mod mistakes;
 mod modules;
+mod solution;
 mod state;
 mod streams;
+mod tracing;
 mod watch;
 mod work;
 
@@ -23,6 +27,8 @@ use std::sync::{Arc, Mutex};
 use crate::Log;
 use crate::channel::{Channel, Order};
 use crate::status::Failure;
+pub use lab::Lab;
+pub use solution::SolutionRuntime;
 use state::Session;
 pub use state::Settings;
 

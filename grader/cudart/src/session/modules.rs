@@ -7,8 +7,8 @@ use parlab_sim::{self as sim, HostMemory};
 
 use super::memory::MARGIN_BYTES;
 use super::state::{Allocation, Binary, Function, Kind, Loaded, Session, Variable};
-use crate::code::{DeviceCode, users_file};
-use crate::places::shown;
+use crate::code::DeviceCode;
+
 use crate::status::{Outcome, Status};
 
 impl Session {
@@ -78,6 +78,7 @@ impl Session {
             waiting.map(|(&key, _)| key).partition(|key| self.binaries[key].code.relocatable);
         for group in apart.chunks(1).chain([&together[..]]).filter(|group| !group.is_empty()) {
             self.load_together(group).map_err(|reason| self.stop_for(&reason))?;
+            group.iter().try_for_each(|&binary| self.load_on_card(binary))?;
         }
         let unplaced = self.variables.iter().filter(|(_, variable)| variable.address.is_none());
         unplaced
@@ -90,7 +91,7 @@ impl Session {
     fn load_together(&mut self, group: &[u64]) -> Result<(), String> {
         let codes: Vec<_> = group.iter().map(|key| &self.binaries[key].code).collect();
         let name_of = |part: usize, file: &str| {
-            users_file(file, &codes[part].folder, &codes[part].library_folders).map(|path| shown(&path))
+            self.places.name(file, &codes[part].folder, &codes[part].library_folders)
         };
         let link = |text: fn(&DeviceCode) -> &str| {
             let parts: Vec<_> = codes.iter().map(|&code| text(code)).collect();
@@ -116,7 +117,9 @@ impl Session {
         };
         let plain_name: Rc<str> = sim::source_name(name).into();
         let (mut shared, is_managed) = (shared.clone(), *is_managed);
-        let (start, kind) = if is_managed {
+        let (start, kind) = if self.is_on_card() {
+            (self.variable_on_card(shadow)?, Kind::Variable)
+        } else if is_managed {
             let (mut memory, start) =
                 shared.map_or_else(|| self.share(symbol.bytes as usize, MARGIN_BYTES), Ok)?;
             let initial = self.machine.contents(symbol.address);

@@ -56,6 +56,8 @@ pub(super) struct Session {
     /// The stacks of the copies and fills whose sizes have been looked up in the source.
     pub sizes_looked_at: HashSet<Vec<u64>>,
     pub handles: u64,
+    /// Present while it serves a lab's solution.
+    pub lab: Option<super::lab::Lab>,
 }
 
 /// What `cudaDeviceReset` forgets.
@@ -165,6 +167,8 @@ pub(super) struct Stream {
 pub(super) struct Event {
     pub is_timed: bool,
     pub recorded: Option<(sim::Event, Instant)>,
+    /// The stream on which it was last recorded.
+    pub queue: Option<sim::Stream>,
     /// The graph in whose capture it was last recorded.
     pub capture: Option<u64>,
 }
@@ -216,6 +220,7 @@ impl Session {
             unchecked: Vec::new(),
             sizes_looked_at: HashSet::new(),
             handles: 0x1000,
+            lab: None,
         }
     }
 

@@ -85,6 +85,7 @@ impl Session {
         for other in earlier {
             let end = self.machine.record(other)?;
             self.machine.wait(stream.queue, &end)?;
+            self.trace_order(stream.queue, other)?;
         }
         Ok(stream.queue)
     }
@@ -100,6 +101,9 @@ impl Session {
     }
 
     pub(super) fn run(&mut self, queue: sim::Stream, work: &Work) -> Outcome {
+        if self.context.crash.is_none() && self.lab.is_some() && !self.trace_work(queue, work)? {
+            return Ok(());
+        }
         match *work {
             // Nothing runs after a crash.
             _ if self.context.crash.is_some() => Ok(()),
@@ -109,7 +113,7 @@ impl Session {
             Work::Graph(ref graph) => self.run_graph(queue, graph),
             Work::HostFunction { function, arguments } => {
                 self.machine.synchronize(queue)?;
-                self.after_wait()?;
+                self.after_wait(Some(queue))?;
                 self.order(&crate::channel::Order::CallBack { function, arguments }).map(drop)
             }
         }
@@ -120,16 +124,17 @@ impl Session {
         require(stream.capture.is_none(), Status::StreamCaptureUnsupported)?;
         let queue = self.line_up(&stream)?;
         self.machine.synchronize(queue)?;
-        self.after_wait()
+        self.after_wait(Some(queue))
     }
 
     pub(super) fn wait_for_all(&mut self) -> Outcome {
         self.machine.synchronize_all();
-        self.after_wait()
+        self.after_wait(None)
     }
 
     /// The host gets its memory back, and hears of what the kernels printed and of a crash.
-    fn after_wait(&mut self) -> Outcome {
+    fn after_wait(&mut self, queue: Option<sim::Stream>) -> Outcome {
+        self.trace_wait(queue)?;
         self.stop_watching_finished()?;
         if let Some((text, _)) = self.context.printed.take() {
             self.print(&text)?;
@@ -156,6 +161,7 @@ impl Session {
         self.event(event)?.capture = stream.capture;
         if stream.capture.is_none() {
             let queue = self.line_up(&stream)?;
+            self.event(event)?.queue = Some(queue);
             self.event(event)?.recorded = Some((self.machine.record(queue)?, Instant::now()));
         }
         Ok(())
@@ -169,7 +175,9 @@ impl Session {
         if let Some(graph) = event.capture.filter(is_open) {
             self.context.streams.entry(key).and_modify(|stream| stream.capture = Some(graph));
         } else if let Some((point, _)) = &event.recorded {
-            self.machine.wait(self.context.streams[&key].queue, point)?;
+            let queue = self.context.streams[&key].queue;
+            self.machine.wait(queue, point)?;
+            event.queue.map_or(Ok(()), |other| self.trace_order(queue, other))?;
         }
         Ok(())
     }
@@ -177,7 +185,8 @@ impl Session {
     pub(super) fn wait_for_event(&mut self, event: u64) -> Outcome {
         let Some((point, _)) = self.event(event)?.recorded.clone() else { return Ok(()) };
         self.machine.synchronize_event(&point);
-        self.after_wait()
+        let queue = self.event(event)?.queue;
+        self.after_wait(queue)
     }
 
     pub(super) fn elapsed(&mut self, to: u64, start: u64, end: u64) -> Outcome {

@@ -3,6 +3,8 @@
 pub(crate) mod overlap;
 mod times;
 mod trace;
+mod wording;
 
 pub use times::from_timing;
 pub use trace::from_trace;
+pub use wording::in_language;

@@ -6,7 +6,7 @@ use parlab_api::wire::Tunable;
 use parlab_base::error::{Error, Result};
 use parlab_base::parallel::in_parallel;
 use parlab_base::{hash, os, terminal};
-use parlab_lab::{Lab, Language, Track};
+use parlab_lab::{Lab, Track};
 use parlab_reference::{Kind, Precision, Value, Values};
 use parlab_report::bench::{CandidateKind, CandidateTimes, Comparison, Curve, Point, Sweep, SweepAxis};
 use parlab_report::{Measurement, Verdict};
@@ -207,7 +207,8 @@ impl Benchmark<'_> {
 
 /// Whether its host code lets `bench` choose the block size.
 pub fn asks_for_block_size(timed: &TimedSolution) -> bool {
-    let host = timed.solution.submission.files.get(&Language::Rust.main_file(Track::Gpu));
+    let submission = &timed.solution.submission;
+    let host = submission.files.get(&submission.language(Track::Gpu).main_file(Track::Gpu));
     host.is_some_and(|host| {
         host.split_whitespace().collect::<String>().contains(&format!("tunable(\"{BLOCK}\""))
     })

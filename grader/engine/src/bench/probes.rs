@@ -12,7 +12,7 @@ use parlab_base::{format, os};
 use parlab_compile::{Built, Unit};
 use parlab_cuda::OperationKind;
 use parlab_lab::manifest::Limits;
-use parlab_lab::{KERNEL_FILE, Language, Origin, Submission, Track};
+use parlab_lab::{KERNEL_FILE, Origin, Submission, Track};
 use parlab_reference::{Access, Array, Element, Kind, Signature, Value, Values};
 use parlab_report::bench::Ceilings;
 use parlab_runner::device::lease::Lease;
@@ -48,7 +48,7 @@ static CODE: LazyLock<Submission> = LazyLock::new(|| {
         (KERNEL_FILE, include_str!("probe/kernel.cu")),
     ];
     let files = files.into_iter().map(|(name, text)| (name.to_owned(), text.to_owned())).collect();
-    Submission { origin: Origin::Shipped("the probes".to_owned()), language: Language::Rust, files }
+    Submission { origin: Origin::Shipped("the probes".to_owned()), files }
 });
 
 fn signature() -> Signature {
@@ -90,6 +90,7 @@ impl Probes {
             track,
             submission: CODE.clone(),
             limits: Limits::default(),
+            is_sanitized: false,
             confinement: context.confinement.clone(),
         };
         let device = context.device_for(track, lease).map_err(|failure| cannot_measure(&failure.message))?;

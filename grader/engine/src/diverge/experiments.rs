@@ -5,6 +5,7 @@ use parlab_reference::{Cause, Dynamics, Precision, Probe, Values};
 use parlab_report::divergence::Experiment;
 
 use super::side::Side;
+use crate::context::Context;
 
 struct Experiments<'a, 'b> {
     sides: [Side<'a>; 2],
@@ -15,16 +16,20 @@ struct Experiments<'a, 'b> {
 
 /// The experiments that were made. They end as soon as one change has removed the whole difference.
 pub fn find_causes(
+    context: &Context,
     sides: &[Side; 2],
     dynamics: Option<&dyn Dynamics>,
     inputs: &Values,
     steps: usize,
 ) -> Result<Vec<Experiment>> {
     let precision = sides[0].precision.max(sides[1].precision);
-    let remake = |may_fuse: bool| {
-        sides.each_ref().map(|side| Side::new(&side.solution, precision, may_fuse && side.fuses))
+    let remake = |may_fuse: bool| -> Result<_> {
+        let [a, b] = sides
+            .each_ref()
+            .map(|side| Side::new(context, &side.solution, precision, may_fuse && side.fuses));
+        Ok([a?, b?])
     };
-    let mut experiments = Experiments { sides: remake(true), inputs, steps, done: Vec::new() };
+    let mut experiments = Experiments { sides: remake(true)?, inputs, steps, done: Vec::new() };
     if sides[0].precision != sides[1].precision {
         let identical = experiments.agree()?;
         experiments.done.push(Experiment {
@@ -41,8 +46,12 @@ pub fn find_causes(
         |precision: Precision| dynamics.map(|dynamics| dynamics.probes(precision)).unwrap_or_default();
     let (fusing, others): (Vec<_>, Vec<_>) =
         probes(precision).into_iter().partition(|probe| probe.cause == Cause::FusedMultiplyAdd);
-    let as_compiled =
-        sides.iter().any(|side| side.fuses).then(|| std::mem::replace(&mut experiments.sides, remake(false)));
+    let as_compiled = sides
+        .iter()
+        .any(|side| side.fuses)
+        .then(|| remake(false))
+        .transpose()?
+        .map(|unfused| std::mem::replace(&mut experiments.sides, unfused));
     if let Some(as_compiled) = as_compiled {
         let identical = experiments.agree()?;
         let change = "the kernels compiled with --fmad=false".to_owned();
@@ -59,7 +68,7 @@ pub fn find_causes(
     }
     fusing.iter().try_for_each(|probe| experiments.probe(probe))?;
     // With the compiler's fusing off, the other causes stand out.
-    experiments.sides = remake(false);
+    experiments.sides = remake(false)?;
     others.iter().try_for_each(|probe| experiments.probe(probe))?;
     Ok(experiments.done)
 }

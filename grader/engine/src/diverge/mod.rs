@@ -66,7 +66,7 @@ pub fn compare(
 
     terminal::progress("changing one thing at a time");
     let experiments = if verdict == DivergenceVerdict::Rounding {
-        experiments::find_causes(&sides, problem.dynamics(), inputs, last_step)?
+        experiments::find_causes(context, &sides, problem.dynamics(), inputs, last_step)?
     } else {
         Vec::new()
     };

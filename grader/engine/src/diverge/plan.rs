@@ -3,7 +3,7 @@
 use parlab_base::error::{Error, Result};
 use parlab_base::format;
 use parlab_lab::manifest::Case;
-use parlab_lab::{Lab, Origin, STUB, Submission};
+use parlab_lab::{Lab, Origin, Submission};
 use parlab_reference::{Precision, Value, Values};
 
 /// The oracle and the honest variants repeat the whole run, so it may hold this much work: about a minute's.
@@ -21,10 +21,11 @@ pub fn precision(lab: &Lab, asked: Option<Precision>) -> Result<Precision> {
 
 /// The student's work if it is begun, and otherwise the first rung.
 pub fn default_solution(lab: &Lab, at_hand: Option<Submission>) -> Result<Submission> {
-    let stub = lab.shipped(STUB)?;
     let is_begun = |own: &Submission| {
         matches!(own.origin, Origin::Student(_))
-            && lab.tracks().any(|track| own.has(lab, track) && !own.same_code(&stub, lab, track))
+            && lab
+                .tracks()
+                .any(|track| own.has(lab, track) && lab.is_stub(own, track).is_ok_and(|is_stub| !is_stub))
     };
     let first_rung = lab.group("solution")?.into_iter().next();
     at_hand.filter(is_begun).or(first_rung).ok_or_else(|| Error::usage("name a solution for each side"))

@@ -58,7 +58,7 @@ pub struct SidePlan {
 pub struct Side<'a> {
     pub solution: Solution<'a>,
     pub precision: Precision,
-    /// Whether the kernel compiler may fuse. Rust never does unless it is told to.
+    /// Whether the kernel compiler may fuse. The host's code never does unless it is told to.
     pub fuses: bool,
 }
 
@@ -76,20 +76,32 @@ impl<'a> Side<'a> {
             let subject = format!("{} {} ({})", lab.name, plan.track, plan.submission.label());
             let solution = Solution::prepare_as(context, lab, &plan.submission, plan.track, &lease, build)?
                 .map_err(|failure| failure.into_error(&subject))?;
-            Ok(Self::new(&solution, plan.precision, plan.may_fuse))
+            Self::new(context, &solution, plan.precision, plan.may_fuse)
         };
         Ok([build(a, builds[0])?, build(b, builds[1])?])
     }
 
     /// The simulator runs the optimised kernels here, as a card would.
-    pub fn new(solution: &Solution<'a>, precision: Precision, may_fuse: bool) -> Self {
-        let solution = solution.with_device(|device| {
+    pub fn new(
+        context: &Context,
+        solution: &Solution<'a>,
+        precision: Precision,
+        may_fuse: bool,
+    ) -> Result<Self> {
+        let Solution { lab, submission, track, lease, .. } = solution;
+        let rebuild = || {
+            let built = Solution::prepare_as(context, lab, submission, *track, lease, Build::Unfused)?;
+            built.map_err(|failure| failure.into_error(&lab.name))
+        };
+        // Any other solution has its kernels compiled by the device.
+        let unfused = (!may_fuse && submission.language(*track).holds_kernels()).then(rebuild).transpose()?;
+        let solution = unfused.as_ref().unwrap_or(solution).with_device(|device| {
             device.fuse_multiply_add = may_fuse;
             if device.simulator.is_some() {
                 device.simulate(SimulatorMode::Plain);
             }
         });
-        Self { fuses: may_fuse && solution.track == Track::Gpu, solution, precision }
+        Ok(Self { fuses: may_fuse && solution.track == Track::Gpu, solution, precision })
     }
 
     pub fn label(&self) -> String {

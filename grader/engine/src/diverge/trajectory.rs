@@ -102,7 +102,7 @@ pub fn for_report(
         else {
             continue;
         };
-        let mut side = Side::new(&solution, precision, true);
+        let mut side = Side::new(context, &solution, precision, true)?;
         let is_simulated = solution.is_simulated();
         let affordable = steps.iter().filter(|&&step| !is_simulated || step <= SIMULATED_STEPS);
         let outputs: Vec<Values> = affordable.map_while(|&step| side.try_after(&inputs, step).ok()).collect();

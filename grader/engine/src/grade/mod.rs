@@ -13,7 +13,7 @@ use counters::Counted;
 use parlab_base::error::{Error, Result};
 use parlab_base::{os, parallel, terminal};
 use parlab_lab::manifest::TrackPlan;
-use parlab_lab::{Lab, Origin, STUB, Submission, Track};
+use parlab_lab::{Lab, Origin, Submission, Track};
 use parlab_reference::Observation;
 use parlab_report::{Build, Diagnosis, LabReport, Score, TrackReport, Verdict, scoring};
 use parlab_runner::device::lease::{self, Lease, OnHealthyCard};
@@ -75,6 +75,7 @@ pub fn track(
     selection: &Selection,
     depth: Depth,
 ) -> Result<TrackReport> {
+    let lab = &lab.speaking(submission.language(track));
     let grading = Grading { context, lab, track, plan: lab.plan(track)?, selection };
     let attempt = || {
         let control = || {
@@ -90,12 +91,18 @@ pub fn track(
         return Err(Error::usage(format!("this {} {why}", lab.name)));
     } else {
         let control = || {
-            let own = lab.ladder(track)?.pop().map_or_else(|| lab.shipped(STUB), Ok)?;
+            // The tools of another language would prove nothing.
+            let is_alike = |rung: &Submission| rung.language(track) == submission.language(track);
+            let own = lab
+                .rungs(track)?
+                .into_iter()
+                .rfind(is_alike)
+                .map_or_else(|| lab.stub_like(submission), Ok)?;
             Ok(grading.on_a_healthy_card(&own, Depth::Check)?.verdict())
         };
         blame::attribute_faults(attempt, control)?
     };
-    let mut report = stages.into_report(track, submission.hashes(lab, track));
+    let mut report = stages.into_report(track, submission.language(track), submission.hashes(lab, track));
     if report.diagnosis != Some(Diagnosis::RequirementNotMet) {
         report.notes.extend(techniques::stated(&grading.plan.require));
     }
@@ -137,7 +144,7 @@ impl<'a> Grading<'a> {
 
     fn attempt(&self, submission: &Submission, depth: Depth, lease: &Lease) -> Result<Stages> {
         let Self { context, lab, track, .. } = *self;
-        let is_stub = submission.same_code(&lab.shipped(STUB)?, lab, track);
+        let is_stub = lab.is_stub(submission, track)?;
         terminal::progress(&format!("{} {track}: building", lab.name));
         // A student's untouched track needs no compiler. The lab's own stub is run, to prove that it builds and fails.
         if is_stub && matches!(submission.origin, Origin::Student(_)) {
@@ -160,7 +167,8 @@ impl<'a> Grading<'a> {
     }
 
     fn not_started(&self, submission: &Submission) -> Stages {
-        let files: Vec<_> = self.plan.files.get_ref().iter().map(|file| submission.path(file)).collect();
+        let files: Vec<_> =
+            submission.sources(self.lab, self.track).map(|(file, _)| submission.path(file)).collect();
         let message = format!(
             "Nothing has changed in {} yet. Begin with {}.",
             files.join(" or "),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use parlab_lab::Track;
+use parlab_lab::{Language, Track};
 use parlab_report::{Build, Sharing, Timing, TrackReport, Verdict};
 
 use super::counters::Counted;
@@ -69,12 +69,18 @@ impl Stages {
     }
 
     /// It has no score yet.
-    pub(super) fn into_report(self, track: Track, sources: BTreeMap<String, String>) -> TrackReport {
+    pub(super) fn into_report(
+        self,
+        track: Track,
+        language: Language,
+        sources: BTreeMap<String, String>,
+    ) -> TrackReport {
         let Self { conclusion, build, checked, counted, sharing, timing, card, mut notes } = self;
         let build = Some(build).filter(|&build| build != Build::Usual);
         notes.extend(build.map(second_build::note));
         TrackReport {
             track,
+            language,
             verdict: conclusion.verdict,
             diagnosis: conclusion.diagnosis,
             message: conclusion.message,
@@ -93,7 +99,12 @@ impl Stages {
             simulator_cases: checked.simulator_cases,
             figures: conclusion.figures,
             notes: checked.notes.into_iter().chain(counted.note).chain(notes).collect(),
-            advice: checked.advice.into_iter().chain(timing.iter().flat_map(advice::from_timing)).collect(),
+            advice: checked
+                .advice
+                .into_iter()
+                .chain(timing.iter().flat_map(advice::from_timing))
+                .map(|advice| advice::in_language(advice, language))
+                .collect(),
             counters: counted.report,
             sharing,
             credit: None,
@@ -130,5 +141,5 @@ pub fn with_new_times(mut passed: TrackReport, outcome: TimingOutcome, build: Bu
         card: passed.card,
         ..Stages::stopped(Conclusion::passed())
     };
-    stages.timed(outcome).into_report(passed.track, passed.sources)
+    stages.timed(outcome).into_report(passed.track, passed.language, passed.sources)
 }

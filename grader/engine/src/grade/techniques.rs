@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use parlab_base::error::Result;
 use parlab_base::{files, format};
-use parlab_compile::rust::linked;
+
 use parlab_compile::{Built, Unit};
 use parlab_cuda::{OperationKind, SimulatorMode, Trace};
 use parlab_lab::{BASELINE, Origin, Technique};
-use parlab_report::{Build, Diagnosis, Verdict};
+use parlab_report::{Diagnosis, Verdict};
 use parlab_runner::Run;
 
 use crate::context::Context;
@@ -96,15 +96,14 @@ pub(super) fn unmet(context: &Context, solution: &Solution, seed: u64) -> Result
 }
 
 fn by_symbols(context: &Context, solution: &Solution, technique: Technique) -> Result<Evidence> {
-    let unit = Unit::new(solution.lab, &solution.submission, solution.track).built_as(Build::Checked);
+    let unit = Unit::new(solution.lab, &solution.submission, solution.track).with_symbols();
     Ok(match context.builder.build(&unit)? {
         Built::Errors(_) => {
             Evidence::Against("its unoptimised build, which would show that, fails".to_owned())
         }
-        Built::Program { path, .. } => {
-            linked::forbidden(&files::read(&path, files::MAX_DATA_BYTES)?, technique)
-                .map_or(Evidence::Met, |name| Evidence::Against(format!("it uses `{name}`")))
-        }
+        Built::Program { path, .. } => unit
+            .forbidden_call(&files::read(&path, files::MAX_DATA_BYTES)?, technique)
+            .map_or(Evidence::Met, |name| Evidence::Against(format!("it uses `{name}`"))),
     })
 }
 

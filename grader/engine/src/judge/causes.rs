@@ -11,13 +11,20 @@ static OF_KIT: LazyLock<BTreeMap<Diagnosis, Explanation>> = LazyLock::new(|| {
     toml::from_str(concat!(include_str!("causes.toml"), include_str!("mpi_causes.toml"))).unwrap_or_default()
 });
 
+/// In place of those, for C, C++ and CUDA C++.
+static FOR_C: LazyLock<BTreeMap<Diagnosis, Explanation>> =
+    LazyLock::new(|| toml::from_str(include_str!("c_causes.toml")).unwrap_or_default());
+
 /// The lab's own words for a diagnosis, or else those that suit every lab.
 pub fn explanation<'a>(lab: &'a Lab, diagnosis: &Diagnosis) -> Option<&'a Explanation> {
-    lab.manifest.diagnoses.get(diagnosis.name()).or_else(|| OF_KIT.get(diagnosis))
+    lab.manifest
+        .diagnoses
+        .get(diagnosis.name())
+        .or_else(|| FOR_C.get(diagnosis).filter(|_| lab.spoken.is_like_c()).or(OF_KIT.get(diagnosis)))
 }
 
 pub fn cause(lab: &Lab, diagnosis: &Diagnosis) -> Option<Cause> {
-    let Explanation { cause, hints } = explanation(lab, diagnosis)?;
+    let Explanation { cause, hints, .. } = explanation(lab, diagnosis)?;
     Some(Cause { diagnosis: diagnosis.clone(), cause: cause.clone(), hint: hints.first().cloned() })
 }
 

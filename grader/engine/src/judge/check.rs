@@ -12,6 +12,7 @@ use super::conclusion::Conclusion;
 use super::controls::{Controls, Standing};
 use super::explain::explain;
 use super::pass::Pass;
+use super::sanitizers::{self, Sanitized};
 use super::{on_host, ranks, stress};
 use crate::cases::Selection;
 use crate::solution::Solution;
@@ -68,9 +69,16 @@ pub fn check<'a>(
     let (conclusion, checked, observed) = if solution.is_simulated() {
         conclude(on_simulator(solution, controls, selection, true)?, solution, controls, selection)?
     } else {
-        let pass = Pass { cautions, ..Pass::run(solution, controls, selection, true)? };
-        if solution.track == Track::Cpu && pass.first_failure.is_none() {
-            under_stress(pass, solution, controls, selection)?
+        let mut pass = Pass { cautions, ..Pass::run(solution, controls, selection, true)? };
+        let Sanitized { found, has_looked_for_races } =
+            sanitizers::check(solution, controls, selection, &mut pass)?;
+        if let Some((failed, round)) = found {
+            pass.fail(failed, round, solution.junk());
+            let (conclusion, checked, observed) = conclude(pass, solution, controls, selection)?;
+            // A build with checks has been asked already.
+            (Conclusion { trial: None, ..conclusion }, checked, observed)
+        } else if solution.track == Track::Cpu && pass.first_failure.is_none() {
+            under_stress(pass, solution, controls, selection, !has_looked_for_races)?
         } else {
             conclude(pass, solution, controls, selection)?
         }
@@ -104,12 +112,13 @@ fn on_simulator<'a>(
     Ok(pass)
 }
 
-/// Concludes a cpu solution that has passed its cases.
+/// Concludes a cpu solution that has passed its cases. Its threads are interrupted only if it `may_race` unseen.
 fn under_stress<'a>(
     mut pass: Pass<'a>,
     solution: &mut Solution<'a>,
     controls: &mut Controls<'a>,
     selection: &Selection,
+    may_race: bool,
 ) -> Result<Judged> {
     let mut rounds = selection.rounds(solution.lab)?;
     // A case that the lab's own solutions fail too can show nothing more.
@@ -121,7 +130,7 @@ fn under_stress<'a>(
     {
         pass.fail(failed, round, solution.junk());
     }
-    if pass.first_failure.is_some() || !Controls::may_race(solution) {
+    if pass.first_failure.is_some() || !may_race || !Controls::may_race(solution) {
         return conclude(pass, solution, controls, selection);
     }
     let mut found = stress::with_interruptions(solution, &rounds, selection.seed)?;
@@ -171,7 +180,9 @@ fn conclude<'a>(
                 explain(solution, controls, failed, &pass.observed, command.clone() + &round.flags())?;
             let mut conclusion = pass.cautions.suspect(lab, examined.amend(lab, explained));
             // Leftover state needs the earlier cases, and a race may have shown in this one only by luck.
-            let needs_others = [Diagnosis::StateBetweenCalls, Diagnosis::VariesBetweenRuns];
+            let needs_others = [Diagnosis::StateBetweenCalls, Diagnosis::VariesBetweenRuns, Diagnosis::Leak];
+            let needs_others = &needs_others
+                [..2 + usize::from(solution.submission.language(solution.track).holds_kernels())];
             if conclusion.causes.iter().any(|cause| needs_others.contains(&cause.diagnosis)) {
                 conclusion.reproduce = Some(command + &selection.flags());
             }

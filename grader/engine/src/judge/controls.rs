@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use parlab_base::error::Result;
-use parlab_compile::{Builder, Unit};
+use parlab_compile::Unit;
 use parlab_lab::{BASELINE, Origin, REFERENCE, Submission, Track};
 use parlab_reference::{Judgement, Values};
 use parlab_report::Build;
@@ -61,7 +61,7 @@ impl<'a> Controls<'a> {
 
     /// Whether the words of `solution` leave room for a race between its threads.
     pub(crate) fn may_race(solution: &Solution) -> bool {
-        let hazards = Builder::hazards(&Unit::new(solution.lab, &solution.submission, solution.track));
+        let hazards = Unit::new(solution.lab, &solution.submission, solution.track).hazards();
         hazards.has_unsafe || hazards.shares_state
     }
 

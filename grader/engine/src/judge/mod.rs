@@ -11,6 +11,7 @@ mod large;
 mod on_host;
 mod pass;
 mod ranks;
+mod sanitizers;
 mod stress;
 #[cfg(test)]
 mod tests;
@@ -19,3 +20,4 @@ pub use check::{Checked, check, try_cases};
 pub use conclusion::Conclusion;
 pub use controls::{Controls, Standing};
 pub use explain::explain;
+pub use sanitizers::LEFT_OUT;

@@ -43,6 +43,7 @@ impl Baselines {
             submission: source,
             limits,
             confinement: None,
+            is_sanitized: false,
         };
         let start = || Arc::new(Baseline::new(Box::new(ProcessExecutor::new(program, None))));
         Arc::clone(parallel::lock(&self.0).entry(path).or_insert_with(start))

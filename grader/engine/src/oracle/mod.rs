@@ -12,8 +12,8 @@ use baseline::Baseline;
 use parlab_base::error::{Error, Exit, Result};
 use parlab_compile::{Builder, Built, Unit};
 use parlab_lab::custom::{Custom, answers, compare};
-use parlab_lab::layout::BASELINE_FILE;
-use parlab_lab::{BASELINE, Definition, Lab};
+
+use parlab_lab::{BASELINE, Definition, Lab, Track};
 use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::Diagnosis;
@@ -49,7 +49,12 @@ impl<'a> Oracle<'a> {
                     "this is the oracle too, so it must build with `Real` as f64\n{}",
                     rendered.join("\n")
                 );
-                Err(Error::in_file(&Path::new(&lab.argument).join(BASELINE_FILE), cause.trim_end()))
+                Err(Error::in_file(
+                    &Path::new(&lab.argument)
+                        .join(BASELINE)
+                        .join(source.language(Track::Cpu).main_file(Track::Cpu)),
+                    cause.trim_end(),
+                ))
             }
         }
     }
@@ -150,7 +155,11 @@ impl<'a> Oracle<'a> {
         baseline.answer(inputs).and_then(|outputs| self.check_finite(inputs, outputs)).map_err(|error| {
             blame(
                 error.exit,
-                format!("{BASELINE_FILE} gave no answer for {}: {error}", self.lab.problem.describe(inputs)),
+                format!(
+                    "{BASELINE}/{} gave no answer for {}: {error}",
+                    self.lab.language_at(BASELINE, Track::Cpu).unwrap_or_default().main_file(Track::Cpu),
+                    self.lab.problem.describe(inputs)
+                ),
             )
         })
     }

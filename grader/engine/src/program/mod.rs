@@ -20,7 +20,11 @@ pub use parlab_cudart::library::COMMAND as DEVICE_COMMAND;
 pub use run::ProgramRun;
 
 /// A builder for the device that `choice` comes to, and that device's name.
-pub fn builder(choice: DeviceChoice, cache: &Path, offline: bool) -> Result<(ProgramBuilder, String)> {
+pub fn builder(
+    choice: DeviceChoice,
+    cache: &Path,
+    offline: bool,
+) -> Result<(ProgramBuilder<'static>, String)> {
     let refuse_or_note = |reason: String| {
         if choice == DeviceChoice::Cuda {
             return Err(Error::machine(reason));

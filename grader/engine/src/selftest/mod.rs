@@ -10,7 +10,7 @@ use parlab_base::error::Result;
 use parlab_base::parallel::in_parallel;
 use parlab_base::terminal;
 use parlab_lab::layout::STATEMENT;
-use parlab_lab::{BASELINE, Lab, STUB, Submission, Track};
+use parlab_lab::{BASELINE, Lab, Language, Origin, STUB, Submission, Track};
 use parlab_report::selftest::{SelfTest, SolutionKind, SolutionResult, WorstError};
 use parlab_report::{CaseReport, Diagnosis, TrackReport, Verdict};
 use parlab_runner::device::lease::Lease;
@@ -22,9 +22,22 @@ use crate::judge;
 use crate::solution::Solution;
 
 /// Tries seeds 1 to `seeds`. Diagnoses are checked on the first.
-pub fn run(context: &Context, lab: &Lab, only: Option<Track>, seeds: u64) -> Result<SelfTest> {
+pub fn run(
+    context: &Context,
+    lab: &Lab,
+    only: Option<Track>,
+    languages: &[Language],
+    seeds: u64,
+) -> Result<SelfTest> {
+    let mut stubs = vec![lab.shipped(STUB)?];
+    for &language in languages.iter().filter(|language| language.is_like_c()) {
+        stubs.push(Submission {
+            origin: Origin::Shipped(format!("{STUB} in {}", language.words())),
+            ..lab.stub(language)?
+        });
+    }
     let groups = [
-        (SolutionKind::Stub, vec![lab.shipped(STUB)?]),
+        (SolutionKind::Stub, stubs),
         (SolutionKind::Rung, [vec![lab.shipped(BASELINE)?], lab.group("solution")?].concat()),
         (SolutionKind::Variant, lab.group("variants")?),
         (SolutionKind::Mistake, lab.group("mistakes")?),
@@ -34,9 +47,19 @@ pub fn run(context: &Context, lab: &Lab, only: Option<Track>, seeds: u64) -> Res
         groups.iter().flat_map(|(role, solutions)| solutions.iter().map(move |solution| (*role, solution)))
     {
         let is_wanted = |&track: &Track| {
-            only.is_none_or(|only| only == track) && (role == SolutionKind::Stub || solution.has(lab, track))
+            let language = solution.language(track);
+            let is_repeated = |(other_role, other, of): &(_, &Submission, _)| {
+                (*other_role, *of) == (SolutionKind::Stub, track)
+                    && role == SolutionKind::Stub
+                    && other.language(track) == language
+            };
+            only.is_none_or(|only| only == track)
+                && (role == SolutionKind::Stub || solution.has(lab, track))
+                && languages.iter().any(|chosen| chosen.on(track) == language)
+                && !jobs.iter().any(is_repeated)
         };
-        jobs.extend(lab.tracks().filter(is_wanted).map(|track| (role, solution, track)));
+        let tracks: Vec<_> = lab.tracks().filter(is_wanted).collect();
+        jobs.extend(tracks.into_iter().map(|track| (role, solution, track)));
     }
     let tried = AtomicUsize::new(0);
     let solutions = in_parallel(&jobs, |&(role, solution, track)| {
@@ -97,7 +120,15 @@ fn try_solution(
         &Selection { seed: 1, ..Selection::default() },
         Depth::Check,
     )?;
-    let mut problem = problem(lab, solution, role, &report);
+    let mut problem = problem(&lab.speaking(report.language), solution, role, &report);
+    // A mistake may need the very check that this machine cannot make.
+    let left_out = report
+        .notes
+        .iter()
+        .find(|note| note.starts_with(judge::LEFT_OUT))
+        .filter(|_| role == SolutionKind::Mistake && problem.is_some());
+    let verdict = if left_out.is_some() { Verdict::Skipped } else { report.verdict };
+    problem = left_out.cloned().or(problem);
     // A mistake that the simulator catches in the act owes nothing to the tolerance.
     let is_numeric = role != SolutionKind::Mistake
         || (matches!(report.verdict, Verdict::Wrong | Verdict::Passed) && report.findings.is_empty());
@@ -118,7 +149,7 @@ fn try_solution(
         solution: name.to_owned(),
         track,
         role,
-        verdict: report.verdict,
+        verdict,
         diagnosis: report.diagnosis,
         problem,
         extreme,

@@ -12,7 +12,7 @@ use super::evaluate::evaluate;
 use super::spec::ProblemSpec;
 use super::{compare, data};
 use crate::folder::Folder;
-use crate::layout::BASELINE_FILE;
+use crate::layout::BASELINE;
 
 pub struct Custom {
     pub spec: ProblemSpec,
@@ -27,9 +27,12 @@ impl Custom {
         let fault = |why: String| TomlError::new(spec.function.span(), why);
         let answers = folder.has(ANSWERS_FILE).then(|| folder.data(ANSWERS_FILE).and_then(Answers::read));
         let answers = answers.transpose().map_err(|error| fault(error.message))?;
-        let has_baseline = folder.has(BASELINE_FILE);
+        let has_baseline =
+            ["rs", "c", "cpp"].iter().any(|ending| folder.has(&format!("{BASELINE}/cpu.{ending}")));
         if !has_baseline && answers.is_none() {
-            return Err(fault(format!("write this function, on one thread, in {BASELINE_FILE}")));
+            return Err(fault(format!(
+                "write this function, on one thread, in {BASELINE}/cpu.rs, cpu.c or cpu.cpp"
+            )));
         }
         Ok(Self { spec: spec.clone(), has_baseline, answers })
     }

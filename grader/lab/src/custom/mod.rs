@@ -5,7 +5,7 @@ pub mod compare;
 mod data;
 mod definition;
 mod distribution;
-mod evaluate;
+pub(crate) mod evaluate;
 mod formula;
 pub mod spec;
 

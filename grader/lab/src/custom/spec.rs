@@ -3,7 +3,8 @@
 use parlab_base::format;
 use parlab_base::toml_file::TomlError;
 use parlab_reference::{
-    Access, Array, BadInput, Element, Kind, Precision, Rng, Setting, Settings, Signature, Value, Values,
+    Access, Array, BadInput, Element, ImpliedSize, Kind, Precision, Rng, Setting, Settings, Signature, Value,
+    Values,
 };
 use serde::Deserialize;
 use toml::Spanned;
@@ -98,6 +99,15 @@ impl Parameter {
 
     pub fn is_written(&self) -> bool {
         self.role != Direction::In
+    }
+
+    /// Whether its shape takes arithmetic, so that a function in C is told its length.
+    pub(crate) fn needs_own_length(&self) -> bool {
+        self.shape.iter().any(|axis| axis.as_name().is_none() && !axis.names().is_empty())
+    }
+
+    pub(crate) fn length_name(&self) -> String {
+        format!("{}_length", self.name)
     }
 
     pub fn element(&self) -> Element {
@@ -202,10 +212,36 @@ impl ProblemSpec {
     pub fn signature(&self) -> Signature {
         let parameters: Vec<_> =
             self.all().map(|parameter| (parameter.name.as_str(), parameter.kind())).collect();
+        let unnamed = self.sizes().into_iter().filter(|size| self.named(size).is_none());
+        let unnamed = unnamed.map(|size| ImpliedSize { name: size.to_owned(), array: None });
+        let lengths = self
+            .all()
+            .filter(|array| array.needs_own_length())
+            .map(|array| ImpliedSize { name: array.length_name(), array: Some(array.name.clone()) });
         Signature {
             precisions: self.precisions.clone(),
+            implied: unnamed.chain(lengths).collect(),
             ..Signature::new(self.function.get_ref(), &parameters)
         }
+    }
+
+    /// A line on each array for a stub, each after `comment`.
+    pub fn about_arrays(&self, comment: &str) -> String {
+        let line = |array: &Parameter| {
+            let names: Option<Vec<_>> = array.shape.iter().map(|axis| axis.as_name()).collect();
+            let shape = match names.as_deref() {
+                Some([rows, columns]) => format!(" has `{rows}` rows of `{columns}`, one after another, and"),
+                Some([len]) => format!(" has `{len}` elements, and"),
+                _ => String::new(),
+            };
+            let role = match array.role {
+                Direction::In => "is only read",
+                Direction::Out => "starts as junk",
+                Direction::InOut => "is updated",
+            };
+            format!("{comment} `{}`{shape} {role}.\n", array.name)
+        };
+        self.all().filter(|parameter| parameter.is_array()).map(line).collect()
     }
 
     pub fn check(&self) -> Result<(), TomlError> {

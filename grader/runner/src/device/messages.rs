@@ -24,7 +24,16 @@ pub enum DeviceTask {
     /// Launch one kernel, and exit. Answered with a `LaunchResult`.
     Launch(Box<Launch>),
     /// Open a device for a solution. Answered with an [`Opened`].
-    Serve { spec: DeviceSpec, kernel: String, policy: Option<Box<Policy>> },
+    Serve { spec: DeviceSpec, kernels: Kernels, policy: Option<Box<Policy>> },
+}
+
+/// Where a solution's kernels are.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Kernels {
+    /// In this text, which the device compiles.
+    Source(String),
+    /// In the program, which hands them to CUDA's runtime. Its lines are those of these files.
+    InProgram { path: std::path::PathBuf, sources: std::collections::BTreeMap<String, String> },
 }
 
 pub type Probed = Result<Vec<Result<DeviceInfo, OpenError>>, OpenError>;

@@ -15,7 +15,7 @@ use parlab_sandbox::{Budget, Child, Ended, OutputPipe, Sandbox};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::messages::{self, Begun, Compiled, DeviceTask, Finished, Instruction, Opened};
+use super::messages::{self, Begun, Compiled, DeviceTask, Finished, Instruction, Kernels, Opened};
 use super::spec::DeviceSpec;
 use crate::call::Call;
 use crate::failure::{Failure, Outcome};
@@ -79,14 +79,14 @@ impl DeviceProcess {
     pub fn start(
         sandbox: Option<Sandbox>,
         spec: &DeviceSpec,
-        kernel: &str,
+        kernels: Kernels,
         output: OutputPipe,
         descriptors: Vec<(RawFd, OwnedFd)>,
     ) -> Outcome<(Self, Duration)> {
         let policy = sandbox.as_ref().map(|sandbox| Box::new(sandbox.policy.clone()));
         let mut process = Self::spawn(
             sandbox,
-            &DeviceTask::Serve { spec: spec.clone(), kernel: kernel.to_owned(), policy },
+            &DeviceTask::Serve { spec: spec.clone(), kernels, policy },
             output,
             descriptors,
         )?;

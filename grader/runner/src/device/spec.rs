@@ -76,6 +76,13 @@ impl DeviceSpec {
         }
     }
 
+    /// Under CUDA's runtime, managed memory comes from the pool too, and may have to hold all of a solution's arrays.
+    pub(crate) fn make_room_for_managed_memory(&mut self) {
+        if os::file_size_cap().is_none() && os::memory_cap().is_none() {
+            self.pool_bytes = 8 * POOL_BYTES;
+        }
+    }
+
     /// What its sandbox must allow.
     pub fn kind(&self) -> DeviceKind {
         match &self.toolchain {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{FileExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
-use std::sync::Arc;
+
 use std::time::{Duration, Instant};
 
 use parlab_api::wire::ranks::{self, RankCommand, RankEvent, Wildcard};
@@ -136,7 +136,8 @@ impl Session {
             })
             .transpose()?;
         let scratch = sandbox.is_none().then(tempfile::tempdir).transpose()?;
-        let command = match (&sandbox, &scratch) {
+        let sandbox = sandbox.map(|sandbox| program.fit(sandbox));
+        let mut command = match (&sandbox, &scratch) {
             (Some(sandbox), _) => {
                 sandbox.hand_over(shared)?;
                 launcher.command(size, &sandbox.program(), shared, sandbox.scratch())
@@ -148,10 +149,12 @@ impl Session {
                 scratch.as_ref().map_or(shared, |own| own.path()),
             ),
         };
+        // Ranks share their cores with each other, so their threads never spin.
+        program.prepare(&mut command, false);
         let output = OutputPipe::new(LAUNCHER_OUTPUT_BYTES)?;
         let (child, loopback) = match launcher.holds_an_allocation() {
             true => (Child::spawn(command, None, output, Vec::new())?, None),
-            false => network::spawn(command, sandbox.map(Arc::new), output)?,
+            false => network::spawn(command, sandbox, output)?,
         };
         Ok(Self {
             launcher: child,

@@ -43,6 +43,7 @@ impl Problem for Broadcast {
     fn signature(&self) -> Signature {
         let bytes = Kind::Array { element: Element::U8, lanes: 1, access: Access::InOut };
         Signature::new("broadcast", &[("buffer", bytes), ("length", bytes), ("root", Kind::Count)])
+            .with_length("capacity", "buffer")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {

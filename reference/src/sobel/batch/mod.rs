@@ -36,6 +36,7 @@ impl Problem for SobelBatch {
             "sobel_batch",
             &[("input", pixels(Access::In)), ("output", pixels(Access::Out)), ("sizes", sizes)],
         )
+        .with_length("images", "sizes")
     }
 
     fn validate(&self, recipe: &Settings) -> Result<(), BadInput> {

@@ -9,11 +9,11 @@ use std::rc::Rc;
 use super::buffers::Buffer;
 use super::{Backend, Device};
 use crate::{
-    Arg, BufferId, BufferOffset, DeviceError, DeviceInfo, Diagnostic, Fault, Kernel, KernelId, LaunchShape,
-    Leak, ModuleId, OperationKind, Result, Source, StreamId, Trace, check_launch,
+    Arg, BufferId, BufferOffset, DeviceError, DeviceInfo, DeviceOperation, Diagnostic, Fault, Kernel,
+    KernelId, LaunchShape, Leak, ModuleId, OperationKind, Result, Source, StreamId, Trace, check_launch,
 };
 pub(crate) use state::Checked;
-use state::{operation, unknown};
+use state::unknown;
 
 const MAX_STREAMS: u32 = 1024;
 
@@ -23,7 +23,7 @@ impl<B: Backend> Device for Checked<B> {
     }
 
     fn load(&mut self, source: &Source) -> Result<ModuleId> {
-        let load = operation(OperationKind::Load, &source.file_name, None, 0);
+        let load = DeviceOperation::new(OperationKind::Load, &source.file_name, None, 0);
         self.traced(load, |this| this.compile_and_load(source))
     }
 
@@ -42,7 +42,7 @@ impl<B: Backend> Device for Checked<B> {
     }
 
     fn alloc(&mut self, label: &str, bytes: usize) -> Result<BufferId> {
-        let alloc = operation(OperationKind::Alloc, label, None, bytes);
+        let alloc = DeviceOperation::new(OperationKind::Alloc, label, None, bytes);
         if bytes as u64 > self.info.memory_bytes {
             return Err(out_of_memory(label, bytes as u64, self.buffers.live_bytes(), &self.info));
         }
@@ -60,7 +60,7 @@ impl<B: Backend> Device for Checked<B> {
 
     fn free(&mut self, buffer: BufferId) -> Result<()> {
         let buffer = self.release(buffer)?;
-        let free = operation(OperationKind::Free, &buffer.label, None, buffer.bytes);
+        let free = DeviceOperation::new(OperationKind::Free, &buffer.label, None, buffer.bytes);
         self.traced(free, |this| this.backend.free(buffer.address))
     }
 
@@ -142,7 +142,7 @@ impl<B: Backend> Device for Checked<B> {
             let message = format!("{} bytes are written to `{name}`, which has only {room}", bytes.len());
             return Err(Fault::BadArguments.error(message));
         }
-        let upload = operation(OperationKind::Upload, name, Some(stream), bytes.len());
+        let upload = DeviceOperation::new(OperationKind::Upload, name, Some(stream), bytes.len());
         self.traced(upload, |this| this.backend.upload(stream, address, bytes))
     }
 
@@ -193,11 +193,50 @@ impl<B: Backend> Device for Checked<B> {
             Arg::Scalar { bits, .. } => Ok(bits),
         };
         let values = args.iter().map(value).collect::<Result<Vec<_>>>()?;
-        let mut launch = operation(OperationKind::Launch, &kernel.name, Some(stream), 0);
+        let mut launch = DeviceOperation::new(OperationKind::Launch, &kernel.name, Some(stream), 0);
         launch.shape = Some(*shape);
         self.check_stream(stream)?;
         self.backend.before_launch(stream)?;
         self.traced(launch, |this| this.backend.launch(stream, id.0 as usize, shape, &values))
+    }
+
+    fn launch_bytes(
+        &mut self,
+        stream: StreamId,
+        id: KernelId,
+        shape: &LaunchShape,
+        args: &[Vec<u8>],
+        is_cooperative: bool,
+    ) -> Result<()> {
+        let kernel = self.kernel(id)?;
+        if !args.iter().map(Vec::len).eq(kernel.parameters.iter().map(|parameter| parameter.bytes)) {
+            return Err(
+                Fault::BadArguments.error(format!("the launch does not suit `{}`", kernel.declaration()))
+            );
+        }
+        check_launch(kernel, shape, &self.info.limits)?;
+        let mut launch = DeviceOperation::new(OperationKind::Launch, &kernel.name, Some(stream), 0);
+        launch.shape = Some(*shape);
+        self.check_stream(stream)?;
+        self.backend.before_launch(stream)?;
+        self.traced(launch, |this| {
+            this.backend.launch_bytes(stream, id.0 as usize, shape, args, is_cooperative)
+        })
+    }
+
+    fn address(&self, buffer: BufferId) -> Result<u64> {
+        Ok(self.buffers.get(buffer)?.address)
+    }
+
+    fn variable(&mut self, module: ModuleId, symbol: &str) -> Result<Option<BufferId>> {
+        self.module(module)?;
+        let found = self.backend.variable(module.0 as usize, symbol)?;
+        Ok(found
+            .map(|(address, bytes)| self.buffers.insert(Buffer { label: symbol.to_owned(), address, bytes })))
+    }
+
+    fn note(&mut self, operation: DeviceOperation) -> Result<()> {
+        self.traced(operation, |_| Ok(()))
     }
 
     fn time_kernels_closely(&mut self) -> Result<()> {
@@ -211,7 +250,7 @@ impl<B: Backend> Device for Checked<B> {
     fn pay_for_context(&mut self, module: ModuleId) -> Result<()> {
         let module = self.module(module)?;
         let compiled = Rc::clone(&module.compiled);
-        let context = operation(OperationKind::Context, &module.source.file_name, None, 0);
+        let context = DeviceOperation::new(OperationKind::Context, &module.source.file_name, None, 0);
         self.traced(context, |this| this.backend.pay_for_context(&compiled))
     }
 

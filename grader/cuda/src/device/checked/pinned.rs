@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::state::{Checked, operation};
+use super::state::Checked;
 use crate::device::Backend;
 use crate::device::schedule::{InFlight, overlap};
 use crate::{BufferOffset, DeviceOperation, Fault, OperationKind, Result, StreamId};
@@ -18,7 +18,7 @@ impl<B: Backend> Checked<B> {
 
     /// The driver refuses a copy that spans two locked ranges, so ranges that overlap are locked again as one.
     pub(super) fn lock_pages(&mut self, label: &str, host: Range<usize>) -> Result<()> {
-        self.traced(operation(OperationKind::Pin, label, None, host.len()), |this| {
+        self.traced(DeviceOperation::new(OperationKind::Pin, label, None, host.len()), |this| {
             if host.is_empty() || this.pinned.iter().any(|known| contains(known, &host)) {
                 return Ok(());
             }

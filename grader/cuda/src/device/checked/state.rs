@@ -122,7 +122,7 @@ impl<B: Backend> Checked<B> {
             _ => "a copy",
         };
         let address = self.buffers.address(place, bytes, action)?;
-        Ok((address, operation(kind, &self.buffers.get(place.buffer)?.label, Some(stream), bytes)))
+        Ok((address, DeviceOperation::new(kind, &self.buffers.get(place.buffer)?.label, Some(stream), bytes)))
     }
 
     pub(super) fn compile_and_load(&mut self, source: &Source) -> Result<ModuleId> {
@@ -140,25 +140,6 @@ impl<B: Backend> Checked<B> {
         let buffer = self.buffers.remove(id)?;
         self.wait_for_all()?;
         Ok(buffer)
-    }
-}
-
-pub(super) fn operation(
-    kind: OperationKind,
-    name: &str,
-    stream: Option<StreamId>,
-    bytes: usize,
-) -> DeviceOperation {
-    DeviceOperation {
-        kind,
-        name: name.to_owned(),
-        stream,
-        bytes: bytes as u64,
-        unset_bytes: 0,
-        span: None,
-        queued: false,
-        step: 0,
-        shape: None,
     }
 }
 

@@ -12,7 +12,7 @@ use answer::Answer;
 use overflow::Overflow;
 use parlab_base::error::Result;
 use parlab_base::{os, terminal};
-use parlab_compile::{AVX512, Builder, Hazards, Unit};
+use parlab_compile::{AVX512, Hazards, Unit};
 use parlab_lab::Track;
 use parlab_reference::{Observation, Values};
 use parlab_report::{Build, Diagnosis, Verdict};
@@ -84,7 +84,7 @@ pub(super) fn settle<'a, T>(
         }
         Ok(Solution::prepare_as(context, lab, &submission, track, &lease, build)?.ok())
     };
-    Builds { hazards: Builder::hazards(&unit), make: &make }.settle(solution, build, judge)
+    Builds { hazards: unit.hazards(), make: &make }.settle(solution, build, judge)
 }
 
 impl<'a> Builds<'a, '_> {

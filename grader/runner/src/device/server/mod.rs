@@ -1,32 +1,33 @@
 //! The device process: carries out a solution's requests on a card or the simulator, and trusts none of them.
 
+mod link;
 mod omission;
 mod pinned;
+mod runtime;
 mod state;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, BufReader};
-use std::os::fd::AsFd;
+
 use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
 use parlab_api::harness;
 use parlab_api::wire::{self, Bytes, DeviceOperation, DeviceRequest, DeviceResponse, KernelArgument, Region};
 use parlab_base::error::{Error, Result};
+use parlab_base::lines::LineTable;
 use parlab_cuda::{
     Arg, BufferOffset, Card, Device, Fault, KernelId, LaunchShape, Leak, ModuleId, Real, ScalarType,
     Simulated, Source, StreamId,
 };
+use parlab_cudart::{Lab, SolutionRuntime};
 use parlab_lab::KERNEL_FILE;
-use rustix::event::{PollFd, PollFlags};
-use state::{Server, part, refused};
+
+use state::{KEPT_OPERATIONS, Server, is_first, part, refused};
 
 use super::health;
-use super::messages::{self, Begun, Compiled, DeviceTask, Finished, Instruction, Opened};
+use super::messages::{self, Begun, Compiled, DeviceTask, Finished, Instruction, Kernels, Opened};
 use super::spec::{DeviceSpec, open_confined};
-
-/// The operations that a report lists one by one. Totals count them all.
-const KEPT_OPERATIONS: usize = 1000;
 
 /// Runs until the grader hangs up.
 pub fn main() -> io::Result<()> {
@@ -37,16 +38,18 @@ pub fn main() -> io::Result<()> {
     harness::exit_with_parent();
     // SAFETY: the grader passes this descriptor to every device process, and this runs once.
     let control: UnixStream = unsafe { harness::inherit(wire::CONTROL_FD) };
-    let (spec, kernel, policy) = match messages::receive(&control)? {
+    let (spec, kernels, policy) = match messages::receive(&control)? {
         DeviceTask::Probe => return messages::send(&control, &Card::probe()),
         DeviceTask::TestCard { toolchain, ordinal, policy } => {
             return messages::send(&control, &health::run_test(&toolchain, ordinal, policy.as_deref()));
         }
         DeviceTask::Launch(launch) => return messages::send(&control, &launch.run()),
-        DeviceTask::Serve { spec, kernel, policy } => (spec, kernel, policy),
+        DeviceTask::Serve { spec, kernels, policy } => (spec, kernels, policy),
     };
     // SAFETY: as above; with `DeviceTask::Serve` it passes these too.
     let (arena, solution) = unsafe { (harness::inherit(wire::ARENA_FD), harness::inherit(wire::DEVICE_FD)) };
+    // Once it is confined, this process can open no program.
+    let table = if let Kernels::InProgram { path, .. } = &kernels { LineTable::open(path) } else { None };
     let started = Instant::now();
     let opened = match &policy {
         Some(policy) => open_confined(policy, &spec.toolchain, || open(&spec)).flatten(),
@@ -57,6 +60,13 @@ pub fn main() -> io::Result<()> {
         Err(reason) => return messages::send(&control, &Opened::Err(reason)),
     };
     messages::send(&control, &Opened::Ok(started.elapsed()))?;
+    let kernel = match kernels {
+        Kernels::Source(kernel) => kernel,
+        Kernels::InProgram { sources, .. } => {
+            let lab = Lab::new(device, spec.target.simulator, arena, wire::ARENA_FD, spec.pool_bytes);
+            return runtime::serve(&control, SolutionRuntime::new(solution, lab, table, sources));
+        }
+    };
     let source =
         Source { fuse_multiply_add: spec.target.fuse_multiply_add, ..Source::new(KERNEL_FILE, kernel) };
     let modules = Vec::new();
@@ -303,13 +313,4 @@ impl Server {
         }
         Ok((0, Vec::new()))
     }
-}
-
-/// Waits until either can be read, and says whether `first` can.
-fn is_first(first: &UnixStream, second: &UnixStream) -> io::Result<bool> {
-    // `second` is looked at before `first`, so whatever reached `first` earlier is never missed.
-    let mut sources =
-        [second.as_fd(), first.as_fd()].map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
-    rustix::io::retry_on_intr(|| rustix::event::poll(&mut sources, None))?;
-    Ok(!sources[1].revents().is_empty())
 }

@@ -1,10 +1,9 @@
 //! A solution's pinned memory: parts of its arrays, and allocations from the pool at the front of the arena.
 
 use std::ops::Range;
-use std::time::Instant;
 
 use parlab_api::wire::{POOL_BYTES, Region};
-use parlab_cuda::{DeviceError, Fault, Finding, Leak, Result, StreamId};
+use parlab_cuda::{DeviceError, Fault, Finding, Leak, Result};
 use parlab_report::Link;
 
 use super::state::{Pin, Server, part, refused};
@@ -12,7 +11,6 @@ use crate::device::spec::SIMULATOR_JUNK;
 
 /// Allocations start on a page of their own, on every system.
 const ALIGNMENT: u64 = 1 << 16;
-const LINK_TRIES: usize = 5;
 
 impl Server {
     /// Locks the pages of a part of the arena.
@@ -96,36 +94,8 @@ impl Server {
         Some(Finding { message, ..leak.finding() })
     }
 
-    /// Times plain copies of half the pool, between pinned memory and the card.
     pub(super) fn measure_link(&mut self) -> Result<Link> {
         let pool = self.lock(0..self.pool_bytes, 0)?;
-        let half = pool.len() / 2;
-        let there = self.device.alloc("in", half)?;
-        let back = self.device.alloc("out", half)?;
-        let other = self.device.create_stream()?;
-        let mut best = |uploads: bool, downloads: bool| -> Result<f64> {
-            let mut seconds = f64::INFINITY;
-            for _ in 0..LINK_TRIES {
-                let started = Instant::now();
-                if uploads {
-                    self.device.queue_upload(
-                        StreamId::DEFAULT,
-                        there.at(0),
-                        pool.start..pool.start + half,
-                    )?;
-                }
-                if downloads {
-                    self.device.queue_download(other, back.at(0), pool.start + half..pool.end)?;
-                }
-                self.device.synchronize_all()?;
-                seconds = seconds.min(started.elapsed().as_secs_f64());
-            }
-            Ok(half as f64 / seconds)
-        };
-        let link =
-            Link { to_card: best(true, false)?, from_card: best(false, true)?, both_ways: best(true, true)? };
-        self.device.release_stream(other)?;
-        self.device.release_leaks()?;
-        self.device.take_trace().map(|_| link)
+        super::link::measure(&mut *self.device, pool)
     }
 }

@@ -4,8 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::ops::Range;
 
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+
 use memmap2::MmapMut;
 use parlab_cuda::{BufferId, Device, DeviceError, Fault, ModuleId, Real, Source, StreamId};
+use rustix::event::{PollFd, PollFlags};
+
+/// The operations that a report lists one by one. Totals count them all.
+pub const KEPT_OPERATIONS: usize = 1000;
 
 pub struct Server {
     pub device: Box<dyn Device>,
@@ -54,4 +62,13 @@ impl Omission {
     pub fn of(kind: parlab_cuda::OperationKind) -> Self {
         Self { kind, upload_hashes: Vec::new() }
     }
+}
+
+/// Waits until either can be read, and says whether `first` can.
+pub fn is_first(first: &UnixStream, second: &UnixStream) -> io::Result<bool> {
+    // `second` is looked at before `first`, so whatever reached `first` earlier is never missed.
+    let mut sources =
+        [second.as_fd(), first.as_fd()].map(|source| PollFd::from_borrowed_fd(source, PollFlags::IN));
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut sources, None))?;
+    Ok(!sources[1].revents().is_empty())
 }

@@ -137,7 +137,8 @@ fn guarded(policy: &Policy, ticket: u64) -> Vec<(c_long, Vec<Test>)> {
 
 fn unguarded(kind: ProcessKind) -> Vec<c_long> {
     let more: &[&[c_long]] = match kind {
-        ProcessKind::Solution => return [EVERYONE, OLDER[0]].concat(),
+        // The CUDA runtime's library receives its orders with the one, and probes a page with the other.
+        ProcessKind::Solution => return [EVERYONE, OLDER[0], &[SYS_recvmsg, SYS_msync]].concat(),
         ProcessKind::Simulator => &[],
         ProcessKind::Compiler | ProcessKind::SimulatorWithClang => &[COMPILERS, OLDER[1]],
         ProcessKind::Ranks => &[COMPILERS, OLDER[1], MPI],

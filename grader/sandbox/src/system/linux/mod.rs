@@ -7,9 +7,11 @@ mod loopback;
 mod steps;
 mod users;
 
+use std::ffi::CString;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
@@ -28,6 +30,8 @@ pub use users::next_user;
 
 /// Above the descriptors that a child is handed.
 const FIRST_SPARE_FD: i32 = 10;
+/// More than the grader sets for a solution.
+const MAX_VARIABLES: usize = 8;
 /// A program is about half a megabyte, and the cache keeps hundreds.
 const MAX_FILE_BYTES: u64 = 32 << 20;
 /// Room for untouched stacks and for copies of the largest arrays. The watchdog holds the real limit;
@@ -91,8 +95,8 @@ impl Restrictions {
 }
 
 fn limits(policy: &Policy) -> Vec<(Resource, u64)> {
-    let mut limits =
-        vec![(Resource::Data, policy.memory_bytes + UNTOUCHED_BYTES), (Resource::Fsize, MAX_FILE_BYTES)];
+    let mut limits = vec![(Resource::Fsize, MAX_FILE_BYTES)];
+    limits.extend((!policy.is_sanitized).then_some((Resource::Data, policy.memory_bytes + UNTOUCHED_BYTES)));
     if policy.kind == ProcessKind::Solution {
         limits.extend([(Resource::Nofile, 64), (Resource::Sigpending, 256)]);
     }
@@ -138,10 +142,14 @@ pub fn enter_on_start(policy: &Policy, command: &mut Command) -> io::Result<()> 
     let program = (policy.kind == ProcessKind::Solution)
         .then(|| spare(File::open(command.get_program())?))
         .transpose()?;
+    let variables = command
+        .get_envs()
+        .filter_map(|(name, value)| CString::new([name.as_bytes(), value?.as_bytes()].join(&b'=')).ok());
+    let variables: Vec<_> = variables.take(MAX_VARIABLES).collect();
     let enter = move || {
         restrictions.enter()?;
         filter.iter_mut().try_for_each(Filter::apply)?;
-        program.iter().try_for_each(|program| become_solution(program, ticket))
+        program.iter().try_for_each(|program| become_solution(program, &variables, ticket))
     };
     // SAFETY: the closure only makes system calls and writes to its own memory; it neither allocates nor locks.
     unsafe { command.pre_exec(enter) };
@@ -150,10 +158,11 @@ pub fn enter_on_start(policy: &Policy, command: &mut Command) -> io::Result<()> 
 
 /// The filter passes an exec only with `ticket` in an argument that the kernel ignores. The exec wipes
 /// the ticket from memory, so there can be no second one.
-fn become_solution(program: &OwnedFd, ticket: u64) -> io::Result<()> {
+fn become_solution(program: &OwnedFd, variables: &[CString], ticket: u64) -> io::Result<()> {
     let arguments = [c"solution".as_ptr(), std::ptr::null()];
     let no_path = c"".as_ptr();
-    let no_variables = arguments[1..].as_ptr();
+    let mut environment = [std::ptr::null(); MAX_VARIABLES + 1];
+    environment.iter_mut().zip(variables).for_each(|(pointer, variable)| *pointer = variable.as_ptr());
     // SAFETY: the strings end in NUL and the lists in a null pointer, and all outlive the call.
     checked(unsafe {
         libc::syscall(
@@ -161,7 +170,7 @@ fn become_solution(program: &OwnedFd, ticket: u64) -> io::Result<()> {
             program.as_raw_fd(),
             no_path,
             arguments.as_ptr(),
-            no_variables,
+            environment.as_ptr(),
             libc::AT_EMPTY_PATH,
             ticket,
         )

@@ -1,0 +1,112 @@
+//! Reads a sanitizer's report, and puts its stacks on the solution's lines.
+
+use std::path::Path;
+
+use parlab_base::lines::{LineTable, SourceLine};
+use parlab_cuda::{Finding, FindingKind};
+use parlab_lab::c::{Interface, Slot};
+use parlab_report::Diagnosis;
+
+use super::{memory_errors, races};
+use crate::cache::PROGRAM;
+use crate::unit::Unit;
+
+/// One stack of a report.
+pub struct Stack<'a> {
+    /// The line above it, such as `Previous write of size 4 at 0x7f0 by main thread:`.
+    pub heading: &'a str,
+    /// Its innermost line in the solution's own files.
+    pub place: Option<SourceLine>,
+}
+
+pub struct Report<'a> {
+    /// From its first line on.
+    pub text: &'a str,
+    pub stacks: Vec<Stack<'a>>,
+    pub unit: &'a Unit<'a>,
+}
+
+/// What a report comes to.
+pub struct Reading<'a> {
+    pub kind: FindingKind,
+    pub diagnosis: Diagnosis,
+    pub variable: Option<String>,
+    pub message: String,
+    pub place: Option<&'a SourceLine>,
+    pub other: Option<&'a SourceLine>,
+}
+
+pub fn finding(unit: &Unit, program: &Path, last_words: &str) -> Option<(Finding, Diagnosis)> {
+    let starts = ["WARNING: ThreadSanitizer: ", "ERROR: AddressSanitizer: ", ": runtime error: "];
+    let (which, at) = starts
+        .iter()
+        .enumerate()
+        .find_map(|(which, start)| Some((which, last_words.find(start)? + start.len())))?;
+    let text = &last_words[at..];
+    let report = Report { text, stacks: stacks(text, unit, program), unit };
+    let reading = [races::read, memory_errors::read, memory_errors::read_undefined][which](&report)?;
+
+    let mut finding = Finding::new(reading.kind, reading.variable.as_deref(), reading.message);
+    finding.file = reading
+        .place
+        .map_or_else(|| unit.language.main_file(unit.track), |place| place.file_name().to_owned());
+    finding.line = reading.place.map(|place| place.line);
+    if let Some(other) = reading.other {
+        finding.set_other(other.file_name().to_owned(), other.line);
+    }
+    Some((finding, reading.diagnosis))
+}
+
+fn stacks<'a>(text: &'a str, unit: &Unit, program: &Path) -> Vec<Stack<'a>> {
+    let table = LineTable::open(program);
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    let own_line = |frame: &str| {
+        // A program may run under its name in the cache, or in a bundle.
+        let (module, offset) = frame.split_once("+0x")?;
+        let offset = offset
+            .split(')')
+            .next()
+            .filter(|_| [PROGRAM, &name].iter().any(|name| module.ends_with(name)))?;
+        let lines = table.as_ref()?.at(u64::from_str_radix(offset, 16).ok()?);
+        lines.into_iter().find(|line| unit.files.iter().any(|(name, _)| *name == line.file_name()))
+    };
+    let mut stacks: Vec<Stack> = Vec::new();
+    let mut previous = "";
+    for line in text.lines().map(str::trim) {
+        if line.starts_with("#0 ") {
+            stacks.push(Stack { heading: previous, place: None });
+        }
+        if let Some(stack) = stacks.last_mut().filter(|stack| line.starts_with('#') && stack.place.is_none())
+        {
+            stack.place = own_line(line);
+        }
+        previous = line;
+    }
+    stacks
+}
+
+impl Report<'_> {
+    /// The text between `before` and `after`.
+    pub fn between(&self, before: &str, after: &str) -> Option<&str> {
+        Some(self.text.split_once(before)?.1.split_once(after)?.0)
+    }
+
+    /// The parameter whose array starts at `address`, which is in hexadecimal. `main.c` lists them.
+    pub fn parameter_at(&self, address: &str) -> Option<String> {
+        let number = |text: &str| u64::from_str_radix(text.trim().trim_start_matches("0x"), 16).ok();
+        let mut listed =
+            self.text.lines().filter_map(|line| line.strip_prefix("parlab array ")?.split_once(" at "));
+        let index = listed.find(|(_, start)| number(start) == number(address))?.0.parse().ok()?;
+        let parameters = Interface::new(&self.unit.signature, self.unit.distributed).parameters;
+        parameters
+            .into_iter()
+            .find(|parameter| parameter.slot == Slot::Array(index))
+            .map(|parameter| parameter.name)
+    }
+
+    /// The text of the file that `place` is in, without its comments.
+    pub fn code(&self, place: &SourceLine) -> String {
+        let file = self.unit.files.iter().find(|(name, _)| *name == place.file_name());
+        super::source::without_comments(file.map_or("", |(_, text)| text))
+    }
+}

@@ -1,0 +1,40 @@
+// N bodies on the GPU. README.md has the definition and the tasks.
+//
+// In the kernels, body i has position[3 * i], position[3 * i + 1] and position[3 * i + 2], and likewise its velocity.
+
+#include "lab.h" // The grader builds this file twice: with `Real` as float, and as double.
+
+// Updates one body's velocity from the pull of all the bodies.
+__global__ void kick(const Real *mass, const Real *position, Real *velocity, int n, Real dt, Real eps) {
+    // TODO
+}
+
+// Moves one body with its new velocity.
+__global__ void drift(Real *position, const Real *velocity, int n, Real dt) {
+    // TODO
+}
+
+// The host's side works as it is: it copies the bodies to the GPU, launches both kernels for each step, and copies back.
+void simulate(const Real *mass, Real position[][3], Real velocity[][3], size_t n, size_t steps, Real dt, Real eps) {
+    size_t vector_bytes = 3 * n * sizeof(Real);
+    Real *m, *x, *v;
+    cudaMalloc(&m, n * sizeof(Real));
+    cudaMalloc(&x, vector_bytes);
+    cudaMalloc(&v, vector_bytes);
+    cudaMemcpy(m, mass, n * sizeof(Real), cudaMemcpyHostToDevice);
+    cudaMemcpy(x, position, vector_bytes, cudaMemcpyHostToDevice);
+    cudaMemcpy(v, velocity, vector_bytes, cudaMemcpyHostToDevice);
+
+    // At least one thread for each body: the grid is rounded up to whole blocks.
+    unsigned threads = parlab_tunable("block", 256), blocks = (n + threads - 1) / threads;
+    for (size_t step = 0; step < steps; step++) {
+        kick<<<blocks, threads>>>(m, x, v, n, dt, eps);
+        drift<<<blocks, threads>>>(x, v, n, dt);
+    }
+
+    cudaMemcpy(position, x, vector_bytes, cudaMemcpyDeviceToHost);
+    cudaMemcpy(velocity, v, vector_bytes, cudaMemcpyDeviceToHost);
+    cudaFree(m);
+    cudaFree(x);
+    cudaFree(v);
+}
