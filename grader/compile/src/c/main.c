@@ -23,6 +23,7 @@ void parlab_serve(Function *, bool on_own_thread);
 void parlab_serve_ranks(Function *, const char *file);
 int parlab_create_thread(void *, const void *, void *(*)(void *), void *);
 int parlab_threads(void);
+unsigned parlab_tunable(const char *, unsigned);
 void omp_set_num_threads(int);
 void __parlabBeginCall(size_t arena);
 void __parlabEndCall(void);
@@ -86,10 +87,19 @@ __attribute__((no_sanitize_thread)) static void list_arrays(void) {
         if (write(STDERR_FILENO, line, snprintf(line, sizeof line, "parlab array %d at %p\n", i, copies[i])) < 0) return;
 }
 
+// The grader asks for zeros in place of junk, to see whether a wrong answer comes from memory that was never set.
+static bool wants_zeros;
+#ifndef RACE_TOOL
+void __sanitizer_malloc_hook(const volatile void *memory, size_t bytes) {
+    if (wants_zeros) memset((void *)memory, 0, bytes);
+}
+#endif
+
 // A sanitizer knows the ends only of what it has allocated itself.
 static void call_solution(const struct ParlabArguments *given) {
     struct ParlabArguments own = *given;
     own.arrays = copies;
+    wants_zeros = parlab_tunable("fresh-memory-is-zero", 0);
     for (size_t i = 0; i < own.array_count; i++)
         copies[i] = memcpy(malloc(own.array_bytes[i]), given->arrays[i], own.array_bytes[i]);
     parlab_call(&own);

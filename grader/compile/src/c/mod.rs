@@ -38,8 +38,9 @@ pub(crate) fn hazards(unit: &Unit) -> Hazards {
         let may_be = |word: &&str| *word != "flush" || line.contains("omp ");
         FENCES.iter().filter(|word| may_be(word)).any(|word| source::mentions(line, word))
     };
-    let uses_fences =
-        unit.files.iter().any(|(_, text)| source::without_comments(text).lines().any(has_fence));
+    // A fence orders nothing without an atomic variable.
+let has_both = |code: String| code.lines().any(has_fence) && code.contains("atomic");
+let uses_fences = unit.files.iter().any(|(_, text)| has_both(source::without_comments(text)));
     Hazards {
         has_unsafe: true,
         shares_state: true,

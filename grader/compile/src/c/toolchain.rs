@@ -109,7 +109,9 @@ impl Toolchain {
         let mut flags = vec!["-D_GNU_SOURCE=1", "-fdiagnostics-color=never", "-Wall", "-Werror=return-type"];
         // As in Rust, the compiler neither fuses nor reorders arithmetic, and `sqrt` is one instruction.
         flags.extend(["-ffp-contract=off", "-fno-math-errno"]);
-        flags.extend(match language {
+        // A huge local array then ends at the stack's guard, and not in other memory.
+flags.extend(cfg!(all(target_os = "linux", target_arch = "x86_64")).then_some("-fstack-clash-protection"));
+flags.extend(match language {
             Language::C => &[
                 "-std=gnu17",
                 "-Werror=implicit-function-declaration",

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use parlab_api::wire::Tunable;
 use parlab_base::error::Result;
+use parlab_reference::Judgement;
 use parlab_base::parallel::in_parallel;
 use parlab_base::{format, terminal};
 use parlab_compile::{Built, Unit};
@@ -26,8 +28,10 @@ const MANY_THREADS: usize = 61;
 /// For a solution that has already run out of time, and for a call on that many threads.
 const SHORT_TIME: Duration = Duration::from_secs(2);
 
-#[derive(Default)]
-pub(super) struct Sanitized<'a> {
+/// The tunable with which a checked build gets zeros from `malloc`.
+const ZEROS: &str = "fresh-memory-is-zero";
+
+#[derive(Default)] pub(super) struct Sanitized<'a> {
     pub found: Failed<'a>,
     pub has_looked_for_races: bool,
 }
@@ -36,7 +40,7 @@ pub(super) struct Sanitized<'a> {
 enum Outcome<'a> {
     Clean,
     Found(Box<FailedTrial>, Round<'a>),
-    /// It is right as it is usually built, and wrong where fresh memory holds junk.
+    /// It is right only where fresh memory holds zeros.
     NeedsZeros(Box<FailedTrial>, Round<'a>),
     /// For this reason.
     LeftOut(String),
@@ -118,18 +122,18 @@ fn run<'a>(
         }
     };
     let Built::Program { path, .. } = context.builder.build(&unit)? else { return Ok(Outcome::Clean) };
-    let mut has_answered = false;
+    let (mut has_answered, mut may_need_zeros) = (false, build == Build::Checked);
     for (trial, round) in trials(usual, &unit, build, selection, failed)? {
         let (found, diagnosis) = match solution.outputs(&trial.inputs, &trial.call) {
             Ok(outputs) => {
                 has_answered = true;
-                if build == Build::Checked
-                    && failed.is_none()
-                    && !trial.judge(&solution.oracle, &outputs)?.passed()
-                    && needs_zeros(usual, &mut solution, &trial)?
-                {
-                    let message = "it is right as it is usually built, and wrong where fresh memory and variables hold junk";
-                    let finding = Finding::new(FindingKind::UnsetMemory, None, message.to_owned());
+                // A handout has no answer to a case in another precision than its own.
+let can_judge = may_need_zeros && trial.inputs.precision() == round.precision;
+let is_wrong = can_judge && !trial.judge(&solution.oracle, &outputs)?.passed();
+may_need_zeros &= !is_wrong;
+if is_wrong && needs_zeros(usual, &mut solution, &trial)? {
+let message = "it is right where fresh memory and variables happen to hold zeros, and wrong where they hold junk";
+let finding = Finding::new(FindingKind::UnsetMemory, None, message.to_owned());
                     let finding = Finding { file: submission.language(*track).main_file(*track), ..finding };
                     return Ok(Outcome::NeedsZeros(failure(trial, finding, Diagnosis::UnsetMemory), round));
                 }
@@ -146,20 +150,19 @@ fn run<'a>(
     Ok(Outcome::Clean)
 }
 
-/// Whether a wrong answer of the `checked` build comes again, on one thread too, while the usual build is right.
+/// Whether a wrong answer of the `checked` build comes again on one thread, while that build is right with zeros from
+/// `malloc`, or the usual build is with whatever it finds.
 fn needs_zeros(usual: &Solution, checked: &mut Solution, trial: &Trial) -> Result<bool> {
-    let alone = Call { threads: 1, ..trial.call.clone() };
-    let judge = |solution: &mut Solution| -> Result<Option<parlab_reference::Judgement>> {
-        solution.stop();
-        solution
-            .outputs(&trial.inputs, &alone)
-            .ok()
-            .map(|outputs| trial.judge(&solution.oracle, &outputs))
-            .transpose()
-    };
-    // Junk makes an answer far worse than another order of additions could.
-    Ok(judge(checked)?.is_some_and(|judgement| judgement.ratio() > 100.0)
-        && judge(&mut usual.with_device(|_| {}))?.is_some_and(|judgement| judgement.passed()))
+let judge = |solution: &mut Solution, zeros: bool| -> Result<Option<Judgement>> {
+let tunables = vec![Tunable { name: ZEROS.to_owned(), value: zeros.into() }];
+solution.stop();
+let outputs = solution.outputs(&trial.inputs, &Call { threads: 1, tunables, ..trial.call.clone() });
+outputs.ok().map(|outputs| trial.judge(&solution.oracle, &outputs)).transpose()
+};
+let is_right = |judgement: Option<Judgement>| judgement.is_some_and(|judgement| judgement.passed());
+// Junk makes an answer far worse than another order of additions could.
+Ok(judge(checked, false)?.is_some_and(|judgement| judgement.ratio() > 100.0)
+&& (is_right(judge(checked, true)?) || is_right(judge(&mut usual.with_device(|_| {}), false)?)))
 }
 
 fn failure(trial: Trial, finding: Finding, diagnosis: Diagnosis) -> Box<FailedTrial> {
