@@ -1,14 +1,15 @@
 //! Runs whatever still lacks a result: checks side by side, doubtful ones again alone, then times one at a time.
 
-use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Instant;
 
 use parlab_base::error::{Error, Result};
 use parlab_base::{files, format, terminal};
 use parlab_engine::Context;
-use parlab_lab::Track;
 use parlab_lab::manifest::Points;
+use parlab_lab::{Submission, Track};
 use parlab_report::{Timing, TrackReport, Verdict, scoring};
 use parlab_runner::device::lease::{Lease, OnHealthyCard, on_a_healthy_card};
 use serde::{Deserialize, Serialize};
@@ -115,11 +116,15 @@ impl BatchGrader<'_> {
                 of_track,
                 &[NextStep::Check, NextStep::CheckAlone, NextStep::Complete, NextStep::Time],
             )?;
-            match lacking.first().map(|job| self.run_control_solution(job.track)).transpose()?.flatten() {
-                None => pending.extend(lacking),
-                Some(unfit) => self.record_unfit_machine(&lacking, &unfit)?,
+            for (control, jobs) in self.by_control(lacking)? {
+                let track = jobs[0].track;
+                match control.map(|rung| self.run_control_solution(&rung, track)).transpose()?.flatten() {
+                    None => pending.extend(jobs),
+                    Some(unfit) => self.record_unfit_machine(&jobs, &unfit)?,
+                }
             }
         }
+        pending.sort();
         let first = self.lacking(&pending, &[NextStep::Check])?;
         // Even on one thread a first time-out stays in doubt: a scheduler or Ctrl-Z may have paused the run.
         for_each_job("Checked", &first, self.threads.min(first.len()), |job| self.check(job, false))?;
@@ -202,13 +207,30 @@ impl BatchGrader<'_> {
         })
     }
 
+    /// Groups `jobs` by the rung that shows whether this machine can grade their language.
+    fn by_control(&self, jobs: Vec<GradingJob>) -> Result<Vec<(Option<Submission>, Vec<GradingJob>)>> {
+        let mut groups = BTreeMap::new();
+        for job in jobs {
+            // Work that cannot be read gets its own message when it is checked.
+            let work = self.store.work(&job.work).ok();
+            let group = match groups.entry(work.as_ref().map(|work| work.language(job.track).is_like_c())) {
+                Entry::Occupied(group) => group.into_mut(),
+                Entry::Vacant(place) => {
+                    let control = work.map(|work| self.assignment.lab.control_for(&work, job.track));
+                    place.insert((control.transpose()?.flatten(), Vec::new()))
+                }
+            };
+            group.1.push(job);
+        }
+        Ok(groups.into_values().collect())
+    }
+
     /// Runs the lab's plainest solution first, so that nobody fails for a machine or a hidden case that it cannot
     /// pass either. Returns the verdict for everyone, if the machine is unfit for the track.
-    fn run_control_solution(&self, track: Track) -> Result<Option<TrackReport>> {
-        let Some(rung) = self.assignment.lab.ladder(track)?.into_iter().next() else { return Ok(None) };
-        let mut result = self.assignment.check(self.context, &rung, track)?;
+    fn run_control_solution(&self, rung: &Submission, track: Track) -> Result<Option<TrackReport>> {
+        let mut result = self.assignment.check(self.context, rung, track)?;
         if result.deciding_report().verdict != Verdict::Passed {
-            result = self.assignment.check(self.context, &rung, track)?;
+            result = self.assignment.check(self.context, rung, track)?;
         }
         if result.may_be_due_to_full_disk() {
             files::check_room_to_build(&self.context.cache)?;

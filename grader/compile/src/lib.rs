@@ -15,6 +15,7 @@ mod workshop;
 
 pub use builder::Builder;
 pub use bundle::{AVX512, Bundle};
+pub use c::c_compiler;
 pub use compilers::Compilers;
 pub use rust::rustc::Rustc;
 pub use unit::{Built, Embedded, Hazards, Unit};

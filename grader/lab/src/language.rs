@@ -91,7 +91,9 @@ impl Language {
             |text: String, track| text.replace(&Self::Rust.main_file(track), &self.main_file(track));
         let text = [Track::Cpu, Track::Gpu, Track::Mpi].into_iter().fold(text.to_owned(), renamed);
         let tests = if self == Self::C { "tests.c" } else { "tests.cpp" };
-text.replace(KERNEL_FILE, &self.main_file(Track::Gpu)).replace("tests.rs", tests).replace("cargo test", "make test")
+        text.replace(KERNEL_FILE, &self.main_file(Track::Gpu))
+            .replace("tests.rs", tests)
+            .replace("cargo test", "make test")
     }
 }
 

@@ -132,6 +132,13 @@ impl Lab {
             .collect())
     }
 
+    /// The plainest rung that is built and run as `work` is. Where that fails too, the fault is the machine's.
+    pub fn control_for(&self, work: &Submission, track: Track) -> Result<Option<Submission>> {
+        let is_like_c = work.language(track).is_like_c();
+        let alike = self.rungs(track)?.into_iter().find(|rung| rung.language(track).is_like_c() == is_like_c);
+        Ok(alike.or(self.ladder(track)?.into_iter().next()))
+    }
+
     /// The rungs of `track` in every language.
     pub fn rungs(&self, track: Track) -> Result<Vec<Submission>> {
         Ok(self.group("solution")?.into_iter().filter(|rung| rung.has(self, track)).collect())

@@ -213,7 +213,13 @@ pub struct CounterReport {
     pub comparable: bool,
     pub measures: Vec<Measure>,
     pub profiles: Vec<KernelProfile>,
+    #[serde(default = "usual_kernel_file")]
+    pub kernel_file: String,
     pub kernel_source: String,
+}
+
+fn usual_kernel_file() -> String {
+    KERNEL_FILE.to_owned()
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

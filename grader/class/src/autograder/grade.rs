@@ -163,8 +163,8 @@ impl Grader {
             Verdict::Wrong => result.hidden.is_some(),
             _ => false,
         };
-        if may_be_the_machine && let Some(rung) = assignment.lab.ladder(track)?.first() {
-            let control = assignment.check(context, rung, track)?.deciding_report().verdict;
+        if may_be_the_machine && let Some(rung) = assignment.lab.control_for(submission, track)? {
+            let control = assignment.check(context, &rung, track)?.deciding_report().verdict;
             if control != Verdict::Passed {
                 let why = format!("the lab's own solution does not pass here either ({})", control.words());
                 return Err(Error::machine(why));

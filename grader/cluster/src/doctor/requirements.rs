@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 /// The checks that `--require` can name.
-pub const OPTIONAL_CHECKS: [&str; 7] =
-    ["timing", "rust", "cuda-compiler", "confinement", "mpi", "slurm", "java"];
+pub const OPTIONAL_CHECKS: [&str; 9] =
+    ["timing", "rust", "c", "race-detector", "cuda-compiler", "confinement", "mpi", "slurm", "java"];
 
 #[derive(Debug, Clone)]
 pub struct Requirements {

@@ -1,8 +1,9 @@
-//! Rust, the cache, MPI, Slurm and Java.
+//! Rust, C, the cache, MPI, Slurm and Java.
 
 use std::time::Duration;
 
 use parlab_base::os;
+use parlab_report::Build;
 
 use super::check::{Check, Status};
 use super::diagnosis::Diagnosis;
@@ -35,6 +36,8 @@ pub fn checks(time_limit: Duration) -> Vec<Check> {
         version("rust", &rustc, "--version", "install Rust with rustup, or run bundles from `parlab build`");
     vec![
         if rust.status == Status::Ok { usable_rust(rust, time_limit) } else { rust },
+        for_c("c", Build::Usual),
+        for_c("race-detector", Build::Races),
         cache(),
         version("mpi", "mpirun", "--version", "only mpi tracks need it"),
         slurm(time_limit),
@@ -55,6 +58,13 @@ fn usable_rust(found: Check, time_limit: Duration) -> Check {
         return Check::problem("rust", Status::Fault, Diagnosis::NoLinker, text);
     }
     found
+}
+
+fn for_c(name: &str, build: Build) -> Check {
+    match parlab_compile::c_compiler(build) {
+        Ok(version) => Check::ok(name, version),
+        Err(why) => Check::problem(name, Status::Absent, Diagnosis::NotInstalled, why.message),
+    }
 }
 
 /// Without a configuration, `sinfo` does not even tell its version.

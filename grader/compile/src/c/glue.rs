@@ -42,7 +42,7 @@ impl Glue {
         );
         // A student may keep a `main` of their own in the file.
         let text = format!(
-            "#define PARLAB_GRADER\n#define main parlab_own_main\n{sysconf}#include \"{HEADER}\"\n#include \"_arguments.h\"\n\
+            "#define PARLAB_GRADER\n#define main(...) __attribute__((weak)) main(__VA_ARGS__)\n{sysconf}#include \"{HEADER}\"\n#include \"_arguments.h\"\n\
              #include \"{file}\"\n{call}",
             sysconf = if unit.language.holds_kernels() { "" } else { "#define sysconf parlab_sysconf\n" },
             call = if calls { &call } else { "" }

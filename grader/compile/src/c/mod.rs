@@ -19,6 +19,7 @@ use crate::unit::{Hazards, Unit};
 pub(crate) use build::Compilers;
 pub(crate) use glue::source_key;
 pub(crate) use reports::finding;
+pub use toolchain::c_compiler;
 
 /// With one of these, threads can be ordered in a way that the race detector does not see.
 const FENCES: [&str; 4] = ["flush", "atomic_thread_fence", "__atomic_thread_fence", "__sync_synchronize"];
@@ -39,8 +40,8 @@ pub(crate) fn hazards(unit: &Unit) -> Hazards {
         FENCES.iter().filter(|word| may_be(word)).any(|word| source::mentions(line, word))
     };
     // A fence orders nothing without an atomic variable.
-let has_both = |code: String| code.lines().any(has_fence) && code.contains("atomic");
-let uses_fences = unit.files.iter().any(|(_, text)| has_both(source::without_comments(text)));
+    let has_both = |code: String| code.lines().any(has_fence) && code.contains("atomic");
+    let uses_fences = unit.files.iter().any(|(_, text)| has_both(source::without_comments(text)));
     Hazards {
         has_unsafe: true,
         shares_state: true,

@@ -110,8 +110,10 @@ impl Toolchain {
         // As in Rust, the compiler neither fuses nor reorders arithmetic, and `sqrt` is one instruction.
         flags.extend(["-ffp-contract=off", "-fno-math-errno"]);
         // A huge local array then ends at the stack's guard, and not in other memory.
-flags.extend(cfg!(all(target_os = "linux", target_arch = "x86_64")).then_some("-fstack-clash-protection"));
-flags.extend(match language {
+        flags.extend(
+            cfg!(all(target_os = "linux", target_arch = "x86_64")).then_some("-fstack-clash-protection"),
+        );
+        flags.extend(match language {
             Language::C => &[
                 "-std=gnu17",
                 "-Werror=implicit-function-declaration",
@@ -186,4 +188,13 @@ flags.extend(match language {
 pub fn target_flag(target_cpu: &str) -> Option<String> {
     let flag = if cfg!(target_arch = "x86_64") { "-march" } else { "-mcpu" };
     (target_cpu != "generic").then(|| format!("{flag}={target_cpu}"))
+}
+
+/// The version of the compiler that would make `build` of a solution in C, or what to install. It builds nothing.
+pub fn c_compiler(build: Build) -> Result<String> {
+    let found =
+        Toolchain::candidates(build)?.find(|found| found.flags(Language::C, build, "generic").is_some());
+    found
+        .map(|found| found.version)
+        .ok_or_else(|| Error::machine(format!("none is installed; {}", advice(build))))
 }

@@ -43,7 +43,7 @@ pub fn write_many(
     let attempt = format!("write {}", path.display());
     files::write_private_with(path, |file| {
         let mut archive = zip::ZipWriter::new(BufWriter::new(file));
-        let mut packed = BTreeSet::new();
+        let (mut packed, mut controlled) = (BTreeSet::new(), BTreeSet::new());
         let mut add = |name: &str, bytes: &[u8]| {
             let options = zip::write::SimpleFileOptions::default().compression_level(Some(1));
             archive.start_file(name, options).or_machine(&attempt)?;
@@ -51,8 +51,14 @@ pub fn write_many(
         };
         entries.iter().try_for_each(|(name, bytes)| add(name, bytes))?;
         while work.peek().is_some() {
-            let batch: Vec<_> =
+            let mut batch: Vec<_> =
                 work.by_ref().take((8 * os::cores()).min(MAX_BATCH)).collect::<Result<_>>()?;
+            for index in 0..batch.len() {
+                let (work, track) = &batch[index];
+                if controlled.insert((*track, work.language(*track))) {
+                    batch.extend(lab.control_for(work, *track)?.zip(Some(*track)));
+                }
+            }
             let units = batch.iter().map(|(submission, track)| Unit::new(lab, submission, *track));
             let units = units.flat_map(|unit| index.spares(&unit).into_iter().chain(unit.parts()));
             let units: Vec<_> = units.filter(|unit| packed.insert(unit_key(unit))).collect();

@@ -57,6 +57,7 @@ pub(super) fn count(
         comparable: toolchain.is_nvrtc(),
         measures: [measures(&trace.counters(), plan), overlap::measures(&trace, plan)].concat(),
         profiles: trace.profiles,
+        kernel_file: solution.submission.kernel_file(),
         kernel_source: solution.submission.kernel().unwrap_or_default().to_owned(),
     };
     Ok(Counted { report: Some(report), timeline, note: None })

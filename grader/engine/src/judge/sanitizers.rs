@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use parlab_api::wire::Tunable;
 use parlab_base::error::Result;
-use parlab_reference::Judgement;
 use parlab_base::parallel::in_parallel;
 use parlab_base::{format, terminal};
 use parlab_compile::{Built, Unit};
 use parlab_cuda::{Finding, FindingKind};
 use parlab_lab::Track;
+use parlab_reference::Judgement;
 use parlab_report::{Build, Diagnosis, Verdict};
 use parlab_runner::{Call, Failure};
 
@@ -31,7 +31,8 @@ const SHORT_TIME: Duration = Duration::from_secs(2);
 /// The tunable with which a checked build gets zeros from `malloc`.
 const ZEROS: &str = "fresh-memory-is-zero";
 
-#[derive(Default)] pub(super) struct Sanitized<'a> {
+#[derive(Default)]
+pub(super) struct Sanitized<'a> {
     pub found: Failed<'a>,
     pub has_looked_for_races: bool,
 }
@@ -40,6 +41,8 @@ const ZEROS: &str = "fresh-memory-is-zero";
 enum Outcome<'a> {
     Clean,
     Found(Box<FailedTrial>, Round<'a>),
+    /// A fault of memory that one thread alone does not make, so that a race may be its cause.
+    FoundOnSeveralThreads(Box<FailedTrial>, Round<'a>),
     /// It is right only where fresh memory holds zeros.
     NeedsZeros(Box<FailedTrial>, Round<'a>),
     /// For this reason.
@@ -71,11 +74,12 @@ pub(super) fn check<'a>(
     let outcomes = in_parallel(unit.sanitizers(), |&build| run(context, solution, build, selection, failed));
 
     let mut sanitized = Sanitized::default();
-    let mut needs_zeros = None;
+    let (mut found, mut of_threads, mut needs_zeros) = (Vec::new(), None, None);
     for (&build, outcome) in unit.sanitizers().iter().zip(outcomes) {
         match outcome? {
             Outcome::Clean => sanitized.has_looked_for_races |= build == Build::Races,
-            Outcome::Found(failed, round) => sanitized.found = sanitized.found.or(Some((*failed, round))),
+            Outcome::Found(failed, round) => found.push((*failed, round)),
+            Outcome::FoundOnSeveralThreads(failed, round) => of_threads = Some((*failed, round)),
             Outcome::NeedsZeros(failed, round) => needs_zeros = Some((*failed, round)),
             Outcome::LeftOut(why) => pass.notes.push(left_out(build, &why)),
         }
@@ -83,13 +87,23 @@ pub(super) fn check<'a>(
     if solution.track == Track::Cpu && unit.hazards().uses_fences {
         pass.notes.push(left_out(Build::Races, "it does not understand a flush or a fence"));
     }
-    Ok(Sanitized { found: sanitized.found.or(needs_zeros), ..sanitized })
+    Ok(Sanitized { found: joined(found.into_iter().chain(of_threads)).or(needs_zeros), ..sanitized })
+}
+
+/// The first failure, with the findings of all.
+fn joined<'a>(mut all: impl Iterator<Item = (FailedTrial, Round<'a>)>) -> Failed<'a> {
+    let mut first = all.next()?;
+    if let FailedTrial::NoAnswer(_, failure) = &mut first.0 {
+        failure.findings.extend(all.filter_map(|(other, _)| other.failure()?.findings.first().cloned()));
+    }
+    Some(first)
 }
 
 /// Whether the ranks' harness has named a broken rule of MPI.
 fn is_of_mpi(failed: &FailedTrial) -> bool {
     failed.failure().is_some_and(|failure| {
-        failure.last_words.is_empty() && failure.diagnosis != Some(Diagnosis::SegmentationFault)
+        let is_crash = matches!(failure.diagnosis, Some(Diagnosis::SegmentationFault | Diagnosis::Abort));
+        failure.last_words.is_empty() && !is_crash
     })
 }
 
@@ -128,12 +142,12 @@ fn run<'a>(
             Ok(outputs) => {
                 has_answered = true;
                 // A handout has no answer to a case in another precision than its own.
-let can_judge = may_need_zeros && trial.inputs.precision() == round.precision;
-let is_wrong = can_judge && !trial.judge(&solution.oracle, &outputs)?.passed();
-may_need_zeros &= !is_wrong;
-if is_wrong && needs_zeros(usual, &mut solution, &trial)? {
-let message = "it is right where fresh memory and variables happen to hold zeros, and wrong where they hold junk";
-let finding = Finding::new(FindingKind::UnsetMemory, None, message.to_owned());
+                let can_judge = may_need_zeros && trial.inputs.precision() == round.precision;
+                let is_wrong = can_judge && !trial.judge(&solution.oracle, &outputs)?.passed();
+                may_need_zeros &= !is_wrong;
+                if is_wrong && needs_zeros(usual, &mut solution, &trial)? {
+                    let message = "it is right where fresh memory and variables happen to hold zeros, and wrong where they hold junk";
+                    let finding = Finding::new(FindingKind::UnsetMemory, None, message.to_owned());
                     let finding = Finding { file: submission.language(*track).main_file(*track), ..finding };
                     return Ok(Outcome::NeedsZeros(failure(trial, finding, Diagnosis::UnsetMemory), round));
                 }
@@ -142,10 +156,20 @@ let finding = Finding::new(FindingKind::UnsetMemory, None, message.to_owned());
             Err(failure) => match unit.finding(&path, &failure.last_words) {
                 Some(found) => found,
                 None if has_answered || failed.is_some() => break,
+                None if failure.verdict == Verdict::TimedOut => {
+                    return Ok(Outcome::LeftOut(
+                        "the solution is too slow for it, even on the smallest case".to_owned(),
+                    ));
+                }
                 None => return Ok(Outcome::LeftOut(format!("it does not run here: {}", failure.message))),
             },
         };
-        return Ok(Outcome::Found(failure(trial, found, diagnosis), round));
+        let alone = Call { threads: 1, ..trial.call.clone() };
+        let needs_threads = build == Build::Checked
+            && *track == Track::Cpu
+            && solution.outputs(&trial.inputs, &alone).is_ok();
+        let outcome = if needs_threads { Outcome::FoundOnSeveralThreads } else { Outcome::Found };
+        return Ok(outcome(failure(trial, found, diagnosis), round));
     }
     Ok(Outcome::Clean)
 }
@@ -153,16 +177,16 @@ let finding = Finding::new(FindingKind::UnsetMemory, None, message.to_owned());
 /// Whether a wrong answer of the `checked` build comes again on one thread, while that build is right with zeros from
 /// `malloc`, or the usual build is with whatever it finds.
 fn needs_zeros(usual: &Solution, checked: &mut Solution, trial: &Trial) -> Result<bool> {
-let judge = |solution: &mut Solution, zeros: bool| -> Result<Option<Judgement>> {
-let tunables = vec![Tunable { name: ZEROS.to_owned(), value: zeros.into() }];
-solution.stop();
-let outputs = solution.outputs(&trial.inputs, &Call { threads: 1, tunables, ..trial.call.clone() });
-outputs.ok().map(|outputs| trial.judge(&solution.oracle, &outputs)).transpose()
-};
-let is_right = |judgement: Option<Judgement>| judgement.is_some_and(|judgement| judgement.passed());
-// Junk makes an answer far worse than another order of additions could.
-Ok(judge(checked, false)?.is_some_and(|judgement| judgement.ratio() > 100.0)
-&& (is_right(judge(checked, true)?) || is_right(judge(&mut usual.with_device(|_| {}), false)?)))
+    let judge = |solution: &mut Solution, zeros: bool| -> Result<Option<Judgement>> {
+        let tunables = vec![Tunable { name: ZEROS.to_owned(), value: zeros.into() }];
+        solution.stop();
+        let outputs = solution.outputs(&trial.inputs, &Call { threads: 1, tunables, ..trial.call.clone() });
+        outputs.ok().map(|outputs| trial.judge(&solution.oracle, &outputs)).transpose()
+    };
+    let is_right = |judgement: Option<Judgement>| judgement.is_some_and(|judgement| judgement.passed());
+    // Junk makes an answer far worse than another order of additions could.
+    Ok(judge(checked, false)?.is_some_and(|judgement| judgement.ratio() > 100.0)
+        && (is_right(judge(checked, true)?) || is_right(judge(&mut usual.with_device(|_| {}), false)?)))
 }
 
 fn failure(trial: Trial, finding: Finding, diagnosis: Diagnosis) -> Box<FailedTrial> {

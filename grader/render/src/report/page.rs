@@ -2,7 +2,7 @@
 
 use minijinja::{Value, context};
 use parlab_base::error::Result;
-use parlab_lab::KERNEL_FILE;
+
 use parlab_report::profile::Profile;
 use parlab_report::scoring::percent;
 use parlab_report::{CaseCredit, CounterReport, LabReport, Report, TrackReport, describe_finding};
@@ -18,7 +18,7 @@ fn credit_values(case: &CaseCredit) -> Value {
 fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
     let profile = |counted: &CounterReport| {
         crate::profile::page_values(&Profile::new(
-            KERNEL_FILE,
+            &counted.kernel_file,
             &counted.kernel_source,
             &counted.compiler,
             counted.profiles.clone(),

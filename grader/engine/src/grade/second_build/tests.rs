@@ -14,8 +14,13 @@ use crate::cases::Selection;
 use crate::judge::{self, Conclusion};
 use crate::testing::{self, doubled};
 
-const SAFE: Hazards =
-    Hazards { has_unsafe: false, shares_state: false, races_messages: false, asks_for_target: false };
+const SAFE: Hazards = Hazards {
+    has_unsafe: false,
+    shares_state: false,
+    races_messages: false,
+    asks_for_target: false,
+    uses_fences: false,
+};
 
 /// Judges a solution whose first value is off by `error(build, n, threads)`, where only `offered` can be built.
 /// Also returns the build that was judged last, and those that were asked for.
