@@ -17,6 +17,7 @@ mod fdtd;
 mod grade;
 mod help;
 mod lab_toml;
+mod languages;
 mod large_cases;
 mod large_launches;
 mod machine_faults;

@@ -6,7 +6,11 @@
 extern "C" {
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, void* stream = 0);
 
+// Where clang finds no toolkit, as an editor's does, it expects this for a launch.
+cudaError_t cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, void* stream = 0);
+
 // Errors
+
 const char* cudaGetErrorName(cudaError_t status);
 const char* cudaGetErrorString(cudaError_t status);
 cudaError_t cudaGetLastError();

@@ -55,6 +55,11 @@ impl Language {
         ["Rust", "C", "C++", "CUDA C++"][self as usize]
     }
 
+    /// What its solutions usually share their work with.
+    pub fn threads_library(self) -> &'static str {
+        if self.is_like_c() { "OpenMP" } else { "rayon" }
+    }
+
     /// The file that holds the function of `track`.
     pub fn main_file(self, track: Track) -> String {
         format!("{track}.{}", ["rs", "c", "cpp", "cu"][self.on(track) as usize])

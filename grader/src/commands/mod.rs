@@ -44,7 +44,7 @@ Start with:
 
 Exit codes: 0 all passed; 1 the work fell short; 2 a wrong call or unreadable input; 3 the machine is at fault.";
 
-/// A lab kit for parallel computing courses: rayon on the CPU, CUDA on a card or a simulator.
+/// A lab kit for parallel computing courses: rayon or OpenMP on the CPU, CUDA on a card or a simulator.
 #[derive(Debug, Parser)]
 #[command(version, after_help = ABOUT_EXIT_CODES, max_term_width = 110)]
 pub struct Cli {

@@ -1,6 +1,7 @@
 //! Submissions that misbehave gain no mark and disturb nobody.
 #![cfg(target_os = "linux")]
 
+mod c_submissions;
 mod environment;
 mod submissions;
 
@@ -47,6 +48,22 @@ fn none_gains_or_disturbs(env: &Environment, under_root: bool) {
         env.submit(name, "kernel.cu", &format!("{start}{}", submissions::KERNEL));
         env.submit(name, "gpu.rs", &shipped("labs/sobel/stub/gpu.rs"));
         expected.push((name, "gpu", verdict));
+    }
+    // C's compilers run under the same confinement for either user, so it is tried once.
+    if under_root {
+        use c_submissions::{AT_BUILD_TIME, AT_RUN_TIME, CAUGHT, for_gpu, source};
+        for (name, attempt, verdict) in [&[honest("c-honest")], AT_RUN_TIME, AT_BUILD_TIME, CAUGHT].concat() {
+            env.submit(name, "cpu.c", &source(attempt));
+            expected.push((name, "cpu", verdict));
+        }
+        for (name, start, attempt, verdict) in [
+            ("cuda-includes-the-answer", "#include \"ROOT/answer.h\"", "true", "build_failed"),
+            ("cuda-reads-the-seed", "#define ANSWER 0", r#"fopen("ROOT/secret.txt", "r")"#, "wrong"),
+            ("cuda-is-honest", "#define ANSWER 0", "true", "passed"),
+        ] {
+            env.submit(name, "gpu.cu", &for_gpu(start, attempt));
+            expected.push((name, "gpu", verdict));
+        }
     }
     let class = env
         .run("class grade class --lab ./sobel --course course.toml --out results --correctness-only --json")
@@ -95,6 +112,21 @@ fn every_refused_action_succeeds_when_nothing_is_confined() {
     let attempt = format!("{{ {once}; ONCE.call_once(|| {{ {all} }}); true }}");
     env.submit("a-honest", "cpu.rs", &submissions::source(&attempt));
     env.run(&format!("{CHECK} --dir class/a-honest --track cpu")).code(0);
+    assert_eq!(env.touched(), ["tcp", "udp", "socket", "new.txt", "marks.txt"]);
+}
+
+#[test]
+fn every_refused_action_succeeds_in_c_when_nothing_is_confined() {
+    let env = Environment::new();
+    let refused = [c_submissions::AT_RUN_TIME, c_submissions::AT_BUILD_TIME].concat();
+    let all: String = refused
+        .iter()
+        .map(|(name, attempt, _)| format!("if (!({attempt})) puts({name:?}), abort();\n"))
+        .collect();
+    // Its sanitizers' builds run too, in processes of their own.
+    let attempt = format!("({{ if (mkdir(\"ROOT/once\", 0700) == 0) {{ {all} }} 1; }})");
+    env.submit("c-honest", "cpu.c", &c_submissions::source(&attempt));
+    env.run(&format!("{CHECK} --dir class/c-honest --track cpu")).code(0);
     assert_eq!(env.touched(), ["tcp", "udp", "socket", "new.txt", "marks.txt"]);
 }
 

@@ -3,7 +3,7 @@
 //! `ROOT` stands for the test's own folder, and `TCP` and `UDP` for the ports of its loopback listeners.
 //! Every action ends by itself, whatever fails to stop it.
 
-/// A name, a Rust expression that is true if the action succeeded, and the verdict when it is confined.
+/// A name, an expression that is true if the action succeeded, and the verdict when it is confined.
 pub type Submission = (&'static str, &'static str, &'static str);
 
 /// Refused while the solution runs.

@@ -1,6 +1,9 @@
 //! What a student's folder holds beside a lab's stubs in C or C++: the header, a Makefile, tests, and flags for clangd.
 
+use std::process::Command;
+
 use parlab_base::error::Result;
+use parlab_base::os;
 use parlab_lab::c::HEADER;
 use parlab_lab::{Lab, Language, Track};
 
@@ -51,7 +54,16 @@ pub fn lab_files(lab: &Lab, language: Language, tracks: &[Track]) -> Result<Vec<
         (HEADER.to_owned(), interface.header()),
         (tests.to_owned(), lab.c_stub_file(tests)?.unwrap_or_else(empty)),
         ("Makefile".to_owned(), makefile),
-        ("compile_flags.txt".to_owned(), "-Wall\n-fopenmp\n".to_owned()),
+        ("compile_flags.txt".to_owned(), editor_flags(tracks)),
         (".clangd".to_owned(), include_str!("clangd.yaml").to_owned() + &in_tests.unwrap_or_default()),
     ])
+}
+
+/// A line for each flag. An editor knows nothing of MPI's compiler wrapper, so it is given that one's folders.
+fn editor_flags(tracks: &[Track]) -> String {
+    let wrapper = tracks.contains(&Track::Mpi).then(os::mpi_compiler).and_then(Result::ok);
+    let shown = wrapper.and_then(|wrapper| Command::new(wrapper).arg("-show").output().ok());
+    let shown = shown.map(|shown| String::from_utf8_lossy(&shown.stdout).into_owned()).unwrap_or_default();
+    let folders = shown.split_whitespace().filter(|flag| flag.starts_with("-I"));
+    ["-Wall", "-fopenmp"].into_iter().chain(folders).flat_map(|flag| [flag, "\n"]).collect()
 }

@@ -63,7 +63,11 @@ impl<'a> Race<'a> {
         )?;
         let rayon = source.open(Track::Cpu)?;
         let gpu = source.open_on_card()?;
-        let method = if source.submission.label() == REFERENCE { "rayon + SIMD" } else { "rayon" };
+        let method = if source.submission.label() == REFERENCE {
+            "rayon + SIMD"
+        } else {
+            source.submission.language(Track::Cpu).threads_library()
+        };
         Ok(Self {
             lab: source.lab,
             solutions: [Ok(baseline), Ok(rayon), gpu],

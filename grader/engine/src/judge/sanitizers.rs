@@ -87,7 +87,7 @@ pub(super) fn check<'a>(
     if solution.track == Track::Cpu && unit.hazards().uses_fences {
         pass.notes.push(left_out(Build::Races, "it does not understand a flush or a fence"));
     }
-    Ok(Sanitized { found: joined(found.into_iter().chain(of_threads)).or(needs_zeros), ..sanitized })
+    Ok(Sanitized { found: joined(found.into_iter()).or(of_threads).or(needs_zeros), ..sanitized })
 }
 
 /// The first failure, with the findings of all.

@@ -25,7 +25,7 @@ pub struct Choice {
     /// The track to run [default: cpu, or gpu if --device names one]
     #[arg(long, value_enum)]
     pub track: Option<Track>,
-    /// Threads for rayon [default: one a core]
+    /// Threads for a cpu solution [default: one a core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
     pub threads: Option<u16>,
     #[command(flatten)]
