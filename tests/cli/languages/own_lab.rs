@@ -15,7 +15,7 @@ function = "differences"
 size = { count = "n", unit = "values" }
 work = { count = "n", unit = "values" }
 parameters = [
-    { name = "x", type = "i32", shape = ["n"], range = [-1000, 1000] },
+    { name = "x", type = "i32", shape = ["n"], values = "uniform(-1000, 1000)" },
     { name = "y", type = "i32", shape = ["n"], role = "out" },
 ]
 "#;

@@ -43,7 +43,7 @@ fn the_parallel_part_is_earned_by_openmp_and_not_by_the_same_code_without_it() {
             reducing("cpu.c", "", body).run("grade reduce --dir . --track cpu --correctness-only --json");
         let parts = ran.track()["score"]["parts"].as_array().unwrap().clone();
         let part = parts.into_iter().find(|part| part["name"] == "parallel").unwrap();
-        part["points"].as_f64().unwrap()
+        part["earned"].as_f64().unwrap()
     };
     assert!(points(RIGHT) > 0.0);
     assert_eq!(points(&RIGHT.replace("#pragma", "//")), 0.0);
@@ -64,7 +64,7 @@ fn diverge_names_fused_multiply_add_between_openmp_and_cuda() {
             for (int k = 0; k < 3; k++) a[k] += mass[j] / (r2 * sqrt(r2)) * d[k];
         }
         for (int k = 0; k < 3; k++) velocity[3 * i + k] += a[k] * dt;";
-    let drift = "for (int i = threadIdx.x; i < 3 * n; i += blockDim.x) position[i] += velocity[i] * dt;";
+    let drift = "for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < 3 * n; i += blockDim.x * gridDim.x)\n position[i] += velocity[i] * dt;";
     sandbox.edit("nbody/gpu.cu", "// TODO", pull).edit("nbody/gpu.cu", "// TODO", drift);
     let said = sandbox.run("diverge nbody --dir . --precision f64 --steps 20").code(0).stdout_text();
     assert!(said.contains("The cause: fused multiply-add."), "{said}");
@@ -73,7 +73,7 @@ fn diverge_names_fused_multiply_add_between_openmp_and_cuda() {
 #[test]
 fn a_bundle_carries_the_sanitizers_builds() {
     let sandbox = reducing("cpu.c", "", &RIGHT.replace(" reduction(+ : sum)", ""));
-    sandbox.run("build reduce --dir . --track cpu -o work.bundle").code(0);
+    sandbox.run("build reduce --dir . -o work.bundle").code(0);
     let mut check = sandbox.command("check --bundle work.bundle --track cpu --json");
     check.env("RUSTC", sandbox.path("absent")).env("PARLAB_CC", "absent");
     assert_eq!(check.assert().code(1).outcome(), "wrong: missing-reduction");
