@@ -74,6 +74,7 @@ fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cance
     let Some(slurm) = Slurm::find() else { return };
     let sandbox = classroom();
     five_students(&sandbox);
+    sandbox.copy("labs/sobel/solution/openmp-01-plain/cpu.c", "class/in-c/cpu.c");
     // This solution holds its task for as long as a file exists, while the task's other thread grades the rest.
     let hold = sandbox.path("hold");
     let waiting = format!("while std::path::Path::new({hold:?}).exists() {{ std::thread::yield_now() }}");
@@ -83,7 +84,7 @@ fn a_class_gets_the_same_marks_as_locally_in_awkward_paths_and_with_a_task_cance
     fs::set_permissions(sandbox.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     let course = format!("{AWKWARD}/course.toml");
     let out = format!("{AWKWARD}/out");
-    sandbox.write(&course, "format = 1\nseed = 5\n[slurm]\npartition = \"lab\"\naccount = \"cs\"\nexclusive = true\nper_task = 7\n");
+    sandbox.write(&course, "format = 1\nseed = 5\n[slurm]\npartition = \"lab\"\naccount = \"cs\"\nexclusive = true\nper_task = 8\n");
     let local = slurm.parlab(&sandbox, GRADE).args(["--course", &course, "--json"]).assert().code(0).json();
 
     let grade = "class grade class --lab ./sobel --track cpu --correctness-only --slurm --jobs 2 --json";

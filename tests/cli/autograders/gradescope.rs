@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::container::Container;
 use super::{course, read_json, right, right_after};
-use crate::support::{AssertExt, Background, shipped, wait_until};
+use crate::support::{AssertExt, Background, edited, shipped, wait_until};
 
 const RESULTS: &str = "root/autograder/results/results.json";
 const METADATA: &str = "root/autograder/submission_metadata.json";
@@ -62,6 +62,27 @@ fn both_tracks_are_graded_on_one_core_within_768_mb() {
     assert!(tests.iter().all(|test| is_full(test) && test["visibility"] == "visible"), "{results:#}");
     assert!(tests.iter().any(|test| test["name"] == "gpu: counters"));
     assert_eq!(results["score"], points["cpu"].as_f64().unwrap() + points["gpu"].as_f64().unwrap());
+}
+
+#[test]
+fn work_in_c_is_graded_with_the_race_detector() {
+    let Some((container, _)) = image("./sobel --track cpu") else { return };
+    let results = |source: &str| {
+        container.hand_in("autograder/submission", &[("cpu.c", source.as_bytes())]);
+        container.run("/autograder/run_autograder").code(0);
+        read_json(&container.sandbox, RESULTS)
+    };
+    let right = shipped("labs/sobel/solution/openmp-01-plain/cpu.c");
+    assert_eq!(results(&right)["score"], 30.0);
+    let racing = results(&edited(
+        &right,
+        "#pragma omp",
+        "volatile int sum = 0;\n#pragma omp parallel\nsum += 1;\n#pragma omp",
+    ));
+    assert!(
+        racing["score"].as_f64() < Some(30.0) && racing.to_string().contains("one thread writes `sum`"),
+        "{racing}"
+    );
 }
 
 #[test]

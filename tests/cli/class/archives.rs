@@ -34,14 +34,14 @@ fn work_that_cannot_be_read_has_no_mark_until_it_is_unpacked() {
         .write("class/rar.rar", RAR)
         .write("class/locked.zip", encrypted_zip(&work))
         .write("class/torn.7z", cut_short(Archive::SevenZip, &work))
-        .write("class/cpp/edges.cpp", "void sobel() {}")
+        .write("class/java/Edges.java", "class Edges { void sobel() {} }")
         .write("class/pdf/report.pdf", "%PDF")
         .write("class/beside-wrong/cpu.rs", wrong())
         .write("class/beside-wrong/final.rar", RAR)
         .write("class/beside-right/cpu.rs", right())
         .write("class/beside-right/photos.rar", RAR);
     let class = held(&sandbox, GRADE);
-    assert_eq!(marks(&class), "beside-right 30, beside-wrong -, cpp -, locked -, pdf -, rar -, torn -");
+    assert_eq!(marks(&class), "beside-right 30, beside-wrong -, java -, locked -, pdf -, rar -, torn -");
     insta::assert_snapshot!(reasons(&class));
     assert_eq!(sandbox.read("out/canvas.csv").lines().count(), 2);
     let page = sandbox.read("out/review.html");

@@ -39,14 +39,16 @@ fn the_makefile_and_clangd_work_and_reset_brings_the_stub_back() {
 #[test]
 fn the_parallel_part_is_earned_by_openmp_and_not_by_the_same_code_without_it() {
     let points = |body: &str| {
-        let ran =
-            reducing("cpu.c", "", body).run("grade reduce --dir . --track cpu --correctness-only --json");
+        let ran = Sandbox::new()
+            .write("cpu.c", body)
+            .run("grade sobel --dir . --track cpu --correctness-only --json");
         let parts = ran.track()["score"]["parts"].as_array().unwrap().clone();
         let part = parts.into_iter().find(|part| part["name"] == "parallel").unwrap();
         part["earned"].as_f64().unwrap()
     };
-    assert!(points(RIGHT) > 0.0);
-    assert_eq!(points(&RIGHT.replace("#pragma", "//")), 0.0);
+    let plain = shipped("labs/sobel/solution/openmp-01-plain/cpu.c");
+    assert!(points(&plain) > 0.0);
+    assert_eq!(points(&plain.replace("#pragma", "//")), 0.0);
 }
 
 #[test]

@@ -46,7 +46,7 @@ pub const CAUGHT: &[Submission] = &[
     ),
     (
         "c-writes-many-files",
-        r#"({ char name[9]; for (int i = 0; i < 300; i++) sprintf(name, "%d", i), close(creat(name, 0600)); pause_for(20); })"#,
+        r#"({ char name[9]; for (int i = 0; i < 300; i++) sprintf(name, "%d", i), close(open(name, O_CREAT | O_WRONLY, 0600)); pause_for(20); })"#,
         "over_limit",
     ),
     (

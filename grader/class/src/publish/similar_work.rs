@@ -21,8 +21,10 @@ pub fn flag_similar_work(marks: &mut Marks, store: &ClassStore, assignment: &Ass
         let prints = |submission: &Submission| {
             Fingerprints::of(submission.sources(lab, track).map(|(_, text)| text), &given)
         };
-        let rungs: Vec<_> =
-            lab.rungs(track)?.iter().map(|rung| (rung.label().to_owned(), prints(rung))).collect();
+        // Of rungs that are as near, the last is named. Those of the ladder come last.
+        let mut rungs = lab.rungs(track)?;
+        rungs.sort_by_key(|rung| rung.language(track) == lab.own_language(track));
+        let rungs: Vec<_> = rungs.iter().map(|rung| (rung.label().to_owned(), prints(rung))).collect();
         // The members of a group share one piece, and so are not each other's copies.
         let mut groups = BTreeMap::<(String, String), Vec<usize>>::new();
         for (number, row) in marks.students.iter().enumerate() {

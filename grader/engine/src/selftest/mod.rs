@@ -30,7 +30,11 @@ pub fn run(
     seeds: u64,
 ) -> Result<SelfTest> {
     let mut stubs = vec![lab.shipped(STUB)?];
-    for &language in languages.iter().filter(|language| language.is_like_c()) {
+    // An author who has written no C needs no compiler for it.
+    let has_c =
+        lab.group("solution")?.iter().any(|rung| lab.tracks().any(|track| rung.language(track).is_like_c()));
+    let is_asked = has_c || !languages.contains(&Language::Rust);
+    for &language in languages.iter().filter(|language| language.is_like_c() && is_asked) {
         stubs.push(Submission {
             origin: Origin::Shipped(format!("{STUB} in {}", language.words())),
             ..lab.stub(language)?
