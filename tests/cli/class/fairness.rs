@@ -61,14 +61,14 @@ fn those_who_pass_are_timed_beside_the_reference_and_ranked_without_names() {
         "timed runs are checked too"
     );
     let timed = record(&sandbox, &class, "lovelace");
-    let measured = timed["report"]["timing"]["measurements"].as_array().unwrap();
+    let timing = &timed["report"]["timing"];
     for name in ["solution", "reference", "01-plain", "baseline"] {
-        assert!(
-            measured
-                .iter()
-                .any(|one| one["solution"] == name && one["samples"].as_array().unwrap().len() >= 3),
-            "{name}"
-        );
+        // How many samples the others get depends on how long they take.
+        let decides_points = name == "solution" || timing["par"] == name || timing["plain"] == name;
+        let fewest = if decides_points { 3 } else { 1 };
+        let own = timing["measurements"].as_array().unwrap().iter().filter(|one| one["solution"] == name);
+        let mut scored = own.filter(|one| one["input"] == timing["scored_input"]);
+        assert!(scored.any(|one| one["samples"].as_array().unwrap().len() >= fewest), "{name}");
     }
     let page = sandbox.read("out/class.html");
     let pseudonym = student(&class, "lovelace")["pseudonym"].as_str().unwrap();
