@@ -9,7 +9,7 @@ use crate::unit::{Built, Unit};
 #[derive(Debug)]
 pub enum Builder {
     Local(Box<Compilers>),
-    Bundle(Bundle),
+    Bundle(Box<Bundle>),
 }
 
 impl From<Compilers> for Builder {

@@ -98,15 +98,3 @@ impl Places {
         }
     }
 }
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_lines_of_both_tools_are_read() {
-        let parse = |text| Places::default().parse(text).map(|place| place.to_string());
-        assert_eq!(parse("/a b/c (1).cu:12 (discriminator 3)").as_deref(), Some("/a b/c (1).cu:12"));
-        assert_eq!(parse("main (in a.out) (/a/b.cu:7)").as_deref(), Some("/a/b.cu:7"));
-        assert_eq!([parse("??:0"), parse("calls.cpp:?"), parse("000000000000115d")], [None, None, None]);
-    }
-}

@@ -61,7 +61,7 @@ impl Context {
     pub fn open(kit: Kit, bundle: Option<&Path>, offline: bool, device: DeviceChoice) -> Result<Self> {
         let cache = os::cache_folder();
         let builder = match bundle {
-            Some(path) => Builder::Bundle(Bundle::open(path, &cache, kit.catalog, kit.embedded)?),
+            Some(path) => Builder::Bundle(Bundle::open(path, &cache, kit.catalog, kit.embedded)?.into()),
             None => Compilers::new(&cache, kit.embedded, offline, "native").into(),
         };
         Ok(Self::new(kit, cache, offline, builder, device))

@@ -20,6 +20,7 @@ mod submission;
 mod technique;
 pub mod template;
 mod track;
+mod track_files;
 pub mod upload;
 mod validate;
 mod wording;

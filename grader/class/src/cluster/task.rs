@@ -101,7 +101,7 @@ impl Task {
             ));
         }
         let mut context =
-            Context::new(kit, cache, settings.offline, Builder::Bundle(bundle), settings.device);
+            Context::new(kit, cache, settings.offline, Builder::Bundle(bundle.into()), settings.device);
         context.confine(
             &settings.secrets.iter().map(PathBuf::as_path).collect::<Vec<_>>(),
             settings.unconfined,

@@ -33,9 +33,11 @@ enum Tool {
     Cuda(SolutionCompiler),
 }
 
+type Slot<T> = Arc<OnceLock<Result<Arc<T>>>>;
+
 /// Values that are worked out once each, while others may be worked out beside them.
 #[derive(Debug)]
-struct Once<T>(Mutex<HashMap<String, Arc<OnceLock<Result<Arc<T>>>>>>);
+struct Once<T>(Mutex<HashMap<String, Slot<T>>>);
 
 impl<T> Default for Once<T> {
     fn default() -> Self {

@@ -1,6 +1,7 @@
 //! C, C++ and CUDA C++: the `main` that calls a solution, its compilers and sanitizers, and what they say.
 
 mod build;
+mod finding;
 pub(crate) mod folder;
 mod glue;
 mod harness;
@@ -17,8 +18,8 @@ use parlab_report::Build;
 use crate::rust::linked::elf_names;
 use crate::unit::{Hazards, Unit};
 pub(crate) use build::Compilers;
+pub(crate) use finding::finding;
 pub(crate) use glue::source_key;
-pub(crate) use reports::finding;
 pub use toolchain::c_compiler;
 
 /// With one of these, threads can be ordered in a way that the race detector does not see.

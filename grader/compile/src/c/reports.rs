@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use parlab_base::lines::{LineTable, SourceLine};
-use parlab_cuda::{Finding, FindingKind};
+use parlab_cuda::FindingKind;
 use parlab_lab::c::{Interface, Slot};
 use parlab_report::Diagnosis;
 
-use super::{memory_errors, races};
 use crate::cache::PROGRAM;
 use crate::unit::Unit;
 
@@ -36,28 +35,7 @@ pub struct Reading<'a> {
     pub other: Option<&'a SourceLine>,
 }
 
-pub fn finding(unit: &Unit, program: &Path, last_words: &str) -> Option<(Finding, Diagnosis)> {
-    let starts = ["WARNING: ThreadSanitizer: ", "ERROR: AddressSanitizer: ", ": runtime error: "];
-    let (which, at) = starts
-        .iter()
-        .enumerate()
-        .find_map(|(which, start)| Some((which, last_words.find(start)? + start.len())))?;
-    let text = &last_words[at..];
-    let report = Report { text, stacks: stacks(text, unit, program), unit };
-    let reading = [races::read, memory_errors::read, memory_errors::read_undefined][which](&report)?;
-
-    let mut finding = Finding::new(reading.kind, reading.variable.as_deref(), reading.message);
-    finding.file = reading
-        .place
-        .map_or_else(|| unit.language.main_file(unit.track), |place| place.file_name().to_owned());
-    finding.line = reading.place.map(|place| place.line);
-    if let Some(other) = reading.other {
-        finding.set_other(other.file_name().to_owned(), other.line);
-    }
-    Some((finding, reading.diagnosis))
-}
-
-fn stacks<'a>(text: &'a str, unit: &Unit, program: &Path) -> Vec<Stack<'a>> {
+pub fn stacks<'a>(text: &'a str, unit: &Unit, program: &Path) -> Vec<Stack<'a>> {
     let table = LineTable::open(program);
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let own_line = |frame: &str| {

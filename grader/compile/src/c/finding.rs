@@ -1,0 +1,31 @@
+//! Turns the last words of a sanitized program into a finding.
+
+use std::path::Path;
+
+use parlab_cuda::Finding;
+use parlab_report::Diagnosis;
+
+use super::reports::{Report, stacks};
+use super::{memory_errors, races};
+use crate::unit::Unit;
+
+pub fn finding(unit: &Unit, program: &Path, last_words: &str) -> Option<(Finding, Diagnosis)> {
+    let starts = ["WARNING: ThreadSanitizer: ", "ERROR: AddressSanitizer: ", ": runtime error: "];
+    let (which, at) = starts
+        .iter()
+        .enumerate()
+        .find_map(|(which, start)| Some((which, last_words.find(start)? + start.len())))?;
+    let text = &last_words[at..];
+    let report = Report { text, stacks: stacks(text, unit, program), unit };
+    let reading = [races::read, memory_errors::read, memory_errors::read_undefined][which](&report)?;
+
+    let mut finding = Finding::new(reading.kind, reading.variable.as_deref(), reading.message);
+    finding.file = reading
+        .place
+        .map_or_else(|| unit.language.main_file(unit.track), |place| place.file_name().to_owned());
+    finding.line = reading.place.map(|place| place.line);
+    if let Some(other) = reading.other {
+        finding.set_other(other.file_name().to_owned(), other.line);
+    }
+    Some((finding, reading.diagnosis))
+}
