@@ -13,7 +13,7 @@ from pathlib import Path
 ROWS = [
     ["reference"],
     ["api", "sim"],
-    ["base"],
+    ["base", "estimate"],
     ["cuda", "sandbox", "lab"],
     ["report", "cudart"],
     ["compile", "runner", "render"],

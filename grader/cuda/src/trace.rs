@@ -6,7 +6,7 @@ use std::time::Duration;
 use parlab_sim::{Counters, Finding, FindingKind, LineProfile, Outcome, WarpSample};
 use serde::{Deserialize, Serialize};
 
-use crate::{Kernel, LaunchShape, StreamId};
+use crate::{Estimate, Kernel, LaunchShape, StreamId};
 
 /// Everything that a device did since its trace was last taken.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,6 +38,12 @@ pub struct Trace {
     /// The hash of each upload, in a run whose launches were left out.
     #[serde(default)]
     pub upload_hashes: Vec<String>,
+    /// From a simulator that keeps a card's time: that time, or why there is none.
+    #[serde(default)]
+    pub estimate: Option<Result<Estimate, String>>,
+    /// Whether that simulator ran only a sample of a launch, so that results are missing and counters are one block's.
+    #[serde(default)]
+    pub is_sampled: bool,
 }
 
 impl Trace {

@@ -6,6 +6,7 @@ pub mod bench;
 mod cases;
 mod context;
 pub mod diverge;
+pub mod estimate;
 pub mod grade;
 pub mod handout;
 pub mod hint;

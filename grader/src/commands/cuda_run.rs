@@ -31,6 +31,7 @@ Example:
 pub enum Cuda {
     Exec(Box<super::cuda_exec::Exec>),
     Run(Box<Run>),
+    Measure(super::cuda_measure::Measure),
 }
 
 /// Launch a kernel once: find its faults and count its memory traffic on the simulator, or time it on a card
@@ -85,6 +86,7 @@ impl Cuda {
         match self {
             Self::Exec(command) => command.run(),
             Self::Run(command) => command.run(),
+            Self::Measure(command) => command.run(),
         }
     }
 }
@@ -107,6 +109,7 @@ impl Run {
             toolchain: gpus.toolchain.clone(),
             simulator: None,
             check_all: self.options.check_all,
+            estimated_card: None,
             ordinal: 0,
             source,
             kernel: self.kernel.clone(),

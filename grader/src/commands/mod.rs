@@ -6,6 +6,7 @@ mod check;
 mod class;
 mod completions;
 mod cuda_exec;
+mod cuda_measure;
 mod cuda_options;
 mod cuda_run;
 mod demo;

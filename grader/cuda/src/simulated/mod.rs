@@ -1,5 +1,6 @@
 //! The simulator as a [`Device`].
 
+mod estimating;
 mod observed;
 
 use std::rc::Rc;
@@ -65,7 +66,18 @@ impl Simulated {
         mode: SimulatorMode,
         instruction_budget: u64,
     ) -> Result<Box<dyn Device>> {
-        let backend = Self {
+        let info = Self::info();
+        let target = Target::for_capability(info.capability);
+        Ok(Box::new(Checked::new(
+            Self::new(mode, instruction_budget),
+            info,
+            Compiler::load(toolchain)?,
+            target,
+        )))
+    }
+
+    fn new(mode: SimulatorMode, instruction_budget: u64) -> Self {
+        Self {
             machine: Machine::default(),
             options: sim::Options {
                 checks: mode.checks(),
@@ -81,10 +93,7 @@ impl Simulated {
             kernels: Vec::new(),
             streams: vec![sim::Stream::DEFAULT],
             observed: Observed::default(),
-        };
-        let info = Self::info();
-        let target = Target::for_capability(info.capability);
-        Ok(Box::new(Checked::new(backend, info, Compiler::load(toolchain)?, target)))
+        }
     }
 
     /// The card that the simulator stands in for.
@@ -199,10 +208,7 @@ impl Backend for Simulated {
 
     fn launch(&mut self, stream: StreamId, kernel: usize, shape: &LaunchShape, values: &[u64]) -> Result<()> {
         let (module, kernel) = &self.kernels[kernel];
-        let pairs = kernel.parameters.iter().zip(values);
-        let args: Vec<_> =
-            pairs.map(|(parameter, value)| value.to_le_bytes()[..parameter.bytes].to_vec()).collect();
-        let names: Vec<_> = kernel.parameters.iter().map(|parameter| parameter.name.clone()).collect();
+        let (args, names) = arguments(kernel, values);
         let launch = sim::Launch {
             kernel: &kernel.symbol,
             grid: shape.grid,
@@ -239,6 +245,14 @@ impl Backend for Simulated {
     fn finish_trace(&mut self, trace: &mut Trace) {
         std::mem::take(&mut self.observed).move_into(trace);
     }
+}
+
+/// The bytes and the names of a launch's arguments.
+fn arguments(kernel: &Kernel, values: &[u64]) -> (Vec<Vec<u8>>, Vec<String>) {
+    let pairs = kernel.parameters.iter().zip(values);
+    pairs
+        .map(|(parameter, value)| (value.to_le_bytes()[..parameter.bytes].to_vec(), parameter.name.clone()))
+        .unzip()
 }
 
 /// Without `ptxas` to count static shared memory and refuse too much, the simulator's count does both.

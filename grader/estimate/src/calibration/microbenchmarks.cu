@@ -38,6 +38,8 @@ INSTRUCTION(logic, unsigned, asm volatile("shf.l.wrap.b32 %0, %0, %1, %1;" : "+r
 INSTRUCTION(multiply, unsigned, asm volatile("mad.lo.u32 %0, %0, %0, %1;" : "+r"(x) : "r"(y)))
 INSTRUCTION(special, float, asm volatile("ex2.approx.ftz.f32 %0, %0;" : "+f"(x)))
 INSTRUCTION(shuffle, unsigned, x = __shfl_sync(~0u, x, y))
+__constant__ unsigned table[128];
+INSTRUCTION(constant, unsigned, x = *(unsigned*)((char*)table + x - y + 4 * k) + y)
 INSTRUCTION(barrier, unsigned, __syncthreads())
 
 // A round is one multiply-add and one jump.
@@ -48,26 +50,17 @@ __global__ void jumps(unsigned* data, unsigned rounds) {
     if (x == 12345) data[0] = 0;
 }
 
-// A round is 16 loads from shared memory, with `stride` words between lanes, and `work` multiply-adds for each.
-template <typename T, int WORK>
-__device__ void from_shared(unsigned* data, unsigned rounds, unsigned stride) {
-    __shared__ T words[2048];
-    for (int i = threadIdx.x; i < 2048; i += blockDim.x) words[i] = ((T*)data)[i];
+// A round is 16 loads from shared memory, with `stride` words between lanes.
+__global__ void shared_loads(unsigned* data, unsigned rounds, unsigned stride) {
+    __shared__ unsigned words[2048];
+    for (int i = threadIdx.x; i < 2048; i += blockDim.x) words[i] = data[i];
     __syncthreads();
-    float sums[4] = {};
+    unsigned sum = 0;
 #pragma unroll 1
-    for (unsigned r = 0; r < rounds; r++) {
-        T* first = words + ((threadIdx.x % 32 * stride + r * 32) & 1023);
-#pragma unroll
-        for (int k = 0; k < 16; k++) {
-            T value = first[k * 32];
-            for (int part = 0; part < sizeof(T) / 4; part++)
-                for (int w = 0; w < WORK; w++) sums[(k + w) % 4] = sums[(k + w) % 4] * 0.5f + ((float*)&value)[part];
-        }
-    }
-    if (sums[0] + sums[1] + sums[2] + sums[3] == 12345) data[0] = 0;
+    for (unsigned r = 0; r < rounds; r++)
+        for (int k = 0; k < 16; k++) sum += words[((threadIdx.x % 32 * stride + r * 32) & 1023) + k * 32];
+    if (sum == 12345) data[0] = 0;
 }
-__global__ void shared_loads(unsigned* data, unsigned rounds, unsigned stride) { from_shared<float, 1>(data, rounds, stride); }
 
 __global__ void shared_chase(unsigned* data, unsigned rounds) {
     __shared__ unsigned words[32];
@@ -79,22 +72,16 @@ __global__ void shared_chase(unsigned* data, unsigned rounds) {
     if (at) data[0] = 0;
 }
 
-// A round is 16 loads that the first-level cache holds, with `stride` elements between lanes.
-template <typename T>
-__device__ void from_cache(unsigned* data, unsigned rounds, unsigned stride) {
+// The same from the first-level cache.
+__global__ void cached_loads(unsigned* data, unsigned rounds, unsigned stride) {
     float sum = 0;
 #pragma unroll 1
     for (unsigned r = 0; r < rounds; r++) {
-        T* first = (T*)data + threadIdx.x % 32 * stride + r % 2 * 32;
-#pragma unroll
-        for (int k = 0; k < 16; k++) {
-            T value = first[k * 32];
-            for (int part = 0; part < sizeof(T) / 4; part++) sum += ((float*)&value)[part];
-        }
+        float* first = (float*)data + threadIdx.x % 32 * stride + r % 2 * 32;
+        for (int k = 0; k < 16; k++) sum += first[k * 32];
     }
     if (sum == 12345) data[0] = 0;
 }
-__global__ void cached_loads(unsigned* data, unsigned rounds, unsigned stride) { from_cache<float>(data, rounds, stride); }
 
 // Each load's address waits for the load before, and for three instructions.
 __global__ void chase(unsigned* data, unsigned rounds, unsigned words, unsigned step) {
@@ -122,6 +109,21 @@ __global__ void read_wide(unsigned* data, unsigned passes, unsigned count, unsig
 __global__ void read_words(unsigned* data, unsigned passes, unsigned count, unsigned stride) { stream_in<float, 8>(data, passes, count, stride); }
 __global__ void read_singly(unsigned* data, unsigned passes, unsigned count, unsigned stride) { stream_in<float4, 1>(data, passes, count, stride); }
 
+// A round waits for LOADS lines that lie far apart among the first `words`.
+template <int LOADS>
+__device__ void far_apart(unsigned* data, unsigned rounds, unsigned words) {
+    unsigned at = THREAD;
+#pragma unroll 1
+    for (unsigned r = 0; r < rounds; r++) {
+        unsigned sum = 0;
+        for (int k = 0; k < LOADS; k++) sum += __ldcg(data + ((at + k * 33000032u) & (words - 1)));
+        at += sum + (THREADS | 32);
+    }
+    if (at == 1u << 31) data[0] = 0;
+}
+__global__ void one_load(unsigned* data, unsigned rounds, unsigned words) { far_apart<1>(data, rounds, words); }
+__global__ void eight_loads(unsigned* data, unsigned rounds, unsigned words) { far_apart<8>(data, rounds, words); }
+
 template <typename T>
 __device__ void stream_out(unsigned* data, unsigned passes, unsigned count, unsigned stride) {
     for (unsigned pass = 0; pass < passes; pass++)
@@ -148,5 +150,4 @@ AT_RANDOM(random_reads, data, sum += *word)
 AT_RANDOM(random_writes, data, *word = 0)
 AT_RANDOM(random_adds, data, atomicAdd(word, one - 1))
 AT_RANDOM(random_float_adds, data, atomicAdd((float*)word, 0.0f))
-AT_RANDOM(shared_adds, own, atomicAdd(word, one))
 AT_RANDOM(shared_float_adds, own, atomicAdd((float*)word, 1.0f))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use parlab_base::{files, hash};
 use parlab_cuda::{
-    Arg, BufferId, Card, Device, DeviceError, Diagnostic, Fault, Kernel, LaunchShape, Simulated,
+    Arg, BufferId, Card, CardModel, Device, DeviceError, Diagnostic, Fault, Kernel, LaunchShape, Simulated,
     SimulatorMode, Source, StreamId, Toolchain, Trace,
 };
 use parlab_report::launch::BufferAfter;
@@ -23,6 +23,8 @@ pub struct Launch {
     pub simulator: Option<SimulatorMode>,
     /// Whether the simulator checks every block, even of a large launch.
     pub check_all: bool,
+    /// The card whose time the simulator estimates. It then runs only a sample of a large launch.
+    pub estimated_card: Option<CardModel>,
     /// The card's number.
     pub ordinal: u32,
     pub source: Source,
@@ -57,7 +59,10 @@ impl Launch {
 
     fn open(&self) -> parlab_cuda::Result<Box<dyn Device>> {
         match self.simulator {
-            Some(mode) => Simulated::open(&self.toolchain, mode),
+            Some(mode) => match &self.estimated_card {
+                Some(card) => Simulated::open_estimating(&self.toolchain, mode, card),
+                None => Simulated::open(&self.toolchain, mode),
+            },
             None => Card::open(&self.toolchain, self.ordinal)
                 .map_err(|error| DeviceError::Machine(error.to_string())),
         }

@@ -23,6 +23,8 @@ pub enum DeviceTask {
     TestCard { toolchain: Toolchain, ordinal: Option<u32>, policy: Option<Box<Policy>> },
     /// Launch one kernel, and exit. Answered with a `LaunchResult`.
     Launch(Box<Launch>),
+    /// Run the microbenchmarks for estimates, and exit. Answered with a `parlab_cuda::Result<MeasuredCard>`.
+    MeasureCard { toolchain: Toolchain, ordinal: u32, name: String },
     /// Open a device for a solution. Answered with an [`Opened`].
     Serve { spec: DeviceSpec, kernels: Kernels, policy: Option<Box<Policy>> },
 }

@@ -7,6 +7,7 @@ pub mod health;
 pub mod launch;
 pub mod lease;
 pub mod lock;
+mod measure;
 pub(crate) mod messages;
 pub(crate) mod process;
 pub mod queries;

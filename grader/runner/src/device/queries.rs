@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use parlab_cuda::{Card, OpenError, Toolchain};
+use parlab_cuda::{Card, MeasuredCard, OpenError, Toolchain};
 use parlab_report::Verdict;
 use parlab_sandbox::{Ended, OutputPipe, Sandbox};
 use serde::de::DeserializeOwned;
@@ -51,6 +51,18 @@ pub fn test_device(
         Verdict::TimedOut => Err(CardFault::Hangs(time_limit)),
         _ => Err(CardFault::Fails(failure.message.trim_end_matches([':', ' ']).to_owned())),
     })
+}
+
+/// Runs the microbenchmarks for estimates on a card.
+pub fn measure_card(
+    toolchain: &Toolchain,
+    ordinal: u32,
+    name: &str,
+    time_limit: Duration,
+) -> Outcome<MeasuredCard> {
+    let task = DeviceTask::MeasureCard { toolchain: toolchain.clone(), ordinal, name: name.to_owned() };
+    ask::<parlab_cuda::Result<_>>(None, &task, time_limit)?
+        .map_err(|error| Failure::on_device(error, None, &[]))
 }
 
 /// Launches one kernel, outside any lab.

@@ -3,7 +3,7 @@
 use parlab_api::wire::POOL_BYTES;
 use parlab_base::error::{Error, Result};
 use parlab_base::os;
-use parlab_cuda::{Compiler, SimulatorMode, Toolchain};
+use parlab_cuda::{CardModel, Compiler, SimulatorMode, Toolchain};
 use parlab_sandbox::{DeviceKind, Policy};
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,8 @@ pub struct Target {
     /// `None` for the card.
     pub simulator: Option<SimulatorMode>,
     pub fuse_multiply_add: bool,
+    /// The card whose time the simulator keeps. It then runs only a sample of large launches.
+    pub estimated_card: Option<Box<CardModel>>,
 }
 
 impl Target {
@@ -63,7 +65,8 @@ pub struct DeviceSpec {
 
 impl DeviceSpec {
     pub fn card(name: &str, toolchain: &Toolchain) -> Self {
-        let target = Target { name: name.to_owned(), simulator: None, fuse_multiply_add: true };
+        let target =
+            Target { name: name.to_owned(), simulator: None, fuse_multiply_add: true, estimated_card: None };
         // The arena is a file, so under a cap on those the arrays must keep some of the room.
         let pool_bytes = os::file_size_cap().map_or(POOL_BYTES, |cap| POOL_BYTES.min((cap / 2) >> 20 << 20));
         Self {

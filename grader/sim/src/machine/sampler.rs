@@ -71,6 +71,17 @@ impl Sampler<'_> {
     pub fn record(&self, block: u64, abridgement: Abridgement) -> Result<Recording, Error> {
         let mut setup = self.build.setup(&self.launch, self.global)?;
         setup.give_up_after = Some(abridgement.effort);
-        exec::record(&setup, self.global, &self.watched, block, abridgement)
+        Ok(exec::record(&setup, self.global, &self.watched, block, abridgement)?.0)
+    }
+
+    /// The counters of a block in the middle of the grid, with only the first iterations of its long loops.
+    pub fn count_middle_block(&self) -> Result<Outcome, Error> {
+        let abridgement =
+            Abridgement { iterations: 32, places: 1, ignores_early_exits: true, effort: 1_000_000 };
+        let mut setup = self.build.setup(&self.launch, self.global)?;
+        setup.give_up_after = Some(abridgement.effort);
+        let [width, height, depth] = self.launch.grid.map(u64::from);
+        let block = (depth / 2 * height + height / 2) * width + width / 2;
+        Ok(exec::record(&setup, self.global, &self.watched, block, abridgement)?.1)
     }
 }

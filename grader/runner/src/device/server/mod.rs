@@ -43,6 +43,9 @@ pub fn main() -> io::Result<()> {
         DeviceTask::TestCard { toolchain, ordinal, policy } => {
             return messages::send(&control, &health::run_test(&toolchain, ordinal, policy.as_deref()));
         }
+        DeviceTask::MeasureCard { toolchain, ordinal, name } => {
+            return messages::send(&control, &super::measure::run(&toolchain, ordinal, &name));
+        }
         DeviceTask::Launch(launch) => return messages::send(&control, &launch.run()),
         DeviceTask::Serve { spec, kernels, policy } => (spec, kernels, policy),
     };
@@ -93,9 +96,11 @@ pub fn main() -> io::Result<()> {
 
 fn open(spec: &DeviceSpec) -> Result<Box<dyn Device>, Error> {
     let mut device = match spec.target.simulator {
-        Some(mode) => {
-            Simulated::open(&spec.toolchain, mode).map_err(|error| Error::machine(error.to_string()))?
+        Some(mode) => match &spec.target.estimated_card {
+            Some(card) => Simulated::open_estimating(&spec.toolchain, mode, card),
+            None => Simulated::open(&spec.toolchain, mode),
         }
+        .map_err(|error| Error::machine(error.to_string()))?,
         None => {
             Card::open(&spec.toolchain, spec.ordinal).map_err(|error| Error::machine(error.to_string()))?
         }
