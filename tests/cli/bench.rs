@@ -138,9 +138,11 @@ fn a_lab_that_has_only_doubles_is_timed_in_doubles() {
 }
 
 #[test]
-fn the_simulator_is_never_timed() {
-    let track = Sandbox::new().run("bench sobel --track gpu --seed 1 --json").code(3).track();
-    assert_eq!((&track["verdict"], &track["races"]), (&"skipped".into(), &Value::Array(Vec::new())));
+fn with_no_card_the_times_are_marked_as_estimates() {
+    let track = Sandbox::new().run("bench sobel --track gpu --seed 1 --json").code(0).track();
+    assert_eq!((&track["verdict"], &track["ceilings"]["estimated_card"]), (&"passed".into(), &"h100".into()));
+    let said = Sandbox::new().run("bench sobel --track gpu --seed 1").code(0).stdout_text();
+    insta::assert_snapshot!(said);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, format, hash};
+use parlab_engine::estimate;
 use parlab_engine::grade::{self, Depth};
 use parlab_engine::judge::Conclusion;
 use parlab_engine::sharing::{self, SharingOutcome};
@@ -18,7 +19,7 @@ use parlab_runner::device::lease::Lease;
 use crate::course_file::Course;
 use crate::store::ClassStore;
 use crate::stored_result::{self, StoredResult};
-use crate::{plausibility, rubric};
+use crate::{estimates, plausibility, rubric};
 
 /// The file, among a results folder's private ones, that says that the folder was made with today's rubric.
 const RUBRIC_FILE: &str = "rubric";
@@ -90,7 +91,9 @@ impl Assignment {
         let seed = course.seed.unwrap_or(seed);
         let key = hash::key(&[&lab_key(&lab)?, &course.hidden_key(lab.catalog)?, &seed.to_string()]);
         for track in Vec::from_iter(lab.tracks()) {
-            lab.set_points(track, points(&lab, &course, track));
+            let estimated_card =
+                course.estimated_card.as_ref().filter(|_| track == Track::Gpu).map(estimate::card_key);
+            lab.set_points(track, Points { estimated_card, ..points(&lab, &course, track) });
         }
         let mut hidden = course.hidden_lab(&lab);
         // The lab's own cases have shown what is required.
@@ -190,7 +193,7 @@ impl Assignment {
 
     /// Whether [`Assignment::complete`] has something to add.
     pub fn is_incomplete(&self, result: &StoredResult) -> bool {
-        self.lacks_credit(result) || self.lacks_sharing(result)
+        self.lacks_credit(result) || self.lacks_sharing(result) || estimates::is_lacking(&self.lab, result)
     }
 
     /// Measures what the rubric asks for and `result` lacks. Its times are kept.
@@ -201,6 +204,7 @@ impl Assignment {
         mut result: StoredResult,
     ) -> Result<StoredResult> {
         if !self.lacks_sharing(&result) {
+            let result = self.with_estimate(context, submission, result)?;
             return self.with_credit(context, submission, result, None);
         }
         let (track, build) = (result.report.track, result.report.build.unwrap_or_default());
@@ -211,7 +215,18 @@ impl Assignment {
             SharingOutcome::Failed(_) => return self.check(context, submission, track),
             SharingOutcome::Abandoned(why) => return Err(Error::machine(why)),
         }
-        Ok(result)
+        self.with_estimate(context, submission, result)
+    }
+
+    /// Adds an estimate of its time, if the course gives points for one.
+    pub fn with_estimate(
+        &self,
+        context: &Context,
+        submission: &Submission,
+        result: StoredResult,
+    ) -> Result<StoredResult> {
+        let card = self.course.estimated_card.as_ref();
+        estimates::add(context, &self.lab, card, submission, result, self.seed_for("estimates"))
     }
 
     /// `result` with partial credit for the lab's cases and the hidden ones, if it lacks that. `own` may hold the former.

@@ -10,6 +10,7 @@ use parlab_base::files::{self, Readers};
 use parlab_base::toml_file::{self, TomlError};
 use parlab_base::{format, hash};
 use parlab_cluster::slurm;
+use parlab_cuda::CardModel;
 use parlab_lab::manifest::Case;
 use parlab_lab::{Catalog, Folder, Lab, Language, Track};
 use serde::Deserialize;
@@ -38,6 +39,10 @@ pub struct Course {
     tracks: Option<Spanned<Vec<Track>>>,
     /// Those that work may be written in. Without the key, any may.
     languages: Option<Spanned<Vec<Language>>>,
+    /// The card by whose estimated times the gpu track's speed is judged: a built-in one, or a file.
+    estimate: Option<Spanned<String>>,
+    #[serde(skip)]
+    pub estimated_card: Option<CardModel>,
     pub due: Option<Due>,
     #[serde(default)]
     pub points: RubricChanges,
@@ -179,8 +184,19 @@ impl Course {
     pub fn read(path: &Path, lab: &Lab) -> Result<Self> {
         let text = files::read_text(path)?;
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        let course = Self { folder, ..toml_file::parse(path, &text, FORMAT)? };
+        let mut course = Self { folder, ..toml_file::parse(path, &text, FORMAT)? };
         course.check(lab).map_err(|error| error.in_file(path, &text))?;
+        let open = |name: &Spanned<String>| {
+            let fault = |why: String| TomlError::new(name.span(), why).in_file(path, &text);
+            if !lab.plan(Track::Gpu).is_ok_and(|plan| plan.timing.is_some()) {
+                return Err(fault(format!("{} has no timed gpu track; leave this line out", lab.name)));
+            } else if !parlab_lab::layout::is_plain_file_name(name.get_ref()) {
+                return Err(fault("a card's file must lie beside this one".to_owned()));
+            }
+            parlab_engine::estimate::open_card(name.get_ref(), &course.folder)
+                .map_err(|why| fault(why.message))
+        };
+        course.estimated_card = course.estimate.as_ref().map(open).transpose()?;
         Ok(course)
     }
 
@@ -287,6 +303,7 @@ impl Course {
     /// The files of hidden cases that lie beside the course file, relative to it.
     pub fn hidden_files(&self) -> Vec<PathBuf> {
         let named = self.hidden.iter().filter_map(|case| Some(PathBuf::from(case.file.as_ref()?.get_ref())));
+        let named = named.chain(self.estimate.iter().map(|card| PathBuf::from(card.get_ref())));
         named.filter(|file| self.folder.join(file).is_file()).collect()
     }
 

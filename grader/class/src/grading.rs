@@ -95,6 +95,7 @@ fn lacks_times(assignment: &Assignment, result: &StoredResult) -> bool {
         |timing: &Timing| timing.cores >= timing.fewest_cores() && (is_unreliable() || has_other_par(timing));
     result.deciding_report().verdict == Verdict::Passed
         && !report.simulated
+        && assignment.points(report.track).estimated_card.is_none()
         && report.timing.as_ref().is_none_or(is_outdated)
 }
 

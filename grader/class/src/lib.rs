@@ -16,6 +16,7 @@ pub mod course_file;
 mod decisions;
 mod download_format;
 mod enrolment;
+mod estimates;
 mod evidence;
 mod exports;
 mod grading;

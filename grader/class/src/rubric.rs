@@ -105,6 +105,7 @@ impl RubricChanges {
         let Some(change) = self.0.get(&track).map(Spanned::get_ref) else { return own };
         let either = |changed: Option<Quantity>, own| changed.map_or(own, |amount| amount.0);
         Points {
+            estimated_card: None,
             correct: either(change.correct, own.correct),
             parallel: either(change.parallel, own.parallel),
             speed: either(change.speed, own.speed),
@@ -117,7 +118,7 @@ impl RubricChanges {
     }
 }
 
-/// A share of a core cannot judge speed.
+/// A share of a core cannot judge speed, unless that is estimated.
 pub fn without_speed(points: Points) -> Points {
-    Points { speed: 0.0, ..points }
+    Points { speed: if points.estimated_card.is_some() { points.speed } else { 0.0 }, ..points }
 }

@@ -95,6 +95,7 @@ impl StoredResult {
             message: message.to_owned(),
             counters: None,
             sharing: None,
+            estimate: None,
             ..self.report
         }
     }

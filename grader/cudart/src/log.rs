@@ -17,6 +17,9 @@ pub struct Log {
     pub coverage: Coverage,
     /// Each kernel's counters, with the file whose lines they are for.
     pub profiles: Vec<(String, KernelProfile)>,
+    /// The time that a card would take, or why that is not known.
+    pub estimate: Option<parlab_cuda::Estimate>,
+    pub no_estimate: Option<String>,
     /// What the program needs and the simulator lacks. The program was stopped there.
     pub lacking: Option<String>,
     /// Whether the runtime stopped the program, so that its exit code is not its own.

@@ -35,6 +35,8 @@ pub struct Context {
     pub offline: bool,
     pub builder: Builder,
     pub device: DeviceChoice,
+    /// The card that times are estimated for, where there is none.
+    pub estimated_card: parlab_cuda::CardModel,
     /// `None` while the user runs their own code.
     pub confinement: Option<Confinement>,
     baselines: Baselines,
@@ -50,6 +52,7 @@ impl Context {
             offline,
             builder,
             device,
+            estimated_card: Default::default(),
             confinement: None,
             baselines: Baselines::default(),
             yardsticks: Mutex::default(),

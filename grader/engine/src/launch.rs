@@ -126,7 +126,7 @@ impl Launches {
         };
         self.report.warnings = warnings;
         self.report.kernel = kernel;
-        self.report.buffers = buffers;
+        self.report.buffers = if trace.is_sampled { Vec::new() } else { buffers };
         self.report.printed =
             trace.printed.clone() + if trace.printed_truncated { "\n[the rest is cut off]\n" } else { "" };
         self.add_findings(&trace.findings);
@@ -149,8 +149,13 @@ impl Launches {
                     &self.report.compiler,
                     trace.profiles,
                 );
-                self.report.totals = Some(profile.totals);
-                self.report.profile = Some(profile);
+                self.report.totals = Some(profile.totals).filter(|_| !trace.is_sampled);
+                self.report.profile = Some(Profile { is_of_one_block: trace.is_sampled, ..profile });
+                match trace.estimate.filter(|_| trace.findings.is_empty()) {
+                    Some(Ok(estimate)) => self.report.estimate = Some(estimate),
+                    Some(Err(why)) => self.judge(Verdict::Skipped, &why),
+                    None => {}
+                }
             }
         }
         Ok(())

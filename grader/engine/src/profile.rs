@@ -41,13 +41,31 @@ pub fn run(
         ..Selection::default()
     };
     let checked = grade::track(context, lab, submission, Track::Gpu, &selection, Depth::Check)?;
+    let mut note = None;
     let profile = match context.gpus() {
         Ok(gpus) if checked.verdict == Verdict::Passed => {
             let solution = Solution::require(context, lab, submission, Track::Gpu, &Lease::default())?;
             let trace =
                 grade::profile(&solution, case, seed)?.map_err(|failure| failure.into_error(&lab.name))?;
             let source = submission.kernel().unwrap_or_default();
-            Some(Profile::new(&submission.kernel_file(), source, &gpus.toolchain.to_string(), trace.profiles))
+            let profile =
+                Profile::new(&submission.kernel_file(), source, &gpus.toolchain.to_string(), trace.profiles);
+            let timing = lab.plan(Track::Gpu)?.timing.as_ref();
+            let untimed = || Err(Error::usage("the lab names no input to time this track on"));
+            Some(
+                match timing
+                    .map_or_else(untimed, |plan| crate::estimate::of_solution(context, &solution, plan))
+                {
+                    Ok((estimate, input)) => profile.with_estimate(&estimate, Some(input)),
+                    Err(why) => {
+                        note = Some(format!(
+                            "There is no estimate of its time: {}.",
+                            why.message.trim_end_matches('.')
+                        ));
+                        profile
+                    }
+                },
+            )
         }
         _ => None,
     };
@@ -58,5 +76,6 @@ pub fn run(
         verdict: checked.verdict,
         message: checked.message,
         profile,
+        note,
     })
 }

@@ -62,7 +62,7 @@ impl Clock {
                 (2, on_card(0.0) + over_link(bytes, rates, is_pinned), 1.0, !is_pinned)
             }
         };
-        self.host += host.call_seconds;
+        self.call_driver(card);
         let start = self.end_of(stream).max(self.engines[engine]);
         self.engines[engine] = start + seconds * share;
         self.busy[engine] += seconds;
@@ -70,6 +70,11 @@ impl Clock {
         if host_waits {
             self.host = start + seconds + if engine == 2 { host.wait_seconds } else { 0.0 };
         }
+    }
+
+    /// As for an event. A launch between two events is three such calls.
+    pub fn call_driver(&mut self, card: &CardModel) {
+        self.host += card.host.call_seconds / 3.0;
     }
 
     /// An allocation or a free.

@@ -4,6 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// With this share of the time, memory is about two thirds busy, and hiding its latency would gain little.
+const BUSY_MEMORY: f64 = 0.3;
+
 /// What limits a kernel's speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -86,10 +89,12 @@ pub struct LaunchEstimate {
 
 impl LaunchEstimate {
     pub fn bound_by(&self) -> Limit {
-        self.limits
-            .iter()
-            .max_by(|a, b| a.1.total_cmp(b.1))
-            .map_or(Limit::LaunchOverhead, |(&limit, _)| limit)
+        let on_memory =
+            self.limits.get(&Limit::MemoryBandwidth).map_or(0.0, |seconds| seconds / self.seconds);
+        match self.limits.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(&limit, _)| limit) {
+            Some(Limit::Latency | Limit::TooFewBlocks) if on_memory >= BUSY_MEMORY => Limit::MemoryBandwidth,
+            most => most.unwrap_or(Limit::LaunchOverhead),
+        }
     }
 
     /// Adds another launch of the kernel.

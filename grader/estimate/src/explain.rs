@@ -7,7 +7,7 @@ use parlab_sim::recording::RequestSpace;
 
 use crate::card::CardModel;
 use crate::code::{Code, Kind};
-use crate::demand::{Demand, Resource, SCHEDULERS};
+use crate::demand::{Demand, Resource};
 use crate::estimate::{LaunchEstimate, Limit, LineTime, Remedy, Saving};
 use crate::queueing::Work;
 use crate::replay::Tally;
@@ -61,7 +61,13 @@ impl Analysis<'_> {
             lines: lines.into_iter().map(|(line, seconds)| LineTime { line, seconds }).collect(),
             savings: self.savings(&line_of),
             blocks: work.blocks as u64,
-            instructions: work.demand[Resource::Issue] * SCHEDULERS * work.blocks,
+            instructions: self
+                .tallies
+                .iter()
+                .zip(&self.code.ops)
+                .map(|(tally, op)| tally.runs * op.slots)
+                .sum::<f64>()
+                * work.blocks,
             ..LaunchEstimate::default()
         }
     }

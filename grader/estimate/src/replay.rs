@@ -42,6 +42,8 @@ struct Phase {
     warps: u32,
     /// How often those wait for device memory.
     dram_waits: f64,
+    /// The sum of their waits for each other's fetches.
+    following: f64,
 }
 
 pub(crate) struct Replay<'a> {
@@ -52,13 +54,22 @@ pub(crate) struct Replay<'a> {
     pub tallies: Vec<Tally>,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Cause {
+    instruction: usize,
+    /// It is a load of what another warp is already fetching.
+    follows: bool,
+}
+
 /// One warp under way.
 struct Warp<'a> {
     steps: &'a [Step],
     weights: &'a [f32],
     served: &'a [Served],
-    /// When each register and each result of the trace in hand is ready, and the instruction that it waits for.
-    ready: Vec<(f64, usize)>,
+    /// When each register and each result of the trace in hand is ready, and what it waits for.
+    ready: Vec<(f64, Cause)>,
+    /// Of its time so far, what it has waited for lines that other warps had asked for.
+    following: f64,
     pipes: [f64; Resource::PIPES.len()],
     memory_pipe: f64,
     now: f64,
@@ -81,6 +92,7 @@ impl Replay<'_> {
             weights: &[],
             served: &[],
             ready: Vec::new(),
+            following: 0.0,
             pipes: Default::default(),
             memory_pipe: 0.0,
             now: 0.0,
@@ -113,8 +125,10 @@ impl Replay<'_> {
             } else {
                 (active / SCHEDULERS).ceil()
             };
-            let delay = (phase.longest_warp - busy / rivals).max(0.0);
-            time += queueing::round(rivals, busy / rivals, delay) + meeting + last_load;
+            // Warps that wait for the same lines wait at the same time, so none has work to hide that with.
+            let together = phase.following / (active - 1.0).max(1.0);
+            let delay = (phase.longest_warp - together - busy / rivals).max(0.0);
+            time += queueing::round(rivals, busy / rivals, delay) + together + meeting + last_load;
         }
         time
     }
@@ -153,6 +167,7 @@ impl Replay<'_> {
             warp.now += if head == falls_into { 0.0 } else { self.card.pipes.branch_latency };
             phases[phase].demand += self.run(warp, schedule, weight * share, mask) * weight;
             elapsed += (warp.now - started) * weight;
+            phases[phase].following += std::mem::take(&mut warp.following) * weight;
             falls_into = code.traces[head].as_ref().map_or(head + 1, |trace| trace.falls_into);
             let meets =
                 schedule.items.last().is_some_and(|last| code.ops[last.instruction].kind == Kind::Barrier);
@@ -172,15 +187,16 @@ impl Replay<'_> {
     fn run(&mut self, warp: &mut Warp, schedule: &Schedule, share: f64, mask: u32) -> Demand {
         let (registers, instructions) = (self.listing.register_bits.len(), self.listing.instructions.len());
         if warp.ready.len() < registers + schedule.items.len() {
-            warp.ready.resize(registers + schedule.items.len(), (0.0, 0));
+            warp.ready.resize(registers + schedule.items.len(), Default::default());
         }
         let mut demand = schedule.demand;
         let lanes = share * f64::from(mask.count_ones());
         for item in &schedule.items {
             let (at, op) = (item.instruction, &self.code.ops[item.instruction]);
+            let itself = Cause { instruction: at, follows: false };
             let inputs = item.inputs.iter().map(|&input| warp.ready[input as usize]);
             let (mut ready, mut culprit) =
-                inputs.fold((0.0, at), |latest, next| if next.0 > latest.0 { next } else { latest });
+                inputs.fold((0.0, itself), |latest, next| if next.0 > latest.0 { next } else { latest });
             let step = warp.requests[item.copy * instructions + at].take();
             if item.is_dropped || op.slots == 0.0 {
                 warp.ready[registers + item.position] = (ready, culprit);
@@ -192,16 +208,18 @@ impl Replay<'_> {
             }
             let pipe = if op.pipe.1 > 0.0 { warp.pipes[op.pipe.0] } else { 0.0 };
             if pipe > ready {
-                (ready, culprit) = (pipe, at);
+                (ready, culprit) = (pipe, itself);
             }
+            let mut follows = false;
             let mut issued = ready.max(warp.now);
             if let Some(step) = step.filter(|_| op.kind != Kind::Plain)
                 && let Step::Request(request) = &warp.steps[step]
             {
                 let cost = self.request(request, &warp.served[step], share);
                 demand += cost.demand;
+                follows = warp.served[step].awaited_sectors > warp.served[step].missed_sectors;
                 if warp.memory_pipe > issued {
-                    (issued, culprit) = (warp.memory_pipe, at);
+                    (issued, culprit) = (warp.memory_pipe, itself);
                 }
                 (warp.memory_pipe, latency) = (issued + cost.interval, cost.latency);
                 if cost.waits_for_dram > 0.0 {
@@ -228,14 +246,15 @@ impl Replay<'_> {
             if op.pipe.1 > 0.0 {
                 warp.pipes[op.pipe.0] = issued + op.pipe.1;
             }
-            let busy = if op.kind == Kind::Routine { latency } else { op.slots };
-            self.tallies[culprit].demand[Resource::Latency] += (issued - warp.now) * share;
+            let busy = if op.kind == Kind::Routine { latency } else { op.issue };
+            self.tallies[culprit.instruction].demand[Resource::Latency] += (issued - warp.now) * share;
+            warp.following += if culprit.follows { issued - warp.now } else { 0.0 };
             let tally = &mut self.tallies[at];
             tally.demand[Resource::Latency] += busy * share;
             tally.runs += share;
             tally.lanes += lanes;
             warp.now = issued + busy;
-            warp.ready[registers + item.position] = (issued + latency, at);
+            warp.ready[registers + item.position] = (issued + latency, Cause { follows, ..itself });
         }
         for &(register, position) in &schedule.outputs {
             warp.ready[register as usize] = warp.ready[registers + position];

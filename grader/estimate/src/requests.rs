@@ -78,5 +78,9 @@ pub(crate) fn cost(card: &CardModel, op: &Op, request: &Request, served: &Served
     cost.interval = (passes * on_chip.pass_latency)
         .max(cost.demand[Resource::ReadPort])
         .max(cost.demand[Resource::WritePort]);
-    cost
+    Cost {
+        demand: cost.demand * (1.0 - op.skipped_share),
+        interval: cost.interval * (1.0 - op.skipped_share),
+        ..cost
+    }
 }

@@ -18,6 +18,9 @@ pub struct Points {
     pub speed_scale: SpeedScale,
     /// Whether the points for `parallel` are a part of those for speed, and so left out where those are.
     pub parallel_with_speed: bool,
+    /// If a course gives the points for speed by estimates, a hash of the figures of its card.
+    #[serde(skip)]
+    pub estimated_card: Option<String>,
     pub groups: Vec<CaseGroup>,
 }
 
@@ -42,6 +45,7 @@ impl From<Written> for Points {
         let (credit, scale) =
             if parallel.is_some() { (0.5, SpeedScale::Ladder) } else { (0.0, SpeedScale::Proportional) };
         Self {
+            estimated_card: None,
             correct,
             parallel: parallel.unwrap_or(0.0),
             speed,

@@ -32,7 +32,14 @@ pub fn text(report: &LaunchReport, source: &Source) -> Text {
         text.line(DIM, &format::sentence(note));
     }
     if let Some(coverage) = report.coverage.filter(|coverage| coverage.sampled_launches > 0) {
-        text.paragraph("Checks", &format!("The launch is large, so {}", crate::coverage::sample(coverage)));
+        let checks = match report.profile.as_ref().is_some_and(|profile| profile.is_of_one_block) {
+            true => "only a sample of its blocks was run. Without `--estimate`, all are.".to_owned(),
+            false => crate::coverage::sample(coverage),
+        };
+        text.paragraph("Checks", &format!("The launch is large, so {checks}"));
+    }
+    if let Some(estimate) = &report.estimate {
+        text.paragraph("Estimate", &crate::estimate::sentence(estimate, ""));
     }
     write_verdict(report, &mut text);
     text

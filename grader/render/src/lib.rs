@@ -5,6 +5,7 @@ pub mod canvas;
 pub mod chart;
 mod coverage;
 pub mod divergence;
+mod estimate;
 mod finding;
 pub mod html;
 mod lanes;

@@ -25,6 +25,9 @@ pub fn text(report: &ProgramReport) -> Text {
     }
     report.findings.iter().for_each(|finding| write_finding(&mut text, finding, false, &read));
     report.cautions.iter().for_each(|caution| write_finding(&mut text, caution, true, &read));
+    if let Some(estimate) = &report.estimate {
+        crate::estimate::write_kernels(estimate, report.profiles.is_empty(), &mut text);
+    }
     for note in &report.notes {
         let note = if note.starts_with("cuda") { format!("{note}.") } else { format::sentence(note) };
         text.paragraph("Note", &note);

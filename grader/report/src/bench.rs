@@ -44,6 +44,8 @@ pub struct TrackResults {
 #[derive(Debug, Clone, Serialize)]
 pub struct Ceilings {
     pub hardware: String,
+    /// If the times are estimates, the name of their card.
+    pub estimated_card: Option<String>,
     pub copied_bytes: usize,
     /// Bytes read plus bytes written.
     pub copy_bytes_per_second: f64,

@@ -1,6 +1,6 @@
 //! What `parlab cuda run` found.
 
-use parlab_cuda::{Counters, Coverage, Diagnostic, Finding, Kernel};
+use parlab_cuda::{Counters, Coverage, Diagnostic, Estimate, Finding, Kernel};
 use serde::{Deserialize, Serialize};
 
 use crate::profile::Profile;
@@ -32,6 +32,8 @@ pub struct LaunchReport {
     pub profile: Option<Profile>,
     /// The one launch on a card, by the card's clock. It includes the driver's work on a first launch.
     pub kernel_seconds: Option<f64>,
+    /// With `--estimate`, unless the kernel has a fault.
+    pub estimate: Option<Estimate>,
     pub buffers: Vec<BufferAfter>,
     pub printed: String,
     /// What was left out, and why.
@@ -68,6 +70,7 @@ impl LaunchReport {
             totals: None,
             profile: None,
             kernel_seconds: None,
+            estimate: None,
             buffers: Vec::new(),
             printed: String::new(),
             notes: Vec::new(),

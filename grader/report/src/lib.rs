@@ -3,10 +3,12 @@
 //! `docs/json.md` describes the documents. Fields may be added, with a default; none may be renamed or removed.
 
 pub mod bench;
+mod bench_estimates;
 mod build;
 mod credit;
 mod diagnosis;
 pub mod divergence;
+pub mod estimate;
 pub mod launch;
 pub mod profile;
 pub mod program;

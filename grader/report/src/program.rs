@@ -32,6 +32,8 @@ pub struct ProgramReport {
     pub totals: Option<Counters>,
     /// One for each file that has a kernel which ran.
     pub profiles: Vec<Profile>,
+    /// What a card would take, if the simulator ran a kernel and found no fault.
+    pub estimate: Option<parlab_cuda::Estimate>,
     pub notes: Vec<String>,
     /// The signal with which the user stopped the run.
     #[serde(skip)]
@@ -54,6 +56,7 @@ impl ProgramReport {
             cautions: Vec::new(),
             totals: None,
             profiles: Vec::new(),
+            estimate: None,
             notes: Vec::new(),
             interrupted_by: None,
         }

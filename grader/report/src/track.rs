@@ -64,6 +64,9 @@ pub struct TrackReport {
     #[serde(rename = "speed")]
     pub summary: Option<SpeedSummary>,
     pub timing: Option<Timing>,
+    /// What a card would take, where there was none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<crate::estimate::LadderEstimate>,
     /// In a lab that is timed from host to host.
     #[serde(default)]
     pub timeline: Option<Timeline>,
@@ -74,6 +77,7 @@ impl TrackReport {
     /// A track that is not started.
     pub fn new(track: Track) -> Self {
         Self {
+            estimate: None,
             track,
             language: Language::default(),
             verdict: Verdict::NotStarted,

@@ -33,6 +33,8 @@ pub struct Instruction {
     pub address: Option<(Operand, i64)>,
     /// The instruction that it may jump to.
     pub target: Option<usize>,
+    /// The function that it calls by name.
+    pub callee: Option<String>,
     /// Whether `#pragma unroll` has already decided about the loop that it is in.
     pub forbids_unrolling: bool,
 }

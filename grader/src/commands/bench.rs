@@ -40,11 +40,13 @@ pub struct Bench {
     /// The seed of the generated inputs [default: a random one]
     #[arg(long)]
     seed: Option<u64>,
+    #[command(flatten)]
+    card: super::card_option::CardOption,
 }
 
 impl Bench {
     pub fn run(self) -> Result<Exit> {
-        let context = self.subject.machine.context()?;
+        let context = self.card.apply(self.subject.machine.context()?)?;
         let mut chosen = self.choose(&context)?;
         // The ceilings and sweeps here are those of one process.
         let on_ranks = chosen.extract_if(.., |(lab, _)| lab.problem.distributed().is_some()).last();

@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::terminal::{self, Text};
-use parlab_base::{files, os};
+use parlab_base::{files, hash, os};
 use parlab_compile::cuda::Request;
 use parlab_engine::program::{self, ProgramRun, Settings};
 use parlab_report::Verdict;
@@ -46,6 +46,8 @@ pub struct Exec {
     #[arg(long, value_enum, default_value_t)]
     device: DeviceChoice,
     #[command(flatten)]
+    card: super::card_option::CardOption,
+    #[command(flatten)]
     options: CudaOptions,
     /// The program's arguments
     #[arg(last = true, value_name = "ARG")]
@@ -68,6 +70,7 @@ impl Exec {
         let settings = Settings {
             check_all: self.options.check_all,
             shortcuts: true,
+            estimated_card: Some(Box::leak(Box::new(self.card.open()?))),
             profile: self.profile || self.options.html.is_some(),
         };
         let device = match (self.device, settings.check_all || settings.profile) {
@@ -89,6 +92,11 @@ impl Exec {
             time_limit,
         }
         .run(&mut report)?;
+        if let Some(estimate) = &mut report.estimate {
+            let job = format!("{:?}", (std::env::current_dir(), &self.files, &self.arguments));
+            let code = hash::sha256(std::fs::read(&program).unwrap_or_default());
+            parlab_engine::estimate::compare_with_last(&os::cache_folder(), &[&job], &[&code], estimate);
+        }
         match &self.options.html {
             Some(_) if report.profiles.is_empty() => {
                 report.notes.push("no page was written, because no kernel ran".into())

@@ -68,6 +68,11 @@ pub struct Run {
     /// Do not fuse multiplies with adds
     #[arg(long)]
     no_fma: bool,
+    /// Estimate the time that a card would take, on the simulator; of a large launch only a sample is run
+    #[arg(long, conflicts_with_all = ["dump", "check_all"])]
+    estimate: bool,
+    #[command(flatten)]
+    card: super::card_option::CardOption,
     /// The seed of `random`
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -94,9 +99,15 @@ impl Cuda {
 impl Run {
     fn run(self) -> Result<Exit> {
         let source = self.source()?;
+        let estimated_card = self.estimate.then(|| self.card.open()).transpose()?;
+        if self.estimate && self.device == DeviceChoice::Cuda {
+            return Err(Error::usage(
+                "an estimate comes from the simulator; leave out `--device cuda`, or `--estimate`",
+            ));
+        }
+        let device = if self.estimate { DeviceChoice::Sim } else { self.device };
         self.check_outputs()?;
-        let context =
-            MachineOptions { device: self.device, offline: self.options.offline, bundle: None }.context()?;
+        let context = MachineOptions { device, offline: self.options.offline, bundle: None }.context()?;
         let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
         // An argument may read the very file that it is dumped to, so no launch writes there itself.
         // The device process is told the paths as JSON.
@@ -109,7 +120,7 @@ impl Run {
             toolchain: gpus.toolchain.clone(),
             simulator: None,
             check_all: self.options.check_all,
-            estimated_card: None,
+            estimated_card,
             ordinal: 0,
             source,
             kernel: self.kernel.clone(),
@@ -120,7 +131,13 @@ impl Run {
             dump: staging.as_ref().map(|folder| folder.path().to_owned()),
         };
         let time_limit = Duration::from_secs(self.time_limit.into());
-        let mut outcome = parlab_engine::launch::run(gpus, self.device, &launch, time_limit)?;
+        let mut outcome = parlab_engine::launch::run(gpus, device, &launch, time_limit)?;
+        if let Some(estimate) = &mut outcome.estimate {
+            let job = format!("{:?} {} {:?}", std::path::absolute(&self.file), self.kernel, self.args);
+            let code = format!("{:?}", (&launch.source, launch.shape));
+            parlab_engine::estimate::compare_with_last(&context.cache, &[&job], &[&code], estimate);
+            outcome.profile = outcome.profile.take().map(|profile| profile.with_estimate(estimate, None));
+        }
         self.write_outputs(&launch, &mut outcome)?;
         terminal::clear_progress();
         if self.options.json {
@@ -128,7 +145,7 @@ impl Run {
         } else {
             parlab_render::launch::text(&outcome, &launch.source).print()
         }
-        Ok(outcome.verdict.exit(self.device != DeviceChoice::Auto))
+        Ok(outcome.verdict.exit(device != DeviceChoice::Auto))
     }
 
     fn source(&self) -> Result<Source> {

@@ -32,6 +32,8 @@ pub struct Grade {
     #[arg(long)]
     seed: Option<u64>,
     #[command(flatten)]
+    card: super::card_option::CardOption,
+    #[command(flatten)]
     cluster: SlurmOptions,
 }
 
@@ -55,6 +57,11 @@ impl Grade {
             ..Selection::default()
         };
         let depth = if self.correctness_only { Depth::Correctness } else { Depth::Speed };
-        self.subject.judge_and_show(&self.subject.context()?, &selection, depth, Some(&self.out))
+        self.subject.judge_and_show(
+            &self.card.apply(self.subject.context()?)?,
+            &selection,
+            depth,
+            Some(&self.out),
+        )
     }
 }

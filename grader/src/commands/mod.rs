@@ -2,6 +2,7 @@
 
 mod bench;
 mod build;
+mod card_option;
 mod check;
 mod class;
 mod completions;

@@ -34,6 +34,8 @@ pub struct Profile {
     track: Option<String>,
     #[command(flatten)]
     machine: MachineOptions,
+    #[command(flatten)]
+    card: super::card_option::CardOption,
     /// Print one JSON document instead of text
     #[arg(long)]
     json: bool,
@@ -47,6 +49,7 @@ impl Profile {
             ));
         }
         let context = MachineOptions { device: DeviceChoice::Sim, ..self.machine.clone() }.context()?;
+        let context = self.card.apply(context)?;
         let work = self.choose(&context)?;
         if let Some(page) = &self.html {
             options::refuse_to_replace_source(page)?;

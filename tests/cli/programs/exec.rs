@@ -55,7 +55,9 @@ fn a_program_of_several_files_has_its_own_input_output_and_exit_code_and_a_profi
             command.stdin(std::fs::File::open(sandbox.path("input")).unwrap()).assert()
         };
         let ran = run("", "0").code(0).stdout("--a word 2218\n");
-        assert_eq!(said(&ran), "its own error\n\npassed: no findings in 3 launches on the simulator\n");
+        let words = said(&ran);
+        assert!(words.starts_with("its own error\n\nkernel   launches  estimate"), "{words}");
+        assert!(words.ends_with("\npassed: no findings in 3 launches on the simulator\n"), "{words}");
 
         let document = run("--json --html page.html", "7").code(7).json();
         assert_eq!(

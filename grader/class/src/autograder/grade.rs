@@ -170,6 +170,7 @@ impl Grader {
                 return Err(Error::machine(why));
             }
         }
+        let result = assignment.with_estimate(context, submission, result)?;
         let score = Some(result.score(&assignment.hosted_points(track)));
         Ok(TrackReport { score, ..result.into_public() })
     }

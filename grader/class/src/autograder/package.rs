@@ -181,7 +181,10 @@ impl PackageInputs<'_> {
 
 /// What each track can earn without speed, scaled to the course's highest mark, and their total.
 pub fn available_points(lab: &Lab, course: &Course, tracks: &[Track]) -> (Vec<(Track, f64)>, f64) {
-    let untimed = |&track: &Track| course.points.hosted(lab, track).total();
+    let untimed = |&track: &Track| match course.estimated_card.as_ref().filter(|_| track == Track::Gpu) {
+        Some(_) => course.points.apply(lab, track).total(),
+        None => course.points.hosted(lab, track).total(),
+    };
     let sum: f64 = tracks.iter().map(untimed).sum();
     let (total, scale) = match course.out_of {
         Some(out_of) if sum > 0.0 => (out_of.0, out_of.0 / sum),

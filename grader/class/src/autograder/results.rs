@@ -95,8 +95,11 @@ impl AutograderResults {
             let why = withheld.map_or(track.message.clone(), |part| format::sentence(&part.reason));
             format!("The {} track has no score, which is not a zero. {why}", track.track)
         });
-        let lines =
-            unjudged.chain(["Speed is not judged here.".to_owned()]).chain(late).chain(self.notes.clone());
+        let speed = match self.tracks().any(|track| track.estimate.is_some()) {
+            true => "The speed of kernels is judged by estimates. No other speed is judged here.",
+            false => "Speed is not judged here.",
+        };
+        let lines = unjudged.chain([speed.to_owned()]).chain(late).chain(self.notes.clone());
         format::printable(&lines.collect::<Vec<_>>().join("\n")).chars().take(TEXT_CHARACTERS).collect()
     }
 

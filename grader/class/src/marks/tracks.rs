@@ -121,7 +121,10 @@ impl ScoredWork {
                 }
                 scored.by_work.insert((track, work.to_owned()), row);
             }
-            if points.speed > 0.0 && !results.timed.contains(&track) {
+            if points.estimated_card.is_some() {
+                // Work whose estimate is in doubt waits for a person, even if it is the only work that passed.
+                reasons.remove(&(track, SPEED.to_owned()));
+            } else if points.speed > 0.0 && !results.timed.contains(&track) {
                 reasons.insert((track, SPEED.to_owned()), Some("only correctness was graded".to_owned()));
             } else if points.speed > 0.0 && lacks_a_card.contains(&track) {
                 reasons

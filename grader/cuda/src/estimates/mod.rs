@@ -1,9 +1,7 @@
-//! Estimated times: keeping them while the simulator works, and measuring a card for them.
+//! Estimated times, which are kept while the simulator works.
 
-mod measure;
 mod summary;
 mod timekeeper;
 
-pub use measure::{MeasuredCard, measure_card};
 pub use summary::{Estimate, KernelEstimate};
 pub use timekeeper::Timekeeper;

@@ -47,7 +47,21 @@ pub struct KernelEstimate {
     pub time: LaunchEstimate,
 }
 
+pub(super) fn label(card: &str, median_error_percent: Option<u32>) -> String {
+    match median_error_percent {
+        Some(percent) => {
+            format!("estimated for an {}, with a median error of {percent}%", card.to_uppercase())
+        }
+        None => format!("estimated for the {card}, on which the error has not been measured"),
+    }
+}
+
 impl Estimate {
+    /// What goes with every estimated time.
+    pub fn label(&self) -> String {
+        label(&self.card, self.median_error_percent)
+    }
+
     /// The sum of `part` over the kernels.
     pub fn sum(&self, part: impl Fn(&LaunchEstimate) -> f64) -> f64 {
         self.kernels.iter().map(|kernel| part(&kernel.time)).sum()

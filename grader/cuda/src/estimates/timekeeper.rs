@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use parlab_estimate::{CardModel, Clock, Estimator, LaunchEstimate, NoEstimate, Task};
 use parlab_sim as sim;
 
-use super::summary::{Estimate, KernelEstimate};
+use super::summary::{self, Estimate, KernelEstimate};
 use crate::{Kernel, LaunchShape, Limits, Occupancy, Resources};
 
 /// So many launches of a kernel in one shape are each sampled. Of later ones, so many in each doubling of their number.
@@ -26,13 +26,15 @@ pub struct Timekeeper {
     series: HashMap<(String, [u32; 3], [u32; 3], u32), Series>,
     kernels: Vec<(String, KernelEstimate)>,
     failure: Option<String>,
+    label: String,
 }
 
 impl Timekeeper {
     /// Its clock starts at zero.
     pub fn new(card: CardModel) -> Self {
         let (clock, series, kernels, failure) = Default::default();
-        Self { estimator: Estimator::new(card), clock, series, kernels, failure }
+        let label = summary::label(&card.name, card.median_error_percent());
+        Self { estimator: Estimator::new(card), clock, series, kernels, failure, label }
     }
 
     /// The card whose time it keeps.
@@ -40,9 +42,19 @@ impl Timekeeper {
         self.estimator.card()
     }
 
+    /// See [`Estimate::label`].
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
     /// Puts a copy or a fill on the clock.
     pub fn queue(&mut self, stream: u64, task: Task) {
         self.clock.queue(self.estimator.card(), stream, task);
+    }
+
+    /// The same for an event.
+    pub fn call_driver(&mut self) {
+        self.clock.call_driver(self.estimator.card());
     }
 
     /// The same for an allocation or a free.
@@ -108,6 +120,11 @@ impl Timekeeper {
         let share = (shape.blocks() as f64 / f64::from(card.chip.multiprocessors)).min(1.0);
         self.clock.queue(card, stream, Task::Kernel { seconds: time.seconds, share });
         Some(time.instructions)
+    }
+
+    /// As [`Self::estimate`], after which it starts afresh.
+    pub fn take_estimate(&mut self) -> Result<Estimate, String> {
+        std::mem::replace(self, Self::new(self.card().clone())).estimate()
     }
 
     /// Of all the work so far.

@@ -17,6 +17,7 @@ use crate::{
 const MEMORY_BYTES: u64 = 12 << 30;
 /// Launches are run whole until they have had so many instructions between them.
 const WHOLE_INSTRUCTIONS: f64 = 2e6;
+const MOST_IDLE_COPY_BYTES: usize = 1 << 20;
 /// The checks of a launch that is not run whole.
 const CHECKS: sim::Sampling = sim::Sampling { allowance: 1_000_000, block_effort: Some(500_000) };
 
@@ -68,7 +69,10 @@ impl Backend for Estimating {
 
     fn alloc(&mut self, label: &str, bytes: usize) -> Result<u64> {
         self.timekeeper.manage_memory();
-        self.simulator.alloc(label, bytes)
+        if self.simulator.mode.checks() {
+            return self.simulator.alloc(label, bytes);
+        }
+        Ok(self.simulator.machine.alloc_zeroed(bytes as u64, label)?)
     }
 
     fn free(&mut self, address: u64) -> Result<()> {
@@ -85,6 +89,10 @@ impl Backend for Estimating {
     fn download(&mut self, stream: StreamId, from: u64, bytes: &mut [u8]) -> Result<u64> {
         let task = Task::Download { bytes: bytes.len() as u64, is_pinned: self.is_pinned(bytes) };
         self.timekeeper.queue(stream.0.into(), task);
+        // No answer has been computed, and a large one is not worth copying.
+        if self.instructions > WHOLE_INSTRUCTIONS && bytes.len() > MOST_IDLE_COPY_BYTES {
+            return Ok(0);
+        }
         self.simulator.download(stream, from, bytes)
     }
 
@@ -176,10 +184,19 @@ impl Backend for Estimating {
         self.simulator.sample_large_launches(samples);
     }
 
+    /// On a card, each operation lies between two events.
+    fn start_span(&mut self, stream: Option<StreamId>) -> Result<()> {
+        stream.inspect(|_| self.timekeeper.call_driver());
+        Ok(())
+    }
+
+    fn end_span(&mut self, stream: Option<StreamId>) -> Result<()> {
+        self.start_span(stream)
+    }
+
     fn finish_trace(&mut self, trace: &mut Trace) {
         self.simulator.finish_trace(trace);
-        trace.estimate = Some(self.timekeeper.estimate());
+        trace.estimate = Some(self.timekeeper.take_estimate());
         trace.is_sampled = std::mem::take(&mut self.instructions) > WHOLE_INSTRUCTIONS;
-        self.timekeeper = Timekeeper::new(self.timekeeper.card().clone());
     }
 }

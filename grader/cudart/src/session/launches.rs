@@ -90,6 +90,10 @@ impl Session {
         }
         let checks = job.options.checks;
         self.fill_mirrors(launch)?;
+        self.time_launch(loaded.id, &job, &kernel, &loaded.optimised.kernel(&symbol)?.file);
+        if self.only_estimates() {
+            return Ok(());
+        }
         self.log().running = Some(kernel.name.clone());
         let outcome = self.machine.launch(loaded.id, &job);
         self.log().running = None;

@@ -6,6 +6,7 @@ mod calls;
 mod card;
 mod copies;
 mod device;
+mod estimates;
 mod faults;
 mod graphs;
 mod host;
@@ -55,5 +56,6 @@ pub fn serve(socket: UnixStream, settings: Settings, log: Arc<Mutex<Log>>) -> Pa
     };
     session.log().stopped = matches!(end, Failure::Stop);
     session.report_unchecked_errors();
+    session.log_estimate();
     Parting(session.channel)
 }

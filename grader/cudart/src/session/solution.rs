@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use parlab_base::lines::LineTable;
-use parlab_cuda::{Device, DeviceError, Fault, FindingKind, OperationKind, Trace};
+use parlab_cuda::{CardModel, Device, DeviceError, Fault, FindingKind, OperationKind, Timekeeper, Trace};
 
 use super::lab::{CallState, Lab};
 use super::state::{Kind, Session, Settings};
@@ -37,6 +37,11 @@ impl SolutionRuntime {
         let mut session = Session::new(Channel(solution), settings, Arc::default());
         (session.places, session.lab) = (Places::of_solution(table, sources), Some(lab));
         Self { session, has_ended: false }
+    }
+
+    /// From now on its kernels are not run, and each call's trace has an estimate for `card`.
+    pub fn estimate_for(&mut self, card: &CardModel) {
+        self.session.timekeeper = Some(Timekeeper::new(card.clone()));
     }
 
     /// The channel to the solution, for as long as that may ask for more.
@@ -103,6 +108,7 @@ impl SolutionRuntime {
             printed: notes.map(|note| format!("parlab: {note}\n")).collect(),
             peak_bytes: call.peak_bytes,
             upload_hashes: call.upload_hashes,
+            estimate: self.session.timekeeper.as_mut().map(Timekeeper::take_estimate),
             ..trace.unwrap_or_default()
         };
         (trace, error)

@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Instant;
 
 use parlab_base::{os, parallel};
 use parlab_cuda::Kernel;
@@ -24,6 +23,8 @@ pub struct Settings {
     pub shortcuts: bool,
     /// Count what each line of each kernel does.
     pub profile: bool,
+    /// The card whose time is kept.
+    pub estimated_card: Option<&'static parlab_cuda::CardModel>,
 }
 
 pub(super) struct Session {
@@ -36,6 +37,7 @@ pub(super) struct Session {
     /// The call in hand.
     pub call: Rc<Call>,
     pub machine: Machine,
+    pub timekeeper: Option<parlab_cuda::Timekeeper>,
     pub memory_bytes: u64,
     /// By the addresses under which the program has registered them.
     pub binaries: BTreeMap<u64, Binary>,
@@ -166,7 +168,7 @@ pub(super) struct Stream {
 #[derive(Clone, Default)]
 pub(super) struct Event {
     pub is_timed: bool,
-    pub recorded: Option<(sim::Event, Instant)>,
+    pub recorded: Option<(sim::Event, f64)>,
     /// The stream on which it was last recorded.
     pub queue: Option<sim::Stream>,
     /// The graph in whose capture it was last recorded.
@@ -203,6 +205,7 @@ impl Session {
             channel,
             staging: None,
             settings,
+            timekeeper: settings.estimated_card.cloned().map(parlab_cuda::Timekeeper::new),
             log,
             places: Places::default(),
             call: Rc::default(),

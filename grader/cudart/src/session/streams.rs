@@ -1,7 +1,5 @@
 //! Streams and events, the default stream's ordering, and what happens when the host waits.
 
-use std::time::Instant;
-
 use parlab_sim as sim;
 
 use super::state::{Context, Event, Session, Stream};
@@ -86,6 +84,8 @@ impl Session {
             let end = self.machine.record(other)?;
             self.machine.wait(stream.queue, &end)?;
             self.trace_order(stream.queue, other)?;
+            let until = self.end_of(other);
+            self.delay(stream.queue, until);
         }
         Ok(stream.queue)
     }
@@ -104,6 +104,7 @@ impl Session {
         if self.context.crash.is_none() && self.lab.is_some() && !self.trace_work(queue, work)? {
             return Ok(());
         }
+        self.time_transfer(queue, work);
         match *work {
             // Nothing runs after a crash.
             _ if self.context.crash.is_some() => Ok(()),
@@ -124,11 +125,14 @@ impl Session {
         require(stream.capture.is_none(), Status::StreamCaptureUnsupported)?;
         let queue = self.line_up(&stream)?;
         self.machine.synchronize(queue)?;
+        let until = self.end_of(queue);
+        self.delay_host(Some(until));
         self.after_wait(Some(queue))
     }
 
     pub(super) fn wait_for_all(&mut self) -> Outcome {
         self.machine.synchronize_all();
+        self.delay_host(None);
         self.after_wait(None)
     }
 
@@ -162,7 +166,7 @@ impl Session {
         if stream.capture.is_none() {
             let queue = self.line_up(&stream)?;
             self.event(event)?.queue = Some(queue);
-            self.event(event)?.recorded = Some((self.machine.record(queue)?, Instant::now()));
+            self.event(event)?.recorded = Some((self.machine.record(queue)?, self.end_of(queue)));
         }
         Ok(())
     }
@@ -174,8 +178,9 @@ impl Session {
             |graph: &u64| self.context.graphs.get(graph).is_some_and(|graph| graph.captured_by.is_some());
         if let Some(graph) = event.capture.filter(is_open) {
             self.context.streams.entry(key).and_modify(|stream| stream.capture = Some(graph));
-        } else if let Some((point, _)) = &event.recorded {
+        } else if let Some((point, time)) = &event.recorded {
             let queue = self.context.streams[&key].queue;
+            self.delay(queue, *time);
             self.machine.wait(queue, point)?;
             event.queue.map_or(Ok(()), |other| self.trace_order(queue, other))?;
         }
@@ -183,7 +188,8 @@ impl Session {
     }
 
     pub(super) fn wait_for_event(&mut self, event: u64) -> Outcome {
-        let Some((point, _)) = self.event(event)?.recorded.clone() else { return Ok(()) };
+        let Some((point, time)) = self.event(event)?.recorded.clone() else { return Ok(()) };
+        self.delay_host(Some(time));
         self.machine.synchronize_event(&point);
         let queue = self.event(event)?.queue;
         self.after_wait(queue)
@@ -197,11 +203,8 @@ impl Session {
             event.recorded.as_ref().filter(|_| event.is_timed).map(|&(_, time)| time).ok_or_else(unusable)
         };
         let (start, end) = (time(start)?, time(end)?);
-        let seconds = end.saturating_duration_since(start).as_secs_f32()
-            - start.saturating_duration_since(end).as_secs_f32();
-        self.log().add_note(
-            "the times that this program took with CUDA events are the simulator's own, and say nothing of a card's".into(),
-        );
+        let (seconds, note) = ((end - start) as f32, self.note_on_events());
+        self.log().add_note(note);
         self.store_int(to, (seconds * 1e3).to_bits().into())
     }
 }

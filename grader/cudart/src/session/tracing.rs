@@ -77,6 +77,7 @@ impl Session {
         let Some(lab) = &mut self.lab else { return Ok(()) };
         let is_on_host = matches!(kind, Kind::Pinned | Kind::Registered);
         lab.made_in.insert(start, lab.calls);
+        self.timekeeper.iter_mut().for_each(parlab_cuda::Timekeeper::manage_memory);
         lab.live_bytes += if is_on_host { 0 } else { bytes };
         lab.call.peak_bytes = lab.call.peak_bytes.max(lab.live_bytes);
         if is_on_host && lab.mode.is_none() {
@@ -99,6 +100,7 @@ impl Session {
     pub(super) fn trace_release(&mut self, start: u64, bytes: u64, kind: Kind) -> Outcome {
         let Some(lab) = &mut self.lab else { return Ok(()) };
         lab.made_in.remove(&start);
+        self.timekeeper.iter_mut().for_each(parlab_cuda::Timekeeper::manage_memory);
         lab.parts.remove(&start);
         if kind == Kind::Pinned {
             return Ok(());

@@ -7,7 +7,7 @@ use parlab_base::error::{Error, Result};
 use parlab_base::parallel::in_parallel;
 use parlab_base::{hash, os, terminal};
 use parlab_lab::{Lab, Track};
-use parlab_reference::{Kind, Precision, Value, Values};
+use parlab_reference::Precision;
 use parlab_report::bench::{CandidateKind, CandidateTimes, Comparison, Curve, Point, Sweep, SweepAxis};
 use parlab_report::{Measurement, Verdict};
 use parlab_runner::Outcome;
@@ -125,7 +125,7 @@ impl Benchmark<'_> {
             entries
                 .extend(times.map(|times| CandidateTimes { remark: times.remark.or(difference), ..times }));
         }
-        let least_bytes = self.least_bytes(&input.generate(self.lab, self.seed)?);
+        let least_bytes = crate::estimate::least_bytes(self.lab, &input.generate(self.lab, self.seed)?);
         Ok(Comparison {
             input: input.blank.input,
             precision: input.precision,
@@ -186,22 +186,6 @@ impl Benchmark<'_> {
         input.time_limit *= PATIENCE;
         input.samples = input.samples.min(self.samples);
         Ok(input)
-    }
-
-    /// An array that is updated counts twice.
-    fn least_bytes(&self, inputs: &Values) -> f64 {
-        let precision = inputs.precision().unwrap_or(Precision::F64);
-        let bytes = self.lab.problem.signature().parameters.into_iter().map(|parameter| {
-            match (parameter.kind, inputs.get(&parameter.name)) {
-                (Kind::Array { access: parlab_reference::Access::InOut, .. }, Some(Value::Array(array))) => {
-                    2 * array.bytes().len()
-                }
-                (_, Some(Value::Array(array))) => array.bytes().len(),
-                (Kind::Array { element, .. }, Some(Value::Blank(len))) => len * element.bytes(precision),
-                _ => 0,
-            }
-        });
-        bytes.sum::<usize>() as f64
     }
 }
 

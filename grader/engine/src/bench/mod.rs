@@ -1,6 +1,7 @@
 //! `parlab bench`: the machine's ceilings, and each lab's ladder held against them.
 
 mod benchmark;
+mod estimated;
 mod peer;
 mod plan;
 pub mod probes;
@@ -48,6 +49,10 @@ impl Bench {
     pub fn run(&self, context: &Context, scope: Scope) -> Result<LabResults> {
         let track = |&track: &Track| match self.obstacle(context, track) {
             Some((verdict, reason)) => Ok(TrackResults::unmeasured(track, verdict, reason)),
+            None if track == Track::Gpu && context.gpus().is_ok_and(|gpus| gpus.card.is_none()) => {
+                let workloads = self.plan.workloads(&self.lab, track, scope.large);
+                estimated::race(context, &self.lab, self.challenger.as_ref(), &workloads, scope.seed)
+            }
             None => self.measure(context, track, scope),
         };
         Ok(LabResults {
@@ -64,14 +69,9 @@ impl Bench {
         if self.plan.workloads(&self.lab, track, false).is_empty() {
             return Some((Verdict::Skipped, "the lab names no input to time this track on".to_owned()));
         }
-        let no_card = "there is no card to time; `parlab profile` counts what a kernel does on the simulator";
         match (track == Track::Gpu).then(|| context.gpus())? {
             Ok(gpus) if gpus.card.is_some() => None,
-            Ok(gpus) => {
-                Some(gpus.trouble.clone().map_or((Verdict::Skipped, no_card.to_owned()), |trouble| {
-                    (Verdict::MachineFault, trouble)
-                }))
-            }
+            Ok(gpus) => gpus.trouble.clone().map(|trouble| (Verdict::MachineFault, trouble)),
             Err(none) => Some((none.verdict, none.reason.clone())),
         }
     }

@@ -127,6 +127,7 @@ impl Probes {
                 / height as f64)
         };
         Ok(Ceilings {
+            estimated_card: None,
             hardware,
             copied_bytes: copy_rows * COPY_ROW_BYTES,
             copy_bytes_per_second: (2 * copy_rows * COPY_ROW_BYTES) as f64 / copy_seconds,

@@ -215,16 +215,20 @@ impl<'a> Grading<'a> {
         let stages = stages?;
         let is_timed = depth == Depth::Speed && stages.verdict() == Verdict::Passed;
         let stages = match self.plan.timing.as_ref().filter(|_| is_timed) {
+            Some(plan) if solution.is_simulated() => {
+                let flops_per_work = crate::bench::Plan::of(self.lab)?.flops_per_work;
+                stages.estimated(crate::estimate::for_student(self.context, &solution, plan, flops_per_work))
+            }
             Some(_) if self.lab.stored_seed().is_some() => {
                 let note = "This lab was handed out without its baseline, so only your course can time it.";
                 Stages { notes: [stages.notes, vec![note.to_owned()]].concat(), ..stages }
             }
-            Some(plan) if !solution.is_simulated() => {
+            Some(plan) => {
                 terminal::stage(&format!("{} {}: every case passed; timing", self.lab.name, self.track));
                 let rivals = started.unwrap_or_else(|| rivals(plan))?;
                 stages.timed(timing::time(self.context, solution, rivals, plan, seed)?)
             }
-            _ => stages,
+            None => stages,
         };
         Ok((stages, observed))
     }

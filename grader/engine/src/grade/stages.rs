@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use parlab_lab::{Language, Track};
+use parlab_report::estimate::LadderEstimate;
 use parlab_report::{Build, Sharing, Timing, TrackReport, Verdict};
 
 use super::counters::Counted;
@@ -22,6 +23,7 @@ pub struct Stages {
     pub(super) counted: Counted,
     pub(super) sharing: Option<Sharing>,
     pub(super) timing: Option<Timing>,
+    pub(super) estimate: Option<LadderEstimate>,
     /// The UUID of the card that it ran on.
     pub(super) card: Option<String>,
     /// On the timing and on the cards.
@@ -38,6 +40,7 @@ impl Stages {
             counted: Counted::default(),
             sharing: None,
             timing: None,
+            estimate: None,
             card: None,
             notes: Vec::new(),
         }
@@ -68,6 +71,17 @@ impl Stages {
         self
     }
 
+    /// Work that has no estimate fails nothing.
+    pub(super) fn estimated(mut self, estimate: parlab_base::error::Result<LadderEstimate>) -> Self {
+        match estimate {
+            Ok(estimate) => self.estimate = Some(estimate),
+            Err(why) => self
+                .notes
+                .push(format!("There is no estimate of its time: {}.", why.message.trim_end_matches('.'))),
+        }
+        self
+    }
+
     /// It has no score yet.
     pub(super) fn into_report(
         self,
@@ -75,7 +89,7 @@ impl Stages {
         language: Language,
         sources: BTreeMap<String, String>,
     ) -> TrackReport {
-        let Self { conclusion, build, checked, counted, sharing, timing, card, mut notes } = self;
+        let Self { conclusion, build, checked, counted, sharing, timing, estimate, card, mut notes } = self;
         let build = Some(build).filter(|&build| build != Build::Usual);
         notes.extend(build.map(second_build::note));
         TrackReport {
@@ -110,6 +124,7 @@ impl Stages {
             credit: None,
             summary: timing.as_ref().and_then(Timing::summary),
             timing,
+            estimate,
             timeline: counted.timeline,
             score: None,
         }

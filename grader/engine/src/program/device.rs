@@ -13,6 +13,7 @@ use parlab_runner::device::spec::SIMULATOR;
 use parlab_sandbox::foreground;
 
 use super::summary::{Impatience, TICK, absorb};
+use crate::estimate::open_card;
 
 /// Serves the parent until it ends. `show` is called before the parent goes, if it leaves in good order.
 pub fn serve_parent(show: impl FnOnce(&ProgramReport)) -> Result<()> {
@@ -25,8 +26,15 @@ pub fn serve_parent(show: impl FnOnce(&ProgramReport)) -> Result<()> {
     foreground::catch_interrupts();
     let (log, parent) = (Arc::new(Mutex::new(Log::default())), std::os::unix::process::parent_id());
     let shared = Arc::clone(&log);
+    let card =
+        std::env::var("PARLAB_CARD").map_or(Ok(Default::default()), |name| open_card(&name, "".as_ref()))?;
+    let estimated_card = Some(&*Box::leak(Box::new(card)));
     let server = thread::spawn(move || {
-        parlab_cudart::serve(socket, Settings { shortcuts: true, ..Settings::default() }, shared)
+        parlab_cudart::serve(
+            socket,
+            Settings { shortcuts: true, estimated_card, ..Settings::default() },
+            shared,
+        )
     });
     let mut impatience = Impatience::new();
     while !server.is_finished() && std::os::unix::process::parent_id() == parent {

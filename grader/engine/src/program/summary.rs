@@ -67,6 +67,10 @@ pub(super) fn absorb(report: &mut ProgramReport, log: Log) {
             &first.message,
         );
     }
+    if log.findings.is_empty() {
+        report.estimate = log.estimate;
+        report.notes.extend(log.no_estimate);
+    }
     let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (file, kernel) in log.profiles {
         *report.totals.get_or_insert_with(Counters::default) += &kernel.totals;
@@ -75,7 +79,10 @@ pub(super) fn absorb(report: &mut ProgramReport, log: Log) {
     for (file, kernels) in by_file {
         let source = files::read_text(file.as_ref()).unwrap_or_default();
         let name = if file.is_empty() { "the libraries' kernels" } else { &file };
-        report.profiles.push(Profile::new(name, &source, &report.compiler, kernels));
+        let profile = Profile::new(name, &source, &report.compiler, kernels);
+        report
+            .profiles
+            .push(report.estimate.iter().fold(profile, |profile, time| profile.with_estimate(time, None)));
     }
     (report.coverage, report.findings, report.cautions) = (Some(log.coverage), log.findings, log.cautions);
     report.notes.extend(log.notes);

@@ -28,6 +28,8 @@ pub(crate) struct Op {
     pub kind: Kind,
     /// Its machine instructions.
     pub slots: f64,
+    /// The cycles in which they keep their scheduler from issuing others.
+    pub issue: f64,
     /// Apart from what its requests to memory need.
     pub demand: Demand,
     /// The pipe that it needs longest, and for how many of that pipe's cycles.
@@ -38,6 +40,8 @@ pub(crate) struct Op {
     pub writes: Vec<u32>,
     /// What each lane moves, if neighbouring accesses have been joined to it.
     pub joined_bytes: Option<u8>,
+    /// The share of its requests that those of earlier iterations have made needless.
+    pub skipped_share: f64,
     /// For an atomic: whether a warp's lanes are combined first, and whether it adds floats.
     pub combines_lanes: bool,
     pub is_float: bool,
@@ -53,39 +57,43 @@ pub(super) struct Mix {
     pipes: [f64; 5],
     /// Short instructions, doubles, special functions and branches.
     chain: [f64; 4],
+    /// Products with a result of 64 bits.
+    wide: f64,
 }
 
 const fn mix(slots: f64, pipes: [f64; 5], chain: [f64; 4]) -> Mix {
-    Mix { slots, pipes, chain }
+    Mix { slots, pipes, chain, wide: 0.0 }
 }
 
 pub(super) const FREE: Mix = mix(0.0, [0.0; 5], [0.0; 4]);
 const ANY: Mix = mix(1.0, [0.0; 5], [1.0, 0.0, 0.0, 0.0]);
 /// The assembler gives every second sum to the multiplier.
-const SUM: Mix = mix(1.0, [0.0, 0.0, 0.5, 0.5, 0.0], ANY.chain);
+pub(super) const SUM: Mix = mix(1.0, [0.0, 0.0, 0.5, 0.5, 0.0], ANY.chain);
 const SINGLE: Mix = mix(1.0, [1.0, 0.0, 0.0, 0.0, 0.0], ANY.chain);
-/// Its operands take two cycles to read, in which nothing else is issued.
-const DOUBLE: Mix = mix(2.0, [0.0, 1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]);
+const DOUBLE: Mix = mix(1.0, [0.0, 1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0]);
 pub(super) const LOGIC: Mix = mix(1.0, [0.0, 0.0, 1.0, 0.0, 0.0], ANY.chain);
 const MULTIPLY: Mix = mix(1.0, [0.0, 0.0, 0.0, 1.0, 0.0], ANY.chain);
 /// A product of 64 bits goes through its pipe twice.
-pub(super) const WIDE_MULTIPLY: Mix = mix(1.0, [0.0, 0.0, 0.0, 2.0, 0.0], [2.0, 0.0, 0.0, 0.0]);
+pub(super) const WIDE_MULTIPLY: Mix =
+    Mix { wide: 1.0, ..mix(1.0, [0.0, 0.0, 0.0, 2.0, 0.0], [2.0, 0.0, 0.0, 0.0]) };
 const SPECIAL: Mix = mix(1.0, [0.0, 0.0, 0.0, 0.0, 1.0], [0.0, 0.0, 1.0, 0.0]);
 /// Scaled before and after, in case of a subnormal number.
 const SCALED_SPECIAL: Mix = mix(4.0, [2.0, 0.0, 1.0, 0.0, 1.0], [5.0, 0.0, 1.0, 0.0]);
 const FLOAT_QUOTIENT: Mix = mix(11.0, [5.0, 0.0, 0.0, 0.0, 2.0], [5.0, 0.0, 1.0, 2.0]);
 const FLOAT_ROOT: Mix = mix(11.0, [4.0, 0.0, 2.0, 0.0, 1.0], [4.0, 0.0, 1.0, 2.0]);
-const DOUBLE_QUOTIENT: Mix = mix(30.0, [1.0, 8.0, 3.0, 0.0, 1.0], [3.0, 8.0, 1.0, 3.0]);
-const DOUBLE_ROOT: Mix = mix(30.0, [0.0, 8.0, 3.0, 0.0, 1.0], [0.0, 7.0, 1.0, 2.0]);
+const DOUBLE_QUOTIENT: Mix = mix(22.0, [1.0, 8.0, 3.0, 0.0, 1.0], [3.0, 8.0, 1.0, 3.0]);
+const DOUBLE_ROOT: Mix = mix(22.0, [0.0, 8.0, 3.0, 0.0, 1.0], [0.0, 7.0, 1.0, 2.0]);
 /// An integer is divided by way of the divisor's reciprocal, which serves all divisions by it.
-const RECIPROCAL: Mix = mix(9.0, [0.0, 0.0, 1.0, 3.0, 3.0], [4.0, 0.0, 3.0, 0.0]);
-const INTEGER_QUOTIENT: Mix = mix(9.0, [0.0, 0.0, 3.0, 3.0, 0.0], [15.0, 0.0, 0.0, 0.0]);
-const LONG_QUOTIENT: Mix = mix(85.0, [0.0, 0.0, 35.0, 60.0, 3.0], [68.0, 0.0, 3.0, 4.0]);
+const RECIPROCAL: Mix = Mix { wide: 1.0, ..mix(9.0, [0.0, 0.0, 1.0, 3.0, 3.0], [4.0, 0.0, 3.0, 0.0]) };
+const INTEGER_QUOTIENT: Mix = Mix { wide: 1.0, ..mix(9.0, [0.0, 0.0, 3.0, 3.0, 0.0], [15.0, 0.0, 0.0, 0.0]) };
+const LONG_QUOTIENT: Mix =
+    Mix { wide: 18.0, ..mix(85.0, [0.0, 0.0, 35.0, 60.0, 3.0], [68.0, 0.0, 3.0, 4.0]) };
 
 impl Mix {
     pub fn then(self, next: Self) -> Self {
         Self {
             slots: self.slots + next.slots,
+            wide: self.wide + next.wide,
             pipes: std::array::from_fn(|pipe| self.pipes[pipe] + next.pipes[pipe]),
             chain: std::array::from_fn(|link| self.chain[link] + next.chain[link]),
         }
@@ -93,14 +101,21 @@ impl Mix {
 
     /// So many side by side.
     fn times(self, count: f64) -> Self {
-        Self { slots: self.slots * count, pipes: self.pipes.map(|uses| uses * count), ..self }
+        Self {
+            slots: self.slots * count,
+            wide: self.wide * count,
+            pipes: self.pipes.map(|uses| uses * count),
+            ..self
+        }
     }
 
     pub fn apply(self, op: &mut Op, card: &CardModel) {
         let pipes = &card.pipes;
         let units = [pipes.single, pipes.double, pipes.logic, pipes.multiply, pipes.special];
         (op.slots, op.demand, op.pipe) = (self.slots, Demand::default(), (0, 0.0));
-        op.demand[Resource::Issue] = self.slots / SCHEDULERS;
+        // A double takes two cycles to issue, and a wide product four.
+        op.issue = self.slots + self.pipes[1] + 3.0 * self.wide;
+        op.demand[Resource::Issue] = op.issue / SCHEDULERS;
         for (index, pipe) in Resource::PIPES.into_iter().enumerate() {
             let cycles = self.pipes[index] * units[index].interval;
             op.demand[pipe] = cycles / SCHEDULERS;
@@ -170,6 +185,10 @@ pub(super) fn lower(facts: &Facts, at: usize, card: &CardModel) -> Op {
                 on_chip.barrier.latency,
             );
         }
+        "call" if instruction.callee.as_ref().is_some_and(|name| name.starts_with("__nv_")) => {
+            library_mix(instruction.callee.as_deref().unwrap_or_default()).apply(&mut op, card);
+            op.kind = Kind::Routine;
+        }
         "bra" if instruction.guard.is_none() => unit(ANY.times(0.5), Kind::Plain, None, 0.0),
         "bra" if may_diverge(facts, at) => unit(ANY.times(3.0), Kind::Branch, None, 0.0),
         "bra" | "brx" | "call" | "ret" | "exit" => unit(ANY, Kind::Branch, None, 0.0),
@@ -195,6 +214,24 @@ fn may_diverge(facts: &Facts, at: usize) -> bool {
         && instructions[at].guard.is_some_and(|guard| !facts.is_uniform(Operand::Register(guard), 8))
 }
 
+/// NVIDIA's compilers inline the math library, and clang calls it. These are about the sizes of its usual paths.
+fn library_mix(callee: &str) -> Mix {
+    let name = callee.trim_start_matches("__nv_");
+    if name.starts_with("fast_") {
+        return SINGLE.then(SPECIAL);
+    }
+    let is_single = name.ends_with('f') && name != "erf" && name != "modf";
+    let (singles, doubles) = match name.get(..3) {
+        Some("pow") => (50.0, 85.0),
+        Some("exp") => (8.0, 16.0),
+        Some("log") => (18.0, 30.0),
+        _ => (20.0, 22.0),
+    };
+    let (unit, count) = if is_single { (SINGLE, singles) } else { (DOUBLE, doubles) };
+    let series = Mix { chain: unit.chain.map(|links| links * count / 2.0), ..unit.times(count) };
+    series.then(LOGIC.times(count / 3.0)).then(SPECIAL)
+}
+
 fn float_mix(facts: &Facts, instruction: &Instruction) -> Mix {
     let has = |modifier| instruction.has(modifier);
     let is_approximate = has("approx") || has("full");
@@ -208,8 +245,8 @@ fn float_mix(facts: &Facts, instruction: &Instruction) -> Mix {
         ("min" | "max", true) => DOUBLE.then(LOGIC.times(3.0)),
         ("selp" | "copysign", _) | ("min" | "max" | "setp" | "set" | "testp", false) => LOGIC,
         ("rcp" | "rsqrt", true) if has("ftz") => SPECIAL.then(ANY),
-        ("rsqrt", true) => mix(17.0, [0.0, 5.0, 2.0, 0.0, 1.0], [0.0, 5.0, 1.0, 2.0]),
-        ("rcp", true) => mix(18.0, [0.0, 5.0, 2.0, 0.0, 1.0], [1.0, 5.0, 1.0, 2.0]),
+        ("rsqrt", true) => mix(12.0, [0.0, 5.0, 2.0, 0.0, 1.0], [0.0, 5.0, 1.0, 2.0]),
+        ("rcp", true) => mix(13.0, [0.0, 5.0, 2.0, 0.0, 1.0], [1.0, 5.0, 1.0, 2.0]),
         ("div", true) => DOUBLE_QUOTIENT,
         ("sqrt", true) => DOUBLE_ROOT,
         // Only the upper half of a literal fits into the instruction.
@@ -238,12 +275,15 @@ fn float_mix(facts: &Facts, instruction: &Instruction) -> Mix {
 fn integer_mix(facts: &Facts, at: usize) -> Mix {
     let instruction = &facts.listing.instructions[at];
     let has = |modifier| instruction.has(modifier);
-    let is_long = ["s64", "u64", "b64"].into_iter().any(has);
+    let is_narrow = facts.is_narrow(instruction);
+    let is_long = ["s64", "u64", "b64"].into_iter().any(has) && !is_narrow;
     let halves = if is_long { 2.0 } else { 1.0 };
     let factor = instruction.reads.get(1).and_then(|&operand| facts.number(operand));
     match instruction.opcode() {
         "mov" | "cvta" | "cp" | "createpolicy" => FREE,
         "and" | "or" | "not" | "xor" if has("pred") => FREE,
+        "cvt" if is_narrow => FREE,
+        "mul" | "mad" if is_narrow && !has("hi") => MULTIPLY,
         "cvt" if instruction.name.ends_with("s64.s32") => LOGIC,
         "cvt" if instruction.name.ends_with(".s8") || instruction.name.ends_with("32.s16") => LOGIC,
         "cvt" => FREE,

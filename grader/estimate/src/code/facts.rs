@@ -2,17 +2,16 @@
 
 use parlab_sim::listing::{Instruction, Listing, Loop, Operand};
 
-/// The assembler knows where it has put an array, and arrays nearly always begin at a multiple of 16 bytes.
-const VARIABLE_ZEROS: u32 = 4;
-const ALL_ZEROS: u32 = 16;
+use super::alignment::Alignment;
 
 pub(super) struct Facts<'a> {
     pub listing: &'a Listing,
     /// For each register, the instructions that write it and those that read it.
     writers: Vec<Vec<usize>>,
     pub readers: Vec<Vec<usize>>,
-    /// For each register, how many of its low bits are always zero.
-    zeros: Vec<u32>,
+    pub alignment: Alignment,
+    /// For each register, whether it only ever becomes an address in one of the small memories.
+    narrow: Vec<bool>,
     /// For each instruction.
     pub block_of: Vec<usize>,
 }
@@ -28,45 +27,42 @@ impl<'a> Facts<'a> {
         let blocks = listing.blocks.iter().enumerate();
         let block_of =
             blocks.flat_map(|(index, block)| block.instructions.clone().map(move |_| index)).collect();
-        let mut facts = Self { listing, writers, readers, zeros: vec![ALL_ZEROS; registers], block_of };
-        while facts.lower_zeros() {}
+        let mut facts = Self {
+            listing,
+            writers,
+            readers,
+            alignment: Alignment::new(listing),
+            narrow: vec![true; registers],
+            block_of,
+        };
+        while facts.widen() {}
         facts
     }
 
-    fn lower_zeros(&mut self) -> bool {
+    fn widen(&mut self) -> bool {
         let mut changed = false;
-        for instruction in &self.listing.instructions {
-            let zeros = self.zeros_of_result(instruction);
-            for &register in &instruction.writes {
-                let known = &mut self.zeros[register as usize];
-                changed |= zeros < *known;
-                *known = zeros.min(*known);
+        for instruction in self.listing.instructions.iter().rev() {
+            let is_small = ["shared", "local", "const"].iter().any(|space| instruction.has(space));
+            let passes_on = self.is_narrow(instruction);
+            let base = instruction.address.map(|(base, _)| base).filter(|_| !is_small);
+            for register in instruction
+                .reads
+                .iter()
+                .copied()
+                .filter(|_| !passes_on)
+                .chain(base)
+                .filter_map(Operand::register)
+            {
+                changed |= std::mem::take(&mut self.narrow[register as usize]);
             }
         }
         changed
     }
 
-    fn zeros_of_result(&self, instruction: &Instruction) -> u32 {
-        let zeros = |operand: &Operand| self.zeros(*operand);
-        match (instruction.opcode(), &instruction.reads[..]) {
-            _ if instruction.is_float() || instruction.has("hi") || instruction.writes.len() > 1 => 0,
-            ("mov" | "cvt" | "cvta", [a]) => zeros(a),
-            ("add" | "sub" | "or" | "xor" | "selp", [a, b, ..]) => zeros(a).min(zeros(b)),
-            ("and", [a, b]) => zeros(a).max(zeros(b)),
-            ("mul", [a, b]) => zeros(a) + zeros(b),
-            ("mad", [a, b, c]) => (zeros(a) + zeros(b)).min(zeros(c)),
-            ("shl", [a, Operand::Number(bits)]) => zeros(a) + (*bits).clamp(0, 64) as u32,
-            _ => 0,
-        }
-    }
-
-    pub fn zeros(&self, operand: Operand) -> u32 {
-        match operand {
-            Operand::Register(register) => self.zeros[register as usize],
-            Operand::Number(number) => number.trailing_zeros().min(ALL_ZEROS),
-            Operand::Variable(_) => VARIABLE_ZEROS,
-            _ => 0,
-        }
+    /// Whether the assembler works its result out in 32 bits, although NVRTC has written 64.
+    pub fn is_narrow(&self, instruction: &Instruction) -> bool {
+        matches!(instruction.opcode(), "add" | "sub" | "mul" | "mad" | "shl" | "cvt" | "mov" | "and" | "or")
+            && matches!(instruction.writes[..], [only] if self.narrow[only as usize])
     }
 
     /// The instruction that writes an operand, if only one does.
@@ -100,6 +96,29 @@ impl<'a> Facts<'a> {
             Operand::Register(_) => depth > 0 && self.writer(operand).is_some_and(follows),
             other => other != Operand::OfThread,
         }
+    }
+
+    /// If an operand is set once and then only stepped by a literal: the instruction that sets it, and the step.
+    pub fn induction(&self, operand: Operand) -> Option<(&Instruction, i64)> {
+        let &[first, second] = &self.writers[operand.register()? as usize][..] else { return None };
+        let (start, step) = (&self.listing.instructions[first], &self.listing.instructions[second]);
+        match step.reads[..] {
+            [own, Operand::Number(by)] if own == operand && step.opcode() == "add" => Some((start, by)),
+            _ => None,
+        }
+    }
+
+    /// Whether the instruction `at` is in a loop of one block that counts from one literal to another.
+    pub fn has_fixed_count(&self, at: usize) -> bool {
+        let body = self.loop_around(at).filter(|body| body.blocks.len() == 1);
+        let guard = body.and_then(|body| self.listing.last_of(body.header).guard);
+        let test = guard.and_then(|guard| self.writer(Operand::Register(guard)));
+        let Some(&[counter, bound]) = test.map(|test| &self.listing.instructions[test].reads[..]) else {
+            return false;
+        };
+        let starts_at_literal =
+            |(start, _): (&Instruction, _)| matches!(start.reads[..], [from] if self.number(from).is_some());
+        self.number(bound).is_some() && self.induction(counter).is_some_and(starts_at_literal)
     }
 
     /// The innermost.

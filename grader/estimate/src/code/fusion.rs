@@ -3,7 +3,7 @@
 use parlab_sim::listing::{Instruction, Operand};
 use rustc_hash::FxHashMap;
 
-use super::costs::{FREE, Kind, LOGIC, Op, WIDE_MULTIPLY};
+use super::costs::{FREE, Kind, LOGIC, Op, SUM, WIDE_MULTIPLY};
 use super::facts::Facts;
 use crate::card::CardModel;
 
@@ -19,8 +19,8 @@ pub(super) fn fuse(facts: &Facts, ops: &mut [Op], card: &CardModel) {
             let is_address_sum = |&reader: &usize| facts.listing.instructions[reader].name == "add.s64";
             let scales = matches!(&source.name[..], "mul.wide.s32" | "mul.wide.u32" | "shl.b64");
             if scales && readers.iter().all(is_address_sum) {
-                if source.opcode() == "mul" { WIDE_MULTIPLY } else { LOGIC.then(LOGIC) }
-                    .apply(&mut ops[at], card);
+                let wide = if source.opcode() == "mul" { WIDE_MULTIPLY } else { LOGIC.then(LOGIC) };
+                if facts.is_narrow(instruction) { SUM } else { wide }.apply(&mut ops[at], card);
             } else if readers.len() > 1
                 || has_absorbed[from]
                 || facts.block_of[from] != facts.block_of[at]
@@ -34,6 +34,25 @@ pub(super) fn fuse(facts: &Facts, ops: &mut [Op], card: &CardModel) {
     }
     for block in &facts.listing.blocks {
         join_shared_accesses(facts, ops, block.instructions.clone(), card);
+    }
+    (0..ops.len()).for_each(|at| join_iterations(facts, at, &mut ops[at]));
+}
+
+/// A loop with a fixed count is unrolled whole, and then one load serves several steps along a row of shared memory.
+fn join_iterations(facts: &Facts, at: usize, op: &mut Op) {
+    let instruction = &facts.listing.instructions[at];
+    if op.kind == Kind::Load
+        && instruction.has("shared")
+        && !instruction.has("volatile")
+        && let Some((start, step @ (4 | 8))) = instruction.address.and_then(|(base, _)| facts.induction(base))
+        && op.writes.iter().map(|&register| facts.listing.register_bits[register as usize]).sum::<u32>()
+            == 8 * step as u32
+        && facts.alignment.of_result(start).is_some_and(|low| low.is_known())
+        && facts.has_fixed_count(at)
+    {
+        let share = step as f64 / 16.0;
+        (op.joined_bytes, op.skipped_share) = (Some(16), 1.0 - share);
+        (op.slots, op.issue, op.demand) = (op.slots * share, op.issue * share, op.demand * share);
     }
 }
 
@@ -76,7 +95,7 @@ fn join_shared_accesses(facts: &Facts, ops: &mut [Op], block: std::ops::Range<us
             for &(_, (base, bytes, offset)) in &keys {
                 let parts: Vec<_> =
                     (0..width / bytes).map(|part| (base, bytes, offset.wrapping_add(part * bytes))).collect();
-                let is_aligned = offset % width == 0 && facts.zeros(base) >= width.trailing_zeros();
+                let is_aligned = facts.alignment.of(base).is_some_and(|low| low.aligns(offset, width));
                 if !is_aligned || parts.len() < 2 || !parts.iter().all(|part| free.contains_key(part)) {
                     continue;
                 }

@@ -2,6 +2,7 @@
 //!
 //! The rules follow what `ptxas` 13.0 does for `sm_90`, as its disassembly shows. They hold no time.
 
+mod alignment;
 mod costs;
 mod facts;
 mod fusion;

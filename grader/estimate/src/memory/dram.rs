@@ -116,9 +116,9 @@ impl Footprint {
             stream.visits +=
                 weight * f64::from(visited.insert((touch.line * LINE_BYTES / VISIT_BYTES, touch.writes)));
             if touch.refetched.0 > 0.0 {
-                stream
-                    .refetched
-                    .push((touch.refetched.0 * touch.weight * SECTOR_BYTES as f32, touch.refetched.1));
+                let is_alone = touch.refetched.0 <= 1.0 && !touch.writes;
+                let unit = if is_alone { self.fetch_bytes as f32 } else { SECTOR_BYTES as f32 };
+                stream.refetched.push((touch.refetched.0 * touch.weight * unit, touch.refetched.1));
             }
             let extent = extents.entry(key_of(touch)).or_insert((touch.line, touch.line));
             *extent = (extent.0.min(touch.line), extent.1.max(touch.line));

@@ -11,7 +11,7 @@ use crate::code::{Code, Kind};
 
 /// A warp that wants a line within so many turns of its fetch still waits for it.
 const TURNS_IN_FLIGHT: u32 = 2;
-/// A warp's turn ends with its trace, or after so many requests.
+/// A warp's turn ends with its trace, at a load that follows a store, or after so many requests.
 const BURST: u32 = 16;
 /// Local memory lies above every buffer, in a part for each warp.
 const LOCAL: u64 = 1 << 62;
@@ -49,7 +49,7 @@ pub(super) struct Touch {
     pub is_scattered: bool,
     /// Whether an earlier block of the sample has used the line too.
     pub is_popular: bool,
-    /// For a line that the block has lost from the cache: its sectors, and the lines that it has fetched meanwhile.
+    /// The sectors that it asks the second-level cache for again, and the lines that it has fetched meanwhile.
     pub refetched: (f32, f32),
 }
 
@@ -96,6 +96,7 @@ struct Cursor {
     at_barrier: bool,
     /// Its requests in this turn.
     burst: u32,
+    has_stored: bool,
 }
 
 fn weights_of(steps: &[Step]) -> Vec<f32> {
@@ -183,7 +184,11 @@ impl FirstLevel {
                     self.clock += skipped;
                     cursor.total += skipped;
                 }
-                Step::Request(_) if cursor.burst == BURST => return None,
+                Step::Request(next)
+                    if cursor.burst == BURST || cursor.burst > 0 && cursor.has_stored && !next.writes =>
+                {
+                    return None;
+                }
                 Step::Request(_) => {}
             }
             cursor.fetched.push(cursor.total);
@@ -191,7 +196,8 @@ impl FirstLevel {
             if let Step::Request(request) = *step
                 && code.ops[request.instruction as usize].kind != Kind::Plain
             {
-                cursor.burst += 1;
+                (cursor.burst, cursor.has_stored) =
+                    (cursor.burst + 1, request.writes && request.space == RequestSpace::Global);
                 return Some(request);
             }
         }
@@ -273,7 +279,7 @@ impl FirstLevel {
                 let old = line.used[usize::from(writes)];
                 line.used[usize::from(writes)] |= wanted;
                 let again = (sectors & sectors_of(old)).count_ones() as f32;
-                let refetched = (if writes { 0.0 } else { again.min(missed) }, age as f32);
+                let refetched = (again.min(missed), age as f32);
                 if request.space == RequestSpace::Global && (wanted & !old != 0 || refetched.0 > 0.0) {
                     let (is_scattered, is_popular) = (geometry.is_scattered, line.is_popular);
                     let new = wanted & !old;

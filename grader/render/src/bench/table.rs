@@ -17,7 +17,8 @@ pub fn render(lab: &LabResults) -> Text {
         text.push(BOLD, &format!("{} {}", lab.lab, track.track));
         match &track.ceilings {
             Some(ceilings) => {
-                measured(text.line(PLAIN, &format!(" on {}", ceilings.hardware)), lab, track, ceilings)
+                let link = if ceilings.estimated_card.is_some() { "." } else { " on" };
+                measured(text.line(PLAIN, &format!("{link} {}", ceilings.hardware)), lab, track, ceilings)
             }
             None => {
                 text.line(WARN, &format!(" {}", track.verdict.words()))
@@ -45,6 +46,10 @@ fn measured(text: &mut Text, lab: &LabResults, track: &TrackResults, ceilings: &
         ),
     );
     let harness = match ceilings.launch_seconds {
+        _ if ceilings.estimated_card.is_some() => {
+            let what = if lab.host_to_host { "from host to host" } else { "of the kernels alone" };
+            format!("nothing was timed; the times below are estimates, {what}")
+        }
         Some(launch) => {
             let what = if lab.host_to_host { "from host to host" } else { "the kernels' alone" };
             format!("{} a queued launch; the times below are {what}", duration(launch))

@@ -1,12 +1,25 @@
 //! What is said of a profile beside its listing.
 
-use parlab_base::format::counted;
+use parlab_base::format::{counted, duration};
 use parlab_cuda::{Limiter, Occupancy};
 use parlab_report::profile::ratios::percent;
 use parlab_report::profile::{Profile, ProfiledKernel};
 
 pub fn caveat(profile: &Profile) -> String {
-    format!("These are counts from the simulator, of code by {}. They are not times.", profile.compiler)
+    let of = if profile.is_of_one_block { " for one block" } else { "" };
+    let rest = match &profile.estimate {
+        Some(estimate) => format!("\nTimes are {}.", estimate.label()),
+        None => " They are not times.".to_owned(),
+    };
+    format!("These are counts from the simulator{of}, of code by {}.{rest}", profile.compiler)
+}
+
+/// The time of all its kernels.
+pub fn time(profile: &Profile) -> Option<String> {
+    Some(crate::estimate::sentence(
+        profile.estimate.as_ref()?,
+        profile.estimated_input.as_deref().unwrap_or_default(),
+    ))
 }
 
 /// Such as "2 launches, the largest 16 blocks of 256 threads".
@@ -25,7 +38,7 @@ pub fn launches(kernel: &ProfiledKernel) -> String {
 }
 
 /// Registers, shared memory, occupancy and the advice, as (label, text).
-pub fn facts(kernel: &ProfiledKernel) -> [(&'static str, String); 4] {
+pub fn facts(profile: &Profile, kernel: &ProfiledKernel) -> Vec<(&'static str, String)> {
     let resources = &kernel.counted.kernel.resources;
     let registers = match (resources.registers, resources.local_bytes) {
         (None, _) => "unknown: clang does not assign them".to_owned(),
@@ -41,13 +54,24 @@ pub fn facts(kernel: &ProfiledKernel) -> [(&'static str, String); 4] {
         Limiter::SharedMemory => ", limited by shared memory",
     };
     let share = percent(kernel.occupancy.share());
-    [
+    let mut facts = vec![
         ("Registers", registers),
         ("Shared memory", if shared == 0 { "none".to_owned() } else { format!("{shared} bytes a block") }),
         (
             "Occupancy",
             format!("{share}: {warps} of {most_warps} warps on a multiprocessor of an H100{limit}"),
         ),
-        ("Most worth changing", kernel.advice.text.clone()),
-    ]
+    ];
+    if let Some(own) = profile.estimate_of(kernel) {
+        if profile.estimate.as_ref().is_some_and(|all| all.kernels.len() > 1) {
+            facts.push((
+                "Estimated time",
+                format!("{}, bound by {}", duration(own.time.seconds), own.bound_by.words()),
+            ));
+        }
+        facts.extend(crate::estimate::changes(&kernel.ranked_advice, own));
+    }
+    facts
+        .extend(kernel.ranked_advice.is_empty().then(|| ("Most worth changing", kernel.advice.text.clone())));
+    facts
 }

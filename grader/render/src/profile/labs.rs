@@ -16,6 +16,12 @@ pub fn text(labs: &[LabProfile]) -> Text {
         text.push(BOLD, &lab.title());
         if let Some(profile) = &lab.profile {
             write_listing(profile, text.blank().blank());
+            if let Some(time) = super::facts::time(profile) {
+                text.blank().paragraph("Estimate", &time);
+            }
+            if let Some(note) = &lab.note {
+                text.blank().paragraph("Note", note);
+            }
             continue;
         }
         text.push(PLAIN, ": ").line(style(lab.verdict), lab.verdict.words());

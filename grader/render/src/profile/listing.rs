@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::facts;
 
-pub(super) const HEADINGS: [&str; 5] = ["work", "load", "store", "bank", "split"];
-pub(super) const LEGEND: [&str; 5] = [
+const HEADINGS: [&str; 6] = ["time", "work", "load", "store", "bank", "split"];
+const LEGEND: [&str; 6] = [
+    "the line's share of the kernel's estimated time",
     "the line's share of the kernel's instructions",
     "32-byte sectors that one warp's load from global memory moves / the fewest possible",
     "the same for a store",
@@ -26,7 +27,7 @@ pub(super) struct Row {
     pub line: u32,
     /// Whether lines were left out before this one.
     pub follows_gap: bool,
-    pub cells: [Cell; 5],
+    pub cells: Vec<Cell>,
     pub code: String,
 }
 
@@ -36,9 +37,19 @@ pub(super) struct Cell {
     pub wasteful: bool,
 }
 
+/// Each column's heading and meaning. The first needs an estimate.
+pub(super) fn legend(profile: &Profile) -> Vec<(&'static str, &'static str)> {
+    HEADINGS.into_iter().zip(LEGEND).skip(usize::from(profile.estimate.is_none())).collect()
+}
+
 /// The lines that ran, with the short gaps between them.
-pub(super) fn rows(kernel: &ProfiledKernel, source: &str) -> Vec<Row> {
-    let text: Vec<_> = source.lines().collect();
+pub(super) fn rows(profile: &Profile, kernel: &ProfiledKernel) -> Vec<Row> {
+    let text: Vec<_> = profile.source.lines().collect();
+    let time = |line: u32| {
+        let own = &profile.estimate_of(kernel)?.time;
+        let share = own.lines.iter().find(|timed| timed.line == line)?.seconds / own.seconds;
+        Some(Cell { text: small(share), wasteful: false })
+    };
     let code = |line: u32| text.get((line as usize).checked_sub(1)?).map(|code| shortened(code));
     let mut rows: Vec<Row> = Vec::new();
     for ran in &kernel.counted.lines {
@@ -51,6 +62,8 @@ pub(super) fn rows(kernel: &ProfiledKernel, source: &str) -> Vec<Row> {
             } else {
                 Default::default()
             };
+            let time = profile.estimate.as_ref().map(|_| time(line).unwrap_or_default());
+            let cells = time.into_iter().chain(cells).collect();
             rows.push(Row { line, follows_gap, cells, code: code(line).unwrap_or_default() });
         }
     }
@@ -70,7 +83,6 @@ fn cells(line: &Counters, totals: &Counters) -> [Cell; 5] {
     let shared = line.shared_load_requests + line.shared_store_requests;
     let conflicts = line.bank_conflicts();
     let split = ratio(line.divergent_branches, line.branches);
-    let small = |share: f64| if share > 0.0 && share < 0.005 { "<1%".to_owned() } else { percent(share) };
     [
         shown(true, small(work), false),
         sectors(line.global_load_requests, line.global_load_sectors, line.global_load_ideal_sectors),
@@ -78,6 +90,10 @@ fn cells(line: &Counters, totals: &Counters) -> [Cell; 5] {
         shown(shared > 0, average(conflicts, shared), 2 * conflicts >= shared),
         shown(line.branches > 0, small(split), split >= 0.25),
     ]
+}
+
+fn small(share: f64) -> String {
+    if share > 0.0 && share < 0.005 { "<1%".to_owned() } else { percent(share) }
 }
 
 fn shortened(code: &str) -> String {
@@ -90,32 +106,33 @@ pub fn write_listing(profile: &Profile, text: &mut Text) {
         text.push(BOLD, &kernel.counted.kernel.name)
             .line(PLAIN, &format!(": {}", facts::launches(kernel)))
             .blank();
-        write_table(&rows(kernel, &profile.source), text);
+        write_table(&legend(profile), &rows(profile, kernel), text);
         text.blank();
-        for (label, fact) in facts::facts(kernel) {
+        for (label, fact) in facts::facts(profile, kernel) {
             text.paragraph(label, &fact);
         }
         text.blank();
     }
-    for (heading, meaning) in HEADINGS.into_iter().zip(LEGEND).chain([("!", "marks waste")]) {
+    for (heading, meaning) in legend(profile).into_iter().chain([("!", "marks waste")]) {
         text.line(DIM, &format!("{heading:<6} {meaning}"));
     }
-    text.line(DIM, &facts::caveat(profile));
+    facts::caveat(profile).lines().for_each(|line| _ = text.line(DIM, line));
 }
 
-fn write_table(rows: &[Row], text: &mut Text) {
-    let widths: [usize; 5] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row.cells[column].text.len()).fold(HEADINGS[column].len(), usize::max)
-    });
+fn write_table(legend: &[(&str, &str)], rows: &[Row], text: &mut Text) {
+    let width = |(column, (heading, _)): (usize, &(&str, &str))| {
+        rows.iter().map(|row| row.cells[column].text.len()).fold(heading.len(), usize::max)
+    };
+    let widths: Vec<_> = legend.iter().enumerate().map(width).collect();
     let headings: String =
-        HEADINGS.iter().zip(widths).map(|(heading, width)| format!(" {heading:>width$} ")).collect();
+        legend.iter().zip(&widths).map(|((heading, _), width)| format!(" {heading:>width$} ")).collect();
     text.line(DIM, &format!("line {}", headings.trim_end()));
     for row in rows {
         if row.follows_gap {
             text.line(DIM, " ...");
         }
         text.push(DIM, &format!("{:>4} ", row.line));
-        for (cell, width) in row.cells.iter().zip(widths) {
+        for (cell, width) in row.cells.iter().zip(&widths) {
             let (style, mark) = if cell.wasteful { (WARN, '!') } else { (PLAIN, ' ') };
             text.push(style, &format!(" {:>width$}{mark}", cell.text));
         }

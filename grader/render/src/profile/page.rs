@@ -5,8 +5,7 @@ use parlab_base::error::Result;
 use parlab_cuda::{Finding, WarpSample};
 use parlab_report::profile::{Profile, ProfiledKernel};
 
-use super::listing::{self, HEADINGS, LEGEND};
-use super::{facts, warp_picture};
+use super::{facts, listing, warp_picture};
 use crate::html;
 
 /// Pictures for one kernel.
@@ -25,15 +24,16 @@ pub fn page_values(profile: &Profile) -> Value {
         context! {
             name => kernel.counted.kernel.name,
             launches => facts::launches(kernel),
-            facts => facts::facts(kernel),
-            rows => listing::rows(kernel, &profile.source),
+            facts => facts::facts(profile, kernel),
+            rows => listing::rows(profile, kernel),
             advised => kernel.advice.line,
             pictures => pictures.collect::<Vec<_>>(),
         }
     };
     context! {
         kernels => profile.kernels.iter().map(kernel).collect::<Vec<_>>(),
-        legend => HEADINGS.into_iter().zip(LEGEND).collect::<Vec<_>>(),
+        legend => listing::legend(profile),
+        time => facts::time(profile),
         caveat => facts::caveat(profile),
     }
 }

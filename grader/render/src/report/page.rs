@@ -17,12 +17,16 @@ fn credit_values(case: &CaseCredit) -> Value {
 
 fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
     let profile = |counted: &CounterReport| {
-        crate::profile::page_values(&Profile::new(
+        let profile = Profile::new(
             &counted.kernel_file,
             &counted.kernel_source,
             &counted.compiler,
             counted.profiles.clone(),
-        ))
+        );
+        crate::profile::page_values(&match &track.estimate {
+            Some(ladder) => profile.with_estimate(&ladder.own, Some(ladder.input.input.clone())),
+            None => profile,
+        })
     };
     context! {
         report => track,
@@ -33,6 +37,7 @@ fn track_values(lab: &LabReport, track: &TrackReport) -> Value {
         points => track.score.as_ref().map(ToString::to_string),
         speedup => track.summary.as_ref().map(speedup),
         speed => speed_sentence(lab, track),
+        estimate => track.estimate.iter().flat_map(crate::estimate::track_paragraphs).collect::<Vec<_>>(),
         coverage => crate::coverage::of_track(track),
         cautions => track.cautions.iter().map(describe_finding).collect::<Vec<_>>(),
         findings => track.findings.iter().map(describe_finding).collect::<Vec<_>>(),

@@ -40,6 +40,8 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
         });
         charts.extend(plotter.ladders(track, timing));
     }
+    let estimates = lab.tracks.iter().filter_map(|track| track.estimate.as_ref());
+    charts.extend(estimates.flat_map(|ladder| crate::estimate::plots::charts(lab, ladder)));
     charts.extend(lab.trajectory.iter().map(|trajectory| trajectory::error_chart(trajectory, &lab.lab)));
     charts
 }

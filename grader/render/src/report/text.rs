@@ -146,6 +146,9 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
     if let Some(sentence) = speed_sentence(lab, track) {
         text.paragraph("Speed", &sentence);
     }
+    for (heading, paragraph) in track.estimate.iter().flat_map(crate::estimate::track_paragraphs) {
+        text.paragraph(heading, &paragraph);
+    }
     points(text, track);
     for advice in &track.advice {
         text.paragraph("To go faster", &advice.text);

@@ -51,6 +51,12 @@ pub enum Topic {
     NarrowAccess,
     /// Too few warps fit a multiprocessor.
     Occupancy,
+    /// The grid leaves much of the card idle.
+    TooFewBlocks,
+    /// Arithmetic is in `double`, and the data is not.
+    DoublePrecision,
+    /// The same values are loaded again and again.
+    Reuse,
     /// Other kernels do nearly all the work.
     MinorKernel,
     /// Nothing is wasted; what is left is the arithmetic itself.
@@ -83,6 +89,24 @@ pub(super) fn advise(
     let worthwhile = candidates.into_iter().flatten().filter(|(share, _)| *share >= WORTH_MENTIONING);
     let best = worthwhile.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, advice)| advice);
     best.or_else(|| low_occupancy(profile, occupancy)).unwrap_or_else(|| arithmetic(profile, source))
+}
+
+/// What the counters have to say on one topic, however little is wasted.
+pub(super) fn about(topic: Topic, profile: &KernelProfile, source: &str) -> Option<KernelAdvice> {
+    let candidate = match topic {
+        Topic::Coalescing => coalescing(profile),
+        Topic::BankConflicts => bank_conflicts(profile),
+        Topic::AtomicContention => atomic_contention(profile),
+        Topic::LocalMemory => local_memory(profile),
+        Topic::Divergence => divergence(profile),
+        Topic::NarrowAccess => narrow_access(profile),
+        Topic::Arithmetic => {
+            return costly_call(profile, source)
+                .map(|(line, remedy)| on(line, topic, format!("Line {} {remedy}.", line.line)));
+        }
+        _ => None,
+    };
+    candidate.map(|(_, advice)| advice)
 }
 
 /// The kernel's instructions and its passes through memory, in warp instructions.
@@ -308,7 +332,7 @@ fn low_occupancy(profile: &KernelProfile, occupancy: &Occupancy) -> Option<Kerne
 }
 
 /// A square root or a division is one PTX instruction and a dozen on a card, so counts alone would miss it.
-fn arithmetic(profile: &KernelProfile, source: &str) -> KernelAdvice {
+fn costly_call<'a>(profile: &'a KernelProfile, source: &str) -> Option<(&'a LineProfile, &'static str)> {
     let code = |line: &LineProfile| {
         let text = source.lines().nth(line.line.saturating_sub(1) as usize).unwrap_or_default();
         text.split("//").next().unwrap_or_default()
@@ -322,15 +346,19 @@ fn arithmetic(profile: &KernelProfile, source: &str) -> KernelAdvice {
         (line, "calls `pow`, which takes dozens of instructions. Multiply instead, with `rsqrt` for a half power")
     });
     let divides = busy().any(|line| code(line).contains('/'));
-    let costly = costly.or_else(|| {
+    costly.or_else(|| {
         let line = busy().find(|line| divides && calls(line, ["sqrt", "sqrtf"]))?;
         Some((
             line,
             "takes a square root, and a division is near. If it divides by that root, one `rsqrt` does both",
         ))
-    });
+    })
+}
+
+fn arithmetic(profile: &KernelProfile, source: &str) -> KernelAdvice {
+    let share = |line: &LineProfile| ratio(line.counters.warp_instructions, profile.totals.warp_instructions);
     let opening = "Memory and branches waste little.";
-    if let Some((line, remedy)) = costly {
+    if let Some((line, remedy)) = costly_call(profile, source) {
         return on(line, Topic::Arithmetic, format!("{opening} Line {} {remedy}.", line.line));
     }
     match profile.lines.iter().rev().max_by_key(|line| line.counters.warp_instructions) {

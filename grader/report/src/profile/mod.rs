@@ -1,14 +1,16 @@
-//! From the simulator's counters to one piece of advice for each kernel. Nothing here is a time.
+//! From the simulator's counters to one piece of advice for each kernel.
 
 mod advice;
+mod ranking;
 pub mod ratios;
 
-use parlab_cuda::{Counters, KernelProfile, Limits, Occupancy};
+use parlab_cuda::{Counters, Estimate, KernelEstimate, KernelProfile, Limit, Limits, Occupancy};
 use serde::{Deserialize, Serialize};
 
 use crate::verdict::Verdict;
 
 pub use advice::KernelAdvice;
+pub use ranking::{RankedAdvice, rank};
 
 /// One lab's entry in the document of `parlab profile`.
 #[derive(Clone, Debug, Serialize)]
@@ -20,6 +22,8 @@ pub struct LabProfile {
     pub verdict: Verdict,
     pub message: String,
     pub profile: Option<Profile>,
+    /// Why that has no estimate.
+    pub note: Option<String>,
 }
 
 impl LabProfile {
@@ -41,6 +45,11 @@ pub struct Profile {
     pub totals: Counters,
     /// Each kernel that ran, the one with the most instructions first.
     pub kernels: Vec<ProfiledKernel>,
+    /// What a card would take, and the input that this is for if it is not the one that was counted.
+    pub estimate: Option<Estimate>,
+    pub estimated_input: Option<String>,
+    /// Whether only one block was counted, of a launch that was too large to run.
+    pub is_of_one_block: bool,
 }
 
 /// One kernel's counters and what follows from them.
@@ -52,6 +61,8 @@ pub struct ProfiledKernel {
     pub occupancy: Occupancy,
     /// The one change most worth making.
     pub advice: KernelAdvice,
+    /// With an estimate, the changes that would save most time. The first is `advice`.
+    pub ranked_advice: Vec<RankedAdvice>,
 }
 
 impl Profile {
@@ -63,6 +74,7 @@ impl Profile {
             let occupancy = Occupancy::of(&counted.kernel.resources, &counted.shape, &Limits::H100);
             ProfiledKernel {
                 advice: advice::advise(&counted, &totals, &occupancy, source),
+                ranked_advice: Vec::new(),
                 occupancy,
                 counted,
             }
@@ -75,6 +87,38 @@ impl Profile {
             compiler: compiler.into(),
             totals,
             kernels,
+            estimate: None,
+            estimated_input: None,
+            is_of_one_block: false,
         }
+    }
+
+    /// Ranks the kernels and their advice by time.
+    pub fn with_estimate(mut self, estimate: &Estimate, input: Option<String>) -> Self {
+        (self.estimate, self.estimated_input) = (Some(estimate.clone()), input);
+        for mut kernel in std::mem::take(&mut self.kernels) {
+            // A launch too small to time says nothing of a larger one, and there the counters' advice stands.
+            if let Some(own) = self.estimate_of(&kernel).filter(|own| own.bound_by != Limit::LaunchOverhead) {
+                let is_minor = own.time.seconds < 0.1 * estimate.seconds;
+                kernel.ranked_advice =
+                    if is_minor { Vec::new() } else { rank(own, Some((&kernel.counted, &self.source))) };
+                kernel.advice = kernel
+                    .ranked_advice
+                    .first()
+                    .map_or_else(|| ranking::nothing(own, is_minor), |best| best.advice.clone());
+            }
+            self.kernels.push(kernel);
+        }
+        let place = |kernel: &ProfiledKernel| {
+            estimate.kernels.iter().position(|own| own.name == kernel.counted.kernel.name)
+        };
+        self.kernels.sort_by_key(|kernel| place(kernel).unwrap_or(usize::MAX));
+        self
+    }
+
+    pub fn estimate_of(&self, kernel: &ProfiledKernel) -> Option<&KernelEstimate> {
+        let named =
+            self.estimate.as_ref()?.kernels.iter().filter(|own| own.name == kernel.counted.kernel.name);
+        named.min_by_key(|own| own.file != self.file_name)
     }
 }

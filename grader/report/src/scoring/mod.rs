@@ -1,6 +1,7 @@
 //! Points, as a pure function of a track's stored findings and its rubric.
 
 mod cases;
+mod estimated;
 mod parallel;
 mod share;
 mod speed;
@@ -50,6 +51,10 @@ pub fn score(track: &TrackReport, points: &Points) -> Score {
         "speed",
         points.speed,
         if_passed(&|| match &track.timing {
+            _ if points.estimated_card.is_some() => {
+                let card_key = points.estimated_card.as_deref().unwrap_or_default();
+                estimated::award(track.estimate.as_ref(), card_key, points.speed_scale)
+            }
             Some(timing) => speed::award(timing, points.speed_scale),
             None if track.simulated => (None, NEEDS_A_CARD.to_owned()),
             None => (None, "nothing was timed".to_owned()),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Machine, ModuleId};
 use crate::exec::{self, Sample};
 use crate::listing::Listing;
-use crate::memory::Global;
+use crate::memory::{BufferKind, Bytes, Global, address};
 use crate::program::Watched;
 use crate::recording::{Abridgement, Recording};
 use crate::{Error, Launch, Options, Outcome, Sampling};
@@ -19,6 +19,13 @@ pub struct Sampler<'a> {
 }
 
 impl Machine {
+    /// Allocates memory that holds zeros, and costs nothing until it is touched.
+    pub fn alloc_zeroed(&mut self, bytes: u64, label: &str) -> Result<u64, Error> {
+        self.global
+            .add(bytes, label, BufferKind::Host, || Bytes::zeroed(bytes as usize))
+            .map(address::of_buffer)
+    }
+
     /// Fails as the launch itself would, if its shape or its arguments are wrong.
     pub fn sampler<'a>(&'a self, module: ModuleId, launch: &Launch<'a>) -> Result<Sampler<'a>, Error> {
         let module = self.modules.get(module.0 as usize).ok_or(Error::InvalidHandle("module"))?;

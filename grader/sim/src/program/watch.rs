@@ -153,6 +153,9 @@ fn describe(unit: &Unit, function: &ptx::Function, index: usize, first_register:
             ptx::Operand::Name(label) if instruction.opcode() == "bra" => {
                 instruction.target = function.label(source.scope, label);
             }
+            ptx::Operand::Name(name) if instruction.opcode() == "call" => {
+                instruction.callee = Some(name.clone())
+            }
             ptx::Operand::Address(base, offset) => {
                 let mut parts = flat(base).into_iter();
                 instruction.address = parts.next().map(|base| (base, *offset));

@@ -67,7 +67,9 @@ pub fn main() -> io::Result<()> {
         Kernels::Source(kernel) => kernel,
         Kernels::InProgram { sources, .. } => {
             let lab = Lab::new(device, spec.target.simulator, arena, wire::ARENA_FD, spec.pool_bytes);
-            return runtime::serve(&control, SolutionRuntime::new(solution, lab, table, sources));
+            let mut runtime = SolutionRuntime::new(solution, lab, table, sources);
+            spec.target.estimated_card.inspect(|card| runtime.estimate_for(card));
+            return runtime::serve(&control, runtime);
         }
     };
     let source =

@@ -1,0 +1,5 @@
+//! Estimated times.
+
+mod commands;
+mod courses;
+mod replay;
