@@ -19,3 +19,4 @@ for compiler in gcc clang; do
         $compiler "${flags[@]}" "$mode" grader/compile/src/c/main.c
     done
 done
+clang "${flags[@]}" -DSANITIZED '-DRACE_TOOL=""' grader/compile/src/c/main.c

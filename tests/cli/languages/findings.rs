@@ -8,7 +8,22 @@ use crate::support::{AssertExt, edited};
 const CHECK: &str = "check reduce --dir . --track cpu --seed 1";
 
 /// (file, the lines above the function, its body)
-const SOUND: [(&str, &str, &str); 6] = [
+const SOUND: [(&str, &str, &str); 7] = [
+    // The later tasks are given the memory of those that have ended.
+    (
+        "cpu.c",
+        "#include <unistd.h>",
+        "double parts[400] = {0}, sum = 0;
+#pragma omp parallel
+#pragma omp single
+for (size_t part = 0; part < 400; part++) {
+#pragma omp task
+for (size_t i = n * part / 400; i < n * (part + 1) / 400; i++) parts[part] += values[i];
+if (part % 20 == 0) usleep(200);
+}
+for (size_t part = 0; part < 400; part++) sum += parts[part];
+*total = sum;",
+    ),
     (
         "cpu.c",
         "static double part(const float *v, size_t n) {

@@ -11,10 +11,15 @@ use crate::unit::Unit;
 
 pub fn finding(unit: &Unit, program: &Path, last_words: &str) -> Option<(Finding, Diagnosis)> {
     let starts = ["WARNING: ThreadSanitizer: ", "ERROR: AddressSanitizer: ", ": runtime error: "];
-    let (which, at) = starts
-        .iter()
-        .enumerate()
-        .find_map(|(which, start)| Some((which, last_words.find(start)? + start.len())))?;
+    let (which, at) = starts.iter().enumerate().find_map(|(which, start)| {
+        // The race detector goes on after a false alarm, and `main.c` marks the report that it has stopped at.
+        let at = if which == 0 {
+            last_words[..last_words.rfind("parlab race\n")?].rfind(start)
+        } else {
+            last_words.find(start)
+        };
+        Some((which, at? + start.len()))
+    })?;
     let text = &last_words[at..];
     let report = Report { text, stacks: stacks(text, unit, program), unit };
     let reading = [races::read, memory_errors::read, memory_errors::read_undefined][which](&report)?;

@@ -5,6 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#ifdef RACE_TOOL
+#include <dlfcn.h>
+#include <sys/syscall.h>
+#ifndef SYS_exit_group
+#define SYS_exit_group SYS_exit
+#endif
+
+#endif
 #ifdef RANKS
 #include <mpi.h>
 #endif
@@ -72,7 +80,7 @@ const char *__asan_default_options(void) {
 }
 const char *__ubsan_default_options(void) { return COMMON "print_stacktrace=1"; }
 const char *__tsan_default_options(void) {
-    return COMMON "halt_on_error=1:ignore_noninstrumented_modules=1:detect_deadlocks=0:report_thread_leaks=0:"
+    return COMMON "halt_on_error=0:ignore_noninstrumented_modules=1:detect_deadlocks=0:report_thread_leaks=0:"
                   "report_signal_unsafe=0:report_mutex_bugs=0:report_destroy_locked=0";
 }
 void __sanitizer_set_death_callback(void (*)(void));
@@ -127,6 +135,32 @@ static void call(const struct ParlabArguments *arguments) {
 }
 
 #ifdef RACE_TOOL
+int __tsan_get_report_loc(void *report, size_t index, const char **type, void **address, size_t *start, size_t *size,
+                          int *thread, int *file, int *suppressable, void **stack, size_t frames);
+int __tsan_get_report_data(void *report, const char **what, int *count, int *stacks, int *accesses, int *locations,
+                           int *mutexes, int *threads, int *unique_threads, void **sleep_stack, size_t frames);
+
+// OpenMP's library reuses the memory of a task for a later one, which looks like a race between the two.
+__attribute__((no_sanitize_thread)) static bool is_in_the_librarys_memory(void *report) {
+    const char *words;
+    void *address, *allocated_by[2] = {0, 0};
+    size_t size;
+    int other, locations;
+    Dl_info caller, library;
+    __tsan_get_report_data(report, &words, &other, &other, &other, &locations, &other, &other, &other, &address, 1);
+    if (locations > 0) __tsan_get_report_loc(report, 0, &words, &address, &size, &size, &other, &other, &other, allocated_by, 2);
+    return dladdr(allocated_by[1], &caller) && dladdr((void *)omp_set_num_threads, &library) &&
+           caller.dli_fbase == library.dli_fbase;
+}
+
+// The detector calls this after it has printed a report. The grader reads only one that ends the process.
+__attribute__((no_sanitize_thread)) void __tsan_on_report(void *report) {
+    if (is_in_the_librarys_memory(report)) return;
+    list_arrays();
+    syscall(SYS_write, STDERR_FILENO, "parlab race\n", 12);
+    syscall(SYS_exit_group, 66);
+}
+
 // This has no race, and raises an alarm unless the detector understands OpenMP. So no solution gets a false one.
 static void try_race_detector(void) {
     static int values[2];
