@@ -14,12 +14,16 @@ pub fn flag_similar_work(marks: &mut Marks, store: &ClassStore, assignment: &Ass
     let lab = &assignment.lab;
     let limit = assignment.course.similar_share();
     for (column, &track) in marks.tracks.iter().enumerate() {
-        let stubs =
-            Language::CHOICES.map(|language| lab.stub(language)).into_iter().collect::<Result<Vec<_>>>()?;
-        let given =
-            Fingerprints::given(stubs.iter().flat_map(|stub| stub.sources(lab, track)).map(|(_, text)| text));
+        let mut given = BTreeMap::new();
+        for language in Language::of_track(track) {
+            let stub = lab.stub(language)?;
+            given.insert(language, Fingerprints::given(stub.sources(lab, track).map(|(_, text)| text)));
+        }
         let prints = |submission: &Submission| {
-            Fingerprints::of(submission.sources(lab, track).map(|(_, text)| text), &given)
+            Fingerprints::of(
+                submission.sources(lab, track).map(|(_, text)| text),
+                &given[&submission.language(track)],
+            )
         };
         // Of rungs that are as near, the last is named. Those of the ladder come last.
         let mut rungs = lab.rungs(track)?;

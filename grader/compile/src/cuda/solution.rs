@@ -13,12 +13,16 @@ use super::{headers, reach};
 use crate::cache::PROGRAM;
 use crate::workshop::Workshop;
 
+const RUNTIME: &str = "_runtime.o";
+
 #[derive(Debug)]
 pub(crate) struct SolutionCompiler {
     /// Within a sandbox's reach.
     compiler: ProgramCompiler,
-    /// The runtime's library, whose path changes with the compiler and with parlab's headers.
+    /// Where the cache had the runtime's library. That changes with the compiler and with parlab's headers.
     runtime: PathBuf,
+    /// The library itself, which the cache may drop while a large class is built.
+    library: Vec<u8>,
 }
 
 impl SolutionCompiler {
@@ -28,7 +32,8 @@ impl SolutionCompiler {
         let compiler =
             ProgramCompiler::find(&search, &mut terminal::note).map_err(|error| Error::machine(error.0))?;
         let runtime = ProgramBuilder::new(compiler.clone(), search)?.runtime()?;
-        Ok(Self { compiler: reach::lend(compiler, confinement).map_err(Error::machine)?, runtime })
+        let library = std::fs::read(&runtime).or_machine("read CUDA's runtime from the cache")?;
+        Ok(Self { compiler: reach::lend(compiler, confinement).map_err(Error::machine)?, runtime, library })
     }
 
     pub fn identity(&self) -> String {
@@ -50,8 +55,9 @@ impl SolutionCompiler {
     ) -> Result<(Ended, String)> {
         let request = Request::parse(&flags)
             .map_err(|error| Error::usage(format!("[flags] in lab.toml: {}", error.message)))?;
-        let builder =
-            ProgramBuilder::in_workshop(self.compiler.clone(), workshop, workshop.bring(&self.runtime)?)?;
+        workshop.add(RUNTIME, &self.library)?;
+        let runtime = workshop.folder().join(RUNTIME);
+        let builder = ProgramBuilder::in_workshop(self.compiler.clone(), workshop, runtime)?;
         let object = workshop.folder().join("_solution.o");
         let mut log = builder.compile(&request, source.as_ref(), &object, &[])?;
         if log.succeeded {
