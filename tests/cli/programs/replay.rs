@@ -49,6 +49,10 @@ impl Suite {
         sandbox.write("all.cu", all);
         let builds_each = std::env::var_os("PARLAB_TEST_EACH_PROGRAM").is_some();
         if !builds_each {
+            // Some systems' <assert.h> has no guard, and would declare its functions again in each namespace.
+            for (name, source) in names.iter().zip(&sources) {
+                sandbox.write(name, source.replace("#include <", "// <"));
+            }
             sandbox.command("nvcc -w all.cu -o all").env("PARLAB_CUDA_COMPILER", compiler).assert().code(0);
         }
         Self { sandbox, compiler, names, builds_each }
