@@ -2,6 +2,8 @@
 
 use std::f64::consts::LN_2;
 
+use super::row::ROUNDER;
+
 /// Terms of the series of 2^x. For x within a half of 0, the first that is left out is below 10^-14.
 const TERMS: [f64; 12] = {
     let mut terms = [1.0; 12];
@@ -12,9 +14,6 @@ const TERMS: [f64; 12] = {
     }
     terms
 };
-
-/// Adding this rounds to a whole number, which is left in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// 2^x, rounded to single precision.
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! Integer arithmetic.
 
-use super::row::{Compute, binary, low_bits, scalar, ternary, unary};
+use super::row::{Compute, Lane, ROUNDER, binary, low_bits, scalar, ternary, unary};
 use super::widths::{for_integer, for_width};
 use super::{AluFunction, Meaning, Propagation};
 use crate::ptx::{Mnemonic, Type};
@@ -40,12 +40,29 @@ pub(super) fn decode(name: &mut Mnemonic, ty: Type) -> Option<AluFunction> {
 
 /// Division by zero does not trap on a card: every bit of the result is set.
 fn divide(ty: Type, remainder: bool) -> Compute {
+    match ty {
+        Type::Signed(32) => return divide_words::<i32>(remainder, i32::cast_unsigned),
+        Type::Unsigned(32) => return divide_words::<u32>(remainder, |bits| bits),
+        _ => {}
+    }
     scalar(move |a, b, _| match (ty.extend(a), ty.extend(b), ty.is_signed(), remainder) {
         (_, 0, ..) => u64::MAX,
         (a, b, true, false) => (a as i64).wrapping_div(b as i64) as u64,
         (a, b, true, true) => (a as i64).wrapping_rem(b as i64) as u64,
         (a, b, false, false) => a / b,
         (a, b, false, true) => a % b,
+    })
+}
+
+/// The same as vector code. A double is precise enough that a quotient never rounds up to a whole number.
+fn divide_words<T: Lane + Into<f64>>(
+    remainder: bool,
+    bits: impl Fn(T) -> u32 + Copy + Send + Sync + 'static,
+) -> Compute {
+    binary(move |a: T, b: T| {
+        let quotient = ((a.into() / b.into()).trunc() + ROUNDER).to_bits() as u32;
+        let result = if remainder { bits(a).wrapping_sub(quotient.wrapping_mul(bits(b))) } else { quotient };
+        if bits(b) == 0 { u32::MAX } else { result }
     })
 }
 

@@ -19,7 +19,7 @@ pub(crate) use convert::convert;
 pub(crate) use function::{AluFunction, Meaning, Propagation};
 pub(crate) use integer::{carry_out, sum_with_carry};
 pub(crate) use library::{LibraryCall, library};
-pub(crate) use row::{Compute, LANES, Row, first_lane, lanes, low_bits, merge_half, vectorised};
+pub(crate) use row::{Compute, LANE_BITS, LANES, Row, first_lane, lanes, low_bits, merge_half, vectorised};
 pub(crate) use softfloat::Format;
 
 use crate::ptx::{Mnemonic, Type};

@@ -4,7 +4,7 @@
 pub(crate) const LANES: usize = 32;
 
 /// Each lane's own bit, as a table so that loops over masks become vector code.
-const LANE_BITS: [u32; LANES] = {
+pub(crate) const LANE_BITS: [u32; LANES] = {
     let mut bits = [0; LANES];
     let mut lane = 0;
     while lane < LANES {
@@ -172,6 +172,10 @@ fn every_lane_avx2<A: Lane, B: Lane, C: Lane, R: Lane>(
 ) {
     every_lane(out, a, b, c, f);
 }
+
+/// Adding this to a double rounds it to a whole number, which is left in the low bits. Unlike a cast, that becomes
+/// vector code.
+pub(super) const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// Calls `work`, which must be inlined, with the widest vectors that the processor has.
 #[inline(always)]

@@ -130,6 +130,7 @@ pub(super) fn gather(row: &mut Row, data: &[u8], offsets: &[u32; LANES], shape: 
         (1, true) => gather_half(low, data, offsets, shape, |[byte]| byte as i8 as u32),
         (2, false) => gather_half(low, data, offsets, shape, |bytes| u16::from_le_bytes(bytes).into()),
         (2, true) => gather_half(low, data, offsets, shape, |bytes| i16::from_le_bytes(bytes) as u32),
+        _ if shape == Shape::Run => return gather_runs_of_doubles(row, data, offsets),
         _ => {
             gather_half(low, data, offsets, shape, |bytes| u64::from_le_bytes(bytes) as u32);
             let high = |bytes| (u64::from_le_bytes(bytes) >> 32) as u32;
@@ -141,6 +142,22 @@ pub(super) fn gather(row: &mut Row, data: &[u8], offsets: &[u32; LANES], shape: 
         for lane in 0..LANES {
             row.high[lane] = (row.low[lane] as i32 >> 31) as u32 & sign;
         }
+    }
+}
+
+/// With both halves taken in one loop, it becomes vector code.
+#[inline(always)]
+fn gather_runs_of_doubles(row: &mut Row, data: &[u8], offsets: &[u32; LANES]) {
+    let (words, _) = data.as_chunks::<4>();
+    for first in (0..LANES).step_by(GROUP) {
+        let run = &words[offsets[first] as usize / 4..][..2 * GROUP];
+        let (mut low, mut high) = ([0; GROUP], [0; GROUP]);
+        for lane in 0..GROUP {
+            (low[lane], high[lane]) =
+                (u32::from_le_bytes(run[2 * lane]), u32::from_le_bytes(run[2 * lane + 1]));
+        }
+        row.low[first..][..GROUP].copy_from_slice(&low);
+        row.high[first..][..GROUP].copy_from_slice(&high);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Sets of a group's threads.
 
-use crate::alu::{LANES, lanes, low_bits};
+use crate::alu::{LANE_BITS, LANES, lanes, low_bits};
 
 /// The warps of the largest group.
 pub(super) const WARPS: usize = 32;
@@ -35,14 +35,16 @@ pub(super) struct Active {
 impl Active {
     #[inline(always)]
     pub fn new(mask: &Mask, live: &Mask) -> Self {
-        let mut active = Self::default();
+        let (mut both, mut others, mut warps, mut lanes) = ([0; WARPS], 0, 0, 0);
         for warp in 0..WARPS {
-            active.mask[warp] = mask[warp] & live[warp];
-            active.warps |= u32::from(active.mask[warp] != 0) << warp;
-            active.lanes |= active.mask[warp];
+            both[warp] = mask[warp] & live[warp];
+            others |= live[warp] & !mask[warp];
         }
-        active.is_everyone = active.mask == *live;
-        active
+        for (&mask, bit) in both.iter().zip(&LANE_BITS) {
+            warps |= u32::from(mask != 0).wrapping_neg() & bit;
+            lanes |= mask;
+        }
+        Self { mask: both, warps, lanes, is_everyone: others == 0 }
     }
 
     /// Each of its warps, with its lanes.
