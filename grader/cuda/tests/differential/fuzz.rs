@@ -27,6 +27,19 @@ extern "C" __global__ void k(const int* in, int* out, int n) {
   ((int2*)out)[blockIdx.x * 64 + t] = make_int2(own[t % 4], step(Pair{1.5, 2}, t % 3).narrow);
 }"#;
 
+/// It has nothing that keeps it from running in lockstep.
+const LOCKSTEP_SOURCE: &str = r#"
+__device__ __noinline__ int halve(int x) { while (x > 9) x /= 2; return x; }
+extern "C" __global__ void k(const int* in, int* out, int n) {
+  __shared__ double s[64];
+  int t = threadIdx.x, i = blockIdx.x * 64 + t;
+  s[t] = ((const int2*)in)[t].y + ((const char*)in)[i];
+  __syncthreads();
+  if (t % 2) out[i] = __shfl_xor_sync(0xaaaaaaaa, halve(s[63 - t]), 2) / n;
+  for (int k = 0; k < n; k++) out[i] += in[min(t + k, 100)];
+  atomicAdd(&out[255], t);
+}"#;
+
 /// Pieces that are valid somewhere in PTX, and so get further than random bytes.
 const PIECES: &str = "{ } ( ) [ ] , ; - ! | @ _ % \" /* é 0 1 -1 7 4294967295 9223372036854775807 0f7FC00000 0d7FF0000000000000 \
     .v2 .v4 .b8 .b128 .u16 .s64 .f16 .f16x2 .f64 .pred .shared .local .param .const .volatile .sat .wide .cc .hi .rz \
@@ -71,7 +84,7 @@ fn tokens(ptx: &str) -> Vec<&str> {
 }
 
 /// Returns true if the kernel was launched.
-fn try_to_run(ptx: &str) -> bool {
+fn try_to_run(ptx: &str, shortcuts: bool) -> bool {
     let Ok(module) = Module::parse(ptx, "fuzz.cu") else { return false };
     let mut machine = Machine::new(1 << 20);
     let Ok(module) = machine.load(&module) else { return false };
@@ -82,8 +95,14 @@ fn try_to_run(ptx: &str) -> bool {
     let args = &[input.to_le_bytes().to_vec(), output.to_le_bytes().to_vec(), vec![3, 0, 0, 0]];
     // With no allowance, a sample has the checks and then every block takes the quick path.
     let sampling = Some(parlab_sim::Sampling { allowance: 0, block_effort: None });
-    let options =
-        Options { checks: true, sampling, counters: true, instruction_budget: 20_000, ..Options::default() };
+    let options = Options {
+        checks: true,
+        sampling,
+        shortcuts,
+        counters: !shortcuts,
+        instruction_budget: 20_000,
+        ..Options::default()
+    };
     let launch = Launch {
         kernel: "k",
         grid: [3, 1, 1],
@@ -98,12 +117,21 @@ fn try_to_run(ptx: &str) -> bool {
 
 #[test]
 fn damaged_ptx_never_panics() {
+    damage_and_run(SOURCE, false);
+}
+
+#[test]
+fn nor_does_it_in_lockstep() {
+    damage_and_run(LOCKSTEP_SOURCE, true);
+}
+
+fn damage_and_run(source: &str, shortcuts: bool) {
     let compile = |toolchain| {
-        Compiler::load(toolchain)?.compile(&Source::new("fuzz.cu", SOURCE), Target { architecture: 90 })
+        Compiler::load(toolchain)?.compile(&Source::new("fuzz.cu", source), Target { architecture: 90 })
     };
     let compiled = NVRTC.iter().chain(&*CLANG).map(|toolchain| compile(toolchain).unwrap());
     for ptx in compiled.flat_map(|compiled| [compiled.ptx, compiled.debug_ptx]) {
-        assert!(try_to_run(&ptx));
+        assert!(try_to_run(&ptx, shortcuts));
         let whole = tokens(&ptx);
         let launches = std::cell::Cell::new(0);
         let code_tokens = whole.iter().position(|&token| token == ".section").unwrap_or(whole.len());
@@ -117,7 +145,7 @@ fn damaged_ptx_never_panics() {
         let outcome = TestRunner::new(config).run(&edits, |edits| {
             let mut tokens = whole.clone();
             edits.into_iter().for_each(|edit| damage(&mut tokens, code_tokens, edit));
-            launches.set(launches.get() + u32::from(try_to_run(&tokens.concat())));
+            launches.set(launches.get() + u32::from(try_to_run(&tokens.concat(), shortcuts)));
             Ok(())
         });
         outcome.unwrap();
