@@ -5,10 +5,10 @@ use super::group::Group;
 use super::locate::{Region, Regular, Requests};
 use super::writes::Writes;
 use crate::alu::{LANES, Row, lanes, vectorised};
-use crate::exec::Setup;
 use crate::exec::direct::{cut_into_pieces, gather, pack};
 use crate::exec::patterns::{Pattern, Shape};
 use crate::exec::report::Object;
+use crate::exec::setup::Setup;
 use crate::memory::{Bytes, Global, Word};
 use crate::program::{Access, Atomic};
 

@@ -8,7 +8,7 @@ use super::shape::Shape;
 use super::values::{Rows, Values};
 use super::writes::Writes;
 use crate::alu::vectorised;
-use crate::exec::Setup;
+use crate::exec::setup::Setup;
 use crate::memory::{Bytes, Global};
 use crate::program::{Barrier, Call, OpKind, Register, RuntimeValue, ZERO};
 

@@ -2,11 +2,11 @@
 
 use super::affine::{AXES, Affine};
 use crate::alu::{LANES, Row};
-use crate::exec::Setup;
+use crate::exec::setup::Setup;
 use crate::limits::MAX_BLOCK_THREADS;
 use crate::program::{Input, OpKind, RuntimeValue};
 
-pub(in crate::exec) struct Shape {
+pub(crate) struct Shape {
     /// The blocks of a full group, which are neighbours in one row of the grid.
     pub blocks: u64,
     /// For each warp of a full group, each lane's place along each axis.

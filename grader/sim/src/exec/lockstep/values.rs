@@ -4,7 +4,7 @@ use super::affine::{Affine, Corner};
 use super::mask::Active;
 use super::shape::Shape;
 use crate::alu::{AluFunction, Compute, LANES, Row, vectorised};
-use crate::exec::Setup;
+use crate::exec::setup::Setup;
 use crate::program::{Input, Register};
 
 /// The rows of one value.
