@@ -3,7 +3,7 @@
 mod history;
 mod host;
 mod launches;
-mod sampler;
+pub(crate) mod sampler;
 mod symbols;
 mod transfers;
 
@@ -13,7 +13,6 @@ use crate::memory::{BufferKind, Global, address};
 use crate::race::{Streams, Usage, Use};
 use crate::{Error, Event, Finding, FindingKind, Module, Stream, limits};
 use history::{History, LaunchKind};
-pub use sampler::Sampler;
 
 /// A module loaded on a machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

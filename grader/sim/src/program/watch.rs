@@ -1,6 +1,8 @@
 //! A program's listing, and the operations at which a recording takes note of something.
 
-use super::{OpKind, Program, Register};
+use super::ir::Program;
+use super::op::OpKind;
+use super::register::Register;
 use crate::listing::{Instruction, Listing, Loop, Operand};
 use crate::ptx::{self, Space, Unit};
 
