@@ -27,7 +27,7 @@ pub fn registers_needed(listing: &Listing) -> u32 {
     for (register, life) in lives.into_iter().enumerate().filter(|&(register, _)| !is_constant[register]) {
         let Some((first, last)) = life else { continue };
         let entered = extents.iter().filter(|extent| first < extent.start && extent.contains(&last));
-        let words = i64::from(listing.register_bits[register].next_multiple_of(16) / 16 + 1) / 2;
+        let words = i64::from(listing.register_bits[register].div_ceil(32));
         let words = if listing.register_bits[register] == 1 { 0 } else { words };
         changes[first] += words;
         changes[entered.map(|extent| extent.end).max().unwrap_or(last)] -= words;
