@@ -78,7 +78,7 @@ fn the_ladder_and_a_peer_are_timed_checked_and_plotted() {
     assert!(sandbox.read("out/small-cpu-ladder.svg").contains("01-plain"));
     assert!(sandbox.read("out/small-cpu-roofline.svg").contains("GB/s"));
     assert_eq!(serde_json::from_str::<Value>(&sandbox.read("out/bench.json")).unwrap(), ran.json());
-    assert_eq!(ran.json()["labs"][0]["tracks"][1]["verdict"], "skipped");
+    assert_eq!(ran.json()["labs"][0]["tracks"][1]["ceilings"]["estimated_card"], "h100");
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use crate::card::CardModel;
 
-/// The median of |estimated / measured - 1| in percent: over the labs' rungs on the H100, and on the H200 over the
-/// kernels that were set aside while the model was built.
-const MEDIAN_ERRORS: [(&str, u32); 2] = [("h100", 9), ("h200", 6)];
+/// The median of |estimated / measured - 1| in percent: over the kernels that were set aside while the model was built.
+const MEDIAN_ERRORS: [(&str, u32); 2] = [("h100", 6), ("h200", 6)];
 
 impl CardModel {
     /// `None` for a card that is not built in, on which no error has been measured.

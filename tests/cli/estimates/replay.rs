@@ -114,8 +114,17 @@ fn write_table(file: &str, timed: &[Timed], heading: impl Fn(&Timed) -> String) 
 }
 
 #[test]
-fn kernels_are_estimated_as_the_card_ran_them() {
-    let (card, times) = (CardModel::built_in("h200").unwrap(), recorded("h200", "kernels.txt"));
+fn kernels_are_estimated_as_an_h100_ran_them() {
+    replay_kernels("h100");
+}
+
+#[test]
+fn kernels_are_estimated_as_an_h200_ran_them() {
+    replay_kernels("h200");
+}
+
+fn replay_kernels(card_name: &str) {
+    let (card, times) = (CardModel::built_in(card_name).unwrap(), recorded(card_name, "kernels.txt"));
     let estimates = estimate_all(&card);
     assert_eq!(times.lines().count(), estimates.len());
     let timed = estimates.into_iter().zip(times.lines()).map(|((job, name, estimated), line)| {
@@ -126,8 +135,8 @@ fn kernels_are_estimated_as_the_card_ran_them() {
     let mut jobs: Vec<_> = timed.iter().map(|one| &one.job).collect();
     jobs.dedup();
     let is_set_aside = |one: &Timed| jobs.iter().position(|job| **job == one.job).unwrap() % 2 == 1;
-    write_table("estimates.txt", &timed, |one| {
-        format!("h200 {} {}", if is_set_aside(one) { "aside" } else { "tuning" }, one.job)
+    write_table(&format!("{card_name}.txt"), &timed, |one| {
+        format!("{} {}", if is_set_aside(one) { "aside" } else { "tuning" }, one.job)
     });
 
     let (count, lost) = races(&timed, 1.5);
@@ -138,9 +147,11 @@ fn kernels_are_estimated_as_the_card_ran_them() {
 }
 
 /// `parlab bench` on `labs`, beside the times that the card took.
-fn ladders(sandbox: &Sandbox, card: &str, labs: &str) -> Vec<Timed> {
-    let results =
-        sandbox.run(&format!("bench {labs} --track gpu --device sim --card {card} --json")).code(0).json();
+fn ladders(card: &str, labs: &str) {
+    let results = Sandbox::new()
+        .run(&format!("bench {labs} --track gpu --device sim --card {card} --json"))
+        .code(0)
+        .json();
     let timed = |line: &str| {
         let [lab, rung, _] = Vec::from_iter(line.split(' '))[..] else { panic!("{line}") };
         let results =
@@ -150,43 +161,33 @@ fn ladders(sandbox: &Sandbox, card: &str, labs: &str) -> Vec<Timed> {
         let estimated = 1e6 * seconds.as_f64().unwrap();
         Timed { job: lab.to_owned(), name: rung.to_owned(), measured: microseconds(line), estimated }
     };
-    let is_wanted = |line: &&str| labs.split(' ').any(|lab| line.split(' ').next() == lab.rsplit('/').next());
+    let is_wanted = |line: &&str| labs.split(' ').any(|lab| line.split(' ').next() == Some(lab));
     let timed: Vec<_> = recorded(card, "ladders.txt").lines().filter(is_wanted).map(timed).collect();
     write_table(&format!("{card}-ladders.txt"), &timed, |one| one.job.clone());
     let (count, lost) = races(&timed, 1.2);
     assert!(count > 35 && lost.is_empty(), "of {count} pairs, the estimates reverse {lost:?}");
-    timed
 }
 
 #[test]
 fn every_ladder_is_ranked_as_on_an_h200() {
-    ladders(&Sandbox::new(), "h200", "fdtd nbody reduce sobel");
+    ladders("h200", "fdtd nbody reduce sobel");
 }
 
 #[test]
 fn every_ladder_is_ranked_as_on_an_h100() {
-    let sandbox = Sandbox::new();
-    let inputs = [
-        ("fdtd", "width = 8192, height = 4096, steps = 32"),
-        ("nbody", "bodies = 262144, speed = 0"),
-        ("sobel", "width = 16384, height = 16384"),
-    ];
-    for (lab, input) in inputs {
-        let plan = format!("format = 1\nworkload = [{{ track = \"gpu\", input = {{ {input} }} }}]");
-        sandbox.copy(&format!("labs/{lab}"), lab).write(&format!("{lab}/bench/bench.toml"), plan);
-    }
-    let timed = ladders(&sandbox, "h100", "./fdtd ./nbody ./sobel sobel-batch");
-    assert_eq!(CardModel::default().median_error_percent(), Some(median_error_percent(timed.iter())));
+    ladders("h100", "fdtd nbody reduce sobel sobel-batch");
 }
 
 #[test]
-fn the_figures_of_the_h200_follow_from_its_microbenchmarks() {
-    let MeasuredCard { card, microbenchmarks } =
-        serde_json::from_str(&recorded("h200", "measure.json")).unwrap();
-    let description =
-        Description { name: card.name, product: card.product, chip: card.chip, host: card.host };
-    let mut replay =
-        |launch: &calibration::Microbenchmark| Ok::<_, Infallible>(microbenchmarks[&launch.to_string()]);
-    let Ok(again) = calibration::calibrate(description, &mut replay);
-    assert_eq!(again.to_file(), shipped("grader/estimate/cards/h200.toml"));
+fn the_figures_of_each_card_follow_from_its_microbenchmarks() {
+    for name in ["h100", "h200"] {
+        let MeasuredCard { card, microbenchmarks } =
+            serde_json::from_str(&recorded(name, "measure.json")).unwrap();
+        let description =
+            Description { name: card.name, product: card.product, chip: card.chip, host: card.host };
+        let mut replay =
+            |launch: &calibration::Microbenchmark| Ok::<_, Infallible>(microbenchmarks[&launch.to_string()]);
+        let Ok(again) = calibration::calibrate(description, &mut replay);
+        assert_eq!(again.to_file(), shipped(&format!("grader/estimate/cards/{name}.toml")));
+    }
 }

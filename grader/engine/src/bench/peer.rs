@@ -92,7 +92,8 @@ impl<'a> Peer<'a> {
             .load(&signature, self.precision, std::slice::from_ref(inputs))
             .map_err(Failure::machine)?
             .concat();
-        let words = arguments.iter().map(|argument| match argument {
+        // The sizes that only a solution in C is told come last.
+        let words = arguments.iter().take(signature.parameters.len()).map(|argument| match argument {
             Argument::Array { offset, bytes } => format!(" {offset} {bytes}"),
             Argument::Count { value } => format!(" {value}"),
             Argument::Real { value } => format!(" {value:e}"),
