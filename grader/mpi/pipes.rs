@@ -84,8 +84,8 @@ fn own_file(path: &str) -> Option<&'static str> {
 pub fn place() -> Option<String> {
     let own = |frame: &str| {
         let mut parts = frame.trim().strip_prefix("at ")?.rsplit('/').next()?.split(':');
-let file = own_file(parts.next()?)?;
-Some(format!("{file}:{}", parts.next()?.parse::<u32>().ok()?))
+        let file = own_file(parts.next()?)?;
+        Some(format!("{file}:{}", parts.next()?.parse::<u32>().ok()?))
     };
     Backtrace::force_capture().to_string().lines().find_map(own)
 }

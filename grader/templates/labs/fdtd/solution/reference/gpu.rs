@@ -29,8 +29,11 @@ pub fn simulate(
     let mut new = [stream.alloc(ez.len())?, stream.alloc(ez.len())?, stream.alloc(ez.len())?];
 
     let tiles = |cells: usize| (cells as u32).div_ceil(TILE - 2 * STEPS);
-    let config =
-        LaunchConfig { grid_dim: (tiles(width), tiles(height), 1), block_dim: (TILE, TILE, 1), shared_mem_bytes: 0 };
+    let config = LaunchConfig {
+        grid_dim: (tiles(width), tiles(height), 1),
+        block_dim: (TILE, TILE, 1),
+        shared_mem_bytes: 0,
+    };
     for first in (0..steps).step_by(STEPS as usize) {
         let mut launch = stream.launch_builder(&advance);
         for array in old.iter().chain(&new).chain(&fixed) {
