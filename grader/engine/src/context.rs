@@ -9,8 +9,8 @@ use parlab_base::layer::Layer;
 use parlab_base::{os, parallel};
 use parlab_compile::cuda::KernelsOfProgram;
 use parlab_compile::{Builder, Bundle, Compilers, Embedded};
-use parlab_cuda::ToolchainSearch;
-use parlab_lab::{Catalog, Lab, Track};
+use parlab_cuda::{ProgramCompiler, ToolchainSearch};
+use parlab_lab::{Catalog, Lab, Submission, Track};
 use parlab_report::{LabReport, Machine, Report};
 use parlab_runner::device::cards::Cards;
 use parlab_runner::device::gpus::{DeviceHandle, Gpus, NoGpu};
@@ -122,6 +122,21 @@ impl Context {
             system: std::env::consts::OS.to_owned(),
             gpu: card.map(|card| card.name.clone()),
         }
+    }
+
+    /// The name of what compiles the kernels of `submission`.
+    pub fn kernel_compiler(&self, submission: &Submission) -> String {
+        if !submission.language(Track::Gpu).holds_kernels() {
+            return self.gpus().map(|gpus| gpus.toolchain.to_string()).unwrap_or_default();
+        }
+        let search = ToolchainSearch { offline: true, ..ToolchainSearch::new(&self.cache) };
+        let own = self
+            .builder
+            .bundle()
+            .is_none()
+            .then(|| ProgramCompiler::find(&search, &mut |_| {}).ok())
+            .flatten();
+        own.map_or_else(|| "the bundle's compiler".to_owned(), |compiler| compiler.to_string())
     }
 
     /// The report of a run on this machine.

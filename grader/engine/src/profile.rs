@@ -43,13 +43,17 @@ pub fn run(
     let checked = grade::track(context, lab, submission, Track::Gpu, &selection, Depth::Check)?;
     let mut note = None;
     let profile = match context.gpus() {
-        Ok(gpus) if checked.verdict == Verdict::Passed => {
+        Ok(_) if checked.verdict == Verdict::Passed => {
             let solution = Solution::require(context, lab, submission, Track::Gpu, &Lease::default())?;
             let trace =
                 grade::profile(&solution, case, seed)?.map_err(|failure| failure.into_error(&lab.name))?;
             let source = submission.kernel().unwrap_or_default();
-            let profile =
-                Profile::new(&submission.kernel_file(), source, &gpus.toolchain.to_string(), trace.profiles);
+            let profile = Profile::new(
+                &submission.kernel_file(),
+                source,
+                &context.kernel_compiler(submission),
+                trace.profiles,
+            );
             let timing = lab.plan(Track::Gpu)?.timing.as_ref();
             let untimed = || Err(Error::usage("the lab names no input to time this track on"));
             Some(

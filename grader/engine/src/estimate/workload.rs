@@ -138,7 +138,7 @@ impl<'a> Workload<'a> {
         submission: &Submission,
         prepare: impl FnOnce() -> Result<Solution<'a>>,
     ) -> Result<Estimate> {
-        let compiler = self.context.gpus().map(|gpus| gpus.toolchain.to_string()).unwrap_or_default();
+        let compiler = self.context.kernel_compiler(submission);
         let sources = format!("{:?}", submission.hashes(self.lab, Track::Gpu));
         self.cached(&[&sources, &self.card.to_file(), &compiler], || {
             terminal::progress(&format!(

@@ -8,6 +8,7 @@ use parlab_report::{CaseReport, CounterReport, Measure, Timeline};
 use parlab_runner::{Call, Outcome};
 
 use crate::advice::overlap;
+use crate::context::Context;
 use crate::solution::Solution;
 
 /// What counting has shown. It fails nothing.
@@ -33,6 +34,7 @@ pub fn profile(solution: &Solution, case: &Case, seed: u64) -> Result<Outcome<Tr
 
 /// `ran` is the cases that the solution has passed.
 pub(super) fn count(
+    context: &Context,
     solution: &Solution,
     toolchain: &Toolchain,
     plan: &CounterPlan,
@@ -53,7 +55,7 @@ pub(super) fn count(
     });
     let report = CounterReport {
         case: case.name().to_owned(),
-        compiler: toolchain.to_string(),
+        compiler: context.kernel_compiler(&solution.submission),
         comparable: toolchain.is_nvrtc(),
         measures: [measures(&trace.counters(), plan), overlap::measures(&trace, plan)].concat(),
         profiles: trace.profiles,

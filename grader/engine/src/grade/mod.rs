@@ -197,7 +197,7 @@ impl<'a> Grading<'a> {
         let count_and_share = || -> Result<Stages> {
             let counted = match self.plan.counters.as_ref().zip(gpus) {
                 Some((plan, gpus)) => {
-                    counters::count(&solution, &gpus.toolchain, plan, &checked.cases, seed)?
+                    counters::count(self.context, &solution, &gpus.toolchain, plan, &checked.cases, seed)?
                 }
                 None => Counted::default(),
             };
