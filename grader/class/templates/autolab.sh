@@ -10,7 +10,7 @@ name_of() {
         echo "${1%.*}.cu"
     elif [[ -f $1 ]] && grep -qIE '^\s*pub\s+fn\s' -- "$1"; then
         echo "${1%.*}.rs"
-    elif [[ -f $1 ]] && grep -qIE '^\s*#\s*include\s*<[a-z_]+>|std::|extern "C"' -- "$1"; then
+    elif [[ -f $1 ]] && grep -qIE '^\s*#\s*include\s*<[a-z_]+>|std::|extern "C"|template\s*<|_cast<|\bauto\s+\w+\s*=|=\s*new\s' -- "$1"; then
         echo "${1%.*}.cpp"
     elif [[ -f $1 ]] && grep -qIE '^\s*(static\s+)?void\s' -- "$1"; then
         echo "${1%.*}.c"
@@ -24,7 +24,7 @@ mkdir .submission
 for file in *; do
     case $file in
     Makefile | autograde-Makefile | autograde.tar | parlab-autograder | settings.json) ;;
-    *.rs | *.cu | *.c | *.cpp) mv -- "$file" .submission/ ;;
+    *.rs | *.cu | *.cpp) mv -- "$file" .submission/ ;;
     *) mv -- "$file" ".submission/$(name_of "$file")" ;;
     esac
 done

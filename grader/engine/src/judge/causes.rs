@@ -64,6 +64,7 @@ mod tests {
     fn the_kit_has_words_for_its_own_diagnoses_and_for_no_others() {
         // Files that cannot be told apart are explained by a message that names them.
         let explained = Diagnosis::OF_KIT.iter().filter(|&known| *known != Diagnosis::AmbiguousFiles);
-        assert_eq!(Vec::from_iter(OF_KIT.keys()), Vec::from_iter(explained));
+        let worded = std::collections::BTreeSet::from_iter(OF_KIT.keys().chain(FOR_C.keys()));
+        assert_eq!(Vec::from_iter(worded), Vec::from_iter(explained));
     }
 }
