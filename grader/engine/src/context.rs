@@ -129,14 +129,11 @@ impl Context {
         if !submission.language(Track::Gpu).holds_kernels() {
             return self.gpus().map(|gpus| gpus.toolchain.to_string()).unwrap_or_default();
         }
+        if self.builder.bundle().is_some() {
+            return "the bundle's compiler".to_owned();
+        }
         let search = ToolchainSearch { offline: true, ..ToolchainSearch::new(&self.cache) };
-        let own = self
-            .builder
-            .bundle()
-            .is_none()
-            .then(|| ProgramCompiler::find(&search, &mut |_| {}).ok())
-            .flatten();
-        own.map_or_else(|| "the bundle's compiler".to_owned(), |compiler| compiler.to_string())
+        ProgramCompiler::find(&search, &mut |_| {}).map(|compiler| compiler.to_string()).unwrap_or_default()
     }
 
     /// The report of a run on this machine.

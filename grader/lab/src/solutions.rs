@@ -124,19 +124,22 @@ impl Lab {
 
     /// The rungs of `track` in the lab's own language, lowest first. Speed is scored on these, whatever a student writes.
     pub fn ladder(&self, track: Track) -> Result<Vec<Submission>> {
-        let own = self.own_language(track);
-        Ok(self
-            .rungs(track)?
-            .into_iter()
-            .filter(|rung| rung.language(track).is_like_c() == own.is_like_c())
-            .collect())
+        self.rungs_like(self.own_language(track), track)
+    }
+
+    /// The rungs of `track` that are built as `language` is.
+    fn rungs_like(&self, language: Language, track: Track) -> Result<Vec<Submission>> {
+        let is_alike = |rung: &Submission| rung.language(track).is_like_c() == language.is_like_c();
+        Ok(self.rungs(track)?.into_iter().filter(is_alike).collect())
     }
 
     /// The plainest rung that is built and run as `work` is. Where that fails too, the fault is the machine's.
     pub fn control_for(&self, work: &Submission, track: Track) -> Result<Option<Submission>> {
-        let is_like_c = work.language(track).is_like_c();
-        let alike = self.rungs(track)?.into_iter().find(|rung| rung.language(track).is_like_c() == is_like_c);
-        Ok(alike.or(self.ladder(track)?.into_iter().next()))
+        let mut rungs = self.rungs_like(work.language(track), track)?;
+        if rungs.is_empty() {
+            rungs = self.ladder(track)?;
+        }
+        Ok(rungs.into_iter().next())
     }
 
     /// The rungs of `track` in every language.

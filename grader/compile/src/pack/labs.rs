@@ -26,7 +26,7 @@ fn shipped_name(submission: &Submission) -> Option<String> {
 /// The lab's own solutions that grading runs, and with `all` those that `selftest` runs too.
 fn own_solutions(lab: &Lab, chosen: &Submission, all: bool) -> Result<Vec<Submission>> {
     let mut own = lab.group("solution")?;
-    // The rungs in another language than the lab's are timed only beside a solution in that language.
+    // The rungs in another language than the lab's are needed only as controls for a solution in that language.
     let is_wanted = |rung: &Submission, track| {
         let is_like_c = rung.language(track).is_like_c();
         [chosen.language(track), lab.own_language(track)]

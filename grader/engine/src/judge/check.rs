@@ -180,10 +180,12 @@ fn conclude<'a>(
                 explain(solution, controls, failed, &pass.observed, command.clone() + &round.flags())?;
             let mut conclusion = pass.cautions.suspect(lab, examined.amend(lab, explained));
             // Leftover state needs the earlier cases, and a race may have shown in this one only by luck.
-            let needs_others = [Diagnosis::StateBetweenCalls, Diagnosis::VariesBetweenRuns, Diagnosis::Leak];
-            let needs_others = &needs_others
-                [..2 + usize::from(solution.submission.language(solution.track).holds_kernels())];
-            if conclusion.causes.iter().any(|cause| needs_others.contains(&cause.diagnosis)) {
+            let needs_others = |diagnosis: &Diagnosis| match diagnosis {
+                Diagnosis::StateBetweenCalls | Diagnosis::VariesBetweenRuns => true,
+                Diagnosis::Leak => solution.submission.language(solution.track).holds_kernels(),
+                _ => false,
+            };
+            if conclusion.causes.iter().any(|cause| needs_others(&cause.diagnosis)) {
                 conclusion.reproduce = Some(command + &selection.flags());
             }
             conclusion
