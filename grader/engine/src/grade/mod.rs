@@ -79,7 +79,7 @@ pub fn track(
     let grading = Grading { context, lab, track, plan: lab.plan(track)?, selection };
     let attempt = || {
         let control = || {
-            let own = lab.ladder(track)?.into_iter().next();
+            let own = lab.control_for(submission, track)?;
             own.map(|own| Ok(grading.on_a_healthy_card(&own, Depth::Check)?.verdict())).transpose()
         };
         memory_cap::excuse(grading.on_a_healthy_card(submission, depth)?, os::memory_cap(), control)

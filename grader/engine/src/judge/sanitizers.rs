@@ -40,6 +40,8 @@ pub(super) struct Sanitized<'a> {
 /// What came of one sanitizer.
 enum Outcome<'a> {
     Clean,
+    /// It found nothing in the trials that the solution got through.
+    CutShort,
     Found(Box<FailedTrial>, Round<'a>),
     /// A fault of memory that one thread alone does not make, so that a race may be its cause.
     FoundOnSeveralThreads(Box<FailedTrial>, Round<'a>),
@@ -78,6 +80,7 @@ pub(super) fn check<'a>(
     for (&build, outcome) in unit.sanitizers().iter().zip(outcomes) {
         match outcome? {
             Outcome::Clean => sanitized.has_looked_for_races |= build == Build::Races,
+            Outcome::CutShort => {}
             Outcome::Found(failed, round) => found.push((*failed, round)),
             Outcome::FoundOnSeveralThreads(failed, round) => of_threads = Some((*failed, round)),
             Outcome::NeedsZeros(failed, round) => needs_zeros = Some((*failed, round)),
@@ -155,7 +158,7 @@ fn run<'a>(
             }
             Err(failure) => match unit.finding(&path, &failure.last_words) {
                 Some(found) => found,
-                None if has_answered || failed.is_some() => break,
+                None if has_answered || failed.is_some() => return Ok(Outcome::CutShort),
                 None if failure.verdict == Verdict::TimedOut => {
                     return Ok(Outcome::LeftOut(
                         "the solution is too slow for it, even on the smallest case".to_owned(),
