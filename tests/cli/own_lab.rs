@@ -249,8 +249,12 @@ fn a_table_of_the_users_own_is_read_or_refused() {
     let run = |text: &str| sandbox.write("in.csv", text).run("run reduce in.csv -o sum.txt");
     run("\u{feff}Height\r\n1.5\r\n\r\n\"2.25\",\r\n-1e1 # a note\r\n").code(0);
     assert_eq!(sandbox.read("sum.txt"), "-6.25\n");
+    let people = "name,height,weight\nAda,1.5,60\nBo,2,70\n";
+    assert!(run(people).code(2).error().contains("choose among them with --set column=NAME"));
+    sandbox.run("run reduce in.csv -o sum.txt --set column=weight").code(0);
+    assert_eq!(sandbox.read("sum.txt"), "130.0\n");
     for (text, cause) in [
-        ("1\n2,5\n", "line 2: 2 cells"),
+        ("1\n2,5\n", "line 2: 2 columns"),
         ("1\n#N/A\n", "line 2: \"#N/A\" is not"),
         ("x\nn/a\n1\n", "line 2: \"n/a\" is not"),
         ("", "no numbers"),

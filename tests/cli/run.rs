@@ -12,7 +12,7 @@ fn image(sandbox: &Sandbox, path: &str) -> Gray {
 
 /// The largest difference in any coordinate of two tables' positions.
 fn farthest(a: &str, b: &str) -> f64 {
-    let [a, b] = [a, b].map(|table| Bodies::read(table.as_bytes()).unwrap().position);
+    let [a, b] = [a, b].map(|table| Bodies::read(table.as_bytes()).unwrap().0.position);
     assert_eq!(a.len(), b.len());
     a.as_flattened().iter().zip(b.as_flattened()).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max)
 }

@@ -4,4 +4,5 @@ pub mod bodies;
 pub mod image;
 pub mod npy;
 pub mod sequence_file;
+pub mod table;
 pub mod text;

@@ -1,5 +1,7 @@
 //! Text as editors and spreadsheets save it, and counts as people read them.
 
+use std::borrow::Cow;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::Encoding;
 
@@ -12,12 +14,25 @@ const EXPECTED_DOMAIN: &[u8] = b"uk";
 /// Decodes a file in the encoding that its byte-order mark names, or else in the one that it looks like.
 /// Every line ending becomes `\n`.
 pub fn decode(bytes: &[u8]) -> String {
+    decode_borrowed(bytes).replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// As [`decode`], but lines may also end in `\r\n`, so that a large file in UTF-8 is not copied.
+pub(crate) fn decode_borrowed(bytes: &[u8]) -> Cow<'_, str> {
     let sample = &bytes[..bytes.len().min(Encoding::ascii_valid_up_to(bytes) + SAMPLE_BYTES)];
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(sample, sample.len() == bytes.len());
     let (text, ..) = detector.guess(Some(EXPECTED_DOMAIN), Utf8Detection::Allow).decode(bytes);
     // Control-Z ended a text file on DOS, and some tools still write it.
-    text.trim_start_matches('\u{feff}').trim_end_matches('\u{1a}').replace("\r\n", "\n").replace('\r', "\n")
+    let has_lone_return = text.split('\r').skip(1).any(|rest| !rest.starts_with('\n'));
+    if !has_lone_return && !text.starts_with('\u{feff}') && !text.ends_with('\u{1a}') {
+        return text;
+    }
+    text.trim_start_matches('\u{feff}')
+        .trim_end_matches('\u{1a}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .into()
 }
 
 /// `count` and `noun`, or `plural` unless the count is 1.

@@ -32,7 +32,7 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
     let dt = options.number("dt", None, -1e100..=1e100)?;
     let softening = options.number("softening", Some(0.0), 0.0..=1e100)?;
     let gravity = options.number("gravity", Some(1.0), 0.0..=1e100)?;
-    let bodies = Bodies::read(file)?;
+    let (bodies, others) = Bodies::read(file)?;
 
     let extent = peak(bodies.position.as_flattened().iter().copied().chain([softening]));
     let length = if extent == 0.0 || NATURAL_EXTENT.contains(&extent) {
@@ -71,7 +71,7 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
         };
         let summary = vec![("energy_before", energy(&original.start)), ("energy_after", energy(&end))];
         let table = Bodies { mass: original.mass.clone(), position: end.position, velocity: end.velocity };
-        Ok(Exported { bytes: table.write(extension).into_bytes(), summary })
+        Ok(Exported { bytes: table.write(&others, extension).into_bytes(), summary })
     };
     Ok(Imported { inputs, extensions: &[], export: Box::new(export) })
 }

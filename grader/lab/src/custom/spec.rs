@@ -14,7 +14,7 @@ use super::evaluate::evaluate;
 use super::formula::{Formula, Name};
 
 /// So that an `int` in a kernel can index any array.
-const MAX_VALUES: usize = 1 << 30;
+pub(super) const MAX_VALUES: usize = 1 << 30;
 const MAX_PARAMETERS: usize = 32;
 const MAX_LANES: usize = 16;
 /// An empty array that tells the precision of inputs which have no other real array.
