@@ -12,6 +12,7 @@ mod cluster;
 mod cuda_run;
 mod demo;
 mod diverge;
+mod endings;
 mod estimates;
 mod failures;
 mod fdtd;

@@ -6,6 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, OrMachine, Result};
+use crate::leftovers::Temporary;
 use crate::private;
 
 /// The longest source file or `lab.toml`.
@@ -76,7 +77,7 @@ pub enum Readers {
     Owner,
 }
 
-fn beside(path: &Path, readers: Readers) -> Result<tempfile::NamedTempFile> {
+fn beside(path: &Path, readers: Readers) -> Result<Temporary<tempfile::NamedTempFile>> {
     if path.is_dir() {
         return Err(Error::in_file(path, "this is a folder; name a file"));
     }
@@ -84,7 +85,9 @@ fn beside(path: &Path, readers: Readers) -> Result<tempfile::NamedTempFile> {
     create_folder(folder)?;
     // The umask narrows these, as it does for any new file.
     let permissions = fs::Permissions::from_mode(if readers == Readers::Owner { 0o600 } else { 0o666 });
-    let file = tempfile::Builder::new().prefix(".parlab").permissions(permissions).tempfile_in(folder);
+    let file = Temporary::new(|| {
+        tempfile::Builder::new().prefix(".parlab").permissions(permissions).tempfile_in(folder)
+    });
     file.map_err(|error| unwritable(path, &error))
 }
 
@@ -99,7 +102,7 @@ pub fn check_room_to_build(cache: &Path) -> Result<()> {
     const BYTES: u64 = 32 << 20;
     [cache, &std::env::temp_dir()].into_iter().try_for_each(|folder| {
         let mut file = beside(&folder.join("room"), Readers::Owner)?;
-        let filled = io::copy(&mut io::repeat(0xa5).take(BYTES), &mut file);
+        let filled = io::copy(&mut io::repeat(0xa5).take(BYTES), &mut *file);
         filled.and_then(|_| file.as_file().sync_data()).map_err(|error| unwritable(folder, &error))
     })
 }
@@ -141,7 +144,7 @@ fn replace(
     if durability == Durability::OnDisk {
         file.as_file().sync_data().map_err(|error| unwritable(path, &error))?;
     }
-    file.persist(path).map(drop).map_err(|error| unwritable(path, &error.error))
+    file.finish(|file| file.persist(path)).map(drop).map_err(|error| unwritable(path, &error.error))
 }
 
 /// As [`write`], for a JSON document that people may read.
@@ -173,7 +176,7 @@ pub fn write_new(path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
 pub fn write_new_for(readers: Readers, path: &Path, bytes: impl AsRef<[u8]>) -> Result<bool> {
     let mut file = beside(path, readers)?;
     file.write_all(bytes.as_ref()).map_err(|error| unwritable(path, &error))?;
-    match file.persist_noclobber(path) {
+    match file.finish(|file| file.persist_noclobber(path)) {
         Ok(_) => Ok(true),
         Err(error) if error.error.kind() == ErrorKind::AlreadyExists => Ok(false),
         Err(error) => Err(unwritable(path, &error.error)),

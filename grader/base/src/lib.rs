@@ -6,6 +6,7 @@ pub mod files;
 pub mod format;
 pub mod hash;
 pub mod layer;
+pub mod leftovers;
 pub mod lines;
 pub mod os;
 pub mod parallel;

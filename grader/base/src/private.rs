@@ -5,7 +5,10 @@ use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::Path;
 
-use tempfile::TempDir;
+use crate::leftovers::Temporary;
+
+/// A folder that goes when this is dropped, or when the process is interrupted.
+pub type TempDir = Temporary<tempfile::TempDir>;
 
 const OWNER_ONLY: u32 = 0o700;
 
@@ -16,7 +19,8 @@ pub fn temporary_folder() -> io::Result<TempDir> {
 
 /// A new folder in `place`, whose name starts with `prefix`.
 pub fn temporary_folder_in(place: &Path, prefix: &str) -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix(prefix).permissions(Permissions::from_mode(OWNER_ONLY)).tempdir_in(place)
+    let mode = Permissions::from_mode(OWNER_ONLY);
+    Temporary::new(|| tempfile::Builder::new().prefix(prefix).permissions(mode).tempdir_in(place))
 }
 
 /// Makes `folder` if need be, and closes it to everyone else. Fails if it is another user's, who could open it again.

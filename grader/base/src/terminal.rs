@@ -1,15 +1,16 @@
 //! Writing to the terminal. Colour follows `NO_COLOR` and pipes, and a closed pipe is not an error.
 
-use std::io::{IsTerminal, Write};
-use std::sync::LazyLock;
+use std::io::{self, IsTerminal, Write};
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use crate::error::{OrMachine, Result};
+use crate::error::{Error, OrMachine, Result};
 use crate::format::printable;
+use crate::leftovers;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -92,12 +93,39 @@ impl Text {
     }
 
     pub fn print(&self) {
-        spinner().suspend(|| drop(anstream::stdout().write_all(self.0.as_bytes())));
+        spinner().suspend(|| write_output(anstream::stdout(), self.0.as_bytes()));
     }
 
     pub fn print_to_stderr(&self) {
+        leftovers::stop_if_ending();
         spinner().suspend(|| drop(anstream::stderr().write_all(self.0.as_bytes())));
     }
+}
+
+static OUTPUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+fn write_output(mut stdout: impl Write, bytes: &[u8]) {
+    leftovers::stop_if_ending();
+    note_output(stdout.write_all(bytes).and_then(|()| stdout.flush()));
+}
+
+/// Keeps the outcome of a write to stdout for [`check_output`].
+pub fn note_output(written: io::Result<()>) {
+    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+        let _ = OUTPUT_FAILURE.set(error);
+    }
+}
+
+/// Fails if anything that was meant for stdout has been lost.
+pub fn check_output() -> Result<()> {
+    OUTPUT_FAILURE.get().map_or(Ok(()), |error| {
+        Err(Error::machine(format!("cannot write to standard output: {error}; send it somewhere else")))
+    })
+}
+
+/// Bytes on stdout, as they are.
+pub fn print_bytes(bytes: &[u8]) {
+    write_output(io::stdout(), bytes);
 }
 
 /// One line on stdout.
@@ -119,8 +147,8 @@ pub fn print_error(message: &str) {
 pub fn print_json(document: &impl Serialize) -> Result<()> {
     clear_progress();
     let json = serde_json::to_string_pretty(document).or_machine("write JSON")?;
-    let _ = writeln!(std::io::stdout(), "{json}");
-    Ok(())
+    print_bytes((json + "\n").as_bytes());
+    check_output()
 }
 
 fn spinner() -> &'static ProgressBar {

@@ -66,7 +66,7 @@ fn platform() -> String {
 /// A bundle, unpacked for as long as this value lives.
 #[derive(Debug)]
 pub struct Bundle {
-    folder: tempfile::TempDir,
+    folder: private::TempDir,
     pub(crate) index: Index,
     catalog: Catalog,
 }

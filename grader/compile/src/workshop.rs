@@ -17,7 +17,7 @@ const UNWRITABLE: &str = "write to the temporary folder";
 
 enum Place {
     Confined(Arc<Sandbox>),
-    Open(tempfile::TempDir),
+    Open(private::TempDir),
 }
 
 pub(crate) struct Workshop {

@@ -1,6 +1,6 @@
 //! Serves a demo on loopback, to its own page and no other.
 
-use std::io::{self, Read};
+use std::io::Read;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,7 +14,7 @@ use crate::page::{self, Frame};
 use crate::player::Player;
 
 const MAX_UPLOAD_BYTES: usize = 40 << 20;
-const MAX_PHOTO_PIXELS: u64 = 200_000_000;
+const MAX_PHOTO_PIXELS: usize = 200_000_000;
 /// How long a request for a new frame waits before it gets the old one.
 const LONG_POLL_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -112,10 +112,8 @@ fn read_photo(length: Option<usize>, mut body: impl Read) -> Result<Gray, Respon
     let mut file = vec![0; length];
     body.read_exact(&mut file)
         .map_err(|_| Response::error("400 Bad Request", "The upload was cut short; try again."))?;
-    let size = image::ImageReader::new(io::Cursor::new(&file))
-        .with_guessed_format()
-        .map(image::ImageReader::into_dimensions);
-    if matches!(size, Ok(Ok((width, height))) if u64::from(width) * u64::from(height) > MAX_PHOTO_PIXELS) {
+    if Gray::dimensions(&file).is_some_and(|(width, height)| width.saturating_mul(height) > MAX_PHOTO_PIXELS)
+    {
         return Err(too_large(format!("{} million pixels", MAX_PHOTO_PIXELS / 1_000_000)));
     }
     Gray::decode(&file)

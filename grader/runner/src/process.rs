@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use parlab_api::wire::{self, SolutionStatus};
-use parlab_base::format;
+use parlab_base::{format, private};
 use parlab_cuda::{BuildFailure, DeviceError, OperationKind, Real, Source};
 use parlab_lab::KERNEL_FILE;
 use parlab_reference::{Precision, Values};
@@ -42,7 +42,7 @@ struct Processes {
     device: Option<DeviceProcess>,
     arena: Arena,
     /// The working folder of a solution that has no sandbox.
-    _scratch: Option<tempfile::TempDir>,
+    _scratch: Option<private::TempDir>,
 }
 
 fn cannot_start(error: io::Error) -> Box<Failure> {
@@ -75,7 +75,7 @@ impl ProcessExecutor {
         let Program { path, confinement, .. } = &self.program;
         let sandbox = confinement.as_ref().map(|all| all.for_solution(path, self.program.memory_bytes()));
         let sandbox = sandbox.transpose().map_err(cannot_start)?.map(|sandbox| self.program.fit(sandbox));
-        let scratch = sandbox.is_none().then(tempfile::tempdir).transpose().map_err(cannot_start)?;
+        let scratch = sandbox.is_none().then(private::temporary_folder).transpose().map_err(cannot_start)?;
         let mut command = Command::new(path);
         if let Some(scratch) = &scratch {
             command.env_clear().current_dir(scratch.path());

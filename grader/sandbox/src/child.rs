@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use command_fds::{CommandFdExt, FdMapping};
 use parlab_api::wire::CONTROL_FD;
 use parlab_base::error::{OrMachine, Result};
+use parlab_base::leftovers::{self, Listing};
 use parlab_base::os;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions};
@@ -69,6 +70,7 @@ pub struct Exchange {
 /// A running child and its process group, which are killed when this is dropped.
 pub struct Child {
     process: std::process::Child,
+    listing: Option<Listing>,
     control: UnixStream,
     received: Vec<u8>,
     status: Option<ExitStatus>,
@@ -109,7 +111,8 @@ impl Child {
         if policy.is_some() {
             os::sacrifice_first(process.id());
         }
-        Ok(Self { process, control, received: Vec::new(), status: None, output, sandbox })
+        let listing = Some(leftovers::list_group(&process));
+        Ok(Self { process, listing, control, received: Vec::new(), status: None, output, sandbox })
     }
 
     fn pid(&self) -> Pid {
@@ -204,6 +207,7 @@ impl Child {
             std::thread::sleep(pause);
             pause = (pause + pause / 4).min(TICK);
         }
+        self.listing = None;
         *self.status.get_or_insert_with(|| self.process.try_wait().ok().flatten().unwrap_or_default())
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use parlab_base::layer::Layer;
+use parlab_base::private;
 
 use crate::policy::{Policy, ProcessKind};
 use crate::system;
@@ -15,7 +16,7 @@ use crate::workspace::Workspace;
 #[derive(Debug)]
 pub struct Sandbox {
     pub policy: Policy,
-    folder: tempfile::TempDir,
+    folder: private::TempDir,
     _workspace: Arc<Workspace>,
 }
 

@@ -6,9 +6,9 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use parlab_base::{files, private};
+use parlab_base::files;
+use parlab_base::private::{self, TempDir};
 use rustix::fs::StatVfsMountFlags;
-use tempfile::TempDir;
 
 const PREFIX: &str = "parlab-cells-";
 /// A folder younger than this may belong to a run that has yet to lock it.

@@ -1,7 +1,5 @@
 //! `parlab completions`.
 
-use std::io::Write;
-
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Command};
 use clap_complete::Shell;
@@ -38,8 +36,7 @@ impl Completions {
         let mut command = with_lab_names(Command::new("parlab").subcommands(shown));
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, "parlab", &mut script);
-        // A reader that has stopped is not an error.
-        let _ = std::io::stdout().write_all(&script);
+        parlab_base::terminal::print_bytes(&script);
         Ok(Exit::Passed)
     }
 }

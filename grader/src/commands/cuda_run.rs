@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand};
 use parlab_base::error::{Error, Exit, OrMachine, Result};
-use parlab_base::{files, terminal};
+use parlab_base::{files, private, terminal};
 use parlab_cuda::{LaunchShape, Real, Source};
 use parlab_reference::Precision;
 use parlab_report::launch::LaunchReport;
@@ -113,8 +113,7 @@ impl Run {
         // The device process is told the paths as JSON.
         serde_json::to_vec(&(&self.args, &self.constants, &self.dump, &source))
             .map_err(|_| Error::usage("a path is not valid Unicode; rename it"))?;
-        let staging =
-            self.dump.as_ref().map(|folder| tempfile::Builder::new().prefix(".parlab").tempdir_in(folder));
+        let staging = self.dump.as_ref().map(|folder| private::temporary_folder_in(folder, ".parlab"));
         let staging = staging.transpose().or_machine("write to the folder of --dump")?;
         let launch = Launch {
             toolchain: gpus.toolchain.clone(),

@@ -96,6 +96,15 @@ enum Command {
 }
 
 impl Cli {
+    /// Whether this process stands for a GPU. It then answers a request for too much memory itself, and ends when the
+    /// program that it serves does.
+    pub fn serves_a_device(&self) -> bool {
+        matches!(
+            self.command,
+            Command::Device | Command::ProgramDevice | Command::Cuda(cuda_run::Cuda::Exec(_))
+        )
+    }
+
     pub fn run(self) -> Result<Exit> {
         let exit = match self.command {
             Command::Init(command) => command.run(),

@@ -28,7 +28,7 @@ pub use choice::{Choice, Chosen};
 pub struct Run {
     #[command(flatten)]
     choice: Choice,
-    /// For sobel a PNG, JPEG or PGM image; for nbody a table of `mass x y z vx vy vz`; for fdtd a drawing or a .npy file;
+    /// For sobel an image; for nbody a table of `mass x y z vx vy vz`; for fdtd a drawing or a .npy file;
     /// for sobel-batch a folder of images or a Hadoop SequenceFile
     input: PathBuf,
     /// The file to write; for sobel-batch a folder, or a file that ends in .seq

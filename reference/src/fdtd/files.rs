@@ -4,7 +4,7 @@ use super::grid::fields_of;
 use super::pictures::colours;
 use super::scene::{AbsorbingLayer, MAX_CELLS, MAX_SIDE, MAX_STEPS, METAL, PERIOD, Setup, dielectric, sine};
 use crate::float::peak;
-use crate::formats::image::{Gray, encode_rgb_png};
+use crate::formats::image::{FORMATS, Gray, encode_rgb_png};
 use crate::formats::npy::{self, Npy};
 use crate::{BadInput, Exported, Imported, Precision, Settings, Values};
 
@@ -24,16 +24,13 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
     let depth =
         options.0.contains_key("rim").then(|| options.count("rim", None, 0..=MAX_SIDE)).transpose()?;
     let lay_out = |width: usize, height: usize| {
-        if width.max(height) > MAX_SIDE || !(1..=MAX_CELLS).contains(&(width * height)) {
-            let limit = "it must have 1 to 32,768 on a side, and at most 2^28 in all";
-            return Err(BadInput::new(format!("the grid has {width} x {height} cells; {limit}")));
-        }
+        check_size(width, height)?;
         let rim = AbsorbingLayer::new(width, height, depth);
         let source = (
             options.count("source_x", Some(rim.source().0), 0..=width - 1)?,
             options.count("source_y", Some(rim.source().1), 0..=height - 1)?,
         );
-        Ok((rim, Setup { width, height, steps, source, wave }))
+        Ok::<_, BadInput>((rim, Setup { width, height, steps, source, wave }))
     };
 
     let inputs = if file.starts_with(npy::MAGIC) {
@@ -49,6 +46,7 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
             .try_for_each(|i| check_cell(cell(i % width, i / width), i % width, i / width, precision))?;
         setup.inputs(precision, cell)
     } else if Gray::is_image(file) {
+        Gray::dimensions(file).map_or(Ok(()), |(width, height)| check_size(width, height))?;
         let image = Gray::decode(file)?;
         let (rim, setup) = lay_out(image.width, image.height)?;
         setup.inputs(precision, |x, y| {
@@ -59,7 +57,7 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
             [0.0, 0.0, 0.0, keep, gain]
         })
     } else {
-        return Err(BadInput::new("this is not a PNG, JPEG or PGM image, nor a .npy file"));
+        return Err(BadInput::new(format!("this is not a {FORMATS} image, nor a .npy file")));
     };
     let materials = ["keep", "gain"].map(|name| inputs.array(name).clone());
     let (width, height) = (inputs.count("width"), inputs.count("height"));
@@ -79,6 +77,14 @@ pub(super) fn import(file: &[u8], options: &Settings, precision: Precision) -> R
         Ok(Exported { bytes, summary })
     };
     Ok(Imported { inputs, extensions: &["png", "npy"], export: Box::new(export) })
+}
+
+fn check_size(width: usize, height: usize) -> Result<(), BadInput> {
+    if width.max(height) > MAX_SIDE || !(1..=MAX_CELLS).contains(&(width * height)) {
+        let limit = "it must have 1 to 32,768 on a side, and at most 2^28 in all";
+        return Err(BadInput::new(format!("the grid has {width} x {height} cells; {limit}")));
+    }
+    Ok(())
 }
 
 fn check_cell(cell: [f64; 5], x: usize, y: usize, precision: Precision) -> Result<(), BadInput> {

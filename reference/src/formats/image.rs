@@ -1,9 +1,12 @@
-//! PNG, JPEG and PGM files, as 8-bit gray.
+//! Image files, as 8-bit gray.
 
 use std::io::Cursor;
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, ExtendedColorType, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
+use image::{
+    ColorType, DynamicImage, ExtendedColorType, GrayImage, ImageDecoder, ImageEncoder, ImageFormat,
+    ImageReader,
+};
 
 use crate::BadInput;
 
@@ -11,7 +14,13 @@ use crate::BadInput;
 pub(crate) const MAX_PIXELS: usize = 1 << 30;
 /// The extensions that [`Gray::encode`] writes.
 pub const EXTENSIONS: &[&str] = &["png", "pgm", "jpg", "jpeg"];
+/// What [`Gray::decode`] reads, for messages.
+pub const FORMATS: &str = "PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP or QOI";
 const JPEG_QUALITY: u8 = 95;
+/// The most that an image may take before it is gray: the most pixels, in 8-bit colour with alpha.
+const MAX_DECODED_BYTES: u64 = 4 * MAX_PIXELS as u64;
+/// Deflate packs 1,032 bytes into one at best, and a PNG may have 8 pixels in each. Only WebP and TIFF do better.
+const MOST_PIXELS_A_BYTE: u64 = 8 * 1032;
 
 /// An 8-bit gray image, row by row.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,7 +37,53 @@ fn luma([red, green, blue]: [u8; 3]) -> u8 {
 }
 
 fn unreadable(error: impl std::fmt::Display) -> BadInput {
-    BadInput::new(format!("the image is damaged or cut short ({error}); save it again as PNG, JPEG or PGM"))
+    BadInput::new(format!("the image is damaged or cut short ({error}); save it again as PNG"))
+}
+
+fn undecodable(error: image::ImageError) -> BadInput {
+    match error {
+        image::ImageError::Unsupported(kind) => {
+            BadInput::new(format!("this kind of image cannot be read ({kind}); save it as PNG"))
+        }
+        damage => unreadable(damage),
+    }
+}
+
+/// The gray of each pixel. Samples are in this machine's byte order.
+fn gray_of(samples: Vec<u8>, colour: ColorType) -> Vec<u8> {
+    if colour == ColorType::L8 {
+        return samples;
+    }
+    let size = usize::from(colour.bytes_per_pixel() / colour.channel_count());
+    let level = |pixel: &[u8], channel: usize| match pixel[channel * size..][..size] {
+        [a, b] => (u16::from_ne_bytes([a, b]) >> 8) as u8,
+        [a, b, c, d] => (f32::from_ne_bytes([a, b, c, d]) * 255.0).round() as u8,
+        ref byte => byte[0],
+    };
+    let pixels = samples.chunks_exact(colour.bytes_per_pixel().into());
+    match colour.has_color() {
+        true => pixels.map(|pixel| luma([0, 1, 2].map(|channel| level(pixel, channel)))).collect(),
+        false => pixels.map(|pixel| level(pixel, 0)).collect(),
+    }
+}
+
+/// Refuses, from the header alone, what is too large or cannot be in a file of `file_bytes`.
+fn check_size(decoder: &impl ImageDecoder, format: ImageFormat, file_bytes: usize) -> Result<(), BadInput> {
+    let (width, height) = decoder.dimensions();
+    let pixels = u64::from(width) * u64::from(height);
+    let has_bound = !matches!(format, ImageFormat::WebP | ImageFormat::Tiff);
+    if !(1..=MAX_PIXELS as u64).contains(&pixels) {
+        Err(BadInput::new(format!("the image is {width} x {height}; it must have 1 to 2^30 pixels")))
+    } else if has_bound && pixels / MOST_PIXELS_A_BYTE > file_bytes as u64 {
+        Err(unreadable(format!("{file_bytes} bytes cannot hold {width} x {height} pixels")))
+    } else if decoder.total_bytes() > MAX_DECODED_BYTES {
+        let size = decoder.total_bytes() >> 20;
+        Err(BadInput::new(format!(
+            "the image takes {size} MiB, and the limit is 4,096; save it with 8 bits a sample"
+        )))
+    } else {
+        Ok(())
+    }
 }
 
 fn format_of(file: &[u8]) -> Option<ImageFormat> {
@@ -42,44 +97,38 @@ impl Gray {
     }
 
     /// Reads a file by its contents, whatever its name. It is turned upright; alpha and gamma are ignored.
+    /// Of several frames or pages, it reads the first.
     pub fn decode(file: &[u8]) -> Result<Self, BadInput> {
         let format = format_of(file)
-            .ok_or_else(|| BadInput::new("this is not a PNG, JPEG or PGM image; convert it to one"))?;
+            .ok_or_else(|| BadInput::new(format!("this is not a {FORMATS} image; convert it to one")))?;
         if format == ImageFormat::Jpeg && jpeg_is_cut_short(file) {
             return Err(unreadable("its end marker is missing"));
         }
         let mut reader = ImageReader::with_format(Cursor::new(file), format);
         let mut limits = image::Limits::default();
-        limits.max_alloc = Some(8 * MAX_PIXELS as u64);
+        limits.max_alloc = Some(2 * MAX_DECODED_BYTES);
         reader.limits(limits);
-        let mut decoder = reader.into_decoder().map_err(unreadable)?;
-        let (width, height) = decoder.dimensions();
-        if !(1..=MAX_PIXELS as u64).contains(&(u64::from(width) * u64::from(height))) {
-            return Err(BadInput::new(format!(
-                "the image is {width} x {height}; it must have 1 to 2^30 pixels"
-            )));
-        }
+        let mut decoder = reader.into_decoder().map_err(undecodable)?;
+        check_size(&decoder, format, file.len())?;
+        let ((width, height), colour) = (decoder.dimensions(), decoder.color_type());
         let orientation = decoder.orientation().unwrap_or(image::metadata::Orientation::NoTransforms);
-        let mut image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
+        let mut samples = vec![0; decoder.total_bytes() as usize];
+        decoder.read_image(&mut samples).map_err(undecodable)?;
+        let gray = GrayImage::from_raw(width, height, gray_of(samples, colour));
+        let mut image = DynamicImage::from(gray.ok_or_else(|| unreadable("pixels are missing"))?);
         image.apply_orientation(orientation);
-        let (width, height) = (image.width() as usize, image.height() as usize);
-        let pixels = match image {
-            DynamicImage::ImageLuma8(gray) => gray.into_raw(),
-            deep if deep.color().bytes_per_pixel() > deep.color().channel_count() => deep
-                .into_rgb16()
-                .pixels()
-                .map(|pixel| luma(pixel.0.map(|sample| (sample >> 8) as u8)))
-                .collect(),
-            colour => colour.into_rgb8().pixels().map(|pixel| luma(pixel.0)).collect(),
-        };
-        Ok(Self { width, height, pixels })
+        Ok(Self {
+            width: image.width() as usize,
+            height: image.height() as usize,
+            pixels: image.into_bytes(),
+        })
     }
 
-    /// The pixels that a file's header promises.
-    pub(crate) fn count_pixels(file: &[u8]) -> Option<usize> {
+    /// The width and height that a file's header promises.
+    pub fn dimensions(file: &[u8]) -> Option<(usize, usize)> {
         let (width, height) =
-            ImageReader::new(Cursor::new(file)).with_guessed_format().ok()?.into_dimensions().ok()?;
-        (width as usize).checked_mul(height as usize)
+            ImageReader::with_format(Cursor::new(file), format_of(file)?).into_dimensions().ok()?;
+        Some((width as usize, height as usize))
     }
 
     /// The file for one of [`EXTENSIONS`].

@@ -1,6 +1,6 @@
 //! The layers of confinement that a class would be graded under.
 
-use parlab_base::layer;
+use parlab_base::{layer, private};
 use parlab_sandbox::Confinement;
 
 use super::check::{Check, Status};
@@ -12,7 +12,7 @@ const NAME: &str = "confinement";
 pub fn check() -> (Check, Option<Confinement>) {
     let weak = |text: String| Check::problem(NAME, Status::Warning, Diagnosis::WeakConfinement, text);
     // An empty folder stands in for the cache, whose mode would otherwise be changed.
-    let Ok(cache) = tempfile::tempdir() else {
+    let Ok(cache) = private::temporary_folder() else {
         let text = "no temporary folder can be made; set TMPDIR to one that you can write";
         return (Check::problem(NAME, Status::Fault, Diagnosis::NoTemporaryFolder, text), None);
     };

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, hash, terminal};
+use parlab_base::{files, hash, private, terminal};
 
 /// Names a folder of jars to use instead.
 const FOLDER_VARIABLE: &str = "PARLAB_HADOOP_JARS";
@@ -70,7 +70,7 @@ fn fetch(folder: &Path) -> Result<()> {
         folder.display()
     ));
     files::create_folder(folder)?;
-    let download = tempfile::tempdir_in(folder).or_machine("make room for the download")?;
+    let download = private::temporary_folder_in(folder, ".tmp").or_machine("make room for the download")?;
     let mut pip = Command::new("python3");
     pip.args(["-m", "pip", "download", "--quiet", "--no-input", "--no-deps", "--no-cache-dir", PACKAGE]);
     // `python3 -m` imports from the current folder, which must not be a student's.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, hash, os, terminal};
+use parlab_base::{files, hash, os, private, terminal};
 
 pub const MAIN_CLASS: &str = "ParlabJob";
 const SOURCES: [(&str, &str); 3] = [
@@ -47,7 +47,7 @@ pub fn build_jar(class_path: &OsStr, cache: &Path) -> Result<Vec<u8>> {
         return Ok(jar);
     }
     terminal::progress("compiling the mapper and the reducer");
-    let folder = tempfile::tempdir().or_machine("make a temporary folder")?;
+    let folder = private::temporary_folder().or_machine("make a temporary folder")?;
     SOURCES.iter().try_for_each(|(name, text)| files::write(&folder.path().join(name), text))?;
     let mut javac = tool("javac")?;
     // A cluster's nodes may have an older Java than this machine.

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, hash};
+use parlab_base::{files, hash, private};
 use parlab_cuda::{ProgramCompiler, Target, ToolchainSearch};
 use parlab_sandbox::Ended;
 
@@ -49,7 +49,7 @@ pub struct ProgramBuilder<'a> {
 /// Where the tools run.
 enum Site<'a> {
     /// In the user's own folder, with their temporary files here.
-    AtHome(tempfile::TempDir),
+    AtHome(private::TempDir),
     /// On a submission. The runtime's library has been brought along, and a tool that passes a limit leaves that here.
     Workshop { workshop: &'a Workshop, runtime: PathBuf, passed_limit: OnceLock<Ended> },
 }
@@ -101,8 +101,7 @@ impl<'a> ProgramBuilder<'a> {
         let texts: Vec<_> =
             headers::all(&compiler).into_iter().flat_map(|(name, text)| [name, text]).collect();
         let headers = search.cache.join("include").join(hash::key(&texts));
-        let scratch =
-            tempfile::Builder::new().prefix("parlab-cuda").tempdir().or_machine("make a temporary folder")?;
+        let scratch = private::temporary_folder().or_machine("make a temporary folder")?;
         if !headers.is_dir() {
             publish(&headers, |draft| {
                 headers::write(&compiler, draft).or_machine("write to the cache").map(|()| true)
@@ -224,8 +223,9 @@ impl<'a> ProgramBuilder<'a> {
 pub(super) fn publish(folder: &Path, fill: impl FnOnce(&Path) -> Result<bool>) -> Result<()> {
     let unwritable = "write to the cache; set PARLAB_CACHE to a folder that you can write";
     let parent = folder.parent().unwrap_or(folder);
-    let beside =
-        fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).or_machine(unwritable)?;
+    let beside = fs::create_dir_all(parent)
+        .and_then(|()| private::temporary_folder_in(parent, ".tmp"))
+        .or_machine(unwritable)?;
     let draft = beside.path().join("new");
     fs::create_dir(&draft).or_machine(unwritable)?;
     // Another process may have just made the same.

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use include_dir::Dir;
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, hash, os, terminal};
+use parlab_base::{files, hash, os, private, terminal};
 
 use super::dependencies::{self, Artifact, Dependencies, Libraries};
 use crate::unit::Embedded;
@@ -171,7 +171,7 @@ fn build_harness(
     libraries: &Libraries,
     folder: &Path,
 ) -> Result<PathBuf> {
-    let source = tempfile::tempdir().or_machine("make a temporary folder")?;
+    let source = private::temporary_folder().or_machine("make a temporary folder")?;
     harness.files().try_for_each(|file| files::write(&source.path().join(file.path()), file.contents()))?;
     let library = folder.join("libparlab_mpi.rlib");
     let output = Command::new(&base.rustc)

@@ -187,7 +187,7 @@ impl Rustc {
 
     fn command(&self, dependencies: &Dependencies, unit: &Unit, folder: &Path) -> Command {
         let mut command = Command::new(&dependencies.rustc);
-        command.current_dir(folder).args(self.flags(unit));
+        command.current_dir(folder).env("TMPDIR", folder).args(self.flags(unit));
         for (name, library) in &dependencies.libraries {
             command.arg(format!("--extern={name}={}", library.display()));
             command.args(library.parent().map(|folder| format!("-Ldependency={}", folder.display())));

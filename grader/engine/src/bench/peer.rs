@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use parlab_api::wire::{self, Argument};
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, format, hash, os};
+use parlab_base::{files, format, hash, os, private};
 use parlab_lab::Lab;
 use parlab_lab::layout::BENCH;
 use parlab_reference::{Judgement, Precision, Values};
@@ -43,7 +43,7 @@ pub struct Peer<'a> {
 
 /// A peer that is ready to start.
 pub struct PeerProgram {
-    folder: tempfile::TempDir,
+    folder: private::TempDir,
     /// The program, and its arguments.
     words: Vec<OsString>,
     precision: Precision,
@@ -52,7 +52,7 @@ pub struct PeerProgram {
 impl PeerProgram {
     /// An error says why the peer cannot take part, most often a tool that is not installed.
     pub fn build(lab: &Lab, plan: &PeerPlan, precision: Precision) -> Result<Self> {
-        let folder = tempfile::tempdir().or_machine("make a temporary folder")?;
+        let folder = private::temporary_folder().or_machine("make a temporary folder")?;
         let source = lab.folder.data(&format!("{BENCH}/{}", plan.file))?;
         files::write(&folder.path().join(&plan.file), source)?;
         files::write(&folder.path().join("peer.h"), include_str!("peer.h"))?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parlab_base::error::Result;
+use parlab_base::private::{self, TempDir};
 use parlab_cuda::{BuildFailure, DeviceError, Real, Trace};
 use parlab_lab::KERNEL_FILE;
 use parlab_reference::Precision;
@@ -29,7 +30,11 @@ const GRACE: Duration = Duration::from_secs(1);
 /// Enough for the simulator's memory and its record of who touched what.
 const MEMORY_BYTES: u64 = 12 << 30;
 
-pub struct DeviceProcess(Child);
+pub struct DeviceProcess {
+    child: Child,
+    /// It may be killed while its compiler has files there.
+    _scratch: Option<TempDir>,
+}
 
 impl DeviceProcess {
     pub(super) fn spawn(
@@ -40,15 +45,16 @@ impl DeviceProcess {
     ) -> Outcome<Self> {
         let cannot = |error| Failure::machine(format!("cannot start the device process: {error}"));
         let mut command = Command::new(std::env::current_exe().map_err(cannot)?);
-        command.arg(COMMAND);
-        let mut process =
-            Self(Child::spawn(command, sandbox.map(Arc::new), output, descriptors).map_err(cannot)?);
+        let scratch = sandbox.is_none().then(private::temporary_folder).transpose().map_err(cannot)?;
+        command.arg(COMMAND).envs(scratch.iter().map(|folder| ("TMPDIR", folder.path())));
+        let child = Child::spawn(command, sandbox.map(Arc::new), output, descriptors).map_err(cannot)?;
+        let mut process = Self { child, _scratch: scratch };
         process.send(task).map_err(cannot)?;
         Ok(process)
     }
 
     fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
-        self.0.send(&messages::encode(message)?)
+        self.child.send(&messages::encode(message)?)
     }
 
     /// The next message, or the limit that the process passed. Any other end of it is the machine's fault.
@@ -57,13 +63,13 @@ impl DeviceProcess {
         time: Duration,
         memory_bytes: u64,
     ) -> Outcome<Result<T, Ended>> {
-        match self.0.receive(Budget { time, memory_bytes, message_bytes: messages::MAX_MESSAGE_BYTES }) {
+        match self.child.receive(Budget { time, memory_bytes, message_bytes: messages::MAX_MESSAGE_BYTES }) {
             Ok(frame) => messages::receive(frame.as_slice())
                 .map(Ok)
                 .map_err(|error| Failure::machine(format!("the device process is confused: {error}"))),
             Err(Ended::Exited(status)) => Err(Failure::machine(format!(
                 "the device process ended ({status}): {}",
-                self.0.output().take().trim()
+                self.child.output().take().trim()
             ))),
             Err(limit) => Ok(Err(limit)),
         }
@@ -71,8 +77,8 @@ impl DeviceProcess {
 
     /// Waits for a process that has given its last answer to end, and returns what it printed.
     pub(super) fn printed(mut self) -> String {
-        let _ = self.0.receive(Budget { time: OPEN_TIME, memory_bytes: u64::MAX, message_bytes: 0 });
-        self.0.output().take()
+        let _ = self.child.receive(Budget { time: OPEN_TIME, memory_bytes: u64::MAX, message_bytes: 0 });
+        self.child.output().take()
     }
 
     /// Opens the device, and returns how long that took.
@@ -101,7 +107,7 @@ impl DeviceProcess {
         time: Duration,
         late: impl FnOnce() -> Box<Failure>,
     ) -> Outcome<T> {
-        let memory_bytes = self.0.sandbox().map_or(MEMORY_BYTES, |sandbox| sandbox.policy.memory_bytes);
+        let memory_bytes = self.child.sandbox().map_or(MEMORY_BYTES, |sandbox| sandbox.policy.memory_bytes);
         self.receive(time, memory_bytes)?.map_err(|limit| match limit {
             Ended::TooMuchOutput => {
                 Failure::new(Verdict::OverLimit, Diagnosis::TooMuchOutput, "its kernels printed too much")

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use parlab_api::wire::ranks::{self, RankCommand, RankEvent, Wildcard};
 use parlab_api::wire::{self, MAX_FRAME_BYTES};
 use parlab_base::error::{Error, Result};
-use parlab_base::{format, os};
+use parlab_base::{format, os, private};
 use parlab_lab::manifest::Limits;
 use parlab_report::Verdict;
 use parlab_sandbox::{Child, Ended, Loopback, OutputPipe, take_frame};
@@ -61,7 +61,7 @@ pub struct Session {
     next_look: Instant,
 
     _loopback: Option<Loopback>,
-    _scratch: Option<tempfile::TempDir>,
+    _scratch: Option<private::TempDir>,
 }
 
 /// Makes a pipe and opens both of its ends, so that neither side waits for the other to open it.
@@ -101,11 +101,8 @@ impl Session {
             Failure::machine(format!("cannot start {}: {error}", launcher.program.display()))
         };
         // The folder goes as soon as every rank holds its files, so that even a killed grader leaves no arrays behind.
-        let shared = tempfile::Builder::new()
-            .prefix("parlab-ranks-")
-            .permissions(PermissionsExt::from_mode(0o700))
-            .tempdir_in(os::ranks::memory_folder())
-            .map_err(cannot)?;
+        let shared =
+            private::temporary_folder_in(&os::ranks::memory_folder(), "parlab-ranks-").map_err(cannot)?;
         let mut session = Self::launch(launcher, program, size, shared.path()).map_err(cannot)?;
         let Err(why) = session.await_start() else { return Ok(session) };
         let printed = session.launcher.output().take() + &session.printed();
@@ -135,7 +132,7 @@ impl Session {
                 )
             })
             .transpose()?;
-        let scratch = sandbox.is_none().then(tempfile::tempdir).transpose()?;
+        let scratch = sandbox.is_none().then(private::temporary_folder).transpose()?;
         let sandbox = sandbox.map(|sandbox| program.fit(sandbox));
         let mut command = match (&sandbox, &scratch) {
             (Some(sandbox), _) => {

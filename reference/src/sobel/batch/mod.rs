@@ -143,7 +143,7 @@ impl Batches for SobelBatch {
     }
 
     fn imported_bytes(&self, file: &[u8]) -> usize {
-        Gray::count_pixels(file).unwrap_or(0)
+        Gray::dimensions(file).map_or(0, |(width, height)| width.saturating_mul(height))
     }
 
     fn exact_extensions(&self) -> &'static [&'static str] {
