@@ -77,13 +77,14 @@ pub fn answer_if_asked() {
 }
 
 fn own_file(path: &str) -> Option<&'static str> {
-    PIPES.get()?.files.iter().copied().find(|file| path.rsplit(['/', ' ']).next() == Some(file))
+    let is_meant = |file: &&str| std::path::Path::new(path).ends_with(file);
+    PIPES.get()?.files.iter().copied().filter(is_meant).max_by_key(|file| file.len())
 }
 
 /// The innermost line of the solution's own files on this thread's stack, such as `mpi.rs:17`.
 pub fn place() -> Option<String> {
     let own = |frame: &str| {
-        let mut parts = frame.trim().strip_prefix("at ")?.rsplit('/').next()?.split(':');
+        let mut parts = frame.trim().strip_prefix("at ")?.split(':');
         let file = own_file(parts.next()?)?;
         Some(format!("{file}:{}", parts.next()?.parse::<u32>().ok()?))
     };

@@ -11,6 +11,7 @@ mod class;
 mod cluster;
 mod cuda_run;
 mod demo;
+mod desk;
 mod diverge;
 mod endings;
 mod estimates;

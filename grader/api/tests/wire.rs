@@ -11,7 +11,7 @@ proptest! {
     #[test]
     fn a_request_reads_back_whole_and_never_when_cut(line: u32, offset: u64, data: Vec<u8>, cut in 1usize..20) {
         let to = Region { buffer: 1, offset, bytes: data.len() as u64 };
-        let request = DeviceRequest { line, operation: DeviceOperation::Upload { stream: 0, to, data: Bytes(data) } };
+        let request = DeviceRequest { file: "gpu.rs".to_owned(), line, operation: DeviceOperation::Upload { stream: 0, to, data: Bytes(data) } };
         let mut frame = Vec::new();
         wire::send(&mut frame, &request).unwrap();
         prop_assert_eq!(wire::receive::<DeviceRequest>(frame.as_slice()).unwrap(), request);

@@ -1,6 +1,6 @@
 //! From addresses in a program to lines of its source. It starts no tool, so a confined process can use it too.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SourceLine {
@@ -11,10 +11,13 @@ pub struct SourceLine {
     pub column: u32,
 }
 
-impl SourceLine {
-    pub fn file_name(&self) -> &str {
-        self.path.rsplit('/').next().unwrap_or_default()
+/// Which of a solution's files a compiler means by `path`: the longest of `names` that it ends in.
+pub fn own_file<'a>(path: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let mut whole = PathBuf::new();
+    for part in Path::new(path).components() {
+        if part == Component::ParentDir { _ = whole.pop() } else { whole.push(part) }
     }
+    names.into_iter().filter(|name| whole.ends_with(name)).max_by_key(|name| name.len())
 }
 
 pub struct LineTable(addr2line::Loader);

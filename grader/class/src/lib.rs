@@ -40,3 +40,4 @@ mod student;
 pub mod term;
 
 pub use course_file::Course;
+pub use student::MissingWork;

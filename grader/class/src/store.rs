@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, hash, terminal};
-use parlab_lab::{Origin, Submission, Track};
+use parlab_lab::{Folder, Origin, Submission, Track};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -205,10 +205,9 @@ impl ClassStore {
     /// The stored sources. Messages name its files without any folder, since only the student knows that.
     pub fn work(&self, key: &str) -> Result<Submission> {
         let folder = self.root.join(work_path(key));
-        let named = fs::read_dir(&folder).into_iter().flatten().flatten().filter_map(|entry| {
-            let name = entry.file_name().into_string().ok().filter(|name| !name.starts_with('.'))?;
-            Some((name, fs::read_to_string(entry.path()).ok()?))
-        });
+        let names = Folder::Disk(folder.clone()).tree("").into_iter();
+        let named =
+            names.filter_map(|name| fs::read_to_string(folder.join(&name)).ok().map(|text| (name, text)));
         let files = named.collect();
         if work_key(&files) != key {
             let cause = "these files are not as they were handed in; delete the folder, and run `parlab class grade` on the download again";

@@ -13,7 +13,11 @@ use crate::{c, rust};
 pub fn stub_files(lab: &Lab) -> Vec<String> {
     let mut known = lab.possible_files();
     known.extend([rust::workspace::TESTS, c::folder::TESTS].map(str::to_owned));
-    lab.folder.files(STUB).into_iter().filter(|name| known.contains(name)).collect()
+    known.extend(lab.all_stubs().unwrap_or_default().into_keys());
+    known.sort();
+    known.dedup();
+    known.retain(|name| lab.folder.has(&format!("{STUB}/{name}")));
+    known
 }
 
 /// Writes whatever is missing of the folder, and returns the lab files that it wrote and that it kept.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use include_dir::Dir;
-use parlab_base::hash;
+use parlab_base::{hash, lines};
+use parlab_lab::crates::Crates;
 use parlab_lab::manifest::{Flags, Limits};
 use parlab_lab::{Lab, Language, Submission, Track};
 use parlab_reference::mpi::Distributed;
@@ -43,6 +44,8 @@ pub struct Unit<'a> {
     pub(crate) needs_symbols: bool,
     /// The lab's own, for this language's compiler.
     pub(crate) flags: &'a [String],
+    /// Those that the lab allows beside the usual ones.
+    pub(crate) crates: &'a Crates,
 }
 
 /// What, beside the compiler, could make two builds of a solution behave differently.
@@ -78,6 +81,7 @@ impl<'a> Unit<'a> {
                 .plan(track)
                 .is_ok_and(|plan| plan.require.iter().any(|one| one.is_of_linking())),
             flags: [&[][..], c, cpp, cuda][language as usize],
+            crates: &lab.manifest.crates,
             build: Build::Usual,
         }
     }
@@ -85,6 +89,11 @@ impl<'a> Unit<'a> {
     /// The precisions that its program serves.
     pub fn precisions(&self) -> &[Precision] {
         &self.signature.precisions
+    }
+
+    /// Which of its files a compiler means by `path`.
+    pub(crate) fn own_file(&self, path: &str) -> Option<&'a str> {
+        lines::own_file(path, self.files.iter().map(|&(name, _)| name))
     }
 
     /// The same code, for another build of it.
@@ -106,6 +115,7 @@ impl<'a> Unit<'a> {
         Self {
             language: code.language(track),
             flags: &[],
+            crates: Crates::NONE,
             signature,
             track,
             distributed: None,

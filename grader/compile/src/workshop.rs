@@ -79,7 +79,7 @@ impl Workshop {
 }
 
 /// Another command may be at work there, and its files come and go.
-fn hand_over(sandbox: &Sandbox, folder: &Path) -> io::Result<()> {
+pub(crate) fn hand_over(sandbox: &Sandbox, folder: &Path) -> io::Result<()> {
     let give = || {
         let folders =
             fs::read_dir(folder)?.flatten().filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));

@@ -19,7 +19,10 @@ pub enum Severity {
 pub struct Diagnostic {
     /// Warning or error.
     pub severity: Severity,
-    /// The line in the user's file, from 1. For a fault inside a header, the line that led there.
+    /// The one of the user's own headers that `line` is in, if it is not in the main file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header: Option<String>,
+    /// The line in the user's file, from 1. For a fault inside a library's header, the line that led there.
     pub line: Option<u32>,
     /// The column, from 1.
     pub column: Option<u32>,
@@ -50,6 +53,7 @@ impl BuildFailure {
         Self {
             errors: vec![Diagnostic {
                 severity: Severity::Error,
+                header: None,
                 line: None,
                 column: None,
                 message,

@@ -202,6 +202,9 @@ pub struct Total {
 pub struct KernelProfile {
     /// The kernel, with its registers and shared memory.
     pub kernel: Kernel,
+    /// The file that `lines` are of.
+    #[serde(default)]
+    pub file: String,
     /// How often it was launched.
     pub launches: u64,
     /// The launch with the most threads.
@@ -214,8 +217,21 @@ pub struct KernelProfile {
 
 impl KernelProfile {
     /// Before its first launch.
-    pub fn new(kernel: Kernel, shape: LaunchShape) -> Self {
-        Self { kernel, launches: 0, shape, totals: Counters::default(), lines: Vec::new() }
+    pub fn new(kernel: Kernel, file: &str, shape: LaunchShape) -> Self {
+        Self {
+            kernel,
+            file: file.to_owned(),
+            launches: 0,
+            shape,
+            totals: Counters::default(),
+            lines: Vec::new(),
+        }
+    }
+
+    /// For showing beside `file`. The lines of another file are left out.
+    #[must_use]
+    pub fn beside(self, file: &str) -> Self {
+        if self.file == file { self } else { Self { lines: Vec::new(), ..self } }
     }
 
     /// Adds the counters of a launch.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use parlab_base::files;
-use parlab_base::lines::{LineTable, SourceLine};
+use parlab_base::lines::{LineTable, SourceLine, own_file};
 
 use crate::code::users_file;
 
@@ -84,9 +84,7 @@ impl Places {
     /// What a report calls the file that a compiler in `folder` has called `path`, if it is the user's own.
     pub fn name(&self, path: &str, folder: &Path, library_folders: &[PathBuf]) -> Option<String> {
         match &self.sources {
-            Some(sources) => {
-                path.rsplit('/').next().filter(|name| sources.contains_key(*name)).map(str::to_owned)
-            }
+            Some(sources) => own_file(path, sources.keys().map(String::as_str)).map(str::to_owned),
             None => users_file(path, folder, library_folders).map(|path| shown(&path)),
         }
     }

@@ -47,12 +47,12 @@ pub fn run(
             let solution = Solution::require(context, lab, submission, Track::Gpu, &Lease::default())?;
             let trace =
                 grade::profile(&solution, case, seed)?.map_err(|failure| failure.into_error(&lab.name))?;
-            let source = submission.kernel().unwrap_or_default();
+            let (file, source) = (submission.kernel_file(), submission.kernel().unwrap_or_default());
             let profile = Profile::new(
-                &submission.kernel_file(),
+                &file,
                 source,
                 &context.kernel_compiler(submission),
-                trace.profiles,
+                trace.profiles.into_iter().map(|profile| profile.beside(&file)).collect(),
             );
             let timing = lab.plan(Track::Gpu)?.timing.as_ref();
             let untimed = || Err(Error::usage("the lab names no input to time this track on"));

@@ -7,7 +7,7 @@ use parlab_base::error::{Error, Result};
 use parlab_base::files;
 use parlab_reference::formats::text;
 
-const MAX_DEPTH: usize = 4;
+pub(crate) const MAX_DEPTH: usize = 8;
 
 #[derive(Debug, Clone)]
 pub enum Folder {

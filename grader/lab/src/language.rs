@@ -79,13 +79,6 @@ impl Language {
         self == Self::Cuda
     }
 
-    /// The file that a solution with the main file `text` takes beside those that it must have.
-    pub fn optional_file(self, text: &str) -> Option<&'static str> {
-        let includes =
-            |line: &str| line.trim_start().starts_with('#') && line.contains(&format!("\"{KERNEL_FILE}\""));
-        (self.holds_kernels() && text.lines().any(includes)).then_some(KERNEL_FILE)
-    }
-
     /// `text`, with the names of Rust's files, and its command for tests, turned into this language's.
     pub fn with_own_names(self, text: &str) -> String {
         if !self.is_like_c() {

@@ -2,11 +2,13 @@
 
 pub mod c;
 mod catalog;
+pub mod crates;
 pub mod custom;
 mod definition;
 mod edit;
 mod first_rubric;
 mod folder;
+pub mod helpers;
 mod lab;
 mod language;
 pub mod layout;

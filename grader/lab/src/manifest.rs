@@ -9,6 +9,7 @@ use parlab_reference::{BadInput, Precision, Setting, Settings, Tolerance};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::crates::Crates;
 use crate::custom::spec::ProblemSpec;
 use crate::folder::Folder;
 pub use crate::points::{CaseGroup, Points, SpeedScale};
@@ -34,6 +35,8 @@ pub struct Manifest {
     pub limits: Limits,
     #[serde(default)]
     pub flags: Flags,
+    #[serde(default)]
+    pub crates: Crates,
     pub tracks: BTreeMap<Track, TrackPlan>,
     #[serde(rename = "case")]
     pub cases: Vec<Case>,

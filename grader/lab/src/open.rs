@@ -21,7 +21,7 @@ impl Catalog {
         let path = Path::new(lab);
         let name = lab.trim_start_matches("./").trim_end_matches('/');
         let has_manifest = path.join(manifest::FILE).is_file();
-        if let Some(copy) = StudentFolder::default().handed_out(name).filter(|_| !has_manifest) {
+        if let Some(copy) = StudentFolder::around(Path::new("")).handed_out(name).filter(|_| !has_manifest) {
             return Ok(Lab { argument: name.to_owned(), ..self.open_path(&copy)? });
         }
         match self.built_in(name) {

@@ -8,6 +8,7 @@ use parlab_base::{files, format};
 
 use crate::definition::Definition;
 use crate::edit::{self, Edit};
+use crate::helpers::{self, Wanted};
 use crate::lab::Lab;
 use crate::language::Language;
 use crate::layout::{BASELINE, GROUPS, STUB};
@@ -66,23 +67,26 @@ impl Lab {
         Ok(whole)
     }
 
-    /// Those files of `track` in `language` that `read` finds.
+    /// Those files of `track` in `language` that `read` finds, with their helpers.
     fn gather(
         &self,
         track: Track,
         language: Language,
         read: &dyn Fn(&str) -> Result<Option<String>>,
     ) -> Result<BTreeMap<String, String>> {
-        let mut files = BTreeMap::new();
-        for name in self.files(track, language) {
-            files.extend(read(&name)?.map(|text| (name, text)));
+        let named = |name: &String| Ok(read(name)?.map(|text| (name.clone(), text)));
+        let listed = self.files(track, language);
+        let mut files =
+            listed.iter().filter_map(|name| named(name).transpose()).collect::<Result<Vec<_>>>()?;
+        let find = |wanted: &Wanted| wanted.paths.iter().find_map(|path| named(path).transpose()).transpose();
+        helpers::follow(track, language, &mut files, find)?;
+        match helpers::excess(&files) {
+            None => Ok(files.into_iter().collect()),
+            Some(excess) => Err(Error::usage(format!(
+                "the {track} track of {} has {excess}, which is the limit; join some files, or leave some out",
+                self.name
+            ))),
         }
-        if let Some(name) =
-            files.get(&language.main_file(track)).and_then(|text| language.optional_file(text))
-        {
-            files.extend(read(name)?.map(|text| (name.to_owned(), text)));
-        }
-        Ok(files)
     }
 
     /// What a student who has chosen `language` receives.
@@ -234,11 +238,9 @@ impl Lab {
             let inherited =
                 if base.has(self, track) { base.language(track) } else { self.own_language(track) };
             let language = self.language_at(path, track).unwrap_or(inherited);
-            let has_own = self.files(track, language).iter().any(|file| self.folder.has(&own_file(file)));
-            if has_own
-                || base.sources(self, track).any(|(file, _)| changed.iter().any(|changed| changed == file))
-            {
-                files.extend(self.gather(track, language, &read)?);
+            let gathered = self.gather(track, language, &read)?;
+            if gathered.keys().any(|file| self.folder.has(&own_file(file)) || changed.contains(file)) {
+                files.extend(gathered);
             }
         }
         Ok(Submission { origin: Origin::Shipped(name.to_owned()), files })

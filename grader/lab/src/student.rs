@@ -8,7 +8,7 @@ use parlab_base::{files, toml_file};
 use serde::Deserialize;
 
 use crate::catalog::Catalog;
-use crate::folder::Folder;
+use crate::folder::{Folder, MAX_DEPTH};
 use crate::lab::Lab;
 use crate::language::Language;
 use crate::layout::{self, FOLDER_FORMAT, HANDED_OUT_LABS, KERNEL_FILE, MARKER, is_student_root};
@@ -26,13 +26,20 @@ pub struct StudentFolder {
     pub language: Option<Language>,
 }
 
+fn has_work(folder: &Path) -> bool {
+    let mains = [Track::Cpu, Track::Gpu, Track::Mpi]
+        .into_iter()
+        .flat_map(|track| Language::CHOICES.map(|language| language.main_file(track)));
+    mains.chain([KERNEL_FILE.to_owned()]).any(|file| folder.join(file).is_file())
+}
+
 impl StudentFolder {
     /// `dir` may be the whole folder or one lab's part of it. A folder that `init` did not make will do too.
     pub fn open(dir: Option<&Path>) -> Result<Self> {
         if let Some(dir) = dir.filter(|dir| !dir.is_dir()) {
             return Err(Error::in_file(dir, "there is no such folder; `parlab init DIR` makes one"));
         }
-        let mut folder = Self { start: dir.map(Path::to_owned).unwrap_or_default(), ..Self::default() };
+        let mut folder = Self::around(dir.unwrap_or(Path::new("")));
         #[derive(Deserialize)]
         struct Marker {
             format: u32,
@@ -45,6 +52,14 @@ impl StudentFolder {
             folder.language = marker.language;
         }
         Ok(folder)
+    }
+
+    /// From a folder of helpers within a lab's folder, it is that lab's. The marker is left unread.
+    pub(crate) fn around(start: &Path) -> Self {
+        let above = |levels: usize| start.join(PathBuf::from_iter(std::iter::repeat_n("..", levels)));
+        let root = (0..MAX_DEPTH).find(|&levels| is_student_root(&above(levels)));
+        let lab = root.filter(|&levels| levels > 1 && !has_work(start)).map(|levels| above(levels - 1));
+        Self { start: lab.filter(|lab| has_work(lab)).unwrap_or_else(|| start.to_owned()), ..Self::default() }
     }
 
     /// The folder that holds `.parlab`, or would.
@@ -71,12 +86,6 @@ impl StudentFolder {
 
     /// The built-in and handed-out labs that have work here. Inside one lab's folder, that is the only one.
     pub fn labs(&self, catalog: Catalog) -> Vec<String> {
-        let has_work = |folder: &Path| {
-            let mains = [Track::Cpu, Track::Gpu, Track::Mpi]
-                .into_iter()
-                .flat_map(|track| Language::CHOICES.map(|language| language.main_file(track)));
-            mains.chain([KERNEL_FILE.to_owned()]).any(|file| folder.join(file).is_file())
-        };
         let own_name = self.own_name().filter(|_| has_work(&self.start));
         let handed_out = Folder::Disk(self.root().join(HANDED_OUT_LABS)).folders("");
         let names = BTreeSet::from_iter([catalog.names(), handed_out].concat()).into_iter();

@@ -1,10 +1,12 @@
 //! A solution's source files, from a student or from the lab's own folder.
 
 use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
 use parlab_base::{format, hash};
 
+use crate::helpers::{self, Wanted};
 use crate::lab::Lab;
 use crate::language::Language;
 use crate::layout::{self, KERNEL_FILE, STATEMENT};
@@ -22,7 +24,7 @@ pub enum Origin {
 #[derive(Debug, Clone)]
 pub struct Submission {
     pub origin: Origin,
-
+    /// By their paths from the solution's folder, with `/` between the parts.
     pub files: BTreeMap<String, String>,
 }
 
@@ -70,19 +72,31 @@ impl Submission {
         written(track).or_else(others).unwrap_or_default().on(track)
     }
 
-    /// The files of `track` that it holds.
+    /// The files of `track` that it holds: those that the lab lists, and then their helpers.
     pub fn sources<'a>(
         &'a self,
         lab: &Lab,
         track: Track,
     ) -> impl Iterator<Item = (&'a str, &'a str)> + use<'a> {
-        let language = self.language(track);
-        let mut names = lab.files(track, language);
-        let optional =
-            self.files.get(&language.main_file(track)).and_then(|text| language.optional_file(text));
-        names.extend(optional.map(str::to_owned).filter(|name| !names.contains(name)));
-        let held = names.into_iter().filter_map(|name| self.files.get_key_value(&name));
-        held.map(|(name, text)| (name.as_str(), text.as_str()))
+        self.with_helpers(track, lab.files(track, self.language(track))).into_iter()
+    }
+
+    fn with_helpers(&self, track: Track, names: Vec<String>) -> Vec<(&str, &str)> {
+        let held = |name: &String| Some((name.clone(), self.files.get(name)?));
+        let mut files: Vec<_> = names.iter().filter_map(held).collect();
+        let find = |wanted: &Wanted| Ok::<_, Infallible>(wanted.paths.iter().find_map(held));
+        let Ok(()) = helpers::follow(track, self.language(track), &mut files, find);
+        let own = files.iter().filter_map(|(name, _)| self.files.get_key_value(name));
+        own.map(|(name, text)| (name.as_str(), text.as_str())).collect()
+    }
+
+    /// `kernel.cu` and all that it includes, for a compiler that is handed texts and looks in no folder.
+    pub fn kernel_sources(&self) -> BTreeMap<String, String> {
+        let files = self.with_helpers(Track::Gpu, vec![KERNEL_FILE.to_owned()]);
+        files
+            .iter()
+            .map(|&(name, text)| (name.to_owned(), helpers::with_whole_paths(name, text, &files)))
+            .collect()
     }
 
     /// The SHA-256 of each of those.
@@ -106,13 +120,18 @@ impl Submission {
         lines.find_map(|line| line.split_once(STATEMENT)?.1.split_whitespace().next())
     }
 
-    /// The name of the file that holds its kernels.
+    /// The name of the file that holds its kernels, or the first of them.
     pub fn kernel_file(&self) -> String {
-        if self.files.contains_key(KERNEL_FILE) {
-            KERNEL_FILE.to_owned()
-        } else {
-            self.language(Track::Gpu).main_file(Track::Gpu)
-        }
+        let main = self.language(Track::Gpu).main_file(Track::Gpu);
+        let files = self.with_helpers(Track::Gpu, vec![KERNEL_FILE.to_owned(), main.clone()]);
+        let has_kernel = |text: &str| {
+            text.lines().any(|line| line.split("//").next().is_some_and(|code| code.contains("__global__")))
+        };
+        files
+            .iter()
+            .find(|(_, text)| has_kernel(text))
+            .or(files.first())
+            .map_or(main, |&(name, _)| name.to_owned())
     }
 
     pub fn kernel(&self) -> Option<&str> {

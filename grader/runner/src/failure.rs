@@ -229,8 +229,8 @@ impl Failure {
 }
 
 pub(crate) fn kernel_message(diagnostic: &Diagnostic) -> CompilerMessage {
-    let Diagnostic { line, message, rendered, .. } = diagnostic.clone();
-    CompilerMessage { file: KERNEL_FILE.to_owned(), line, message, rendered }
+    let Diagnostic { header, line, message, rendered, .. } = diagnostic.clone();
+    CompilerMessage { file: header.unwrap_or_else(|| KERNEL_FILE.to_owned()), line, message, rendered }
 }
 
 /// What a case keeps of a solution's prints.

@@ -140,10 +140,11 @@ impl ProcessExecutor {
 
         let mut trace = None;
         if let Some(device) = &mut running.device {
-            let Program { submission, track, .. } = &self.program;
-            let host_file = submission.path(&submission.language(*track).main_file(*track));
-            let (idle, found) =
-                device.finish(started + call.time_limit, answer.clone().map(drop), &host_file)?;
+            let (idle, found) = device.finish(
+                started + call.time_limit,
+                answer.clone().map(drop),
+                &self.program.submission,
+            )?;
             self.set_up.pin = self.set_up.pin.max(found.total(OperationKind::Pin).duration);
             stopped = idle;
             trace = Some(found);
@@ -169,7 +170,7 @@ impl ProcessExecutor {
         first: BuildFailure,
     ) -> parlab_cuda::Result<parlab_cuda::Compiled> {
         let Some(device) = &self.device else { return Err(DeviceError::Build(first)) };
-        let source = Source::new(KERNEL_FILE, self.program.submission.kernel().unwrap_or_default());
+        let source = Source::among(KERNEL_FILE, self.program.submission.kernel_sources());
         device.compile_again(
             &Source { real, fuse_multiply_add: device.spec.target.fuse_multiply_add, ..source },
             first,

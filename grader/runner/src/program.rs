@@ -35,7 +35,7 @@ impl Program {
     pub(crate) fn kernels(&self) -> Kernels {
         match self.language().holds_kernels() {
             true => Kernels::InProgram { path: self.path.clone(), sources: self.submission.files.clone() },
-            false => Kernels::Source(self.submission.kernel().unwrap_or_default().to_owned()),
+            false => Kernels::Source(self.submission.kernel_sources()),
         }
     }
 

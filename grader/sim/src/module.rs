@@ -52,8 +52,17 @@ impl Module {
     /// Reads PTX. Lines are reported in the file whose `.file` path ends in `source_name`, or failing
     /// that in the file that holds the first kernel. Unknown instructions are no error until they run.
     pub fn parse(ptx: &str, source_name: &str) -> Result<Self, ParseError> {
+        Self::parse_with_headers(ptx, source_name, &[])
+    }
+
+    /// The same for a source that includes `headers` of the user's own. Their lines are reported as [`Module::link`] says.
+    pub fn parse_with_headers(ptx: &str, source_name: &str, headers: &[&str]) -> Result<Self, ParseError> {
         let mut unit = ptx::parse(ptx)?;
         unit.user_files.insert(unit.file_named(source_name), source_name.to_owned());
+        for (&file, path) in &unit.files {
+            let named = headers.iter().filter(|name| std::path::Path::new(path).ends_with(name));
+            unit.user_files.extend(named.max_by_key(|name| name.len()).map(|&name| (file, name.to_owned())));
+        }
         Ok(Self::new(unit, source_name))
     }
 

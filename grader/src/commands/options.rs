@@ -7,7 +7,7 @@ use parlab_base::error::{Error, Result};
 use parlab_base::files;
 use parlab_compile::Bundle;
 use parlab_engine::Context;
-use parlab_lab::{Lab, Origin, StudentFolder, Submission, Track, layout};
+use parlab_lab::{Lab, Origin, StudentFolder, Submission, Track, helpers, layout};
 use parlab_reference::{BadInput, Imported, Precision, Setting, Settings};
 use parlab_runner::device::spec::DeviceChoice;
 
@@ -151,9 +151,9 @@ pub fn fitting<T>(named: &[String], mut labs: Vec<Result<T>>) -> Result<Vec<T>> 
 
 /// An output's name may be a slip for a student's source file, which is never replaced.
 pub fn refuse_to_replace_source(output: &Path) -> Result<()> {
-    let is_source = output
-        .extension()
-        .is_some_and(|extension| extension == "rs" || extension == "cu" || extension == "toml");
+    let is_source = output.extension().is_some_and(|extension| {
+        extension == "toml" || helpers::EXTENSIONS.iter().any(|known| extension == *known)
+    });
     if is_source && output.exists() {
         Err(Error::in_file(output, "this is a source file; choose another name for the output"))
     } else {

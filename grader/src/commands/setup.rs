@@ -1,5 +1,7 @@
 //! `parlab setup`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::terminal;
@@ -7,10 +9,12 @@ use parlab_compile::Rustc;
 use parlab_cuda::{
     ProgramCompiler, Simulated, SimulatorMode, Toolchain, ToolchainSearch, count_wrong_answers,
 };
+use parlab_lab::StudentFolder;
+use parlab_lab::crates::Crates;
 use parlab_runner::device::gpus::{self, Gpus};
 
 use super::options::MachineOptions;
-use crate::embedded::KIT;
+use crate::embedded::{CATALOG, KIT};
 
 /// Fetch the CUDA compilers and the crates that solutions use, so that nothing needs a network later
 #[derive(Debug, Args)]
@@ -25,6 +29,9 @@ pub struct Setup {
     /// Also build the `mpi` crate, for the MPI that is installed
     #[arg(long, conflicts_with = "cuda_only")]
     mpi: bool,
+    /// Also build the crates that this lab.toml allows [default: those of the labs in your folder]
+    #[arg(long, value_name = "FILE", conflicts_with = "cuda_only")]
+    crates: Option<PathBuf>,
     /// Fetch nothing; only say whether all is here
     #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
     offline: bool,
@@ -34,6 +41,17 @@ pub struct Setup {
 }
 
 impl Setup {
+    fn added_crates(&self) -> Result<Vec<Crates>> {
+        match &self.crates {
+            Some(file) => Ok(vec![Crates::in_file(file)?]),
+            None => StudentFolder::open(None)?
+                .labs(CATALOG)
+                .iter()
+                .map(|lab| Ok(CATALOG.open(lab)?.manifest.crates))
+                .collect(),
+        }
+    }
+
     pub fn run(self) -> Result<Exit> {
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
         let mut search = ToolchainSearch { offline: self.offline, ..ToolchainSearch::new(&context.cache) };
@@ -67,6 +85,7 @@ impl Setup {
         if !self.cuda_only {
             let rustc = Rustc::new(&context.cache, KIT.embedded, self.offline, "native");
             rustc.dependencies()?;
+            self.added_crates()?.iter().try_for_each(|added| rustc.prepare(added))?;
             self.mpi.then(|| rustc.mpi()).transpose()?;
         }
         if self.json {

@@ -102,7 +102,7 @@ fn a_file_with_the_right_name_is_no_zero_if_the_work_may_lie_elsewhere() {
         .write("class/tidy/cpu.rs", right())
         .write("class/tidy/old.rs", wrong());
     let class = held(&sandbox, GRADE);
-    assert_eq!(marks(&class), "clone -, module -, nbody -, page -, second -, tidy 30, wide -");
+    assert_eq!(marks(&class), "clone -, module 30, nbody -, page -, second -, tidy 30, wide -");
     insta::assert_snapshot!(reasons(&class));
     assert_eq!(
         student(&held(&sandbox, "class set out second --attempt 1 --why named"), "second")["mark"],

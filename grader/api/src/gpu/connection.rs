@@ -57,8 +57,8 @@ impl Connection {
     fn send(&mut self, operation: DeviceOperation) -> Result<&mut BufReader<UnixStream>> {
         let missing = || Error::new("GPU code runs under `parlab check --track gpu`, not by itself");
         let channel = self.channel.as_mut().ok_or_else(missing)?;
-        wire::send(channel.get_ref(), &DeviceRequest { line: Location::caller().line(), operation })
-            .map_err(lost)?;
+        let (file, line) = (Location::caller().file().to_owned(), Location::caller().line());
+        wire::send(channel.get_ref(), &DeviceRequest { file, line, operation }).map_err(lost)?;
         Ok(channel)
     }
 }

@@ -79,8 +79,8 @@ message! {
 }
 
 message! {
-    /// From the solution to the device process, with the line of `gpu.rs` that asked.
-    struct DeviceRequest { line: u32, operation: DeviceOperation }
+    /// From the solution to the device process, with the line of host code that asked.
+    struct DeviceRequest { file: String, line: u32, operation: DeviceOperation }
 }
 
 message! {

@@ -101,6 +101,13 @@ impl PackageInputs<'_> {
         let binary = host::linux_binary(self.binary, self.config.platform)?;
         let mut job = self.job_files()?;
         let mut setup = template!("setup.sh").replace("@RUST@", &host::rust_version());
+        let crates = &self.lab.manifest.crates;
+        if !crates.is_empty() {
+            setup += &format!(
+                "cat >crates.toml <<'END'\n{}END\n\"$PARLAB\" setup --crates crates.toml\n",
+                crates.to_file()
+            );
+        }
         if self.lab.problem.distributed().is_some() {
             setup += template!("setup-mpi.sh").split_once('\n').unwrap_or_default().1;
         }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use parlab_base::error::Result;
+use parlab_base::error::{Error, Result};
 use parlab_base::format;
 use parlab_lab::c::HEADER;
+use parlab_lab::helpers::{self, Wanted};
 use parlab_lab::{KERNEL_FILE, Lab, Language, Track};
 
 use super::unpack::{SourceFile, UnpackedFiles};
@@ -68,6 +69,11 @@ fn extension(name: &str) -> &str {
     name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
+/// With its last `/`.
+fn folder_of(path: &str) -> &str {
+    path.trim_end_matches(|c| c != '/')
+}
+
 fn is_main_file(file: &str, track: Track) -> bool {
     Language::of_track(track).iter().any(|language| language.main_file(track) == file)
 }
@@ -119,6 +125,7 @@ impl<'a> FileSelector<'a> {
             .map(|file| extension(file))
             .chain(COMPILED_LANGUAGES)
             .chain(OTHER_LANGUAGES)
+            .chain(helpers::EXTENSIONS)
             .any(|known| known.eq_ignore_ascii_case(extension(&name)))
     }
 
@@ -135,16 +142,8 @@ impl<'a> FileSelector<'a> {
             Ok(language) => language,
             Err(lacking) => return Ok(Err(lacking)),
         };
-        let mut listed = self.lab.files(track, language);
-        let main = self.candidates(&language.main_file(track), track, &unpacked.sources, take);
-        listed.extend(
-            main.first()
-                .and_then(|main| language.optional_file(&main.text))
-                .map(str::to_owned)
-                .filter(|name| !listed.contains(name)),
-        );
-        let mut chosen = BTreeMap::new();
-        let mut passed_over = None;
+        let listed = self.lab.files(track, language);
+        let mut taken = Vec::new();
         for file in &listed {
             match self.candidates(file, track, &unpacked.sources, take)[..] {
                 [] => {}
@@ -153,16 +152,26 @@ impl<'a> FileSelector<'a> {
                         let reason = format!("{} {what}.", only.path);
                         return Ok(Err(TrackWork::Unread { reason, is_ambiguous: false }));
                     }
-                    passed_over =
-                        passed_over.or_else(|| self.passed_over(file, track, only, &unpacked.sources, take));
                     if original_name(&only.path) != file.to_lowercase() {
                         notes.push(format!("{} was taken as {file}.", only.path));
                     }
-                    chosen.insert(file.clone(), only.text.clone());
+                    taken.push((file.clone(), only));
                 }
                 ref several => return Ok(Err(ambiguous(file, several))),
             }
         }
+        let listed_count = taken.len();
+        if let Err(unread) = self.add_helpers(track, language, &mut taken, &unpacked.sources, take, notes) {
+            return Ok(Err(unread));
+        }
+        let is_left =
+            |source: &&SourceFile| taken[listed_count..].iter().all(|(_, helper)| helper.path != source.path);
+        let left: Vec<_> = unpacked.sources.iter().filter(is_left).collect();
+        let passed_over = taken[..listed_count]
+            .iter()
+            .find_map(|(file, source)| self.passed_over(file, track, source, &left, take));
+        let mut chosen: BTreeMap<_, _> =
+            taken.iter().map(|(file, source)| (file.clone(), source.text.clone())).collect();
         // The stub's host code is ready, so a beginner may fairly hand in the kernel alone.
         let host = language.main_file(track);
         let has_only_kernel = chosen.contains_key(KERNEL_FILE) && !chosen.contains_key(&host);
@@ -170,6 +179,16 @@ impl<'a> FileSelector<'a> {
             notes.push(format!("There is no {host}, so the stub's was used."));
             chosen.insert(host, text.clone());
         }
+        // A helper that came with the stub need not be handed in.
+        let mut whole = Vec::from_iter(chosen);
+        let of_stub = |wanted: &Wanted| {
+            let held = wanted.paths.iter().find_map(|path| self.stubs.get_key_value(path));
+            Ok(held
+                .filter(|(path, _)| !self.lab.possible_files().contains(path))
+                .map(|(path, text)| (path.clone(), text.clone())))
+        };
+        helpers::follow::<_, Error>(track, language, &mut whole, of_stub)?;
+        let chosen = BTreeMap::from_iter(whole);
         let lacking: Vec<&str> =
             listed.iter().filter(|file| !chosen.contains_key(*file)).map(String::as_str).collect();
         let is_stub = chosen.iter().all(|(file, text)| self.is_stub(file, text));
@@ -199,6 +218,54 @@ impl<'a> FileSelector<'a> {
         })
     }
 
+    /// Adds the helpers of `files`, whose first says where the solution's folder is.
+    fn add_helpers<'s>(
+        &self,
+        track: Track,
+        language: Language,
+        files: &mut Vec<(String, &'s SourceFile)>,
+        sources: &'s [SourceFile],
+        take: &[String],
+        notes: &mut Vec<String>,
+    ) -> Result<(), TrackWork> {
+        let Some(&(_, main)) = files.first() else { return Ok(()) };
+        let own: Vec<_> = sources.iter().filter(|source| !self.is_for_another_lab(&source.path)).collect();
+        let find = |wanted: &Wanted| {
+            let at = |path: &String| {
+                sources.iter().find(|source| source.path == format!("{}{path}", folder_of(&main.path)))
+            };
+            if let Some(found) = wanted.paths.iter().find_map(|path| Some((path.clone(), at(path)?))) {
+                return Ok(Some(found));
+            }
+            // A platform that takes files one by one drops their folders, and may add to their names.
+            for path in &wanted.paths {
+                let is_beside = |source: &&SourceFile| folder_of(&source.path) == folder_of(&main.path);
+                let may_be = |source: &&SourceFile| {
+                    original_name(&source.path) == original_name(path)
+                        && (is_beside(source) || !wanted.is_optional && !path.ends_with("/mod.rs"))
+                };
+                let mut found: Vec<_> = own.iter().copied().filter(may_be).collect();
+                prefer(&mut found, |source| take.contains(&source.path));
+                prefer(&mut found, is_beside);
+                prefer(&mut found, |source| source.path.ends_with(path));
+                found.dedup_by(|a, b| same_words(&a.text, &b.text));
+                match found[..] {
+                    [] => {}
+                    [only] => {
+                        notes.push(format!("{} was taken as {path}.", only.path));
+                        return Ok(Some((path.clone(), only)));
+                    }
+                    _ => return Err(ambiguous(path, &found[..found.len().min(NAMED_CANDIDATES)])),
+                }
+            }
+            Ok(None)
+        };
+        helpers::follow(track, language, files, find)?;
+        helpers::excess(files).map_or(Ok(()), |excess| {
+            Err(TrackWork::Unread { reason: format!("The {track} track has {excess}."), is_ambiguous: false })
+        })
+    }
+
     /// The language that `track` has been handed in in. Work that is begun goes before a stub.
     fn language(&self, track: Track, sources: &[SourceFile], take: &[String]) -> Result<Language, TrackWork> {
         let own = self.lab.own_language(track);
@@ -207,10 +274,20 @@ impl<'a> FileSelector<'a> {
             // Beside Rust, a kernel alone will do, unless it is a part of a solution in CUDA C++.
             let is_alone = |file: &&String| {
                 *file != KERNEL_FILE
-                    || !self
-                        .candidates(&Language::Cuda.main_file(track), track, sources, take)
-                        .iter()
-                        .any(|host| Language::Cuda.optional_file(&host.text).is_some())
+                    || !self.candidates(&Language::Cuda.main_file(track), track, sources, take).iter().any(
+                        |&host| {
+                            let mut files = vec![(Language::Cuda.main_file(track), host)];
+                            let _ = self.add_helpers(
+                                track,
+                                Language::Cuda,
+                                &mut files,
+                                sources,
+                                take,
+                                &mut Vec::new(),
+                            );
+                            files.iter().any(|(name, _)| name == KERNEL_FILE)
+                        },
+                    )
             };
             let files = self.lab.files(track, language);
             let telling = files
@@ -273,28 +350,19 @@ impl<'a> FileSelector<'a> {
             .map(|other| format!("defines `{other}` and not `{own}`, so it is for another lab"))
     }
 
-    /// A sentence on another of `sources` that defines what `file` does, or that `chosen` needs.
+    /// A sentence on another of `sources` that defines what `file` does.
     fn passed_over(
         &self,
         file: &str,
         track: Track,
         chosen: &SourceFile,
-        sources: &[SourceFile],
+        sources: &[&SourceFile],
         take: &[String],
     ) -> Option<String> {
         let mut others = sources
             .iter()
             .filter(|other| !same_words(&other.text, &chosen.text) && !self.is_for_another_lab(&other.path));
         others.find_map(|other| {
-            let name = other.path.trim_end_matches("/mod.rs").rsplit('/').next().unwrap_or_default();
-            let uses = [format!("mod {};", name.trim_end_matches(".rs")), format!("#include \"{name}\"")];
-            let is_listed = name == HEADER || self.lab.possible_files().iter().any(|listed| listed == name);
-            if !is_listed && uses.iter().any(|line| chosen.text.contains(line)) {
-                return Some(format!(
-                    "{} uses {}, and the lab takes only its own files.",
-                    chosen.path, other.path
-                ));
-            }
             let is_rival = extension(&original_name(&other.path)) == extension(file)
                 && self.reads_like(file, track, &other.text)
                 && !self.is_stub(file, &other.text)

@@ -35,6 +35,12 @@ pub struct SourceFile {
     pub sha256: String,
 }
 
+impl AsRef<str> for SourceFile {
+    fn as_ref(&self) -> &str {
+        &self.text
+    }
+}
+
 /// What one student's entries held.
 #[derive(Debug, Default)]
 pub struct UnpackedFiles {

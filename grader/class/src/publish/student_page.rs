@@ -121,12 +121,18 @@ impl<'a> StudentPages<'a> {
             return Ok(context! { text => flag.text });
         };
         let pair = |(name, text): (&String, &String)| {
-            let (theirs, stub) = (other.files.get(name)?, self.stub.get(name).map_or("", String::as_str));
+            let stub = self.stub.get(name).map_or("", String::as_str);
+            // A copy may have its code in files of other names.
+            let shared = |(other_name, theirs): &(&String, &String)| {
+                let [lines, _] = similarity::matching_lines(text, theirs, stub);
+                (lines.into_iter().flatten().count(), *other_name == name)
+            };
+            let (their_name, theirs) = other.files.iter().max_by_key(shared)?;
             let [in_own, in_theirs] = similarity::matching_lines(text, theirs, stub);
             (text != stub).then(|| {
                 [
                     listing(name, text, &Remarks::new(), &in_own),
-                    listing(name, theirs, &Remarks::new(), &in_theirs),
+                    listing(their_name, theirs, &Remarks::new(), &in_theirs),
                 ]
             })
         };

@@ -178,6 +178,9 @@ impl Compilers {
             }
             Tool::Cuda(compiler) => {
                 let mut flags = vec!["-O3".to_owned(), "-std=c++17".to_owned(), "-DKERNELS".to_owned()];
+                if unit.files.iter().any(|(name, _)| name.contains('/')) {
+                    flags.push("-I.".to_owned());
+                }
                 let host = ["-ffp-contract=off".to_owned()]
                     .into_iter()
                     .chain(toolchain::target_flag(&rustc.target_cpu));
@@ -186,7 +189,7 @@ impl Compilers {
                 compiler.build(
                     &workshop,
                     flags,
-                    &glue.caller,
+                    &[vec![glue.caller], glue.parts].concat(),
                     &["-DKERNELS".into(), glue.main.into(), harness],
                 )?
             }
@@ -255,7 +258,12 @@ fn add_files(command: &mut Command, unit: &Unit, glue: &Glue, harness: &Path, mp
         command.args(["-g", "-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"]);
         command.arg(format!("-DRANKS={:?}", unit.language.main_file(unit.track)));
     }
-    command.args([&glue.caller, &glue.main]).arg(harness).args(mpi_flags).args(["-o", PROGRAM]);
+    command
+        .args(["-iquote", ".", &glue.caller, &glue.main])
+        .args(&glue.parts)
+        .arg(harness)
+        .args(mpi_flags)
+        .args(["-o", PROGRAM]);
     command
         .args(mpi_flags.iter().filter_map(|flag| Some(format!("-Wl,-rpath,{}", flag.strip_prefix("-L")?))));
     // A library that the lab names must follow the code that uses it.

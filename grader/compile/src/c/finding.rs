@@ -25,12 +25,11 @@ pub fn finding(unit: &Unit, program: &Path, last_words: &str) -> Option<(Finding
     let reading = [races::read, memory_errors::read, memory_errors::read_undefined][which](&report)?;
 
     let mut finding = Finding::new(reading.kind, reading.variable.as_deref(), reading.message);
-    finding.file = reading
-        .place
-        .map_or_else(|| unit.language.main_file(unit.track), |place| place.file_name().to_owned());
+    finding.file =
+        reading.place.map_or_else(|| unit.language.main_file(unit.track), |place| place.path.clone());
     finding.line = reading.place.map(|place| place.line);
     if let Some(other) = reading.other {
-        finding.set_other(other.file_name().to_owned(), other.line);
+        finding.set_other(other.path.clone(), other.line);
     }
     Some((finding, reading.diagnosis))
 }

@@ -1,8 +1,8 @@
 //! Writes the files that stand between the harness and a solution, from the lab's signature.
 
 use parlab_base::hash;
-use parlab_lab::Language;
 use parlab_lab::c::{HEADER, Interface, Slot};
+use parlab_lab::{Language, helpers};
 
 use crate::unit::Unit;
 
@@ -13,6 +13,8 @@ pub struct Glue {
     /// The file that includes the solution, and calls it.
     pub caller: String,
     pub main: String,
+    /// One more like `caller` for each helper that is compiled by itself.
+    pub parts: Vec<String>,
     /// All that is generated, as (name, text).
     pub files: Vec<(String, String)>,
 }
@@ -41,19 +43,28 @@ impl Glue {
             arguments.join(", ")
         );
         // A student may keep a `main` of their own in the file.
-        let text = format!(
-            "#define PARLAB_GRADER\n#define main(...) __attribute__((weak)) main(__VA_ARGS__)\n{sysconf}#include \"{HEADER}\"\n#include \"_arguments.h\"\n\
-             #include \"{file}\"\n{call}",
-            sysconf = if unit.language.holds_kernels() { "" } else { "#define sysconf parlab_sysconf\n" },
-            call = if calls { &call } else { "" }
-        );
-        let files = vec![
-            (caller.clone(), text),
+        let including = |file: &str| {
+            format!(
+                "#define PARLAB_GRADER\n#define main(...) __attribute__((weak)) main(__VA_ARGS__)\n{sysconf}#include \"{HEADER}\"\n#include \"_arguments.h\"\n\
+             #include \"{file}\"\n",
+                sysconf = if unit.language.holds_kernels() { "" } else { "#define sysconf parlab_sysconf\n" },
+            )
+        };
+        let mut files = vec![
+            (caller.clone(), including(&file) + if calls { &call } else { "" }),
             (main.clone(), include_str!("main.c").to_owned()),
             ("_arguments.h".to_owned(), include_str!("_arguments.h").to_owned()),
             (HEADER.to_owned(), interface.header()),
         ];
-        Self { caller, main, files }
+        let mut parts = Vec::new();
+        for &(helper, _) in unit.files.iter().filter(|(name, _)| *name != file) {
+            if helpers::is_compiled_apart(helper, unit.language, &unit.files) {
+                let part = caller.replacen(CALLER, &format!("_part{}", parts.len()), 1);
+                files.push((part.clone(), including(helper)));
+                parts.push(part);
+            }
+        }
+        Self { caller, main, parts, files }
     }
 }
 

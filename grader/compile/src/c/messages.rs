@@ -1,6 +1,7 @@
 //! Turns what GCC, clang and nvcc say into messages about the student's own lines.
 
 use parlab_lab::c::Interface;
+use parlab_lab::helpers;
 use parlab_report::CompilerMessage;
 
 use super::glue::CALLER;
@@ -71,13 +72,14 @@ fn belongs_to_previous(text: &str, placed: Option<(&str, u32, &str)>) -> bool {
 }
 
 fn of_level(log: &str, unit: &Unit, wants_errors: bool) -> Vec<CompilerMessage> {
-    let is_own = |file: &str| unit.files.iter().any(|(name, _)| *name == file);
+    let own = |file: &str| unit.own_file(file).filter(|_| !file.starts_with('/'));
     let mut messages: Vec<CompilerMessage> = Vec::new();
     for diagnostic in diagnostics(log).into_iter().filter(|diagnostic| diagnostic.is_error == wants_errors) {
         // An error inside a library's template or macro is put on the line that has used it.
         let mut around = diagnostic.lines.iter().chain(&diagnostic.context).filter_map(|text| place(text));
-        let Some((file, line, _)) =
-            around.find(|(file, ..)| is_own(file)).filter(|_| wants_errors || is_own(diagnostic.file))
+        let Some((file, line)) = around
+            .find_map(|(file, line, _)| Some((own(file)?, line)))
+            .filter(|_| wants_errors || own(diagnostic.file).is_some())
         else {
             continue;
         };
@@ -86,13 +88,19 @@ fn of_level(log: &str, unit: &Unit, wants_errors: bool) -> Vec<CompilerMessage> 
         {
             continue;
         }
-        let mut rendered = match (file, line) == (diagnostic.file, diagnostic.line) {
+        let mut rendered = match (Some(file), line) == (own(diagnostic.file), diagnostic.line) {
             true => String::new(),
             false => format!("{file}:{line}: this line leads to an error elsewhere:\n"),
         };
         rendered.extend(
             diagnostic.lines.iter().take(MAX_LINES).flat_map(|text| [text.trim_start_matches("./"), "\n"]),
         );
+        if ["No such file", "file not found", "open source file"]
+            .iter()
+            .any(|words| diagnostic.message.contains(words))
+        {
+            rendered += &format!("  note: {}\n", helpers::rule(unit.language));
+        }
         let rendered = rendered.chars().take(MAX_CHARACTERS).collect();
         let message = diagnostic
             .message
@@ -170,7 +178,9 @@ pub fn placeless(log: &str) -> String {
     let of_line =
         |line: &str| line.find("undefined reference").map_or(line, |at| &line[at..]).to_owned() + "\n";
     let telling = log.lines().filter(|line| !line.contains(": in function") && !line.contains("exit"));
-    telling.map(of_line).collect::<String>().chars().take(MAX_CHARACTERS).collect()
+    let said: String = telling.map(of_line).collect::<String>().chars().take(MAX_CHARACTERS).collect();
+    let rule = "note: another source file is built only if it lies beside a header of its name that you include, as util.c does beside util.h\n";
+    if said.contains("undefined reference") { said + rule } else { said }
 }
 
 #[cfg(test)]

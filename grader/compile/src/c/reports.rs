@@ -14,7 +14,7 @@ use crate::unit::Unit;
 pub struct Stack<'a> {
     /// The line above it, such as `Previous write of size 4 at 0x7f0 by main thread:`.
     pub heading: &'a str,
-    /// Its innermost line in the solution's own files.
+    /// Its innermost line in the solution's own files, by that file's name.
     pub place: Option<SourceLine>,
 }
 
@@ -46,7 +46,9 @@ pub fn stacks<'a>(text: &'a str, unit: &Unit, program: &Path) -> Vec<Stack<'a>> 
             .next()
             .filter(|_| [PROGRAM, &name].iter().any(|name| module.ends_with(name)))?;
         let lines = table.as_ref()?.at(u64::from_str_radix(offset, 16).ok()?);
-        lines.into_iter().find(|line| unit.files.iter().any(|(name, _)| *name == line.file_name()))
+        lines
+            .into_iter()
+            .find_map(|line| Some(SourceLine { path: unit.own_file(&line.path)?.to_owned(), ..line }))
     };
     let mut stacks: Vec<Stack> = Vec::new();
     let mut previous = "";
@@ -84,7 +86,7 @@ impl Report<'_> {
 
     /// The text of the file that `place` is in, without its comments.
     pub fn code(&self, place: &SourceLine) -> String {
-        let file = self.unit.files.iter().find(|(name, _)| *name == place.file_name());
+        let file = self.unit.files.iter().find(|(name, _)| *name == place.path);
         super::source::without_comments(file.map_or("", |(_, text)| text))
     }
 }

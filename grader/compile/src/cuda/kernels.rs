@@ -95,12 +95,13 @@ impl KernelsOfProgram {
         let folder = workshop.folder();
         headers::write(compiler, &folder.join("include")).or_machine("write to the temporary folder")?;
         workshop.add("source.cu", text)?;
+        source.header_files().try_for_each(|(path, text)| workshop.add(&path, text))?;
         let runs = parallel::in_parallel(&[false, true], |&is_debug| {
             workshop.run(command(compiler, source, target, is_debug))
         });
         let runs = runs.into_iter().collect::<Result<Vec<_>>>()?;
         match runs.iter().find(|(ended, _)| !ended.is_success()) {
-            Some((Ended::Exited(_), log)) => return Ok(Err(BuildFailure::in_log(log, &source.file_name))),
+            Some((Ended::Exited(_), log)) => return Ok(Err(BuildFailure::in_log(log, &source.file_names()))),
             Some(_) => {
                 return Ok(Err(DeviceError::Build(BuildFailure::plain(
                     "the kernels took too much time or memory to compile".into(),
@@ -111,13 +112,15 @@ impl KernelsOfProgram {
         let (ptx, debug_ptx) =
             (objects::read(&folder.join("source.ptx"))?, objects::read(&folder.join("debug.ptx"))?);
         let cubin = fs::read(folder.join("source.cubin")).ok();
-        Ok(Ok(Compiled { cubin, ..Compiled::read(ptx, debug_ptx, &runs[0].1, &source.file_name) }))
+        Ok(Ok(Compiled { cubin, ..Compiled::read(ptx, debug_ptx, &runs[0].1, &source.file_names()) }))
     }
 }
 
 fn command(compiler: &ProgramCompiler, source: &Source, target: Target, is_debug: bool) -> Command {
     let mut command = Command::new(compiler.path());
-    command.args(["-std=c++17", "-I", "include"]).args(source.preprocessor_flags());
+    command
+        .args(["-std=c++17", "-I", "include", "-I", Source::HEADER_FOLDER])
+        .args(source.preprocessor_flags());
     let output = match *compiler {
         ProgramCompiler::Nvcc { .. } => {
             command.args(["-allow-unsupported-compiler", "--extended-lambda", "--expt-relaxed-constexpr"]);

@@ -158,7 +158,7 @@ impl ProgramBuilder<'_> {
             ptx.lines().filter(|_| !self.is_nvcc()).filter_map(|line| line.split_once(MANAGED_MARK));
         let mirrored =
             managed.filter_map(|(_, rest)| Some(rest.split([' ', '[', ';']).nth(1)?.to_owned())).collect();
-        let Compiled { ptx, debug_ptx, kernels, .. } = Compiled::read(ptx, debug_ptx, log, "");
+        let Compiled { ptx, debug_ptx, kernels, .. } = Compiled::read(ptx, debug_ptx, log, &[]);
         let code = DeviceCode {
             ptx,
             debug_ptx,

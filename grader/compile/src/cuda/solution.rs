@@ -45,12 +45,12 @@ impl SolutionCompiler {
         reach::files(&self.compiler)
     }
 
-    /// Compiles `source` with nvcc's `flags`, and links it with `others`. Returns what the tools said too.
+    /// Compiles `sources` with nvcc's `flags`, and links them with `others`. Returns what the tools said too.
     pub fn build(
         &self,
         workshop: &Workshop,
         flags: Vec<String>,
-        source: &str,
+        sources: &[String],
         others: &[PathBuf],
     ) -> Result<(Ended, String)> {
         let request = Request::parse(&flags)
@@ -58,10 +58,14 @@ impl SolutionCompiler {
         workshop.add(RUNTIME, &self.library)?;
         let runtime = workshop.folder().join(RUNTIME);
         let builder = ProgramBuilder::in_workshop(self.compiler.clone(), workshop, runtime)?;
-        let object = workshop.folder().join("_solution.o");
-        let mut log = builder.compile(&request, source.as_ref(), &object, &[])?;
+        let objects: Vec<_> =
+            sources.iter().map(|source| workshop.folder().join(source).with_extension("o")).collect();
+        let mut log = builder.compile(&request, sources[0].as_ref(), &objects[0], &[])?;
+        for (source, object) in sources.iter().zip(&objects).skip(1) {
+            log = log.and(builder.compile(&request, source.as_ref(), object, &[])?);
+        }
         if log.succeeded {
-            let mut objects = [&[object], others].concat();
+            let mut objects = [&objects, others].concat();
             // Students take the time with `omp_get_wtime`.
             objects.extend(builder.is_nvcc().then(|| "-lgomp".into()));
             objects.extend(cfg!(target_os = "linux").then(|| "-Wl,--gc-sections".into()));

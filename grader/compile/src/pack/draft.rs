@@ -63,9 +63,8 @@ impl Draft {
         let solutions = ["solution", "variants", "mistakes"].into_iter().flat_map(|group| {
             folder.folders(group).into_iter().map(move |solution| format!("{group}/{solution}"))
         });
-        let sources = solutions.chain([STUB, BENCH].map(str::to_owned)).flat_map(|solution| {
-            folder.files(&solution).into_iter().map(move |file| format!("{solution}/{file}"))
-        });
+        let sources =
+            solutions.chain([STUB, BENCH].map(str::to_owned)).flat_map(|solution| folder.tree(&solution));
         let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
         let others = data.chain([ANSWERS_FILE, manifest::FILE].map(str::to_owned));
         for path in sources.chain(others.filter(|file| folder.has(file))) {

@@ -4,9 +4,7 @@ use std::path::Path;
 
 use parlab_base::error::Result;
 use parlab_base::files;
-
-/// The crates that a solution may use, beside `parlab_api`.
-pub const CRATES: [(&str, &str); 3] = [("bytemuck", "1"), ("fearless_simd", "1.3"), ("rayon", "1")];
+use parlab_lab::crates::{self, Crates};
 
 /// The dependencies here repeat those in the API crate's own manifest.
 pub const API_MANIFEST: &str = concat!(
@@ -37,8 +35,9 @@ pub fn write_crate(folder: &Path) -> Result<()> {
 }
 
 /// The manifest of a package with a `lib.rs` that may use whatever a solution may.
-pub fn solution_manifest(name: &str, api_path: &str) -> String {
-    let crates: String = CRATES.iter().map(|(name, version)| format!("{name} = \"{version}\"\n")).collect();
+pub fn solution_manifest(name: &str, api_path: &str, added: &Crates) -> String {
+    let usual = crates::USUAL.iter().map(|(name, version)| format!("{name} = \"{version}\"\n"));
+    let crates = usual.collect::<String>() + &added.dependencies();
     format!(
         "[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[lib]\npath = \"lib.rs\"\ndoctest = false\n\n\
          # The grader offers these crates and no others.\n[dependencies]\n{crates}parlab-api = {{ path = \"{api_path}\" }}\n"

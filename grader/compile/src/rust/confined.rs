@@ -10,13 +10,14 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::layer::Layer;
+use parlab_base::files;
+use parlab_lab::Folder;
 use parlab_sandbox::{Confinement, Ended, Sandbox};
 
 use super::dependencies::Dependencies;
 use super::{glue, messages};
 use crate::cache::PROGRAM;
-use crate::workshop::{COMPILER_MEMORY_BYTES, copy_out};
+use crate::workshop::{COMPILER_MEMORY_BYTES, copy_out, hand_over};
 
 /// Needs the standard library, the kit's crates and the linker, as a solution does.
 const SOUND_PROGRAM: &str = "fn main() { parlab_api::harness::exit_with_parent() }\n";
@@ -36,22 +37,14 @@ pub struct ConfinedRustc {
 }
 
 impl ConfinedRustc {
-    pub fn new(confinement: Confinement) -> Self {
+    /// For crates that link with what lies in `libraries`.
+    pub fn new(confinement: Confinement, libraries: &[PathBuf]) -> Self {
         Self {
             confinement,
             reachable: OnceLock::new(),
             proven: AtomicBool::new(false),
-            libraries: Vec::new(),
+            libraries: libraries.to_vec(),
         }
-    }
-
-    /// The same confinement, for other crates, which link with what lies in `libraries`.
-    pub fn also_reading(&self, libraries: &[PathBuf]) -> Self {
-        Self { libraries: libraries.to_vec(), ..Self::new(self.confinement.clone()) }
-    }
-
-    pub fn layers(&self) -> &[Layer] {
-        self.confinement.layers()
     }
 
     /// Compiles the files in `folder`, and puts the program beside them if that succeeds.
@@ -66,13 +59,13 @@ impl ConfinedRustc {
             || self.reach(dependencies).or_machine("put the compiler within a confined build's reach");
         let dependencies = self.reachable.get_or_init(reach).as_ref().map_err(Error::clone)?;
         let sandbox = self.sandbox(dependencies)?;
-        let copy_in = || {
-            fs::read_dir(folder)?.try_for_each(|entry| {
-                let entry = entry?;
-                sandbox.add_file(entry.file_name(), fs::read(entry.path())?)
-            })
-        };
-        copy_in().or_machine("write to the temporary folder")?;
+        for name in Folder::Disk(folder.to_owned()).tree("") {
+            files::write(
+                &sandbox.scratch().join(&name),
+                fs::read(folder.join(&name)).or_machine("read the cache")?,
+            )?;
+        }
+        hand_over(&sandbox, sandbox.scratch()).or_machine("write to the temporary folder")?;
         let (ended, log) = parlab_sandbox::run_to_end(
             command(dependencies),
             Some(Arc::clone(&sandbox)),

@@ -5,9 +5,11 @@ use std::process::{Command, Output};
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, hash, terminal};
+use parlab_lab::crates::{self, Crates};
 use serde::Deserialize;
 
 use super::api;
+use super::libraries::TARGET;
 pub(super) use super::libraries::{Libraries, built_once};
 
 /// With this, `fearless_simd` never chooses AVX-512, whatever the processor has.
@@ -41,21 +43,33 @@ fn ask(rustc: &Path, arguments: &[&str]) -> Result<String> {
 }
 
 impl Dependencies {
-    pub fn prepare(cache: &Path, lock_file: &str, offline: bool, no_avx512: bool) -> Result<Self> {
+    /// With crates `added`, what has been built for the `usual` ones is the starting point.
+    pub fn prepare(
+        cache: &Path,
+        lock_file: &str,
+        offline: bool,
+        no_avx512: bool,
+        (added, usual): (&Crates, Option<&Self>),
+    ) -> Result<Self> {
         let flag = if no_avx512 { NO_AVX512 } else { "" };
         let on_path = PathBuf::from(std::env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
         let in_sysroot = Path::new(&ask(&on_path, &["--print", "sysroot"])?).join("bin/rustc");
         let rustc = if in_sysroot.is_file() { in_sysroot } else { on_path };
         let version = ask(&rustc, &["-vV"])?;
-        let manifest = api::solution_manifest("solution-crates", "api") + "\n[workspace]\n";
+        let manifest = api::solution_manifest("solution-crates", "api", added) + "\n[workspace]\n";
         let sources = parlab_api::SOURCE.iter().map(|&(_, text)| text);
         let parts = [&version, &manifest, api::API_MANIFEST].into_iter().chain(sources);
         let key = hash::key(&parts.chain(no_avx512.then_some(flag)).collect::<Vec<_>>());
 
         let version = version.lines().next().unwrap_or_default().to_owned();
         let folder = cache.join("crates").join(&key);
-        let libraries =
-            built_once(&folder, &folder, || build(&folder, &manifest, lock_file, &rustc, flag, offline))?;
+        let libraries = built_once(&folder, &folder, || {
+            if let Some(usual) = usual.and_then(Self::folder).filter(|_| !folder.join(TARGET).exists()) {
+                // Cargo judges by the files' dates, and builds whatever the copy lacks.
+                let _ = Command::new("cp").arg("-Rp").args([&usual.join(TARGET), &folder]).output();
+            }
+            build(&folder, (&manifest, added), lock_file, &rustc, flag, offline)
+        })?;
         Ok(Self { rustc, version, key, libraries })
     }
 
@@ -84,6 +98,8 @@ impl Dependencies {
 /// What Cargo says of a crate that it has built.
 #[derive(Deserialize)]
 pub(super) struct Artifact {
+    /// It ends in `name@version`.
+    pub package_id: String,
     pub target: Target,
     pub profile: Profile,
     pub filenames: Vec<PathBuf>,
@@ -142,7 +158,7 @@ pub(super) fn cargo_build(
 
 fn build(
     folder: &Path,
-    manifest: &str,
+    (manifest, added): (&str, &Crates),
     lock_file: &str,
     rustc: &Path,
     rust_flag: &str,
@@ -156,18 +172,25 @@ fn build(
     let output = cargo_build(folder, rustc, rust_flag, offline, &[])?;
     if !output.status.success() {
         let log = String::from_utf8_lossy(&output.stderr);
+        let flag = if added.is_empty() { "" } else { " --crates LAB/lab.toml" };
         return Err(Error::machine(format!(
-            "cannot build the crates that solutions use; run `parlab setup` once with a network. Cargo said:\n{}",
+            "cannot build the crates that solutions use; run `parlab setup{flag}` once with a network. Cargo said:\n{}",
             log.trim()
         )));
     }
-    let is_offered =
-        |name: &str| name == "parlab_api" || api::CRATES.iter().any(|&(offered, _)| offered == name);
-    let library = |Artifact { target, filenames, .. }| {
-        Some((
-            target.name,
-            filenames.into_iter().find(|file| file.extension().is_some_and(|end| end == "rlib"))?,
-        ))
+    let is_offered = |artifact: &Artifact| {
+        let name = artifact.target.name.as_str();
+        let is_added = added
+            .versions()
+            .any(|(name, version)| artifact.package_id.ends_with(&format!("#{name}@{version}")));
+        // A crate that a macro or a build script uses is built a second time, unoptimised.
+        (is_added || name == "parlab_api" || crates::USUAL.iter().any(|&(usual, _)| usual == name))
+            && (artifact.profile.opt_level != "0" || artifact.target.kind == ["proc-macro"])
     };
-    Ok(artifacts(&output).filter(|artifact| is_offered(&artifact.target.name)).filter_map(library).collect())
+    let library = |Artifact { target, filenames, .. }| {
+        let with =
+            |ending: &str| filenames.iter().find(|file| file.extension().is_some_and(|end| end == ending));
+        Some((target.name, with("rlib").or_else(|| with(std::env::consts::DLL_EXTENSION))?.clone()))
+    };
+    Ok(artifacts(&output).filter(is_offered).filter_map(library).collect())
 }

@@ -25,7 +25,7 @@ fn print_callers() -> String {
             if panic.location().is_some_and(|place| place.file().starts_with('/')) {{
                 let trace = std::backtrace::Backtrace::force_capture().to_string();
                 let places = trace.lines().filter_map(|line| line.trim().strip_prefix("at "));
-                let own = places.filter(|place| !place.contains("/library/") && !place.contains("/registry/")).filter_map(|place| place.rsplit('/').next());
+                let own = places.filter(|place| !place.contains("/library/") && !place.contains("/registry/"));
                 own.take(8).for_each(|place| eprintln!("{CALLER}{{place}}"));
             }}
             report(panic)
@@ -159,6 +159,15 @@ pub fn generate(unit: &Unit) -> (String, Vec<(String, String)>) {
         Some(problem) => for_ranks(&unit.signature, problem, &names),
         None => (declaration(&unit.signature, unit.track), files(&unit.signature, unit.track)),
     };
+    // Where Cargo would look for them, the modules of `cpu.rs` lie in `cpu/`.
+    let track = unit.track;
+    if names.iter().any(|name| name.starts_with(&format!("{track}/"))) {
+        let beside = format!("#[path = \"{track}.rs\"] mod solution;");
+        let below = format!(
+            "#[path = \"\"] mod top {{ #[allow(unused)] use super::Real; pub mod {track}; }} use top::{track} as solution;"
+        );
+        files.iter_mut().for_each(|(_, text)| *text = text.replace(&beside, &below));
+    }
     for (name, text) in files.iter_mut().filter(|_| unit.build == Build::Checked) {
         if name == MAIN {
             text.push_str(&print_callers());

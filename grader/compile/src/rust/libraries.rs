@@ -14,7 +14,7 @@ pub type Libraries = BTreeMap<String, PathBuf>;
 
 const LISTING: &str = "libraries.json";
 /// Where Cargo puts what it builds, in the folder of its project.
-const TARGET: &str = "target";
+pub(super) const TARGET: &str = "target";
 const CARGO_OUTPUT: &str = "target/release/deps";
 
 /// The libraries that `folder` lists, or else those that `build` makes, with `project` locked against other processes.

@@ -2,6 +2,7 @@
 
 mod api;
 mod confined;
+mod crate_set;
 pub(crate) mod dependencies;
 pub(crate) mod glue;
 pub(crate) mod hazards;

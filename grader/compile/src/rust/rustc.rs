@@ -1,20 +1,22 @@
 //! Builds a solution with one call of rustc, and keeps the programs in the cache.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex};
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{hash, os, private};
+use parlab_base::{hash, os, parallel, private};
+use parlab_lab::crates::Crates;
 use parlab_report::{Build, CompilerMessage};
 use parlab_sandbox::{Confinement, Ended};
 
-use super::confined::ConfinedRustc;
+use super::crate_set::{CrateSet, Setting};
 use super::dependencies::Dependencies;
 use super::messages::{self, Subject};
 use super::mpi::{MpiDependencies, MpiError};
-use super::{glue, hazards, libraries};
+use super::{glue, hazards};
 use crate::cache::{self, PROGRAM, forget_oldest, publish};
 use crate::unit::{Built, Embedded, Unit};
 use crate::workshop::COMPILER_MEMORY_BYTES;
@@ -31,10 +33,10 @@ pub struct Rustc {
     pub target_cpu: String,
     /// Keeps solutions that choose their SIMD at run time to AVX2. Set it before the first build.
     pub no_avx512: bool,
-    dependencies: OnceLock<Result<Dependencies>>,
-    confined: Option<ConfinedRustc>,
-    mpi: OnceLock<Result<Box<MpiDependencies>, MpiError>>,
-    confined_mpi: OnceLock<Box<ConfinedRustc>>,
+    confinement: Option<Confinement>,
+    usual: CrateSet,
+    /// For the labs that allow more crates.
+    wider: Mutex<BTreeMap<Crates, Arc<CrateSet>>>,
 }
 
 impl Rustc {
@@ -45,31 +47,53 @@ impl Rustc {
             offline,
             target_cpu: target_cpu.to_owned(),
             no_avx512: false,
-            dependencies: OnceLock::new(),
-            confined: None,
-            mpi: OnceLock::new(),
-            confined_mpi: OnceLock::new(),
+            confinement: None,
+            usual: CrateSet::default(),
+            wider: Mutex::default(),
         }
     }
 
     /// Confines every build from now on.
     pub fn confine(&mut self, confinement: Confinement) {
-        self.confined = Some(ConfinedRustc::new(confinement));
+        self.confinement = Some(confinement);
     }
 
+    fn setting<'a>(&'a self, usual: Option<&'a Dependencies>) -> Setting<'a> {
+        Setting {
+            cache: &self.cache,
+            embedded: self.embedded,
+            offline: self.offline,
+            no_avx512: self.no_avx512,
+            usual,
+        }
+    }
+
+    /// The usual crates.
     pub fn dependencies(&self) -> Result<&Dependencies> {
-        self.dependencies
-            .get_or_init(|| {
-                Dependencies::prepare(&self.cache, self.embedded.lock_file, self.offline, self.no_avx512)
-            })
-            .as_ref()
-            .map_err(Error::clone)
+        self.usual.base(&self.setting(None))
     }
 
     pub fn mpi(&self) -> Result<&MpiDependencies, MpiError> {
-        let prepare =
-            || MpiDependencies::prepare(self.dependencies()?, &self.cache, self.embedded, self.offline);
-        self.mpi.get_or_init(|| prepare().map(Box::new)).as_deref().map_err(MpiError::clone)
+        self.usual.mpi(&self.setting(None))
+    }
+
+    /// Runs `work` with the usual crates and those `added`.
+    fn with_crates<T>(
+        &self,
+        added: &Crates,
+        work: impl FnOnce(&CrateSet, &Setting) -> Result<T>,
+    ) -> Result<T> {
+        if added.is_empty() {
+            return work(&self.usual, &self.setting(None));
+        }
+        let make = || Arc::new(CrateSet::with(added));
+        let crates = Arc::clone(parallel::lock(&self.wider).entry(added.clone()).or_insert_with(make));
+        work(&crates, &self.setting(Some(self.dependencies()?)))
+    }
+
+    /// Builds all the crates that a lab allows, so that no later build needs a network.
+    pub fn prepare(&self, added: &Crates) -> Result<()> {
+        self.with_crates(added, |crates, setting| crates.base(setting).map(drop))
     }
 
     /// What is yet to be installed before an mpi track can be built, if anything is.
@@ -82,37 +106,28 @@ impl Rustc {
 
     /// A build that fails is the solution's fault only if the crates in the cache are whole.
     pub fn build(&self, unit: &Unit) -> Result<Built> {
-        let built = self.build_once(unit);
-        if matches!(built, Ok(Built::Program { .. })) || !self.mend_crates()? {
-            return built;
-        }
-        self.build_once(unit)
+        self.with_crates(unit.crates, |crates, setting| {
+            let built = self.build_once(crates, setting, unit);
+            if matches!(built, Ok(Built::Program { .. })) || !crates.mend(setting)? {
+                return built;
+            }
+            self.build_once(crates, setting, unit)
+        })
     }
 
-    /// Whether any of the crates in use had to be built again. They come back under the same names.
-    fn mend_crates(&self) -> Result<bool> {
-        let is_damaged = |crates: &Dependencies| crates.folder().is_some_and(libraries::discard_damaged);
-        let Some(Ok(base)) = self.dependencies.get() else { return Ok(false) };
-        let mends_base = is_damaged(base);
-        if mends_base {
-            Dependencies::prepare(&self.cache, self.embedded.lock_file, self.offline, self.no_avx512)?;
-        }
-        let mends_mpi = matches!(self.mpi.get(), Some(Ok(mpi)) if is_damaged(&mpi.crates));
-        if mends_mpi {
-            MpiDependencies::prepare(base, &self.cache, self.embedded, self.offline)?;
-        }
-        Ok(mends_base || mends_mpi)
-    }
-
-    fn build_once(&self, unit: &Unit) -> Result<Built> {
-        let mpi = unit.distributed.map(|_| self.mpi()).transpose()?;
-        let dependencies = mpi.map_or_else(|| self.dependencies(), |mpi| Ok(&mpi.crates))?;
+    fn build_once(&self, crates: &CrateSet, setting: &Setting, unit: &Unit) -> Result<Built> {
+        let mpi = unit.distributed.map(|_| crates.mpi(setting)).transpose()?;
+        let dependencies = mpi.map_or_else(|| crates.base(setting), |mpi| Ok(&mpi.crates))?;
         let (declaration, glue) = glue::generate(unit);
         let programs = cache::programs(&self.cache)?;
         let folder = programs.join(self.cache_key(dependencies, unit));
         let program = folder.join(PROGRAM);
-        let subject =
-            Subject { files: &unit.files, function: &unit.signature.function, declaration: &declaration };
+        let subject = Subject {
+            files: &unit.files,
+            function: &unit.signature.function,
+            declaration: &declaration,
+            crates: unit.crates.allowed(mpi.is_some()),
+        };
         let built = |log: &str| Built::Program {
             path: program.clone(),
             warnings: messages::read(log, "warning", &subject),
@@ -125,17 +140,18 @@ impl Rustc {
             .or_machine("write to the cache; set PARLAB_CACHE to a folder that you can write")?;
         let generated = glue.iter().map(|(name, text)| (name.as_str(), text.as_str()));
         for (name, text) in generated.chain(unit.files.iter().copied()) {
-            fs::write(scratch.path().join(name), text).or_machine("write to the cache")?;
+            let path = scratch.path().join(name);
+            let folder = path.parent().unwrap_or(scratch.path());
+            fs::create_dir_all(folder)
+                .and_then(|()| fs::write(&path, text))
+                .or_machine("write to the cache")?;
         }
         let command = |dependencies: &Dependencies| {
             let mut command = self.command(dependencies, unit, scratch.path());
             command.args(mpi.map(MpiDependencies::flags).unwrap_or_default());
             command
         };
-        let confined = self.confined.as_ref().map(|plain| match mpi {
-            Some(mpi) => self.confined_mpi.get_or_init(|| Box::new(plain.also_reading(&mpi.folders))),
-            None => plain,
-        });
+        let confined = self.confinement.as_ref().map(|confinement| crates.confined(confinement, mpi));
         let (ended, log) = match confined {
             Some(confined) => confined.compile(dependencies, &command, scratch.path(), unit.time_limit)?,
             None => parlab_sandbox::run_to_end(
@@ -161,7 +177,7 @@ impl Rustc {
     fn cache_key(&self, dependencies: &Dependencies, unit: &Unit) -> String {
         let machine = cache::target_key(&self.target_cpu);
         // A program that was built with fewer layers may hold what this build could not read.
-        let layers = format!("{:?}", self.confined.as_ref().map(ConfinedRustc::layers));
+        let layers = format!("{:?}", self.confinement.as_ref().map(Confinement::layers));
         let flags = self.flags(unit).concat();
         hash::key(&[&layers, &dependencies.key, &glue::source_key(unit), &machine, &flags])
     }

@@ -49,13 +49,18 @@ pub fn lab_files(lab: &Lab, tracks: &[Track]) -> Result<Vec<(String, String)>> {
         }
         _ => {}
     }
-    root.extend(tracks.iter().map(|track| format!("pub mod {track};\n")));
+    root += "// With `path`, a `mod edges;` in one of these files finds edges.rs beside it. Declare your modules there.\n";
+    root.extend(tracks.iter().map(|track| format!("#[path = \"{track}.rs\"]\npub mod {track};\n")));
     if let Some(tests) = tests {
         files.push((TESTS.to_owned(), tests));
         root += "#[cfg(test)]\nmod tests;\n";
     }
     files.push(("lib.rs".to_owned(), root));
-    let mut manifest = api::solution_manifest(&format!("lab-{}", lab.name), &format!("../{KIT_FOLDER}/api"));
+    let mut manifest = api::solution_manifest(
+        &format!("lab-{}", lab.name),
+        &format!("../{KIT_FOLDER}/api"),
+        &lab.manifest.crates,
+    );
     if lab.problem.distributed().is_some() {
         manifest +=
             &format!("{}\n# Apart from the other labs, which build without MPI.\n[workspace]\n", mpi::CRATES);

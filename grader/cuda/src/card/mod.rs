@@ -206,7 +206,7 @@ impl Card {
 }
 
 impl Backend for Card {
-    fn load(&mut self, _: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
+    fn load(&mut self, _: &[&str], compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
         let module = self.explain(load_module(cubin(compiled)?))?;
         let mut kernels = compiled.kernels.clone();
         let functions = kernels.iter_mut().map(|kernel| Self::load_function(module, kernel));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use super::invocation::{Build, Invocation, Output};
-use super::{diagnostics, headers};
+use super::{Source, diagnostics, headers};
 use crate::{DeviceError, Result};
 
 /// What makes clang read CUDA without a toolkit. The architecture is the newest that clang 14 knows, and its PTX is a
@@ -36,7 +36,7 @@ impl Clang {
             DeviceError::Machine(format!("{} cannot be run: {error}", self.program.display()))
         };
         let folder = tempfile::Builder::new().prefix("parlab-clang").tempdir().map_err(broken)?;
-        write_files(folder.path(), &invocation.source.as_one_file()?).map_err(broken)?;
+        write_files(folder.path(), invocation.source, &invocation.source.as_one_file()?).map_err(broken)?;
         let output = self.command(invocation).current_dir(folder.path()).output().map_err(broken)?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
         match output.status.code() {
@@ -44,7 +44,7 @@ impl Clang {
                 let ptx = String::from_utf8_lossy(&output.stdout).into_owned();
                 Ok(Output { ptx, cubin: None, log, instance_symbols: Vec::new() })
             }
-            Some(1) => Err(diagnostics::failure(&log, &invocation.source.file_name)),
+            Some(1) => Err(diagnostics::failure(&log, &invocation.source.file_names())),
             _ => Err(DeviceError::Machine(format!("clang failed ({}): {}", output.status, log.trim()))),
         }
     }
@@ -55,6 +55,7 @@ impl Clang {
             .args(CLANG_CUDA_FLAGS)
             .args(["-nostdinc", "-o", "-", "-std=c++17", "-fno-color-diagnostics", "-Wuninitialized"])
             .args(["-isystem", "include", "-include", headers::CLANG_PRELUDE, "-include", headers::PRELUDE])
+            .args(["-iquote", Source::HEADER_FOLDER])
             .args(source.preprocessor_flags())
             .args(clang_device_flags(self.version, *build == Build::Debug, source.fuse_multiply_add));
         command.arg("source.cu").stdin(Stdio::null());
@@ -80,9 +81,12 @@ pub fn clang_device_flags(version: u32, is_debug: bool, fuse_multiply_add: bool)
     flags
 }
 
-fn write_files(folder: &Path, text: &str) -> io::Result<()> {
-    for (name, text) in headers::all().chain(headers::for_clang()) {
-        let path = folder.join("include").join(name);
+fn write_files(folder: &Path, source: &Source, text: &str) -> io::Result<()> {
+    let of_the_kit = headers::all()
+        .chain(headers::for_clang())
+        .map(|(name, text)| (format!("include/{name}"), text.to_owned()));
+    for (name, text) in of_the_kit.chain(source.header_files()) {
+        let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         fs::write(path, text)?;
     }

@@ -23,15 +23,16 @@ const HINTS: &[(&str, &str)] = &[
     ("\"cudaM", HOST_HINT),
     ("'cudaM", HOST_HINT),
 ];
-const INCLUDE_HINT: &str = "check its name; `parlab cuda run` looks for your own headers beside the file, and in each folder of `-I`";
+const INCLUDE_HINT: &str = "check its name; a lab takes your own headers from its folder and below, and `parlab cuda run` from beside the file and each folder of `-I`";
 const SYNC_HINT: &str =
     "since Volta its name ends in `_sync`, and a mask comes first: `__shfl_down_sync(0xffffffff, x, 1)`";
 const HOST_HINT: &str = "this file holds only kernels; allocating and copying is the host's job";
 
 /// The error for a compilation that failed. A log that blames nothing in the source is the compiler's own
 /// fault.
-pub(super) fn failure(log: &str, file_name: &str) -> DeviceError {
-    let errors = parse(log, file_name, Severity::Error);
+pub(super) fn failure(log: &str, files: &[&str]) -> DeviceError {
+    let file_name = files.first().unwrap_or(&"the source");
+    let errors = parse(log, files, Severity::Error);
     if !errors.is_empty() {
         return DeviceError::Build(BuildFailure { errors });
     }
@@ -43,9 +44,9 @@ pub(super) fn failure(log: &str, file_name: &str) -> DeviceError {
     })
 }
 
-/// The warnings about the user's own file.
-pub(super) fn warnings(log: &str, file_name: &str) -> Vec<Diagnostic> {
-    parse(log, file_name, Severity::Warning).into_iter().filter(|warning| warning.line.is_some()).collect()
+/// The warnings about the user's own files, the main one of which comes first.
+pub(super) fn warnings(log: &str, files: &[&str]) -> Vec<Diagnostic> {
+    parse(log, files, Severity::Warning).into_iter().filter(|warning| warning.line.is_some()).collect()
 }
 
 fn assembler_error(line: &str) -> Option<BuildFailure> {
@@ -99,7 +100,7 @@ fn place(text: &str) -> Option<(&str, u32, Option<u32>)> {
     Some((file, line.parse().ok()?, column.parse().ok()))
 }
 
-fn parse(log: &str, file_name: &str, severity: Severity) -> Vec<Diagnostic> {
+fn parse(log: &str, files: &[&str], severity: Severity) -> Vec<Diagnostic> {
     let lines: Vec<_> = log.lines().collect();
     let starts_message = |line: &&str| heading(line).is_some_and(|heading| heading.severity.is_some());
     let is_summary = |line: &&str| line.is_empty() || line.contains(" generated when compiling for sm_");
@@ -107,13 +108,15 @@ fn parse(log: &str, file_name: &str, severity: Severity) -> Vec<Diagnostic> {
         let heading = heading(line).filter(|heading| heading.severity == Some(severity))?;
         let body =
             lines[index + 1..].iter().copied().take_while(|line| !starts_message(line) && !is_summary(line));
-        Some(diagnostic(&heading, severity, &body.collect::<Vec<_>>(), file_name))
+        Some(diagnostic(&heading, severity, &body.collect::<Vec<_>>(), files))
     });
     messages.take(MAX_DIAGNOSTICS).collect()
 }
 
-fn diagnostic(heading: &Heading, severity: Severity, body: &[&str], file_name: &str) -> Diagnostic {
-    let (line, column) = if heading.file == file_name {
+fn diagnostic(heading: &Heading, severity: Severity, body: &[&str], files: &[&str]) -> Diagnostic {
+    let file_name = files.first().copied().unwrap_or_default();
+    let header = files.iter().skip(1).find(|&&name| name == heading.file).map(|&name| name.to_owned());
+    let (line, column) = if heading.file == file_name || header.is_some() {
         // NVRTC gives no column, but it draws a caret under the line, indented by two.
         let caret =
             body.iter().find(|line| line.trim() == "^").and_then(|line| line.find('^')?.checked_sub(1));
@@ -130,7 +133,7 @@ fn diagnostic(heading: &Heading, severity: Severity, body: &[&str], file_name: &
     rendered.extend(
         HINTS.iter().find(|(part, _)| message.contains(part)).map(|(_, hint)| format!("  hint: {hint}")),
     );
-    Diagnostic { severity, line, column, message, rendered: rendered.join("\n") }
+    Diagnostic { severity, header, line, column, message, rendered: rendered.join("\n") }
 }
 
 /// The user's line in a note on where a template was instantiated.

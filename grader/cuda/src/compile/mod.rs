@@ -74,7 +74,7 @@ impl Compiler {
             (optimised, debug)
         });
         let (optimised, debug) = (optimised?, debug?);
-        let mut compiled = Compiled::read(optimised.ptx, debug.ptx, &optimised.log, &source.file_name);
+        let mut compiled = Compiled::read(optimised.ptx, debug.ptx, &optimised.log, &source.file_names());
         for (name, symbol) in source.instances.iter().zip(&optimised.instance_symbols) {
             compiled
                 .kernels
@@ -87,24 +87,17 @@ impl Compiler {
 }
 
 impl Compiled {
-    /// Reads the kernels, the variables and the warnings about `file_name` from what a compiler made and said.
-    pub fn read(ptx: String, debug_ptx: String, log: &str, file_name: &str) -> Self {
+    /// Reads the kernels, the variables and the warnings about the user's `files` from what a compiler made and said.
+    pub fn read(ptx: String, debug_ptx: String, log: &str, files: &[&str]) -> Self {
         let (kernels, variables) = signatures::read(&ptx, log, &debug_ptx);
-        Self {
-            ptx,
-            debug_ptx,
-            cubin: None,
-            kernels,
-            variables,
-            warnings: diagnostics::warnings(log, file_name),
-        }
+        Self { ptx, debug_ptx, cubin: None, kernels, variables, warnings: diagnostics::warnings(log, files) }
     }
 }
 
 impl BuildFailure {
     /// The errors in a compiler's log. A log that blames nothing in the source is the compiler's own fault.
-    pub fn in_log(log: &str, file_name: &str) -> crate::DeviceError {
-        diagnostics::failure(log, file_name)
+    pub fn in_log(log: &str, files: &[&str]) -> crate::DeviceError {
+        diagnostics::failure(log, files)
     }
 
     /// Whether a compiler that takes host code, and has all the headers, might accept `source`.

@@ -116,7 +116,7 @@ impl Nvrtc {
         match status {
             SUCCESS => {}
             ERROR_COMPILATION => {
-                return Err(diagnostics::failure(&log, &invocation.source.file_name));
+                return Err(diagnostics::failure(&log, &invocation.source.file_names()));
             }
             _ => {
                 return Err(DeviceError::Machine(format!(
@@ -149,6 +149,10 @@ impl Nvrtc {
         options.extend(["-std=c++17".into(), format!("--pre-include={}", headers::PRELUDE)]);
         options.push(format!("--fmad={}", invocation.source.fuse_multiply_add));
         options.extend(invocation.source.preprocessor_flags());
+        if invocation.source.include_folders.is_empty() && self.version >= (12, 0) {
+            // It would take headers from whatever folder the command is run in.
+            options.push("--no-source-include".into());
+        }
         if self.version >= (12, 9) {
             // The cache starts the driver, and a hit comes back without the count of registers.
             options.push("--no-cache".into());
@@ -171,8 +175,12 @@ struct Program<'a> {
 impl<'a> Program<'a> {
     fn new(nvrtc: &'a Nvrtc, invocation: &Invocation) -> Result<Self> {
         let main = Strings::new([invocation.text, &invocation.source.file_name]);
-        let names = Strings::new(headers::all().map(|(name, _)| name));
-        let texts = Strings::new(headers::all().map(|(_, text)| text));
+        let own = &invocation.source.headers;
+        let mut all: Vec<(&str, &str)> =
+            headers::all().filter(|(name, _)| !own.contains_key(*name)).collect();
+        all.extend(own.iter().map(|(name, text)| (name.as_str(), text.as_str())));
+        let names = Strings::new(all.iter().map(|(name, _)| name));
+        let texts = Strings::new(all.iter().map(|(_, text)| text));
         let mut handle = null_mut();
         let text = main.pointers[0];
         let name = main.pointers[1];

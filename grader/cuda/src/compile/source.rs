@@ -1,5 +1,6 @@
 //! What is compiled, and for which card.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -14,6 +15,8 @@ pub struct Source {
     pub file_name: String,
     /// The code; at most [`Source::MAX_BYTES`].
     pub text: String,
+    /// The user's own files that it may include, by the names that it gives them.
+    pub headers: BTreeMap<String, String>,
     /// What the code sees as the type `Real`; the macro `REAL_IS_DOUBLE` is then 0 or 1.
     pub real: Option<Real>,
     /// Whether the compiler may fuse a multiply and an add, as it does by default.
@@ -32,11 +35,15 @@ impl Source {
     /// The longest source that is compiled.
     pub const MAX_BYTES: usize = 4 << 20;
 
+    /// Within the folder of a compiler that reads files.
+    pub const HEADER_FOLDER: &str = "own";
+
     /// A source with no `Real` and the compiler's defaults.
     pub fn new(file_name: impl Into<String>, text: impl Into<String>) -> Self {
         Self {
             file_name: file_name.into(),
             text: text.into(),
+            headers: BTreeMap::new(),
             real: None,
             fuse_multiply_add: true,
             include_folders: Vec::new(),
@@ -44,6 +51,25 @@ impl Source {
             compiled: None,
             instances: Vec::new(),
         }
+    }
+
+    /// The one of `files` that is called `file_name`, with the others as its headers.
+    pub fn among(file_name: &str, mut files: BTreeMap<String, String>) -> Self {
+        let main = Self::new(file_name, files.remove(file_name).unwrap_or_default());
+        let plain = |(name, text): (String, String)| (name, plain_text(&text));
+        Self { headers: files.into_iter().map(plain).collect(), ..main }
+    }
+
+    /// The names of the user's files, this one first.
+    pub fn file_names(&self) -> Vec<&str> {
+        [&self.file_name].into_iter().chain(self.headers.keys()).map(String::as_str).collect()
+    }
+
+    /// The headers, as (path, text), for a compiler that reads them from [`Source::HEADER_FOLDER`].
+    pub fn header_files(&self) -> impl Iterator<Item = (String, String)> {
+        let file =
+            |(name, text)| (format!("{}/{name}", Self::HEADER_FOLDER), format!("#line 1 \"{name}\"\n{text}"));
+        self.headers.iter().map(file)
     }
 
     /// The `-D` and `-I` options. The prelude defines `Real` from the first.
@@ -81,8 +107,12 @@ impl Source {
         if self.text.contains('\0') {
             return refuse("holds a NUL byte; save it as plain UTF-8 text".to_owned());
         }
-        Ok(self.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+        Ok(plain_text(&self.text))
     }
+}
+
+fn plain_text(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The floating-point type that a kernel is built for.

@@ -11,7 +11,7 @@ use crate::{Compiled, Kernel, LaunchShape, Result, Source, Span, StreamId, Trace
 /// are numbered in the order in which they were made.
 pub(crate) trait Backend {
     /// Loads a module, and returns its kernels with their resources as this device sees them.
-    fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>>;
+    fn load(&mut self, files: &[&str], compiled: &Rc<Compiled>) -> Result<Vec<Kernel>>;
     /// The address and size of a variable, if the module has it.
     fn variable(&mut self, module: usize, symbol: &str) -> Result<Option<(u64, usize)>>;
     fn alloc(&mut self, label: &str, bytes: usize) -> Result<u64>;

@@ -57,9 +57,9 @@ impl Estimating {
 }
 
 impl Backend for Estimating {
-    fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
-        let kernels = self.simulator.load(file_name, compiled)?;
-        self.files.extend(kernels.iter().map(|_| file_name.to_owned()));
+    fn load(&mut self, files: &[&str], compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
+        let kernels = self.simulator.load(files, compiled)?;
+        self.files.extend_from_slice(&self.simulator.kernel_files[self.files.len()..]);
         Ok(kernels)
     }
 
@@ -160,7 +160,12 @@ impl Backend for Estimating {
             outcome.stopped_by().map(super::as_error).map_or(Ok(()), Err)?;
         }
         if mode.counts() {
-            observed.add_counters(kernel, shape, &machine.sampler(*module, &launch)?.count_middle_block()?);
+            observed.add_counters(
+                kernel,
+                &self.files[index],
+                shape,
+                &machine.sampler(*module, &launch)?.count_middle_block()?,
+            );
         }
         Ok(())
     }

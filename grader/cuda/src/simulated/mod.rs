@@ -50,6 +50,8 @@ pub struct Simulated {
     samples: bool,
     modules: Vec<sim::ModuleId>,
     kernels: Vec<(sim::ModuleId, Kernel)>,
+    /// For each of those, the file whose lines are counted.
+    kernel_files: Vec<String>,
     streams: Vec<sim::Stream>,
     observed: Observed,
 }
@@ -91,6 +93,7 @@ impl Simulated {
             samples: false,
             modules: Vec::new(),
             kernels: Vec::new(),
+            kernel_files: Vec::new(),
             streams: vec![sim::Stream::DEFAULT],
             observed: Observed::default(),
         }
@@ -127,10 +130,10 @@ impl Simulated {
 }
 
 impl Backend for Simulated {
-    fn load(&mut self, file_name: &str, compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
+    fn load(&mut self, files: &[&str], compiled: &Rc<Compiled>) -> Result<Vec<Kernel>> {
         let mut kernels = compiled.kernels.clone();
         let mut parse = |ptx: &str| -> Result<sim::Module> {
-            let module = sim::Module::parse(ptx, file_name).map_err(|error| {
+            let module = sim::Module::parse_with_headers(ptx, files[0], &files[1..]).map_err(|error| {
                 DeviceError::Unsupported(format!(
                     "the simulator cannot read the compiler's output ({error}); run this kernel on a card"
                 ))
@@ -140,10 +143,16 @@ impl Backend for Simulated {
             }
             Ok(module)
         };
-        let id = match self.mode.checks() {
-            true => self.machine.load_both(&parse(&compiled.debug_ptx)?, &parse(&compiled.ptx)?)?,
-            false => self.machine.load(&parse(&compiled.ptx)?)?,
+        let debug = self.mode.checks().then(|| parse(&compiled.debug_ptx)).transpose()?;
+        let optimised = parse(&compiled.ptx)?;
+        let id = match debug {
+            Some(debug) => self.machine.load_both(&debug, &optimised)?,
+            None => self.machine.load(&optimised)?,
         };
+        let file_of = |kernel: &Kernel| {
+            optimised.kernel(&kernel.symbol).map_or(files[0], |kernel| &kernel.file).to_owned()
+        };
+        self.kernel_files.extend(kernels.iter().map(file_of));
         self.modules.push(id);
         self.kernels.extend(kernels.iter().map(|kernel| (id, kernel.clone())));
         Ok(kernels)
@@ -207,7 +216,7 @@ impl Backend for Simulated {
     }
 
     fn launch(&mut self, stream: StreamId, kernel: usize, shape: &LaunchShape, values: &[u64]) -> Result<()> {
-        let (module, kernel) = &self.kernels[kernel];
+        let ((module, kernel), file) = (&self.kernels[kernel], &self.kernel_files[kernel]);
         let (args, names) = arguments(kernel, values);
         let launch = sim::Launch {
             kernel: &kernel.symbol,
@@ -226,7 +235,7 @@ impl Backend for Simulated {
             self.observed.add_coverage(shape, &outcome);
         }
         if self.mode.counts() {
-            self.observed.add_counters(kernel, shape, &outcome);
+            self.observed.add_counters(kernel, file, shape, &outcome);
         }
         self.observed.add_printed(&outcome);
         self.observed.add_findings(outcome.findings);

@@ -42,9 +42,9 @@ impl Observed {
         self.printed_truncated = outcome.printed_truncated || kept < outcome.printed.len();
     }
 
-    pub fn add_counters(&mut self, kernel: &Kernel, shape: &LaunchShape, outcome: &Outcome) {
+    pub fn add_counters(&mut self, kernel: &Kernel, file: &str, shape: &LaunchShape, outcome: &Outcome) {
         let index = self.profiles.iter().position(|profile| profile.kernel == *kernel).unwrap_or_else(|| {
-            self.profiles.push(KernelProfile::new(kernel.clone(), *shape));
+            self.profiles.push(KernelProfile::new(kernel.clone(), file, *shape));
             self.profiles.len() - 1
         });
         self.longest_chain += outcome.longest_chain;
@@ -66,8 +66,8 @@ impl Observed {
 fn add_new(known: &mut Vec<Finding>, findings: Vec<Finding>) {
     for finding in findings {
         let repeats = |old: &Finding| {
-            (old.kind, old.line, old.other_line, &old.buffer)
-                == (finding.kind, finding.line, finding.other_line, &finding.buffer)
+            (old.kind, &old.file, old.line, old.other_line, &old.buffer)
+                == (finding.kind, &finding.file, finding.line, finding.other_line, &finding.buffer)
         };
         if known.len() < MAX_FINDINGS && !known.iter().any(repeats) {
             known.push(finding);

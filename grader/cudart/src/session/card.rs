@@ -36,7 +36,7 @@ impl Session {
         let compiled = Compiled {
             cubin: Some(for_card(ptx, lab.device.info())),
             kernels: kernels.clone(),
-            ..Compiled::read(String::new(), String::new(), "", "")
+            ..Compiled::read(String::new(), String::new(), "", &[])
         };
         let source = Source { compiled: Some(Box::new(compiled)), ..Source::new("gpu.cu", "") };
         let functions = self.functions.iter().filter(|(_, function)| function.binary == binary);

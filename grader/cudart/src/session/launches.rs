@@ -175,7 +175,7 @@ error => error.into(),
             let known =
                 profiles.iter().position(|(other, profile)| other == file && profile.kernel == *kernel);
             let index = known.unwrap_or_else(|| {
-                profiles.push((file.to_owned(), KernelProfile::new(kernel.clone(), shape)));
+                profiles.push((file.to_owned(), KernelProfile::new(kernel.clone(), file, shape)));
                 profiles.len() - 1
             });
             profiles[index].1.add_launch(&shape, &outcome.totals, &lines);

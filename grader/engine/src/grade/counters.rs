@@ -53,13 +53,14 @@ pub(super) fn count(
         let input = ran.iter().find(|ran| ran.name == case.name()).map(|ran| format!(": {}", ran.input));
         Timeline::new(format!("Case {}{}", case.name(), input.unwrap_or_default()), &trace)
     });
+    let kernel_file = solution.submission.kernel_file();
     let report = CounterReport {
         case: case.name().to_owned(),
         compiler: context.kernel_compiler(&solution.submission),
         comparable: toolchain.is_nvrtc(),
         measures: [measures(&trace.counters(), plan), overlap::measures(&trace, plan)].concat(),
-        profiles: trace.profiles,
-        kernel_file: solution.submission.kernel_file(),
+        profiles: trace.profiles.into_iter().map(|profile| profile.beside(&kernel_file)).collect(),
+        kernel_file,
         kernel_source: solution.submission.kernel().unwrap_or_default().to_owned(),
     };
     Ok(Counted { report: Some(report), timeline, note: None })

@@ -1,5 +1,6 @@
 //! What the grader and a device process say to each other, as length-prefixed JSON.
 
+use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
@@ -32,10 +33,10 @@ pub enum DeviceTask {
 /// Where a solution's kernels are.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Kernels {
-    /// In this text, which the device compiles.
-    Source(String),
+    /// In these files, which the device compiles.
+    Source(BTreeMap<String, String>),
     /// In the program, which hands them to CUDA's runtime. Its lines are those of these files.
-    InProgram { path: std::path::PathBuf, sources: std::collections::BTreeMap<String, String> },
+    InProgram { path: std::path::PathBuf, sources: BTreeMap<String, String> },
 }
 
 pub type Probed = Result<Vec<Result<DeviceInfo, OpenError>>, OpenError>;
@@ -71,8 +72,8 @@ pub struct Compiled {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Finished {
     pub trace: Trace,
-    /// The first error, with the line of `gpu.rs` that met it, or 0.
-    pub error: Option<(DeviceError, u32)>,
+    /// The first error, with the line of host code that met it, such as `gpu.rs:12`.
+    pub error: Option<(DeviceError, Option<String>)>,
 }
 
 pub fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {

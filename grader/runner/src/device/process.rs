@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parlab_base::error::Result;
 use parlab_base::private::{self, TempDir};
 use parlab_cuda::{BuildFailure, DeviceError, Real, Trace};
-use parlab_lab::KERNEL_FILE;
+use parlab_lab::{KERNEL_FILE, Submission, Track};
 use parlab_reference::Precision;
 use parlab_report::{Diagnosis, Link, Verdict};
 use parlab_sandbox::{Budget, Child, Ended, OutputPipe, Sandbox};
@@ -167,7 +167,7 @@ impl DeviceProcess {
         &mut self,
         deadline: Instant,
         solution: Outcome<()>,
-        host_file: &str,
+        submission: &Submission,
     ) -> Outcome<(Instant, Trace)> {
         let _ = self.send(&Instruction::Finish);
         let late = || {
@@ -189,13 +189,13 @@ impl DeviceProcess {
             (drained, _) => drained?,
         };
         let Finished { mut trace, error } = self.answer(OPEN_TIME, late)?;
-        let host_name = host_file.rsplit('/').next().unwrap_or(host_file);
+        let host_name = submission.language(Track::Gpu).main_file(Track::Gpu);
         for finding in trace.findings.iter_mut().filter(|finding| finding.file.is_empty()) {
-            finding.file = if finding.line.is_some() { KERNEL_FILE } else { host_name }.to_owned();
+            finding.file = if finding.line.is_some() { KERNEL_FILE } else { &host_name }.to_owned();
         }
         let failure = match (error, solution) {
-            (Some((error, line)), _) => {
-                Failure::on_device(error, (line > 0).then(|| format!("{host_file}:{line}")), &trace.findings)
+            (Some((error, place)), _) => {
+                Failure::on_device(error, place.map(|place| submission.path(&place)), &trace.findings)
             }
             (None, Err(failure)) => failure,
             (None, Ok(())) => return Ok((drained, trace)),

@@ -131,7 +131,7 @@ impl<B: Backend> Checked<B> {
             None => Rc::new(self.compiler.compile(source, self.target)?),
         };
         let first = self.kernels.len();
-        self.kernels.extend(self.backend.load(&source.file_name, &compiled)?);
+        self.kernels.extend(self.backend.load(&source.file_names(), &compiled)?);
         self.modules.push(Module { source: source.clone(), compiled, kernels: first..self.kernels.len() });
         Ok(ModuleId(self.modules.len() as u32 - 1))
     }

@@ -1,6 +1,7 @@
 //! What one build makes of one trial, in a fresh process.
 
 use parlab_base::error::Result;
+use parlab_base::lines;
 use parlab_compile::rust::CALLER;
 use parlab_report::Verdict;
 use parlab_runner::{Call, Failure};
@@ -45,6 +46,10 @@ pub(super) fn place(checked: &Solution, failure: &Failure) -> Option<String> {
         submission.files.keys().find_map(place)
     };
     in_text(&failure.message, &|file| format!("panicked at {}:", submission.path(file))).or_else(|| {
-        failure.printed.lines().find_map(|line| in_text(line, &|file| format!("{CALLER}{file}:")))
+        failure.printed.lines().find_map(|line| {
+            let mut place = line.split_once(CALLER)?.1.split(':');
+            let file = lines::own_file(place.next()?, submission.files.keys().map(String::as_str))?;
+            Some(format!("{}:{}", submission.path(file), place.next()?.parse::<u32>().ok()?))
+        })
     })
 }

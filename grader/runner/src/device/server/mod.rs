@@ -29,6 +29,9 @@ use super::health;
 use super::messages::{self, Begun, Compiled, DeviceTask, Finished, Instruction, Kernels, Opened};
 use super::spec::{DeviceSpec, open_confined};
 
+/// Of the name that a solution gives its file.
+const MAX_PATH_BYTES: usize = 200;
+
 /// Runs until the grader hangs up.
 pub fn main() -> io::Result<()> {
     let is_open = |descriptor| std::fs::exists(format!("/dev/fd/{descriptor}")).unwrap_or(true);
@@ -73,7 +76,7 @@ pub fn main() -> io::Result<()> {
         }
     };
     let source =
-        Source { fuse_multiply_add: spec.target.fuse_multiply_add, ..Source::new(KERNEL_FILE, kernel) };
+        Source { fuse_multiply_add: spec.target.fuse_multiply_add, ..Source::among(KERNEL_FILE, kernel) };
     let modules = Vec::new();
     let buffers = HashMap::new();
     let streams = HashMap::from([(0, StreamId::DEFAULT)]);
@@ -166,7 +169,7 @@ impl Server {
         let trace = self.device.take_trace();
         let leaks = self.device.release_leaks();
         let late_error = idle.err().or(trace.as_ref().err().cloned());
-        let error = self.error.take().or(late_error.map(|error| (error, 0)));
+        let error = self.error.take().or(late_error.map(|error| (error, None)));
         let mut trace = trace.unwrap_or_default();
         trace.operations.truncate(KEPT_OPERATIONS);
         trace.upload_hashes = self.omission.take().map(|omission| omission.upload_hashes).unwrap_or_default();
@@ -178,13 +181,14 @@ impl Server {
     }
 
     fn answer(&mut self, solution: &mut BufReader<UnixStream>) -> io::Result<()> {
-        let DeviceRequest { line, operation } = wire::receive(&mut *solution)?;
+        let DeviceRequest { file, line, operation } = wire::receive(&mut *solution)?;
+        let place = format!("{}:{line}", &file[..file.floor_char_boundary(MAX_PATH_BYTES)]);
         let is_answered = operation.is_answered();
         let outcome = match &self.error {
             Some((error, _)) => Err(error.to_string()),
             None => self
-                .carry_out(operation, line)
-                .map_err(|error| self.error.insert((error, line)).0.to_string()),
+                .carry_out(operation, &place)
+                .map_err(|error| self.error.insert((error, Some(place))).0.to_string()),
         };
         let answer = match outcome {
             Ok((number, data)) => DeviceResponse::Done { number, data: Bytes(data) },
@@ -220,7 +224,7 @@ impl Server {
     }
 
     /// Returns the number and the data of the answer.
-    fn carry_out(&mut self, operation: DeviceOperation, line: u32) -> parlab_cuda::Result<(u32, Vec<u8>)> {
+    fn carry_out(&mut self, operation: DeviceOperation, caller: &str) -> parlab_cuda::Result<(u32, Vec<u8>)> {
         if self.leaves_out(&operation)? {
             return Ok((0, Vec::new()));
         }
@@ -249,7 +253,7 @@ impl Server {
                 self.streams.insert(stream, self.device.create_stream()?);
             }
             DeviceOperation::Alloc { buffer, bytes } => {
-                self.buffers.insert(buffer, self.device.alloc(&format!("gpu.rs:{line}"), bytes as usize)?);
+                self.buffers.insert(buffer, self.device.alloc(caller, bytes as usize)?);
             }
             DeviceOperation::Free { buffer } => {
                 self.device.free(*self.buffers.get(&buffer).ok_or_else(|| refused("a buffer"))?)?
@@ -296,9 +300,9 @@ impl Server {
             }
             DeviceOperation::SynchronizeStream { stream } => self.device.synchronize(self.stream(stream)?)?,
             DeviceOperation::Synchronize => self.device.synchronize_all()?,
-            DeviceOperation::Pin { host } => self.pin(&host, line)?,
+            DeviceOperation::Pin { host } => self.pin(&host, caller)?,
             DeviceOperation::AllocPinned { buffer, bytes } => {
-                return Ok((self.alloc_pinned(buffer, bytes, line)?, Vec::new()));
+                return Ok((self.alloc_pinned(buffer, bytes, caller)?, Vec::new()));
             }
             DeviceOperation::Unpin { buffer } => self.unpin(buffer)?,
             DeviceOperation::TouchPinned { host, writes } => {

@@ -14,10 +14,10 @@ const ALIGNMENT: u64 = 1 << 16;
 
 impl Server {
     /// Locks the pages of a part of the arena.
-    fn lock(&mut self, offsets: Range<u64>, line: u32) -> Result<Range<usize>> {
+    fn lock(&mut self, offsets: Range<u64>, place: &str) -> Result<Range<usize>> {
         let host = self.addresses(offsets)?;
         // SAFETY: the arena stays mapped until `unpin_all` is called, and this process leaves it to the copies.
-        unsafe { self.device.pin(&format!("gpu.rs:{line}"), host.clone()) }.map(|()| host)
+        unsafe { self.device.pin(place, host.clone()) }.map(|()| host)
     }
 
     fn addresses(&mut self, offsets: Range<u64>) -> Result<Range<usize>> {
@@ -27,16 +27,19 @@ impl Server {
     }
 
     /// All the arrays are locked together: they share pages, and the next call's lie in the same place.
-    pub(super) fn pin(&mut self, host: &Region, line: u32) -> Result<()> {
+    pub(super) fn pin(&mut self, host: &Region, place: &str) -> Result<()> {
         part(&mut self.mapped, host.offset, host.bytes)?;
         let end = self.mapped.as_ref().map_or(0, |arena| arena.len() as u64);
-        self.lock(self.pool_bytes.min(end)..end, line)?;
-        self.pins.insert(host.buffer, Pin { offsets: host.offset..host.offset + host.bytes, line });
+        self.lock(self.pool_bytes.min(end)..end, place)?;
+        self.pins.insert(
+            host.buffer,
+            Pin { offsets: host.offset..host.offset + host.bytes, place: place.to_owned() },
+        );
         Ok(())
     }
 
     /// Takes the first gap of the pool that is wide enough, and returns its offset.
-    pub(super) fn alloc_pinned(&mut self, buffer: u32, bytes: u64, line: u32) -> Result<u32> {
+    pub(super) fn alloc_pinned(&mut self, buffer: u32, bytes: u64, place: &str) -> Result<u32> {
         let pooled =
             self.pins.values().map(|pin| &pin.offsets).filter(|offsets| offsets.start < self.pool_bytes);
         let mut taken: Vec<_> = pooled.cloned().collect();
@@ -61,11 +64,11 @@ impl Server {
                 self.pool_bytes >> 20
             )));
         }
-        self.lock(start..(start + bytes).next_multiple_of(ALIGNMENT), line)?;
+        self.lock(start..(start + bytes).next_multiple_of(ALIGNMENT), place)?;
         if self.device.info().simulated {
             part(&mut self.mapped, start, bytes)?.fill(SIMULATOR_JUNK);
         }
-        self.pins.insert(buffer, Pin { offsets: start..start + bytes, line });
+        self.pins.insert(buffer, Pin { offsets: start..start + bytes, place: place.to_owned() });
         Ok(start as u32)
     }
 
@@ -85,8 +88,8 @@ impl Server {
 
     /// Forgets what the solution still holds pinned, and describes the oldest of it.
     pub(super) fn release_pins(&mut self) -> Option<Finding> {
-        let (_, Pin { offsets, line }) = std::mem::take(&mut self.pins).pop_first()?;
-        let leak = Leak { label: format!("gpu.rs:{line}"), bytes: offsets.end - offsets.start };
+        let (_, Pin { offsets, place }) = std::mem::take(&mut self.pins).pop_first()?;
+        let leak = Leak { label: place, bytes: offsets.end - offsets.start };
         let message = format!(
             "the pinned memory `{}` ({} bytes) was never released; in a loop this fills the host's memory",
             leak.label, leak.bytes
@@ -95,7 +98,7 @@ impl Server {
     }
 
     pub(super) fn measure_link(&mut self) -> Result<Link> {
-        let pool = self.lock(0..self.pool_bytes, 0)?;
+        let pool = self.lock(0..self.pool_bytes, "the link")?;
         super::link::measure(&mut *self.device, pool)
     }
 }

@@ -31,7 +31,7 @@ pub(super) fn serve(control: &UnixStream, mut runtime: SolutionRuntime) -> io::R
                 messages::send(control, &())?;
                 let (mut trace, error) = runtime.finish();
                 trace.operations.truncate(KEPT_OPERATIONS);
-                messages::send(control, &Finished { trace, error: error.map(|error| (error, 0)) })?;
+                messages::send(control, &Finished { trace, error: error.map(|error| (error, None)) })?;
             }
             Ok(Instruction::MeasureLink) => messages::send(control, &measure_link(&mut runtime))?,
             Err(_) => return Ok(()),

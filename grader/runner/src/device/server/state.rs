@@ -33,14 +33,15 @@ pub struct Server {
     pub max_contexts: Option<u32>,
     /// The first error sticks, as in CUDA, and nothing more is carried out.
     pub omission: Option<Omission>,
-    pub error: Option<(DeviceError, u32)>,
+    pub error: Option<(DeviceError, Option<String>)>,
 }
 
 /// Memory that the solution holds pinned.
 pub(super) struct Pin {
     /// In the arena.
     pub offsets: Range<u64>,
-    pub line: u32,
+    /// The line of host code that pinned it.
+    pub place: String,
 }
 
 pub fn refused(what: &str) -> DeviceError {
