@@ -162,3 +162,34 @@ fn a_faulty_plan_is_refused_with_its_cause() {
         assert!(ran.error().contains("bench.toml") && ran.error().contains(cause), "{}", ran.error());
     }
 }
+
+/// A sum for `reduce`, which refuses a call whose first value is not that of the call before.
+const SAME_INPUT_PEER: &str = r#"#include "peer.h"
+int main(void) {
+    for (float first = 0;;) {
+        size_t bytes, ignored;
+        peer_begin();
+        float *values = peer_array(&bytes), *total = peer_array(&ignored);
+        if (first != 0 && first != values[0]) peer_fail("the input has changed");
+        first = values[0];
+        *total = 0;
+        for (size_t i = 0; i < bytes / sizeof(float); i++) *total += values[i];
+        peer_answer(0.001);
+    }
+}"#;
+
+#[test]
+fn a_peer_serves_a_lab_of_ones_own_and_a_workload_may_keep_to_one_input() {
+    let sandbox = Sandbox::new();
+    for part in ["lab.toml", "stub", "baseline", "solution/01-plain"] {
+        sandbox.copy(&format!("labs/reduce/{part}"), &format!("own/{part}"));
+    }
+    let plan = "format = 1
+        workload = [{ track = 'cpu', input = { n = 99 }, one_input = true }, { track = 'cpu', input = { n = 99 } }]
+        peer = [{ name = 'C', track = 'cpu', file = 'sum.c' }]";
+    sandbox.write("own/bench/bench.toml", plan).write("own/bench/sum.c", SAME_INPUT_PEER);
+    let track = sandbox.run("bench ./own --track cpu --peers --samples 2 --no-sweeps --json").code(0).track();
+    assert_eq!(entries(&track), ["01-plain rung passed 2", "C peer passed 2"]);
+    assert_eq!(track["races"][0]["entries"][1]["remark"], Value::Null);
+    assert_eq!(track["races"][1]["entries"][1]["remark"], "the input has changed");
+}

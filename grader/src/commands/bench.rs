@@ -22,7 +22,7 @@ use crate::embedded::CATALOG;
 pub struct Bench {
     #[command(flatten)]
     subject: Subject,
-    /// Also race C with OpenMP, OpenCV and NPP, where they are installed
+    /// Also race the lab's peers, such as OpenCV or cuBLAS, where they are installed
     #[arg(long)]
     peers: bool,
     /// Use the labs' large workloads, which take minutes and up to 8 GB

@@ -175,6 +175,7 @@ impl Benchmark<'_> {
     }
 
     fn input(&self, workload: &Workload, number: usize) -> Result<TimedInput> {
+        let number = if workload.one_input { 0 } else { number };
         let seed = hash::derive_seed(self.seed, &format!("input {number}"));
         let mut input = TimedInput::new(
             self.lab,
@@ -183,6 +184,7 @@ impl Benchmark<'_> {
             os::cores(),
             seed,
         )?;
+        input.is_repeated = workload.one_input;
         input.time_limit *= PATIENCE;
         input.samples = input.samples.min(self.samples);
         Ok(input)

@@ -47,3 +47,52 @@ static inline void peer_answer(double seconds) {
     uint32_t length = sizeof seconds;
     if (write(PEER_CONTROL, &length, sizeof length) < 0 || write(PEER_CONTROL, &seconds, sizeof seconds) < 0) exit(0);
 }
+
+#ifdef __CUDACC__
+
+static inline void peer_check(cudaError_t status) {
+    if (status != cudaSuccess) peer_fail(cudaGetErrorString(status));
+}
+
+/* The next parameter, if it is an array, with a copy of it on the card. */
+template <class T>
+struct PeerBuffer {
+    T *on_host, *on_card;
+    size_t bytes;
+
+    PeerBuffer() {
+        on_host = (T *)peer_array(&bytes);
+        peer_check(cudaMalloc(&on_card, bytes));
+        peer_check(cudaMemcpy(on_card, on_host, bytes, cudaMemcpyHostToDevice));
+    }
+    PeerBuffer(const PeerBuffer &) = delete;
+    ~PeerBuffer() { cudaFree(on_card); }
+
+    void copy_back() { peer_check(cudaMemcpy(on_host, on_card, bytes, cudaMemcpyDeviceToHost)); }
+};
+
+/* Keeps the stream busy for about 0.2 ms, as parlab does for a solution, so that the driver's delay in queueing a
+ * kernel is not timed. */
+static __global__ void peer_hold() {
+    for (long long start = clock64(); clock64() - start < 400000;) {}
+}
+
+/* The seconds that the card takes over what `work` puts on the default stream. */
+template <class Work>
+double peer_time(Work work) {
+    cudaEvent_t start, end;
+    peer_check(cudaEventCreate(&start));
+    peer_check(cudaEventCreate(&end));
+    peer_hold<<<1, 1>>>();
+    peer_check(cudaEventRecord(start));
+    work();
+    peer_check(cudaEventRecord(end));
+    peer_check(cudaEventSynchronize(end));
+    float milliseconds;
+    peer_check(cudaEventElapsedTime(&milliseconds, start, end));
+    cudaEventDestroy(start);
+    cudaEventDestroy(end);
+    return milliseconds / 1e3;
+}
+
+#endif

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use parlab_api::wire::{self, Argument};
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, format, hash, os, private};
+use parlab_base::{files, format, os, private};
 use parlab_lab::Lab;
 use parlab_lab::layout::BENCH;
 use parlab_reference::{Judgement, Precision, Values};
@@ -23,6 +23,7 @@ use super::plan::PeerPlan;
 use crate::oracle::Oracle;
 use crate::timing::input::TimedInput;
 use crate::timing::sampling::{Pace, Sampler, TimingError};
+use crate::timing::timed_solution::WARM_UP;
 use crate::trial::{FailedTrial, Trial};
 
 const TIME_LIMIT: Duration = Duration::from_secs(120);
@@ -117,12 +118,12 @@ impl Sampler for Peer<'_> {
 
     /// Its own clock can time a single call, however short.
     fn warm_up(&mut self, input: &TimedInput) -> Result<Pace, TimingError> {
-        Ok(Pace { calls_per_sample: 1, seconds: self.sample(input, 1, "warm")?.seconds, sample: None })
+        Ok(Pace { calls_per_sample: 1, seconds: self.sample(input, 1, WARM_UP)?.seconds, sample: None })
     }
 
     fn sample(&mut self, input: &TimedInput, _: usize, turn: &str) -> Result<Sample, TimingError> {
-        let seed = hash::derive_seed(input.seed, &format!("peers {turn}"));
-        let inputs = input.generate(self.lab, seed)?;
+        let seed = input.seed_for("judge", turn, 0);
+        let inputs = input.batch(self.lab, turn, 1)?.inputs[0].clone();
         let trial = Trial { name: "a timed run".to_owned(), inputs, call: Call::within(TIME_LIMIT), seed };
         match self.call(&trial.inputs) {
             Ok((outputs, seconds)) => {

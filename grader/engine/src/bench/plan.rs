@@ -40,6 +40,9 @@ pub struct Workload {
     /// It runs under `--large`, and only then.
     #[serde(default)]
     large: bool,
+    /// All calls get one input, because the oracle is slow at this size.
+    #[serde(default)]
+    pub one_input: bool,
 }
 
 /// Somebody else's way of doing the lab's work.
@@ -131,6 +134,7 @@ impl Plan {
             input: timing.scored.clone(),
             precision: None,
             large: false,
+            one_input: false,
         });
         let choices: [Vec<_>; 3] = [sized(large), sized(!large), scored.into_iter().collect()];
         choices.into_iter().find(|workloads| !workloads.is_empty()).unwrap_or_default()

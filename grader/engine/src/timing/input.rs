@@ -34,6 +34,8 @@ pub struct TimedInput {
     pub blank: Measurement,
     pub input_bytes: usize,
     pub seed: u64,
+    /// Every call gets the same input, so that the oracle runs once. No marks may follow from such times.
+    pub is_repeated: bool,
     pub latest: Arc<Mutex<Batch>>,
 }
 
@@ -78,6 +80,7 @@ impl TimedInput {
             blank,
             input_bytes: example.size_bytes(),
             seed,
+            is_repeated: false,
             latest: Arc::default(),
         })
     }
@@ -101,6 +104,9 @@ impl TimedInput {
     }
 
     pub fn seed_for(&self, purpose: &str, turn: &str, call: usize) -> u64 {
+        if self.is_repeated {
+            return hash::derive_seed(self.seed, purpose);
+        }
         hash::derive_seed(
             self.seed,
             &format!("{purpose} {} {} {turn}/{call}", self.blank.input, self.threads),

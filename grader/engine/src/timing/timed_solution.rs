@@ -29,7 +29,7 @@ const BATCH_BYTES_PER_CORE: usize = 16 << 20;
 const FEW_PAGES_BYTES: usize = 4 << 20;
 
 /// The turn of the calls whose times do not count.
-const WARM_UP: &str = "warm";
+pub const WARM_UP: &str = "warm";
 
 pub struct TimedSolution<'a> {
     /// What its measurements are filed under.
