@@ -5,6 +5,10 @@ use crate::manifest;
 use crate::points::{Points, SpeedScale};
 use crate::track::Track;
 
+/// The labs of that release. Later ones have only ever had their own rubric.
+const FIRST_LABS: [&str; 7] =
+    ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "reduce", "sobel", "sobel-batch"];
+
 impl Lab {
     /// Whether its `lab.toml` is that of the built-in lab of its name, as in a bundle's copy.
     fn is_built_in(&self) -> bool {
@@ -15,7 +19,7 @@ impl Lab {
     /// The points of `track` then. A lab of one's own has the same as ever.
     pub fn first_points(&self, track: Track) -> Points {
         let [correct, speed, counters] = match (self.name.as_str(), track) {
-            _ if !self.is_built_in() => return self.points(track),
+            (name, _) if !FIRST_LABS.contains(&name) || !self.is_built_in() => return self.points(track),
             ("sobel-batch", Track::Cpu) => [25.0, 15.0, 0.0],
             ("sobel-batch", _) => [30.0, 21.0, 9.0],
             (_, Track::Cpu) => [30.0, 20.0, 0.0],

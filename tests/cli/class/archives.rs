@@ -114,3 +114,16 @@ fn a_file_with_the_right_name_is_no_zero_if_the_work_may_lie_elsewhere() {
         sandbox.run(&edited(GRADE, "grade class", "grade other")).code(2).error().contains("for another lab")
     );
 }
+
+#[test]
+fn a_folder_named_after_the_function_of_a_courses_own_lab_is_not_taken_for_the_built_in_lab() {
+    let sandbox = Sandbox::new();
+    for part in ["lab.toml", "stub", "baseline", "solution/01-plain"] {
+        sandbox.copy(&format!("labs/matmul/{part}"), &format!("hw3/{part}"));
+    }
+    let right = "labs/matmul/solution/01-plain/cpu.rs";
+    sandbox.copy(right, "class/ada/matmul/cpu.rs").copy(right, "class/bo/hw3/cpu.rs");
+    sandbox.write("class/bo/matmul/cpu.rs", "pub fn matmul() {}");
+    let class = graded(&sandbox, &edited(GRADE, "./sobel", "./hw3"));
+    assert_eq!(verdicts(&class), ["ada passed", "bo passed"]);
+}

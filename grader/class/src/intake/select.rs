@@ -451,7 +451,10 @@ impl<'a> FileSelector<'a> {
         let mut found: Vec<_> =
             sources.iter().filter(|source| is_named(source) || has_its_content(source)).collect();
         prefer(&mut found, |source| take.contains(&source.path));
-        found.retain(|source| take.contains(&source.path) || !self.is_for_another_lab(&source.path));
+        let is_for_this_lab =
+            |source: &SourceFile| take.contains(&source.path) || !self.is_for_another_lab(&source.path);
+        prefer(&mut found, |source| is_for_this_lab(source));
+        found.retain(|source| is_for_this_lab(source) || self.is_under_the_functions_name(&source.path));
         prefer(&mut found, |source| !self.is_stub(file, &source.text));
         prefer(&mut found, |source| is_named(source));
         prefer(&mut found, |source| has_its_content(source));
@@ -473,6 +476,13 @@ impl<'a> FileSelector<'a> {
             .skip(1)
             .find(|&folder| folder == self.lab.name || is_other(folder))
             .is_some_and(is_other)
+    }
+
+    /// A course's own `hw3` may ask for `matmul`. Students name a folder so, and know nothing of the built-in lab.
+    fn is_under_the_functions_name(&self, path: &str) -> bool {
+        let function = self.lab.problem.signature().function;
+        self.lab.catalog.built_in(&self.lab.name).is_none()
+            && path.split('/').any(|folder| folder == function)
     }
 
     /// Whether `text` defines what `file` is there to define.

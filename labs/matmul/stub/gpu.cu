@@ -1,0 +1,28 @@
+// Matrix multiplication on the GPU. README.md has the definition and the tasks.
+
+#include "lab.h"
+
+// Writes A times B to c, which starts as junk. A is m by k, B is k by n, and all are stored row by row.
+// There is at least one thread for each element of C, in blocks of 16 x 16.
+__global__ void multiply(const float *a, const float *b, float *c, int m, int n, int k) {
+    // TODO: find this thread's column from the x of blockIdx, blockDim and threadIdx, and its row from their y.
+}
+
+// The host's side works as it is: it copies A and B to the GPU, starts the threads, and copies C back.
+void matmul(const float *a, const float *b, float *c, size_t m, size_t n, size_t k) {
+    float *a_on_gpu, *b_on_gpu, *c_on_gpu;
+    cudaMalloc(&a_on_gpu, m * k * sizeof(float));
+    cudaMalloc(&b_on_gpu, k * n * sizeof(float));
+    cudaMalloc(&c_on_gpu, m * n * sizeof(float));
+    cudaMemcpy(a_on_gpu, a, m * k * sizeof(float), cudaMemcpyHostToDevice);
+    cudaMemcpy(b_on_gpu, b, k * n * sizeof(float), cudaMemcpyHostToDevice);
+
+    // x runs along a row, and y down a column. The grid is rounded up to whole blocks.
+    dim3 grid((n + 15) / 16, (m + 15) / 16), block(16, 16);
+    multiply<<<grid, block>>>(a_on_gpu, b_on_gpu, c_on_gpu, (int)m, (int)n, (int)k);
+
+    cudaMemcpy(c, c_on_gpu, m * n * sizeof(float), cudaMemcpyDeviceToHost);
+    cudaFree(a_on_gpu);
+    cudaFree(b_on_gpu);
+    cudaFree(c_on_gpu);
+}
