@@ -62,7 +62,7 @@ __device__ __forceinline__ void multiply(const float* a, const float* b, float* 
     store(0);
     __syncthreads();
     for (int first = 0, side = 0; first < k; first += DEPTH, side ^= 1) {
-        bool more = first + DEPTH < k;
+        bool more = !WHOLE || first + DEPTH < k;  // With guards, a fetch too many is cheaper than a branch.
         if (more) fetch(first + DEPTH);
 #pragma unroll
         for (int p = 0; p < DEPTH; p++) {
