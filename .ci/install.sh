@@ -5,7 +5,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-quick=(--debug --config 'profile.dev.package.parlab-sim.opt-level=0' --config 'profile.dev.package.parlab-reference.opt-level=0')
+quick=(--debug)
+for crate in estimate reference sim; do
+    quick+=(--config "profile.dev.package.parlab-$crate.opt-level=0")
+done
 [[ ${1:-} == --release ]] && quick=()
 install=(cargo install --quiet --target-dir "$PWD/target" "${quick[@]}")
 
