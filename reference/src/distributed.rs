@@ -9,6 +9,11 @@ pub trait Distributed: Sync {
     /// The arguments of one rank.
     fn share<'a>(&self, inputs: &'a Values, rank: usize) -> Cow<'a, Values>;
 
+    /// The outputs of the whole problem, from those of each rank.
+    fn gather(&self, _inputs: &Values, ranks: Vec<Values>) -> Values {
+        crate::mpi::collect(ranks)
+    }
+
     /// The type that a parameter has in the student's function, where it is not the signature's plain one.
     fn view(&self, parameter: &str) -> Option<ParameterView>;
 

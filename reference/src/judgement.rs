@@ -60,6 +60,25 @@ pub struct Judgement {
     pub wrong: usize,
     /// The worst of them.
     pub worst: Option<Worst>,
+    /// How many values the lab lets differ. Where no more do, they do not count as wrong.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub allowed: usize,
+    /// What is wrong with the answer as a whole.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub objection: Option<Objection>,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
+}
+
+/// Why an answer is refused, where no single value is to blame: its length is wrong, or the lab's checker says so.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Objection {
+    /// The name of a diagnosis.
+    pub diagnosis: String,
+    /// A sentence without its capital and its stop.
+    pub message: String,
 }
 
 impl Judgement {
@@ -104,8 +123,25 @@ impl Tally {
     }
 
     /// Counts values that are known to be exactly right.
-    pub(crate) fn add_exact(&mut self, count: usize) {
+    pub fn add_exact(&mut self, count: usize) {
         self.judgement.checked += count;
+    }
+
+    /// How many values are over their limit so far.
+    pub fn wrong(&self) -> usize {
+        self.judgement.wrong
+    }
+
+    /// The same values, where `allowed` of them may be wrong. What is set beside a limit is then their number,
+    /// which `place` names.
+    #[must_use]
+    pub fn allowing(self, allowed: usize, place: String) -> Self {
+        let Judgement { checked, wrong, .. } = self.judgement;
+        let mut tally = Self::default();
+        tally.add(wrong as f64, allowed as f64, || [place, format!("at most {allowed}"), wrong.to_string()]);
+        tally.judgement.checked = checked;
+        tally.judgement.wrong *= wrong;
+        tally
     }
 
     /// Both tallies as one. On a tie, `self` keeps its worst.

@@ -5,8 +5,10 @@
 
 #![warn(missing_docs)]
 
+mod array;
 mod batches;
 mod distributed;
+mod element;
 mod error;
 pub mod fdtd;
 pub mod figure;
@@ -20,20 +22,24 @@ mod observation;
 mod parallel;
 mod rng;
 mod settings;
+mod signature;
 mod simd;
 pub mod sobel;
 mod values;
 
+pub use array::Array;
 pub use batches::Batches;
 pub use distributed::Distributed;
+pub use element::Element;
 pub use error::BadInput;
 pub use float::{Precision, ulps_between};
-pub use judgement::{Judgement, Tally, Tolerance, Worst};
+pub use judgement::{Judgement, Objection, Tally, Tolerance, Worst};
 pub use lab::{BuiltIn, Cause, Checkpoint, Dynamics, Exported, Imported, Impulses, Probe, Problem, WorkUnit};
 pub use observation::Observation;
 pub use rng::Rng;
 pub use settings::{Setting, Settings, closest};
-pub use values::{Access, Array, Element, ImpliedSize, Kind, Parameter, Signature, Value, Values};
+pub use signature::{Access, ImpliedSize, Kind, Parameter, RETURNED, Signature};
+pub use values::{Value, Values};
 
 /// The values that `kind` may take in a `lab.toml`.
 pub const KINDS: [&str; 6] = ["fdtd", "mpi-broadcast", "mpi-sobel", "nbody", "sobel", "sobel-batch"];

@@ -28,6 +28,17 @@ impl Rng {
         mixed ^ (mixed >> 31)
     }
 
+    /// Makes every bit of `bytes` random, on every core.
+    pub fn fill(mut self, bytes: &mut [u8]) {
+        let seed = self.bits();
+        crate::parallel::for_each(bytes.chunks_mut(1 << 20), |piece, bytes| {
+            let mut rng = Self::for_piece(seed, piece);
+            let (words, rest) = bytes.as_chunks_mut();
+            words.iter_mut().for_each(|word| *word = rng.bits().to_le_bytes());
+            rest.copy_from_slice(&rng.bits().to_le_bytes()[..rest.len()]);
+        });
+    }
+
     /// A number in `0..bound`.
     pub fn below(&mut self, bound: usize) -> usize {
         ((u128::from(self.bits()) * bound as u128) >> 64) as usize

@@ -1,218 +1,9 @@
 //! Named typed arrays and scalars: all that goes into a solution and comes out.
 
-use crate::Precision;
+use crate::{Array, Precision};
 
-/// The type of an array's elements, as a signature gives it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Element {
-    /// `u8`.
-    U8,
-    /// `i32`.
-    I32,
-    /// `Real`: `f32` or `f64`, as the case says.
-    Real,
-}
-
-/// Who writes an array.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Access {
-    /// The solution only reads it.
-    In,
-    /// It starts as junk, and the solution fills it.
-    Out,
-    /// The solution updates it.
-    InOut,
-}
-
-/// The type of a parameter.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    /// A slice of `element`, or of `[element; lanes]` where `lanes` is more than 1.
-    #[allow(missing_docs)]
-    Array { element: Element, lanes: usize, access: Access },
-    /// A `usize`.
-    Count,
-    /// A `Real`.
-    Real,
-}
-
-/// One parameter of the function that a student writes.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Parameter {
-    /// Its name in the stub, and in [`Values`].
-    pub name: String,
-    /// Its type.
-    pub kind: Kind,
-}
-
-/// The function that a student writes.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Signature {
-    /// Its name.
-    pub function: String,
-    /// Its parameters, in order.
-    pub parameters: Vec<Parameter>,
-    /// What `Real` stands for in turn, if the function has it.
-    pub precisions: Vec<Precision>,
-    /// The sizes that a language whose arrays have no lengths is given too.
-    pub implied: Vec<ImpliedSize>,
-}
-
-/// A size that follows from the arrays.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct ImpliedSize {
-    /// Its name as a parameter.
-    pub name: String,
-    /// The array whose length it is. Without one, the inputs hold it under its name.
-    pub array: Option<String>,
-}
-
-impl Signature {
-    /// A signature from its parts, for both precisions.
-    pub fn new(function: &str, parameters: &[(&str, Kind)]) -> Self {
-        let parameters = parameters.iter().map(|&(name, kind)| Parameter { name: name.to_owned(), kind });
-        let precisions = vec![Precision::F32, Precision::F64];
-        Self {
-            function: function.to_owned(),
-            parameters: parameters.collect(),
-            precisions,
-            implied: Vec::new(),
-        }
-    }
-
-    /// The same, where `name` is the length of `array`.
-    #[must_use]
-    pub fn with_length(mut self, name: &str, array: &str) -> Self {
-        self.implied.push(ImpliedSize { name: name.to_owned(), array: Some(array.to_owned()) });
-        self
-    }
-
-    /// The value of each implied size in `inputs`.
-    pub fn implied_values(&self, inputs: &Values) -> Vec<usize> {
-        let value = |size: &ImpliedSize| {
-            let Some(array) = &size.array else { return inputs.count(&size.name) };
-            let lanes = self.parameters.iter().find_map(|parameter| match parameter.kind {
-                Kind::Array { lanes, .. } if parameter.name == *array => Some(lanes),
-                _ => None,
-            });
-            let len = if let Some(&Value::Blank(len)) = inputs.get(array) {
-                len
-            } else {
-                inputs.array(array).len()
-            };
-            len / lanes.unwrap_or(1)
-        };
-        self.implied.iter().map(value).collect()
-    }
-
-    /// Whether the function is built once for each precision.
-    pub fn has_real(&self) -> bool {
-        let is_real = |kind| matches!(kind, Kind::Real | Kind::Array { element: Element::Real, .. });
-        self.parameters.iter().any(|parameter| is_real(parameter.kind))
-    }
-}
-
-/// An array's contents, lanes flattened.
-#[derive(Debug, Clone, PartialEq)]
-#[allow(missing_docs)]
-pub enum Array {
-    U8(Vec<u8>),
-    I32(Vec<i32>),
-    F32(Vec<f32>),
-    F64(Vec<f64>),
-}
-
-macro_rules! with_numbers {
-    ($array:expr, $numbers:ident => $body:expr) => {
-        match $array {
-            Array::U8($numbers) => $body,
-            Array::I32($numbers) => $body,
-            Array::F32($numbers) => $body,
-            Array::F64($numbers) => $body,
-        }
-    };
-}
-
-impl Array {
-    /// `values`, rounded to `precision`.
-    pub fn of_reals(values: &[f64], precision: Precision) -> Self {
-        match precision {
-            Precision::F32 => Self::F32(values.iter().map(|&value| value as f32).collect()),
-            Precision::F64 => Self::F64(values.to_vec()),
-        }
-    }
-
-    /// `len` zeros.
-    pub fn zeros(element: Element, precision: Precision, len: usize) -> Self {
-        match (element, precision) {
-            (Element::U8, _) => Self::U8(vec![0; len]),
-            (Element::I32, _) => Self::I32(vec![0; len]),
-            (Element::Real, Precision::F32) => Self::F32(vec![0.0; len]),
-            (Element::Real, Precision::F64) => Self::F64(vec![0.0; len]),
-        }
-    }
-
-    /// The number of elements.
-    pub fn len(&self) -> usize {
-        with_numbers!(self, numbers => numbers.len())
-    }
-
-    /// Whether there are no elements.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    /// The elements as they lie in memory.
-    pub fn bytes(&self) -> &[u8] {
-        with_numbers!(self, numbers => bytemuck::cast_slice(numbers))
-    }
-
-    /// The elements as they lie in memory, to be overwritten.
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        with_numbers!(self, numbers => bytemuck::cast_slice_mut(numbers))
-    }
-
-    /// Every element, exactly.
-    pub fn to_f64(&self) -> Vec<f64> {
-        fn widen<T: Copy + Into<f64>>(numbers: &[T]) -> Vec<f64> {
-            numbers.iter().map(|&number| number.into()).collect()
-        }
-        with_numbers!(self, numbers => widen(numbers))
-    }
-
-    /// Sets the elements in `range` to `value`, as nearly as their type holds it.
-    pub fn fill(&mut self, range: std::ops::Range<usize>, value: f64) {
-        with_numbers!(self, numbers => numbers[range].fill(value as _));
-    }
-
-    /// The precision of a floating-point array.
-    pub fn precision(&self) -> Option<Precision> {
-        match self {
-            Self::F32(_) => Some(Precision::F32),
-            Self::F64(_) => Some(Precision::F64),
-            Self::U8(_) | Self::I32(_) => None,
-        }
-    }
-}
-
-impl Element {
-    /// The byte that fills an output before the solution runs: NaN for reals, a visible gray otherwise.
-    pub const fn junk(self) -> u8 {
-        match self {
-            Self::Real => 0xff,
-            Self::U8 | Self::I32 => 0xa5,
-        }
-    }
-
-    /// The size of one element.
-    pub fn bytes(self, precision: Precision) -> usize {
-        match self {
-            Self::U8 => 1,
-            Self::I32 => 4,
-            Self::Real => precision.bytes(),
-        }
-    }
-}
+/// An empty array of the type that `Real` stands for.
+const PRECISION: &str = "";
 
 /// One argument or result.
 #[derive(Debug, Clone, PartialEq)]
@@ -261,7 +52,7 @@ impl Values {
     }
 
     /// Every value, with its name.
-    pub(crate) fn into_named(self) -> impl Iterator<Item = (String, Value)> {
+    pub fn into_named(self) -> impl Iterator<Item = (String, Value)> {
         self.0.into_iter()
     }
 
@@ -279,6 +70,14 @@ impl Values {
         self.arrays().find(|&(known, _)| known == name).map_or(&EMPTY, |(_, array)| array)
     }
 
+    /// The same, to be changed.
+    pub fn array_mut(&mut self, name: &str) -> Option<&mut Array> {
+        self.0.iter_mut().find_map(|(known, value)| match value {
+            Value::Array(array) if known == name => Some(array),
+            _ => None,
+        })
+    }
+
     /// The whole number called `name`.
     pub fn count(&self, name: &str) -> usize {
         if let Some(&Value::Count(count)) = self.get(name) { count } else { 0 }
@@ -289,9 +88,15 @@ impl Values {
         if let Some(&Value::Real(real)) = self.get(name) { real } else { 0.0 }
     }
 
-    /// The precision of the floating-point arrays, if there are any.
+    /// What `Real` stands for, or else the precision of the floating-point arrays, if there are any.
     pub fn precision(&self) -> Option<Precision> {
-        self.arrays().find_map(|(_, array)| array.precision())
+        self.array(PRECISION).precision().or_else(|| self.arrays().find_map(|(_, array)| array.precision()))
+    }
+
+    /// These values, which now say that `Real` stands for `precision`.
+    #[must_use]
+    pub fn with_precision(self, precision: Precision) -> Self {
+        self.with(PRECISION, Value::Array(Array::of_reals(&[], precision)))
     }
 
     /// The same values, with every floating-point array and number rounded to `precision`.

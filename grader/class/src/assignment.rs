@@ -56,9 +56,9 @@ fn lab_key(lab: &Lab) -> Result<String> {
             timing.insert("par".to_owned(), par.into());
         }
     }
-    let data = lab.manifest.cases.iter().filter_map(|case| case.file.as_ref());
-    let data: String = data
-        .map(|file| lab.catalog.case_file(&lab.folder, file.get_ref()).map(hash::sha256))
+    let files = lab.data_files().into_iter().chain(lab.part_files());
+    let data: String = files
+        .map(|file| lab.catalog.case_file(&lab.folder, &file).map(hash::sha256))
         .collect::<Result<_>>()?;
     // In a lab of one's own, the baseline decides what is right.
     let oracle = lab.manifest.problem.as_ref().map(|_| lab.shipped(BASELINE)).transpose()?;

@@ -302,7 +302,7 @@ impl Course {
 
     /// The files of hidden cases that lie beside the course file, relative to it.
     pub fn hidden_files(&self) -> Vec<PathBuf> {
-        let named = self.hidden.iter().filter_map(|case| Some(PathBuf::from(case.file.as_ref()?.get_ref())));
+        let named = self.hidden.iter().flat_map(Case::files).map(PathBuf::from);
         let named = named.chain(self.estimate.iter().map(|card| PathBuf::from(card.get_ref())));
         named.filter(|file| self.folder.join(file).is_file()).collect()
     }
@@ -310,11 +310,14 @@ impl Course {
     /// Changes with whatever here can change a verdict, and not with points, comments or layout.
     pub fn hidden_key(&self, catalog: Catalog) -> Result<String> {
         let describe = |case: &Case| {
-            let data = case
-                .file
-                .as_ref()
-                .map(|file| catalog.case_file(&Folder::Disk(self.folder.clone()), file.get_ref()))
-                .transpose()?;
+            let folder = Folder::Disk(self.folder.clone());
+            // A recipe may also name a file of the lab, whose own key covers it.
+            let is_own = |file: &String| {
+                folder.has(file) || case.file.as_ref().is_some_and(|own| own.get_ref() == file)
+            };
+            let files = case.files().into_iter().filter(is_own);
+            let data = files.map(|file| catalog.case_file(&folder, &file).map(hash::sha256));
+            let data = Some(data.collect::<Result<String>>()?).filter(|hashes| !hashes.is_empty());
             let settings: Vec<_> = case
                 .input
                 .settings()
@@ -323,7 +326,7 @@ impl Course {
                 .map(|(name, value)| format!("{name}={}", serde_json::json!(value)))
                 .collect();
             let precision = case.precision.map(|precision| precision.to_string());
-            let data = data.map(hash::sha256);
+
             let rest = format!(
                 "{} {} {} {}",
                 precision.unwrap_or_default(),

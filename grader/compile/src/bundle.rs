@@ -59,10 +59,6 @@ pub(crate) fn program_path(unit: &Unit) -> String {
     format!("programs/{}", unit_key(unit))
 }
 
-fn platform() -> String {
-    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
-}
-
 /// A bundle, unpacked for as long as this value lives.
 #[derive(Debug)]
 pub struct Bundle {
@@ -170,7 +166,7 @@ impl Index {
             format: FORMAT,
             parlab: env!("CARGO_PKG_VERSION").to_owned(),
             harness: rustc.embedded.harness_key(),
-            platform: platform(),
+            platform: os::platform(),
             target_cpu: rustc.target_cpu.clone(),
             extensions: dependencies.extensions(&rustc.target_cpu)?,
             no_avx512: rustc.no_avx512,
@@ -202,18 +198,15 @@ impl Index {
     }
 
     fn check_runs_here(&self) -> Result<()> {
-        if self.platform != platform() {
+        if self.platform != os::platform() {
             return Err(Error::machine(format!(
                 "the bundle was built for {}, and this is {}; build it on a machine like this one",
                 self.platform,
-                platform()
+                os::platform()
             )));
         }
-        match os::extensions()
-            .into_iter()
-            .find(|&(name, present)| !present && self.extensions.iter().any(|needed| needed == name))
-        {
-            Some((name, _)) => Err(Error::machine(format!(
+        match os::lacking_extension(&self.extensions) {
+            Some(name) => Err(Error::machine(format!(
                 "the bundle was built for {}, and this processor lacks {name}; run `parlab build` again with an older --target-cpu",
                 self.target_cpu
             ))),

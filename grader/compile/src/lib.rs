@@ -8,6 +8,7 @@ mod checksums;
 mod compilers;
 pub mod cuda;
 pub mod pack;
+pub mod parts;
 pub mod rust;
 pub mod student_folder;
 mod unit;

@@ -59,8 +59,8 @@ pub fn create(root: &Path, labs: &[Lab], language: Option<Language>) -> Result<(
 fn stub(lab: &Lab, language: Option<Language>) -> Result<Submission> {
     let Some(language) = language else { return lab.shipped(STUB) };
     let mut stub = lab.stub(language)?;
-    if let Some(spec) = lab.manifest.problem.as_ref().filter(|_| !language.is_like_c()) {
-        for (name, text) in lab.tracks().flat_map(|track| rust::stubs::files(spec, track)) {
+    if let Some(custom) = lab.problem.custom().filter(|_| !language.is_like_c()) {
+        for (name, text) in lab.tracks().flat_map(|track| rust::stubs::files(custom, track)) {
             stub.files.entry(name).or_insert(text);
         }
     }

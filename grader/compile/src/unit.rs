@@ -6,8 +6,10 @@ use std::time::Duration;
 use include_dir::Dir;
 use parlab_base::{hash, lines};
 use parlab_lab::crates::Crates;
+
+use parlab_lab::custom::prebuilt::Prebuilt;
 use parlab_lab::manifest::{Flags, Limits};
-use parlab_lab::{Lab, Language, Submission, Track};
+use parlab_lab::{BASELINE, Lab, Language, Submission, Track};
 use parlab_reference::mpi::Distributed;
 use parlab_reference::{Precision, Signature};
 use parlab_report::{Build, CompilerMessage};
@@ -46,6 +48,8 @@ pub struct Unit<'a> {
     pub(crate) flags: &'a [String],
     /// Those that the lab allows beside the usual ones.
     pub(crate) crates: &'a Crates,
+    /// The handout's programs, and the name of the one that stands in for its source.
+    pub(crate) prebuilt: Option<(&'a Prebuilt, &'static str)>,
 }
 
 /// What, beside the compiler, could make two builds of a solution behave differently.
@@ -74,7 +78,8 @@ impl<'a> Unit<'a> {
             language,
             signature: lab.problem.signature(),
             track,
-            distributed: lab.problem.distributed(),
+            distributed: lab.problem.distributed().filter(|_| track == Track::Mpi),
+            prebuilt: lab.prebuilt_for(submission).map(|programs| (programs, BASELINE)),
             files,
             time_limit: lab.manifest.limits.build(),
             needs_symbols: lab
@@ -101,13 +106,6 @@ impl<'a> Unit<'a> {
         Self { build, signature: self.signature.clone(), files: self.files.clone(), ..*self }
     }
 
-    /// The baseline, built with `Real` as f64 whatever the lab's precisions.
-    pub fn oracle(lab: &'a Lab, baseline: &'a Submission) -> Self {
-        let mut unit = Self::new(lab, baseline, Track::Cpu);
-        unit.signature.precisions = vec![Precision::F64];
-        unit
-    }
-
     /// Code that belongs to no lab, and has one file for the track.
     pub fn standalone(signature: Signature, code: &'a Submission, track: Track) -> Self {
         let main = code.files.get_key_value(&code.language(track).main_file(track));
@@ -116,6 +114,7 @@ impl<'a> Unit<'a> {
             language: code.language(track),
             flags: &[],
             crates: Crates::NONE,
+            prebuilt: None,
             signature,
             track,
             distributed: None,

@@ -90,9 +90,13 @@ impl Round<'_> {
         lab.inputs(self.case, self.precision, seed, self.number)
     }
 
+    pub fn threads(&self) -> usize {
+        THREADS[self.number % THREADS.len()]
+    }
+
     pub fn call(&self, time_limit: Duration) -> Call {
         let sampled = self.case.large && !self.check_all;
-        Call { threads: THREADS[self.number % THREADS.len()], sampled, ..Call::within(time_limit) }
+        Call { threads: self.threads(), sampled, ..Call::within(time_limit) }
     }
 
     pub fn trial(&self, lab: &Lab, seed: u64, time_limit: Duration) -> Result<Trial> {

@@ -19,7 +19,7 @@ use parlab_runner::device::spec::DeviceChoice;
 use parlab_runner::{Failure, Outcome};
 use parlab_sandbox::Confinement;
 
-use crate::oracle::{Baselines, Oracle};
+use crate::oracle::{Oracle, OwnPrograms};
 
 /// The files that the command holds.
 #[derive(Debug, Clone, Copy)]
@@ -39,7 +39,7 @@ pub struct Context {
     pub estimated_card: parlab_cuda::CardModel,
     /// `None` while the user runs their own code.
     pub confinement: Option<Confinement>,
-    baselines: Baselines,
+    pub(crate) own_programs: OwnPrograms,
     yardsticks: Mutex<HashMap<String, [f64; 2]>>,
     gpus: OnceLock<Result<Gpus, NoGpu>>,
 }
@@ -54,7 +54,7 @@ impl Context {
             device,
             estimated_card: Default::default(),
             confinement: None,
-            baselines: Baselines::default(),
+            own_programs: OwnPrograms::default(),
             yardsticks: Mutex::default(),
             gpus: OnceLock::new(),
         }
@@ -160,6 +160,12 @@ impl Context {
     }
 
     pub(crate) fn oracle<'a>(&self, lab: &'a Lab) -> Result<Oracle<'a>> {
-        Oracle::prepare(lab, &self.builder, &self.baselines)
+        Oracle::prepare(self, lab)
+    }
+
+    /// Lets a lab with a generator make inputs before any solution has been built.
+    pub fn attach_generator(&self, lab: &Lab) -> Result<()> {
+        let is_needed = lab.problem.custom().is_some_and(|custom| !custom.can_generate());
+        is_needed.then(|| self.oracle(lab)).transpose().map(drop)
     }
 }

@@ -1,24 +1,29 @@
-//! Writes the students' folder. It holds no solution and no secret, and stored answers stand in for a lab's baseline.
+//! Writes the students' folder. It holds no solution and no secret, and built programs and stored answers stand in for a
+//! lab's own code.
 
 use std::path::Path;
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, private, terminal};
-use parlab_compile::student_folder;
+use parlab_base::{files, parallel, private, terminal};
+use parlab_compile::{Compilers, parts, student_folder};
 use parlab_lab::custom::answers::{self, ANSWERS_FILE, Answers, STORED_SEED};
+use parlab_lab::custom::prebuilt::{self, Prebuilt};
 use parlab_lab::{BASELINE, Folder, Lab, Language, STUB, Track, layout, manifest};
-use parlab_runner::device::lease::Lease;
+use parlab_reference::Values;
+use std::sync::Mutex;
 
 use crate::cases::Selection;
 use crate::context::Context;
-use crate::solution::Solution;
+use crate::judge::diagnose::twins::Twin;
+use crate::selftest;
 
 /// A handout stores what its mistakes give only for outputs up to this size.
 const STORED_MISTAKE_BYTES: usize = 128 << 10;
 
-/// `out` is a new folder, or a new file that ends in .zip.
+/// `out` is a new folder, or a new file that ends in .zip. `portable` builds for the students' processors.
 pub fn write(
     context: &Context,
+    portable: &Compilers,
     labs: &[Lab],
     language: Option<Language>,
     with_baseline: bool,
@@ -27,7 +32,13 @@ pub fn write(
     let fill = |root: &Path| {
         student_folder::create(root, labs, language)?;
         labs.iter().filter(|lab| is_own(lab)).try_for_each(|lab| {
-            add_lab(context, lab, with_baseline, &root.join(layout::HANDED_OUT_LABS).join(&lab.name))
+            add_lab(
+                context,
+                portable,
+                lab,
+                with_baseline,
+                &root.join(layout::HANDED_OUT_LABS).join(&lab.name),
+            )
         })
     };
     if !out.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("zip")) {
@@ -75,7 +86,11 @@ pub fn check_stub(lab: &Lab) -> Result<()> {
 
 /// The paths in the lab's folder that the students' parlab needs. Whatever else lies there stays behind.
 fn handed_out(lab: &Lab, with_baseline: bool) -> Vec<String> {
-    let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
+    let custom = lab.problem.custom();
+    let public = custom.into_iter().flat_map(|custom| {
+        custom.parts().filter(|&(_, is_public)| is_public).filter_map(|(part, _)| custom.file_of(part))
+    });
+    let data = lab.data_files().into_iter().chain(public);
     let stub = student_folder::stub_files(lab).into_iter().map(|file| format!("{STUB}/{file}"));
     let (track, language) =
         (lab.baseline_track(), lab.language_at(BASELINE, lab.baseline_track()).unwrap_or_default());
@@ -93,14 +108,48 @@ pub fn left_out(lab: &Lab) -> Vec<String> {
     lab.folder.tree(STUB).into_iter().filter(|path| !taken.contains(path)).collect()
 }
 
-fn add_lab(context: &Context, lab: &Lab, with_baseline: bool, to: &Path) -> Result<()> {
+fn add_lab(context: &Context, portable: &Compilers, lab: &Lab, with_baseline: bool, to: &Path) -> Result<()> {
     for path in handed_out(lab, with_baseline) {
         files::write(&to.join(&path), lab.folder.data(&path)?)?;
     }
     if let Some(answers) = stored_answers(context, lab)? {
         files::write(&to.join(ANSWERS_FILE), answers)?;
     }
+    if keeps_code_back(lab, with_baseline) {
+        for path in other_platforms(lab)?.0 {
+            files::write(&to.join(&path), lab.folder.data(&path)?)?;
+        }
+        terminal::stage(&format!("{}: building the programs that stand in for its code", lab.name));
+        files::write(&to.join(prebuilt::path()), parts::prebuild(portable, lab)?)?;
+    }
     Ok(())
+}
+
+/// Whether students get programs in place of some of the lab's own code.
+pub fn keeps_code_back(lab: &Lab, with_baseline: bool) -> bool {
+    is_own(lab)
+        && lab
+            .problem
+            .custom()
+            .is_some_and(|custom| !with_baseline || custom.parts().any(|(_, is_public)| !is_public))
+}
+
+/// The files in which `parlab lab build` has left programs for other kinds of machine: those that are of the lab as it
+/// is now, and those that are not.
+pub fn other_platforms(lab: &Lab) -> Result<(Vec<String>, Vec<String>)> {
+    let (mut current, mut stale) = (Vec::new(), Vec::new());
+    let key = parts::sources_key(lab)?;
+    for path in lab
+        .folder
+        .tree(prebuilt::FOLDER)
+        .into_iter()
+        .filter(|path| path.ends_with(".zip") && *path != prebuilt::path())
+    {
+        let is_current =
+            Prebuilt::read(&lab.folder, &path).is_ok_and(|programs| programs.index.sources == key);
+        if is_current { &mut current } else { &mut stale }.push(path);
+    }
+    Ok((current, stale))
 }
 
 fn collect(folder: &Path, name: &str, entries: &mut Vec<(String, Vec<u8>)>) -> std::io::Result<()> {
@@ -121,21 +170,38 @@ fn stored_answers(context: &Context, lab: &Lab) -> Result<Option<Vec<u8>>> {
     let Some(custom) = lab.problem.custom() else { return Ok(None) };
     terminal::stage(&format!("{}: working out the answers to its cases", lab.name));
     let oracle = context.oracle(lab)?;
-    let mut mistakes = Vec::new();
-    for (diagnosis, mistake) in lab.teaching_mistakes()? {
-        let who = format!("{}/{diagnosis}", mistake.label());
-        mistakes.push((who, Solution::require(context, lab, &mistake, Track::Cpu, &Lease::default())?));
+    let mut twins = Vec::new();
+    for twin in Twin::all(context, lab, lab.tracks().last().unwrap_or(Track::Cpu))? {
+        match twin? {
+            Ok(twin) => twins.push(twin),
+            Err(lacking) if !lacking.verdict.is_judged() => terminal::note(&format!(
+                "A mistake's diagnosis is left out: {}.",
+                lacking.message.trim_end_matches('.')
+            )),
+            Err(failure) => return Err(failure.into_error(&format!("a mistake of {}", lab.name))),
+        }
     }
-    let mut stored = Answers::default();
+    let stored = Mutex::new(Answers::default());
+    let generator = |request: &Values| {
+        custom.made(request).inspect(|made| parallel::lock(&stored).add_made(&custom.spec, request, made))
+    };
     for round in Selection::default().rounds(lab)? {
-        let inputs = round.inputs(lab, STORED_SEED)?;
+        let inputs =
+            lab.inputs_made_by(Some(&generator), round.case, round.precision, STORED_SEED, round.number)?;
         let expected = oracle.expected(custom, &inputs)?;
-        stored.add(answers::ORACLE, &inputs, &expected);
-        for (who, mistake) in mistakes.iter_mut().filter(|_| expected.size_bytes() <= STORED_MISTAKE_BYTES) {
-            if let Ok(outputs) = mistake.outputs(&inputs, &round.call(mistake.case_limit())) {
-                stored.add(who, &inputs, &outputs);
+        if let Some(fault) = selftest::unwritten(lab, custom, &inputs, &expected) {
+            return Err(Error::usage(format!("{}: {fault}", lab.name)));
+        }
+        let mut stored = parallel::lock(&stored);
+        stored.add(&custom.spec, answers::ORACLE, &inputs, &expected);
+        for twin in twins
+            .iter_mut()
+            .filter(|twin| twin.suits(&inputs) && expected.size_bytes() <= STORED_MISTAKE_BYTES)
+        {
+            if let Some(outputs) = twin.outputs(&inputs, round.threads()) {
+                stored.add(&custom.spec, &twin.name, &inputs, &outputs);
             }
         }
     }
-    stored.write().map(Some)
+    parallel::lock(&stored).write().map(Some)
 }

@@ -104,7 +104,7 @@ impl<'a> Solution<'a> {
         Ok(context.device_for(track, lease).map(|device| {
             let start = |program| -> Box<dyn Executor> {
                 match launcher {
-                    Some(launcher) => Box::new(MpiExecutor::new(program, lab, launcher)),
+                    Some(launcher) => Box::new(MpiExecutor::new(program, lab, launcher, oracle.detached())),
                     None => Box::new(ProcessExecutor::new(
                         program,
                         device.clone().map(|device| device.for_lab(&lab.manifest)),

@@ -80,7 +80,10 @@ impl FailedTrial {
     }
 }
 
-fn how_wrong(judgement: &Judgement) -> String {
+pub(crate) fn how_wrong(judgement: &Judgement) -> String {
+    if let Some(objection) = &judgement.objection {
+        return objection.message.clone();
+    }
     let Some(worst) = &judgement.worst else { return "the output has the wrong size".to_owned() };
     let how_far = match (worst.times_over_limit, worst.error) {
         (Some(times), _) => format!("{} times the allowed error", format::figure(times)),

@@ -6,9 +6,11 @@ use parlab_base::format;
 use parlab_base::toml_file::TomlError;
 use parlab_reference::{BuiltIn, Problem};
 
+use crate::catalog::Catalog;
 use crate::custom::{Custom, KIND};
 use crate::folder::Folder;
 use crate::manifest::Manifest;
+use crate::track::Track;
 
 pub enum Definition {
     BuiltIn(Box<dyn BuiltIn>),
@@ -16,13 +18,14 @@ pub enum Definition {
 }
 
 impl Definition {
-    pub(crate) fn new(manifest: &Manifest, folder: &Folder) -> Result<Self, TomlError> {
+    pub(crate) fn new(manifest: &Manifest, folder: &Folder, catalog: Catalog) -> Result<Self, TomlError> {
         let kind = manifest.kind.get_ref();
         let kinds = [&parlab_reference::KINDS[..], &[KIND]].concat();
         let why = match (parlab_reference::lab(kind), &manifest.problem) {
             (Some(problem), None) => return Ok(Self::BuiltIn(problem)),
             (None, Some(spec)) if kind == KIND => {
-                return Ok(Self::Custom(Box::new(Custom::new(spec, folder)?)));
+                let has_ranks = manifest.tracks.contains_key(&Track::Mpi);
+                return Ok(Self::Custom(Box::new(Custom::new(spec, has_ranks, folder, catalog)?)));
             }
             _ if kinds.contains(&kind.as_str()) => {
                 "a [problem] table goes with the kind `custom`, and with no other".to_owned()

@@ -7,7 +7,9 @@ use parlab_base::{format, hash};
 use parlab_reference::{Precision, Values};
 
 use crate::catalog::Catalog;
+use crate::custom::Sources;
 use crate::custom::answers::STORED_SEED;
+use crate::custom::generator::Generate;
 use crate::definition::Definition;
 use crate::folder::Folder;
 use crate::layout;
@@ -64,7 +66,11 @@ impl Lab {
 
     /// The track that the baseline is written for.
     pub fn baseline_track(&self) -> Track {
-        if self.problem.distributed().is_some() { Track::Mpi } else { Track::Cpu }
+        if self.problem.distributed().is_some() && self.problem.custom().is_none() {
+            Track::Mpi
+        } else {
+            Track::Cpu
+        }
     }
 
     /// The precisions that a solution is built for; one `None` if the lab has no real numbers.
@@ -80,14 +86,32 @@ impl Lab {
         })
     }
 
-    /// Whether its answers come from its baseline, built with `Real` as f64.
-    pub fn baseline_is_oracle(&self) -> bool {
-        self.problem.custom().is_some_and(|custom| custom.has_baseline)
-    }
-
     /// The seed of every case's inputs, in a handout that holds the answers to those alone.
     pub fn stored_seed(&self) -> Option<u64> {
-        self.problem.custom().filter(|custom| !custom.has_baseline).map(|_| STORED_SEED)
+        self.problem.custom().filter(|custom| custom.is_sealed()).map(|_| STORED_SEED)
+    }
+
+    /// The files that its cases and its other recipes read.
+    pub fn data_files(&self) -> Vec<String> {
+        let Manifest { cases, tracks, .. } = &self.manifest;
+        let recipes =
+            cases.iter().map(|case| &case.input).chain(tracks.values().flat_map(TrackPlan::recipes));
+        let in_recipes =
+            recipes.filter_map(|recipe| Some(self.problem.custom()?.files_in(&recipe.settings())));
+        cases
+            .iter()
+            .filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()))
+            .chain(in_recipes.flatten())
+            .collect()
+    }
+
+    /// The sources of its generator and its checker, as far as they are here.
+    pub fn part_files(&self) -> Vec<String> {
+        self.problem
+            .custom()
+            .into_iter()
+            .flat_map(|custom| custom.parts().filter_map(|(part, _)| custom.file_of(part)))
+            .collect()
     }
 
     /// The inputs of one round of a case.
@@ -98,23 +122,35 @@ impl Lab {
         seed: u64,
         round: usize,
     ) -> Result<Values> {
+        self.inputs_made_by(None, case, precision, seed, round)
+    }
+
+    /// The same, where `generator` takes the place of the lab's own.
+    pub fn inputs_made_by(
+        &self,
+        generator: Option<&Generate>,
+        case: &Case,
+        precision: Option<Precision>,
+        seed: u64,
+        round: usize,
+    ) -> Result<Values> {
         let precision = precision.unwrap_or(Precision::F64);
         let recipe = case.input.settings();
-        let seed = self.stored_seed().unwrap_or(seed);
-        let inputs = match &case.file {
-            Some(file) => self
-                .problem
-                .import(
-                    &self.catalog.case_file(case.folder.as_ref().unwrap_or(&self.folder), file.get_ref())?,
-                    &recipe,
-                    precision,
-                )
-                .map(|imported| imported.inputs),
-            None => self.problem.generate(
-                &recipe,
-                precision,
-                hash::derive_seed(seed, &format!("{}/{round}", case.name())),
-            ),
+        let seed = hash::derive_seed(self.stored_seed().unwrap_or(seed), &format!("{}/{round}", case.name()));
+        let sources = Sources { folder: case.folder.as_ref(), generator };
+        let file = case
+            .file
+            .as_ref()
+            .map(|file| self.catalog.case_file(sources.folder.unwrap_or(&self.folder), file.get_ref()));
+        let inputs = match (file.transpose()?, self.problem.custom()) {
+            (Some(file), Some(custom)) => {
+                custom.import_from(sources, &file, &recipe, precision).map(|imported| imported.inputs)
+            }
+            (Some(file), None) => {
+                self.problem.import(&file, &recipe, precision).map(|imported| imported.inputs)
+            }
+            (None, Some(custom)) => custom.generate_from(sources, &recipe, precision, seed),
+            (None, None) => self.problem.generate(&recipe, precision, seed),
         };
         inputs.map_err(|cause| Error::usage(format!("{}, case `{}`: {cause}", self.name, case.name())))
     }

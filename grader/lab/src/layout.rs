@@ -8,6 +8,9 @@ pub const REFERENCE: &str = "reference";
 /// The sequential solution that speedups are measured against.
 pub const BASELINE: &str = "baseline";
 
+/// The author's own maker of inputs, and judge of answers. Each is one file of that name.
+pub const GENERATOR: &str = "generator";
+pub const CHECKER: &str = "checker";
 /// What a student receives.
 pub const STUB: &str = "stub";
 

@@ -54,6 +54,8 @@ pub struct Limits {
     case_seconds: f64,
     simulator_seconds: f64,
     build_seconds: f64,
+    generator_seconds: f64,
+    checker_seconds: f64,
     pub memory_mb: u32,
     pub output_kb: u32,
     /// How often one call may use `Gpu::new()`.
@@ -66,6 +68,8 @@ impl Default for Limits {
             case_seconds: 10.0,
             simulator_seconds: 60.0,
             build_seconds: 120.0,
+            generator_seconds: 60.0,
+            checker_seconds: 60.0,
             memory_mb: 2048,
             output_kb: 1024,
             contexts: None,
@@ -76,6 +80,14 @@ impl Default for Limits {
 impl Limits {
     pub fn case(&self, simulated: bool) -> Duration {
         Duration::from_secs_f64(if simulated { self.simulator_seconds } else { self.case_seconds })
+    }
+
+    pub fn generator(&self) -> Duration {
+        Duration::from_secs_f64(self.generator_seconds)
+    }
+
+    pub fn checker(&self) -> Duration {
+        Duration::from_secs_f64(self.checker_seconds)
     }
 
     pub fn build(&self) -> Duration {
@@ -104,6 +116,17 @@ pub struct TrackPlan {
     /// In place of those, for a student who writes C or C++.
     pub(crate) c_hints: Option<Vec<String>>,
     pub(crate) c_speed_hints: Option<Vec<String>>,
+}
+
+impl TrackPlan {
+    /// Those of every input that is measured.
+    pub fn recipes(&self) -> impl Iterator<Item = &Recipe> {
+        let timed = self
+            .timing
+            .iter()
+            .flat_map(|timing| timing.sizes.iter().chain(&timing.also_scored).chain([&timing.scored]));
+        self.parallel.input.iter().chain(timed)
+    }
 }
 
 /// How the sharing of the work is measured.
@@ -185,6 +208,12 @@ fn once() -> usize {
 impl Case {
     pub fn name(&self) -> &str {
         self.name.get_ref()
+    }
+
+    /// Its `file`, and those that its recipe names.
+    pub fn files(&self) -> Vec<String> {
+        let own = self.file.iter().map(|file| file.get_ref().clone());
+        own.chain(crate::custom::distribution::files_named(&self.input.settings())).collect()
     }
 }
 

@@ -62,7 +62,8 @@ impl Catalog {
         let path = Path::new(argument).join(manifest::FILE);
         let text = folder.text(manifest::FILE)?.unwrap_or_default();
         let manifest: Manifest = toml_file::parse(&path, &text, manifest::FORMAT)?;
-        let problem = Definition::new(&manifest, &folder).map_err(|error| error.in_file(&path, &text))?;
+        let problem =
+            Definition::new(&manifest, &folder, self).map_err(|error| error.in_file(&path, &text))?;
         let lab = Lab {
             name: name.to_owned(),
             argument: argument.to_owned(),

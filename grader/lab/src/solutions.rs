@@ -160,24 +160,17 @@ impl Lab {
             .collect()
     }
 
-    /// In a lab of one's own, the mistakes that are run to explain a wrong answer, each with its diagnosis.
-    pub fn teaching_mistakes(&self) -> Result<Vec<(String, Submission)>> {
-        let teaching = |mistake: Submission| {
-            let stated = mistake.stated_diagnosis(self, Track::Cpu)?.to_owned();
-            self.manifest.diagnoses.contains_key(&stated).then_some((stated, mistake))
-        };
-        let mistakes = if self.problem.custom().is_some() { self.group("mistakes")? } else { Vec::new() };
-        Ok(mistakes.into_iter().filter_map(teaching).collect())
-    }
-
     /// One of the lab's own solutions. A rung may be named without its rank, and any solution with its folder.
     pub fn shipped(&self, name: &str) -> Result<Submission> {
         self.shipped_under(name, 0)
     }
 
     fn shipped_under(&self, name: &str, edits: usize) -> Result<Submission> {
-        if name == BASELINE && self.stored_seed().is_some() {
+        if name == BASELINE && !self.has_baseline() {
             return Err(Error::usage(format!("{} was handed out without its baseline", self.name)));
+        }
+        if let Some(stand_in) = self.baseline_stand_in().filter(|_| name == BASELINE) {
+            return Ok(stand_in);
         }
         let baseline_file = Language::Rust.main_file(self.baseline_track());
         if let Definition::BuiltIn(problem) = &*self.problem
@@ -234,7 +227,7 @@ impl Lab {
                 found => Ok(found),
             };
         let mut files = BTreeMap::new();
-        for track in self.tracks() {
+        for track in self.tracks_at(path) {
             let inherited =
                 if base.has(self, track) { base.language(track) } else { self.own_language(track) };
             let language = self.language_at(path, track).unwrap_or(inherited);

@@ -15,7 +15,9 @@ impl Lab {
 
     /// The files that `track` must have in `language`. The main file is among them.
     pub fn files(&self, track: Track, language: Language) -> Vec<String> {
-        let Some(plan) = self.manifest.tracks.get(&track) else { return Vec::new() };
+        let Some(plan) = self.manifest.tracks.get(&track) else {
+            return Vec::from_iter((track == self.baseline_track()).then(|| language.main_file(track)));
+        };
         let (own, language) = (self.own_language(track), language.on(track));
         let listed = plan.files.get_ref().iter().cloned();
         if language == own {

@@ -9,7 +9,7 @@ use toml::de::{DeTable, DeValue};
 use crate::folder::Folder;
 use crate::lab::Lab;
 use crate::layout::{KERNEL_FILE, is_plain_file_name, is_plain_name};
-use crate::manifest::{Case, Manifest, TrackPlan};
+use crate::manifest::{Case, Manifest, Recipe, TrackPlan};
 use crate::track::Track;
 
 /// Any less could not be told from sequential work.
@@ -74,6 +74,8 @@ impl Lab {
             {
                 return refuse("this `precision` is not among the `precisions` of [problem]");
             }
+            self.check_files_exist(&case.input, folder)
+                .map_err(|error| case.input.blame(error, case.name.span()))?;
             let Some(file) = &case.file else {
                 self.problem
                     .validate(&case.input.settings())
@@ -99,6 +101,17 @@ impl Lab {
         Ok(())
     }
 
+    fn check_files_exist(&self, recipe: &Recipe, folder: &Folder) -> Result<(), BadInput> {
+        let mut files =
+            self.problem.custom().into_iter().flat_map(|custom| custom.files_in(&recipe.settings()));
+        match files.find(|file| !self.catalog.has_case_file(folder, file) && !self.folder.has(file)) {
+            Some(file) => Err(BadInput::new(format!(
+                "{file} is neither in this file's folder nor a dataset of the kit"
+            ))),
+            None => Ok(()),
+        }
+    }
+
     fn check_case_exists(&self, name: &Spanned<String>) -> Result<(), TomlError> {
         let names: Vec<_> = self.manifest.cases.iter().map(Case::name).collect();
         if names.contains(&name.get_ref().as_str()) {
@@ -113,6 +126,11 @@ impl Lab {
     fn check_track(&self, track: Track, plan: &TrackPlan) -> Result<(), TomlError> {
         let refuse = |why: String| Err(TomlError::new(plan.files.span(), why));
         if (track == Track::Mpi) != self.problem.distributed().is_some() {
+            if self.problem.custom().is_some() {
+                return refuse(
+                    "a lab with the mpi track can have no other; make a second lab for this one".to_owned(),
+                );
+            }
             return refuse(format!(
                 "a lab of the kind `{}` cannot have the track {track}",
                 self.manifest.kind.get_ref()
@@ -152,17 +170,12 @@ impl Lab {
                 "`full` in [tracks.{track}.parallel] must be at least {LEAST_FULL_PARALLELISM}"
             ));
         }
-        for recipe in plan.parallel.input.iter() {
-            self.problem
+        for recipe in plan.recipes() {
+            let checked = self
+                .problem
                 .validate(&recipe.settings())
-                .map_err(|error| recipe.blame(error, plan.files.span()))?;
-        }
-        for timing in plan.timing.iter() {
-            for recipe in timing.sizes.iter().chain(&timing.also_scored).chain([&timing.scored]) {
-                self.problem
-                    .validate(&recipe.settings())
-                    .map_err(|error| recipe.blame(error, timing.par.span()))?;
-            }
+                .and_then(|()| self.check_files_exist(recipe, &self.folder));
+            checked.map_err(|error| recipe.blame(error, plan.files.span()))?;
         }
         plan.counters.iter().try_for_each(|counters| self.check_case_exists(&counters.case))
     }

@@ -48,6 +48,13 @@ pub fn text(result: &SelfTest) -> Text {
             text.paragraph(&format!("{} {}", entry.solution, entry.track), problem);
         }
     }
+    for fault in &result.faults {
+        text.paragraph("Fault of the lab", fault);
+    }
+    if !result.untried.is_empty() {
+        let inputs = result.untried.join("; ");
+        text.paragraph("Not tried", &format!("The baseline is too slow to be set beside its oracle for {inputs}. With `--seeds 2` or more, it is."));
+    }
     let place = |extreme: &WorstError| {
         format!("{}, by {} in case {}, seed {}.", size(extreme), extreme.solution, extreme.case, extreme.seed)
     };

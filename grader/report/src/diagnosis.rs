@@ -77,6 +77,7 @@ diagnoses! {
     UnwrittenTail = "unwritten-tail",
     UnwrittenValues = "unwritten-values",
     NotANumber = "not-a-number",
+    WrongLength = "wrong-length",
     ConstantFactor = "constant-factor",
     OnlySmallSizes = "only-small-sizes",
     OnlyRoundSizes = "only-round-sizes",

@@ -24,6 +24,12 @@ pub struct WorstError {
     /// `None` where the answer must be exact.
     pub times_over_limit: Option<f64>,
     pub error: f64,
+    /// The share of its case's values that were over their limit.
+    #[serde(skip)]
+    pub wrong_share: f64,
+    /// Whether the limit is on how many values may differ.
+    #[serde(skip)]
+    pub is_of_count: bool,
 }
 
 impl WorstError {
@@ -58,6 +64,10 @@ pub struct SelfTest {
     pub margin: Option<f64>,
     /// For a lab of one's own, the tolerance that these figures suggest.
     pub proposal: Option<Proposal>,
+    /// What is wrong with the lab itself, each with its remedy.
+    pub faults: Vec<String>,
+    /// The timed inputs on which the baseline is too slow to be tried.
+    pub untried: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]

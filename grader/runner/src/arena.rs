@@ -212,6 +212,6 @@ impl Arena {
                 outputs = outputs.with(&parameter.name, Value::Array(array));
             }
         }
-        Ok(outputs)
+        Ok(signature.trimmed(outputs))
     }
 }

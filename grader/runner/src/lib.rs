@@ -22,7 +22,7 @@ pub use executor::{Executor, RankRecord, Run, SetUp};
 pub use failure::{Ending, Failure, Outcome};
 #[cfg(feature = "fake")]
 pub use fake::FakeExecutor;
-pub use mpi::executor::MpiExecutor;
+pub use mpi::executor::{Judge, MpiExecutor};
 pub use mpi::launcher::Launcher;
 pub use process::ProcessExecutor;
 pub use program::Program;

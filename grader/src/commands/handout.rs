@@ -4,14 +4,16 @@ use std::path::PathBuf;
 
 use clap::Args;
 use parlab_base::error::{Exit, Result};
-use parlab_base::format;
 use parlab_base::terminal::{self, Text};
+use parlab_base::{format, os};
 use parlab_class::similarity::Fingerprints;
+use parlab_compile::Compilers;
 use parlab_engine::handout;
 use parlab_lab::{BASELINE, Folder, Lab, Language, Submission, Track};
 
+use super::build::PORTABLE_CPU;
 use super::options::{self, MachineOptions};
-use crate::embedded::{CATALOG, TEMPLATES};
+use crate::embedded::{CATALOG, KIT, TEMPLATES};
 
 /// A solution of which this much is in parlab itself can be had from there with a few edits.
 const PUBLIC_SHARE: f64 = 0.8;
@@ -32,7 +34,7 @@ pub struct Handout {
     /// The language of the stubs [default: each lab's own]
     #[arg(long, value_enum)]
     lang: Option<Language>,
-    /// Add your own lab's sequential baseline, so that students can time and plot their speedup
+    /// Add the source of your own lab's sequential baseline, which students otherwise get only as a program
     #[arg(long)]
     with_baseline: bool,
     /// Fetch nothing from the network
@@ -48,7 +50,8 @@ impl Handout {
         let labs = options::open_labs(None, &self.labs)?;
         labs.iter().try_for_each(handout::check_stub)?;
         let context = MachineOptions { offline: self.offline, ..MachineOptions::default() }.context()?;
-        handout::write(&context, &labs, self.lang, self.with_baseline, &self.out)?;
+        let portable = Compilers::new(&context.cache, KIT.embedded, self.offline, PORTABLE_CPU);
+        handout::write(&context, &portable, &labs, self.lang, self.with_baseline, &self.out)?;
         terminal::clear_progress();
         self.tell(&labs).map(|()| Exit::Passed)
     }
@@ -57,7 +60,7 @@ impl Handout {
         let names = |wanted: &dyn Fn(&Lab) -> bool| -> Vec<&str> {
             labs.iter().filter(|lab| wanted(lab)).map(|lab| lab.name.as_str()).collect()
         };
-        let warnings = warnings(labs)?;
+        let warnings = warnings(labs, self.with_baseline)?;
         if self.json {
             warnings.iter().for_each(|warning| terminal::note(warning));
             let out = self.out.to_string_lossy();
@@ -74,7 +77,7 @@ impl Handout {
             let what = match self.with_baseline {
                 true => "the baseline, which is a right solution on one thread",
                 false => {
-                    "the answers to the cases and no baseline, so students can check but not time; --with-baseline changes that"
+                    "the answers to the cases, and the baseline as a program, so students can check and time their work without its source"
                 }
             };
             terminal::say(&format!("For {} it holds {what}.", format::listed(&sealed)));
@@ -85,7 +88,7 @@ impl Handout {
 }
 
 /// Sentences on the files that stay behind, and on solutions that students can find elsewhere.
-fn warnings(labs: &[Lab]) -> Result<Vec<String>> {
+fn warnings(labs: &[Lab], with_baseline: bool) -> Result<Vec<String>> {
     let (own, built_in): (Vec<_>, Vec<_>) = labs.iter().partition(|lab| handout::is_own(lab));
     let mut warnings = Vec::new();
     if !built_in.is_empty() {
@@ -97,6 +100,9 @@ fn warnings(labs: &[Lab]) -> Result<Vec<String>> {
     }
     let public = if own.is_empty() { Vec::new() } else { public_code()? };
     for lab in own {
+        if handout::keeps_code_back(lab, with_baseline) {
+            warnings.extend(about_programs(lab)?);
+        }
         let left_out = handout::left_out(lab);
         if !left_out.is_empty() {
             warnings.push(format!(
@@ -119,6 +125,34 @@ fn warnings(labs: &[Lab]) -> Result<Vec<String>> {
                 ));
             }
         }
+    }
+    Ok(warnings)
+}
+
+/// Sentences on the students whose machines cannot run the lab's programs.
+fn about_programs(lab: &Lab) -> Result<Vec<String>> {
+    let (current, stale) = handout::other_platforms(lab)?;
+    let mut warnings = Vec::from_iter(stale.iter().map(|path| {
+        format!("Left out of {}, since the lab has changed: {path}. Run `parlab lab build` on that kind of machine again.", lab.name)
+    }));
+    let has_checker = lab
+        .problem
+        .custom()
+        .and_then(|custom| custom.spec.checker.as_ref())
+        .is_some_and(|checker| !checker.public);
+    if current.is_empty() {
+        let (loss, other_way) = match has_checker {
+            true => (
+                "cannot time their work, and can check only answers that equal the baseline's",
+                ", or make the checker public",
+            ),
+            false => ("can check their work but not time it", ""),
+        };
+        warnings.push(format!(
+            "The programs of {} are for {} alone. On other machines, students {loss}. Run `parlab lab build` on one of those first{other_way}.",
+            lab.name,
+            os::platform()
+        ));
     }
     Ok(warnings)
 }

@@ -1,21 +1,25 @@
-//! `parlab lab new` and `parlab lab stub`.
+//! `parlab lab new`, `parlab lab stub` and `parlab lab build`.
 
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 use parlab_base::error::{Error, Exit, Result};
-use parlab_base::{files, format, terminal};
+use parlab_base::{files, format, os, terminal};
 use parlab_compile::rust::stubs;
+use parlab_compile::{Compilers, parts};
+use parlab_lab::custom::prebuilt;
 use parlab_lab::template::Templates;
 use parlab_lab::{layout, manifest};
 
-use crate::embedded::{CATALOG, TEMPLATES};
+use super::build::PORTABLE_CPU;
+use crate::embedded::{CATALOG, KIT, TEMPLATES};
 
 /// Write a lab of your own
 #[derive(Debug, Subcommand)]
 pub enum LabCommand {
     New(New),
     Stub(Stub),
+    Build(Build),
 }
 
 /// Make a complete, working lab to change into yours
@@ -32,7 +36,7 @@ pub struct New {
     json: bool,
 }
 
-/// Write the files that stub/ lacks, to match [problem] in lab.toml
+/// Write the files that stub/ lacks, and the start of a generator or checker, to match [problem] in lab.toml
 #[derive(Debug, Args)]
 #[command(
     after_help = "Example, after a change of parameters:\n  rm -r matmul/stub && parlab lab stub matmul"
@@ -45,11 +49,26 @@ pub struct Stub {
     json: bool,
 }
 
+/// Build the lab's own programs for this kind of machine, so that a handout made on another kind runs here too
+#[derive(Debug, Args)]
+#[command(after_help = "Example, on a Mac, before the handout is made on Linux:\n  parlab lab build bfs")]
+pub struct Build {
+    /// The lab's folder
+    dir: PathBuf,
+    /// Fetch nothing from the network
+    #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
+    offline: bool,
+    /// Print one JSON document instead of text
+    #[arg(long)]
+    json: bool,
+}
+
 impl LabCommand {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::New(command) => command.run(),
             Self::Stub(command) => command.run(),
+            Self::Build(command) => command.run(),
         }
         .map(|()| Exit::Passed)
     }
@@ -94,14 +113,41 @@ impl New {
     }
 }
 
-impl Stub {
+fn check_is_lab(folder: &Path) -> Result<()> {
+    match folder.join(manifest::FILE).is_file() {
+        true => Ok(()),
+        false => Err(Error::in_file(folder, "there is no lab.toml here; `parlab lab new DIR` makes a lab")),
+    }
+}
+
+impl Build {
     fn run(self) -> Result<()> {
-        if !self.dir.join(manifest::FILE).is_file() {
+        check_is_lab(&self.dir)?;
+        let lab = CATALOG.open_path(&self.dir)?;
+        lab.refuse_students_copy()?;
+        if lab.problem.custom().is_none() {
             return Err(Error::in_file(
                 &self.dir,
-                "there is no lab.toml here; `parlab lab new DIR` makes a lab",
+                "only a lab with a [problem] table has programs of its own",
             ));
         }
+        let compilers = Compilers::new(&os::cache_folder(), KIT.embedded, self.offline, PORTABLE_CPU);
+        let path = self.dir.join(prebuilt::path());
+        files::write(&path, parts::prebuild(&compilers, &lab)?)?;
+        if self.json {
+            return terminal::print_json(&serde_json::json!({ "format": 1, "written": [prebuilt::path()] }));
+        }
+        terminal::say(&format!(
+            "Wrote {}. Keep it with the lab, and `parlab handout` takes it along.",
+            format::shell_word(&path)
+        ));
+        Ok(())
+    }
+}
+
+impl Stub {
+    fn run(self) -> Result<()> {
+        check_is_lab(&self.dir)?;
         let written = stubs::write_missing(CATALOG, &self.dir)?;
         if self.json {
             return terminal::print_json(&serde_json::json!({ "format": 1, "written": written }));

@@ -63,6 +63,7 @@ impl Run {
         if self.compression.is_some() {
             return Err(Error::usage(format!("--compression means nothing to {}; leave it out", lab.name)));
         }
+        context.attach_generator(lab)?;
         let imported = self.data.import(lab, &self.input, self.precision)?;
         let extension = self.check_output(imported.extensions)?;
 

@@ -63,8 +63,9 @@ impl Selftest {
             _ if entry.problem.is_some() => Exit::FellShort,
             _ => Exit::Passed,
         };
-        let exit =
-            results.iter().flat_map(|result| &result.solutions).map(exit).max().unwrap_or(Exit::Passed);
+        let exit = results.iter().flat_map(|result| &result.solutions).map(exit);
+        let faults = results.iter().flat_map(|result| &result.faults).map(|_| Exit::FellShort);
+        let exit = exit.chain(faults).max().unwrap_or(Exit::Passed);
         if self.json {
             terminal::print_json(
                 &serde_json::json!({ "format": 1, "passed": exit == Exit::Passed, "labs": results }),

@@ -1,9 +1,9 @@
-//! NumPy's `.npy` files of floats.
+//! NumPy's `.npy` files.
 //!
 //! The `npyz` crate would add a parser of Python's literals and big integers to every first build, for a header of
 //! three keys.
 
-use crate::{Array, BadInput, Precision};
+use crate::{Array, BadInput, Element, Precision};
 
 /// How every such file starts.
 pub const MAGIC: &[u8] = b"\x93NUMPY";
@@ -37,50 +37,64 @@ fn shape(header: &str) -> Option<Vec<usize>> {
     sides.split(',').map(str::trim).filter(|side| !side.is_empty()).map(|side| side.parse().ok()).collect()
 }
 
-impl Npy {
-    /// Reads little-endian `float32` or `float64`, in C's order or Fortran's.
-    pub fn decode(file: &[u8]) -> Result<Self, BadInput> {
-        let damaged =
-            || BadInput::new("the .npy file is damaged or cut short; write it again with `numpy.save`");
-        let (header, data) = split(file).ok_or_else(damaged)?;
-        let shape = shape(header).ok_or_else(damaged)?;
-        let (numbers, bytes): (Vec<f64>, usize) = match entry(header, "descr").and_then(|kind| kind.get(1..4))
-        {
-            Some("<f4") => {
-                (data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect(), 4)
-            }
-            Some("<f8") => (data.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect(), 8),
-            _ => {
-                return Err(BadInput::new(
-                    "the array does not hold floats; convert it with `.astype(\"<f8\")`",
-                ));
-            }
-        };
-        if shape.iter().try_fold(bytes, |all, &side| all.checked_mul(side)) != Some(data.len()) {
-            return Err(damaged());
-        }
-        if !entry(header, "fortran_order").ok_or_else(damaged)?.starts_with("True") {
-            return Ok(Self { shape, numbers });
-        }
+/// The shape and the numbers of a file of any whole-number type, `bool`, `float32` or `float64`, in either order of bytes
+/// and of axes.
+pub fn decode(file: &[u8]) -> Result<(Vec<usize>, Array), BadInput> {
+    let damaged = || BadInput::new("the .npy file is damaged or cut short; write it again with `numpy.save`");
+    let (header, data) = split(file).ok_or_else(damaged)?;
+    let shape = shape(header).ok_or_else(damaged)?;
+    let kind = entry(header, "descr").and_then(|kind| kind.split(['\'', '"']).nth(1)).ok_or_else(damaged)?;
+    let code = kind.trim_start_matches(['<', '>', '|', '=']).replace('b', "u");
+    let element = Element::ALL.into_iter().find(|&element| type_code(element) == code).ok_or_else(|| {
+        BadInput::new(
+            "the array holds neither whole numbers, float32 nor float64; convert it with `.astype(\"<f8\")`",
+        )
+    })?;
+    let size = element.bytes(Precision::F64);
+    if shape.iter().try_fold(size, |all, &side| all.checked_mul(side)) != Some(data.len()) {
+        return Err(damaged());
+    }
+    let mut numbers = Array::zeros(element, Precision::F64, data.len() / size);
+    numbers.bytes_mut().copy_from_slice(data);
+    if kind.starts_with('>') {
+        numbers.bytes_mut().chunks_mut(size).for_each(<[u8]>::reverse);
+    }
+    if entry(header, "fortran_order").ok_or_else(damaged)?.starts_with("True") {
         let transposed = |index: usize| {
             let digit = |(rest, at): (usize, usize), &side: &usize| (rest / side, at * side + rest % side);
-            numbers[shape.iter().rev().fold((index, 0), digit).1]
+            shape.iter().rev().fold((index, 0), digit).1
         };
-        let numbers = (0..numbers.len()).map(transposed).collect();
-        Ok(Self { shape, numbers })
+        numbers = numbers.reordered(1, (0..numbers.len()).map(transposed));
+    }
+    Ok((shape, numbers))
+}
+
+/// Such as `u4`.
+fn type_code(element: Element) -> String {
+    format!("{}{}", &element.rust_name()[..1], element.bytes(Precision::F64))
+}
+
+/// The file, in version 1 of the format.
+pub fn encode(shape: &[usize], numbers: &Array) -> Vec<u8> {
+    let sides = shape.iter().map(|side| format!("{side}, ")).collect::<String>();
+    let code = type_code(numbers.element());
+    let header = format!("{{'descr': '<{code}', 'fortran_order': False, 'shape': ({sides}), }}");
+    // The data starts at a multiple of 64 bytes.
+    let before = MAGIC.len() + 4;
+    let length = (before + header.len() + 1).next_multiple_of(64) - before;
+    let header = format!("{header:0$}\n", length - 1);
+    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), header.as_bytes(), numbers.bytes()].concat()
+}
+
+impl Npy {
+    /// As [`decode`], in f64.
+    pub fn decode(file: &[u8]) -> Result<Self, BadInput> {
+        decode(file).map(|(shape, numbers)| Self { shape, numbers: numbers.to_f64() })
     }
 
-    /// The file, in version 1 of the format.
+    /// As [`encode`].
     pub fn encode(&self, precision: Precision) -> Vec<u8> {
-        let bytes = precision.bytes();
-        let sides = self.shape.iter().map(|side| format!("{side}, ")).collect::<String>();
-        let header = format!("{{'descr': '<f{bytes}', 'fortran_order': False, 'shape': ({sides}), }}");
-        // The data starts at a multiple of 64 bytes.
-        let before = MAGIC.len() + 4;
-        let length = (before + header.len() + 1).next_multiple_of(64) - before;
-        let header = format!("{header:0$}\n", length - 1);
-        let data = Array::of_reals(&self.numbers, precision);
-        [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), header.as_bytes(), data.bytes()].concat()
+        encode(&self.shape, &Array::of_reals(&self.numbers, precision))
     }
 }
 

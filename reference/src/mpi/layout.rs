@@ -6,7 +6,7 @@ use crate::{BadInput, Settings, Value, Values};
 /// The setting, and the input, that says how many ranks take part.
 pub const RANKS: &str = "ranks";
 /// The setting, and the input, that says how often the function is called on the same input.
-pub(super) const REPEATS: &str = "repeats";
+pub const REPEATS: &str = "repeats";
 /// Each rank takes two processes and a few open files of the grader's.
 const MAX_RANKS: usize = 32;
 const DEFAULT_RANKS: usize = 2;
@@ -48,12 +48,13 @@ impl RankLayout {
         Self { ranks: inputs.count(RANKS).max(1), repeats: inputs.count(REPEATS).max(1) }
     }
 
-    pub(super) fn store(self, inputs: Values) -> Values {
+    /// `inputs`, with this layout in them.
+    pub fn store(self, inputs: Values) -> Values {
         inputs.with(RANKS, Value::Count(self.ranks)).with(REPEATS, Value::Count(self.repeats))
     }
 
     /// `on 3 ranks, 100 times`.
-    pub(super) fn describe(self) -> String {
+    pub fn describe(self) -> String {
         let times = if self.repeats > 1 {
             format!(", {} times", grouped(self.repeats as u64))
         } else {

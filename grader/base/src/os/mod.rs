@@ -302,6 +302,17 @@ pub use this::{
     shared_memory, threads,
 };
 
+/// Such as `x86_64-linux`.
+pub fn platform() -> String {
+    format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)
+}
+
+/// The first of the `needed` [`extensions`] that this processor lacks.
+pub fn lacking_extension(needed: &[String]) -> Option<&'static str> {
+    let lacking = extensions().into_iter().filter(|&(_, is_present)| !is_present);
+    lacking.map(|(name, _)| name).find(|&name| needed.iter().any(|needed| needed == name))
+}
+
 /// The instruction-set extensions that matter to a solution, by rustc's names, and whether this processor has each.
 pub fn extensions() -> Vec<(&'static str, bool)> {
     #[cfg(target_arch = "x86_64")]

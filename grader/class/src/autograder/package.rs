@@ -79,8 +79,7 @@ impl PackageInputs<'_> {
         let lab = self.lab;
         if matches!(lab.folder, Folder::Disk(_)) {
             let sources = [STUB, BASELINE].into_iter().chain(GROUPS).flat_map(|path| lab.folder.tree(path));
-            let data =
-                lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
+            let data = lab.data_files().into_iter().chain(lab.part_files());
             for path in
                 sources.chain(data).chain([manifest::FILE.to_owned()]).filter(|path| lab.folder.has(path))
             {

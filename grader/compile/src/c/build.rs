@@ -249,7 +249,16 @@ fn sound<'a>(like: &Unit<'a>) -> Unit<'a> {
         _ => (Track::Cpu, ("cpu.cpp", SOUND_SOLUTION)),
     };
     let (signature, time_limit) = (Signature::new("sound", &[]), Limits::default().build());
-    Unit { signature, track, distributed: None, files: vec![file], time_limit, flags: &[], ..*like }
+    Unit {
+        signature,
+        track,
+        distributed: None,
+        files: vec![file],
+        time_limit,
+        flags: &[],
+        prebuilt: None,
+        ..*like
+    }
 }
 
 fn add_files(command: &mut Command, unit: &Unit, glue: &Glue, harness: &Path, mpi_flags: &[String]) {

@@ -38,7 +38,11 @@ impl Glue {
         let call = format!(
             "#undef arrays\n#undef counts\n#undef reals\n\
              #ifndef __cplusplus\n#pragma GCC diagnostic error \"-Wpointer-sign\"\n#endif\n\
-             void parlab_call(const struct ParlabArguments *parlab_given) {{ {}({}); }}\n",
+             void parlab_call(const struct ParlabArguments *parlab_given) {{ {}{}({}); }}\n",
+            interface
+                .returned
+                .map(|at| format!("*(uint64_t *)parlab_given->arrays[{at}] = "))
+                .unwrap_or_default(),
             interface.function,
             arguments.join(", ")
         );

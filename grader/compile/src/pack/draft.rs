@@ -7,11 +7,13 @@ use std::path::Path;
 use parlab_base::error::{OrMachine, Result};
 use parlab_base::files;
 use parlab_lab::custom::answers::ANSWERS_FILE;
+use parlab_lab::custom::prebuilt;
 use parlab_lab::layout::{self, BENCH};
 use parlab_lab::{BASELINE, Lab, Origin, STUB, Submission, manifest};
 
 use crate::bundle::{INDEX, Index, LABS, WORK, program_path, unit_key};
 use crate::compilers::Compilers;
+use crate::parts::Part;
 use crate::unit::{Built, Unit};
 
 pub(super) fn read_program(path: &Path) -> Result<Vec<u8>> {
@@ -45,12 +47,11 @@ impl Draft {
         Ok(())
     }
 
-    /// The program that gives the lab's answers, if it has one.
-    pub fn add_oracle(&mut self, compilers: &Compilers, lab: &Lab) -> Result<()> {
-        if lab.baseline_is_oracle() {
-            let baseline = lab.shipped(BASELINE)?;
-            let oracle = Unit::oracle(lab, &baseline);
-            self.add(&oracle, compilers.build(&oracle)?)?;
+    /// The lab's own programs: its oracle, its generator and its checker.
+    pub fn add_parts(&mut self, compilers: &Compilers, lab: &Lab) -> Result<()> {
+        for part in Part::all(lab)? {
+            let unit = part.unit();
+            self.add(&unit, compilers.build(&unit)?)?;
         }
         Ok(())
     }
@@ -65,12 +66,12 @@ impl Draft {
         });
         let sources =
             solutions.chain([STUB, BENCH].map(str::to_owned)).flat_map(|solution| folder.tree(&solution));
-        let data = lab.manifest.cases.iter().filter_map(|case| Some(case.file.as_ref()?.get_ref().clone()));
+        let data = lab.data_files().into_iter().chain(lab.part_files()).chain([prebuilt::path()]);
         let others = data.chain([ANSWERS_FILE, manifest::FILE].map(str::to_owned));
         for path in sources.chain(others.filter(|file| folder.has(file))) {
             self.entries.insert(format!("{root}/{path}"), folder.data(&path)?);
         }
-        if let Some(baseline) = baseline(lab)? {
+        if let Some(baseline) = baseline(lab)?.filter(|baseline| lab.prebuilt_for(baseline).is_none()) {
             self.add_files(&format!("{root}/{BASELINE}"), &baseline);
         }
         if let Origin::Student(_) = submission.origin {
@@ -93,5 +94,5 @@ impl Draft {
 
 /// `None` in a handout that keeps it back.
 pub(super) fn baseline(lab: &Lab) -> Result<Option<Submission>> {
-    lab.stored_seed().is_none().then(|| lab.shipped(BASELINE)).transpose()
+    lab.has_baseline().then(|| lab.shipped(BASELINE)).transpose()
 }

@@ -42,7 +42,9 @@ fn own_solutions(lab: &Lab, chosen: &Submission, all: bool) -> Result<Vec<Submis
             own.push(lab.stub(language)?);
         }
     } else {
-        own.extend(lab.teaching_mistakes()?.into_iter().map(|(_, mistake)| mistake));
+        for track in lab.tracks() {
+            own.extend(lab.teaching_mistakes(track)?.into_iter().map(|taught| taught.mistake));
+        }
     }
     Ok(own)
 }
@@ -65,12 +67,12 @@ pub fn pack(
             terminal::note(&format!("{} gets no programs: {why}.", lab.name));
             continue;
         }
-        draft.add_oracle(compilers, lab)?;
+        draft.add_parts(compilers, lab)?;
         let others = own_solutions(lab, submission, all)?;
         terminal::stage(&format!("{}: building {} solutions", lab.name, others.len() + 1));
         let mut units = Vec::new();
         for (number, solution) in std::iter::once(submission).chain(&others).enumerate() {
-            for track in lab.tracks().filter(|&track| solution.missing(lab, track).is_empty()) {
+            for track in lab.tracks_of(solution).filter(|&track| solution.missing(lab, track).is_empty()) {
                 let unit = Unit::new(lab, solution, track);
                 let is_checked = number == 0 || all && !unit.sanitizers().is_empty();
                 let mut spares = if is_checked { draft.index.spares(&unit) } else { Vec::new() };

@@ -31,13 +31,13 @@ pub fn write_many(
     let mut own = vec![(lab.shipped(BASELINE)?, lab.baseline_track())];
     for &track in tracks {
         own.extend(lab.ladder(track)?.into_iter().map(|rung| (rung, track)));
+        own.extend(lab.teaching_mistakes(track)?.into_iter().map(|taught| (taught.mistake, taught.track)));
     }
-    own.extend(lab.teaching_mistakes()?.into_iter().map(|(_, mistake)| (mistake, Track::Cpu)));
     let mut work = own.into_iter().map(Ok).chain(work).peekable();
     let mut draft =
         Draft::new(Index::new(&compilers.rustc, vec![lab.name.clone()], Some(REFERENCE.to_owned()))?);
     draft.add_sources(lab, &lab.shipped(STUB)?)?;
-    draft.add_oracle(compilers, lab)?;
+    draft.add_parts(compilers, lab)?;
     let Draft { mut index, entries } = draft;
     let mut failed = BTreeSet::new();
     let attempt = format!("write {}", path.display());

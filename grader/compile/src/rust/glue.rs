@@ -36,12 +36,8 @@ fn print_callers() -> String {
     )
 }
 
-fn element_type(element: Element, lanes: usize) -> String {
-    let name = match element {
-        Element::U8 => "u8",
-        Element::I32 => "i32",
-        Element::Real => "Real",
-    };
+pub(crate) fn element_type(element: Element, lanes: usize) -> String {
+    let name = element.rust_name();
     if lanes == 1 { name.to_owned() } else { format!("[{name}; {lanes}]") }
 }
 
@@ -49,7 +45,7 @@ fn element_type(element: Element, lanes: usize) -> String {
 fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)> {
     let gpu =
         (track == Track::Gpu).then(|| ("gpu", "&Gpu".to_owned(), "&parlab_api::harness::gpu()".to_owned()));
-    let own = signature.parameters.iter().map(|parameter| {
+    let own = signature.declared().iter().map(|parameter| {
         let (kind, fetch) = match parameter.kind {
             Kind::Array { element, lanes, access } => {
                 let element = element_type(element, lanes);
@@ -58,6 +54,10 @@ fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)
             }
             Kind::Count => ("usize".to_owned(), "call.count()".to_owned()),
             Kind::Real => ("Real".to_owned(), "call.real() as Real".to_owned()),
+            Kind::Scalar(element) => {
+                let (name, list) = (element.rust_name(), if element.is_float() { "real" } else { "count" });
+                (name.to_owned(), format!("call.{list}() as {name}"))
+            }
         };
         (parameter.name.as_str(), kind, fetch)
     });
@@ -68,15 +68,38 @@ fn parameters(signature: &Signature, track: Track) -> Vec<(&str, String, String)
 pub fn declaration(signature: &Signature, track: Track) -> String {
     let parameters: Vec<_> =
         parameters(signature, track).iter().map(|(name, kind, _)| format!("{name}: {kind}")).collect();
-    let result = if track == Track::Gpu { " -> Result<()>" } else { "" };
-    format!("pub fn {}({}){result}", signature.function, parameters.join(", "))
+    format!("pub fn {}({}){}", signature.function, parameters.join(", "), result(signature, track))
+}
+
+fn result(signature: &Signature, track: Track) -> &'static str {
+    match (track, signature.returns_length()) {
+        (Track::Gpu, true) => " -> Result<usize>",
+        (Track::Gpu, false) => " -> Result<()>",
+        (_, true) => " -> usize",
+        (_, false) => "",
+    }
+}
+
+/// A statement that calls the solution with `arguments`, and hands on any length that it returns.
+fn statement(signature: &Signature, track: Track, arguments: &str) -> String {
+    let call = format!("solution::{}({arguments})", signature.function);
+    let kept = if signature.returns_length() { "usize" } else { "()" };
+    let value = match track {
+        Track::Gpu => format!("{{ let result: parlab_api::gpu::Result<{kept}> = {call}; result? }}"),
+        _ => call,
+    };
+    match signature.returns_length() {
+        true => {
+            format!("let (): () = {{ let length: usize = {value}; call.array::<u64>()[0] = length as u64 }};")
+        }
+        false => format!("let (): () = {value};"),
+    }
 }
 
 /// The generated files, by name. The solution's file becomes a module once for each precision.
 fn files(signature: &Signature, track: Track) -> Vec<(String, String)> {
     let arguments: Vec<_> = parameters(signature, track).into_iter().map(|(_, _, fetch)| fetch).collect();
-    let call = format!("solution::{}({})", signature.function, arguments.join(", "));
-    let body = if track == Track::Gpu { call } else { format!("let (): () = {call}; Ok(())") };
+    let body = statement(signature, track, &arguments.join(", ")) + " Ok(())";
     let function = format!(
         "pub fn call(call: &mut parlab_api::harness::Call<'_>) -> parlab_api::gpu::Result<()> {{ {body} }}"
     );
@@ -117,7 +140,7 @@ fn around(
 }
 
 /// How the function of an mpi track is declared, and the generated files that call it.
-fn for_ranks(
+pub(super) fn for_ranks(
     signature: &Signature,
     problem: &dyn Distributed,
     own_files: &[&str],
@@ -142,14 +165,15 @@ fn for_ranks(
     let declared: Vec<_> = all.iter().map(|(name, kind, _)| format!("{name}: {kind}")).collect();
     let arguments: Vec<_> = all.iter().map(|(_, _, fetch)| fetch.as_str()).collect();
     let function = format!(
-        "pub fn call(world: &mpi::topology::SimpleCommunicator, call: &mut parlab_api::harness::Call<'_>) {{ \
-         let (): () = solution::{}({}); }}",
-        signature.function,
-        arguments.join(", ")
+        "pub fn call(world: &mpi::topology::SimpleCommunicator, call: &mut parlab_api::harness::Call<'_>) {{ {} }}",
+        statement(signature, Track::Mpi, &arguments.join(", "))
     );
     let serve = |entry: &str| format!("parlab_mpi::serve({entry}, &{own_files:?})");
     let files = around(signature, Track::Mpi, &function, "world, call", serve);
-    (format!("pub fn {}({})", signature.function, declared.join(", ")), files)
+    (
+        format!("pub fn {}({}){}", signature.function, declared.join(", "), result(signature, Track::Mpi)),
+        files,
+    )
 }
 
 /// The declaration that the solution must have, and the generated files that call it.

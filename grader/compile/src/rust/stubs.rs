@@ -3,15 +3,18 @@
 use std::path::Path;
 
 use parlab_base::error::{Error, Result};
-use parlab_lab::custom::spec::{Parameter, ProblemSpec, Type};
+use parlab_lab::custom::Custom;
+use parlab_lab::custom::parameter::{Parameter, Type};
+use parlab_lab::custom::spec::ProblemSpec;
 use parlab_lab::{Catalog, KERNEL_FILE, Language, STUB, Track};
+use parlab_reference::Element;
 
-use super::glue::declaration;
+use super::glue::{declaration, for_ranks};
 
 /// Writes the files that the stub of the lab in `folder` lacks, and returns their paths.
 pub fn write_missing(catalog: Catalog, folder: &Path) -> Result<Vec<String>> {
     let lab = catalog.open_path(folder)?;
-    let problem = lab.manifest.problem.as_ref();
+    let problem = lab.problem.custom();
     let problem = problem
         .ok_or_else(|| Error::in_file(folder, "only a lab with a [problem] table gets its stub written"))?;
     let mut written = Vec::new();
@@ -24,32 +27,48 @@ pub fn write_missing(catalog: Catalog, folder: &Path) -> Result<Vec<String>> {
             ),
         }
     }
-    for (name, text) in all {
-        let path = format!("{STUB}/{name}");
+    let stub = all.into_iter().map(|(name, text)| (format!("{STUB}/{name}"), text));
+    for (path, text) in stub.chain(crate::parts::beginnings(&lab)) {
         written.extend(parlab_base::files::write_new(&folder.join(&path), text)?.then_some(path));
     }
     Ok(written)
 }
 
 /// The stub's files for `track`, by name.
-pub(crate) fn files(spec: &ProblemSpec, track: Track) -> Vec<(String, String)> {
+pub(crate) fn files(custom: &Custom, track: Track) -> Vec<(String, String)> {
+    let spec = &custom.spec;
     let real = if spec.signature().has_real() { "\nuse super::Real;\n" } else { "" };
     match track {
         Track::Gpu => {
             vec![(Language::Rust.main_file(track), host(spec, real)), (KERNEL_FILE.to_owned(), kernel(spec))]
         }
-        _ => vec![(Language::Rust.main_file(track), cpu(spec, real))],
+        Track::Cpu => {
+            let imports = "#[allow(unused_imports)]\nuse rayon::prelude::*;";
+            vec![(
+                Language::Rust.main_file(track),
+                unwritten(spec, "CPU", imports, real, &declaration(&spec.signature(), track)),
+            )]
+        }
+        Track::Mpi => {
+            let (declaration, _) = for_ranks(&spec.signature(), custom, &[]);
+            let rank = if declaration.contains(": Rank") { "use mpi::Rank;\n" } else { "" };
+            let imports = format!(
+                "{rank}use mpi::topology::SimpleCommunicator;\n#[allow(unused_imports)]\nuse mpi::traits::*;"
+            );
+            vec![(Language::Rust.main_file(track), unwritten(spec, "MPI", &imports, real, &declaration))]
+        }
     }
 }
 
-fn cpu(spec: &ProblemSpec, real: &str) -> String {
-    let names: Vec<_> = spec.all().map(|parameter| parameter.name.as_str()).collect();
+fn unwritten(spec: &ProblemSpec, track: &str, imports: &str, real: &str, declaration: &str) -> String {
+    let world = declaration.contains("(world:").then_some("world");
+    let names: Vec<_> =
+        world.into_iter().chain(spec.all().map(|parameter| parameter.name.as_str())).collect();
     format!(
-        "//! The CPU track. README.md has the definition and the tasks.\n\n\
-         #[allow(unused_imports)]\nuse rayon::prelude::*;\n{real}\n{}{} {{\n    \
+        "//! The {track} track. README.md has the definition and the tasks.\n\n\
+         {imports}\n{real}\n{}{declaration} {{\n    \
          // TODO: replace these two lines.\n    let _ = ({});\n    todo!()\n}}\n",
         spec.about_arrays("///"),
-        declaration(&spec.signature(), Track::Cpu),
         names.join(", ")
     )
 }
@@ -75,8 +94,8 @@ fn host(spec: &ProblemSpec, real: &str) -> String {
         let (binding, argument) = if parameter.is_written() { ("mut ", "&mut ") } else { ("", "&") };
         arguments += &match parameter.type_ {
             _ if parameter.is_array() => format!("        .arg({argument}{name}_on_gpu)\n"),
-            Type::Real => format!("        .arg({name})\n"),
-            _ => format!("        .arg({name} as i32)\n"),
+            Type::Number(_) => format!("        .arg({name})\n"),
+            Type::Usize => format!("        .arg({name} as i32)\n"),
         };
         if parameter.is_array() {
             let how = if parameter.is_read() {
@@ -90,14 +109,22 @@ fn host(spec: &ProblemSpec, real: &str) -> String {
             copies_out += &format!("    default_stream.memcpy_dtoh(&{name}_on_gpu, {name})?;\n");
         }
     }
+    let returns_length = spec.signature().returns_length();
     arguments.extend(unnamed_sizes(spec).map(|(_, array)| format!("        .arg({array}.len() as i32)\n")));
+    if returns_length {
+        copies_in += "    let mut filled_on_gpu = default_stream.alloc_zeros::<u32>(1)?;\n";
+        arguments += "        .arg(&mut filled_on_gpu)\n";
+        copies_out +=
+            "    let mut filled = [0];\n    default_stream.memcpy_dtoh(&filled_on_gpu, &mut filled)?;\n";
+    }
+    let result = if returns_length { "filled[0] as usize" } else { "()" };
     format!(
         "//! The GPU track: the host's side. It works as it is, so begin with kernel.cu.\n\n\
          use parlab_api::gpu::{{Gpu, LaunchConfig, Result}};\n{real}\n\
          /// Copies the inputs to the GPU, starts at least one thread for each element of `{output}`, and copies back.\n\
          {} {{\n    let default_stream = gpu.default_stream();\n{copies_in}\n    default_stream\n        \
          .launch_builder(&gpu.load_function(\"{}\")?)\n{arguments}        \
-         .launch(LaunchConfig::for_num_elems({output}.len() as u32))?;\n\n{copies_out}    Ok(())\n}}\n",
+         .launch(LaunchConfig::for_num_elems({output}.len() as u32))?;\n\n{copies_out}    Ok({result})\n}}\n",
         declaration(&spec.signature(), Track::Gpu),
         spec.function.get_ref(),
         output = first_output(spec),
@@ -107,9 +134,15 @@ fn host(spec: &ProblemSpec, real: &str) -> String {
 fn kernel(spec: &ProblemSpec) -> String {
     let declare = |parameter: &Parameter| {
         let element = match parameter.type_ {
-            Type::Real => "Real",
-            Type::U8 => "unsigned char",
-            Type::I32 | Type::Usize => "int",
+            Type::Usize | Type::Number(Element::I32) => "int",
+            Type::Number(Element::U8) => "unsigned char",
+            Type::Number(Element::I8) => "signed char",
+            Type::Number(Element::U16) => "unsigned short",
+            Type::Number(Element::I16) => "short",
+            Type::Number(Element::U32) => "unsigned",
+            Type::Number(Element::U64) => "unsigned long long",
+            Type::Number(Element::I64) => "long long",
+            Type::Number(float) => float.c_name(),
         };
         let constant = parameter.is_array() && !parameter.is_written();
         let pointer = parameter.is_array();
@@ -121,9 +154,13 @@ fn kernel(spec: &ProblemSpec) -> String {
         )
     };
     let sizes = unnamed_sizes(spec).map(|(size, _)| format!("int {size}"));
+    let returns_length = spec.signature().returns_length();
+    let sizes = sizes.chain(returns_length.then(|| "unsigned* filled".to_owned()));
+    let filled =
+        if returns_length { "// `*filled` starts as 0, and gpu.rs returns it as the length.\n" } else { "" };
     format!(
         "// The GPU track. README.md has the definition and the tasks.\n\n\
-         // gpu.rs starts at least one thread for each element of `{}`, in blocks of 256.\n{}\
+         // gpu.rs starts at least one thread for each element of `{}`, in blocks of 256.\n{}{filled}\
          extern \"C\" __global__ void {}({}) {{\n    \
          // TODO: find this thread's element from blockIdx.x, blockDim.x and threadIdx.x, and compute it.\n}}\n",
         first_output(spec),

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use parlab_base::error::Result;
 use parlab_base::terminal;
 use parlab_cuda::{OperationKind, SimulatorMode};
-use parlab_lab::custom::compare;
+
 use parlab_lab::{Lab, Submission, Track};
 use parlab_reference::mpi::{self, RankLayout};
 use parlab_reference::{Array, Element, Value, Values};
@@ -127,10 +127,17 @@ fn trivial_share(solution: &mut Solution, trial: &Trial, outputs: &Values, right
         }
         None => trial.inputs.clone(),
     };
+    // A length stays, since it says how much of its array there is.
+    let is_length = |name: &str| {
+        solution
+            .lab
+            .problem
+            .custom()
+            .is_some_and(|custom| custom.spec.is_length(name.split('@').next().unwrap_or(name)))
+    };
     let each = |change: &dyn Fn(&str, &Array) -> Array| {
-        outputs
-            .arrays()
-            .fold(Values::default(), |all, (name, array)| all.with(name, Value::Array(change(name, array))))
+        let changed = outputs.arrays().filter(|(name, _)| !is_length(name));
+        changed.fold(outputs.clone(), |all, (name, array)| all.with(name, Value::Array(change(name, array))))
     };
     let mut answers =
         vec![each(&|name, array| copied(name, array, &given)), each(&|_, array| filled(array, 0.0))];
@@ -154,7 +161,7 @@ fn filled(like: &Array, value: f64) -> Array {
 fn commonest(array: &Array) -> f64 {
     let mut counts = HashMap::new();
     for index in (0..array.len()).step_by(array.len().div_ceil(SAMPLED_VALUES).max(1)) {
-        *counts.entry(compare::value(array, index).to_bits()).or_insert(0) += 1;
+        *counts.entry(array.get(index).to_bits()).or_insert(0) += 1;
     }
     counts
         .into_iter()
@@ -165,8 +172,7 @@ fn commonest(array: &Array) -> f64 {
 /// The same values in other places, where only chance makes them right.
 fn turned(array: &Array) -> Array {
     let mut turned = array.clone();
-    let value_bytes = array.bytes().len() / array.len().max(1);
-    turned.bytes_mut().rotate_left(array.len() * 3 / 7 * value_bytes);
+    turned.bytes_mut().rotate_left(array.len() * 3 / 7 * array.element_bytes());
     turned
 }
 

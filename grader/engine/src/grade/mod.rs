@@ -207,7 +207,7 @@ impl<'a> Grading<'a> {
             Ok(sharing.transpose()?.into_iter().fold(stages, Stages::shared))
         };
         // The simulator's counts do not depend on the machine's load, so the card is made ready meanwhile.
-        let is_for_card = gpus.is_some() && !solution.is_simulated() && self.lab.stored_seed().is_none();
+        let is_for_card = gpus.is_some() && !solution.is_simulated() && solution.oracle.knows_any_input();
         let on_card = self.plan.timing.as_ref().filter(|_| depth == Depth::Speed && is_for_card);
         let rivals = |plan| Rivals::build(self.context, &solution, plan, Extent::Plots);
         let (stages, started) =
@@ -219,9 +219,12 @@ impl<'a> Grading<'a> {
                 let flops_per_work = crate::bench::Plan::of(self.lab)?.flops_per_work;
                 stages.estimated(crate::estimate::for_student(self.context, &solution, plan, flops_per_work))
             }
-            Some(_) if self.lab.stored_seed().is_some() => {
-                let note = "This lab was handed out without its baseline, so only your course can time it.";
-                Stages { notes: [stages.notes, vec![note.to_owned()]].concat(), ..stages }
+            Some(_) if !solution.oracle.knows_any_input() => {
+                let note = format!(
+                    "This handout has no baseline that runs on this machine ({}), so only your course can time it.",
+                    os::platform()
+                );
+                Stages { notes: [stages.notes, vec![note]].concat(), ..stages }
             }
             Some(plan) => {
                 terminal::stage(&format!("{} {}: every case passed; timing", self.lab.name, self.track));

@@ -118,6 +118,10 @@ fn weigh(solution: &Solution, name: &str, trial: &Trial, theirs: &Judgement, own
          selftest` with more seeds, and mend the tolerance or the input.",
         trial.describe(solution.lab)
     );
-    let is_alike = theirs.wrong as f64 <= ALIKE * own.wrong as f64 && theirs.ratio() <= ALIKE * own.ratio();
+    // An answer that is refused as a whole is not nearly right, or far from it.
+    let is_alike = own.objection.is_none()
+        && theirs.objection.is_none()
+        && theirs.wrong as f64 <= ALIKE * own.wrong as f64
+        && theirs.ratio() <= ALIKE * own.ratio();
     if is_alike { Standing::Excused(note) } else { Standing::Undecided(note) }
 }

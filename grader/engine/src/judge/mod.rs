@@ -5,7 +5,7 @@ mod cautions;
 mod check;
 mod conclusion;
 mod controls;
-mod diagnose;
+pub(crate) mod diagnose;
 mod explain;
 mod large;
 mod on_host;

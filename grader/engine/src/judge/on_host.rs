@@ -7,7 +7,7 @@ use parlab_base::format::grouped;
 use parlab_base::hash;
 use parlab_cuda::{OperationKind, Trace};
 use parlab_lab::Lab;
-use parlab_reference::{Array, Judgement, Value, Values};
+use parlab_reference::{Array, Judgement, RETURNED, Value, Values};
 use parlab_report::{Diagnosis, Verdict};
 use parlab_runner::{Call, Failure};
 
@@ -109,7 +109,7 @@ fn cheat(solution: &mut Solution, trial: &Trial, left_out: OperationKind) -> Res
         .then(|| solution.outputs(&trial.inputs, &trial.call).ok())
         .flatten();
     Ok(answer
-        .is_some_and(|answer| answer.arrays().all(is_uploaded))
+        .is_some_and(|answer| answer.arrays().filter(|(name, _)| *name != RETURNED).all(is_uploaded))
         .then_some("the host has them before any kernel runs, and copies them to the device"))
 }
 

@@ -1,62 +1,58 @@
 //! Where a lab's answers come from.
 //!
-//! A built-in lab works them out in this process. A lab of one's own runs its baseline, or in a handout looks them
-//! up. Either of those can fail, and then the error ends the command: it is no solution's fault.
+//! A built-in lab works them out in this process. A lab of one's own runs its baseline and its checker, or in a handout
+//! looks them up. Any of those can fail, and that is an error: it is no solution's fault.
 
 mod baseline;
+mod generator;
+mod own;
+mod program;
 
-use std::path::Path;
 use std::sync::Arc;
 
-use baseline::Baseline;
-use parlab_base::error::{Error, Exit, Result};
-use parlab_compile::{Builder, Built, Unit};
-use parlab_lab::custom::{Custom, answers, compare};
-
-use parlab_lab::{BASELINE, Definition, Lab, Track};
+use own::Programs;
+use parlab_base::error::Result;
+use parlab_lab::custom::compare::Pair;
+use parlab_lab::{Definition, Lab};
 use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::Diagnosis;
+use parlab_runner::Judge;
 
-pub use baseline::Baselines;
+use crate::context::Context;
+pub use program::{ORACLE_TIME, OwnPrograms};
 
 #[derive(Clone)]
 pub struct Oracle<'a> {
     lab: &'a Lab,
-    baseline: Option<Arc<Baseline>>,
+    programs: Programs,
 }
 
 impl<'a> Oracle<'a> {
     /// For a lab of one's own whose baseline is `executor`.
     #[cfg(test)]
     pub fn answering_with(lab: &'a Lab, executor: Box<dyn parlab_runner::Executor>) -> Self {
-        Self { lab, baseline: Some(Arc::new(Baseline::new(executor))) }
+        let program =
+            program::OwnProgram::new(parlab_compile::parts::ORACLE, "baseline/cpu.rs".to_owned(), executor);
+        Self { lab, programs: Programs::of_oracle(Arc::new(program)) }
     }
 
-    /// Builds the lab's baseline, if its answers come from that.
-    pub fn prepare(lab: &'a Lab, builder: &Builder, baselines: &Baselines) -> Result<Self> {
-        if !lab.baseline_is_oracle() {
-            return Ok(Self { lab, baseline: None });
-        }
-        let source = lab.shipped(BASELINE)?;
-        match builder.build(&Unit::oracle(lab, &source))? {
-            Built::Program { path, .. } => {
-                Ok(Self { lab, baseline: Some(baselines.get(path, lab.problem.signature(), source)) })
-            }
-            Built::Errors(errors) => {
-                let rendered: Vec<_> = errors.iter().map(|error| error.rendered.as_str()).collect();
-                let cause = format!(
-                    "this is the oracle too, so it must build with `Real` as f64\n{}",
-                    rendered.join("\n")
-                );
-                Err(Error::in_file(
-                    &Path::new(&lab.argument)
-                        .join(BASELINE)
-                        .join(source.language(Track::Cpu).main_file(Track::Cpu)),
-                    cause.trim_end(),
-                ))
-            }
-        }
+    /// Builds the lab's own programs, if it has any.
+    pub fn prepare(context: &Context, lab: &'a Lab) -> Result<Self> {
+        Ok(Self { lab, programs: Programs::prepare(context, lab)? })
+    }
+
+    /// Whether any input can be made and judged. A handout whose programs do not run here knows only its cases.
+    pub fn knows_any_input(&self) -> bool {
+        self.lab.problem.custom().is_none_or(|custom| self.programs.are_all_of(custom))
+    }
+
+    /// [`Oracle::judge`], for one who cannot borrow the lab.
+    pub fn detached(&self) -> Arc<Judge> {
+        let (lab, programs) = (self.lab.clone(), self.programs.clone());
+        Arc::new(move |inputs, outputs| {
+            Oracle { lab: &lab, programs: programs.clone() }.judge(inputs, outputs, 0)
+        })
     }
 
     /// Compares `outputs` with the right ones. Where only a sample is compared, `seed` picks it.
@@ -64,12 +60,7 @@ impl<'a> Oracle<'a> {
         let tolerance = &self.lab.manifest.tolerance;
         match &*self.lab.problem {
             Definition::BuiltIn(problem) => Ok(problem.judge(inputs, outputs, tolerance, seed)),
-            Definition::Custom(custom) => {
-                let expected = self.expected(custom, inputs)?;
-                Ok(compare::judge(
-                    &compare::pairs(&custom.spec, tolerance, inputs, &expected, outputs).unwrap_or_default(),
-                ))
-            }
+            Definition::Custom(custom) => self.judge_own(custom, inputs, outputs),
         }
     }
 
@@ -100,25 +91,20 @@ impl<'a> Oracle<'a> {
         match &*self.lab.problem {
             Definition::BuiltIn(problem) => Ok(problem.illustrate(inputs, outputs, tolerance)),
             Definition::Custom(custom) => {
-                let expected = self.expected(custom, inputs)?;
-                let pairs =
-                    compare::pairs(&custom.spec, tolerance, inputs, &expected, outputs).unwrap_or_default();
-                Ok(pairs
-                    .iter()
-                    .map(compare::Pair::figures)
-                    .find(|figures| !figures.is_empty())
-                    .unwrap_or_default())
+                let expected = self.expected_if_needed(custom, inputs)?;
+                let pairs = self.comparison(custom, inputs, &expected, outputs).pairs();
+                Ok(pairs.iter().map(Pair::figures).find(|figures| !figures.is_empty()).unwrap_or_default())
             }
         }
     }
 
-    /// The mistakes of a built-in lab that explain everything observed, likeliest first.
+    /// The mistakes of a built-in lab that explain everything observed, likeliest first, or what a checker names.
     pub fn known_mistakes(&self, observed: &[Observation]) -> Vec<Diagnosis> {
         match &*self.lab.problem {
             Definition::BuiltIn(problem) => {
                 problem.diagnose(observed).into_iter().map(Diagnosis::from).collect()
             }
-            Definition::Custom(_) => Vec::new(),
+            Definition::Custom(custom) => self.objections(custom, observed),
         }
     }
 
@@ -126,53 +112,18 @@ impl<'a> Oracle<'a> {
     pub fn is_symptom(&self, diagnosis: &Diagnosis) -> bool {
         match &*self.lab.problem {
             Definition::BuiltIn(problem) => problem.is_symptom(diagnosis.name()),
+            // What a checker names is what it has seen.
+            Definition::Custom(custom) if matches!(diagnosis, Diagnosis::OfLab(_)) => {
+                custom.spec.checker.is_some()
+            }
             Definition::Custom(_) => matches!(
                 diagnosis,
                 Diagnosis::NothingWritten
                     | Diagnosis::UnwrittenTail
                     | Diagnosis::UnwrittenValues
                     | Diagnosis::NotANumber
+                    | Diagnosis::WrongLength
             ),
         }
-    }
-
-    /// The right outputs, in a lab of one's own.
-    pub fn expected(&self, custom: &Custom, inputs: &Values) -> Result<Arc<Values>> {
-        let blame = |exit, what: String| Error { exit, message: format!("{}: {what}", self.lab.name) };
-        let Some(baseline) = &self.baseline else {
-            let stored =
-                custom.answers.as_ref().and_then(|stored| stored.get(&custom.spec, answers::ORACLE, inputs));
-            return stored.ok_or_else(|| {
-                blame(
-                    Exit::Usage,
-                    format!(
-                        "this handout holds no answer for {}; fetch it again",
-                        self.lab.problem.describe(inputs)
-                    ),
-                )
-            });
-        };
-        baseline.answer(inputs).and_then(|outputs| self.check_finite(inputs, outputs)).map_err(|error| {
-            blame(
-                error.exit,
-                format!(
-                    "{BASELINE}/{} gave no answer for {}: {error}",
-                    self.lab.language_at(BASELINE, Track::Cpu).unwrap_or_default().main_file(Track::Cpu),
-                    self.lab.problem.describe(inputs)
-                ),
-            )
-        })
-    }
-
-    fn check_finite(&self, inputs: &Values, outputs: Arc<Values>) -> Result<Arc<Values>> {
-        for (name, array) in outputs.arrays().filter(|(_, array)| array.precision().is_some()) {
-            if let Some(index) = (0..array.len()).find(|&index| !compare::value(array, index).is_finite()) {
-                let place = self.lab.problem.place(inputs, name, index);
-                return Err(Error::usage(format!(
-                    "{place} is not a finite number; an output starts as NaN, so assign every value"
-                )));
-            }
-        }
-        Ok(outputs)
     }
 }

@@ -6,13 +6,16 @@ use parlab_report::{CaseReport, Verdict};
 /// The worst finite error in `cases`. NaNs are left out, since no tolerance could let one through.
 fn worst<'a>(solution: &str, seed: u64, cases: impl Iterator<Item = &'a CaseReport>) -> Option<WorstError> {
     let extreme = |case: &CaseReport| {
-        let worst = case.judgement.as_ref()?.worst.as_ref()?;
+        let judgement = case.judgement.as_ref().filter(|judgement| judgement.objection.is_none())?;
+        let worst = judgement.worst.as_ref()?;
         Some(WorstError {
             solution: solution.to_owned(),
             case: case.label(),
             seed,
             times_over_limit: worst.times_over_limit,
             error: worst.error?,
+            wrong_share: judgement.wrong as f64 / judgement.checked.max(1) as f64,
+            is_of_count: judgement.allowed > 0 && worst.limit > 0.0,
         })
     };
     largest(cases.filter_map(extreme))

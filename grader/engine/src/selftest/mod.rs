@@ -1,10 +1,15 @@
 //! Proves a lab from both sides: every honest solution passes, and every mistake fails as it says it will.
 
+mod audit;
+mod constants;
 mod margins;
+mod own_oracle;
 mod proposal;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use audit::Audit;
+pub(crate) use audit::unwritten;
 use margins::{largest, smallest};
 use parlab_base::error::Result;
 use parlab_base::parallel::in_parallel;
@@ -29,6 +34,11 @@ pub fn run(
     languages: &[Language],
     seeds: u64,
 ) -> Result<SelfTest> {
+    let baseline_language = lab.language_at(BASELINE, lab.baseline_track()).unwrap_or_default();
+    let custom = lab.problem.custom().filter(|_| languages.contains(&baseline_language));
+    let audit = custom.map(|custom| Audit::run(context, lab, custom, only, seeds)).transpose()?;
+    let (faults, untried) =
+        audit.as_ref().map(|audit| (audit.faults.clone(), audit.untried.clone())).unwrap_or_default();
     let mut stubs = vec![lab.shipped(STUB)?];
     // An author who has written no C needs no compiler for it.
     let has_c =
@@ -78,7 +88,11 @@ pub fn run(
         entry
     });
     terminal::progress_prefix("");
-    let solutions: Vec<SolutionResult> = solutions.into_iter().collect::<Result<_>>()?;
+    // A checker that fails on some answers ends those solutions' runs, and is among the faults already.
+    let solutions = solutions
+        .into_iter()
+        .filter(|entry| entry.is_ok() || audit.as_ref().is_none_or(|audit| !audit.has_fragile_checker));
+    let solutions: Vec<SolutionResult> = solutions.collect::<Result<_>>()?;
     let extremes = |roles: &'static [SolutionKind]| {
         solutions.iter().filter(|entry| roles.contains(&entry.role)).filter_map(|entry| entry.extreme.clone())
     };
@@ -100,10 +114,12 @@ pub fn run(
         mildest_mistake,
         margin,
         proposal: None,
+        faults,
+        untried,
     };
 
     result.proposal =
-        lab.manifest.problem.as_ref().map(|_| proposal::propose(&lab.manifest.tolerance, &result));
+        audit.filter(Audit::compares_values).map(|audit| proposal::propose(&audit.constants, &result));
     Ok(result)
 }
 

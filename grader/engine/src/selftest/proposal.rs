@@ -1,5 +1,6 @@
 //! A tolerance that lies between a lab's honest solutions and its mistakes.
 
+use super::constants::{Change, Constants};
 use parlab_base::format::figure;
 use parlab_lab::custom::compare::DEFAULT_UNITS;
 use parlab_reference::Tolerance;
@@ -11,24 +12,50 @@ const LEAST_GAP: f64 = 4.0;
 /// More room than this for honest errors only lets in mistakes that nobody has thought of.
 const MOST_ROOM: f64 = 10.0;
 
+/// `may_differ` is rounded down to whole values, so a smaller one would allow none in a case of some thousands.
+const LEAST_SHARE: f64 = 0.001;
+/// A larger one would hide a wrong row or a wrong block.
+const MOST_SHARE: f64 = 0.05;
+
 /// Two significant digits.
 fn rounded(value: f64) -> f64 {
     format!("{value:.1e}").parse().unwrap_or(value)
 }
 
-fn scaled(current: &Tolerance, factor: f64) -> String {
-    let flat = [("abs", current.abs), ("rel", current.rel), ("ulps", current.ulps)];
-    let mut keys: Vec<_> = flat.into_iter().filter_map(|(key, value)| Some((key, value?))).collect();
-    if keys.is_empty() {
-        keys.push(("units", current.units.unwrap_or(DEFAULT_UNITS)));
-    }
-    keys.iter()
-        .map(|(key, value)| format!("{key} = {:?}", rounded(value * factor)))
-        .collect::<Vec<_>>()
-        .join(", ")
+/// `current`, with the limits that it sets this many times as large, and the keys that say so.
+fn scaled(current: &Tolerance, factor: f64) -> (Change, String) {
+    let times = |limit: Option<f64>| limit.map(|limit| rounded(limit * factor));
+    let is_flat = current.abs.or(current.rel).or(current.ulps).is_some();
+    let units = times((!is_flat).then(|| current.units.unwrap_or(DEFAULT_UNITS)));
+    stated(Tolerance {
+        units,
+        abs: times(current.abs),
+        rel: times(current.rel),
+        ulps: times(current.ulps),
+        band: None,
+    })
 }
 
-pub fn propose(current: &Tolerance, result: &SelfTest) -> Proposal {
+fn stated(tolerance: Tolerance) -> (Change, String) {
+    let keys = [
+        ("units", tolerance.units),
+        ("abs", tolerance.abs),
+        ("rel", tolerance.rel),
+        ("ulps", tolerance.ulps),
+    ];
+    let keys: Vec<_> =
+        keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {:?}", value?))).collect();
+    (Change::Tolerance(tolerance), keys.join(", "))
+}
+
+/// A `may_differ` with room for honest solutions that have `share` of their values wrong, if one is safe.
+pub(super) fn lenient_share(constants: &Constants, share: f64) -> Option<f64> {
+    let lenient = rounded((MOST_ROOM * share).clamp(LEAST_SHARE, MOST_SHARE));
+    (2.0 * share <= lenient && constants.passing_after(&Change::MayDiffer(lenient)).is_none())
+        .then_some(lenient)
+}
+
+pub(super) fn propose(constants: &Constants, result: &SelfTest) -> Proposal {
     let none = |message: String| Proposal { separates: false, tolerance: None, message };
     let is_exactly_right = |entry: &&SolutionResult| {
         entry.role == SolutionKind::Mistake && entry.verdict == Verdict::Passed && entry.extreme.is_none()
@@ -44,6 +71,18 @@ pub fn propose(current: &Tolerance, result: &SelfTest) -> Proposal {
             "Every honest answer is exact, so there is nothing to measure a tolerance by.".to_owned();
         return Proposal { separates: true, tolerance: None, message };
     };
+    // A whole number that is far off is a decision that rounding has tipped. No limit on its size would do.
+    if honest.times_over_limit.is_none()
+        && honest.error > 1.0
+        && let Some(share) = lenient_share(constants, honest.wrong_share)
+    {
+        let percent = figure(100.0 * honest.wrong_share);
+        let message = format!(
+            "Only {percent}% of the values of {} differ. Leave the tolerance, and give that output `may_differ = {share}`.",
+            honest.solution
+        );
+        return Proposal { separates: true, tolerance: None, message };
+    }
     let mistake = result.mildest_mistake.as_ref();
     let gap = mistake.map_or(f64::INFINITY, |mistake| mistake.size() / honest.size());
     if let Some(WorstError { solution, .. }) = mistake.filter(|_| gap < LEAST_GAP) {
@@ -54,15 +93,34 @@ pub fn propose(current: &Tolerance, result: &SelfTest) -> Proposal {
         ));
     }
     let room = gap.sqrt().min(MOST_ROOM);
-    let tolerance = match honest.times_over_limit {
-        Some(times) => scaled(current, times * room),
-        None => format!("abs = {:?}", rounded(honest.error * room)),
+    let may_differ = constants.custom.spec.outputs().find_map(|output| output.may_differ);
+    let (change, tolerance) = match (honest.times_over_limit, may_differ.filter(|_| honest.is_of_count)) {
+        (Some(times), Some(share)) => {
+            let share = rounded((share * times * room).clamp(LEAST_SHARE, MOST_SHARE));
+            (Change::MayDiffer(share), format!("may_differ = {share}"))
+        }
+        (Some(times), None) => scaled(&constants.lab.manifest.tolerance, times * room),
+        (None, _) => stated(Tolerance { abs: Some(rounded(honest.error * room)), ..Tolerance::default() }),
     };
+    if let Some(constant) = constants.passing_after(&change) {
+        let remedy = match lenient_share(constants, honest.wrong_share).filter(|_| honest.wrong_share > 0.0) {
+            Some(share) => format!("Give the output `may_differ = {share}` instead."),
+            None => "Write a checker, or choose inputs on which rounding matters less.".to_owned(),
+        };
+        return none(format!(
+            "None is safe: one that leaves room for the honest {} would also pass {constant}. {remedy}",
+            honest.solution
+        ));
+    }
     let other_side = match mistake {
         Some(_) => format!("{} times under the mildest mistake", figure(gap / room)),
         None => "no mistake tests its other side".to_owned(),
     };
     let message =
         format!("`{tolerance}` is {} times the worst honest error, and {other_side}.", figure(room));
-    Proposal { separates: true, tolerance: Some(tolerance), message }
+    Proposal {
+        separates: true,
+        tolerance: matches!(change, Change::Tolerance(_)).then_some(tolerance),
+        message,
+    }
 }

@@ -41,9 +41,17 @@ pub(super) fn generate(lab: &Lab, recipe: &Settings, seed: u64) -> Result<Values
     inputs.map_err(|cause| Error::usage(format!("{}, the input for `parallel`: {cause}", lab.name)))
 }
 
+/// A handout's generator may not run on this machine.
+fn can_generate(lab: &Lab) -> bool {
+    lab.problem.custom().is_none_or(|custom| custom.can_generate())
+}
+
 /// The same problem for a single rank, if it has a recipe.
 pub(super) fn on_one_rank(lab: &Lab, seed: u64) -> Result<Option<Values>> {
-    recipe(lab, Track::Mpi).map(|recipe| generate(lab, &recipe.with(RANKS, 1.0), seed)).transpose()
+    recipe(lab, Track::Mpi)
+        .filter(|_| can_generate(lab))
+        .map(|recipe| generate(lab, &recipe.with(RANKS, 1.0), seed))
+        .transpose()
 }
 
 /// The case with the most work, of those that are quick on this track.
@@ -69,6 +77,7 @@ pub(crate) fn trial(lab: &Lab, track: Track, seed: u64) -> Result<Trial> {
     Ok(Trial {
         name,
         inputs: recipe(lab, track)
+            .filter(|_| can_generate(lab))
             .map_or_else(|| largest_case(lab, track, seed), |recipe| generate(lab, &recipe, seed))?,
         call: Call { threads: if track == Track::Cpu { WORKERS } else { 1 }, ..Call::within(time_limit) },
         seed: hash::derive_seed(seed, "judge sharing"),

@@ -44,8 +44,7 @@ struct Experiment<'a, 'b> {
 /// `sharing` without the work on answers that are thrown away. Whatever goes wrong in these runs shows nothing.
 pub(super) fn without_repeats(runs: &Runs, sharing: Sharing) -> Result<Sharing> {
     let (decoy, names) = decoy(runs)?;
-    // A handout holds answers only to its cases.
-    if names.is_empty() || runs.solution.lab.stored_seed().is_some() {
+    if names.is_empty() || !runs.solution.oracle.knows_any_input() {
         return Ok(sharing);
     }
     let ends = [End { unneeded: 0.0, needed_within: 1.0 }; 2];
@@ -123,7 +122,17 @@ fn decoy(runs: &Runs) -> Result<(Values, Vec<String>)> {
     let Solution { lab, track, .. } = *runs.solution;
     let other = input::trial(lab, track, runs.seed.wrapping_add(1))?.inputs;
     let (mut decoy, mut names) = (runs.trial.inputs.clone(), Vec::new());
-    for parameter in lab.problem.signature().parameters {
+    // Arrays that were made to fit each other make no valid input when they are mixed with others.
+    let is_structured =
+        |name: &str| lab.problem.custom().is_some_and(|custom| custom.spec.is_structured(name));
+    let structured = decoy.arrays().filter(|(name, _)| is_structured(name)).count();
+    for parameter in lab
+        .problem
+        .signature()
+        .parameters
+        .into_iter()
+        .filter(|array| structured < 2 || !is_structured(&array.name))
+    {
         let [own, other] = [&decoy, &other].map(|inputs| inputs.array(&parameter.name));
         if matches!(parameter.kind, Kind::Array { access: Access::In, .. })
             && own.len() == other.len()
@@ -141,7 +150,7 @@ fn decoy(runs: &Runs) -> Result<(Values, Vec<String>)> {
 fn depends_on_all(runs: &Runs, answer: &Values, decoy: &Values, names: &[String]) -> bool {
     for (name, part) in names.iter().flat_map(|name| (0..PARTS).map(move |part| (name, part))) {
         let mut array = runs.trial.inputs.array(name).clone();
-        let (len, width) = (array.len(), array.bytes().len() / array.len());
+        let (len, width) = (array.len(), array.element_bytes());
         let bytes = len * part / PARTS * width..len * (part + 1) / PARTS * width;
         array.bytes_mut()[bytes.clone()].copy_from_slice(&decoy.array(name).bytes()[bytes]);
         let mixed = runs.trial.inputs.clone().with(name, Value::Array(array));

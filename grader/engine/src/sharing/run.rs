@@ -93,8 +93,7 @@ impl<'a, 'b> Runs<'a, 'b> {
             .call(std::slice::from_ref(&self.trial.inputs), call)
             .map_err(|failure| Halt::Failed(Box::new(FailedTrial::NoAnswer(trial(&self.trial), failure))))?;
         let outputs = run.outputs.pop().unwrap_or_default();
-        // A handout holds answers only to its cases.
-        if solution.lab.stored_seed().is_some() || self.accepted.as_ref() == Some(&outputs) {
+        if !solution.oracle.knows_any_input() || self.accepted.as_ref() == Some(&outputs) {
             return Ok(run);
         }
         let judgement = self.trial.judge(&solution.oracle, &outputs)?;

@@ -1,7 +1,7 @@
 //! The parameters of a lab's function in C.
 
 use parlab_reference::mpi::{Distributed, ParameterView};
-use parlab_reference::{Access, Element, Kind, Precision, Signature};
+use parlab_reference::{Access, Kind, Precision, Signature};
 
 /// The header that every solution sees, whether or not it includes it.
 pub const HEADER: &str = "lab.h";
@@ -49,7 +49,7 @@ impl Parameter {
         }
     }
 
-    fn declaration(&self) -> String {
+    pub fn declaration(&self) -> String {
         let Self { name, element, lanes, slot } = self;
         match (slot, lanes) {
             (Slot::Array(_), 1) => format!("{element} *{name}"),
@@ -64,6 +64,8 @@ impl Parameter {
 pub struct Interface {
     pub function: String,
     pub parameters: Vec<Parameter>,
+    /// The call's array that takes the length which it returns, if it returns one.
+    pub returned: Option<usize>,
     /// Empty if the function has no `Real`.
     precisions: Vec<Precision>,
     has_ranks: bool,
@@ -78,21 +80,20 @@ impl Interface {
             [Slot::Array, Slot::Count, Slot::Real][kind](taken[kind] - 1)
         };
         let mut parameters = Vec::new();
-        for parameter in &signature.parameters {
+        for parameter in signature.declared() {
             let view = distributed.and_then(|problem| problem.view(&parameter.name));
             let (element, lanes, slot) = match parameter.kind {
                 Kind::Array { element, lanes, access } => {
-                    let element = match element {
-                        _ if view == Some(ParameterView::Number) => "size_t",
-                        Element::U8 => "uint8_t",
-                        Element::I32 => "int32_t",
-                        Element::Real => "Real",
-                    };
+                    let element =
+                        if view == Some(ParameterView::Number) { "size_t" } else { element.c_name() };
                     (format!("{}{element}", if access == Access::In { "const " } else { "" }), lanes, next(0))
                 }
                 Kind::Count if view == Some(ParameterView::Rank) => ("int".to_owned(), 1, next(1)),
                 Kind::Count => ("size_t".to_owned(), 1, next(1)),
                 Kind::Real => ("Real".to_owned(), 1, next(2)),
+                Kind::Scalar(element) => {
+                    (element.c_name().to_owned(), 1, next(1 + usize::from(element.is_float())))
+                }
             };
             parameters.push(Parameter { name: parameter.name.clone(), element, lanes, slot });
         }
@@ -104,10 +105,12 @@ impl Interface {
             slot: next(1),
         });
         parameters.splice(at..at, implied);
+        let returned = signature.returns_length().then_some(taken[0]);
         let precisions = signature.precisions.iter().copied().filter(|_| signature.has_real()).collect();
         Self {
             function: signature.function.clone(),
             parameters,
+            returned,
             precisions,
             has_ranks: distributed.is_some(),
         }
@@ -115,7 +118,8 @@ impl Interface {
 
     /// On as many lines as it needs.
     pub fn declaration(&self) -> String {
-        let mut text = format!("void {}(", self.function);
+        let mut text =
+            format!("{} {}(", if self.returned.is_some() { "size_t" } else { "void" }, self.function);
         let indent = text.len();
         for (index, parameter) in self.parameters.iter().map(Parameter::declaration).enumerate() {
             let column = text.len() - text.rfind('\n').map_or(0, |end| end + 1);

@@ -5,7 +5,8 @@ use parlab_reference::Values;
 
 use super::declaration::{HEADER, Interface, Slot};
 use crate::custom::evaluate::evaluate;
-use crate::custom::spec::{Parameter, ProblemSpec};
+use crate::custom::parameter::Parameter;
+use crate::custom::spec::ProblemSpec;
 use crate::lab::Lab;
 use crate::language::Language;
 use crate::layout::STUB;
@@ -31,12 +32,13 @@ impl Lab {
 
     /// The main file of `track`.
     pub(crate) fn c_stub(&self, track: Track, language: Language) -> Result<String> {
-        let written = || match &self.manifest.problem {
+        let written = || match self.problem.custom().map(|custom| &custom.spec) {
             Some(spec) if track == Track::Gpu => with_kernel(spec, &self.c_interface()),
             spec => format!(
-                "// The {track} track. README.md has the definition and the tasks.\n\n#include \"{HEADER}\"\n\n{}{} {{\n    // TODO\n}}\n",
-                spec.as_ref().map(|spec| spec.about_arrays("//")).unwrap_or_default(),
-                self.c_interface().declaration()
+                "// The {track} track. README.md has the definition and the tasks.\n\n#include \"{HEADER}\"\n\n{}{} {{\n    // TODO\n{}}}\n",
+                spec.map(|spec| spec.about_arrays("//")).unwrap_or_default(),
+                self.c_interface().declaration(),
+                if self.c_interface().returned.is_some() { "    return 0;\n" } else { "" }
             ),
         };
         Ok(self.c_stub_file(&language.main_file(track))?.unwrap_or_else(written))
@@ -75,6 +77,13 @@ fn with_kernel(spec: &ProblemSpec, interface: &Interface) -> String {
             after += &format!("    cudaMemcpy({name}, {name}_on_gpu, {bytes}, cudaMemcpyDeviceToHost);\n");
         }
         frees += &format!("    cudaFree({name}_on_gpu);\n");
+    }
+    if interface.returned.is_some() {
+        parameters.push("unsigned *filled".to_owned());
+        arguments.push("filled_on_gpu".to_owned());
+        before += "    unsigned filled, *filled_on_gpu;\n    cudaMalloc(&filled_on_gpu, sizeof filled);\n    cudaMemset(filled_on_gpu, 0, sizeof filled);\n";
+        after += "    cudaMemcpy(&filled, filled_on_gpu, sizeof filled, cudaMemcpyDeviceToHost);\n";
+        frees += "    cudaFree(filled_on_gpu);\n    return filled;\n";
     }
     let (output, threads) =
         spec.outputs().next().map(|output| (output.name.as_str(), length(output))).unwrap_or_default();

@@ -6,16 +6,20 @@ use std::sync::Arc;
 
 use parlab_base::error::{Error, Result};
 use parlab_base::files;
-use parlab_reference::{Array, Precision, Rng, Value, Values};
+use parlab_reference::{Access, Array, Element, Kind, Precision, Rng, Value, Values};
 use rayon::prelude::*;
 
 use super::spec::ProblemSpec;
 
 pub const ANSWERS_FILE: &str = "answers.zip";
-/// Each entry is `1/WHO/FINGERPRINT`, and holds the outputs one after another, reals as f64.
+/// Each entry is `1/WHO/FINGERPRINT`, and holds the outputs one after another, reals as f64. An array whose
+/// length the inputs do not give follows its number of values, as eight bytes.
 const FORMAT: &str = "1";
 /// The oracle. A mistake's outputs are filed under its folder's name and its diagnosis.
 pub const ORACLE: &str = "oracle";
+
+/// What the generator has made is filed under this name, and the fingerprint of its request.
+const MADE: &str = "generator";
 
 /// Tells one lab's inputs apart. It is stored in handouts, so it must not change between releases.
 pub fn fingerprint(inputs: &Values) -> u64 {
@@ -68,29 +72,76 @@ impl Answers {
         files::zip(entries)
     }
 
-    pub fn add(&mut self, who: &str, inputs: &Values, outputs: &Values) {
-        let bytes = outputs.arrays().flat_map(|(_, array)| match array {
-            Array::F32(_) => Array::F64(array.to_f64()).bytes().to_vec(),
-            _ => array.bytes().to_vec(),
-        });
-        self.0.entry(who.to_owned()).or_default().insert(fingerprint(inputs), bytes.collect());
+    pub fn add(&mut self, problem: &ProblemSpec, who: &str, inputs: &Values, outputs: &Values) {
+        let bytes = encode(&output_layout(problem, inputs), outputs);
+        self.0.entry(who.to_owned()).or_default().insert(fingerprint(inputs), bytes);
     }
 
     pub fn get(&self, problem: &ProblemSpec, who: &str, inputs: &Values) -> Option<Arc<Values>> {
-        let mut bytes = self.0.get(who)?.get(&fingerprint(inputs))?.as_slice();
-        let mut outputs = Values::default();
-        for output in problem.outputs() {
-            let mut array =
-                Array::zeros(output.element(), Precision::F64, output.extents(inputs).iter().product());
-            bytes.read_exact(array.bytes_mut()).ok()?;
-            outputs = outputs.with(&output.name, Value::Array(array));
-        }
-        Some(Arc::new(outputs))
+        decode(&output_layout(problem, inputs), self.0.get(who)?.get(&fingerprint(inputs))?)
+    }
+
+    pub fn add_made(&mut self, problem: &ProblemSpec, request: &Values, made: &Values) {
+        self.0
+            .entry(MADE.to_owned())
+            .or_default()
+            .insert(fingerprint(request), encode(&made_layout(problem), made));
+    }
+
+    pub(super) fn made(&self, problem: &ProblemSpec, request: &Values) -> Option<Arc<Values>> {
+        decode(&made_layout(problem), self.0.get(MADE)?.get(&fingerprint(request))?)
     }
 
     pub fn mistakes(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str).filter(|&who| who != ORACLE)
+        self.0.keys().map(String::as_str).filter(|&who| who != ORACLE && who != MADE)
     }
+}
+
+/// The name and type of each array in an entry, and its length if that is known beforehand.
+type Layout = Vec<(String, Element, Option<usize>)>;
+
+fn output_layout(problem: &ProblemSpec, inputs: &Values) -> Layout {
+    let array = |parameter: parlab_reference::Parameter| {
+        let Kind::Array { element, access: Access::Out | Access::InOut, .. } = parameter.kind else {
+            return None;
+        };
+        let len = problem
+            .named(&parameter.name)
+            .map_or(Some(1), |output| output.length().is_none().then(|| output.len(inputs)));
+        Some((parameter.name, element, len))
+    };
+    problem.signature().parameters.into_iter().filter_map(array).collect()
+}
+
+fn made_layout(problem: &ProblemSpec) -> Layout {
+    problem.made_fields().into_iter().map(|field| (field.name.clone(), field.elements().0, None)).collect()
+}
+
+fn encode(layout: &Layout, values: &Values) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for (name, element, len) in layout {
+        let array = values.array(name);
+        bytes.extend(len.is_none().then(|| (array.len() as u64).to_le_bytes()).into_iter().flatten());
+        bytes.extend_from_slice(
+            if *element == Element::Real { array.widened() } else { array.clone() }.bytes(),
+        );
+    }
+    bytes
+}
+
+fn decode(layout: &Layout, mut bytes: &[u8]) -> Option<Arc<Values>> {
+    let mut values = Values::default();
+    for (name, element, len) in layout {
+        let len = len.or_else(|| {
+            let (count, rest) = bytes.split_first_chunk()?;
+            bytes = rest;
+            Some(u64::from_le_bytes(*count) as usize)
+        });
+        let mut array = Array::zeros(*element, Precision::F64, len.filter(|&len| len <= bytes.len())?);
+        bytes.read_exact(array.bytes_mut()).ok()?;
+        values = values.with(name, Value::Array(array));
+    }
+    Some(Arc::new(values))
 }
 
 /// The seed of the answers in a handout.

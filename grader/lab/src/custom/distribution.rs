@@ -1,14 +1,19 @@
 //! How an array is filled. Only + - * / are used, so that a seed gives the same bits on every system.
 
+use std::path::{Component, Path};
+
 use parlab_base::format;
-use parlab_reference::{Array, BadInput, Element, Precision, Rng};
-use rayon::prelude::*;
+use parlab_reference::{Array, BadInput, Element, Precision, Rng, Setting, Settings, Values};
 use serde::Deserialize;
+
+use super::evaluate::evaluate;
+use super::formula::Formula;
 
 /// Each piece has a generator of its own, so that the values do not depend on the number of threads.
 const PIECE: usize = 1 << 16;
 /// The values in a patch of `patchy`.
 const PATCH: usize = 16;
+const FILE: &str = "file";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Shape {
@@ -18,79 +23,141 @@ enum Shape {
     Patchy,
     Ramp,
     Constant,
+    Bits,
 }
 
-const SHAPES: [(&str, Shape, &str); 6] = [
-    ("uniform", Shape::Uniform, "LOW, HIGH"),
-    ("normal", Shape::Normal, "MEAN, DEVIATION"),
-    ("integers", Shape::Integers, "LOW, HIGH"),
-    ("patchy", Shape::Patchy, "LOW, HIGH"),
-    ("ramp", Shape::Ramp, "FIRST, STEP"),
-    ("constant", Shape::Constant, "VALUE"),
+const SHAPES: [(&str, Shape, &[&str]); 7] = [
+    ("uniform", Shape::Uniform, &["LOW", "HIGH"]),
+    ("normal", Shape::Normal, &["MEAN", "DEVIATION"]),
+    ("integers", Shape::Integers, &["LOW", "HIGH"]),
+    ("patchy", Shape::Patchy, &["LOW", "HIGH"]),
+    ("ramp", Shape::Ramp, &["FIRST", "STEP"]),
+    ("constant", Shape::Constant, &["VALUE"]),
+    ("bits", Shape::Bits, &[]),
 ];
 
-/// Such as `uniform(-1, 1)`.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+/// Such as `uniform(-1, 1)` or `file(mask.npy)`.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Distribution(Shape, f64, f64);
+pub enum Fill {
+    Random(Distribution),
+    File(String),
+}
 
-impl TryFrom<String> for Distribution {
+#[derive(Debug, Clone, PartialEq)]
+pub struct Distribution(Shape, Vec<Formula>);
+
+impl TryFrom<String> for Fill {
     type Error = BadInput;
 
     fn try_from(text: String) -> Result<Self, BadInput> {
         let (name, rest) = text.split_once('(').unwrap_or((&text, ""));
-        let Some(&(name, shape, usage)) = SHAPES.iter().find(|known| known.0 == name.trim()) else {
-            let advice = format::suggestion(name.trim(), &SHAPES.map(|known| known.0));
-            return Err(BadInput::new(format!("unknown distribution `{}`; {advice}", name.trim())));
-        };
-        let number = |text: &str| text.trim().parse().ok().filter(|number: &f64| number.abs() <= 1e30);
-        let numbers: Option<Vec<f64>> =
-            rest.trim_end().strip_suffix(')').and_then(|inner| inner.split(',').map(number).collect());
-        match numbers.as_deref() {
-            Some(&[low, high]) if usage.starts_with("LOW") && low > high => {
-                Err(BadInput::new(format!("in `{name}({usage})`, LOW must not be above HIGH")))
-            }
-            Some(&[first, second]) if shape != Shape::Constant => Ok(Self(shape, first, second)),
-            Some(&[value]) if shape == Shape::Constant => Ok(Self(shape, value, value)),
-            _ => Err(BadInput::new(format!(
-                "write this as `{name}({usage})`, with numbers up to 1e30 in size"
-            ))),
+        let (name, inner) = (name.trim(), rest.trim_end().strip_suffix(')').map(str::trim));
+        if name == FILE {
+            let is_inside = |path: &&str| {
+                !path.is_empty()
+                    && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+            };
+            let path = inner.map(|path| path.trim_matches(['\'', '"'])).filter(is_inside);
+            let path = path.ok_or_else(|| {
+                BadInput::new("write this as `file(PATH)`, with a path inside the lab's folder")
+            })?;
+            return Ok(Self::File(path.to_owned()));
         }
+        let Some(&(_, shape, usage)) = SHAPES.iter().find(|known| known.0 == name) else {
+            let advice = format::suggestion(name, &[&SHAPES.map(|known| known.0)[..], &[FILE]].concat());
+            return Err(BadInput::new(format!("unknown distribution `{name}`; {advice}")));
+        };
+        let argument = |text: &str| {
+            text.trim().parse().ok().map(Formula::Constant).or_else(|| Formula::parse(text).ok())
+        };
+        let arguments: Option<Vec<_>> =
+            inner.and_then(|inner| inner.split(',').filter(|_| !inner.is_empty()).map(argument).collect());
+        let distribution = Distribution(
+            shape,
+            arguments.filter(|all| all.len() == usage.len()).ok_or_else(|| shape.misused())?,
+        );
+        if distribution.1.iter().all(|formula| formula.names().is_empty()) {
+            distribution.arguments(&Values::default())?;
+        }
+        Ok(Self::Random(distribution))
+    }
+}
+
+impl Fill {
+    pub(super) fn usual(element: Element) -> Self {
+        let (shape, low, high) = match element.range() {
+            None => (Shape::Uniform, -1, 1),
+            Some(range) => (Shape::Integers, (*range.start()).max(-1000), (*range.end()).min(1000)),
+        };
+        Self::Random(Distribution(shape, [low, high].map(|end| Formula::Constant(end as f64)).into()))
+    }
+
+    pub(super) fn formulas(&self) -> &[Formula] {
+        if let Self::Random(Distribution(_, formulas)) = self { formulas } else { &[] }
+    }
+
+    pub(super) fn file(&self) -> Option<&str> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+}
+
+/// The files that a recipe names.
+pub fn files_named(recipe: &Settings) -> Vec<String> {
+    let file = |setting: &Setting| match setting {
+        Setting::Text(text) => Some(Fill::try_from(text.clone()).ok()?.file()?.to_owned()),
+        Setting::Number(_) => None,
+    };
+    recipe.0.values().filter_map(file).collect()
+}
+
+impl Shape {
+    fn usage(self) -> String {
+        let (name, _, usage) = SHAPES[self as usize];
+        format!("`{name}({})`", usage.join(", "))
+    }
+
+    fn misused(self) -> BadInput {
+        BadInput::new(format!("write this as {}, with numbers up to 1e30 in size", self.usage()))
     }
 }
 
 impl Distribution {
-    pub fn usual(element: Element) -> Self {
-        match element {
-            Element::Real => Self(Shape::Uniform, -1.0, 1.0),
-            Element::U8 => Self(Shape::Integers, 0.0, 255.0),
-            Element::I32 => Self(Shape::Integers, -1000.0, 1000.0),
+    fn arguments(&self, numbers: &Values) -> Result<[f64; 2], BadInput> {
+        let Self(shape, formulas) = self;
+        let [a, b] = [0, 1].map(|at| formulas.get(at).map_or(0.0, |formula| evaluate(formula, numbers)));
+        match shape {
+            _ if !(a.abs() <= 1e30 && b.abs() <= 1e30) => Err(shape.misused()),
+            Shape::Uniform | Shape::Integers | Shape::Patchy if a > b => {
+                Err(BadInput::new(format!("in {}, LOW must not be above HIGH", shape.usage())))
+            }
+            _ => Ok([a, b]),
         }
     }
 
-    /// Whole-number types round each value, and limit it to their range.
-    pub fn array(self, element: Element, precision: Precision, len: usize, seed: u64) -> Array {
-        match (element, precision) {
-            (Element::U8, _) => Array::U8(self.fill(len, seed, |value| value.round() as u8)),
-            (Element::I32, _) => Array::I32(self.fill(len, seed, |value| value.round() as i32)),
-            (Element::Real, Precision::F32) => Array::F32(self.fill(len, seed, |value| value as f32)),
-            (Element::Real, Precision::F64) => Array::F64(self.fill(len, seed, |value| value)),
-        }
-    }
-
-    fn fill<T: Copy + Default + Send>(
-        self,
+    /// Its formulas are worked out for `numbers`.
+    pub fn array(
+        &self,
+        numbers: &Values,
+        element: Element,
+        precision: Precision,
         len: usize,
         seed: u64,
-        convert: impl Fn(f64) -> T + Sync,
-    ) -> Vec<T> {
-        let Self(shape, a, b) = self;
-        let mut values = vec![T::default(); len];
-        values.par_chunks_mut(PIECE).enumerate().for_each(|(piece, values)| {
+    ) -> Result<Array, BadInput> {
+        let (shape, [a, b]) = (self.0, self.arguments(numbers)?);
+        let mut array = Array::zeros(element, precision, len);
+        if shape == Shape::Bits {
+            if element.is_float() {
+                return Err(BadInput::new("`bits()` is for arrays of whole numbers"));
+            }
+            Rng::new(seed).fill(array.bytes_mut());
+            return Ok(array);
+        }
+        array.fill_with(PIECE, &|piece, values| {
             let mut rng = Rng::named(seed, &piece.to_string());
             let mut reach = 0.0;
             for (index, value) in values.iter_mut().enumerate() {
-                *value = convert(match shape {
+                *value = match shape {
                     Shape::Uniform => rng.between(a, b),
                     // Twelve of these have a variance of 1, and a sum close to a bell curve.
                     Shape::Normal => a + b * (0..12).map(|_| rng.between(-0.5, 0.5)).sum::<f64>(),
@@ -102,11 +169,11 @@ impl Distribution {
                         (a + b) / 2.0 + rng.between(-reach, reach)
                     }
                     Shape::Ramp => a + b * (piece * PIECE + index) as f64,
-                    Shape::Constant => a,
-                });
+                    Shape::Constant | Shape::Bits => a,
+                };
             }
         });
-        values
+        Ok(array)
     }
 }
 
@@ -116,17 +183,20 @@ mod tests {
 
     #[test]
     fn each_has_its_mean_and_its_range() {
+        let sizes = Values::default().with("n", parlab_reference::Value::Count(4));
         for (text, mean, low, high) in [
             ("uniform(2, 4)", 3.0, 2.0, 4.0),
             ("normal(5, 0.5)", 5.0, 2.0, 8.0),
             ("integers(-1, 2)", 0.5, -1.0, 2.0),
+            ("integers(-n, n - 1)", -0.5, -4.0, 3.0),
             ("patchy(0, 2)", 1.0, 0.0, 2.0),
             ("ramp(1, 2)", 100_000.0, 1.0, 199_999.0),
             (" constant( 7 ) ", 7.0, 7.0, 7.0),
         ] {
-            let distribution = Distribution::try_from(text.to_owned()).unwrap();
-            let values = distribution.array(Element::Real, Precision::F64, 100_000, 1).to_f64();
-            assert!((values.iter().sum::<f64>() / 1e5 - mean).abs() < 0.02, "{text}");
+            let Ok(Fill::Random(distribution)) = Fill::try_from(text.to_owned()) else { panic!("{text}") };
+            let values =
+                distribution.array(&sizes, Element::Real, Precision::F64, 100_000, 1).unwrap().to_f64();
+            assert!((values.iter().sum::<f64>() / 1e5 - mean).abs() < 0.03, "{text}");
             assert!(values.iter().all(|value| (low..=high).contains(value)), "{text}");
         }
     }

@@ -120,6 +120,9 @@ impl<'a> Parser<'a> {
     }
 
     fn operand(&mut self) -> Option<Formula> {
+        if self.take("-").is_some() {
+            return Some(Formula::Binary('-', Box::new([Formula::Constant(0.0), self.operand()?])));
+        }
         let word = self.word();
         if word.starts_with(|c: char| c.is_ascii_digit()) {
             return word.parse().ok().map(Formula::Constant);

@@ -1,14 +1,24 @@
 //! Labs of `kind = "custom"`: `lab.toml` gives the parameters, and `baseline/cpu.rs` the answers.
 
 pub mod answers;
+mod array_file;
+pub mod checker;
 pub mod compare;
 mod data;
 mod definition;
-mod distribution;
+pub(crate) mod distribution;
 pub(crate) mod evaluate;
+mod figures;
 mod formula;
+pub mod generator;
+mod inputs;
+mod order;
+pub mod parameter;
+pub mod prebuilt;
+mod ranks;
+mod shapes;
 pub mod spec;
 
-pub use definition::Custom;
+pub use definition::{Custom, Sources};
 
 pub(crate) const KIND: &str = "custom";

@@ -1,29 +1,25 @@
-//! The `[problem]` table of `lab.toml`: the function's parameters, and the inputs that a recipe stands for.
+//! The `[problem]` table of `lab.toml`.
 
 use parlab_base::format;
 use parlab_base::toml_file::TomlError;
+use parlab_reference::mpi::{RANKS, REPEATS};
 use parlab_reference::{
-    Access, Array, BadInput, Element, ImpliedSize, Kind, Precision, Rng, Setting, Settings, Signature, Value,
-    Values,
+    Access, BadInput, Element, ImpliedSize, Kind, Precision, RETURNED, Signature, Value, Values,
 };
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::distribution::Distribution;
-use super::evaluate::evaluate;
+use super::array_file::SparseSpec;
+use super::checker::CheckerSpec;
+use super::distribution::Fill;
 use super::formula::{Formula, Name};
+use super::generator::GeneratorSpec;
+use super::parameter::{ANY_ORDER, NAMING, Parameter, Type, is_identifier};
+use super::ranks::MpiSpec;
 
 /// So that an `int` in a kernel can index any array.
-pub(super) const MAX_VALUES: usize = 1 << 30;
+pub const MAX_VALUES: usize = 1 << 30;
 const MAX_PARAMETERS: usize = 32;
-const MAX_LANES: usize = 16;
-/// An empty array that tells the precision of inputs which have no other real array.
-const PRECISION: &str = "";
-/// Words of Rust or C++, and names that the stubs use themselves.
-const RESERVED: &str = "as async auto await bool box break case char class const continue crate default delete do double \
-    dyn else enum extern false final float fn for gen goto gpu if impl in int let long loop macro match mod move mut new \
-    pub ref return self short signed static struct super switch template this trait true try type union unsafe unsigned \
-    use void where while yield";
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -35,6 +31,11 @@ pub struct ProblemSpec {
     /// The axis of the throughput plot.
     pub size: Spanned<Amount>,
     pub work: Spanned<Amount>,
+    pub generator: Option<GeneratorSpec>,
+    pub checker: Option<CheckerSpec>,
+    pub(super) sparse: Option<SparseSpec>,
+    /// Once the lab is opened, it has this table just if it has the mpi track.
+    pub(super) mpi: Option<MpiSpec>,
 }
 
 fn single() -> Vec<Precision> {
@@ -47,138 +48,6 @@ pub struct Amount {
     pub count: Formula,
     /// In the plural.
     pub unit: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Type {
-    #[serde(alias = "Real")]
-    Real,
-    U8,
-    I32,
-    Usize,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Direction {
-    #[default]
-    In,
-    Out,
-    InOut,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Parameter {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub type_: Type,
-    /// Outermost first; none for a scalar.
-    #[serde(default)]
-    pub shape: Vec<Formula>,
-    pub lanes: Option<usize>,
-    #[serde(default)]
-    pub role: Direction,
-    pub values: Option<Distribution>,
-    /// A scalar's value where a recipe gives none.
-    pub default: Option<f64>,
-    /// How many terms are added for each value of a real output, and the size of a typical one.
-    pub terms: Option<Formula>,
-    pub term: Option<Formula>,
-}
-
-impl Parameter {
-    pub fn is_array(&self) -> bool {
-        !self.shape.is_empty()
-    }
-
-    pub fn is_read(&self) -> bool {
-        self.is_array() && self.role != Direction::Out
-    }
-
-    pub fn is_written(&self) -> bool {
-        self.role != Direction::In
-    }
-
-    /// Whether its shape takes arithmetic, so that a function in C is told its length.
-    pub(crate) fn needs_own_length(&self) -> bool {
-        self.shape.iter().any(|axis| axis.as_name().is_none() && !axis.names().is_empty())
-    }
-
-    pub(crate) fn length_name(&self) -> String {
-        format!("{}_length", self.name)
-    }
-
-    pub fn element(&self) -> Element {
-        match self.type_ {
-            Type::Real => Element::Real,
-            Type::U8 => Element::U8,
-            Type::I32 | Type::Usize => Element::I32,
-        }
-    }
-
-    fn kind(&self) -> Kind {
-        let access = match self.role {
-            Direction::In => Access::In,
-            Direction::Out => Access::Out,
-            Direction::InOut => Access::InOut,
-        };
-        match self.type_ {
-            _ if self.is_array() => {
-                Kind::Array { element: self.element(), lanes: self.lanes.unwrap_or(1), access }
-            }
-            Type::Real => Kind::Real,
-            _ => Kind::Count,
-        }
-    }
-
-    /// Its length along each axis, rounded down, and then its lanes.
-    pub fn extents(&self, inputs: &Values) -> Vec<usize> {
-        let axes = self.shape.iter().map(|axis| evaluate(axis, inputs) as usize);
-        axes.chain(self.lanes.filter(|&lanes| lanes > 1)).collect()
-    }
-
-    fn len(&self, inputs: &Values) -> usize {
-        self.extents(inputs).into_iter().fold(1, usize::saturating_mul)
-    }
-
-    fn check(&self) -> Result<(), &'static str> {
-        let is_real_output = self.type_ == Type::Real && self.is_written();
-        let rules = [
-            (is_identifier(&self.name), NAMING),
-            (
-                self.is_array() || !self.is_written(),
-                "an output needs a `shape`; for one number, write `shape = [1]`",
-            ),
-            (
-                self.is_array() != matches!(self.type_, Type::Usize) || self.type_ == Type::Real,
-                "an array is of real, u8 or i32, and has a `shape`; a scalar is usize or real",
-            ),
-            (
-                self.lanes.is_none_or(|lanes| self.is_array() && (1..=MAX_LANES).contains(&lanes)),
-                "`lanes` is for arrays, from 1 to 16",
-            ),
-            (self.values.is_none() || self.is_read(), "`values` is for arrays that the function reads"),
-            (
-                self.default.is_none_or(|value| !self.is_array() && value.is_finite()),
-                "`default` is a finite number, for scalars; an array takes `values`",
-            ),
-            (
-                is_real_output || self.terms.is_none() && self.term.is_none(),
-                "`terms` and `term` are for real outputs",
-            ),
-        ];
-        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, why)| Err(why))
-    }
-}
-
-const NAMING: &str = "a name starts with a small letter, holds small letters, digits and `_`, and is no keyword of Rust or C++";
-
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_lowercase())
-        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_')
-        && !RESERVED.split_whitespace().any(|word| word == name)
 }
 
 impl ProblemSpec {
@@ -194,13 +63,13 @@ impl ProblemSpec {
         self.all().find(|parameter| parameter.name == name)
     }
 
-    /// The whole numbers of a recipe: the `usize` parameters, and any other name in a shape.
+    /// The `usize` parameters, and any other whole number or name in a shape.
     pub fn sizes(&self) -> Vec<&str> {
         let counts = self.all().filter(|parameter| parameter.type_ == Type::Usize);
         let mut sizes: Vec<&str> = counts.map(|parameter| parameter.name.as_str()).collect();
         for name in self.all().flat_map(|parameter| &parameter.shape).flat_map(Formula::names) {
             if let Name::Number(name) = name
-                && self.named(name).is_none()
+                && self.named(name).is_none_or(|scalar| !scalar.is_array() && !scalar.element().is_float())
                 && !sizes.contains(&name.as_str())
             {
                 sizes.push(name);
@@ -209,9 +78,35 @@ impl ProblemSpec {
         sizes
     }
 
+    /// The sizes, and then the other scalars.
+    pub fn numbers(&self) -> Vec<&str> {
+        let sizes = self.sizes();
+        let scalars =
+            self.all().filter(|scalar| !scalar.is_array() && !sizes.contains(&scalar.name.as_str()));
+        sizes.iter().copied().chain(scalars.map(|scalar| scalar.name.as_str())).collect()
+    }
+
+    /// The type of a parameter, or of a size that only shapes name.
+    pub fn kind_of(&self, name: &str) -> Kind {
+        self.named(name).map_or(Kind::Count, Parameter::kind)
+    }
+
+    /// Whether `name` is an output that holds the length of others.
+    pub fn is_length(&self, name: &str) -> bool {
+        self.outputs().any(|output| output.length() == Some(name))
+    }
+
+    /// Whether the values of this input depend on each other, or on other inputs, so that no experiment may change them.
+    pub fn is_structured(&self, array: &str) -> bool {
+        self.is_made(array)
+            || self.sparse.as_ref().is_some_and(|sparse| sparse.arrays().any(|name| name == array))
+    }
+
     pub fn signature(&self) -> Signature {
-        let parameters: Vec<_> =
+        let mut parameters: Vec<_> =
             self.all().map(|parameter| (parameter.name.as_str(), parameter.kind())).collect();
+        let returned = Kind::Array { element: Element::U64, lanes: 1, access: Access::Out };
+        parameters.extend(self.is_length(RETURNED).then_some((RETURNED, returned)));
         let unnamed = self.sizes().into_iter().filter(|size| self.named(size).is_none());
         let unnamed = unnamed.map(|size| ImpliedSize { name: size.to_owned(), array: None });
         let lengths = self
@@ -221,27 +116,29 @@ impl ProblemSpec {
         Signature {
             precisions: self.precisions.clone(),
             implied: unnamed.chain(lengths).collect(),
+            lengths: self
+                .outputs()
+                .filter_map(|output| Some((output.name.clone(), output.length()?.to_owned())))
+                .collect(),
             ..Signature::new(self.function.get_ref(), &parameters)
         }
     }
 
+    /// `inputs`, for a program in which `Real` is f64.
+    pub fn widened(&self, inputs: &Values) -> Values {
+        let widen = |all: Values, (name, value): (&str, &Value)| match value {
+            Value::Array(array) if self.named(name).is_none_or(|array| array.element() == Element::Real) => {
+                all.with(name, Value::Array(array.widened()))
+            }
+            _ => all.with(name, value.clone()),
+        };
+        inputs.iter().fold(Values::default(), widen)
+    }
+
     /// A line on each array for a stub, each after `comment`.
     pub fn about_arrays(&self, comment: &str) -> String {
-        let line = |array: &Parameter| {
-            let names: Option<Vec<_>> = array.shape.iter().map(|axis| axis.as_name()).collect();
-            let shape = match names.as_deref() {
-                Some([rows, columns]) => format!(" has `{rows}` rows of `{columns}`, one after another, and"),
-                Some([len]) => format!(" has `{len}` elements, and"),
-                _ => String::new(),
-            };
-            let role = match array.role {
-                Direction::In => "is only read",
-                Direction::Out => "starts as junk",
-                Direction::InOut => "is updated",
-            };
-            format!("{comment} `{}`{shape} {role}.\n", array.name)
-        };
-        self.all().filter(|parameter| parameter.is_array()).map(line).collect()
+        let arrays = self.all().filter(|parameter| parameter.is_array());
+        arrays.map(|array| format!("{comment} {}\n", array.about(self.mpi.is_some()))).collect()
     }
 
     pub fn check(&self) -> Result<(), TomlError> {
@@ -257,110 +154,101 @@ impl ProblemSpec {
         if self.precisions.is_empty() || !self.precisions.is_sorted_by(|a, b| a < b) {
             return in_general(r#"`precisions` is ["f32"], ["f64"] or ["f32", "f64"]"#);
         }
-        let sizes = self.sizes();
-        let reals = self.all().filter(|parameter| parameter.kind() == Kind::Real);
-        let numbers = [sizes.clone(), reals.map(|parameter| parameter.name.as_str()).collect()].concat();
-        let arrays = self.all().filter(|parameter| parameter.is_read());
-        let arrays: Vec<_> = arrays.map(|parameter| parameter.name.as_str()).collect();
+        if self.mpi.is_some() && self.numbers().iter().any(|name| [RANKS, REPEATS, "world"].contains(name)) {
+            return in_general(
+                "on the mpi track, parlab uses the names `ranks`, `repeats` and `world` itself",
+            );
+        }
         for (number, spanned) in self.parameters.iter().enumerate() {
             let parameter = spanned.get_ref();
-            let check = || {
-                parameter.check().map_err(BadInput::new)?;
-                if self.all().take(number).any(|earlier| earlier.name == parameter.name) {
-                    return Err(BadInput::new("each parameter needs a name of its own"));
-                }
-                parameter.shape.iter().try_for_each(|axis| check_names(axis, &sizes, &[]))?;
-                let mut scales = parameter.terms.iter().chain(&parameter.term);
-                scales.try_for_each(|formula| check_names(formula, &numbers, &arrays))
-            };
-            check().map_err(|why| TomlError::new(spanned.span(), format!("`{}`: {why}", parameter.name)))?;
+            self.check_parameter(number, parameter)
+                .map_err(|why| TomlError::new(spanned.span(), format!("`{}`: {why}", parameter.name)))?;
         }
-        [&self.size, &self.work].into_iter().try_for_each(|amount| {
-            check_names(&amount.get_ref().count, &numbers, &[])
-                .map_err(|why| TomlError::new(amount.span(), why.message))
-        })
+        for amount in [&self.size, &self.work] {
+            check_names(&amount.get_ref().count, &self.numbers(), &[])
+                .map_err(|why| TomlError::new(amount.span(), why.message))?;
+        }
+        self.generator.iter().try_for_each(|generator| generator.check(self))?;
+        self.checker.iter().try_for_each(|checker| checker.check(self))?;
+        self.sparse.iter().try_for_each(|sparse| sparse.check(self))?;
+        self.mpi.iter().try_for_each(|mpi| mpi.check(self))
     }
 
-    /// The sizes and scalars of a recipe.
-    pub fn scalars(&self, recipe: &Settings, precision: Precision) -> Result<Values, BadInput> {
-        let sizes = self.sizes();
-        let mut inputs = Values::default();
-        let others = self.all().filter(|parameter| parameter.is_read() || parameter.kind() == Kind::Real);
-        recipe.allow(&[sizes.clone(), others.map(|parameter| parameter.name.as_str()).collect()].concat())?;
-        for name in sizes {
-            let default =
-                self.named(name).and_then(|parameter| parameter.default).map(|count| count as usize);
-            inputs = inputs.with(name, Value::Count(recipe.count(name, default, 0..=MAX_VALUES)?));
-        }
-        for parameter in self.all() {
-            let name = parameter.name.as_str();
-            if parameter.kind() == Kind::Real {
-                let value = recipe.number(name, parameter.default, -1e30..=1e30)?;
-                inputs = inputs.with(name, Value::Real(precision.round(value)));
-            } else if parameter.is_array() && !(1..=MAX_VALUES).contains(&parameter.len(&inputs)) {
-                let len = format::grouped(parameter.len(&inputs) as u64);
-                return Err(BadInput::new(format!(
-                    "`{name}` would have {len} values; an array has from 1 to 2^30"
-                )));
-            } else if parameter.is_read() {
-                distribution(parameter, recipe)?;
-            }
-        }
-        Ok(inputs)
+    fn check_parameter(&self, number: usize, parameter: &Parameter) -> Result<(), BadInput> {
+        parameter.check().map_err(BadInput::new)?;
+        let is_count = |name: &str| {
+            let is_one = |count: &Parameter| count.shape == [Formula::Constant(1.0)] && count.lanes.is_none();
+            name == RETURNED
+                || self.outputs().any(|count| {
+                    count.name == name
+                        && is_one(count)
+                        && !count.element().is_float()
+                        && count.length().is_none()
+                })
+        };
+        let is_leader = |name: &str| {
+            let is_alike = |leader: &Parameter| {
+                leader.shape[0] == parameter.shape[0]
+                    && leader.length() == parameter.length()
+                    && leader.on == parameter.on
+            };
+            name == ANY_ORDER
+                || self.outputs().any(|leader| {
+                    leader.name == name
+                        && leader.order.as_deref() == Some(ANY_ORDER)
+                        && leader.is_array()
+                        && is_alike(leader)
+                })
+        };
+        let rules = [
+            (
+                self.all().take(number).all(|earlier| earlier.name != parameter.name),
+                "each parameter needs a name of its own",
+            ),
+            (
+                parameter.length().is_none_or(is_count),
+                "`length` is \"returned\", or names an output of whole numbers with `shape = [1]`",
+            ),
+            (
+                parameter.order.as_deref().is_none_or(is_leader),
+                "`order` is \"any\", or names an output with `order = \"any\"` that has as many items",
+            ),
+            (parameter.on.is_none() || self.mpi.is_some(), "`on` is for a lab with the mpi track"),
+        ];
+        rules.into_iter().find(|(holds, _)| !holds).map_or(Ok(()), |(_, why)| Err(BadInput::new(why)))?;
+        parameter.shape.iter().try_for_each(|axis| check_names(axis, &self.sizes(), &[]))?;
+        parameter.values.iter().try_for_each(|fill| self.check_fill(fill))?;
+        let arrays: Vec<_> =
+            self.all().filter(|array| array.is_read()).map(|array| array.name.as_str()).collect();
+        let mut scales = parameter.terms.iter().chain(&parameter.term);
+        scales.try_for_each(|formula| check_names(formula, &self.numbers(), &arrays))
     }
 
-    /// The inputs of a recipe. A precision that the lab lacks gives way to its first.
-    pub fn generate(&self, recipe: &Settings, precision: Precision, seed: u64) -> Result<Values, BadInput> {
-        let precision = if self.precisions.contains(&precision) { precision } else { self.precisions[0] };
-        let mut inputs = self.scalars(recipe, precision)?;
-        for parameter in self.all().filter(|parameter| parameter.is_array()) {
-            let len = parameter.len(&inputs);
-            let seed = Rng::named(seed, &parameter.name).bits();
-            let value = match parameter.is_read() {
-                true => Value::Array(distribution(parameter, recipe)?.array(
-                    parameter.element(),
-                    precision,
-                    len,
-                    seed,
-                )),
-                false => Value::Blank(len),
-            };
-            inputs = inputs.with(&parameter.name, value);
-        }
-        if self.signature().has_real() {
-            inputs = inputs.with(PRECISION, Value::Array(Array::of_reals(&[], precision)));
-        }
-        Ok(inputs)
+    pub(super) fn check_fill(&self, fill: &Fill) -> Result<(), BadInput> {
+        fill.formulas().iter().try_for_each(|formula| check_names(formula, &self.numbers(), &[]))
     }
 }
 
 fn check_names(formula: &Formula, numbers: &[&str], arrays: &[&str]) -> Result<(), BadInput> {
-    formula.names().into_iter().try_for_each(|name| {
-        let (name, known, what) = match name {
-            Name::Number(name) => (name, numbers, "size or scalar"),
-            Name::Rms(name) | Name::Roundings(name) => (name, arrays, "input array"),
-        };
-        match known {
-            _ if known.contains(&name.as_str()) => Ok(()),
-            [] => Err(BadInput::new(format!("no {what} can be used here"))),
-            _ => Err(BadInput::new(format!(
-                "there is no {what} `{name}` here; {}",
-                format::suggestion(name, known)
-            ))),
-        }
+    formula.names().into_iter().try_for_each(|name| match name {
+        Name::Number(name) => check_name(name, numbers, "size or scalar"),
+        Name::Rms(name) | Name::Roundings(name) => check_name(name, arrays, "input array"),
     })
 }
 
-fn distribution(array: &Parameter, recipe: &Settings) -> Result<Distribution, BadInput> {
-    let refuse = |why: String| BadInput::in_setting(&array.name, why);
-    match recipe.0.get(&array.name) {
-        None => Ok(array.values.unwrap_or(Distribution::usual(array.element()))),
-        Some(Setting::Text(text)) => {
-            Distribution::try_from(text.clone()).map_err(|error| refuse(error.message))
-        }
-        Some(Setting::Number(_)) => Err(refuse(format!(
-            "`{}` is an array; give it a distribution such as \"uniform(0, 1)\"",
-            array.name
+/// Refuses a `name` that is not among the `known` ones of `what`.
+pub(super) fn check_name(name: &str, known: &[&str], what: &str) -> Result<(), BadInput> {
+    match known {
+        _ if known.contains(&name) => Ok(()),
+        [] => Err(BadInput::new(format!("no {what} can be used here"))),
+        _ => Err(BadInput::new(format!(
+            "there is no {what} `{name}` here; {}",
+            format::suggestion(name, known)
         ))),
     }
+}
+
+/// The same for a name in `lab.toml`.
+pub(super) fn check_key(name: &Spanned<String>, known: &[&str], what: &str) -> Result<(), TomlError> {
+    check_name(name.get_ref(), known, what).map_err(|why| TomlError::new(name.span(), why.message))
 }

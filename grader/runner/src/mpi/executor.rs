@@ -12,7 +12,7 @@ use parlab_base::error::Result;
 use parlab_base::format;
 use parlab_lab::{BASELINE, Definition, Lab, Origin};
 use parlab_reference::mpi::{self, Distributed, Fact, Probed, RankLayout, Traffic};
-use parlab_reference::{Judgement, Observation, Precision, Tolerance, Values};
+use parlab_reference::{Judgement, Observation, Precision, Values};
 use parlab_report::{Diagnosis, PeakMemory, Verdict};
 use rayon::prelude::*;
 
@@ -30,6 +30,9 @@ use crate::program::Program;
 const SETTLING_BYTES: u64 = 16 << 20;
 const SETTLING_BYTES_A_RANK: u64 = 4 << 20;
 
+/// Says what it makes of the outputs for some inputs.
+pub type Judge = dyn Fn(&Values, &Values) -> Result<Judgement> + Send + Sync;
+
 pub struct MpiExecutor {
     program: Program,
     problem: Arc<Definition>,
@@ -38,7 +41,7 @@ pub struct MpiExecutor {
     launched: usize,
     /// Whether MPI's calls run unchecked, at full speed.
     is_timed: bool,
-    tolerance: Tolerance,
+    judge: Arc<Judge>,
     session: Option<Session>,
     /// Those of the latest job, even if it failed.
     wildcards: Vec<(usize, Wildcard)>,
@@ -82,7 +85,7 @@ impl Executor for MpiExecutor {
         Box::new(Self {
             program: self.program.clone(),
             problem: Arc::clone(&self.problem),
-            tolerance: self.tolerance.clone(),
+            judge: Arc::clone(&self.judge),
             session: None,
             wildcards: Vec::new(),
             ..*self
@@ -102,7 +105,7 @@ impl Executor for MpiExecutor {
         let mut probe = |inputs: &Values| match self.call_session(from_ref(inputs), call, Mode::Checked) {
             Ok(mut run) => {
                 let outputs = run.outputs.pop().unwrap_or_default();
-                let passed = self.judge(inputs, &outputs).passed();
+                let passed = (self.judge)(inputs, &outputs).is_ok_and(|judgement| judgement.passed());
                 Ok(Probed {
                     outputs,
                     passed,
@@ -124,7 +127,7 @@ impl Executor for MpiExecutor {
 }
 
 impl MpiExecutor {
-    pub fn new(program: Program, lab: &Lab, launcher: &'static Launcher) -> Self {
+    pub fn new(program: Program, lab: &Lab, launcher: &'static Launcher, judge: Arc<Judge>) -> Self {
         let layouts =
             lab.manifest.cases.iter().filter_map(|case| RankLayout::read(&case.input.settings()).ok());
         let launched = layouts.map(|layout| layout.ranks).max().unwrap_or(1);
@@ -134,18 +137,21 @@ impl MpiExecutor {
             launcher,
             launched,
             is_timed: false,
-            tolerance: lab.manifest.tolerance.clone(),
+            judge,
             session: None,
             wildcards: Vec::new(),
         }
     }
 
-    fn judge(&self, inputs: &Values, outputs: &Values) -> Judgement {
-        match &*self.problem {
-            Definition::BuiltIn(problem) => problem.judge(inputs, outputs, &self.tolerance, 0),
-            // No such lab runs on ranks.
-            Definition::Custom(_) => Judgement::default(),
-        }
+    /// What is wrong with `outputs`, in words.
+    fn fault(&self, inputs: &Values, outputs: &Values) -> Outcome<Option<String>> {
+        let judgement = (self.judge)(inputs, outputs).map_err(Failure::machine)?;
+        let worst = judgement
+            .worst
+            .as_ref()
+            .map(|worst| format!("{} is {}, and not {}", worst.place, worst.got, worst.expected));
+        let words = judgement.objection.clone().map(|objection| objection.message).or(worst);
+        Ok((!judgement.passed()).then(|| words.unwrap_or_else(|| "the answer is wrong".to_owned())))
     }
 
     /// What came of the latest job, whose calls were on `inputs`.
@@ -153,13 +159,10 @@ impl MpiExecutor {
         let fault = match outcome {
             Err(failure) if !failure.verdict.is_judged() => return Err(failure.clone()),
             Err(failure) => Some(failure.message.clone()),
-            Ok(run) => inputs.iter().zip(&run.outputs).find_map(|(inputs, outputs)| {
-                let judgement = Some(self.judge(inputs, outputs)).filter(|judgement| !judgement.passed())?;
-                let worst = judgement
-                    .worst
-                    .map(|worst| format!("{} is {}, and not {}", worst.place, worst.got, worst.expected));
-                Some(worst.unwrap_or_else(|| "the answer is wrong".to_owned()))
-            }),
+            Ok(run) => {
+                let mut answers = inputs.iter().zip(&run.outputs);
+                answers.find_map(|(inputs, outputs)| self.fault(inputs, outputs).transpose()).transpose()?
+            }
         };
         Ok(Tried { fault, wildcards: self.wildcards.clone() })
     }
@@ -243,7 +246,10 @@ impl MpiExecutor {
             let of_ranks = session.ranks.par_iter().zip(&jobs);
             let outputs =
                 of_ranks.map(|(rank, job)| rank.arena.outputs(signature, precision, &job.calls[index]));
-            outputs.collect::<Result<_, _>>().map(mpi::collect).map_err(|_| tampered())
+            outputs
+                .collect::<Result<_, _>>()
+                .map(|outputs| lab.gather(&inputs[index], outputs))
+                .map_err(|_| tampered())
         };
         let outputs: Vec<Values> = (0..inputs.len()).map(read).collect::<Outcome<_>>()?;
         self.review(lab, (&inputs[0], &outputs[0]), &finished, &record, session.array_bytes)?;

@@ -46,7 +46,8 @@ impl Choice {
         } else {
             lab.shipped(REFERENCE)?
         };
-        let usual = if self.machine.names_device() { Track::Gpu } else { lab.baseline_track() };
+        let usual =
+            if self.machine.names_device() { Track::Gpu } else { lab.tracks().next().unwrap_or(Track::Cpu) };
         let track = self.track.unwrap_or(usual);
         options::tracks(&lab, &submission, Some(track))?;
         Ok(Chosen { lab, submission, track })

@@ -9,6 +9,7 @@ mod patterns;
 mod plane;
 mod response;
 pub(super) mod threads;
+pub(crate) mod twins;
 
 use parlab_base::error::Result;
 use parlab_cuda::{Finding, FindingKind};
@@ -73,7 +74,7 @@ pub(super) fn of_wrong_answer<'a>(
     observed: &[Observation],
 ) -> Result<Vec<Suspect>> {
     let mut mistakes = known(solution, observed);
-    if solution.track == Track::Mpi && !mistakes.is_empty() {
+    if solution.track == Track::Mpi && !mistakes.is_empty() && solution.lab.problem.custom().is_none() {
         return Ok(mistakes);
     }
     let unsteady = threads::unsteadiness(solution, trial, outputs, judgement, observed)?;
@@ -87,7 +88,7 @@ pub(super) fn of_wrong_answer<'a>(
     {
         // What is still wrong on one thread is another mistake.
         let mut others = known(solution, &alone.observed);
-        others.extend(patterns::same_mistake(solution, controls, &alone.observed)?);
+        others.extend(twins::same_mistake(solution, controls, &alone.observed)?);
         others.retain(|other| !solution.oracle.is_symptom(&other.diagnosis));
         if !others.is_empty() {
             return Ok(others.into_iter().chain(condition).collect());
@@ -101,7 +102,10 @@ pub(super) fn of_wrong_answer<'a>(
         return Ok(with_condition(solution, mistakes, condition));
     }
 
-    mistakes.extend(patterns::same_mistake(solution, controls, observed)?);
+    if let Some(same) = twins::same_mistake(solution, controls, observed)? {
+        mistakes.retain(|other| other.diagnosis != same.diagnosis);
+        mistakes.insert(0, same);
+    }
     let record = device::Record::take(solution, trial, observed);
     if let Some(uncopied) = record.as_ref().and_then(device::Record::uncopied) {
         mistakes.retain(|mistake| !solution.oracle.is_symptom(&mistake.diagnosis));

@@ -1,38 +1,16 @@
-//! Names a wrong answer in a lab of one's own: after a mistake that gives the same outputs, or else by its pattern.
+//! Names a wrong answer in a lab of one's own by the pattern of its values or its sizes.
 
 use std::sync::Arc;
 
 use parlab_base::error::Result;
+use parlab_lab::Lab;
 use parlab_lab::custom::Custom;
-use parlab_lab::custom::compare::{self, Pair, value};
-use parlab_lab::{Lab, Track};
-use parlab_reference::{Array, Observation, Values};
+use parlab_reference::{Observation, Values};
 use parlab_report::Diagnosis;
-use parlab_runner::Call;
-use parlab_runner::device::lease::Lease;
 
-use crate::cases::THREADS;
-use crate::context::Context;
 use crate::judge::causes::Suspect;
-use crate::judge::controls::Controls;
+use crate::oracle::Oracle;
 use crate::solution::Solution;
-
-/// The diagnosis of the lab's mistake that gives the same outputs in every case.
-pub fn same_mistake(
-    solution: &Solution,
-    controls: &Controls,
-    observed: &[Observation],
-) -> Result<Option<Suspect>> {
-    let mut observed: Vec<_> = observed.iter().collect();
-    // Most mistakes are ruled out by the first failure.
-    observed.sort_by_key(|seen| seen.passed);
-    let (Some(custom), Some(context), Some(Observation { passed: false, .. })) =
-        (solution.lab.problem.custom(), controls.context(), observed.first())
-    else {
-        return Ok(None);
-    };
-    Ok(stated_by_same(context, solution.lab, custom, &observed)?.map(|stated| Diagnosis::from(stated).into()))
-}
 
 /// What all the wrong values have in common.
 pub fn by_values(solution: &Solution, observed: &[Observation]) -> Result<Option<Suspect>> {
@@ -40,61 +18,12 @@ pub fn by_values(solution: &Solution, observed: &[Observation]) -> Result<Option
     else {
         return Ok(None);
     };
-    let expected = observed.iter().map(|seen| solution.oracle.expected(custom, &seen.inputs));
-    Ok(pattern(solution.lab, custom, observed, &expected.collect::<Result<Vec<_>>>()?).map(Suspect::from))
-}
-
-fn stated_by_same(
-    context: &Context,
-    lab: &Lab,
-    custom: &Custom,
-    observed: &[&Observation],
-) -> Result<Option<String>> {
-    let agrees = |seen: &Observation, theirs: &Values| {
-        let pairs =
-            compare::pairs(&custom.spec, &lab.manifest.tolerance, &seen.inputs, theirs, &seen.outputs);
-        // Junk differs from one device to another.
-        let both_junk = |pair: &Pair, index| {
-            is_junk(pair.got, index, seen.junk)
-                && is_junk(pair.expected, index, [parlab_reference::Element::U8.junk(); 4])
-        };
-        pairs.is_some_and(|pairs| pairs.iter().all(|pair| pair.wrong().all(|index| both_junk(pair, index))))
-    };
-    if let Some(answers) = &custom.answers {
-        let fits = |who: &&str| {
-            let stored = |seen: &Observation| answers.get(&custom.spec, who, &seen.inputs);
-            let known: Vec<_> = observed.iter().filter_map(|seen| Some((seen, stored(seen)?))).collect();
-            known.iter().any(|(seen, _)| !seen.passed)
-                && known.iter().all(|(seen, theirs)| agrees(seen, theirs))
-        };
-        return Ok(answers.mistakes().find(fits).and_then(|who| who.rsplit('/').next()).map(str::to_owned));
-    }
-    for (diagnosis, mistake) in lab.teaching_mistakes()? {
-        // One that does not build is for `selftest` to report.
-        let Ok(mut solution) = Solution::prepare(context, lab, &mistake, Track::Cpu, &Lease::default())?
-        else {
-            continue;
-        };
-        let mut gives = |seen: &Observation, threads| {
-            let call = Call { threads, ..Call::within(solution.case_limit()) };
-            solution.outputs(&seen.inputs, &call).is_ok_and(|theirs| agrees(seen, &theirs))
-        };
-        if observed.iter().all(|seen| THREADS.into_iter().any(|threads| gives(seen, threads))) {
-            return Ok(Some(diagnosis));
-        }
-    }
-    Ok(None)
-}
-
-/// Whether a value is NaN, or has the bytes that fill an output at the start.
-pub fn is_junk(array: &Array, index: usize, junk: [u8; 4]) -> bool {
-    let size = array.bytes().len() / array.len();
-    value(array, index).is_nan()
-        || (index * size..(index + 1) * size).all(|at| array.bytes()[at] == junk[at % 4])
+    let expected = observed.iter().map(|seen| solution.oracle.expected_if_needed(custom, &seen.inputs));
+    Ok(pattern(&solution.oracle, custom, observed, &expected.collect::<Result<Vec<_>>>()?).map(Suspect::from))
 }
 
 fn pattern(
-    lab: &Lab,
+    oracle: &Oracle,
     custom: &Custom,
     observed: &[Observation],
     expected: &[Arc<Values>],
@@ -105,10 +34,9 @@ fn pattern(
     let mut any_nan = false;
     let mut wrong_values = Vec::new();
     for (seen, expected) in observed.iter().zip(expected) {
-        let tolerance = &lab.manifest.tolerance;
-        for pair in compare::pairs(&custom.spec, tolerance, &seen.inputs, expected, &seen.outputs)? {
-            let len = pair.got.len();
-            let is_junk = |index| is_junk(pair.got, index, seen.junk);
+        for pair in oracle.comparison(custom, &seen.inputs, expected, &seen.outputs).pairs() {
+            let len = pair.len();
+            let is_junk = |index| pair.got.is_junk(index, seen.junk);
             let width = pair.extents.last().copied().unwrap_or(1);
             nothing_written &= (0..len).all(is_junk);
             for index in pair.wrong() {
@@ -117,8 +45,8 @@ fn pattern(
                 let ends_its_column =
                     pair.extents.len() > 1 && (index + width >= len || is_junk(index + width));
                 only_tails &= is_junk(len - 1) && (ends_its_row || ends_its_column);
-                let got = value(pair.got, index);
-                let expected = value(pair.expected, index);
+                let got = pair.got.get(index);
+                let expected = pair.expected.get(index);
                 any_nan |= !got.is_finite();
                 wrong_values.push(WrongValue { got, expected, limit: pair.limit(expected) });
             }
@@ -131,7 +59,7 @@ fn pattern(
         (any_nan, Diagnosis::NotANumber),
         (is_one_factor(&wrong_values), Diagnosis::ConstantFactor),
     ];
-    by_values.into_iter().find_map(|(holds, name)| holds.then_some(name))
+    by_values.into_iter().find_map(|(holds, name)| holds.then_some(name)).filter(|_| !wrong_values.is_empty())
 }
 
 struct WrongValue {

@@ -4,8 +4,6 @@ use std::ops::Range;
 
 use parlab_reference::Array;
 
-use super::patterns::is_junk;
-
 /// A stretch with fewer values than this may look unwritten by chance.
 const ENOUGH_VALUES: usize = 4;
 
@@ -51,7 +49,7 @@ impl Plane<'_> {
         let rows = rows.start..rows.end.min(self.height());
         let all = columns.len() * rows.len();
         let indices = rows.flat_map(|y| columns.clone().map(move |x| y * self.width + x));
-        (indices.filter(|&index| is_junk(self.values, index, self.junk)).count(), all)
+        (indices.filter(|&index| self.values.is_junk(index, self.junk)).count(), all)
     }
 }
 

@@ -95,7 +95,8 @@ pub fn on_one_thread(
         // A mistake of about the size of the limit passes or fails with the order of the additions.
         let change = (judgement.ratio() - before.ratio()).abs();
         is_changed |= change > 2.0 + 1e-2 * before.ratio().min(judgement.ratio())
-            || before.ratio().is_infinite() && judgement != before;
+            || before.ratio().is_infinite() && judgement != before
+            || before.objection.is_some() && judgement.passed();
         mended = mended.or(judgement.passed().then_some(seen));
         alone.push(Observation { outputs, passed: judgement.passed(), ..seen.clone() });
     }
