@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use include_dir::Dir;
 use parlab_base::error::{Error, Result};
-use parlab_base::format;
 
-use crate::catalog::Catalog;
 use crate::folder::Folder;
 use crate::lab::Lab;
 use crate::layout::STUB;
@@ -22,7 +20,6 @@ type Files = BTreeMap<String, Vec<u8>>;
 #[derive(Debug, Clone, Copy)]
 pub struct Templates {
     pub folders: &'static Dir<'static>,
-    pub catalog: Catalog,
 }
 
 impl Templates {
@@ -34,10 +31,11 @@ impl Templates {
         let mut all = if lab.manifest.problem.is_some() {
             contents(&lab.folder, lab.folder.tree(""))?
         } else {
+            let template = self.files_of(lab.manifest.kind.get_ref())?;
+            // A template with a handout of its own has another function too, for which the stub is written anew.
             let readme = [README.to_owned()].into_iter().filter(|file| lab.folder.has(file));
-            let mut own = contents(&lab.folder, readme.chain(lab.folder.tree(STUB)).collect())?;
-            own.extend(self.files_of(lab.manifest.kind.get_ref())?);
-            own
+            let inherited = readme.chain(lab.folder.tree(STUB)).filter(|_| !template.contains_key(README));
+            contents(&lab.folder, inherited.collect())?.into_iter().chain(template).collect()
         };
         if let Some(readme) = all.get_mut(README) {
             *readme = renamed(&String::from_utf8_lossy(readme), &lab.name, name).into_bytes();
@@ -46,14 +44,8 @@ impl Templates {
     }
 
     fn files_of(&self, kind: &str) -> Result<Files> {
-        let template = self.folders.get_dir(kind).map(Folder::Embedded).ok_or_else(|| {
-            let can_start = |name: &String| {
-                self.folders.get_dir(name).is_some()
-                    || self.catalog.open(name).is_ok_and(|lab| lab.manifest.problem.is_some())
-            };
-            let names: Vec<_> = self.catalog.names().into_iter().filter(can_start).collect();
-            Error::usage(format!("a lab cannot start from {kind}; it can from {}", format::listed(&names)))
-        })?;
+        let template = self.folders.get_dir(kind).map(Folder::Embedded);
+        let template = template.ok_or_else(|| Error::usage(format!("a lab cannot start from {kind}")))?;
         contents(&template, template.tree(""))
     }
 }

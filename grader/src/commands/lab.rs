@@ -85,8 +85,7 @@ impl New {
             ));
         }
         let source = self.from.as_deref().map(|name| CATALOG.open_named(name)).transpose()?;
-        let all =
-            Templates { folders: &TEMPLATES, catalog: CATALOG }.starting_files(&name, source.as_ref())?;
+        let all = Templates { folders: &TEMPLATES }.starting_files(&name, source.as_ref())?;
         let mut written = Vec::new();
         files::write_new_folder(&self.dir, |folder| {
             all.iter().try_for_each(|(path, bytes)| files::write(&folder.join(path), bytes))?;
