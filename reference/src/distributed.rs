@@ -10,9 +10,7 @@ pub trait Distributed: Sync {
     fn share<'a>(&self, inputs: &'a Values, rank: usize) -> Cow<'a, Values>;
 
     /// The outputs of the whole problem, from those of each rank.
-    fn gather(&self, _inputs: &Values, ranks: Vec<Values>) -> Values {
-        crate::mpi::collect(ranks)
-    }
+    fn gather(&self, inputs: &Values, ranks: Vec<Values>) -> Values;
 
     /// The type that a parameter has in the student's function, where it is not the signature's plain one.
     fn view(&self, parameter: &str) -> Option<ParameterView>;

@@ -32,7 +32,7 @@ impl Compilers {
     /// `unit` must be one of [`Unit::parts`].
     pub fn build(&self, unit: &Unit) -> Result<Built> {
         if let Some((programs, name)) = unit.prebuilt {
-            return crate::parts::unpack(&self.rustc.cache, programs, name, unit);
+            return crate::prebuilt::unpack(&self.rustc.cache, programs, name, unit);
         }
         match unit.language {
             Language::Rust => self.rustc.build(unit),

@@ -39,7 +39,7 @@ pub struct Context {
     pub estimated_card: parlab_cuda::CardModel,
     /// `None` while the user runs their own code.
     pub confinement: Option<Confinement>,
-    pub(crate) own_programs: OwnPrograms,
+    own_programs: OwnPrograms,
     yardsticks: Mutex<HashMap<String, [f64; 2]>>,
     gpus: OnceLock<Result<Gpus, NoGpu>>,
 }
@@ -160,7 +160,7 @@ impl Context {
     }
 
     pub(crate) fn oracle<'a>(&self, lab: &'a Lab) -> Result<Oracle<'a>> {
-        Oracle::prepare(self, lab)
+        Oracle::prepare(lab, &self.builder, &self.own_programs, self.confinement.as_ref())
     }
 
     /// Lets a lab with a generator make inputs before any solution has been built.

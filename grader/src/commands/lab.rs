@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Subcommand};
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::{files, format, os, terminal};
-use parlab_compile::rust::stubs;
-use parlab_compile::{Compilers, parts};
+
+use parlab_compile::{Compilers, lab_folder, parts};
 use parlab_lab::custom::prebuilt;
 use parlab_lab::template::Templates;
 use parlab_lab::{layout, manifest};
@@ -89,7 +89,7 @@ impl New {
         let mut written = Vec::new();
         files::write_new_folder(&self.dir, |folder| {
             all.iter().try_for_each(|(path, bytes)| files::write(&folder.join(path), bytes))?;
-            written = all.into_keys().chain(stubs::write_missing(CATALOG, folder)?).collect();
+            written = all.into_keys().chain(lab_folder::write_missing(CATALOG, folder)?).collect();
             Ok(())
         })?;
         if self.json {
@@ -147,7 +147,7 @@ impl Build {
 impl Stub {
     fn run(self) -> Result<()> {
         check_is_lab(&self.dir)?;
-        let written = stubs::write_missing(CATALOG, &self.dir)?;
+        let written = lab_folder::write_missing(CATALOG, &self.dir)?;
         if self.json {
             return terminal::print_json(&serde_json::json!({ "format": 1, "written": written }));
         }

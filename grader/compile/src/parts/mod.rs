@@ -9,19 +9,17 @@ mod rust;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+
 use std::path::{Path, PathBuf};
 
 use parlab_base::error::{Error, OrMachine, Result};
-use parlab_base::{files, hash, private};
+use parlab_base::hash;
 use parlab_lab::custom::Custom;
 use parlab_lab::custom::prebuilt::{self, Prebuilt};
 use parlab_lab::layout::GENERATOR;
 use parlab_lab::{BASELINE, Lab, Language, Origin, Submission, Track};
 use parlab_reference::{Precision, Signature};
-use parlab_report::Build;
 
-use crate::cache::{self, PROGRAM};
 use crate::{Builder, Built, Compilers, Unit};
 
 /// The baseline, built with `Real` as f64 whatever the lab's precisions.
@@ -203,25 +201,6 @@ pub fn prebuild(compilers: &Compilers, lab: &Lab) -> Result<Vec<u8>> {
         baseline.language(Track::Cpu).main_file(Track::Cpu),
         programs,
     )
-}
-
-/// Puts the handout's program for `unit` into the cache.
-pub(crate) fn unpack(cache: &Path, prebuilt: &Prebuilt, name: &str, unit: &Unit) -> Result<Built> {
-    if unit.build != Build::Usual {
-        return Err(Error::machine(format!("the handout has only one build of its {name}")));
-    }
-    let (program, programs) =
-        (prebuilt.program(&prebuilt::entry(name, unit.precisions()))?, cache::programs(cache)?);
-    let folder = programs.join(hash::key(&[&hash::sha256(&program)]));
-    if cache::reuse(&folder).is_none() {
-        let attempt = "write to the cache; set PARLAB_CACHE to a folder that you can write";
-        let draft = private::temporary_folder_in(&programs, ".tmp").or_machine(attempt)?;
-        files::write(&draft.path().join(PROGRAM), program)?;
-        fs::set_permissions(draft.path().join(PROGRAM), fs::Permissions::from_mode(0o755))
-            .or_machine(attempt)?;
-        cache::publish(draft.path(), "", &folder)?;
-    }
-    Ok(Built::Program { path: folder.join(PROGRAM), warnings: Vec::new() })
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ pub(crate) mod linked;
 mod messages;
 pub(crate) mod mpi;
 pub(crate) mod rustc;
-pub mod stubs;
+pub(crate) mod stubs;
 pub(crate) mod workspace;
 
 pub use glue::CALLER;

@@ -1,38 +1,12 @@
 //! Writes a lab's stub from its `[problem]` table.
 
-use std::path::Path;
-
-use parlab_base::error::{Error, Result};
 use parlab_lab::custom::Custom;
 use parlab_lab::custom::parameter::{Parameter, Type};
 use parlab_lab::custom::spec::ProblemSpec;
-use parlab_lab::{Catalog, KERNEL_FILE, Language, STUB, Track};
+use parlab_lab::{KERNEL_FILE, Language, Track};
 use parlab_reference::Element;
 
 use super::glue::{declaration, for_ranks};
-
-/// Writes the files that the stub of the lab in `folder` lacks, and returns their paths.
-pub fn write_missing(catalog: Catalog, folder: &Path) -> Result<Vec<String>> {
-    let lab = catalog.open_path(folder)?;
-    let problem = lab.problem.custom();
-    let problem = problem
-        .ok_or_else(|| Error::in_file(folder, "only a lab with a [problem] table gets its stub written"))?;
-    let mut written = Vec::new();
-    let mut all = Vec::new();
-    for track in lab.tracks() {
-        match lab.own_language(track) {
-            Language::Rust => all.extend(files(problem, track)),
-            other => all.extend(
-                lab.stub(other)?.sources(&lab, track).map(|(name, text)| (name.to_owned(), text.to_owned())),
-            ),
-        }
-    }
-    let stub = all.into_iter().map(|(name, text)| (format!("{STUB}/{name}"), text));
-    for (path, text) in stub.chain(crate::parts::beginnings(&lab)) {
-        written.extend(parlab_base::files::write_new(&folder.join(&path), text)?.then_some(path));
-    }
-    Ok(written)
-}
 
 /// The stub's files for `track`, by name.
 pub(crate) fn files(custom: &Custom, track: Track) -> Vec<(String, String)> {

@@ -19,7 +19,8 @@ use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::Diagnosis;
 use parlab_runner::Judge;
 
-use crate::context::Context;
+use parlab_compile::Builder;
+use parlab_sandbox::Confinement;
 pub use program::{ORACLE_TIME, OwnPrograms};
 
 #[derive(Clone)]
@@ -38,8 +39,13 @@ impl<'a> Oracle<'a> {
     }
 
     /// Builds the lab's own programs, if it has any.
-    pub fn prepare(context: &Context, lab: &'a Lab) -> Result<Self> {
-        Ok(Self { lab, programs: Programs::prepare(context, lab)? })
+    pub fn prepare(
+        lab: &'a Lab,
+        builder: &Builder,
+        known: &OwnPrograms,
+        confinement: Option<&Confinement>,
+    ) -> Result<Self> {
+        Ok(Self { lab, programs: Programs::prepare(lab, builder, known, confinement)? })
     }
 
     /// Whether any input can be made and judged. A handout whose programs do not run here knows only its cases.

@@ -14,9 +14,10 @@ use parlab_reference::{BadInput, Element, Judgement, Objection, Observation, Val
 use parlab_report::Diagnosis;
 use parlab_runner::Call;
 
-use super::program::OwnProgram;
+use super::program::{OwnProgram, OwnPrograms};
 use super::{Oracle, baseline, generator};
-use crate::context::Context;
+use parlab_compile::Builder;
+use parlab_sandbox::Confinement;
 
 /// Those of a lab's programs that run here.
 #[derive(Clone, Default)]
@@ -28,12 +29,16 @@ pub(super) struct Programs {
 
 impl Programs {
     /// Builds them, and gives the lab its generator.
-    pub fn prepare(context: &Context, lab: &Lab) -> Result<Self> {
+    pub fn prepare(
+        lab: &Lab,
+        builder: &Builder,
+        known: &OwnPrograms,
+        confinement: Option<&Confinement>,
+    ) -> Result<Self> {
         let mut programs = Self::default();
         for part in Part::all(lab)? {
-            let path = part.build(&context.builder)?;
-            let program =
-                context.own_programs.get(path, &part, lab.manifest.limits, context.confinement.as_ref());
+            let path = part.build(builder)?;
+            let program = known.get(path, &part, lab.manifest.limits, confinement);
             let program = Some(program).filter(|program| !part.is_prebuilt() || program.starts());
             match part.name {
                 ORACLE => programs.oracle = program,

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parlab_base::error::Result;
 use parlab_base::terminal;
 use parlab_lab::custom::Custom;
-use parlab_lab::custom::compare::unwritten_in;
+
 use parlab_lab::{BASELINE, Lab, Track};
 use parlab_reference::{Array, BadInput, Values};
 use parlab_runner::Call;
 use parlab_runner::device::lease::Lease;
 
 use super::constants::{Constants, Sample, filled};
-use super::own_oracle;
+use super::own_oracle::{self, unwritten};
 use crate::cases::Selection;
 use crate::context::Context;
 use crate::oracle::Oracle;
@@ -25,20 +25,6 @@ pub(super) struct Audit<'a> {
     pub untried: Vec<String>,
     pub has_fragile_checker: bool,
     pub constants: Constants<'a>,
-}
-
-/// What the baseline has left unwritten of its `expected` outputs, with the remedy.
-pub(crate) fn unwritten(lab: &Lab, custom: &Custom, inputs: &Values, expected: &Values) -> Option<String> {
-    custom.spec.outputs().find_map(|output| {
-        let index = expected.array(&unwritten_in(&output.name)).bytes().iter().position(|&mark| mark != 0)?;
-        Some(format!(
-            "For {}, the baseline never writes {}. Assign every value, or if only the start of `{}` is meant to be filled, give it \
-             `length = \"returned\"`, or the name of the output that holds its length.",
-            lab.problem.describe(inputs),
-            lab.problem.place(inputs, &output.name, index),
-            output.name
-        ))
-    })
 }
 
 impl<'a> Audit<'a> {

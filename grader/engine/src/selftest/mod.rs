@@ -9,8 +9,8 @@ mod proposal;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use audit::Audit;
-pub(crate) use audit::unwritten;
 use margins::{largest, smallest};
+pub(crate) use own_oracle::unwritten;
 use parlab_base::error::Result;
 use parlab_base::parallel::in_parallel;
 use parlab_base::terminal;

@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use parlab_base::error::{Error, Result};
 use parlab_base::{format, terminal};
-use parlab_lab::Track;
+use parlab_lab::custom::Custom;
+use parlab_lab::custom::compare::unwritten_in;
 use parlab_lab::manifest::Recipe;
+use parlab_lab::{Lab, Track};
 use parlab_reference::{Judgement, Precision, Values};
 use parlab_runner::Call;
 
-use super::audit::unwritten;
 use super::constants::Constants;
 use super::proposal;
 use crate::cases::Selection;
@@ -200,4 +201,18 @@ impl Search<'_, '_> {
         };
         format!(" {words}")
     }
+}
+
+/// What the baseline has left unwritten of its `expected` outputs, with the remedy.
+pub(crate) fn unwritten(lab: &Lab, custom: &Custom, inputs: &Values, expected: &Values) -> Option<String> {
+    custom.spec.outputs().find_map(|output| {
+        let index = expected.array(&unwritten_in(&output.name)).bytes().iter().position(|&mark| mark != 0)?;
+        Some(format!(
+            "For {}, the baseline never writes {}. Assign every value, or if only the start of `{}` is meant to be filled, give it \
+             `length = \"returned\"`, or the name of the output that holds its length.",
+            lab.problem.describe(inputs),
+            lab.problem.place(inputs, &output.name, index),
+            output.name
+        ))
+    })
 }

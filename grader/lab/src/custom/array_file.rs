@@ -6,29 +6,16 @@ use parlab_reference::formats::sparse::{self, Sparse};
 use parlab_reference::formats::table::{self, Request, Table};
 use parlab_reference::formats::{npy, text};
 use parlab_reference::{Array, BadInput, Element, Precision};
-use serde::Deserialize;
+
 use toml::Spanned;
 
 use super::parameter::Parameter;
 use super::shapes::{Data, joined};
 use super::spec::{MAX_VALUES, ProblemSpec, check_key};
+use super::tables::SparseSpec;
 
 /// Enough of a file to hold the first words of any format, in any encoding.
 const START_BYTES: usize = 256;
-
-/// The `[problem.sparse]` table: which parameters hold the parts of a sparse matrix or a graph.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct SparseSpec {
-    row_starts: Option<Spanned<String>>,
-    rows: Option<Spanned<String>>,
-    columns: Spanned<String>,
-    values: Option<Spanned<String>>,
-    height: Option<Spanned<String>>,
-    width: Option<Spanned<String>>,
-    #[serde(default)]
-    symmetric: bool,
-}
 
 impl SparseSpec {
     fn array_keys(&self) -> [Option<&Spanned<String>>; 4] {

@@ -3,32 +3,17 @@
 use parlab_base::toml_file::TomlError;
 use parlab_reference::mpi::on_rank;
 use parlab_reference::{Access, Element, Kind, Objection, Precision, Signature, Value, Values};
-use serde::Deserialize;
+
 use toml::Spanned;
 
 use super::generator::{Field, signature_of};
 use super::spec::{ProblemSpec, check_key};
+use super::tables::CheckerSpec;
 
 /// The program's output: empty for a right answer, or else a diagnosis, a line break and a message. A 0 ends it.
 const WORDS: &str = "its words";
 pub const WORDS_BYTES: usize = 1024;
 const ROUNDOFF: &str = "roundoff";
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct CheckerSpec {
-    /// By default, every output.
-    judges: Option<Vec<Spanned<String>>>,
-    #[serde(default = "yes")]
-    pub needs_expected: bool,
-    /// Whether students get its source.
-    #[serde(default)]
-    pub public: bool,
-}
-
-fn yes() -> bool {
-    true
-}
 
 impl CheckerSpec {
     pub(super) fn check(&self, spec: &ProblemSpec) -> Result<(), TomlError> {

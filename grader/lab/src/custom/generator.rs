@@ -1,15 +1,15 @@
 //! The `[problem.generator]` table, and what passes between the grader and the program that is built from it.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use parlab_base::toml_file::TomlError;
 use parlab_reference::{Access, BadInput, Element, Kind, Precision, Settings, Signature, Value, Values};
-use serde::Deserialize;
+
 use toml::Spanned;
 
 use super::parameter::{NAMING, is_identifier};
 use super::spec::{ProblemSpec, check_key};
+use super::tables::{GeneratorSpec, SettingDefault};
 use crate::layout::is_plain_name;
 
 /// The program's output that holds the length of each thing that it has made.
@@ -20,26 +20,6 @@ const SEED: &str = "made from";
 
 /// Takes a request, and gives an array for each thing that is made, with reals in f64.
 pub type Generate<'a> = dyn Fn(&Values) -> Result<Arc<Values>, BadInput> + Send + Sync + 'a;
-
-/// A setting's default, which also gives its type.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(untagged, expecting = "a number, or a list of words")]
-enum Default {
-    Whole(usize),
-    Number(f64),
-    Choice(Vec<String>),
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct GeneratorSpec {
-    makes: Spanned<Vec<Spanned<String>>>,
-    #[serde(default)]
-    settings: BTreeMap<Spanned<String>, Default>,
-    /// Whether students get its source.
-    #[serde(default)]
-    pub public: bool,
-}
 
 /// A field of a struct that a generator or a checker sees.
 #[derive(Debug, Clone)]
@@ -108,7 +88,7 @@ impl GeneratorSpec {
                 _ if inputs.contains(&name.get_ref().as_str()) || spec.named(name.get_ref()).is_some() => {
                     "that is a size or a parameter already, and the generator gets those too"
                 }
-                Default::Choice(words)
+                SettingDefault::Choice(words)
                     if words.is_empty() || !words.iter().all(|word| is_plain_name(word)) =>
                 {
                     "list one or more words, of letters, digits, `-` and `_`"
@@ -125,9 +105,13 @@ impl GeneratorSpec {
         self.settings.iter().try_fold(Values::default(), |all, (name, default)| {
             let name = name.get_ref();
             let value = match default {
-                &Default::Whole(default) => Value::Count(recipe.count(name, Some(default), 0..=1 << 53)?),
-                &Default::Number(default) => Value::Real(recipe.number(name, Some(default), -1e30..=1e30)?),
-                Default::Choice(words) => Value::Count(
+                &SettingDefault::Whole(default) => {
+                    Value::Count(recipe.count(name, Some(default), 0..=1 << 53)?)
+                }
+                &SettingDefault::Number(default) => {
+                    Value::Real(recipe.number(name, Some(default), -1e30..=1e30)?)
+                }
+                SettingDefault::Choice(words) => Value::Count(
                     recipe.choice(name, &Vec::from_iter(words.iter().map(String::as_str).zip(0..)))?,
                 ),
             };
@@ -139,9 +123,11 @@ impl GeneratorSpec {
     pub(super) fn describe(&self, inputs: &Values) -> impl Iterator<Item = String> {
         self.settings.iter().filter_map(|(name, default)| {
             let value = match (default, inputs.get(name.get_ref())?) {
-                (Default::Whole(default), Value::Count(count)) if count != default => count.to_string(),
-                (Default::Number(default), Value::Real(real)) if real != default => real.to_string(),
-                (Default::Choice(words), &Value::Count(at)) if at > 0 => words.get(at)?.clone(),
+                (SettingDefault::Whole(default), Value::Count(count)) if count != default => {
+                    count.to_string()
+                }
+                (SettingDefault::Number(default), Value::Real(real)) if real != default => real.to_string(),
+                (SettingDefault::Choice(words), &Value::Count(at)) if at > 0 => words.get(at)?.clone(),
                 _ => return None,
             };
             Some(format!("{} = {value}", name.get_ref()))
@@ -169,10 +155,10 @@ impl ProblemSpec {
     /// What the generator is given.
     pub fn recipe_fields(&self) -> Vec<Field> {
         let numbers = self.numbers().into_iter().filter(|name| !self.is_made(name));
-        let setting = |(name, default): (&Spanned<String>, &Default)| match default {
-            Default::Whole(_) => Field::new(name.get_ref(), Kind::Count),
-            Default::Number(_) => Field::new(name.get_ref(), Kind::Scalar(Element::F64)),
-            Default::Choice(words) => {
+        let setting = |(name, default): (&Spanned<String>, &SettingDefault)| match default {
+            SettingDefault::Whole(_) => Field::new(name.get_ref(), Kind::Count),
+            SettingDefault::Number(_) => Field::new(name.get_ref(), Kind::Scalar(Element::F64)),
+            SettingDefault::Choice(words) => {
                 Field { choices: words.clone(), ..Field::new(name.get_ref(), Kind::Count) }
             }
         };

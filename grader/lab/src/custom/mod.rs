@@ -18,6 +18,7 @@ pub mod prebuilt;
 mod ranks;
 mod shapes;
 pub mod spec;
+mod tables;
 
 pub use definition::{Custom, Sources};
 

@@ -5,22 +5,13 @@ use std::borrow::Cow;
 use parlab_base::toml_file::TomlError;
 use parlab_reference::mpi::{Distributed, Fact, ParameterView, Probe, RankLayout, Traffic, on_rank};
 use parlab_reference::{Array, BadInput, Observation, Value, Values};
-use serde::Deserialize;
+
 use toml::Spanned;
 
 use super::definition::Custom;
 use super::parameter::{Parameter, Placement, Type};
 use super::spec::{ProblemSpec, check_key};
-
-/// The `[problem.mpi]` table.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-pub(super) struct MpiSpec {
-    /// The parameter that says which rank is the root. Without one, it is rank 0.
-    root: Option<Spanned<String>>,
-    threads: bool,
-    point_to_point: bool,
-}
+use super::tables::MpiSpec;
 
 impl MpiSpec {
     pub fn check(&self, spec: &ProblemSpec) -> Result<(), TomlError> {

@@ -9,13 +9,11 @@ use parlab_reference::{
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::array_file::SparseSpec;
-use super::checker::CheckerSpec;
 use super::distribution::Fill;
 use super::formula::{Formula, Name};
-use super::generator::GeneratorSpec;
+
 use super::parameter::{ANY_ORDER, NAMING, Parameter, Type, is_identifier};
-use super::ranks::MpiSpec;
+use super::tables::{CheckerSpec, GeneratorSpec, MpiSpec, SparseSpec};
 
 /// So that an `int` in a kernel can index any array.
 pub const MAX_VALUES: usize = 1 << 30;

@@ -182,6 +182,10 @@ impl Distributed for Broadcast {
         Cow::Owned(empty.with("root", Value::Count(root)))
     }
 
+    fn gather(&self, _: &Values, ranks: Vec<Values>) -> Values {
+        super::collect(ranks)
+    }
+
     fn view(&self, parameter: &str) -> Option<ParameterView> {
         match parameter {
             "length" => Some(ParameterView::Number),

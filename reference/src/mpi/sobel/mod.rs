@@ -166,6 +166,10 @@ impl Distributed for HybridSobel {
         Cow::Owned(with_planes(empty, 0, inputs.precision().unwrap_or(Precision::F64)))
     }
 
+    fn gather(&self, _: &Values, ranks: Vec<Values>) -> Values {
+        super::collect(ranks)
+    }
+
     fn view(&self, parameter: &str) -> Option<ParameterView> {
         (parameter == "gradient").then_some(ParameterView::Complex)
     }
