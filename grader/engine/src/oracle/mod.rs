@@ -6,11 +6,11 @@
 mod baseline;
 mod generator;
 mod own;
+mod parts;
 mod program;
 
 use std::sync::Arc;
 
-use own::Programs;
 use parlab_base::error::Result;
 use parlab_lab::custom::compare::Pair;
 use parlab_lab::{Definition, Lab};
@@ -18,6 +18,7 @@ use parlab_reference::figure::Figure;
 use parlab_reference::{Judgement, Observation, Values};
 use parlab_report::Diagnosis;
 use parlab_runner::Judge;
+use parts::Programs;
 
 use parlab_compile::Builder;
 use parlab_sandbox::Confinement;

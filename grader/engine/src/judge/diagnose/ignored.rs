@@ -41,6 +41,9 @@ pub fn inputs<'a>(
     }
     let reals = inputs.iter().filter(|(_, value)| is_real(value)).count();
     let right = (reals > 1).then(|| controls.baseline_outputs(solution, inputs)).flatten();
+    // A baseline that fails its own oracle shows nothing.
+    let right = right
+        .filter(|right| solution.oracle.judge(inputs, right, trial.seed).is_ok_and(|judged| judged.passed()));
     let Some(right) = right else { return Ok(None) };
     for &part in parts {
         let mut ignored = Vec::new();

@@ -20,7 +20,7 @@ pub fn sort(world: &SimpleCommunicator, keys: &[u64], sorted: &mut [u64], larges
     );
     sorted[..filled].sort();
     let last = own.last().copied().unwrap_or(0);
-    let mut all = vec![0; ranks];
+    let mut all = vec![0_u64; ranks];
     world.all_gather_into(&last, &mut all);
     largest[0] = all.into_iter().max().unwrap_or(0);
     filled
