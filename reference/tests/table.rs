@@ -22,6 +22,8 @@ fn every_spelling_gives_the_same_matrix() {
         "name,a,when,b,note\nPlanet 9,1.5,2024-01-31,2\n\"b, c\",-3,2024-02-01,4,odd\n",
         ",,\n,a,b\n,1.5,2\n,-3,4\n",
         "1,5 2\n-3 4,0\n",
+        "```csv\nname,a,b\n,1.5,2\n,-3,4\n```\n",
+        "day,a,b\n,kg,m/s\n5 Jan 2024,1.5,2\n6 Jan 2024,-3,4\n",
     ] {
         let table = read(text, None, &[]).unwrap_or_else(|error| panic!("{text}: {error}"));
         assert_eq!((table.values, table.width), (vec![1.5, 2.0, -3.0, 4.0], 2), "{text}");
@@ -52,6 +54,11 @@ fn no_row_is_dropped_or_guessed_at() {
         ("NA\n2\n", Some(1), "line 1: \"NA\" is not"),
         ("a,b\n1,2\n", Some(1), "line 1: `x` takes 1 number from each row, not 2"),
         ("name,a\nAda,\nBo,2\n", Some(1), "line 2: column 2 is empty"),
+        ("name,a\nAda,\"1,250.5\"\nBo,2\n", Some(1), "line 2: \"1,250.5\" is not"),
+        ("name,a\nAda,unknown\nBo,2\n", Some(1), "line 2: \"unknown\" is not"),
+        ("height\nabout 12\n2\n3\n", Some(1), "line 2: 2 columns"),
+        ("height\n?\n2\n", Some(1), "line 2: \"?\" is not"),
+        ("name,a\nAda,1\n\"B\no\",2\n", Some(1), "line 3: a cell in quotes goes on"),
         ("x3 2\n1 2\n", None, "line 1: \"x3\" is not"),
         ("1\n1 2 3\n4 5 6\n", None, "line 2: 3 columns"),
         ("1 2\n3\n", None, "line 2: column 2 is empty"),

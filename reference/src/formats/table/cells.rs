@@ -58,10 +58,11 @@ fn is_padding(character: char) -> bool {
     character.is_whitespace() || "\u{feff}\u{200b}".contains(character)
 }
 
-/// Whether a line has no cells, or only rules a table off.
+/// Whether a line has no cells, or only rules or fences a table off.
 pub fn is_blank(line: &str) -> bool {
     let has_rule = line.contains("--") || line.contains("==");
-    line.chars().all(|it| is_padding(it) || ",;|\"".contains(it) || has_rule && "-=+:".contains(it))
+    line.starts_with("```")
+        || line.chars().all(|it| is_padding(it) || ",;|\"".contains(it) || has_rule && "-=+:".contains(it))
 }
 
 /// The cells without their quotes, up to the last that holds anything.
@@ -102,6 +103,12 @@ pub fn number(cell: &str) -> Option<f64> {
 /// Whether a cell holds a number, or stands for a missing one.
 pub fn is_numeric(cell: &str) -> bool {
     plain(cell).parse::<f64>().is_ok() || GAPS.iter().any(|gap| cell.eq_ignore_ascii_case(gap))
+}
+
+/// Whether a cell is meant as a number, as `1.5kg` and `1,250.5` are.
+pub fn starts_as_number(cell: &str) -> bool {
+    is_numeric(cell)
+        || cell.trim_start_matches(|it: char| !it.is_alphanumeric()).starts_with(char::is_numeric)
 }
 
 /// A cell, for a message.

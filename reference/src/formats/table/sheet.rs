@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 
-use super::cells::{self, Row, Separator, error_at, is_blank, is_numeric, split, split_comment};
+use super::cells::{
+    self, Row, Separator, error_at, is_blank, is_numeric, split, split_comment, starts_as_number,
+};
 use crate::BadInput;
 
 /// The separator and the kinds of the columns are judged from this many lines.
@@ -69,7 +71,7 @@ fn guess_separator(lines: &[(usize, &str)]) -> Separator {
         let parts = |line: &str| {
             let cells = split(line, Some(separator));
             let is_several =
-                |cell: &&str| cell.split_whitespace().filter(|word| is_numeric(word)).count() > 1;
+                |cell: &&str| cell.contains(char::is_whitespace) && cell.split_whitespace().all(is_numeric);
             cells.len() > 1 && cells.iter().any(|cell| is_numeric(cell)) && !cells.iter().any(is_several)
         };
         2 * lines.iter().filter(|(_, line)| parts(line)).map(|(_, line)| digits(line)).sum::<usize>() > all
@@ -92,15 +94,11 @@ impl<'a> Sheet<'a> {
         let lines: Vec<_> = filled(text).take(SAMPLE_LINES).collect();
         let separator = guess_separator(&lines);
         let rows = lines.iter().map(|&(line, text)| Row { line, cells: split(text, separator) });
-        // A cell such as `1.5kg` is a number with a typo.
-        let starts_as_number = |cell: &&str| {
-            is_numeric(cell)
-                || cell.trim_start_matches(['-', '+', '.', '$']).starts_with(|it: char| it.is_ascii_digit())
+        let is_all_numbers = |row: &Row| {
+            row.cells.len() >= least_numbers && row.cells.iter().all(|cell| starts_as_number(cell))
         };
-        let is_all_numbers =
-            |row: &Row| row.cells.len() >= least_numbers && row.cells.iter().all(starts_as_number);
         let mut sample: Vec<_> =
-            rows.filter(|row| row.count_numbers() >= least_numbers || is_all_numbers(row)).collect();
+            rows.clone().filter(|row| row.count_numbers() >= least_numbers || is_all_numbers(row)).collect();
         let mut widths: Vec<_> = sample.iter().map(|row| row.cells.len()).collect();
         widths.sort_unstable();
         // A row with a typo is still a row, so that it is reported and not skipped as a title.
@@ -119,7 +117,12 @@ impl<'a> Sheet<'a> {
             sample.remove(0);
         }
         let indent = |row: &Row| row.cells.iter().take_while(|cell| cell.is_empty()).count();
-        let margin = sample.iter().map(indent).min().unwrap_or(0);
+        let margin = rows
+            .filter(|row| row.cells.len() >= sample[0].cells.len())
+            .map(|row| indent(&row))
+            .chain(sample.iter().map(indent))
+            .min()
+            .unwrap_or(0);
         sample.iter_mut().for_each(|row| drop(row.cells.drain(..margin)));
         Ok(Some(Self { text, separator, margin, first: sample[0].clone(), sample }))
     }
@@ -176,7 +179,10 @@ impl<'a> Sheet<'a> {
             // Split at spaces, `x (au)` is two cells.
             names.retain(|name| !name.starts_with(['(', '[']));
         }
-        if is_comment && names.iter().any(|name| is_numeric(name)) {
+        let is_pandas = names.first() == Some(&"");
+        if is_comment && names.iter().any(|name| is_numeric(name))
+            || !is_pandas && !text.contains(char::is_alphabetic)
+        {
             return None;
         }
         let row = &self.first.cells;
@@ -197,15 +203,17 @@ impl<'a> Sheet<'a> {
         (names.len() == row.len() || is_wider || Some(names.len()) == widest).then_some(names)
     }
 
-    /// Where the rows start. Below a header, a line is a row even if it lacks its numbers.
+    /// Where the rows start. Below a header, a line is a row even if its numbers cannot be read, unless it holds units.
     fn start(&self, header: Option<&Header>) -> usize {
-        let Some(header) = header.filter(|header| !header.is_comment && header.names.len() > 1) else {
-            return self.first.line;
+        let Some(header) = header.filter(|header| !header.is_comment) else { return self.first.line };
+        let is_unit = |(place, cell): (usize, &&str)| match self.has_numbers_in(place) {
+            true => cell.contains(char::is_alphabetic) && !cell.split_whitespace().any(starts_as_number),
+            false => !cell.contains(char::is_alphanumeric),
         };
         let is_row = |&(line, text, is_comment): &(usize, &'a str, bool)| {
-            line > header.line
-                && !is_comment
-                && self.cells(text, self.separator).len() < self.first.cells.len()
+            let cells = self.cells(text, self.separator);
+            let holds_units = cells.len() >= self.first.cells.len() && cells.iter().enumerate().all(is_unit);
+            line > header.line && !is_comment && !holds_units
         };
         self.above().find(is_row).map_or(self.first.line, |(line, ..)| line)
     }
@@ -236,6 +244,9 @@ impl<'a> Sheet<'a> {
             {
                 Err(row
                     .error(format!("{label:?} sums up the other rows; delete the line, or start it with #")))
+            } else if text.matches('"').count() % 2 == 1 && row.cells.iter().any(|cell| cell.starts_with('"'))
+            {
+                Err(row.error("a cell in quotes goes on to the next line; remove the line break from it"))
             } else if row.cells.len() > width {
                 let found = row.cells.len();
                 Err(row.error(format!(
