@@ -1,10 +1,8 @@
-//! What every demo implements, and the loop that plays one.
+//! What every demo implements.
 
 use parlab_base::error::Result;
-use parlab_base::{format, terminal};
 
-use crate::player::{Control, Playback, Player};
-use crate::scene::{Ink, MARGIN, Scene};
+use crate::player::{Control, Playback};
 
 /// Controls by name, each with the index of a choice. The others stay as they are.
 pub type Preset = Vec<(&'static str, usize)>;
@@ -24,34 +22,4 @@ pub trait Demo {
     fn accepts_photo(&self) -> bool {
         false
     }
-}
-
-/// What to do when the solution fails.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum OnFailure {
-    /// Show the error until the viewer restarts the demo.
-    Show,
-    Return,
-}
-
-/// Plays `demo` again and again, until the player is closed.
-pub fn play_until_closed(demo: &mut dyn Demo, player: &Player, on_failure: OnFailure) -> Result<()> {
-    while let Some(playback) = player.next_playback() {
-        match demo.play(&playback) {
-            Err(error) if on_failure == OnFailure::Show => {
-                terminal::print_error(&error.message);
-                playback.show(failure_scene(&error.message));
-                playback.wait_until_over();
-            }
-            outcome => outcome?,
-        }
-    }
-    Ok(())
-}
-
-fn failure_scene(message: &str) -> Scene {
-    let mut scene = Scene::titled("The solution stopped", "Press R to try again. `parlab check` says more.");
-    let message: String = format::printable(message).chars().take(900).collect();
-    scene.paragraph([MARGIN, 260.0], 1800.0, 36.0, Ink::ORANGE, &message);
-    scene
 }

@@ -11,13 +11,15 @@
  */
 /** @typedef {{scene: Shape[], pictures: Record<string, string>}} Frame */
 /** @typedef {{name: string, choices: string[], chosen: number, keys: [string, string]}} Control */
-/** @typedef {{version: number, frame: Frame, controls: Control[], paused: boolean}} Update */
+/** @typedef {{run: number, version: number, frame: Frame, controls: Control[], paused: boolean}} Update */
 
-/** @type {{size: Point, palette: number[], takesAPhoto: boolean, recording: [Frame, number][] | null}} */
+/** @type {{run: number | null, size: Point, palette: number[], takesAPhoto: boolean, recording: [Frame, number][] | null}} */
 const data = JSON.parse(document.querySelector("#data")?.textContent ?? "");
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
 const bar = /** @type {HTMLElement} */ (document.querySelector("nav"));
 const notice = /** @type {HTMLElement} */ (document.querySelector("#notice"));
+const words = /** @type {HTMLElement} */ (document.querySelector("#words"));
+const pausedSign = /** @type {HTMLElement} */ (document.querySelector("#paused"));
 const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
 /** @type {Map<number, HTMLImageElement>} */
 const pictures = new Map();
@@ -77,7 +79,10 @@ function draw(scene) {
   pen.clearRect(0, 0, ...data.size);
   pen.lineCap = pen.lineJoin = "round";
   scene.forEach(drawShape);
-  canvas.ariaLabel = scene.flatMap((shape) => (shape.kind === "text" ? [shape.text] : [])).join("\n");
+  const texts = scene.filter((shape) => shape.kind === "text");
+  canvas.ariaLabel = texts.map(({ text }) => text).join("\n");
+  // Smaller type labels parts of the picture, and means nothing away from them.
+  words.textContent = texts.flatMap(({ size, ink, mono, text }) => (size > 28 || (mono && !ink) ? [text.trim()] : [])).join("\n");
 }
 
 /**
@@ -110,48 +115,81 @@ async function send(path, body) {
   if (refusal) setTimeout(() => notice.textContent === refusal && (notice.textContent = ""), 6000);
 }
 
-/** @param {Control} control */
-function stepper({ name, choices, chosen, keys }) {
-  const [down, up] = keys.map((key, side) => button(key, "", () => void send(`${side ? "up" : "down"}/${name}`)));
-  [down.disabled, up.disabled] = [chosen === 0, chosen === choices.length - 1];
+/**
+ * A control's buttons and its value. They are changed in place, so that one that is used keeps the keyboard's focus.
+ * @param {Control} control
+ */
+function stepper({ name, keys }) {
+  const [down, up] = keys.map((key, side) => {
+    const element = button(key, "", () => void send(`${side ? "up" : "down"}/${name}`));
+    element.ariaLabel = `${element.textContent} ${side ? "next" : "previous"} ${name}`;
+    return element;
+  });
   const [group, value] = [document.createElement("span"), document.createElement("output")];
-  value.textContent = choices[chosen];
   group.append(`${name} `, down, value, up);
-  return group;
+  /** @param {Control} control */
+  const show = ({ choices, chosen }) => {
+    [down.ariaDisabled, up.ariaDisabled] = [chosen === 0, chosen === choices.length - 1].map(String);
+    value.textContent = choices[chosen];
+  };
+  return { group, show };
+}
+
+/** @param {() => void} toggle */
+function pauseButton(toggle) {
+  const element = button(" ", "pause", toggle);
+  /** @param {boolean} paused */
+  const show = (paused) => {
+    element.textContent = paused ? "Space play" : "Space pause";
+    pausedSign.hidden = !paused;
+  };
+  return { element, show };
 }
 
 function photoButton() {
-  const chooser = Object.assign(document.createElement("input"), { type: "file", accept: "image/*,.pgm" });
+  const chooser = Object.assign(document.createElement("input"), { type: "file", accept: "image/*,.pgm,.ppm,.qoi" });
   chooser.onchange = () => chooser.files?.[0] && send("photo", chooser.files[0]);
   return button("o", "open a photo", () => chooser.click());
 }
 
-/** @param {Update} update */
-function showControls({ controls, paused }) {
-  bar.replaceChildren(
-    ...controls.map(stepper),
+/**
+ * Fills the bar, and returns what brings it up to date.
+ * @param {Control[]} controls
+ */
+function makeControls(controls) {
+  const steppers = controls.map(stepper);
+  const pause = pauseButton(() => void send("pause"));
+  bar.append(
+    ...steppers.map(({ group }) => group),
     ...(data.takesAPhoto ? [photoButton()] : []),
-    button(" ", paused ? "play" : "pause", () => void send("pause")),
+    pause.element,
     button("r", "restart", () => void send("restart")),
     fullScreenButton(),
   );
+  return (/** @type {Update} */ update) => {
+    update.controls.forEach((control, place) => steppers[place].show(control));
+    pause.show(update.paused);
+  };
 }
 
 async function playLive() {
   const lost = "The demo has stopped. Start it again in the terminal.";
   let [version, shownControls] = [-1, ""];
+  let showControls;
   for (;;) {
     /** @type {Update | null} */
     const update = await fetch(`frame/${version}/${[...pictures.keys()].join()}`)
       .then((answer) => answer.json())
       .catch(() => null);
+    bar.inert = !update;
     if (!update) {
       notice.textContent = lost;
-      [version, shownControls] = [-1, ""];
-      pictures.clear();
+      version = -1;
       await sleep(1000);
       continue;
     }
+    // Another demo has this port now, with controls and a title of its own.
+    if (update.run !== data.run) return location.reload();
     if (notice.textContent === lost) notice.textContent = "";
     version = update.version;
     await load(update.frame);
@@ -159,6 +197,7 @@ async function playLive() {
     const used = new Set(update.frame.scene.map((shape) => shape.kind === "picture" && shape.picture));
     [...pictures.keys()].filter((id) => !used.has(id)).forEach((id) => pictures.delete(id));
     const controls = JSON.stringify([update.controls, update.paused]);
+    showControls ??= makeControls(update.controls);
     if (controls !== shownControls) showControls(update);
     shownControls = controls;
     await new Promise(requestAnimationFrame);
@@ -167,33 +206,43 @@ async function playLive() {
 
 /** @param {[Frame, number][]} recording */
 async function playRecording(recording) {
-  let [at, paused] = [0, false];
-  /** @param {number} frame */
-  const go = (frame) => draw(recording[(at = (frame + recording.length) % recording.length)][0].scene);
-  /** @param {number} by */
-  const step = (by) => () => {
-    paused = true;
-    go(at + by);
-  };
+  const slider = Object.assign(document.createElement("input"), { type: "range", max: String(recording.length - 1) });
+  const position = document.createElement("output");
+  const pause = pauseButton(() => go(at, !paused));
+  let [at, paused, timer] = [0, false, 0];
+  /**
+   * @param {number} frame
+   * @param {boolean} stays
+   */
+  function go(frame, stays) {
+    [at, paused] = [(frame + recording.length) % recording.length, stays];
+    draw(recording[at][0].scene);
+    slider.value = String(at);
+    const total = String(recording.length);
+    position.textContent = `frame ${String(at + 1).padStart(total.length, "\u2007")} of ${total}`;
+    pause.show(paused);
+    clearTimeout(timer);
+    if (!paused) timer = window.setTimeout(() => go(at + 1, false), recording[at][1]);
+  }
+  slider.ariaLabel = "position";
+  slider.oninput = () => go(Number(slider.value), true);
   await Promise.all(recording.map(([frame]) => load(frame)));
   bar.append(
     "A recording",
-    button(" ", "play or pause", () => (paused = !paused)),
-    button("ArrowLeft", "back", step(-1)),
-    button("ArrowRight", "forward", step(1)),
-    button("r", "restart", () => go(0)),
+    slider,
+    position,
+    pause.element,
+    button("ArrowLeft", "back", () => go(at - 1, true)),
+    button("ArrowRight", "forward", () => go(at + 1, true)),
+    button("r", "restart", () => go(0, false)),
     fullScreenButton(),
   );
-  go(0);
-  for (;;) {
-    await sleep(recording[at][1]);
-    if (!paused) go(at + 1);
-  }
+  go(0, false);
 }
 
 addEventListener("keydown", (event) => {
   const action = shortcuts.get(event.key.toLowerCase());
-  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!action || bar.inert || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action();
 });

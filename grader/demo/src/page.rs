@@ -26,9 +26,22 @@ impl<'a> Frame<'a> {
 /// A frame of a recording, and the milliseconds that it stays.
 pub type TimedFrame<'a> = (Frame<'a>, u32);
 
-/// With no `recording`, the page asks its server for frames.
-pub fn render(name: &str, accepts_photo: bool, recording: Option<&[TimedFrame]>) -> Result<String> {
+pub enum Content<'a> {
+    /// The page asks its server for frames.
+    Live {
+        run: u64,
+        accepts_photo: bool,
+    },
+    Recording(&'a [TimedFrame<'a>]),
+}
+
+pub fn render(name: &str, content: Content) -> Result<String> {
+    let (run, accepts_photo, recording) = match content {
+        Content::Live { run, accepts_photo } => (Some(run), accepts_photo, None),
+        Content::Recording(frames) => (None, false, Some(frames)),
+    };
     let data = serde_json::json!({
+        "run": run,
         "size": [scene::WIDTH, scene::HEIGHT],
         "palette": scene::palette(),
         "takesAPhoto": accepts_photo,

@@ -19,6 +19,18 @@ pub struct Control {
     pub chosen: usize,
     /// The keys for down and up, as browsers name them.
     pub keys: [&'static str; 2],
+    #[serde(skip)]
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The demo starts again when it changes.
+    Setting,
+    /// As a setting, but R takes it back to its first choice.
+    Position,
+    /// The demo carries on, and follows it.
+    Live,
 }
 
 pub const LEFT_RIGHT: [&str; 2] = ["ArrowLeft", "ArrowRight"];
@@ -31,7 +43,12 @@ impl Control {
         choices: impl IntoIterator<Item = impl ToString>,
         chosen: usize,
     ) -> Self {
-        Self { name, keys, choices: choices.into_iter().map(|choice| choice.to_string()).collect(), chosen }
+        let choices = choices.into_iter().map(|choice| choice.to_string()).collect();
+        Self { name, keys, choices, chosen, role: Role::Setting }
+    }
+
+    pub fn of_role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 }
 
@@ -48,6 +65,19 @@ pub struct PlayerState {
     pub closed: bool,
     /// A playback is over when this changes.
     restarts: u64,
+    /// Whether the viewer has pressed R since the last playback began.
+    is_reset: bool,
+}
+
+impl PlayerState {
+    fn chosen(&self, name: &str) -> usize {
+        self.controls.iter().find(|control| control.name == name).map_or(0, |control| control.chosen)
+    }
+
+    fn restart(&mut self) {
+        self.restarts += 1;
+        self.paused = false;
+    }
 }
 
 pub struct Player {
@@ -81,8 +111,43 @@ impl Player {
     pub fn restart(&self, change: impl FnOnce(&mut PlayerState)) {
         self.change(|state| {
             change(state);
-            state.restarts += 1;
-            state.paused = false;
+            state.restart();
+        });
+    }
+
+    /// Has the demo start from its beginning, with the settings that it has.
+    pub fn reset(&self) {
+        self.restart(|state| {
+            state.is_reset = true;
+            let positions = state.controls.iter_mut().filter(|control| control.role == Role::Position);
+            positions.for_each(|control| control.chosen = 0);
+        });
+    }
+
+    /// Moves a control by `steps`, if it can go there.
+    pub fn turn(&self, name: &str, steps: isize) {
+        self.change(|state| {
+            let Some(control) = state.controls.iter_mut().find(|control| control.name == name) else {
+                return;
+            };
+            let moved =
+                control.chosen.checked_add_signed(steps).filter(|&moved| moved < control.choices.len());
+            control.chosen = moved.unwrap_or(control.chosen);
+            if moved.is_some() && control.role != Role::Live {
+                state.restart();
+            }
+        });
+    }
+
+    /// Starts again with the controls of a demo that was built anew. Each keeps its choice, if it still has it.
+    pub fn replace_controls(&self, mut controls: Vec<Control>) {
+        self.restart(|state| {
+            for (new, old) in
+                controls.iter_mut().zip(&state.controls).filter(|(new, old)| new.choices == old.choices)
+            {
+                new.chosen = old.chosen;
+            }
+            state.controls = controls;
         });
     }
 
@@ -94,7 +159,9 @@ impl Player {
 
     /// `None` once the player is closed.
     pub fn next_playback(&self) -> Option<Playback<'_>> {
-        let start = self.lock().clone();
+        let mut state = self.lock();
+        let start = state.clone();
+        state.is_reset = false;
         (!start.closed).then(|| Playback { player: self, start, last_frame_at: Mutex::new(None) })
     }
 }
@@ -109,7 +176,17 @@ pub struct Playback<'a> {
 impl Playback<'_> {
     /// The index of a control's choice.
     pub fn chosen(&self, name: &str) -> usize {
-        self.start.controls.iter().find(|control| control.name == name).map_or(0, |control| control.chosen)
+        self.start.chosen(name)
+    }
+
+    /// As [`Self::chosen`], for a control that is [`Role::Live`].
+    pub fn chosen_now(&self, name: &str) -> usize {
+        self.player.lock().chosen(name)
+    }
+
+    /// Whether the viewer asked for this playback with R, so that nothing of earlier ones should stay.
+    pub fn is_reset(&self) -> bool {
+        self.start.is_reset
     }
 
     /// The viewer's own photograph.

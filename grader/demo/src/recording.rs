@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use parlab_base::error::{OrMachine, Result};
 use parlab_base::{files, terminal};
 
-use crate::demo::{self, Demo, OnFailure, Preset};
-use crate::page::{self, Frame};
+use crate::demo::{Demo, Preset};
+use crate::page::{self, Content, Frame};
 use crate::player::Player;
 use crate::raster::{self, Raster};
 use crate::scene::{self, Scene};
@@ -33,7 +33,8 @@ pub fn record(demo: &mut dyn Demo, player: &Player, length: Duration) -> Result<
             player.change(|state| state.closed = true);
             recording
         });
-        let outcome = demo::play_until_closed(demo, player, OnFailure::Return);
+        let outcome =
+            std::iter::from_fn(|| player.next_playback()).try_for_each(|playback| demo.play(&playback));
         player.change(|state| state.closed = true);
         outcome.map(|()| recorder.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
     })
@@ -83,7 +84,7 @@ impl Recording {
             .iter()
             .map(|(scene, milliseconds)| (Frame::new(scene, &mut sent), *milliseconds))
             .collect();
-        files::write(path, page::render(name, false, Some(&frames))?)
+        files::write(path, page::render(name, Content::Recording(&frames))?)
     }
 
     pub fn write_gif(&self, path: &Path) -> Result<()> {

@@ -3,14 +3,14 @@
 use std::io::Read;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::format;
 use parlab_reference::formats::image::Gray;
 
 use crate::http::{self, Handler, Request, Response};
-use crate::page::{self, Frame};
+use crate::page::{self, Content, Frame};
 use crate::player::Player;
 
 const MAX_UPLOAD_BYTES: usize = 40 << 20;
@@ -21,6 +21,8 @@ const LONG_POLL_TIMEOUT: Duration = Duration::from_secs(10);
 struct DemoServer {
     player: Arc<Player>,
     page: String,
+    /// Tells this demo from any other that a page may have been left open for.
+    run: u64,
     port: u16,
     accepts_photo: bool,
 }
@@ -32,8 +34,11 @@ pub fn start(player: Arc<Player>, name: &str, accepts_photo: bool, port: Option<
         Error::usage(format!("cannot listen on port {port}: {error}; choose another with --port"))
     })?;
     let port = listener.local_addr().or_machine("read the server's port")?.port();
-    let page = page::render(name, accepts_photo, None)?;
-    http::spawn_server(listener, DemoServer { player, page, port, accepts_photo });
+    // Versions count on from the time, so that none is taken for one of an earlier demo on this port.
+    let run = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64;
+    player.change(|state| state.version = run);
+    let page = page::render(name, Content::Live { run, accepts_photo })?;
+    http::spawn_server(listener, DemoServer { player, page, run, port, accepts_photo });
     Ok(format!("http://127.0.0.1:{port}/"))
 }
 
@@ -61,13 +66,9 @@ impl Handler for DemoServer {
             ("GET", [""]) => return Response::ok("text/html", &self.page),
             ("GET", ["frame", version, pictures]) => return self.frame(version.parse().ok(), pictures),
             ("POST", ["pause"]) => self.player.change(|state| state.paused = !state.paused),
-            ("POST", ["restart"]) => self.player.restart(|_| {}),
-            ("POST", [direction @ ("up" | "down"), name]) => self.player.restart(|state| {
-                for control in state.controls.iter_mut().filter(|control| control.name == *name) {
-                    let moved = control.chosen.saturating_add_signed(if *direction == "up" { 1 } else { -1 });
-                    control.chosen = moved.min(control.choices.len() - 1);
-                }
-            }),
+            ("POST", ["restart"]) => self.player.reset(),
+            ("POST", ["up", name]) => self.player.turn(name, 1),
+            ("POST", ["down", name]) => self.player.turn(name, -1),
             ("POST", ["photo"]) if self.accepts_photo => {
                 let length = request.header("content-length").and_then(|length| length.parse().ok());
                 match read_photo(length, body) {
@@ -87,6 +88,7 @@ impl DemoServer {
         let state = self.player.wait(LONG_POLL_TIMEOUT, |state| Some(state.version) != version);
         let frame = Frame::new(&state.scene, &mut pictures.split(',').flat_map(str::parse).collect());
         let update = serde_json::json!({
+            "run": self.run,
             "version": state.version,
             "frames": state.frames,
             "frame": frame,

@@ -14,7 +14,7 @@ use parlab_runner::{Call, Run};
 pub struct SolutionSource<'a> {
     pub context: &'a Context,
     pub lab: &'a Lab,
-    pub submission: &'a Submission,
+    pub submission: Submission,
     /// Whether the user named the submission. If not, it is the demo's default rung.
     pub is_named: bool,
 }
@@ -40,7 +40,7 @@ impl GpuSkipReason {
 
 impl<'a> SolutionSource<'a> {
     pub(crate) fn open(&self, track: Track) -> Result<Solution<'a>> {
-        Solution::require(self.context, self.lab, self.submission, track, &Lease::default())
+        Solution::require(self.context, self.lab, &self.submission, track, &Lease::default())
     }
 
     /// The gpu track on a card, or why it will not run on one.

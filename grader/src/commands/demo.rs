@@ -51,25 +51,29 @@ impl Demo {
         let context = self.machine.context()?;
         let name = self.kind.name();
         let lab = options::open_lab(context.builder.bundle(), self.kind.lab())?;
-        let submission = match self.solution.is_given() {
-            true => self.solution.submission(context.builder.bundle(), &lab)?,
-            false => lab.shipped(self.kind.default_rung())?,
+        let read = || match self.solution.is_given() {
+            true => self.solution.submission(context.builder.bundle(), &lab),
+            false => lab.shipped(self.kind.default_rung()),
         };
+        let submission = read()?;
         self.export
             .iter()
             .try_for_each(|folder| files::check_writable(&folder.join(format!("{name}.html"))))?;
         terminal::progress("building");
         let is_named = self.solution.is_given();
-        let source = SolutionSource { context: &context, lab: &lab, submission: &submission, is_named };
-        let mut presentation = Presentation::build(self.kind, &source)?;
+        let source = SolutionSource { context: &context, lab: &lab, submission, is_named };
+        let mut presentation = Presentation::build(self.kind, source)?;
         match &self.export {
             Some(folder) => self.record(&mut presentation, folder)?,
-            None => self.serve(&mut presentation)?,
+            None => {
+                self.serve(&presentation)?;
+                presentation.play(read);
+            }
         }
         Ok(Exit::Passed)
     }
 
-    fn serve(&self, presentation: &mut Presentation) -> Result<()> {
+    fn serve(&self, presentation: &Presentation) -> Result<()> {
         let address = presentation.start_server(self.port)?;
         terminal::clear_progress();
         if self.json {
@@ -80,7 +84,7 @@ impl Demo {
         if !self.no_open && std::io::stdout().is_terminal() {
             os::open_in_browser(&address);
         }
-        presentation.play()
+        terminal::check_output()
     }
 
     fn record(&self, presentation: &mut Presentation, folder: &Path) -> Result<()> {

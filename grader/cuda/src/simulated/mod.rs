@@ -24,7 +24,9 @@ pub enum SimulatorMode {
     Check,
     /// Counters, from the optimised build that a card would run. Bad addresses are still found.
     Profile,
-    /// Both: the findings of the debug build, and then the results and counters of the optimised one.
+    /// Counters, from the debug build, in which each line does what it says. The optimiser moves and merges lines.
+    ProfileAsWritten,
+    /// The findings of the debug build, and then the results and counters of the optimised one.
     CheckAndProfile,
     /// Only the results of the optimised build, as quickly as possible.
     Plain,
@@ -38,7 +40,7 @@ impl SimulatorMode {
 
     /// Whether it keeps counters.
     pub fn counts(self) -> bool {
-        matches!(self, Self::Profile | Self::CheckAndProfile)
+        matches!(self, Self::Profile | Self::ProfileAsWritten | Self::CheckAndProfile)
     }
 }
 
@@ -147,6 +149,9 @@ impl Backend for Simulated {
         let optimised = parse(&compiled.ptx)?;
         let id = match debug {
             Some(debug) => self.machine.load_both(&debug, &optimised)?,
+            None if self.mode == SimulatorMode::ProfileAsWritten => {
+                self.machine.load(&parse(&compiled.debug_ptx)?)?
+            }
             None => self.machine.load(&optimised)?,
         };
         let file_of = |kernel: &Kernel| {

@@ -157,12 +157,10 @@ impl<'a> Amdahl<'a> {
             .step_by(max_speedup.div_ceil(8))
             .map(|speedup| (speedup as f64, format!("{speedup}x")))
             .collect();
-        graph.draw(
-            scene,
-            &shares,
-            &speedups,
-            ["serial share", "speedup: the law, and each share that was measured"],
-        );
+        let measured = self.runs.keys().filter(|(of, _)| *of == threads).count();
+        let title =
+            format!("speedup: the law, and {} measured", format::counted(measured, "share", "shares"));
+        graph.draw(scene, &shares, &speedups, ["serial share", &title]);
         let law = (0..=100).map(|percent| f64::from(percent) / 100.0);
         scene.line(
             law.map(|share| graph.place(share, stats::amdahl(share, threads as f64))),
@@ -199,6 +197,9 @@ impl Demo for Amdahl<'_> {
     fn play(&mut self, playback: &Playback) -> Result<()> {
         let threads = self.threads[playback.chosen("threads")];
         let serial = SERIAL_STEPS[playback.chosen("serial")];
+        if playback.is_reset() {
+            self.runs.clear();
+        }
         // This starts the threads, off the clock.
         time_steps(&mut self.multi_threaded, &self.bodies, 1, threads)?;
         loop {

@@ -10,7 +10,7 @@ use parlab_reference::{Array, Precision, Settings, Value, Values, fdtd};
 use parlab_runner::Call;
 
 use crate::demo::Demo;
-use crate::player::{Control, DOWN_UP, LEFT_RIGHT, Playback};
+use crate::player::{Control, DOWN_UP, LEFT_RIGHT, Playback, Role};
 use crate::scene::{Ink, MARGIN, Picture, SMALL, Scene};
 use crate::solution::{SolutionSource, generate_inputs, run_once};
 
@@ -22,6 +22,8 @@ const AREA: [f32; 4] = [MARGIN, 190.0, 1500.0, 750.0];
 /// The steps of one period of the source, and the steps of a frame.
 const PERIODS: [usize; 4] = [20, 30, 40, 60];
 const STRIDES: [usize; 3] = [1, 4, 8];
+/// The lab's scene fits its slits to its period. Here they stay as for this one, so that the fringes follow the wave.
+const PERIOD_OF_SLITS: usize = 30;
 
 pub struct Waves<'a>(Solution<'a>);
 
@@ -50,27 +52,29 @@ impl Demo for Waves<'_> {
         vec![
             Control::new("period", LEFT_RIGHT, PERIODS, 1),
             Control::new("slits", DOWN_UP, [1, 2], 1),
-            Control::new("speed", ["z", "x"], STRIDES, 1),
+            Control::new("speed", ["z", "x"], STRIDES, 1).of_role(Role::Live),
         ]
     }
 
     fn play(&mut self, playback: &Playback) -> Result<()> {
         let period = PERIODS[playback.chosen("period")];
-        let stride = STRIDES[playback.chosen("speed")];
-        let numbers = [("width", WIDTH), ("height", HEIGHT), ("period", period), ("steps", stride)];
-        let scene = Settings::default().with_text("scene", "double-slit");
-        let recipe =
-            numbers.into_iter().fold(scene, |recipe, (name, number)| recipe.with(name, number as f64));
-        let mut state = with_slits(
-            generate_inputs(self.0.lab, &recipe, Precision::F32, 1)?,
-            1 + playback.chosen("slits"),
-        );
+        let scene = |period: usize| {
+            let recipe = Settings::default().with_text("scene", "double-slit").with("period", period as f64);
+            let recipe = recipe.with("width", WIDTH as f64).with("height", HEIGHT as f64);
+            generate_inputs(self.0.lab, &recipe, Precision::F32, 1)
+        };
+        let wave = Value::Array(scene(period)?.array("wave").clone());
+        let mut state = with_slits(scene(PERIOD_OF_SLITS)?, 1 + playback.chosen("slits")).with("wave", wave);
         let gain = state.array("gain").to_f64();
         let call = Call::within(self.0.case_limit());
         let mut brightness = vec![0.0; HEIGHT];
         let mut seconds = 0.0;
         let device = self.0.device_name().map_or("the CPU".to_owned(), |card| format!("the {card}"));
-        for step in (stride..).step_by(stride) {
+        let mut step = 0;
+        loop {
+            let stride = STRIDES[playback.chosen_now("speed")];
+            step += stride;
+            state = state.with("steps", Value::Count(stride));
             let run = run_once(&mut self.0, &state, &call)?;
             state = run.outputs.iter().fold(state, |state, outputs| fdtd::resume(&state, outputs));
             seconds += run.elapsed.as_secs_f64();
@@ -83,17 +87,16 @@ impl Demo for Waves<'_> {
                 "Maxwell's equations on {device}: {rate} million cells a second. Step {}.",
                 format::grouped(step as u64)
             );
-            if !playback.show(draw(&subtitle, &field, &gain, &brightness))
+            if !playback.show(draw(playback.chosen("slits"), &subtitle, &field, &gain, &brightness))
                 || !playback.sleep(Duration::from_millis(20))
             {
-                break;
+                return Ok(());
             }
         }
-        Ok(())
     }
 }
 
-fn draw(subtitle: &str, field: &[f64], gain: &[f64], brightness: &[f64]) -> Scene {
+fn draw(further_slits: usize, subtitle: &str, field: &[f64], gain: &[f64], brightness: &[f64]) -> Scene {
     let ink = |(&ez, &gain): (&f64, &f64)| {
         // Few shades keep a recording small. The root lets the faint waves behind the wall show.
         let strength = ((ez.abs() as f32 * 130.0).sqrt().min(1.0) * 10.0).round() / 10.0;
@@ -101,7 +104,7 @@ fn draw(subtitle: &str, field: &[f64], gain: &[f64], brightness: &[f64]) -> Scen
         if gain == 0.0 { Ink::WHITE.0 } else { hue.dimmed(strength).0 }
     };
     let [left, top, width, height] = AREA;
-    let mut scene = Scene::titled("The double slit", subtitle);
+    let mut scene = Scene::titled(["The single slit", "The double slit"][further_slits], subtitle);
     scene.picture(AREA, &Picture::new(WIDTH, field.iter().zip(gain).map(ink).collect()));
     let screen = left + width * SCREEN as f32 / WIDTH as f32;
     scene.line([[screen, top], [screen, top + height]], 3.0, Ink::GREEN);
