@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, test } from "node:test";
 
-import { openFile, parlab, repository, scratch, screenshot } from "./support.js";
+import { assertReadable, openFile, parlab, repository, scratch, screenshot } from "./support.js";
 
 const STUDENTS = 200;
 const source = (path) => readFileSync(repository(`labs/sobel/${path}`), "utf8");
@@ -75,15 +75,14 @@ test("the review page opens on those who have no mark, and sorts and filters eve
   assert.match(await page.locator("h1").innerText(), /^Étudiant <i>5<\/i> \(s005\): [\d.]+ of 100$/);
   await page.goBack();
   await page.getByText("1 of 200").waitFor();
-  await page.setViewportSize({ width: 1280, height: 720 });
-  assert.ok(await fitsWidth(page));
+  await assertReadable(page, "review-one");
 });
 
 test("a student's page has the findings on their lines, the attempts, and a copy side by side", async (t) => {
   const page = await openFile(t, "lab1/students/s007.html");
   assert.match(await page.locator("#cpu ~ .code .marked").first().innerText(), /assert!\(width > 3/);
   assert.match(await page.locator(".remark").first().innerText(), /<b>narrow<\/b>/);
-  await screenshot(page, "student", true);
+  await assertReadable(page, "student");
   await page.getByRole("link", { name: "side by side" }).first().click();
   const [own, other] = await Promise.all([0, 1].map((side) => page.locator(".pair .code").nth(side).boundingBox()));
   assert.ok(own.y === other.y && own.x + own.width <= other.x);
@@ -92,10 +91,17 @@ test("a student's page has the findings on their lines, the attempts, and a copy
   await page.getByRole("link", { name: "Everyone" }).click();
   await page.locator("#lowered ~ table a").first().click();
   assert.match(await page.locator(".row").innerText(), /2030-01-15 10:00[^]*passed[^]*2030-01-19 10:00[^]*wrong[^]*counts/);
-  await screenshot(page, "student-resubmitted");
+  await assertReadable(page, "student-resubmitted");
   await page.getByRole("link", { name: "What the student sees" }).click();
   await page.getByText("How your mark was reached").waitFor();
-  await screenshot(page, "feedback", true);
+  await assertReadable(page, "feedback");
+  // The check stops short after a failure, and partial credit does not. The page's counts still add up.
+  const tally = await page.locator("[data-label=cases]").first().textContent();
+  assert.match(tally, /^\d+ passed, \d+ failed, \d+ left out$/);
+  const total = tally.match(/\d+/g).reduce((sum, count) => sum + Number(count), 0);
+  const text = await page.locator("body").innerText();
+  assert.match(text, new RegExp(`run again on ${total} cases`));
+  assert.match(text, /points for speed are left out for everyone: nothing was timed/);
 });
 
 test("the class page shows its commonest mistakes on a projector's first screen, and no name", async (t) => {
@@ -111,7 +117,7 @@ test("the class page shows its commonest mistakes on a projector's first screen,
   assert.deepEqual(counts, counts.toSorted((a, b) => b - a));
   assert.equal(counts[0], 40);
   assert.doesNotMatch(await page.content(), /Student \d|example\.org|\bs0\d\d\b/);
-  await screenshot(page, "class", true);
+  await assertReadable(page, "class");
 });
 
 test("the term's page sorts, and finds those who are falling behind", async (t) => {
@@ -120,5 +126,5 @@ test("the term's page sorts, and finds those who are falling behind", async (t) 
   await assertSortsByMark(page);
   await page.getByLabel("Show").selectOption("show:behind");
   await page.getByText(`Falling behind: ${await shown(page).count()}`).waitFor();
-  await screenshot(page, "term-filtered");
+  await assertReadable(page, "term-filtered");
 });

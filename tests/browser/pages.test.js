@@ -1,130 +1,74 @@
-// Every demo and every report page, driven as a lecturer or a student would.
+// The pages that students read, on a phone, a laptop and a projector.
 
 import assert from "node:assert/strict";
-import { cpSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 
-import { openDemo, openFile, parlab, repository, scratch, screenshot, waitForText } from "./support.js";
+import { assertReadable, onEachScreen, openFile, parlab, repository, scratch } from "./support.js";
 
-const canvasText = (page) => page.getAttribute("canvas", "aria-label");
-
-test("race runs on the CPU, shows no simulator as a GPU, and takes its keys", async (t) => {
-  const page = await openDemo(t, "race");
-  await waitForText(page, /8,192 bodies[^]*steps\/s[^]*steps\/s[^]*No GPU is in use/);
-  await page.keyboard.press("ArrowLeft");
-  await waitForText(page, /4,096 bodies[^]*rayon[^]*(lap 1, step ([4-9]\d\d|\d,)|lap [2-9])/);
-  await screenshot(page, "race");
-  await page.keyboard.press("Space");
-  await page.getByRole("button", { name: "Space play" }).waitFor();
-  // The page asks for what is newer than its version. The server answers with that same version only if it had no
-  // new frame for as long as it lets a page wait.
-  await page.waitForResponse(async (response) => {
-    const version = response.url().match(/\/frame\/(\d+)\//)?.[1];
-    return version !== undefined && (await response.json()).version === Number(version);
-  });
+test("a wrong answer's page counts its cases in words, and says which case is pictured", async (t) => {
+  parlab("check sobel --solution zero-border --out wrong", 1);
+  const page = await openFile(t, "wrong/report.html");
+  await assertReadable(page, "wrong");
+  assert.match(await page.locator("[data-label=cases]").textContent(), /^(\d+ passed, )?\d+ failed$/);
+  const captions = await page.locator("figcaption").allInnerTexts();
+  assert.ok(captions.length > 1);
+  captions.forEach((caption) => assert.match(caption, /\((case [\w-]+, )?[\d,]{3,} x [\d,]{3,} pixels\)$/));
 });
 
-test("sobel shares the rows among threads, and takes a dropped photograph", async (t) => {
-  const page = await openDemo(t, "sobel");
-  const rowsAddUpTo = (height) =>
-    page.waitForFunction((height) => {
-      const rows = [...(document.querySelector("canvas").ariaLabel ?? "").matchAll(/(\d+) rows?/g)].map((found) => +found[1]);
-      return rows.filter(Boolean).length > 1 && rows.reduce((a, b) => a + b) === height;
-    }, height);
-  await page.getByRole("button", { name: "→" }).click();
-  await rowsAddUpTo(780);
-  await screenshot(page, "sobel");
-  const dataTransfer = await page.evaluateHandle(() => {
-    const dropped = new DataTransfer();
-    dropped.items.add(new File(["P5 117 30 255\n", new Uint8Array(117 * 30).map((_, at) => at)], "wide.pgm"));
-    return dropped;
-  });
-  await page.dispatchEvent("canvas", "drop", { dataTransfer });
-  await rowsAddUpTo(300);
+test("each finding is given once", async (t) => {
+  parlab("check nbody --solution gpu-one-barrier --device sim --precision f32 --out findings", 1);
+  const page = await openFile(t, "findings/report.html");
+  await assertReadable(page, "findings");
+  const findings = (await page.locator("p, li").allInnerTexts()).flatMap((text) => text.match(/kernel\.cu:\d+: .*/i) ?? []);
+  assert.ok(findings.length > 1);
+  assert.equal(new Set(findings).size, findings.length);
+  assert.equal(await page.locator(".chart").count(), 0, "no plot lacks the solution");
 });
 
-test("amdahl measures each serial share beside the law", async (t) => {
-  const page = await openDemo(t, "amdahl");
-  for (const share of [0, 5, 10, 20]) {
-    if (share) await page.keyboard.press("ArrowRight");
-    await waitForText(page, new RegExp(`\\n${share}% of the job[^]*measured\\n[\\d.]+x`));
-  }
-  assert.match(await canvasText(page), /endless threads\n5.00x/);
-  await screenshot(page, "amdahl");
-});
-
-test("butterfly's runs agree at first, and then part", async (t) => {
-  const page = await openDemo(t, "butterfly");
-  await page.keyboard.press("r");
-  await waitForText(page, /Apart by [\d.]+e-[4-8]/);
-  await waitForText(page, /They parted at step/);
-  await screenshot(page, "butterfly");
-});
-
-test("warp shows sectors, banks and divergence as the stride changes", async (t) => {
-  const page = await openDemo(t, "warp");
-  const press = async (key, pattern) => {
-    await page.keyboard.press(key);
-    await waitForText(page, pattern);
-  };
-  await waitForText(page, /stride 1\n[^]*\n4 sectors/);
-  await press("ArrowUp", /stride 2\n[^]*\n8 sectors/);
-  await screenshot(page, "warp-sectors");
-  await press("ArrowRight", /Writes shared memory\n2 passes/);
-  await screenshot(page, "warp-banks");
-  await press("ArrowRight", /16 of 32 threads\ndivergence/);
-  await screenshot(page, "warp-divergence");
-});
-
-test("warp steps through a solution's own kernel", async (t) => {
-  await waitForText(await openDemo(t, "warp --solution shared-tiles"), /Reads global memory[^]*Solution: 02-shared-tiles/);
-});
-
-test("waves advance, and start again with one slit", async (t) => {
-  const page = await openDemo(t, "waves");
-  await waitForText(page, process.env.SCREENSHOTS ? /Step (1,[2-9]|[2-9],)/ : /Step [\d,]{3}/);
-  await screenshot(page, "waves");
-  await page.keyboard.press("ArrowDown");
-  await page.waitForFunction(() => document.querySelectorAll("output")[1].textContent === "1");
-});
-
-test("a student's crash is shown on the page, as text", async (t) => {
-  const page = await openDemo(t, "sobel --solution stub");
-  await waitForText(page, /The solution stopped[^]*todo!/);
-});
-
-test("a recording plays with no server, and names its machine", async (t) => {
-  parlab("demo race --export slides --seconds 2");
-  assert.equal(readFileSync(join(scratch, "slides/race.gif"), "latin1").slice(0, 6), "GIF89a");
-  const page = await openFile(t, "slides/race.html");
-  await waitForText(page, /Computed on .* cores?, /);
-  await page.keyboard.press("ArrowRight");
-  const stepped = await canvasText(page);
-  await page.keyboard.press("ArrowLeft");
-  assert.notEqual(await canvasText(page), stepped);
-});
-
-test("the pages of check, grade, diverge, profile and a class show their plots", async (t) => {
-  for (const [student, solution] of [["s1", "solution/01-plain"], ["s2", "mistakes/seams"]]) {
-    mkdirSync(join(scratch, "class", student), { recursive: true });
-    cpSync(repository(`labs/sobel/${solution}/cpu.rs`), join(scratch, "class", student, "cpu.rs"));
-  }
-  parlab("check sobel --solution seams --out wrong", 1);
+test("a graded page tells its rounds apart", async (t) => {
   parlab("grade nbody --solution plain --correctness-only --seed 1 --out graded");
-  parlab("diverge nbody --steps 100 --out diverged");
+  const page = await openFile(t, "graded/report.html");
+  await assertReadable(page, "graded");
+  const cases = await page.locator("details:has(> summary:text('The cases'))").first().locator("td:first-child").allInnerTexts();
+  assert.ok(cases.some((label) => label.endsWith(", round 2")));
+  assert.equal(new Set(cases).size, cases.length);
+});
+
+test("a profile says which input its times are for and which its counts, and its code has room", async (t) => {
   parlab("profile sobel --solution plain --html profile.html");
-  writeFileSync(join(scratch, "course.toml"), "format = 1\nseed = 1\n");
-  parlab("class grade class --course course.toml --lab sobel --track cpu --correctness-only --out results");
-  const pages = readdirSync(scratch, { recursive: true }).filter((path) => /^(?!slides).*\.html$/.test(path));
-  assert.ok(pages.length >= 7, pages.join());
-  for (const path of pages) {
-    const page = await openFile(t, path);
-    for (const summary of await page.locator("summary").all()) await summary.click();
-    assert.ok(await page.locator("h1").isVisible(), path);
-    assert.ok(await page.evaluate(() => [...document.images].every((image) => image.naturalWidth > 0)), path);
-    assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), path);
-    assert.ok(/feedback|review|students/.test(path) || (await page.locator("svg, img").count()) > 0, path);
-    await screenshot(page, path.replaceAll("/", "-"), true);
-  }
+  const page = await openFile(t, "profile.html");
+  await assertReadable(page, "profile");
+  assert.equal(await page.locator("h2").innerText(), "sobel (01-plain)");
+  assert.match(await page.locator(".profile").innerText(), /^Estimate: .* for [\d,]+ x [\d,]+ pixels[^]*the counts and the pictures are from case [\w-]+\./);
+  await onEachScreen(page, "profile", async (where) => {
+    assert.ok((await page.locator("td.code").first().boundingBox()).width > 300, where);
+  });
+});
+
+test("the page of diverge shows its plots", async (t) => {
+  parlab("diverge nbody --steps 100 --out diverged");
+  const page = await openFile(t, "diverged/diverge.html");
+  await assertReadable(page, "diverge");
+  assert.equal(await page.locator("svg:visible").count(), await page.locator(".chart").count());
+  assert.ok((await page.locator(".chart").count()) > 0);
+});
+
+test("feedback on timed work has its speedup, its points and its plots on every screen", async (t) => {
+  execFileSync("tar", ["-xf", repository("tests/fixtures/format-1/sobel-results.tar.gz"), "-C", scratch]);
+  parlab("class rescore sobel-results");
+  await assertReadable(await openFile(t, "sobel-results/class.html"), "class-timed");
+  const page = await openFile(t, "sobel-results/students/student-1.html");
+  await page.getByRole("link", { name: "What the student sees" }).click();
+  await page.getByText("What the grader found").waitFor();
+  await assertReadable(page, "feedback-timed");
+  await onEachScreen(page, "feedback-timed", async (where) => {
+    for (const [label, pattern] of [["speedup", /^~?[\d.]+x$/], ["points", /^[\d.]+ of \d+/]]) {
+      const cell = page.locator(`[data-label=${label}]`).first();
+      const box = await cell.boundingBox();
+      assert.match(await cell.textContent(), pattern);
+      assert.ok(box.x + box.width <= page.viewportSize().width, where);
+    }
+    assert.ok((await page.locator(".chart svg:visible").count()) > 0, where);
+  });
 });

@@ -16,7 +16,7 @@ fn plain_cpu_and_gpu_doubles_differ_by_fused_multiply_add_alone() {
     insta::assert_snapshot!(
         sandbox.run("diverge nbody plain:cpu:f64 plain:gpu:f64 --steps 20").code(0).stdout_text()
     );
-    assert_eq!(sandbox.read("parlab-report/diverge.html").matches("<svg").count(), 3);
+    assert_eq!(sandbox.read("parlab-report/diverge.html").matches("class=\"chart\"").count(), 3);
     finds("plain:cpu plain:gpu:no-fma", "identical", &[]);
 }
 

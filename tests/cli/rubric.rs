@@ -69,7 +69,11 @@ fn failing_work_is_told_how_its_points_were_reached() {
     let said = sandbox.run("grade ./edges --dir mine --seed 1 --out report").code(1).stdout_text();
     insta::assert_snapshot!(said[said.find("Points for correct").unwrap()..]);
     let page = sandbox.read("report/report.html");
-    assert!(page.contains("Partial credit, case by case") && page.contains("<td>wide</td><td>85."), "{page}");
+    assert!(
+        page.contains("Partial credit, case by case")
+            && page.contains("<td>wide</td><td data-label=\"values right\">85."),
+        "{page}"
+    );
 }
 
 #[test]

@@ -246,13 +246,18 @@ fn results_are_rescored_to_the_same_gradebooks_and_feedback() {
             !class["notices"].to_string().contains("have changed"),
             "the cases and the seed are recognised"
         );
-        assert_holds_all_of(&read_json(&new, &path("class.json")), &read_json(&old, &path("class.json")));
+        // One reason has other words today.
+        let stored =
+            old.read(&path("class.json")).replace("only correctness was graded", "nothing was timed");
+        assert_holds_all_of(&read_json(&new, &path("class.json")), &serde_json::from_str(&stored).unwrap());
         for name in ["grades.csv", "canvas.csv"] {
             assert_eq!(new.read(&path(name)), old.read(&path(name)));
         }
         // These parts of a page come from parts of a stored report that no mark depends on.
         let figures = |sandbox: &Sandbox| -> Vec<_> {
-            let count = |page: &str| ["<svg", "data:image/png", "<pre"].map(|tag| page.matches(tag).count());
+            let count = |page: &str| {
+                ["<svg width=\"960\"", "data:image/png", "<pre"].map(|tag| page.matches(tag).count())
+            };
             files_in(sandbox, &path("feedback"))
                 .into_iter()
                 .map(|(name, page)| (name, count(&page)))

@@ -8,13 +8,11 @@ use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, Value
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use crate::canvas::{Area, Drawn, GRAY, GRID, INK, WIDTH, font};
+use crate::canvas::{Area, Drawn, GRAY, GRID, INK, Screen, font, wrap};
 use crate::lanes::Lanes;
 
-const HEADER_HEIGHT: u32 = 68;
-const PLOT_HEIGHT: u32 = 420;
-const LEGEND_ROW_HEIGHT: u32 = 26;
-const BAR_HEIGHT: u32 = 36;
+const LINE_HEIGHT: i32 = 19;
+const BAR_HEIGHT: i32 = 36;
 
 /// A chart with its words.
 #[derive(Debug, Clone)]
@@ -80,32 +78,69 @@ pub struct Bar {
 
 impl Chart {
     pub fn svg(&self) -> Result<String> {
-        let body_height = match &self.body {
-            Body::Lines { series, .. } => {
-                let entries = series.iter().filter(|series| !series.label.is_empty()).count();
-                PLOT_HEIGHT + entries.div_ceil(2) as u32 * LEGEND_ROW_HEIGHT
+        self.svg_for(Screen::Wide)
+    }
+
+    /// For a page, which shows whichever of its two layouts fits the screen.
+    pub fn html(&self) -> Result<String> {
+        Ok(format!("<div class=\"chart\">{}{}</div>", self.svg()?, self.svg_for(Screen::Phone)?))
+    }
+
+    fn svg_for(&self, screen: Screen) -> Result<String> {
+        let room = screen.width() - 2 * screen.margin();
+        let heading = [(&self.title, screen.pick(21, 17), &INK), (&self.subtitle, 13, &GRAY)];
+        let mut lines = Vec::new();
+        let mut top = 10;
+        for (text, size, colour) in heading {
+            let pitch = size as i32 * 4 / 3;
+            for line in wrap(text, size, room) {
+                lines.push((line, font(size, colour, HPos::Left), top + pitch / 2));
+                top += pitch;
             }
-            Body::Bars(bars) => bars.len() as u32 * BAR_HEIGHT,
-            Body::Lanes(lanes) => lanes.height(),
+            top += 6;
+        }
+        let body_height = match &self.body {
+            Body::Lines { x, y, series } => {
+                Frame::new(x, y, screen).height() + Legend::new(series, screen).height
+            }
+            Body::Bars(bars) => bars.iter().map(|bar| bar_height(bar, screen)).sum(),
+            Body::Lanes(lanes) => lanes.height(screen),
         };
         let mut svg = String::new();
         let draw = |root: Area| -> Drawn {
             root.fill(&WHITE)?;
-            root.draw_text(&self.title, &font(21, &INK, HPos::Left), (20, 24))?;
-            root.draw_text(&self.subtitle, &font(13, &GRAY, HPos::Left), (20, 50))?;
-            let (_, body) = root.split_vertically(HEADER_HEIGHT);
+            for (line, style, middle) in &lines {
+                root.draw_text(line, style, (screen.margin(), *middle))?;
+            }
+            let (_, body) = root.split_vertically(top);
             match &self.body {
-                Body::Lines { x, y, series } => draw_lines(&body, x, y, series)?,
-                Body::Bars(bars) => draw_bars(&body, bars)?,
-                Body::Lanes(lanes) => lanes.draw(&body)?,
+                Body::Lines { x, y, series } => draw_lines(&body, x, y, series, screen)?,
+                Body::Bars(bars) => draw_bars(&body, bars, screen)?,
+                Body::Lanes(lanes) => lanes.draw(&body, screen)?,
             }
             Ok(root.present()?)
         };
-        draw(
-            SVGBackend::with_string(&mut svg, (WIDTH, HEADER_HEIGHT + body_height + 14)).into_drawing_area(),
-        )
-        .or_machine("draw a plot")?;
+        let size = (screen.width() as u32, (top + body_height + 14) as u32);
+        draw(SVGBackend::with_string(&mut svg, size).into_drawing_area()).or_machine("draw a plot")?;
         Ok(svg)
+    }
+}
+
+/// A plot's height, and on a phone its axes' names, which stand above and below it on as many lines as they need.
+struct Frame {
+    plot_height: i32,
+    above: Vec<String>,
+    below: Vec<String>,
+}
+
+impl Frame {
+    fn new(x: &Axis, y: &Axis, screen: Screen) -> Self {
+        let lines = |axis: &Axis| screen.pick(Vec::new(), wrap(&axis.label, 14, screen.width() - 8));
+        Self { plot_height: screen.pick(420, 270), above: lines(y), below: lines(x) }
+    }
+
+    fn height(&self) -> i32 {
+        self.plot_height + (self.above.len() + self.below.len()) as i32 * LINE_HEIGHT
     }
 }
 
@@ -119,7 +154,7 @@ struct Scale {
 }
 
 impl Scale {
-    fn fit(axis: &Axis, values: impl Iterator<Item = f64> + Clone) -> Self {
+    fn fit(axis: &Axis, values: impl Iterator<Item = f64> + Clone, most_ticks: usize) -> Self {
         let low = values.clone().fold(f64::INFINITY, f64::min);
         let high = values.fold(f64::NEG_INFINITY, f64::max);
         let (low, high) = match axis.logarithmic {
@@ -129,16 +164,18 @@ impl Scale {
         };
         let margin = ((high - low) * 0.05).max(if high > low { 0.0 } else { 0.3 });
         let span = low - margin..high + margin;
-        let ticks =
-            if axis.ticks.is_empty() { round_numbers(&span, axis.logarithmic) } else { axis.ticks.clone() };
+        let ticks = match axis.ticks.len() {
+            0 => round_numbers(&span, axis.logarithmic, most_ticks),
+            count => axis.ticks.iter().copied().step_by(count.div_ceil(most_ticks + 2)).collect(),
+        };
         Self { logarithmic: axis.logarithmic, span, ticks }
     }
 }
 
 /// The densest set of round numbers that leaves room for their labels.
-fn round_numbers(span: &Range<f64>, logarithmic: bool) -> Vec<f64> {
+fn round_numbers(span: &Range<f64>, logarithmic: bool, most: usize) -> Vec<f64> {
     if !logarithmic {
-        return plotters::coord::types::RangedCoordf64::from(span.clone()).key_points(8);
+        return plotters::coord::types::RangedCoordf64::from(span.clone()).key_points(most.min(8));
     }
     let choices: [(&[f64], i32); 6] = [
         (&[1.0, 1.5, 2.0, 3.0, 4.0, 5.0, 7.0], 1),
@@ -155,7 +192,7 @@ fn round_numbers(span: &Range<f64>, logarithmic: bool) -> Vec<f64> {
             .filter(|tick| span.contains(&tick.log10()))
             .collect()
     };
-    choices.into_iter().map(ticks).find(|ticks| ticks.len() <= 10).unwrap_or_default()
+    choices.into_iter().map(ticks).find(|ticks| ticks.len() <= most).unwrap_or_default()
 }
 
 impl Ranged for Scale {
@@ -192,7 +229,7 @@ impl ValueFormatter<f64> for Scale {
     }
 }
 
-fn draw_lines(area: &Area, x: &Axis, y: &Axis, series: &[Series]) -> Drawn {
+fn draw_lines(area: &Area, x: &Axis, y: &Axis, series: &[Series], screen: Screen) -> Drawn {
     let fits = |value: f64, axis: &Axis| value.is_finite() && (value > 0.0 || !axis.logarithmic);
     let shown: Vec<Vec<(f64, f64)>> = series
         .iter()
@@ -200,24 +237,32 @@ fn draw_lines(area: &Area, x: &Axis, y: &Axis, series: &[Series]) -> Drawn {
             series.points.iter().copied().filter(|point| fits(point.0, x) && fits(point.1, y)).collect()
         })
         .collect();
-    let x_scale = Scale::fit(x, shown.iter().flatten().map(|point| point.0));
-    let y_scale = Scale::fit(y, shown.iter().flatten().map(|point| point.1));
-    let (plot, legend) = area.split_vertically(PLOT_HEIGHT);
+    let x_scale = Scale::fit(x, shown.iter().flatten().map(|point| point.0), screen.pick(10, 5));
+    let y_scale = Scale::fit(y, shown.iter().flatten().map(|point| point.1), 10);
+    let frame = Frame::new(x, y, screen);
+    let (above, rest) = area.split_vertically(frame.above.len() as i32 * LINE_HEIGHT);
+    let (plot, rest) = rest.split_vertically(frame.plot_height);
+    let (below, legend) = rest.split_vertically(frame.below.len() as i32 * LINE_HEIGHT);
+    draw_rows(&above, &frame.above, &font(14, &INK, HPos::Left), (screen.margin(), 7))?;
+    draw_rows(&below, &frame.below, &font(14, &INK, HPos::Center), (screen.width() / 2, 4))?;
     let mut chart = ChartBuilder::on(&plot)
-        .margin_right(36)
-        .margin_left(12)
-        .margin_bottom(8)
-        .x_label_area_size(52)
-        .y_label_area_size(84)
+        .margin_right(screen.pick(36, 20))
+        .margin_left(screen.pick(12, 0))
+        .margin_bottom(screen.pick(8, 0))
+        .x_label_area_size(screen.pick(52, 30))
+        .y_label_area_size(screen.pick(84, 58))
         .build_cartesian_2d(x_scale, y_scale)?;
     let text = |size: u32| ("sans-serif", size * 5 / 4).into_font().color(&INK);
     let mut mesh = chart.configure_mesh();
     mesh.light_line_style(TRANSPARENT)
         .bold_line_style(GRID)
         .axis_style(GRAY)
-        .label_style(text(15))
+        .label_style(text(screen.pick(15, 13)))
         .axis_desc_style(text(16));
-    mesh.x_desc(&x.label).y_desc(&y.label).draw()?;
+    if screen == Screen::Wide {
+        mesh.x_desc(&x.label).y_desc(&y.label);
+    }
+    mesh.draw()?;
     for (Series { colour, stroke, .. }, points) in series.iter().zip(shown) {
         match stroke {
             Stroke::Dots => chart.draw_series(LineSeries::new(points.clone(), colour.stroke_width(3)))?,
@@ -230,7 +275,14 @@ fn draw_lines(area: &Area, x: &Axis, y: &Axis, series: &[Series]) -> Drawn {
             chart.draw_series(points.iter().map(|&point| Circle::new(point, radius, colour.filled())))?;
         }
     }
-    draw_legend(&legend, series)
+    Legend::new(series, screen).draw(&legend)
+}
+
+fn draw_rows(area: &Area, lines: &[String], style: &TextStyle, (left, first): (i32, i32)) -> Drawn {
+    for (row, line) in (0..).zip(lines) {
+        area.draw_text(line, style, (left, first + row * LINE_HEIGHT))?;
+    }
+    Ok(())
 }
 
 /// The circles that mark a point, by radius.
@@ -242,39 +294,83 @@ fn marks(stroke: Stroke, colour: RGBColor) -> Vec<(i32, RGBColor)> {
     }
 }
 
-fn draw_legend(area: &Area, series: &[Series]) -> Drawn {
-    let entries = series.iter().filter(|series| !series.label.is_empty());
-    for (number, Series { label, colour, stroke, .. }) in entries.enumerate() {
-        let corner = (96 + 430 * (number as i32 % 2), (number as u32 / 2 * LEGEND_ROW_HEIGHT + 14) as i32);
-        let at = |right: i32, down: i32| (corner.0 + right, corner.1 + down);
-        area.draw_text(label, &font(15, &INK, HPos::Left), at(46, 0))?;
-        match stroke {
-            Stroke::Dots => area.draw(&PathElement::new([at(0, 0), at(36, 0)], colour.stroke_width(3)))?,
-            Stroke::Rings | Stroke::Dashed => [0, 14, 28].into_iter().try_for_each(|start| {
-                area.draw(&PathElement::new([at(start, 0), at(start + 8, 0)], colour.stroke_width(2)))
-            })?,
-            Stroke::Filled => area.draw(&Rectangle::new([at(0, -7), at(36, 7)], colour.mix(0.3).filled()))?,
-        }
-        for (radius, colour) in marks(*stroke, *colour) {
-            area.draw(&Circle::new(at(18, 0), radius, colour.filled()))?;
-        }
-    }
-    Ok(())
+struct Legend<'a> {
+    /// Each series that has a label, with the label's lines and its place.
+    entries: Vec<(&'a Series, Vec<String>, (i32, i32))>,
+    type_size: u32,
+    height: i32,
 }
 
-fn draw_bars(area: &Area, bars: &[Bar]) -> Drawn {
+impl<'a> Legend<'a> {
+    fn new(series: &'a [Series], screen: Screen) -> Self {
+        let labelled: Vec<_> = series.iter().filter(|series| !series.label.is_empty()).collect();
+        let (left, pitch, type_size) = screen.pick((96, 430, 15), (screen.margin(), screen.width(), 14));
+        let mut legend = Self { entries: Vec::new(), type_size, height: 0 };
+        for row in labelled.chunks(screen.pick(2, 1)) {
+            let mut tallest = 1;
+            for (column, &series) in (0..).zip(row) {
+                let lines = wrap(&series.label, type_size, pitch - 50);
+                tallest = tallest.max(lines.len() as i32);
+                legend.entries.push((series, lines, (left + pitch * column, legend.height + 14)));
+            }
+            legend.height += tallest * LINE_HEIGHT + 7;
+        }
+        legend
+    }
+
+    fn draw(&self, area: &Area) -> Drawn {
+        for (Series { colour, stroke, .. }, lines, corner) in &self.entries {
+            let at = |right: i32, down: i32| (corner.0 + right, corner.1 + down);
+            draw_rows(area, lines, &font(self.type_size, &INK, HPos::Left), at(46, 0))?;
+            match stroke {
+                Stroke::Dots => {
+                    area.draw(&PathElement::new([at(0, 0), at(36, 0)], colour.stroke_width(3)))?
+                }
+                Stroke::Rings | Stroke::Dashed => [0, 14, 28].into_iter().try_for_each(|start| {
+                    area.draw(&PathElement::new([at(start, 0), at(start + 8, 0)], colour.stroke_width(2)))
+                })?,
+                Stroke::Filled => {
+                    area.draw(&Rectangle::new([at(0, -7), at(36, 7)], colour.mix(0.3).filled()))?
+                }
+            }
+            for (radius, colour) in marks(*stroke, *colour) {
+                area.draw(&Circle::new(at(18, 0), radius, colour.filled()))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// On a phone, a bar's words stand above it.
+fn words_above(Bar { label, text, .. }: &Bar) -> Vec<String> {
+    wrap(&format!("{label}: {text}"), 14, Screen::Phone.width() - Screen::Phone.margin())
+}
+
+fn bar_height(bar: &Bar, screen: Screen) -> i32 {
+    screen.pick(BAR_HEIGHT, words_above(bar).len() as i32 * LINE_HEIGHT + 24)
+}
+
+fn draw_bars(area: &Area, bars: &[Bar], screen: Screen) -> Drawn {
     let room = |text: fn(&Bar) -> &str| {
         bars.iter().map(|bar| text(bar).chars().count()).max().unwrap_or(0) as i32 * 9 + 24
     };
-    let left = room(|bar| &bar.label) + 12;
+    let left = screen.pick(room(|bar| &bar.label) + 12, screen.margin());
     let longest = bars.iter().map(|bar| bar.value).fold(f64::MIN_POSITIVE, f64::max);
-    let full_length = f64::from((WIDTH as i32 - left - room(|bar| &bar.text)).max(100));
-    for (number, Bar { label, value, text, colour }) in bars.iter().enumerate() {
-        let middle = (number as u32 * BAR_HEIGHT + BAR_HEIGHT / 2) as i32;
+    let full_length = f64::from((screen.width() - left - screen.pick(room(|bar| &bar.text), 0)).max(100));
+    let mut top = 0;
+    for bar @ Bar { label, value, text, colour } in bars {
+        let bottom = top + bar_height(bar, screen);
         let end = left + ((value / longest * full_length) as i32).max(1);
-        area.draw_text(label, &font(16, &INK, HPos::Right), (left - 12, middle))?;
-        area.draw(&Rectangle::new([(left, middle - 12), (end, middle + 12)], colour.filled()))?;
-        area.draw_text(text, &font(16, &INK, HPos::Left), (end + 10, middle))?;
+        if screen == Screen::Wide {
+            let middle = top + BAR_HEIGHT / 2;
+            area.draw_text(label, &font(16, &INK, HPos::Right), (left - 12, middle))?;
+            area.draw(&Rectangle::new([(left, middle - 12), (end, middle + 12)], colour.filled()))?;
+            area.draw_text(text, &font(16, &INK, HPos::Left), (end + 10, middle))?;
+        } else {
+            draw_rows(area, &words_above(bar), &font(14, &INK, HPos::Left), (left, top + 14))?;
+            area.draw(&Rectangle::new([(left, bottom - 18), (end, bottom - 4)], colour.filled()))?;
+        }
+        top = bottom;
     }
     Ok(())
 }

@@ -138,9 +138,8 @@ fn charts(divergence: &Divergence) -> Vec<Chart> {
 pub fn write(divergence: &Divergence, folder: &Path) -> Result<PathBuf> {
     files::write_json(&folder.join("diverge.json"), divergence)?;
     let draw = |chart: &Chart| {
-        chart.svg().and_then(|svg| {
-            files::write(&folder.join(format!("diverge-{}.svg", chart.name)), &svg).map(|()| svg)
-        })
+        files::write(&folder.join(format!("diverge-{}.svg", chart.name)), chart.svg()?)?;
+        chart.html()
     };
     let svgs: Vec<String> = charts(divergence).iter().map(draw).collect::<Result<_>>()?;
     let values = context! {

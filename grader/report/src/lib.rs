@@ -34,7 +34,7 @@ pub use timing::{
     FULL_SHARE, GpuSetUp, Measurement, MpiTiming, SOLUTION, Sample, Sent, SpeedSummary, Timing,
 };
 pub use track::{
-    Advice, AdviceId, CaseReport, Cause, CompilerMessage, CounterReport, Measure, PeakMemory, TrackReport,
-    describe_finding,
+    Advice, AdviceId, CaseReport, Cause, CompilerMessage, CounterReport, Measure, PeakMemory, Tally,
+    TrackReport, describe_finding,
 };
 pub use verdict::Verdict;

@@ -117,10 +117,22 @@ impl TrackReport {
             && !matches!(self.diagnosis, Some(NoKernel | RequirementNotMet | BrokeHarness | BrokeTheTools))
     }
 
-    /// The cases that passed, and those that ran.
-    pub fn tally(&self) -> (usize, usize) {
-        (self.cases.iter().filter(|case| case.verdict == Verdict::Passed).count(), self.cases.len())
+    pub fn tally(&self) -> Tally {
+        let count = |has: fn(Verdict) -> bool| self.cases.iter().filter(|case| has(case.verdict)).count();
+        let passed = count(|verdict| verdict == Verdict::Passed);
+        let failed = count(Verdict::is_judged) - passed;
+        // Only partial credit, which runs every case, tells how many the check left out after a failure.
+        let all = self.credit.iter().flatten().filter(|case| !case.hidden).count().max(self.cases.len());
+        Tally { passed, failed, not_run: all - passed - failed }
     }
+}
+
+/// What came of a track's cases, with each round counted.
+#[derive(Debug, Clone, Copy)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: usize,
+    pub not_run: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

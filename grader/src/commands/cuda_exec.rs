@@ -102,8 +102,11 @@ impl Exec {
                 report.notes.push("no page was written, because no kernel ran".into())
             }
             Some(page) => {
-                let titled: Vec<_> =
-                    report.profiles.iter().map(|profile| (profile.file_name.clone(), profile)).collect();
+                let titled: Vec<_> = report
+                    .profiles
+                    .iter()
+                    .map(|profile| (profile.file_name.clone(), None, profile))
+                    .collect();
                 files::write(page, parlab_render::profile::page(&titled, &report.cautions)?)?;
             }
             None => {}

@@ -183,7 +183,7 @@ impl Run {
             (Some(path), Some(profile)) => files::write(
                 path,
                 parlab_render::profile::page(
-                    &[(launch.source.file_name.clone(), profile)],
+                    &[(launch.source.file_name.clone(), None, profile)],
                     &outcome.cautions,
                 )?,
             )?,

@@ -65,8 +65,16 @@ impl Profile {
         } else {
             parlab_render::profile::text(&labs).print();
         }
-        let titled: Vec<_> =
-            labs.iter().filter_map(|lab| Some((lab.title(), lab.profile.as_ref()?))).collect();
+        let titled: Vec<_> = labs
+            .iter()
+            .filter_map(|lab| {
+                Some((
+                    format!("{} ({})", lab.lab, lab.solution),
+                    Some(lab.case.as_str()),
+                    lab.profile.as_ref()?,
+                ))
+            })
+            .collect();
         if let Some(page) = self.html.as_ref().filter(|_| !titled.is_empty()) {
             files::write(page, parlab_render::profile::page(&titled, &[])?)?;
             terminal::note(&format!("Wrote {}.", page.display()));

@@ -150,7 +150,7 @@ fn grading_correctness_only_ignores_earlier_times() {
     let marks = class.marks("");
     assert_eq!(marks.out_of, 6.0);
     assert_eq!(given(&marks), [Some(6.0)]);
-    assert_eq!(marks.left_out[0].reason, "only correctness was graded");
+    assert_eq!(marks.left_out[0].reason, "nothing was timed");
 }
 
 #[test]

@@ -125,7 +125,7 @@ impl ScoredWork {
                 // Work whose estimate is in doubt waits for a person, even if it is the only work that passed.
                 reasons.remove(&(track, SPEED.to_owned()));
             } else if points.speed > 0.0 && !results.timed.contains(&track) {
-                reasons.insert((track, SPEED.to_owned()), Some("only correctness was graded".to_owned()));
+                reasons.insert((track, SPEED.to_owned()), Some("nothing was timed".to_owned()));
             } else if points.speed > 0.0 && lacks_a_card.contains(&track) {
                 reasons
                     .entry((track, SPEED.to_owned()))

@@ -30,7 +30,7 @@ pub fn page(
         let mut report = match result.filter(|_| verdict.is_judged()) {
             Some(result) => {
                 for chart in speed_charts(&result.report, &result.machine) {
-                    svgs.push(chart.svg()?);
+                    svgs.push(chart.html()?);
                 }
                 machine = Some(result.machine.clone());
                 result.into_public()

@@ -44,7 +44,7 @@ pub fn diagnoses(marks: &Marks, column: usize) -> Vec<(&Diagnosis, usize)> {
 }
 
 fn bars(title: String, subtitle: String, bars: Vec<Bar>) -> Result<String> {
-    Chart { name: String::new(), title, subtitle, body: Body::Bars(bars) }.svg()
+    Chart { name: String::new(), title, subtitle, body: Body::Bars(bars) }.html()
 }
 
 fn count_bar(label: &str, count: usize, colour: plotters::style::RGBColor) -> Bar {

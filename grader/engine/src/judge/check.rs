@@ -176,8 +176,14 @@ fn conclude<'a>(
         Some((failed, round)) => {
             let command = solution.command("check", selection.seed);
             let examined = ranks::examine(solution, &failed, &pass.observed);
-            let explained =
-                explain(solution, controls, failed, &pass.observed, command.clone() + &round.flags())?;
+            let explained = explain(
+                solution,
+                controls,
+                failed,
+                &pass.observed,
+                &checked.cases,
+                command.clone() + &round.flags(),
+            )?;
             let mut conclusion = pass.cautions.suspect(lab, examined.amend(lab, explained));
             // Leftover state needs the earlier cases, and a race may have shown in this one only by luck.
             let needs_others = |diagnosis: &Diagnosis| match diagnosis {

@@ -69,7 +69,8 @@ pub fn measure<'a>(context: &'a Context, solution: &Solution<'a>, seed: u64) -> 
         _ => {
             let mut again = runs.fresh();
             let reproduce = again.command("grade", seed);
-            let conclusion = judge::explain(&mut again, &mut Controls::new(context), failed, &[], reproduce)?;
+            let conclusion =
+                judge::explain(&mut again, &mut Controls::new(context), failed, &[], &[], reproduce)?;
             SharingOutcome::Failed(Box::new(conclusion))
         }
     })

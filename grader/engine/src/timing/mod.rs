@@ -125,6 +125,7 @@ fn time_beside<'a>(
                 controls,
                 failure.trial,
                 &[],
+                &[],
                 reproduce,
             )?)))
         }

@@ -11,9 +11,10 @@ use crate::html;
 /// Pictures for one kernel.
 const MAX_PICTURES: usize = 4;
 
-/// A page of profiles, each under its title, after any `cautions`.
-pub fn page(profiles: &[(String, &Profile)], cautions: &[Finding]) -> Result<String> {
-    let profiles: Vec<_> = profiles.iter().map(|(title, profile)| (title, page_values(profile))).collect();
+/// A page of profiles, after any `cautions`. Each has a title, and the case that was counted if it is a lab's.
+pub fn page(profiles: &[(String, Option<&str>, &Profile)], cautions: &[Finding]) -> Result<String> {
+    let profiles: Vec<_> =
+        profiles.iter().map(|(title, case, profile)| (title, case, page_values(profile))).collect();
     html::render(include_str!("profiles.html"), context! { profiles, cautions })
 }
 
@@ -33,6 +34,7 @@ pub fn page_values(profile: &Profile) -> Value {
     context! {
         kernels => profile.kernels.iter().map(kernel).collect::<Vec<_>>(),
         legend => listing::legend(profile),
+        estimated_input => profile.estimated_input,
         time => facts::time(profile),
         caveat => facts::caveat(profile),
     }

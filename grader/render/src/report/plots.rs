@@ -4,6 +4,7 @@ use parlab_base::format::{duration, figure};
 use parlab_base::stats;
 use parlab_lab::{BASELINE, REFERENCE, Track};
 use parlab_reference::Precision;
+use parlab_report::trajectory::Trajectory;
 use parlab_report::{LabReport, Machine, Measurement, SOLUTION, Timing, TrackReport};
 use plotters::style::RGBColor;
 
@@ -42,7 +43,16 @@ pub fn charts(lab: &LabReport, machine: &Machine) -> Vec<Chart> {
     }
     let estimates = lab.tracks.iter().filter_map(|track| track.estimate.as_ref());
     charts.extend(estimates.flat_map(|ladder| crate::estimate::plots::charts(lab, ladder)));
-    charts.extend(lab.trajectory.iter().map(|trajectory| trajectory::error_chart(trajectory, &lab.lab)));
+    // Work that gave no answer has no path, and the band alone says nothing of it.
+    let has_a_path = |trajectory: &&Trajectory| {
+        trajectory.paths.iter().any(|path| path.errors.iter().any(Option::is_some))
+    };
+    charts.extend(
+        lab.trajectory
+            .iter()
+            .filter(has_a_path)
+            .map(|trajectory| trajectory::error_chart(trajectory, &lab.lab)),
+    );
     charts
 }
 

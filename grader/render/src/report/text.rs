@@ -3,7 +3,7 @@
 use parlab_base::format::{self, duration, figure};
 use parlab_base::terminal::{BAD, BOLD, DIM, PLAIN, Text};
 use parlab_reference::figure::{Figure, GridCell};
-use parlab_report::{LabReport, Report, Score, SpeedSummary, TrackReport, Verdict, describe_finding};
+use parlab_report::{LabReport, Report, Score, SpeedSummary, Tally, TrackReport, Verdict, describe_finding};
 
 use super::timeline;
 use crate::verdict::style;
@@ -57,19 +57,44 @@ pub fn speed_sentence(lab: &LabReport, track: &TrackReport) -> Option<String> {
     ))
 }
 
+/// `22 of 22` for a pass. Beside any other verdict that could be read as the cases that failed, so it is spelt out.
+pub(super) fn tally(track: &TrackReport) -> String {
+    let Tally { passed, failed, not_run } = track.tally();
+    if passed + failed == 0 || matches!(track.verdict, Verdict::BuildFailed | Verdict::NotStarted) {
+        return String::new();
+    }
+    if track.verdict == Verdict::Passed {
+        return format!("{passed} of {}", track.cases.len());
+    }
+    let counts = [(passed, "passed"), (failed, "failed"), (not_run, "left out")].into_iter();
+    let counts = counts.filter(|&(count, _)| count > 0).map(|(count, word)| format!("{count} {word}"));
+    counts.collect::<Vec<_>>().join(", ")
+}
+
+/// The findings that the track's message does not give, each once.
+pub(super) fn further_findings(track: &TrackReport) -> Vec<String> {
+    let mut further = Vec::new();
+    for finding in track.findings.iter().map(describe_finding) {
+        let sentence = format::sentence(&finding);
+        if !track.message.contains(finding.trim_end_matches('.')) && !further.contains(&sentence) {
+            further.push(sentence);
+        }
+    }
+    further
+}
+
 pub fn render(report: &Report) -> Text {
     let mut text = Text::default();
     for (lab, track) in report.tracks() {
         details(&mut text, lab, track);
     }
     let row = |(lab, track): (&LabReport, &TrackReport)| {
-        let (passed, ran) = track.tally();
         let summary = track.summary.as_ref();
         vec![
             (BOLD, lab.lab.clone()),
             (PLAIN, track.track.to_string()),
             (style(track.verdict), track.verdict.words().to_owned()),
-            (PLAIN, if ran == 0 { String::new() } else { format!("{passed} of {ran}") }),
+            (PLAIN, tally(track)),
             (PLAIN, track.device.clone().unwrap_or_default()),
             (PLAIN, summary.map(speedup).unwrap_or_default()),
             (PLAIN, track.score.as_ref().map(ToString::to_string).unwrap_or_default()),
@@ -117,14 +142,8 @@ fn details(text: &mut Text, lab: &LabReport, track: &TrackReport) {
     for error in &track.errors {
         text.blank().quote("  ", &error.rendered);
     }
-    for finding in track
-        .findings
-        .iter()
-        .map(describe_finding)
-        .filter(|finding| !track.message.contains(finding.trim_end_matches('.')))
-        .take(2)
-    {
-        text.paragraph("Also", &format::sentence(&finding));
+    for finding in further_findings(track).iter().take(2) {
+        text.paragraph("Also", finding);
     }
     for caution in track.cautions.iter().take(2) {
         text.paragraph("Caution", &describe_finding(caution));

@@ -35,8 +35,8 @@ pub fn write(report: &Report, folder: &Path) -> Result<PathBuf> {
     let mut svgs = Vec::new();
     for lab in &report.labs {
         let draw = |chart: &Chart| {
-            let svg = chart.svg()?;
-            files::write(&folder.join(format!("{}.svg", chart.name)), &svg).map(|()| svg)
+            files::write(&folder.join(format!("{}.svg", chart.name)), chart.svg()?)?;
+            chart.html()
         };
         svgs.push(plots::charts(lab, &report.machine).iter().map(draw).collect::<Result<_>>()?);
     }
