@@ -31,6 +31,7 @@ pub const SOURCE: &[(&str, &str)] = &[
     ("harness/foreign.rs", include_str!("harness/foreign.rs")),
     ("harness/interrupts.rs", include_str!("harness/interrupts.rs")),
     ("harness/sampling.rs", include_str!("harness/sampling.rs")),
+    ("harness/sampling/clock.rs", include_str!("harness/sampling/clock.rs")),
     ("harness/sampling/decoy.rs", include_str!("harness/sampling/decoy.rs")),
     ("harness/sampling/lockstep.rs", include_str!("harness/sampling/lockstep.rs")),
     ("harness/sampling/needed.rs", include_str!("harness/sampling/needed.rs")),

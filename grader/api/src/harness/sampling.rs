@@ -4,16 +4,19 @@
 //! others get as far as they can, even on one core. The threads that are then computing shared that period. A thread
 //! that waits for a lock, for a task or for another thread is in a system call, and does not count.
 
+mod clock;
 mod decoy;
 mod lockstep;
 mod needed;
 mod ticks;
 
-use std::cell::Cell;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::time::Duration;
+
+pub use clock::process_time;
+use clock::{RESUMED, thread_time};
 
 use crate::wire::{CallBatch, Effort};
 
@@ -50,29 +53,8 @@ static WORK: AtomicU64 = AtomicU64::new(0);
 static CHAIN: AtomicU64 = AtomicU64::new(0);
 static SERIAL: AtomicU64 = AtomicU64::new(0);
 
-thread_local! {
-    /// This thread's processor time when it was last let go.
-    static RESUMED: Cell<u64> = const { Cell::new(0) };
-}
-
 fn tunable(job: &CallBatch, name: &str) -> Option<u32> {
     job.tunables.iter().find(|tunable| tunable.name == name).map(|tunable| tunable.value)
-}
-
-/// The processor time of all of this process's threads, in nanoseconds.
-pub fn process_time() -> u64 {
-    read_clock(libc::CLOCK_PROCESS_CPUTIME_ID)
-}
-
-fn thread_time() -> u64 {
-    read_clock(libc::CLOCK_THREAD_CPUTIME_ID)
-}
-
-fn read_clock(clock: libc::clockid_t) -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the call only writes `time`.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 /// If `job` asks for it, samples every thread that starts from now on.

@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
 use std::time::Duration;
 
+use super::clock::uncounted;
 use crate::harness::signals::{FAULTS, arrays, handle, page_bytes, this_thread};
 use crate::wire::CallBatch;
 
@@ -153,7 +154,8 @@ extern "C" fn on_fault(signal: i32, about: *mut libc::siginfo_t, _: *mut libc::c
     match current().filter(|decoy| decoy.pairs.iter().any(|pair| pair.pages().contains(&address))) {
         Some(decoy) => {
             decoy.is_read.store(true, Relaxed);
-            decoy.allow(libc::PROT_READ | libc::PROT_WRITE);
+            // Opening a large array can outlast a slice. As work, it would close the array again before a byte was read.
+            uncounted(|| decoy.allow(libc::PROT_READ | libc::PROT_WRITE));
         }
         // SAFETY: this restores the default action. The solution's own fault then repeats, and ends it.
         None => _ = unsafe { libc::signal(signal, libc::SIG_DFL) },
