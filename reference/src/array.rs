@@ -176,7 +176,7 @@ impl Array {
 
     /// Fills it on every core. `make` is given the number of a piece of `len` values, and the piece. Whole-number types
     /// round each value, and limit it to their range.
-    pub fn fill_with(&mut self, len: usize, make: &(dyn Fn(usize, &mut [f64]) + Sync)) {
+    pub(crate) fn fill_with(&mut self, len: usize, make: &(dyn Fn(usize, &mut [f64]) + Sync)) {
         let is_whole = self.precision().is_none();
         with_numbers!(self, numbers => parallel::for_each(numbers.chunks_mut(len), |piece, numbers| {
             let mut values = vec![0.0; numbers.len()];
@@ -188,10 +188,28 @@ impl Array {
     }
 
     /// What `summarise` makes of each of its pieces, in their order. The pieces do not depend on the number of cores.
-    pub fn map_pieces(&self, summarise: &(dyn Fn(&[f64]) -> [f64; 2] + Sync)) -> Vec<[f64; 2]> {
+    fn map_pieces(&self, summarise: &(dyn Fn(&[f64]) -> [f64; 2] + Sync)) -> Vec<[f64; 2]> {
         parallel::map(self.len().div_ceil(PIECE), |piece| {
             summarise(&self.part(piece * PIECE..self.len().min((piece + 1) * PIECE)).to_f64())
         })
+    }
+
+    /// The root of the mean square. The pieces are added in their order, so that it is the same on every run.
+    pub fn rms(&self) -> f64 {
+        let squares = self.map_pieces(&|piece| [piece.iter().map(|value| value * value).sum(), 0.0]);
+        (squares.iter().map(|[sum, _]| sum).sum::<f64>() / self.len().max(1) as f64).sqrt()
+    }
+
+    /// Whether its sum as floats is exact in any order. That holds for whole numbers, as long as neither the positive nor
+    /// the negative ones outgrow the precision.
+    pub fn adds_up_exactly(&self) -> bool {
+        let add = |[plus, minus]: [f64; 2], &value: &f64| match value == value as i64 as f64 {
+            true => [plus + value.max(0.0), minus - value.min(0.0)],
+            false => [f64::INFINITY; 2],
+        };
+        let pieces = self.map_pieces(&|piece| piece.iter().fold([0.0; 2], add));
+        let digits = if matches!(self, Self::F64(_)) { f64::MANTISSA_DIGITS } else { f32::MANTISSA_DIGITS };
+        (0..2).all(|sign| pieces.iter().map(|totals| totals[sign]).sum::<f64>() < (1_u64 << digits) as f64)
     }
 
     /// Keeps at most `len` elements.

@@ -8,6 +8,7 @@
 mod array;
 mod batches;
 mod distributed;
+mod distribution;
 mod element;
 mod error;
 pub mod fdtd;
@@ -30,6 +31,7 @@ mod values;
 pub use array::Array;
 pub use batches::Batches;
 pub use distributed::Distributed;
+pub use distribution::Shape;
 pub use element::Element;
 pub use error::BadInput;
 pub use float::{Precision, ulps_between};

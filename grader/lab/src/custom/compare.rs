@@ -7,7 +7,7 @@ use parlab_reference::mpi::{RankLayout, on_rank};
 use parlab_reference::{Array, Element, Judgement, Objection, Precision, RETURNED, Tally, Tolerance, Values};
 use rayon::prelude::*;
 
-use super::evaluate::{evaluate, rms};
+use super::evaluate::evaluate;
 use super::order;
 use super::parameter::Parameter;
 use super::spec::ProblemSpec;
@@ -101,7 +101,7 @@ impl<'a> Comparison<'a> {
             scale = output
                 .term
                 .as_ref()
-                .map_or_else(|| rms(&expected), |term| root * evaluate(term, inputs).abs());
+                .map_or_else(|| expected.rms(), |term| root * evaluate(term, inputs).abs());
         }
         Pair {
             output,

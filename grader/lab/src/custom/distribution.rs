@@ -1,30 +1,15 @@
-//! How an array is filled. Only + - * / are used, so that a seed gives the same bits on every system.
+//! How `lab.toml` says that an array is filled.
 
 use std::path::{Component, Path};
 
 use parlab_base::format;
-use parlab_reference::{Array, BadInput, Element, Precision, Rng, Setting, Settings, Values};
+use parlab_reference::{Array, BadInput, Element, Precision, Setting, Settings, Shape, Values};
 use serde::Deserialize;
 
 use super::evaluate::evaluate;
 use super::formula::Formula;
 
-/// Each piece has a generator of its own, so that the values do not depend on the number of threads.
-const PIECE: usize = 1 << 16;
-/// The values in a patch of `patchy`.
-const PATCH: usize = 16;
 const FILE: &str = "file";
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-enum Shape {
-    Uniform,
-    Normal,
-    Integers,
-    Patchy,
-    Ramp,
-    Constant,
-    Bits,
-}
 
 const SHAPES: [(&str, Shape, &[&str]); 7] = [
     ("uniform", Shape::Uniform, &["LOW", "HIGH"]),
@@ -75,7 +60,7 @@ impl TryFrom<String> for Fill {
             inner.and_then(|inner| inner.split(',').filter(|_| !inner.is_empty()).map(argument).collect());
         let distribution = Distribution(
             shape,
-            arguments.filter(|all| all.len() == usage.len()).ok_or_else(|| shape.misused())?,
+            arguments.filter(|all| all.len() == usage.len()).ok_or_else(|| misused(shape))?,
         );
         if distribution.1.iter().all(|formula| formula.names().is_empty()) {
             distribution.arguments(&Values::default())?;
@@ -111,15 +96,13 @@ pub fn files_named(recipe: &Settings) -> Vec<String> {
     recipe.0.values().filter_map(file).collect()
 }
 
-impl Shape {
-    fn usage(self) -> String {
-        let (name, _, usage) = SHAPES[self as usize];
-        format!("`{name}({})`", usage.join(", "))
-    }
+fn usage(shape: Shape) -> String {
+    let (name, _, usage) = SHAPES[shape as usize];
+    format!("`{name}({})`", usage.join(", "))
+}
 
-    fn misused(self) -> BadInput {
-        BadInput::new(format!("write this as {}, with numbers up to 1e30 in size", self.usage()))
-    }
+fn misused(shape: Shape) -> BadInput {
+    BadInput::new(format!("write this as {}, with numbers up to 1e30 in size", usage(shape)))
 }
 
 impl Distribution {
@@ -127,9 +110,9 @@ impl Distribution {
         let Self(shape, formulas) = self;
         let [a, b] = [0, 1].map(|at| formulas.get(at).map_or(0.0, |formula| evaluate(formula, numbers)));
         match shape {
-            _ if !(a.abs() <= 1e30 && b.abs() <= 1e30) => Err(shape.misused()),
+            _ if !(a.abs() <= 1e30 && b.abs() <= 1e30) => Err(misused(*shape)),
             Shape::Uniform | Shape::Integers | Shape::Patchy if a > b => {
-                Err(BadInput::new(format!("in {}, LOW must not be above HIGH", shape.usage())))
+                Err(BadInput::new(format!("in {}, LOW must not be above HIGH", usage(*shape))))
             }
             _ => Ok([a, b]),
         }
@@ -144,35 +127,12 @@ impl Distribution {
         len: usize,
         seed: u64,
     ) -> Result<Array, BadInput> {
-        let (shape, [a, b]) = (self.0, self.arguments(numbers)?);
-        let mut array = Array::zeros(element, precision, len);
-        if shape == Shape::Bits {
-            if element.is_float() {
-                return Err(BadInput::new("`bits()` is for arrays of whole numbers"));
-            }
-            Rng::new(seed).fill(array.bytes_mut());
-            return Ok(array);
+        let (shape, arguments) = (self.0, self.arguments(numbers)?);
+        if shape == Shape::Bits && element.is_float() {
+            return Err(BadInput::new("`bits()` is for arrays of whole numbers"));
         }
-        array.fill_with(PIECE, &|piece, values| {
-            let mut rng = Rng::named(seed, &piece.to_string());
-            let mut reach = 0.0;
-            for (index, value) in values.iter_mut().enumerate() {
-                *value = match shape {
-                    Shape::Uniform => rng.between(a, b),
-                    // Twelve of these have a variance of 1, and a sum close to a bell curve.
-                    Shape::Normal => a + b * (0..12).map(|_| rng.between(-0.5, 0.5)).sum::<f64>(),
-                    Shape::Integers => rng.between(a.ceil(), b.floor() + 1.0).floor(),
-                    Shape::Patchy => {
-                        if index % PATCH == 0 {
-                            reach = (b - a) / f64::from(2 << rng.below(6));
-                        }
-                        (a + b) / 2.0 + rng.between(-reach, reach)
-                    }
-                    Shape::Ramp => a + b * (piece * PIECE + index) as f64,
-                    Shape::Constant | Shape::Bits => a,
-                };
-            }
-        });
+        let mut array = Array::zeros(element, precision, len);
+        shape.fill(&mut array, arguments, seed);
         Ok(array)
     }
 }
