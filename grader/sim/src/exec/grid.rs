@@ -164,6 +164,11 @@ impl<'a> Grid<'a> {
                 let journal = self.spare_journals.pop().unwrap_or_default();
                 resident.push(Block::new(setup, number, journal, self.profile.for_block()));
             }
+            // A card hands out the results of atomics in no fixed order. In the blocks' own, work that relies on that
+            // would pass. One swap shows it, and blocks that wait for earlier ones lose only one turn by it.
+            if setup.program.takes_turns && self.started == 0 && resident.len() > 1 {
+                resident.swap(0, 1);
+            }
             self.started += (resident.len() - waiting) as u64;
             self.run_side_by_side(&mut resident[waiting..]);
             for block in &mut resident {
