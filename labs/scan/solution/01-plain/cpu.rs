@@ -1,0 +1,49 @@
+//! By parts: scan each chunk by itself, scan the chunks' totals, and add to each chunk the total of those before it.
+
+use rayon::prelude::*;
+
+/// Enough work to dwarf the cost of starting a task.
+const CHUNK: usize = 1 << 16;
+
+/// Scans one chunk, starting from `total`.
+fn scan_from(mut total: u32, values: &[u32], sums: &mut [u32]) {
+    for (sum, &value) in sums.iter_mut().zip(values) {
+        total = total.wrapping_add(value);
+        *sum = total;
+    }
+}
+
+/// For each chunk, the sum of the totals before it. There are few, so one thread does this.
+fn offsets(totals: impl Iterator<Item = u32>) -> Vec<u32> {
+    totals.scan(0, |sum: &mut u32, total| Some(std::mem::replace(sum, sum.wrapping_add(total)))).collect()
+}
+
+pub fn prefix_sums(values: &[u32], sums: &mut [u32]) {
+    let chunks = values.par_chunks(CHUNK).zip(sums.par_chunks_mut(CHUNK));
+    chunks.for_each(|(values, sums)| scan_from(0, values, sums));
+    let offsets = offsets(sums.chunks(CHUNK).map(|sums| sums[sums.len() - 1]));
+    sums.par_chunks_mut(CHUNK).zip(offsets).for_each(|(sums, offset)| {
+        sums.iter_mut().for_each(|sum| *sum = sum.wrapping_add(offset));
+    });
+}
+
+/// Cutting the output into a piece for each chunk, one after another, is the scan of their counts.
+pub fn compact(values: &[u32], output: &mut [u32]) -> usize {
+    let is_odd = |value: &&u32| *value % 2 == 1;
+    let counts: Vec<_> = values.par_chunks(CHUNK).map(|chunk| chunk.iter().filter(is_odd).count()).collect();
+    let mut rest = output;
+    let pieces: Vec<_> = counts.iter().flat_map(|&count| rest.split_off_mut(..count)).collect();
+    values.par_chunks(CHUNK).zip(pieces).for_each(|(chunk, piece)| {
+        piece.iter_mut().zip(chunk.iter().filter(is_odd)).for_each(|(place, &value)| *place = value);
+    });
+    counts.iter().sum()
+}
+
+/// The grader calls this, and reads as many elements of `output` as it returns.
+pub fn scan(values: &[u32], output: &mut [u32], part: usize) -> usize {
+    if part == 2 {
+        return compact(values, output);
+    }
+    prefix_sums(values, output);
+    values.len()
+}
