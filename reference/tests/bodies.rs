@@ -30,6 +30,8 @@ fn every_spelling_gives_the_same_bodies() {
         "| m | x | y | z | vx | vy | vz |\n|--|--|--|--|--|--|--|\n| 1.5 | 1 | -2 | 3 | .25 | 0 | 6e-3 |\n|2|0|0|0|0|0|0|\n",
         "# Two bodies that fall towards each other\n1.5 1 -2 3 .25 0 6e-3\n2 0 0 0 0 0 0",
         "# Each row is the mass, then x y z, then vx vy vz.\n2\n0.0\n1.5 1 -2 3 .25 0 6e-3\n2 0 0 0 0 0 0",
+        "# [x, y, z, vx, vy, vz, m]\n1 -2 3 .25 0 6e-3 1.5\n# x y z vx vy vz m\n0 0 0 0 0 0 2\n",
+        "Two stars, mass ratio 3 to 4\n1.5 1 -2 3 .25 0 6e-3\n2 0 0 0 0 0 0",
         "Name,X (au),Y (au),Z (au),V_x,V_y,V_z,Mass [kg],note\n\"Sun, the #1\",1,-2,3,.25,0,.006,1.5,big\nb,0,0,0,0,0,0,2\n",
     ] {
         assert_eq!(Bodies::read(table.as_bytes()).map(|read| read.0), Ok(two_bodies()), "{table}");
@@ -62,6 +64,10 @@ fn a_bad_table_names_its_line_and_cause() {
             "# 1 x\n# 2 y\n# 3 z\n# 4 vx\n# 5 vy\n# 6 vz\n# 7 mass\n1 2 3 4 5 6 7",
             "line 1: this seems to name",
         ),
+        ("# east north height speed course climb weight\n1 2 3 4 5 6 7", "line 1: the header has 0 columns"),
+        ("# position velocity mass\n1 2 3 4 5 6 7", "line 1: this seems to name"),
+        ("1 2 3 4 5 6 7\n# x y z vx vy vz mass\n1 2 3 4 5 6 7", "line 2: this names other columns"),
+        ("name m x y z vx vy vz\nAlpha Centauri 1 2 3 4 5 6 7", "line 2: 9 columns"),
         ("m x y z vx vy vz\n1 2 3 4 5 6 7 8", "line 1: this seems to name"),
         ("name,m,x,y,z,vx,vy,vz\nSun\nb,1,2,3,4,5,6,7", "line 2: mass is missing"),
         ("name,m,x,y,z,vx,vy,vz\nb,1,2,3,4,5,6,7\nTotal,1,2,3,4,5,6,7", "line 3: \"Total\" sums up"),

@@ -19,6 +19,8 @@ fn every_exact_format_gives_the_same_gray_and_is_refused_when_cut_short() {
         (ImageFormat::Tiff, colour.to_rgb32f().into()),
         (ImageFormat::WebP, colour.to_rgba8().into()),
         (ImageFormat::Qoi, colour.clone()),
+        (ImageFormat::Tga, colour.clone()),
+        (ImageFormat::Ico, colour.to_rgba8().into()),
     ] {
         let mut file = Vec::new();
         image.write_to(Cursor::new(&mut file), format).unwrap();

@@ -70,6 +70,7 @@ impl Bodies {
             (None, None) => (usual_header(&sheet)?, None),
         };
         let places = places(&header)?;
+        refuse_second_header(&sheet, &header)?;
         let rows = sheet.count_rows(Some(&header));
         let count = promised.unwrap_or(rows);
         if count > MAX_BODIES {
@@ -119,6 +120,9 @@ fn column_named(heading: &str) -> Option<usize> {
                 .or(axis(&["v", "vel", "velocity"]).map(|axis| 4 + axis)),
         }
     };
+    // A list may open with a bracket, but `[m]` is a unit.
+    let heading =
+        if heading.ends_with([')', ']']) { heading } else { heading.trim_start_matches(['(', '[']) };
     let name = heading.split(['(', '[', '/']).next().unwrap_or(heading).to_lowercase();
     let units = ["kg", "msun", "m", "km", "au", "pc", "kpc", "ms", "kms", "mps"];
     let without_unit = name.rsplit_once(['_', ' ']).filter(|(_, unit)| units.contains(unit));
@@ -134,10 +138,11 @@ fn count_known(names: &[&str]) -> usize {
 fn written_header<'a>(sheet: &Sheet<'a>) -> Result<Option<Header<'a>>, BadInput> {
     let best = sheet.headers().max_by_key(|header| count_known(&header.names));
     let last_line = sheet.above().next_back().map(|(line, ..)| line);
-    let is_words = |name: &&str| name.len() > 3 && name.chars().all(char::is_alphabetic);
     let is_header = |header: &Header| {
-        let is_title = 2 * header.names.iter().copied().filter(is_words).count() > header.names.len();
-        count_known(&header.names) >= 2 || Some(header.line) == last_line && !(header.is_comment && is_title)
+        let is_capital = |word: &&str| word.starts_with(char::is_uppercase);
+        let is_sentence = is_capital(&header.names[0]) && !header.names[1..].iter().all(is_capital);
+        let is_title = header.is_comment && is_sentence || header.names.iter().any(|name| is_numeric(name));
+        count_known(&header.names) >= 2 || Some(header.line) == last_line && !is_title
     };
     if let Some(header) = best.filter(is_header) {
         return Ok(Some(header));
@@ -145,13 +150,43 @@ fn written_header<'a>(sheet: &Sheet<'a>) -> Result<Option<Header<'a>>, BadInput>
     refuse_other_order(sheet).map(|()| None)
 }
 
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| it.is_whitespace() || ",;|".contains(it)).filter(|word| !word.is_empty())
+}
+
+/// Tables that were joined end to end may each have a header behind `#`, and all must agree.
+fn refuse_second_header(sheet: &Sheet, header: &Header) -> Result<(), BadInput> {
+    let order = Vec::from_iter(header.names.iter().filter_map(|name| column_named(name)));
+    let differs = |&(_, comment): &(usize, &str)| {
+        let names: Vec<_> = words(comment).collect();
+        count_known(&names) >= 5
+            && !names.iter().filter_map(|name| column_named(name)).eq(order.iter().copied())
+    };
+    match sheet.later_comments().find(differs) {
+        Some((line, _)) => Err(error_at(
+            line,
+            "this names other columns than the rows above it have; give all rows the same",
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The columns may be described in a sentence, or on a line each. That is harmless only if it is the usual order.
 fn refuse_other_order(sheet: &Sheet) -> Result<(), BadInput> {
     let (mut columns, mut first_line, mut has_id) = (Vec::new(), None, false);
     for (line, text, _) in sheet.above() {
-        for word in text.split(|it: char| it.is_whitespace() || ",;|".contains(it)) {
+        let is_list = words(text).count() <= 4;
+        for word in words(text) {
+            // As in `position velocity mass`.
+            let vector = match word.to_lowercase().as_str() {
+                "position" | "positions" | "pos" | "r" => Some(1),
+                "velocity" | "velocities" | "vel" | "v" => Some(4),
+                _ => None,
+            };
             has_id |= word.eq_ignore_ascii_case("id");
-            if let Some(column) = column_named(word).filter(|column| !columns.contains(column)) {
+            if let Some(column) =
+                column_named(word).or(vector.filter(|_| is_list)).filter(|column| !columns.contains(column))
+            {
                 columns.push(column);
                 first_line.get_or_insert(line);
             }

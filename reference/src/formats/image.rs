@@ -15,7 +15,7 @@ pub(crate) const MAX_PIXELS: usize = 1 << 30;
 /// The extensions that [`Gray::encode`] writes.
 pub const EXTENSIONS: &[&str] = &["png", "pgm", "jpg", "jpeg"];
 /// What [`Gray::decode`] reads, for messages.
-pub const FORMATS: &str = "PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP or QOI";
+pub const FORMATS: &str = "PNG, JPEG, PGM, PPM, BMP, GIF, TIFF, WebP, TGA, ICO or QOI";
 const JPEG_QUALITY: u8 = 95;
 /// The most that an image may take before it is gray: the most pixels, in 8-bit colour with alpha.
 const MAX_DECODED_BYTES: u64 = 4 * MAX_PIXELS as u64;
@@ -87,7 +87,10 @@ fn check_size(decoder: &impl ImageDecoder, format: ImageFormat, file_bytes: usiz
 }
 
 fn format_of(file: &[u8]) -> Option<ImageFormat> {
-    image::guess_format(file).ok().filter(ImageFormat::reading_enabled)
+    // TGA has no signature. No text has these bytes for its palette, its kind and its depth.
+    let is_tga =
+        matches!(file, [_, 0 | 1, 1..=3 | 9..=11, ..]) && matches!(file.get(16), Some(8 | 15 | 16 | 24 | 32));
+    image::guess_format(file).ok().filter(ImageFormat::reading_enabled).or(is_tga.then_some(ImageFormat::Tga))
 }
 
 impl Gray {

@@ -72,7 +72,9 @@ fn guess_separator(lines: &[(usize, &str)]) -> Separator {
             let cells = split(line, Some(separator));
             let is_several =
                 |cell: &&str| cell.contains(char::is_whitespace) && cell.split_whitespace().all(is_numeric);
-            cells.len() > 1 && cells.iter().any(|cell| is_numeric(cell)) && !cells.iter().any(is_several)
+            cells.len() > 1
+                && cells.iter().any(|cell| starts_as_number(cell))
+                && !cells.iter().any(is_several)
         };
         2 * lines.iter().filter(|(_, line)| parts(line)).map(|(_, line)| digits(line)).sum::<usize>() > all
     })
@@ -152,6 +154,12 @@ impl<'a> Sheet<'a> {
         lines.filter(|(_, text, _)| !is_blank(text)).collect::<Vec<_>>().into_iter()
     }
 
+    /// The lines below the first row that hold only a comment.
+    pub fn later_comments(&self) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
+        let lines = (1..).zip(self.text.lines()).skip(self.first.line);
+        lines.filter_map(|(line, text)| Some((line, text.trim_start().strip_prefix(['#', '%'])?)))
+    }
+
     /// The lines above the first row that could be its header.
     pub fn headers(&self) -> impl DoubleEndedIterator<Item = Header<'a>> {
         self.above().filter_map(|(line, text, is_comment)| {
@@ -190,7 +198,7 @@ impl<'a> Sheet<'a> {
             // R writes no heading above the rows' names, which it quotes, and people write none above a last remark.
             let is_quoted =
                 self.text.lines().nth(self.first.line - 1)?.starts_with('"') && text.starts_with('"');
-            match (is_quoted || !is_numeric(row[0]), !is_numeric(row[names.len()])) {
+            match (is_quoted || !is_numeric(row[0]) && is_numeric(row[1]), !is_numeric(row[names.len()])) {
                 (true, false) => names.insert(0, ""),
                 (false, true) => names.push(""),
                 _ => {}
