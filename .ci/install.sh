@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs the committed tree both ways, removes the sources, and runs each binary in an empty folder with an empty cache.
+# Before that, it builds a wheel, which must work with no Rust. The quick one takes the command that $PARLAB names.
 # The builds are unoptimised, to be quick; with --release they are what a user gets, and do the whole main job.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -11,6 +12,9 @@ for crate in estimate reference sim; do
 done
 [[ ${1:-} == --release ]] && quick=()
 install=(cargo install --quiet --target-dir "$PWD/target" "${quick[@]}")
+
+if ((${#quick[@]})); then .ci/wheel.sh --quick "$work/wheel"; else .ci/wheel.sh "$work/wheel"; fi
+.ci/without-rust.sh "$work"/wheel/*.whl
 
 git clone --quiet . "$work/parlab-install-test"
 "${install[@]}" --locked --root "$work/from-git" --git "file://$work/parlab-install-test" parlab

@@ -1,7 +1,5 @@
 //! The student's loop: `init`, `list`, `check --watch`, `hint`, `reset` and `submit`.
 
-use std::process::Command;
-
 use assert_cmd::assert::OutputAssertExt;
 
 use crate::support::{AssertExt, Background, Sandbox, shipped, without_measures};
@@ -49,7 +47,7 @@ fn the_folder_is_a_cargo_project_whose_test_is_the_worked_example() {
     let target = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("student");
     sandbox.write("Cargo.lock", shipped("Cargo.lock"));
     let test = || {
-        let mut cargo = Command::new(env!("CARGO"));
+        let mut cargo = sandbox.program(env!("CARGO"));
         cargo
             .args(["test", "--offline"])
             .env("CARGO_TARGET_DIR", &target)
@@ -62,7 +60,29 @@ fn the_folder_is_a_cargo_project_whose_test_is_the_worked_example() {
         "{stubs:?}"
     );
     sandbox.copy("labs/nbody/solution/01-plain", "nbody").copy("labs/sobel/solution/01-plain", "sobel");
-    assert_eq!(test().code(0).stdout_text().matches("the_handouts_worked_example ... ok").count(), 2);
+    let solved = test().code(0).stdout_text();
+    for name in ["the_handouts_worked_example", "the_same_on_the_simulator"] {
+        assert_eq!(solved.matches(&format!("{name} ... ok")).count(), 2, "{solved}");
+    }
+
+    // The answer stays right, and the simulator's finding fails the test. Pinned memory works as under the grader.
+    sandbox.copy("tests/desk/rust", "sobel").edit("sobel/kernel.cu", " || y >= height", " || y > height");
+    let pinned = "#[test]
+        fn pinned() {
+            let (from, mut to) = ([1, 2, 3], [0; 3]);
+            parlab_api::gpu::on_simulator(|gpu| {
+                let (stream, from, mut to) = (gpu.default_stream(), gpu.pin(&from)?, gpu.pin_mut(&mut to)?);
+                let mut on_gpu = stream.alloc::<i32>(3)?;
+                stream.memcpy_htod_async(from.slice(..), &mut on_gpu)?;
+                stream.memcpy_dtoh_async(&on_gpu, to.slice_mut(..))
+            });
+            assert_eq!(to, from);
+        }";
+    sandbox.write("sobel/tests.rs", sandbox.read("sobel/tests.rs") + pinned);
+    let said = test().code(101).stdout_text();
+    for words in ["the_same_on_the_simulator ... FAILED", "kernel.cu:13: thread (0, 3)", "pinned ... ok"] {
+        assert!(said.contains(words), "{said}");
+    }
 }
 
 #[test]

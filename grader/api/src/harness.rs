@@ -2,6 +2,7 @@
 
 pub mod foreign;
 pub mod interrupts;
+mod replay;
 pub mod sampling;
 mod signals;
 pub mod stand_ins;
@@ -86,6 +87,11 @@ pub type EntryPoint = fn(&mut Call<'_>) -> gpu::Result<()>;
 
 /// Answers the grader's jobs until it hangs up.
 pub fn serve(entry: EntryPoint, uses_gpu: bool) {
+    if uses_gpu && std::env::var_os(wire::REPLAY_VARIABLE).is_some() {
+        return serve_on(Caller::MainThread, &|call| {
+            gpu::alone::run(Some(call.real_bytes), |_| entry(call)).map_err(gpu::Error::new)
+        });
+    }
     if uses_gpu {
         // SAFETY: the grader passes this descriptor to every GPU solution, and this runs once.
         gpu::connect(unsafe { inherit(wire::DEVICE_FD) });
@@ -106,7 +112,11 @@ enum Caller {
 type Entry<'a> = &'a (dyn Fn(&mut Call<'_>) -> gpu::Result<()> + Sync);
 
 fn serve_on(caller: Caller, entry: Entry) {
-    if let Err(error) = serve_jobs(caller, entry) {
+    let served = match replay::saved() {
+        Some(saved) => saved.and_then(|(job, mut arena)| call_saved(caller, entry, &job, &mut arena)),
+        None => serve_jobs(caller, entry),
+    };
+    if let Err(error) = served {
         eprintln!("this program is started by parlab, and lost touch with it: {error}");
         std::process::exit(3);
     }
@@ -169,6 +179,20 @@ fn pool_of(threads: u32, pool: &mut Option<rayon::ThreadPool>) -> io::Result<&ra
             .map_err(io::Error::other)?,
     };
     Ok(pool.insert(workers))
+}
+
+fn call_saved(caller: Caller, entry: Entry, job: &CallBatch, arena: &mut [u8]) -> io::Result<()> {
+    replay::show_panics();
+    tunables::set(job);
+    let mut calls =
+        || job.calls.iter().try_for_each(|arguments| entry(&mut Call::new(arena, arguments, job.real_bytes)));
+    let outcome =
+        if caller == Caller::Pool { pool_of(job.threads, &mut None)?.install(calls) } else { calls() };
+    match outcome {
+        Ok(()) => eprintln!("The function has returned."),
+        Err(error) => eprintln!("{error}"),
+    }
+    Ok(())
 }
 
 fn serve_jobs(caller: Caller, entry: Entry) -> io::Result<()> {

@@ -36,7 +36,7 @@ impl Builder {
         match self {
             Self::Local(compilers) => {
                 let rustc = &compilers.rustc;
-                Some(format!("{} for {}", rustc.dependencies().ok()?.version, rustc.target_cpu))
+                Some(format!("{} for {}", rustc.version().ok()?, rustc.target_cpu))
             }
             Self::Bundle(bundle) => Some(bundle.compiler()),
         }

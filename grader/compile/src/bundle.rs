@@ -15,7 +15,7 @@ use parlab_report::{Build, CompilerMessage};
 use serde::{Deserialize, Serialize};
 
 use crate::rust::rustc::Rustc;
-use crate::unit::{Built, Embedded, Unit};
+use crate::unit::{Built, Embedded, Unit, unit_key};
 
 const FORMAT: u32 = 2;
 /// As [`os::extensions`] names it.
@@ -46,12 +46,6 @@ pub(crate) struct Index {
     pub errors: BTreeMap<String, Vec<CompilerMessage>>,
     /// The version of rustc.
     pub compiler: String,
-}
-
-/// What a bundle files the program or the errors of `unit` under.
-pub(crate) fn unit_key(unit: &Unit) -> String {
-    let source = unit.source_key();
-    if unit.build == Build::Usual { source } else { format!("{source}-{:?}", unit.build) }
 }
 
 /// Where a bundle holds the program of `unit`.
@@ -161,19 +155,18 @@ impl Bundle {
 impl Index {
     /// For programs that `rustc` builds, with no errors yet.
     pub(crate) fn new(rustc: &Rustc, labs: Vec<String>, solution: Option<String>) -> Result<Self> {
-        let dependencies = rustc.dependencies()?;
         Ok(Self {
             format: FORMAT,
             parlab: env!("CARGO_PKG_VERSION").to_owned(),
             harness: rustc.embedded.harness_key(),
             platform: os::platform(),
             target_cpu: rustc.target_cpu.clone(),
-            extensions: dependencies.extensions(&rustc.target_cpu)?,
+            extensions: rustc.extensions()?,
             no_avx512: rustc.no_avx512,
             labs,
             solution,
             errors: BTreeMap::new(),
-            compiler: dependencies.version.clone(),
+            compiler: rustc.version()?,
         })
     }
 

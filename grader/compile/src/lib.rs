@@ -14,6 +14,7 @@ mod prebuilt;
 pub mod rust;
 pub mod student_folder;
 mod unit;
+mod wheel;
 mod workshop;
 
 pub use builder::Builder;

@@ -101,6 +101,12 @@ impl<'a> Unit<'a> {
         lines::own_file(path, self.files.iter().map(|&(name, _)| name))
     }
 
+    /// The same code as one program, which serves `precision` alone.
+    pub fn in_precision(mut self, precision: Option<Precision>) -> Self {
+        precision.inspect(|&only| self.signature.precisions = vec![only]);
+        self
+    }
+
     /// The same code, for another build of it.
     pub fn built_as(&self, build: Build) -> Self {
         Self { build, signature: self.signature.clone(), files: self.files.clone(), ..*self }
@@ -131,4 +137,10 @@ impl<'a> Unit<'a> {
 pub enum Built {
     Program { path: PathBuf, warnings: Vec<CompilerMessage> },
     Errors(Vec<CompilerMessage>),
+}
+
+/// What a bundle or a wheel files the program or the errors of `unit` under.
+pub(crate) fn unit_key(unit: &Unit) -> String {
+    let source = unit.source_key();
+    if unit.build == Build::Usual { source } else { format!("{source}-{:?}", unit.build) }
 }

@@ -60,8 +60,8 @@ impl Workshop {
     }
 
     /// Adds a copy of `file`, and returns its path.
-    pub fn bring(&self, file: &Path) -> Result<PathBuf> {
-        let copy = self.folder().join(format!("_{}", file.file_name().unwrap_or_default().display()));
+    pub fn bring(&self, file: &Path, name: &str) -> Result<PathBuf> {
+        let copy = self.folder().join(name);
         fs::copy(file, &copy).or_machine(UNWRITABLE).map(|_| copy)
     }
 

@@ -53,7 +53,10 @@ pub use limits::check_launch;
 pub use measure::{MeasuredCard, measure_card};
 pub use occupancy::{Limiter, Occupancy};
 pub use parlab_estimate::{CardModel, LaunchEstimate, Limit, LineTime, Remedy, Saving, Task};
-pub use parlab_sim::{Counters, Finding, FindingKind, LineProfile, MemorySpace, WarpSample};
+pub use parlab_sim::{
+    Counters, Finding, FindingKind, Follow, LineProfile, LineStep, MemorySpace, ThreadAction, ThreadEvent,
+    ThreadPath, WarpSample,
+};
 pub use signature::{Kernel, Parameter, ParameterKind, Resources};
 pub use simulated::{Simulated, SimulatorMode};
 pub use toolchain::{ProgramCompiler, Toolchain, ToolchainError, ToolchainSearch};

@@ -28,6 +28,9 @@ pub struct Trace {
     /// In the same mode, the longest chains of instructions of all launches, added up.
     #[serde(default)]
     pub longest_chain: u64,
+    /// In [`SimulatorMode::Follow`](crate::SimulatorMode), what that thread did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<parlab_sim::ThreadPath>,
     /// What kernels printed on the simulator. On a card the driver writes it to the process's stdout.
     pub printed: String,
     /// Whether they printed more than was kept.

@@ -5,6 +5,7 @@ pub mod advice;
 pub mod bench;
 mod cases;
 mod context;
+pub mod debug;
 pub mod diverge;
 pub mod estimate;
 pub mod grade;
@@ -18,6 +19,7 @@ pub mod program;
 pub mod selftest;
 pub mod sharing;
 mod solution;
+pub mod status;
 pub mod stream;
 #[cfg(test)]
 mod testing;

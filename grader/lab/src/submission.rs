@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 
-use parlab_base::{format, hash};
+use parlab_base::error::Result;
+use parlab_base::{files, format, hash};
 
 use crate::helpers::{self, Wanted};
 use crate::lab::Lab;
@@ -29,6 +30,17 @@ pub struct Submission {
 }
 
 impl Submission {
+    /// The `kernel.cu` in `folder`, with all that it includes.
+    pub fn of_kernels(folder: &Path) -> Result<Self> {
+        let read = |name: &String| files::read_text(&folder.join(name)).map(|text| (name.clone(), text));
+        let mut files = vec![read(&KERNEL_FILE.to_owned())?];
+        let find = |wanted: &Wanted| {
+            wanted.paths.iter().find(|path| folder.join(path).is_file()).map(read).transpose()
+        };
+        helpers::follow(Track::Gpu, Language::Rust, &mut files, find)?;
+        Ok(Self { origin: Origin::Student(folder.to_owned()), files: files.into_iter().collect() })
+    }
+
     /// What reports call it.
     pub fn label(&self) -> &str {
         match &self.origin {

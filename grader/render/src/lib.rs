@@ -14,5 +14,6 @@ pub mod profile;
 pub mod program;
 pub mod report;
 pub mod selftest;
+pub mod thread_path;
 mod trajectory;
 pub mod verdict;

@@ -22,6 +22,8 @@ pub enum Build {
     Races,
     /// As usual, but its kernels round every product before they add to it.
     Unfused,
+    /// Not optimised, with all that a debugger needs.
+    Debug,
 }
 
 impl Build {
@@ -37,6 +39,7 @@ impl Build {
             Self::Unoptimised => "without optimisation",
             Self::Checked => "with overflow checks",
             Self::Races => "with a race detector",
+            Self::Debug => "for a debugger",
             Self::Unfused => "without fused multiply-add",
         }
     }

@@ -24,6 +24,8 @@ pub struct Failure {
     pub ending: Option<Ending>,
     /// The end of what a process printed before it died, where a sanitizer has left its report.
     pub last_words: String,
+    /// Of the thread that the simulator was following.
+    pub path: Option<parlab_cuda::ThreadPath>,
 }
 
 /// How a program came to give no answer.
@@ -63,6 +65,7 @@ impl Failure {
             errors: Vec::new(),
             ending: None,
             last_words: String::new(),
+            path: None,
         })
     }
 

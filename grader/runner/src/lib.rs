@@ -13,6 +13,7 @@ mod fake;
 mod mpi;
 mod process;
 mod program;
+pub mod replay;
 mod thread_times;
 
 pub use arena::Arena;

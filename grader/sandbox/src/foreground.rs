@@ -44,6 +44,17 @@ pub fn spawn(mut command: Command, variable: &str, descriptor: OwnedFd) -> io::R
     command.spawn()
 }
 
+/// Runs a program to which Ctrl-C means something else than to end, such as a debugger. This process outlives each press.
+pub fn run_interactive(mut command: Command) -> io::Result<()> {
+    let mut child = command.spawn()?;
+    // SAFETY: ignoring a signal runs no code, and what was there is put back.
+    let before = unsafe { libc::signal(libc::SIGINT, libc::SIG_IGN) };
+    let ended = child.wait();
+    // SAFETY: as above.
+    unsafe { libc::signal(libc::SIGINT, before) };
+    ended.map(drop)
+}
+
 /// Sends `signal`, and kills the child if it is still there after `grace`.
 pub fn end(child: &mut Child, signal: i32, grace: Duration) {
     let deadline = Instant::now() + grace;

@@ -1,6 +1,6 @@
 //! What a launch is given and what it returns.
 
-use crate::{Counters, Finding, LineProfile, Stream};
+use crate::{Counters, Finding, Follow, LineProfile, LineStep, Stream};
 
 /// The default for [`Options::instruction_budget`].
 pub const DEFAULT_INSTRUCTION_BUDGET: u64 = 2_000_000_000;
@@ -48,6 +48,8 @@ pub struct Options {
     pub limits_launch: bool,
     /// The `printf` output that is kept.
     pub printed_bytes: usize,
+    /// Record the path of this thread, for [`Machine::take_path`](crate::Machine::take_path). Counters must be off.
+    pub follow: Option<Follow>,
 }
 
 /// What checking may cost. Effort is counted in warp instructions, with memory accesses weighing extra.
@@ -86,6 +88,7 @@ impl Default for Options {
             instruction_budget: DEFAULT_INSTRUCTION_BUDGET,
             limits_launch: true,
             printed_bytes: crate::limits::MAX_PRINTED_BYTES,
+            follow: None,
         }
     }
 }
@@ -118,6 +121,8 @@ pub struct Outcome {
     pub lines: Vec<LineProfile>,
     /// What the checked blocks did to memory that the host shares.
     pub host_uses: Vec<HostUse>,
+    /// Those of the thread that was followed.
+    pub steps: Vec<LineStep>,
 }
 
 /// A kernel's use of one buffer that the host shares.

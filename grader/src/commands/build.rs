@@ -53,7 +53,7 @@ impl Build {
         files::check_writable(&self.out)?;
         let mut compilers = Compilers::new(&os::cache_folder(), KIT.embedded, self.offline, &self.target_cpu);
         compilers.rustc.no_avx512 = self.no_avx512;
-        compilers.rustc.dependencies()?.extensions(&self.target_cpu)?;
+        compilers.rustc.extensions()?;
         let (bytes, errors) = pack::pack(&compilers, &chosen, self.all, &probes::units())?;
         files::write(&self.out, bytes)?;
         terminal::clear_progress();

@@ -10,6 +10,7 @@ mod cuda_exec;
 mod cuda_measure;
 mod cuda_options;
 mod cuda_run;
+mod debug;
 mod demo;
 mod diverge;
 mod doctor;
@@ -24,14 +25,17 @@ mod nvcc;
 mod on_node;
 pub mod options;
 mod package;
+mod prebuild;
 mod profile;
 mod reset;
 mod run;
 mod selftest;
 mod setup;
 mod slurm_options;
+mod status;
 mod subject;
 mod submit;
+mod test_device;
 mod watch;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -58,8 +62,10 @@ pub struct Cli {
 enum Command {
     Init(init::Init),
     List(list::List),
+    Status(status::Status),
     Check(check::Check),
     Hint(hint::Hint),
+    Debug(debug::Debug),
     Grade(grade::Grade),
     Diverge(diverge::Diverge),
     Reset(reset::Reset),
@@ -93,6 +99,10 @@ enum Command {
     MapTask(hadoop::MapTask),
     #[command(name = slurm::CPU_COMMAND, hide = true)]
     Cpu,
+    #[command(name = "__prebuild", hide = true)]
+    Prebuild(prebuild::Prebuild),
+    #[command(name = parlab_runner::device::alone::COMMAND, hide = true)]
+    TestDevice(test_device::TestDevice),
 }
 
 impl Cli {
@@ -111,6 +121,10 @@ impl Cli {
             Command::List(command) => command.run(),
             Command::Check(command) => command.run(),
             Command::Grade(command) => command.run(),
+            Command::Status(command) => command.run(),
+            Command::Debug(command) => command.run(),
+            Command::Prebuild(command) => command.run(),
+            Command::TestDevice(command) => command.run(),
             Command::Hint(command) => command.run(),
             Command::Diverge(command) => command.run(),
             Command::Reset(command) => command.run(),

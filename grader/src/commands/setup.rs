@@ -82,14 +82,24 @@ impl Setup {
                 Err(error) => format!("Whole programs cannot be built, because {error}."),
             });
         }
-        if !self.cuda_only {
-            let rustc = Rustc::new(&context.cache, KIT.embedded, self.offline, "native");
+        let rustc = Rustc::new(&context.cache, KIT.embedded, self.offline, "native");
+        let goes_without_rust =
+            !self.cuda_only && !self.mpi && self.crates.is_none() && rustc.is_stood_in_for();
+        if !self.cuda_only && !goes_without_rust {
             rustc.dependencies()?;
             self.added_crates()?.iter().try_for_each(|added| rustc.prepare(added))?;
             self.mpi.then(|| rustc.mpi()).transpose()?;
         }
         if self.json {
             terminal::print_json(&document(gpus))?;
+        } else if goes_without_rust {
+            terminal::say(
+                "The built-in labs' cpu and gpu tracks are ready for C and C++, and need no network.",
+            );
+            rustc
+                .dependencies()
+                .err()
+                .inspect(|why| terminal::say(&format!("Solutions in Rust and mpi tracks are not: {why}.")));
         } else if !self.cuda_only {
             terminal::say("The crates that solutions use are built. Nothing more needs a network.");
         }

@@ -6,10 +6,11 @@ use clap::Args;
 use parlab_base::error::{Exit, Result};
 use parlab_base::{files, layer, terminal};
 use parlab_engine::grade::{self, Depth};
+use parlab_engine::status::{self, Occasion};
 use parlab_engine::{Context, Selection, diverge};
 use parlab_lab::{Lab, Submission, Track};
 use parlab_reference::figure::Figure;
-use parlab_report::{Report, Verdict};
+use parlab_report::{LabReport, Report, Verdict};
 
 use super::options::{self, MachineOptions, SolutionOptions};
 
@@ -76,9 +77,17 @@ impl Subject {
                 report.trajectory =
                     diverge::for_report(context, lab, submission, &report.tracks, selection.seed)?;
             }
+            self.remember(lab, submission, &report, Occasion::of(selection));
             labs.push(report);
         }
         Ok(context.report(selection.seed, labs))
+    }
+
+    /// For `parlab status`. Code that is confined is somebody else's, and that of a bundle lies elsewhere.
+    pub fn remember(&self, lab: &Lab, submission: &Submission, report: &LabReport, occasion: Occasion) {
+        if !self.confined && self.machine.bundle.is_none() {
+            status::remember(lab, submission, report, occasion);
+        }
     }
 
     pub fn judge_and_show(

@@ -8,6 +8,7 @@ use parlab_base::error::{Exit, OrMachine, Result};
 use parlab_base::{files, format, hash, private, terminal};
 use parlab_class::intake;
 use parlab_engine::grade::{self, Depth};
+use parlab_engine::status::Occasion;
 use parlab_engine::{Context, Selection};
 use parlab_lab::{Lab, Language, Submission, Track, upload};
 use parlab_report::LabReport;
@@ -49,6 +50,10 @@ impl Submit {
         files::write(&copy.path().join(format!("{name}.zip")), &upload.zip)?;
         let preview = |work| preview(&context, copy.path(), work, &selection, depth);
         let report = context.report(selection.seed, work.iter().map(preview).collect::<Result<_>>()?);
+        for ((lab, submission, _), report) in work.iter().zip(&report.labs) {
+            let occasion = if upload.left_behind.is_empty() { Occasion::Packed } else { Occasion::EveryCase };
+            self.subject.remember(lab, submission, report, occasion);
+        }
         let mut exit = self.subject.show(&report, None)?;
         for (file, path) in &upload.left_behind {
             terminal::print_error(&format!(

@@ -11,6 +11,7 @@ use std::time::Duration;
 use parlab_base::error::{Exit, Result};
 use parlab_base::terminal::{self, DIM, Text};
 use parlab_engine::grade::{self, Depth};
+use parlab_engine::status::Occasion;
 use parlab_engine::{Context, Selection, diverge};
 use parlab_lab::{Lab, Origin, Submission, Track};
 use parlab_report::{LabReport, TrackReport};
@@ -63,6 +64,9 @@ pub fn watch(
                     .enumerate()
                     .map(|(index, work)| check(context, work, selection, known.get(index), out))
                     .collect::<Result<_>>()?;
+                for ((lab, submission, _), report) in work.iter().zip(&known) {
+                    subject.remember(lab, submission, report, Occasion::of(selection));
+                }
                 subject.show(&context.report(selection.seed, known.clone()), out)?;
             }
         }

@@ -16,7 +16,7 @@ fn verdicts(report: &Value) -> Vec<&str> {
 }
 
 #[test]
-fn helpers_count_from_any_folder_and_reach_the_class_and_the_copy_detector() {
+fn helpers_count_from_any_folder_and_reach_the_class_the_copy_detector_and_a_bundle() {
     let sandbox = student("rust");
     let check = |folder: &str, flags: &str| {
         sandbox
@@ -39,6 +39,9 @@ fn helpers_count_from_any_folder_and_reach_the_class_and_the_copy_detector() {
     assert_eq!(grades.matches("passed").count(), 4, "{grades}");
     let page = sandbox.read("out/students/ada.html");
     assert!(page.contains("border.rs") && page.contains("gradient.rs"), "{page}");
+
+    sandbox.run("build sobel -o own.bundle").code(0);
+    assert_eq!(verdicts(&check("class", "--bundle ../own.bundle").code(0).json()), ["passed", "passed"]);
 
     // A header in the folder that the command is run in is no part of the work.
     std::fs::rename(sandbox.path("sobel/device/border.cuh"), sandbox.path("border.cuh")).unwrap();

@@ -1,6 +1,8 @@
 //! A student's desk: work in several files, and the commands that say where one stands and why.
 
+mod debug;
 mod helpers;
+mod status;
 
 use crate::support::Sandbox;
 

@@ -14,9 +14,11 @@ struct Connection {
     channel: Option<BufReader<UnixStream>>,
     /// The addresses of the memory that the device process has mapped too.
     arena: Range<usize>,
+    /// Whether the program has started the simulator itself. Its arrays then lie outside the arena.
+    is_alone: bool,
 }
 
-static CONNECTION: Mutex<Connection> = Mutex::new(Connection { channel: None, arena: 0..0 });
+static CONNECTION: Mutex<Connection> = Mutex::new(Connection { channel: None, arena: 0..0, is_alone: false });
 
 fn connection() -> MutexGuard<'static, Connection> {
     CONNECTION.lock().unwrap_or_else(PoisonError::into_inner)
@@ -24,6 +26,16 @@ fn connection() -> MutexGuard<'static, Connection> {
 
 pub(crate) fn connect(channel: UnixStream) {
     connection().channel = Some(BufReader::new(channel));
+}
+
+pub(super) fn connect_alone(channel: UnixStream, arena: &mut [u8]) {
+    connect(channel);
+    locate_arena(arena);
+    connection().is_alone = true;
+}
+
+pub(super) fn is_alone() -> bool {
+    connection().is_alone
 }
 
 pub(crate) fn locate_arena(arena: &mut [u8]) {
@@ -55,7 +67,11 @@ fn lost(_: std::io::Error) -> Error {
 impl Connection {
     #[track_caller]
     fn send(&mut self, operation: DeviceOperation) -> Result<&mut BufReader<UnixStream>> {
-        let missing = || Error::new("GPU code runs under `parlab check --track gpu`, not by itself");
+        let missing = || {
+            Error::new(
+                "GPU code runs under `parlab check`, or in a test inside `parlab_api::gpu::on_simulator`",
+            )
+        };
         let channel = self.channel.as_mut().ok_or_else(missing)?;
         let (file, line) = (Location::caller().file().to_owned(), Location::caller().line());
         wire::send(channel.get_ref(), &DeviceRequest { file, line, operation }).map_err(lost)?;

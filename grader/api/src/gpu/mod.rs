@@ -19,6 +19,7 @@
 //! A copy of ordinary host memory makes the host wait. One of pinned memory does not, and so can overlap kernels
 //! and copies on other streams: see [`Gpu::pin`] and [`CudaStream::memcpy_htod_async`].
 
+pub(crate) mod alone;
 mod connection;
 mod context;
 mod error;
@@ -27,6 +28,7 @@ mod memory;
 mod pinned;
 mod stream;
 
+pub use alone::on_simulator;
 pub(crate) use connection::{connect, locate_arena};
 pub use context::Gpu;
 pub use error::{Error, Result};

@@ -15,6 +15,8 @@ pub struct PinnedSlice<'a, T> {
     /// Where it lies in the memory that the device process shares.
     offset: u64,
     len: usize,
+    /// The address of the array that it is a copy of, and must be copied back to.
+    original: Option<usize>,
     memory: PhantomData<&'a [T]>,
 }
 
@@ -36,6 +38,11 @@ impl Gpu {
     /// Locking pages is slow, so they stay locked for later calls of your function.
     #[track_caller]
     pub fn pin<'a, T: DeviceRepr>(&self, host: &'a [T]) -> Result<PinnedSlice<'a, T>> {
+        if connection::is_alone() {
+            let mut copy = self.alloc_pinned(host.len())?;
+            copy.write(..)?.copy_from_slice(host);
+            return Ok(copy.0);
+        }
         let line = std::panic::Location::caller().line();
         let offset = connection::arena_offset(bytemuck::cast_slice(host)).ok_or_else(|| {
             Error(format!(
@@ -47,13 +54,16 @@ impl Gpu {
         connection::tell(DeviceOperation::Pin {
             host: Region { buffer: number, offset, bytes: size_of_val(host) as u64 },
         })?;
-        Ok(PinnedSlice { number, offset, len: host.len(), memory: PhantomData })
+        Ok(PinnedSlice { number, offset, len: host.len(), original: None, memory: PhantomData })
     }
 
     /// As [`Gpu::pin`], for an array that copies will write.
     #[track_caller]
     pub fn pin_mut<'a, T: DeviceRepr>(&self, host: &'a mut [T]) -> Result<PinnedSliceMut<'a, T>> {
-        self.pin(host).map(PinnedSliceMut)
+        let original = connection::is_alone().then(|| host.as_mut_ptr().expose_provenance());
+        let mut pinned = self.pin(host)?;
+        pinned.original = original;
+        Ok(PinnedSliceMut(pinned))
     }
 
     /// `len` elements of pinned memory that hold junk, as from `cudaMallocHost`. There are 256 MiB in all.
@@ -62,7 +72,13 @@ impl Gpu {
         let number = connection::next_number();
         let bytes = (len as u64).saturating_mul(size_of::<T>() as u64);
         let (offset, _) = connection::ask(DeviceOperation::AllocPinned { buffer: number, bytes })?;
-        Ok(PinnedSliceMut(PinnedSlice { number, offset: offset.into(), len, memory: PhantomData }))
+        Ok(PinnedSliceMut(PinnedSlice {
+            number,
+            offset: offset.into(),
+            len,
+            original: None,
+            memory: PhantomData,
+        }))
     }
 }
 
@@ -135,6 +151,13 @@ impl<'a, T> Deref for PinnedSliceMut<'a, T> {
 
 impl<T> Drop for PinnedSlice<'_, T> {
     fn drop(&mut self) {
+        if let Some(original) = self.original
+            && connection::ask(DeviceOperation::Synchronize).is_ok()
+        {
+            let to = std::ptr::with_exposed_provenance_mut(original);
+            // SAFETY: the original is borrowed mutably for as long as `self` lives, and no copy is under way.
+            unsafe { connection::arena_pointer(self.offset).copy_to(to, self.len * size_of::<T>()) };
+        }
         // A failure is the device's first error, which the grader reports.
         let _ = connection::ask(DeviceOperation::Unpin { buffer: self.number });
     }

@@ -156,3 +156,10 @@ message! {
         Failed { message: String },
     }
 }
+
+/// The hidden command of parlab that gives a simulator to a program which the grader has not started.
+pub const ALONE_COMMAND: &str = "__simulator";
+/// If set, it names a folder that holds one call, which the program makes by itself.
+pub const REPLAY_VARIABLE: &str = "PARLAB_REPLAY";
+/// In that folder: the [`CallBatch`], and the arena.
+pub const REPLAY_FILES: [&str; 2] = ["call", "arena"];

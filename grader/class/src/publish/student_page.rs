@@ -129,7 +129,7 @@ impl<'a> StudentPages<'a> {
             };
             let (their_name, theirs) = other.files.iter().max_by_key(shared)?;
             let [in_own, in_theirs] = similarity::matching_lines(text, theirs, stub);
-            (text != stub).then(|| {
+            (text != stub && (their_name == name || !in_own.is_empty())).then(|| {
                 [
                     listing(name, text, &Remarks::new(), &in_own),
                     listing(their_name, theirs, &Remarks::new(), &in_theirs),

@@ -100,6 +100,14 @@ impl Compilers {
     }
 
     fn harness(&self, rustc: &Rustc, unit: &Unit) -> Result<Arc<PathBuf>> {
+        if let Some(wheel) = rustc.wheel().filter(|_| unit.distributed.is_none()) {
+            let unpack = || {
+                wheel
+                    .harness(&rustc.cache)?
+                    .map_or_else(|| harness::object(&rustc.cache, rustc.dependencies()?), Ok)
+            };
+            return self.harnesses.get(String::new(), unpack);
+        }
         let crates = if unit.distributed.is_some() { &rustc.mpi()?.crates } else { rustc.dependencies()? };
         self.harnesses.get(crates.key.clone(), || harness::object(&rustc.cache, crates))
     }
@@ -167,17 +175,29 @@ impl Compilers {
         let glue = Glue::new(unit, calls);
         unit.files.iter().try_for_each(|(name, text)| workshop.add(name, text))?;
         glue.files.iter().try_for_each(|(name, text)| workshop.add(name, text))?;
-        let harness = workshop.bring(&self.harness(rustc, unit)?)?;
+        let harness = workshop.bring(&self.harness(rustc, unit)?, "_harness.o")?;
         let (ended, log) = match tool {
             Tool::Host { toolchain, flags } => {
                 let mut command = Command::new(&toolchain.program);
                 command.args(flags).args(unit.flags);
+                if matches!(unit.build, Build::Checked | Build::Debug) {
+                    // A debugger finds the sources in the folder that it is started in.
+                    command
+                        .arg(format!("-fdebug-prefix-map={}=.", files::resolve(workshop.folder()).display()));
+                }
                 add_files(&mut command, unit, &glue, &harness, mpi_flags);
                 command.args(toolchain.libraries(unit.language)).args(harness::LIBRARIES);
                 workshop.run(command)?
             }
             Tool::Cuda(compiler) => {
                 let mut flags = vec!["-O3".to_owned(), "-std=c++17".to_owned(), "-DKERNELS".to_owned()];
+                if unit.build == Build::Debug {
+                    let here = format!(
+                        "-Xcompiler=-fdebug-prefix-map={}=.",
+                        files::resolve(workshop.folder()).display()
+                    );
+                    flags.splice(..1, ["-O0".to_owned(), "-g".to_owned(), here]);
+                }
                 if unit.files.iter().any(|(name, _)| name.contains('/')) {
                     flags.push("-I.".to_owned());
                 }

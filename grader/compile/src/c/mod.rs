@@ -4,7 +4,7 @@ mod build;
 mod finding;
 pub(crate) mod folder;
 mod glue;
-mod harness;
+pub(crate) mod harness;
 mod memory_errors;
 mod messages;
 mod races;

@@ -133,6 +133,7 @@ impl Toolchain {
             ][..],
             Build::Races => &["-O0", "-g", "-DSANITIZED", "-fsanitize=thread"],
             Build::Unoptimised => &["-O0"],
+            Build::Debug => &["-O0", "-g"],
             _ => &["-O3"],
         });
         flags.extend(

@@ -11,10 +11,10 @@ use parlab_lab::custom::prebuilt;
 use parlab_lab::layout::{self, BENCH};
 use parlab_lab::{BASELINE, Lab, Origin, STUB, Submission, manifest};
 
-use crate::bundle::{INDEX, Index, LABS, WORK, program_path, unit_key};
+use crate::bundle::{INDEX, Index, LABS, WORK, program_path};
 use crate::compilers::Compilers;
 use crate::parts::Part;
-use crate::unit::{Built, Unit};
+use crate::unit::{Built, Unit, unit_key};
 
 pub(super) fn read_program(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).or_machine("read a built program")

@@ -12,9 +12,9 @@ use parlab_report::{Build, CompilerMessage};
 
 use super::draft::{Draft, baseline, read_program, unless_tool_is_missing};
 use crate::builder::Builder;
-use crate::bundle::{Index, program_path, unit_key};
+use crate::bundle::{Index, program_path};
 use crate::compilers::Compilers;
-use crate::unit::{Built, Unit};
+use crate::unit::{Built, Unit, unit_key};
 
 fn shipped_name(submission: &Submission) -> Option<String> {
     match &submission.origin {

@@ -11,9 +11,9 @@ use parlab_lab::{BASELINE, Lab, REFERENCE, STUB, Submission, Track};
 use parlab_report::Build;
 
 use super::draft::{Draft, read_program, unless_tool_is_missing};
-use crate::bundle::{INDEX, Index, program_path, unit_key};
+use crate::bundle::{INDEX, Index, program_path};
 use crate::compilers::Compilers;
-use crate::unit::{Built, Unit};
+use crate::unit::{Built, Unit, unit_key};
 
 /// Few enough that the cache still holds every program of a batch when it is packed.
 const MAX_BATCH: usize = 64;

@@ -3,6 +3,8 @@
 mod draft;
 mod labs;
 mod many;
+mod wheel;
 
 pub use labs::{pack, pack_one};
 pub use many::write_many;
+pub use wheel::for_wheel;

@@ -12,6 +12,7 @@ use super::api;
 use super::libraries::TARGET;
 pub(super) use super::libraries::{Libraries, built_once};
 
+const OLDEST_RUST: &str = env!("CARGO_PKG_RUST_VERSION");
 /// With this, `fearless_simd` never chooses AVX-512, whatever the processor has.
 const NO_AVX512: &str = "--cfg=disable_dispatch_avx512";
 
@@ -56,6 +57,13 @@ impl Dependencies {
         let in_sysroot = Path::new(&ask(&on_path, &["--print", "sysroot"])?).join("bin/rustc");
         let rustc = if in_sysroot.is_file() { in_sysroot } else { on_path };
         let version = ask(&rustc, &["-vV"])?;
+        let numbers =
+            |version: &str| Vec::from_iter(version.split('.').map_while(|part| part.parse::<u32>().ok()));
+        if let Some(found) = version.split(' ').nth(1).filter(|found| numbers(found) < numbers(OLDEST_RUST)) {
+            return Err(Error::machine(format!(
+                "rustc {found} is older than {OLDEST_RUST}; run `rustup update`"
+            )));
+        }
         let manifest = api::solution_manifest("solution-crates", "api", added) + "\n[workspace]\n";
         let sources = parlab_api::SOURCE.iter().map(|&(_, text)| text);
         let parts = [&version, &manifest, api::API_MANIFEST].into_iter().chain(sources);

@@ -81,6 +81,8 @@ impl Subject<'_> {
                  reach `Real` and one module from another through `super::`",
                 self.files.first()?.0
             ))
+        } else if message.starts_with("unresolved import `super::Real`") {
+            Some("a module takes `Real` from the file that declares it, so that file needs `use super::Real;` too".to_owned())
         } else if is_of_rustc
             || unknown.is_some_and(|name| !self.crates.iter().any(|allowed| allowed == name))
         {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{hash, os, parallel, private};
@@ -19,6 +19,7 @@ use super::mpi::{MpiDependencies, MpiError};
 use super::{glue, hazards};
 use crate::cache::{self, PROGRAM, forget_oldest, publish};
 use crate::unit::{Built, Embedded, Unit};
+use crate::wheel::{self, Entries, Wheel};
 use crate::workshop::COMPILER_MEMORY_BYTES;
 
 /// Every build gets these. One codegen unit makes it repeatable.
@@ -33,6 +34,11 @@ pub struct Rustc {
     pub target_cpu: String,
     /// Keeps solutions that choose their SIMD at run time to AVX2. Set it before the first build.
     pub no_avx512: bool,
+    /// In place of `cc`, for programs that must run on an older system.
+    pub linker: Option<PathBuf>,
+    /// If present, it collects every usual program that is built, for a wheel.
+    pub(crate) kept: Option<Mutex<Entries>>,
+    wheel: OnceLock<Option<Wheel>>,
     confinement: Option<Confinement>,
     usual: CrateSet,
     /// For the labs that allow more crates.
@@ -47,6 +53,9 @@ impl Rustc {
             offline,
             target_cpu: target_cpu.to_owned(),
             no_avx512: false,
+            linker: None,
+            kept: None,
+            wheel: OnceLock::new(),
             confinement: None,
             usual: CrateSet::default(),
             wider: Mutex::default(),
@@ -66,6 +75,46 @@ impl Rustc {
             no_avx512: self.no_avx512,
             usual,
         }
+    }
+
+    /// What the wheel that this parlab came in has brought along.
+    pub(crate) fn wheel(&self) -> Option<&Wheel> {
+        self.wheel.get_or_init(|| Wheel::find(self.embedded)).as_ref()
+    }
+
+    /// That, where no Rust can be used.
+    fn stand_in(&self) -> Option<&Wheel> {
+        self.wheel().filter(|_| self.dependencies().is_err())
+    }
+
+    /// Whether the labs' own programs come from the wheel, for want of Rust.
+    pub fn is_stood_in_for(&self) -> bool {
+        self.stand_in().is_some()
+    }
+
+    /// Such as `rustc 1.95.0 (59807616e 2026-04-14)`.
+    pub fn version(&self) -> Result<String> {
+        match self.stand_in() {
+            Some(wheel) => Ok(format!("{}, in the wheel,", wheel.index.compiler)),
+            None => Ok(self.dependencies()?.version.clone()),
+        }
+    }
+
+    /// The instruction-set extensions that its programs may use.
+    pub fn extensions(&self) -> Result<Vec<String>> {
+        let Some(wheel) = self.stand_in() else {
+            return self.dependencies()?.extensions(&self.target_cpu);
+        };
+        let processors = &wheel.index.processors;
+        let found = processors.iter().find(|(name, _)| *name == self.target_cpu);
+        found.map(|(_, extensions)| extensions.clone()).ok_or_else(|| {
+            let names: Vec<_> = processors.iter().map(|(name, _)| name.as_str()).collect();
+            Error::machine(format!(
+                "building for {} needs Rust; install it with rustup, or take one of {}",
+                self.target_cpu,
+                names.join(", ")
+            ))
+        })
     }
 
     /// The usual crates.
@@ -98,14 +147,32 @@ impl Rustc {
 
     /// What is yet to be installed before an mpi track can be built, if anything is.
     pub fn lacks_mpi(&self) -> Option<Error> {
-        os::mpi_compiler().err().or_else(|| match self.mpi() {
+        let lacks_rust = || {
+            let why = "mpi tracks need Rust, in C too, since each rank's harness is built for this machine's MPI; install it with rustup";
+            self.is_stood_in_for().then(|| Error::machine(why))
+        };
+        os::mpi_compiler().err().or_else(lacks_rust).or_else(|| match self.mpi() {
             Err(MpiError::NotInstalled(what)) => Some(what),
             _ => None,
         })
     }
 
-    /// A build that fails is the solution's fault only if the crates in the cache are whole.
     pub fn build(&self, unit: &Unit) -> Result<Built> {
+        if let Some(wheel) = self.stand_in()
+            && let Some(path) = wheel.program(&self.cache, unit, &self.target_cpu)?
+        {
+            return Ok(Built::Program { path, warnings: Vec::new() });
+        }
+        let built = self.compile(unit)?;
+        if let (Some(kept), Build::Usual, Built::Program { path, .. }) = (&self.kept, unit.build, &built) {
+            let program = fs::read(path).or_machine("read a built program")?;
+            parallel::lock(kept).insert(wheel::entry_name(&self.target_cpu, unit), program);
+        }
+        Ok(built)
+    }
+
+    /// A build that fails is the solution's fault only if the crates in the cache are whole.
+    fn compile(&self, unit: &Unit) -> Result<Built> {
         self.with_crates(unit.crates, |crates, setting| {
             let built = self.build_once(crates, setting, unit);
             if matches!(built, Ok(Built::Program { .. })) || !crates.mend(setting)? {
@@ -194,11 +261,13 @@ impl Rustc {
                 &["-Copt-level=3", "-Cstrip=symbols", "-Cno-vectorize-loops", "-Cno-vectorize-slp"]
             }
             Build::Unoptimised => &["-Copt-level=0", "-Cstrip=symbols", "-Cdebug-assertions=false"],
+            Build::Debug => &["-Copt-level=0", "-Cdebuginfo=2", "-Cdebug-assertions=true"],
             Build::Checked | Build::Races => {
                 &["-Copt-level=0", "-Cdebuginfo=line-tables-only", "-Coverflow-checks=true", &assertions]
             }
         };
-        FLAGS.iter().chain(own).map(|&flag| flag.to_owned()).collect()
+        let linker = self.linker.iter().map(|linker| format!("-Clinker={}", linker.display()));
+        FLAGS.iter().chain(own).map(|&flag| flag.to_owned()).chain(linker).collect()
     }
 
     fn command(&self, dependencies: &Dependencies, unit: &Unit, folder: &Path) -> Command {
@@ -207,6 +276,11 @@ impl Rustc {
         for (name, library) in &dependencies.libraries {
             command.arg(format!("--extern={name}={}", library.display()));
             command.args(library.parent().map(|folder| format!("-Ldependency={}", folder.display())));
+        }
+        if unit.build == Build::Debug {
+            // A debugger finds the sources in the folder that it is started in.
+            let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+            command.arg(format!("--remap-path-prefix={}=.", folder.display()));
         }
         command.args([glue::MAIN, "-o", PROGRAM]);
         command

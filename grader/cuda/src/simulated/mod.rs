@@ -30,12 +30,19 @@ pub enum SimulatorMode {
     CheckAndProfile,
     /// Only the results of the optimised build, as quickly as possible.
     Plain,
+    /// As [`Self::Check`], with the path of one thread.
+    Follow(sim::Follow),
 }
 
 impl SimulatorMode {
     /// Whether it looks for findings.
     pub fn checks(self) -> bool {
-        matches!(self, Self::Check | Self::CheckAndProfile)
+        matches!(self, Self::Check | Self::CheckAndProfile | Self::Follow(_))
+    }
+
+    /// The thread that it follows.
+    pub fn follows(self) -> Option<sim::Follow> {
+        if let Self::Follow(follow) = self { Some(follow) } else { None }
     }
 
     /// Whether it keeps counters.
@@ -88,6 +95,7 @@ impl Simulated {
                 sampling: None,
                 shortcuts: mode == SimulatorMode::Plain,
                 counters: mode.counts(),
+                follow: mode.follows(),
                 instruction_budget,
                 ..sim::Options::default()
             },
@@ -258,6 +266,7 @@ impl Backend for Simulated {
 
     fn finish_trace(&mut self, trace: &mut Trace) {
         std::mem::take(&mut self.observed).move_into(trace);
+        trace.path = self.machine.take_path();
     }
 }
 

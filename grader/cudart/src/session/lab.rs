@@ -161,7 +161,13 @@ impl Lab {
             .call
             .samples
             .then(|| sim::Sampling::after(self.call.checking_effort, mode == SimulatorMode::Check));
-        sim::Options { checks: mode.checks(), counters: mode.counts(), sampling, ..sim::Options::default() }
+        sim::Options {
+            checks: mode.checks(),
+            counters: mode.counts(),
+            follow: mode.follows(),
+            sampling,
+            ..sim::Options::default()
+        }
     }
 
     pub(super) fn add_launch(&mut self, outcome: &sim::Outcome) {

@@ -105,6 +105,7 @@ impl SolutionRuntime {
             coverage: log.coverage,
             profiles: log.profiles.into_iter().map(|(_, profile)| profile).collect(),
             longest_chain: call.longest_chain,
+            path: self.session.machine.take_path(),
             printed: notes.map(|note| format!("parlab: {note}\n")).collect(),
             peak_bytes: call.peak_bytes,
             upload_hashes: call.upload_hashes,

@@ -1,5 +1,6 @@
 //! The device process, which holds one CUDA context or one simulator, and the cards that it may be given.
 
+pub mod alone;
 pub mod arguments;
 pub mod cards;
 pub mod gpus;

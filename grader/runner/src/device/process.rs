@@ -203,6 +203,7 @@ impl DeviceProcess {
         Err(Box::new(Failure {
             printed: failure.printed.clone() + &trace.printed,
             findings: trace.findings,
+            path: trace.path,
             ..*failure
         }))
     }

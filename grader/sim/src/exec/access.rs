@@ -170,7 +170,7 @@ impl WarpContext<'_> {
     }
 
     /// The named variable at `offset` in a frame, or the array itself if it has a name already.
-    fn local_variable(&self, array: u32, offset: u32) -> Object {
+    pub(super) fn local_variable(&self, array: u32, offset: u32) -> Object {
         let locals = &self.setup.program.locals[array as usize..];
         let offset = offset + locals[0].start;
         let mut named = (array..)

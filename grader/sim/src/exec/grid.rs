@@ -14,7 +14,7 @@ use super::state::Stop;
 use crate::memory::{Global, Journal};
 use crate::program::OpKind;
 use crate::race::Use;
-use crate::{Error, Outcome, limits};
+use crate::{Error, LineStep, Outcome, limits};
 
 /// A block runs on one multiprocessor, which issues instructions for this many warps at a time.
 const WARPS_AT_ONCE: u64 = 4;
@@ -47,6 +47,7 @@ pub(super) struct Grid<'a> {
     cautions: FindingLog,
     profile: Profile,
     printed: Vec<u8>,
+    steps: Vec<LineStep>,
     instructions: u64,
     longest_chain: u64,
     started: u64,
@@ -80,6 +81,7 @@ impl<'a> Grid<'a> {
             cautions: FindingLog::default(),
             profile: Profile::new(setup),
             printed: Vec::new(),
+            steps: Vec::new(),
             instructions: 0,
             longest_chain: 0,
             started: 0,
@@ -115,6 +117,7 @@ impl<'a> Grid<'a> {
             longest_chain: self.longest_chain,
             lines,
             host_uses: Vec::new(),
+            steps: self.steps,
         };
         Run { outcome, uses: uses.collect() }
     }
@@ -279,6 +282,7 @@ impl<'a> Grid<'a> {
     fn retire(&mut self, block: &mut Block) {
         let state = &mut block.state;
         self.profile.absorb(std::mem::take(&mut state.profile));
+        self.steps.append(&mut state.steps);
         self.spare_journals.push(std::mem::take(&mut state.journal));
         self.longest_chain = self.longest_chain.max(state.chain).max(state.instructions / WARPS_AT_ONCE);
         self.effort += state.effort();

@@ -10,6 +10,7 @@ mod commit;
 mod context;
 mod costs;
 mod direct;
+mod following;
 mod grid;
 mod locate;
 mod lockstep;

@@ -8,6 +8,7 @@ use super::profile::Profile;
 use super::recorder::Recorder;
 use super::registers::Origin;
 use super::report::{Fault, FindingLog};
+use crate::LineStep;
 use crate::alu::Row;
 use crate::memory::{Bytes, Journal};
 use crate::race::{HappensBefore, Shadow, SyncEvent};
@@ -81,6 +82,8 @@ pub(super) struct BlockState {
     pub profile: Profile,
     pub recorder: Option<Box<Recorder>>,
     pub printed: Vec<u8>,
+    /// Those of the followed thread, if it is one of this block.
+    pub steps: Vec<LineStep>,
     pub instructions: u64,
     /// The longest chain of any of its warps.
     pub chain: u64,

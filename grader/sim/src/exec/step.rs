@@ -31,7 +31,11 @@ impl WarpContext<'_> {
             };
             self.path = path;
             let counts = self.setup.launch.options.counters;
-            let pause = if counts { self.run_widest::<true>() } else { self.run_widest::<false>() };
+            let pause = match self.followed_lane() {
+                Some(lane) => self.run_followed(lane),
+                None if counts => self.run_widest::<true>(),
+                None => self.run_widest::<false>(),
+            };
             let path = std::mem::take(&mut self.path);
             match pause {
                 Pause::Exited => {
@@ -112,7 +116,7 @@ impl WarpContext<'_> {
     /// Runs the operations on registers that follow each other, if counting only those of one line. Returns how
     /// many instructions they are.
     #[inline(always)]
-    fn run_arithmetic<const COUNT: bool>(&mut self, join_pc: usize) -> u64 {
+    pub(super) fn run_arithmetic<const COUNT: bool>(&mut self, join_pc: usize) -> u64 {
         let ops = &self.setup.program.ops[..];
         let (checks, lanes, mask) = (self.setup.checks(), self.writable_lanes(), self.path.mask);
         let (mut pc, mut instructions, mut effort) = (self.path.pc, 0, 0);
@@ -158,7 +162,7 @@ impl WarpContext<'_> {
     }
 
     #[inline(never)]
-    fn other(&mut self, op: &Op) -> Step {
+    pub(super) fn other(&mut self, op: &Op) -> Step {
         match &op.kind {
             OpKind::Load(access) => self.load(access),
             OpKind::Store(access) => self.store(access),
@@ -196,14 +200,14 @@ impl WarpContext<'_> {
     }
 
     #[inline(always)]
-    fn jump(&mut self, target: usize) -> Step {
+    pub(super) fn jump(&mut self, target: usize) -> Step {
         let outcome = if target <= self.path.pc { self.pace(target) } else { Ok(()) };
         self.path.pc = target;
         outcome
     }
 
     #[inline(always)]
-    fn branch(
+    pub(super) fn branch(
         &mut self,
         counted: bool,
         condition: Register,

@@ -8,7 +8,7 @@ use super::{Build, Machine, ModuleId, stream_race};
 use crate::exec::{self, Run, Sample, Setup};
 use crate::memory::{BufferKind, Global};
 use crate::race::Usage;
-use crate::{Error, Finding, HostUse, Launch, Options, Outcome, limits};
+use crate::{Error, Finding, HostUse, Launch, Options, Outcome, ThreadPath, limits};
 
 /// What a cooperative launch gets for its barrier across the grid.
 const WORKSPACE_BYTES: u64 = 16;
@@ -73,7 +73,32 @@ impl Machine {
             }));
         }
         outcome.findings.truncate(limits::MAX_FINDINGS);
+        if let Some(follow) = launch.options.follow {
+            let number = self.path.as_ref().map_or(1, |path| path.launches + 1);
+            let has_finding = !outcome.findings.is_empty();
+            let is_wanted = |kept: &ThreadPath| {
+                follow.launch.map_or(has_finding && !kept.has_finding, |wanted| wanted == number)
+            };
+            let path = self.path.take().filter(|kept| !is_wanted(kept)).unwrap_or_else(|| {
+                let (kernel, steps) = (setup.kernel.source_name.clone(), std::mem::take(&mut outcome.steps));
+                ThreadPath {
+                    kernel,
+                    launch: number,
+                    launches: 0,
+                    grid: launch.grid,
+                    block: launch.block,
+                    has_finding,
+                    steps,
+                }
+            });
+            self.path = Some(ThreadPath { launches: number, ..path });
+        }
         Ok(outcome)
+    }
+
+    /// The path of the thread that launches have followed. It is of the first launch if the one asked for never came.
+    pub fn take_path(&mut self) -> Option<ThreadPath> {
+        self.path.take()
     }
 }
 

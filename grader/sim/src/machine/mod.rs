@@ -59,6 +59,8 @@ pub struct Machine {
     modules: Vec<LoadedModule>,
     streams: Streams,
     histories: HashMap<LaunchKind, History>,
+    /// Of the followed thread, since it was last taken.
+    path: Option<crate::ThreadPath>,
 }
 
 impl Default for Machine {
@@ -75,6 +77,7 @@ impl Machine {
             modules: Vec::new(),
             streams: Streams::new(),
             histories: HashMap::new(),
+            path: None,
         }
     }
 
