@@ -6,11 +6,11 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::HPos;
 
-use crate::canvas::{Area, Drawn, GRID, INK, Screen, font};
+use crate::canvas::{Area, Drawn, GRID, INK, Screen, font, wrap};
 
 const LANE_HEIGHT: i32 = 46;
-const AXIS_HEIGHT: i32 = 64;
-const LEGEND_ROW_HEIGHT: i32 = 24;
+const TICKS_HEIGHT: i32 = 40;
+const ROW_HEIGHT: i32 = 24;
 
 #[derive(Debug, Clone)]
 pub struct Lanes {
@@ -29,9 +29,13 @@ pub struct Block {
 }
 
 impl Lanes {
+    fn axis_lines(&self, screen: Screen) -> Vec<String> {
+        wrap(self.axis, screen.pick(16, 14), screen.width() - 8)
+    }
+
     pub(super) fn height(&self, screen: Screen) -> i32 {
-        let legend_rows = screen.pick(1, self.legend.len() as i32);
-        self.names.len() as i32 * LANE_HEIGHT + AXIS_HEIGHT + legend_rows * LEGEND_ROW_HEIGHT
+        let rows = self.axis_lines(screen).len() + screen.pick(1, self.legend.len());
+        self.names.len() as i32 * LANE_HEIGHT + TICKS_HEIGHT + rows as i32 * ROW_HEIGHT
     }
 
     pub(super) fn draw(&self, area: &Area, screen: Screen) -> Drawn {
@@ -45,11 +49,15 @@ impl Lanes {
             area.draw(&PathElement::new([(x(tick), 0), (x(tick), bottom)], GRID))?;
             area.draw_text(&format::trimmed(tick), &font(15, HPos::Center), (x(tick), bottom + 14))?;
         }
-        area.draw_text(
-            self.axis,
-            &font(16, HPos::Center),
-            (screen.pick(left + right, screen.width()) / 2, bottom + 40),
-        )?;
+        let mut row = bottom + TICKS_HEIGHT;
+        for line in self.axis_lines(screen) {
+            area.draw_text(
+                &line,
+                &font(16, HPos::Center),
+                (screen.pick(left + right, screen.width()) / 2, row),
+            )?;
+            row += ROW_HEIGHT;
+        }
         for (lane, name) in self.names.iter().enumerate() {
             area.draw_text(name, &font(16, HPos::Right), (left - 12, middle(lane)))?;
         }
@@ -59,12 +67,12 @@ impl Lanes {
                 [(x(start), middle(lane) - 16), ((x(end) - 1).max(x(start) + 1), middle(lane) + 16)];
             area.draw(&Rectangle::new(corners, colour.filled()))?;
         }
-        let (mut left, mut row) = (screen.margin(), bottom + AXIS_HEIGHT + 10);
+        let (mut left, mut row) = (screen.margin(), row + 10);
         for (label, colour) in &self.legend {
             area.draw(&Rectangle::new([(left, row - 7), (left + 18, row + 7)], colour.filled()))?;
             area.draw_text(label, &font(15, HPos::Left), (left + 24, row))?;
             left += screen.pick(44 + 8 * label.chars().count() as i32, 0);
-            row += screen.pick(0, LEGEND_ROW_HEIGHT);
+            row += screen.pick(0, ROW_HEIGHT);
         }
         Ok(())
     }
