@@ -1,6 +1,7 @@
 //! Behaviour, through the real binary. Each module is one command or one concern.
 
 mod answers;
+mod authors;
 mod autograders;
 mod batch;
 mod bench;

@@ -83,6 +83,11 @@ fn every_starting_point_passes_its_selftest() {
 }
 
 #[test]
+fn a_batch_lab_starts_with_a_generator() {
+    lab_from("--from sobel-batch").run("selftest mine").code(0);
+}
+
+#[test]
 fn other_weights_or_another_border_fail_last_years_answer() {
     let sandbox = lab_from("--from sobel");
     sandbox.copy("labs/sobel/solution/01-plain", "last-year");

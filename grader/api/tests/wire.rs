@@ -1,7 +1,9 @@
 //! The encoding survives a round trip, and anything that a student's program may send.
 
 use parlab_api::wire::ranks::RankEvent;
-use parlab_api::wire::{self, Bytes, CallBatch, DeviceOperation, DeviceRequest, Region, SolutionStatus};
+use parlab_api::wire::{
+    self, Argument, Bytes, CallBatch, DeviceOperation, DeviceRequest, Region, SolutionStatus, Tunable,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -42,4 +44,28 @@ fn an_absent_text_is_told_from_an_empty_one() {
         wire::send(&mut frame, &sent).unwrap();
         assert_eq!(wire::receive::<RankEvent>(frame.as_slice()).unwrap(), sent);
     }
+}
+
+/// A handout holds programs that an earlier release built, and these are all that they say and hear.
+#[test]
+fn what_a_handouts_programs_exchange_keeps_its_encoding() {
+    fn encoded(message: &impl wire::Wire) -> String {
+        let mut frame = Vec::new();
+        wire::send(&mut frame, message).unwrap();
+        frame.iter().map(|byte| format!("{byte:x}.")).collect()
+    }
+    let arguments = vec![
+        Argument::Array { offset: 1, bytes: 2 },
+        Argument::Count { value: 3 },
+        Argument::Real { value: 2.0 },
+    ];
+    let tunables = vec![Tunable { name: "t".to_owned(), value: 5 }];
+    let job = CallBatch { arena_bytes: 6, threads: 7, real_bytes: 8, tunables, calls: vec![arguments] };
+    let panicked = SolutionStatus::Panicked { message: "m".to_owned(), file: "f".to_owned(), line: 9 };
+    assert_eq!([wire::CONTROL_FD, wire::ARENA_FD], [3, 4]);
+    assert_eq!(encoded(&job), "@JOB");
+    assert_eq!(
+        [SolutionStatus::Ready, SolutionStatus::Done, panicked].map(|status| encoded(&status)).join(" "),
+        "@STATUS"
+    );
 }

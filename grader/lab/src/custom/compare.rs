@@ -1,4 +1,4 @@
-//! Compares outputs within their limits. `docs/lab-author.md` explains the limit.
+//! Compares outputs within their limits. `docs/problem.md` explains the limit.
 
 use std::borrow::Cow;
 
