@@ -16,12 +16,12 @@ fn a_generator_or_checker_that_fails_is_the_labs_fault() {
         ),
         ("bfs-parents", "generator.rs", "vec![0]", "vec![0, 0]"),
         ("bfs-parents", "generator.rs", "rng: &mut Rng)", "rng: &mut Rng, _: u8)"),
-        ("segment", "checker.c", "const int32_t *r", "*(volatile int *)0 = 1;\nconst int32_t *r"),
+        ("segment", "checker.c", "const int32_t *r =", "*(volatile int *)0 = 1;\nconst int32_t *r ="),
         (
             "segment",
             "checker.c",
-            "const int32_t *r",
-            "for (volatile int ever = 1; ever;) {}\nconst int32_t *r",
+            "const int32_t *r =",
+            "for (volatile int ever = 1; ever;) {}\nconst int32_t *r =",
         ),
     ] {
         let sandbox = with_lab(lab);
@@ -59,7 +59,7 @@ fn a_checker_that_fails_on_one_students_answer_costs_nobody_a_mark() {
     };
     assert_eq!([&verdicts(&students)[0], &verdicts(&students)[2]], ["passed", "wrong"], "{students}");
     assert!(
-        students[1]["no_mark"].is_string() && students[1].to_string().contains("the lab's own fault"),
+        students[1]["mark"].is_null() && students[1]["no_mark"].to_string().contains("the lab's own fault"),
         "{}",
         students[1]
     );

@@ -83,11 +83,12 @@ fn every_type_reaches_both_languages_and_comes_back_exactly() {
 fn a_matrix_or_a_graph_fills_several_arrays_and_sets_their_sizes() {
     let sandbox = with_lab("spmv");
     let run = |arguments: &str| sandbox.run(&format!("run spmv {arguments} -o y.txt"));
+    let written = || Vec::from_iter(sandbox.read("y.txt").lines().map(|line| line.parse::<f64>().unwrap()));
     run("spmv/ragged.mtx --set x=file(x.csv)").code(0);
-    assert_eq!(sandbox.read("y.txt"), "1\n0\n30\n");
+    assert_eq!(written(), [1.0, 0.0, 30.0]);
     sandbox.write("edges.csv", "source,target,weight\n0,2,1.5\n2,1,-1\n");
     run("edges.csv --set x=ramp(1,1)").code(0);
-    assert_eq!(sandbox.read("y.txt"), "4.5\n0\n-2\n");
+    assert_eq!(written(), [4.5, 0.0, -2.0]);
 
     sandbox.write("short.mtx", edited(&sandbox.read("spmv/ragged.mtx"), "3 2 1\n", ""));
     sandbox.write("spmv/cube.npy", npy::encode(&[2, 2], &Array::F32(vec![0.0; 4])));

@@ -57,7 +57,7 @@ fn a_default_handout_takes_any_right_answer_and_times_it_with_no_source_in_it() 
     sandbox.write("handout/bfs-parents/cpu.rs", other_search(&sandbox));
     assert!(student("check").code(3).error().contains("It may be right too"));
     sandbox.write("handout/bfs-parents/cpu.rs", sandbox.read("bfs-parents/baseline/cpu.rs"));
-    assert!(student("grade").code(0).stdout_text().contains("only your course can time it"));
+    assert!(student("grade --json").code(0).stdout_text().contains("only your course can time it"));
 }
 
 #[test]

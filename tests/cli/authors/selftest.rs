@@ -44,7 +44,7 @@ fn a_baseline_that_fails_its_oracle_gets_a_remedy_that_works_and_no_constant_pas
     let said = said[said.find("Fault of the lab").unwrap()..].to_owned();
     insta::assert_snapshot!(said);
 
-    sandbox.edit("mandelbrot/lab.toml", r#"role = "out""#, r#"role = "out", may_differ = 0.038"#);
+    sandbox.edit("mandelbrot/lab.toml", r#"role = "out""#, r#"role = "out", may_differ = 0.02"#);
     sandbox.run("selftest mandelbrot").code(0);
     let zeros = "use super::Real;\npub fn mandelbrot(counts: &mut [i32], _: usize, _: usize, _: usize, _: Real, _: Real, _: Real) { counts.fill(0) }";
     sandbox.write("zeros/cpu.rs", zeros).run("check mandelbrot --dir zeros --track cpu").code(1);
@@ -73,14 +73,17 @@ fn a_baseline_that_fails_its_oracle_gets_a_remedy_that_works_and_no_constant_pas
 fn a_rare_failure_of_the_baseline_is_found_on_later_seeds_and_at_the_timed_size() {
     let sandbox = with_lab("kmeans");
     let manifest = sandbox.read("kmeans/lab.toml");
-    let small = edited_cases(&manifest).replace("n = 400000", "n = 100003");
-    let fault = faults(sandbox.write("kmeans/lab.toml", small), "kmeans");
+
+    let fault = faults(
+        sandbox.write("kmeans/lab.toml", with_only_first_case(&manifest).replace("n = 7,", "n = 70,")),
+        "kmeans",
+    );
     assert!(fault.contains("On the timed input") && !fault.contains("with seed 1,"), "{fault}");
     assert!(fault.contains("Give `label` the key `may_differ = 0.001`"), "{fault}");
 }
 
 /// Without the cases after the first, on which rounding might tip a label too.
-fn edited_cases(manifest: &str) -> String {
+fn with_only_first_case(manifest: &str) -> String {
     let (start, end) =
         (manifest.find("[[case]]\nname = \"medium\"").unwrap(), manifest.find("[diagnosis").unwrap());
     [&manifest[..start], &manifest[end..]].concat()

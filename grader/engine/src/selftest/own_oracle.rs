@@ -2,7 +2,7 @@
 //!
 //! Where rounding tips a decision, one input in many shows it, and a class is graded on inputs that nobody has seen.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parlab_base::error::{Error, Result};
 use parlab_base::{format, terminal};
@@ -22,8 +22,9 @@ use crate::trial::how_wrong;
 
 /// The seeds for an input on which a failure may be rare.
 const MANY_SEEDS: u64 = 60;
-/// No further seed is begun on one input after this long, and a second more for each of `--seeds`.
-const PATIENCE: Duration = Duration::from_secs(20);
+/// No further seed is begun on one input once the baseline has used this much processor time on it, and a second more for
+/// each of `--seeds`. The clock would make the search depend on the machine's load.
+const PATIENCE: Duration = Duration::from_secs(8);
 /// Errors of sums vary little from seed to seed. One that is below this share of its limit will not reach it.
 const FAR_BELOW: f64 = 0.25;
 /// Without `--seeds`, a timed input on which the baseline would take longer than this many seconds is left out.
@@ -52,7 +53,7 @@ pub(super) fn try_baseline<'a>(
     let mut search = Search { baseline, constants, seeds, pace: (0.0, 1.0), first: None, worst: None };
     let mut untried = Vec::new();
     // With no reals, the baseline and the oracle are one program.
-    if !custom.spec.signature().has_real() && custom.parts().next().is_none() {
+    if !custom.spec.signature().has_real() && custom.spec.checker.is_none() {
         return Ok((None, untried));
     }
     for round in Selection::default().rounds(lab)?.into_iter().filter(|round| round.number == 0) {
@@ -97,12 +98,10 @@ impl Search<'_, '_> {
                 || spec.outputs().any(|output| {
                     !output.element().is_float() && !spec.is_length(&output.name) || output.length().is_some()
                 }));
-        let (started, mut nearest) = (Instant::now(), 0.0);
+        let (mut spent, mut nearest) = (Duration::ZERO, 0.0);
         for seed in 1..=MANY_SEEDS.max(self.seeds).min(most) {
-            let is_in_doubt = may_jump || nearest > FAR_BELOW || !is_large && custom.parts().next().is_some();
-            if seed > self.seeds && !is_in_doubt
-                || started.elapsed() > PATIENCE + Duration::from_secs(self.seeds)
-            {
+            let is_in_doubt = may_jump || nearest > FAR_BELOW || !is_large && spec.checker.is_some();
+            if seed > self.seeds && !is_in_doubt || spent > PATIENCE + Duration::from_secs(self.seeds) {
                 break;
             }
             terminal::progress(&format!(
@@ -131,9 +130,11 @@ impl Search<'_, '_> {
                     break;
                 }
             };
+            let took = run.cpu_time.unwrap_or(run.elapsed);
+            spent += took;
             // A quick call's time is mostly overhead.
-            if work > self.pace.1 && run.elapsed > Duration::from_millis(5) {
-                self.pace = (run.elapsed.as_secs_f64(), work);
+            if work > self.pace.1 && took > Duration::from_millis(5) {
+                self.pace = (took.as_secs_f64(), work);
             }
             let outputs = run.outputs.pop().unwrap_or_default();
             let judgement = self.baseline.oracle.judge(&inputs, &outputs, seed)?;

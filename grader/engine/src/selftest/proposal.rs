@@ -48,9 +48,15 @@ fn stated(tolerance: Tolerance) -> (Change, String) {
     (Change::Tolerance(tolerance), keys.join(", "))
 }
 
+/// A count varies less than an error does, so `share` needs less room. One digit is enough.
+fn with_room(share: f64) -> f64 {
+    let lenient = (LEAST_GAP * share).clamp(LEAST_SHARE, MOST_SHARE);
+    format!("{lenient:.0e}").parse().unwrap_or(lenient)
+}
+
 /// A `may_differ` with room for honest solutions that have `share` of their values wrong, if one is safe.
 pub(super) fn lenient_share(constants: &Constants, share: f64) -> Option<f64> {
-    let lenient = rounded((MOST_ROOM * share).clamp(LEAST_SHARE, MOST_SHARE));
+    let lenient = with_room(share);
     (2.0 * share <= lenient && constants.passing_after(&Change::MayDiffer(lenient)).is_none())
         .then_some(lenient)
 }
@@ -92,11 +98,13 @@ pub(super) fn propose(constants: &Constants, result: &SelfTest) -> Proposal {
             honest.solution
         ));
     }
-    let room = gap.sqrt().min(MOST_ROOM);
+    let mut room = gap.sqrt().min(MOST_ROOM);
     let may_differ = constants.custom.spec.outputs().find_map(|output| output.may_differ);
     let (change, tolerance) = match (honest.times_over_limit, may_differ.filter(|_| honest.is_of_count)) {
         (Some(times), Some(share)) => {
-            let share = rounded((share * times * room).clamp(LEAST_SHARE, MOST_SHARE));
+            let honest_share = share * times;
+            let share = with_room(honest_share);
+            room = share / honest_share;
             (Change::MayDiffer(share), format!("may_differ = {share}"))
         }
         (Some(times), None) => scaled(&constants.lab.manifest.tolerance, times * room),

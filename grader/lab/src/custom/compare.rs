@@ -16,6 +16,8 @@ pub const DEFAULT_UNITS: f64 = 10.0;
 /// The diagnosis of an output with too many or too few elements.
 pub const WRONG_LENGTH: &str = "wrong-length";
 const PIECE: usize = 1 << 16;
+/// A type of one byte holds it too often by chance for it to be told from a value.
+const JUNK: [u8; 4] = [Element::U8.junk(); 4];
 
 /// `c[3][17]`.
 pub fn place(name: &str, extents: &[usize], index: usize) -> String {
@@ -40,6 +42,8 @@ pub struct Pair<'a> {
     pub got: Cow<'a, Array>,
     /// Where this is not 0, any value is right.
     unjudged: &'a [u8],
+    /// Whether the values that differ are few enough, so that only the unwritten ones are wrong.
+    judges_only_junk: bool,
     tolerance: &'a Tolerance,
     /// `None` for whole numbers.
     pub(super) precision: Option<Precision>,
@@ -103,8 +107,9 @@ impl<'a> Comparison<'a> {
                 .as_ref()
                 .map_or_else(|| expected.rms(), |term| root * evaluate(term, inputs).abs());
         }
-        Pair {
+        let pair = Pair {
             output,
+            judges_only_junk: false,
             name: &output.name,
             remark: self.on_which(output, rank) + if output.order.is_some() { " after sorting" } else { "" },
             extents: output.filled_extents(inputs, expected.len().min(got.len())),
@@ -120,7 +125,13 @@ impl<'a> Comparison<'a> {
             share,
             // A mistake's NaNs make its scale NaN too.
             scale: if scale.is_finite() { scale } else { 0.0 },
+        };
+        let has_gaps = pair.allowed() > 0 && pair.got.element_bytes() > 1 && pair.got.holds_junk(JUNK);
+        if !has_gaps {
+            return pair;
         }
+        let (gaps, others): (Vec<_>, Vec<_>) = pair.wrong().partition(|&index| pair.got.is_junk(index, JUNK));
+        Pair { judges_only_junk: !gaps.is_empty() && others.len() <= pair.allowed(), ..pair }
     }
 
     /// What is wrong with the length of an output. Where a checker judges it, any length that has room may be right.
@@ -192,7 +203,9 @@ impl Pair<'_> {
     }
 
     fn error(&self, index: usize) -> f64 {
-        if self.unjudged.get(index).is_some_and(|&mark| mark != 0) {
+        if self.unjudged.get(index).is_some_and(|&mark| mark != 0)
+            || self.judges_only_junk && !self.got.is_junk(index, JUNK)
+        {
             0.0
         } else {
             self.got.distance(&self.expected, index)
@@ -242,12 +255,7 @@ impl Pair<'_> {
         };
         let tally =
             (0..self.len()).into_par_iter().step_by(PIECE).map(of_piece).reduce(Tally::default, Tally::merge);
-        if self.allowed() == 0 || tally.wrong() == 0 {
-            return tally;
-        }
-        // A value may differ, but it must be written. A narrow type holds the junk's bytes too often by chance.
-        let junk = [Element::U8.junk(); 4];
-        if size > 1 && self.wrong().any(|index| self.got.is_junk(index, junk)) {
+        if self.allowed() == 0 || tally.wrong() == 0 || self.judges_only_junk {
             return tally;
         }
         let place = format!("the number of values of {}{} that differ", self.name, self.remark);

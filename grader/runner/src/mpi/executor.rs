@@ -143,15 +143,15 @@ impl MpiExecutor {
         }
     }
 
-    /// What is wrong with `outputs`, in words.
-    fn fault(&self, inputs: &Values, outputs: &Values) -> Outcome<Option<String>> {
-        let judgement = (self.judge)(inputs, outputs).map_err(Failure::machine)?;
+    /// What is wrong with `outputs`, in words. If the lab cannot judge them, that shows when the case is judged.
+    fn fault(&self, inputs: &Values, outputs: &Values) -> Option<String> {
+        let judgement = (self.judge)(inputs, outputs).ok()?;
         let worst = judgement
             .worst
             .as_ref()
             .map(|worst| format!("{} is {}, and not {}", worst.place, worst.got, worst.expected));
         let words = judgement.objection.clone().map(|objection| objection.message).or(worst);
-        Ok((!judgement.passed()).then(|| words.unwrap_or_else(|| "the answer is wrong".to_owned())))
+        (!judgement.passed()).then(|| words.unwrap_or_else(|| "the answer is wrong".to_owned()))
     }
 
     /// What came of the latest job, whose calls were on `inputs`.
@@ -161,7 +161,7 @@ impl MpiExecutor {
             Err(failure) => Some(failure.message.clone()),
             Ok(run) => {
                 let mut answers = inputs.iter().zip(&run.outputs);
-                answers.find_map(|(inputs, outputs)| self.fault(inputs, outputs).transpose()).transpose()?
+                answers.find_map(|(inputs, outputs)| self.fault(inputs, outputs))
             }
         };
         Ok(Tried { fault, wildcards: self.wildcards.clone() })

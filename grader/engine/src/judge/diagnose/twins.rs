@@ -85,7 +85,11 @@ fn agrees(
         let both_junk =
             |index| is_junk(&pair.got, index, seen.junk) && is_junk(&pair.expected, index, their_junk);
         pair.got.len() == pair.expected.len()
-            && pair.wrong().filter(|&index| !both_junk(index)).nth(pair.allowed()).is_none()
+            && pair
+                .wrong()
+                .filter(|&index| !both_junk(index))
+                .nth(if pair.got.holds_junk(seen.junk) { 0 } else { pair.allowed() })
+                .is_none()
     };
     solution
         .oracle
