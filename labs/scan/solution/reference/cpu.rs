@@ -24,15 +24,18 @@ fn add_up(values: &[u32]) -> u32 {
 
 pub fn prefix_sums(values: &[u32], sums: &mut [u32]) {
     let totals = vec![OnceLock::new(); values.len().div_ceil(CHUNK)];
-    // In order, so a thread waits only for chunks that others have begun, and that need no wait to be added up.
+    // A total that is not there yet is worked out again. Waiting would hold everybody up whenever a thread lost its core.
+    let total = |number: usize| match totals[number].get() {
+        Some(&total) => total,
+        None => add_up(&values[number * CHUNK..][..CHUNK]),
+    };
     let chunks = Mutex::new(values.chunks(CHUNK).zip(sums.chunks_mut(CHUNK)).enumerate());
     let take = || chunks.lock().expect("no thread panicked").next();
     rayon::broadcast(|_| {
-        let (mut offset, mut gathered) = (0u32, 0);
+        let (mut offset, mut gathered) = (0, 0);
         while let Some((number, (values, sums))) = take() {
             totals[number].get_or_init(|| add_up(values));
-            offset =
-                totals[gathered..number].iter().fold(offset, |sum, total| sum.wrapping_add(*total.wait()));
+            offset = (gathered..number).map(total).fold(offset, u32::wrapping_add);
             gathered = number;
             scan_from(offset, values, sums);
         }

@@ -46,13 +46,12 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
     if (threadIdx.x == 0) tile = atomicAdd(tickets, 1);
     __syncthreads();
     int first = tile * TILE + warp * QUADS * 128 + lane * 4;
-    bool whole = (tile + 1) * TILE <= n;
 
     uint4 quads[QUADS];
     auto at = [&](int i) { return i < n ? values[i] : 0; };
 #pragma unroll
     for (int q = 0, i = first; q < QUADS; q++, i += 128)
-        quads[q] = whole ? *reinterpret_cast<const uint4*>(values + i) : make_uint4(at(i), at(i + 1), at(i + 2), at(i + 3));
+        quads[q] = i + 3 < n ? *reinterpret_cast<const uint4*>(values + i) : make_uint4(at(i), at(i + 1), at(i + 2), 0);
 
     unsigned running = 0;
 #pragma unroll
@@ -74,11 +73,13 @@ extern "C" __global__ void __launch_bounds__(THREADS, 2)
 #pragma unroll
     for (int q = 0, i = first; q < QUADS; q++, i += 128) {
         uint4 quad = make_uint4(before + quads[q].x, before + quads[q].y, before + quads[q].z, before + quads[q].w);
-        if (whole) *reinterpret_cast<uint4*>(sums + i) = quad;
-        if (!whole && i < n) sums[i] = quad.x;
-        if (!whole && i + 1 < n) sums[i + 1] = quad.y;
-        if (!whole && i + 2 < n) sums[i + 2] = quad.z;
-        if (!whole && i + 3 < n) sums[i + 3] = quad.w;
+        if (i + 3 < n) {
+            *reinterpret_cast<uint4*>(sums + i) = quad;
+        } else {
+            if (i < n) sums[i] = quad.x;
+            if (i + 1 < n) sums[i + 1] = quad.y;
+            if (i + 2 < n) sums[i + 2] = quad.z;
+        }
     }
 }
 
