@@ -35,7 +35,7 @@ async function open(test, address, own = address, expected = undefined) {
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   const faults = [];
   // Only ends a test that would otherwise hang.
-  page.setDefaultTimeout(Number(process.env.PAGE_TIMEOUT ?? 600_000));
+  page.setDefaultTimeout(600_000);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => message.type() === "error" && !expected?.test(message.text()) && faults.push(message.text()));
   page.on("request", (request) => {

@@ -110,7 +110,7 @@ fn warp_step(step: usize, stride: u32) -> (u32, &'static str, Vec<u32>) {
         (10, "reads global"),
         (10, "writes global"),
     ][step];
-    let threads = (0..32).filter(|t| line < 8 || (t * stride % 4 == 0) == (line == 8));
+    let threads = (0..32u32).filter(|t| line < 8 || (t * stride).is_multiple_of(4) == (line == 8));
     (line, what, threads.map(|t| [t * stride, t * stride, t * stride, t, t, t + 32][step]).collect())
 }
 

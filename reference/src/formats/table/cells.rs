@@ -67,7 +67,7 @@ pub fn is_blank(line: &str) -> bool {
 
 /// The cells without their quotes, up to the last that holds anything.
 pub fn split(line: &str, separator: Separator) -> Vec<&str> {
-    let has_quotes = line.matches('"').count() % 2 == 0;
+    let has_quotes = line.matches('"').count().is_multiple_of(2);
     let mut is_quoted = false;
     let parts = line.split(|character: char| {
         is_quoted ^= has_quotes && character == '"';
