@@ -63,8 +63,11 @@ fn what_a_handouts_programs_exchange_keeps_its_encoding() {
     let job = CallBatch { arena_bytes: 6, threads: 7, real_bytes: 8, tunables, calls: vec![arguments] };
     let panicked = SolutionStatus::Panicked { message: "m".to_owned(), file: "f".to_owned(), line: 9 };
     assert_eq!([wire::CONTROL_FD, wire::ARENA_FD], [3, 4]);
-    assert_eq!(encoded(&job), "45.0.0.0.6.0.0.0.0.0.0.0.7.0.0.0.8.1.0.0.0.1.0.0.0.74.5.0.0.0.1.0.0.0.3.0.0.0.\
-         0.1.0.0.0.0.0.0.0.2.0.0.0.0.0.0.0.1.3.0.0.0.0.0.0.0.2.0.0.0.0.0.0.0.40.");
+    assert_eq!(
+        encoded(&job),
+        "45.0.0.0.6.0.0.0.0.0.0.0.7.0.0.0.8.1.0.0.0.1.0.0.0.74.5.0.0.0.1.0.0.0.3.0.0.0.\
+         0.1.0.0.0.0.0.0.0.2.0.0.0.0.0.0.0.1.3.0.0.0.0.0.0.0.2.0.0.0.0.0.0.0.40."
+    );
     assert_eq!(
         [SolutionStatus::Ready, SolutionStatus::Done, panicked].map(|status| encoded(&status)).join(" "),
         "1.0.0.0.0. 1.0.0.0.1. f.0.0.0.2.1.0.0.0.6d.1.0.0.0.66.9.0.0.0."
