@@ -42,6 +42,7 @@ expect 0 passed parlab check reduce --track cpu
 expect 0 'Points for speed' parlab grade sobel --track cpu
 expect 0 'sobel/inc/pixel.h' parlab submit sobel --track cpu --correctness-only
 cat >greet.cu <<'END'
+#include <cstdio>
 __global__ void greet() { printf("from thread %d\n", threadIdx.x); }
 int main() { greet<<<1, 2>>>(); return cudaDeviceSynchronize(); }
 END
