@@ -157,8 +157,9 @@ pub fn of_track(lab: &Lab, submission: &Submission, track: Track) -> Result<Trac
     };
     let for_cases = points.correct + points.groups.iter().map(|group| group.points).sum::<f64>();
     let by_check = if record.verdict == Verdict::Passed { for_cases } else { 0.0 };
+    let unjudged = if record.verdict.is_judged() { 0.0 } else { points.total() };
     let (earned, withheld) =
-        record.score.as_ref().map_or((by_check, 0.0), |score| (score.earned, score.withheld));
+        record.score.as_ref().map_or((by_check, unjudged), |score| (score.earned, score.withheld));
     Ok(TrackStatus {
         message: record.message,
         earned,

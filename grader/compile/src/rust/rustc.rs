@@ -148,7 +148,7 @@ impl Rustc {
     /// What is yet to be installed before an mpi track can be built, if anything is.
     pub fn lacks_mpi(&self) -> Option<Error> {
         let lacks_rust = || {
-            let why = "mpi tracks need Rust, in C too, since each rank's harness is built for this machine's MPI; install it with rustup";
+            let why = "an mpi track needs Rust, in C too, since each rank's harness is built for this machine's MPI; install it with rustup";
             self.is_stood_in_for().then(|| Error::machine(why))
         };
         os::mpi_compiler().err().or_else(lacks_rust).or_else(|| match self.mpi() {
