@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use parlab_base::error::{Exit, Result};
 use parlab_base::{format, terminal};
-use parlab_cluster::hadoop::{FinishedJob, MapReduceJob, task};
+use parlab_cluster::hadoop::{FailedAttempt, FinishedJob, MapReduceJob, task};
 use parlab_lab::Track;
 
 use super::build::PORTABLE_CPU;
@@ -74,8 +74,12 @@ impl Hadoop {
             return terminal::print_json(&serde_json::json!({
                 "format": 1, "lab": lab.name, "track": track, "input": input, "items": summary.items,
                 "skipped_count": summary.skipped, "skipped": summary.skips.0, "histogram": summary.histogram,
-                "tasks": summary.tasks, "runner": if ran_locally { "local" } else { "hadoop" },
+                "tasks": summary.tasks, "failed_attempts": summary.failed_attempts,
+                "runner": if ran_locally { "local" } else { "hadoop" },
             }));
+        }
+        for line in FailedAttempt::summarise(&summary.failed_attempts) {
+            terminal::note(&line);
         }
         let tasks = summary.tasks.iter().map(|(device, &count)| {
             format!("{} on the {device}", format::counted(count as usize, "map task", "map tasks"))

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use parlab_base::error::{Error, Exit, Result};
 use parlab_base::terminal;
+use parlab_cluster::hadoop::Client;
 use parlab_compile::Rustc;
 use parlab_cuda::{
     ProgramCompiler, Simulated, SimulatorMode, Toolchain, ToolchainSearch, count_wrong_answers,
@@ -16,14 +17,14 @@ use parlab_runner::device::gpus::{self, Gpus};
 use super::options::MachineOptions;
 use crate::embedded::{CATALOG, KIT};
 
-/// Fetch the CUDA compilers and the crates that solutions use, so that nothing needs a network later
+/// Fetch the CUDA compilers, the crates that solutions use and Hadoop's jars, so that nothing needs a network later
 #[derive(Debug, Args)]
 #[command(after_help = "Example:\n  parlab setup")]
 pub struct Setup {
     /// Fetch NVIDIA's compiler again, even if one is installed, and prefer it from now on
     #[arg(long)]
     refetch: bool,
-    /// Leave the crates out, as on a machine that has no Rust and runs bundles
+    /// Leave the crates and the jars out, as on a machine that has no Rust and runs bundles
     #[arg(long)]
     cuda_only: bool,
     /// Also build the `mpi` crate, for the MPI that is installed
@@ -81,6 +82,19 @@ impl Setup {
                 }
                 Err(error) => format!("Whole programs cannot be built, because {error}."),
             });
+        }
+        if !self.cuda_only {
+            // Only one command needs Hadoop, so its absence is no failure either.
+            let hadoop = Client::find(&context.cache, self.offline, false);
+            if !self.json {
+                terminal::say(&match hadoop.as_ref().map(Client::program) {
+                    Ok(Some(program)) => {
+                        format!("`parlab hadoop` will submit its jobs with {}.", program.display())
+                    }
+                    Ok(None) => "`parlab hadoop` will use Hadoop's local runner.".to_owned(),
+                    Err(error) => format!("`parlab hadoop`, which no mark depends on, cannot run: {error}."),
+                });
+            }
         }
         let rustc = Rustc::new(&context.cache, KIT.embedded, self.offline, "native");
         let goes_without_rust =

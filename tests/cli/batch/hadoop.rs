@@ -16,7 +16,7 @@ pub fn jars() -> Option<String> {
 }
 
 /// The records of all of a job's SequenceFiles.
-fn results(sandbox: &Sandbox, job: &str) -> Files {
+pub(super) fn results(sandbox: &Sandbox, job: &str) -> Files {
     let parts =
         sandbox.contents(&format!("{job}/results")).into_keys().filter(|name| name.starts_with("part-"));
     parts.flat_map(|name| sandbox.contents(&format!("{job}/results/{name}"))).collect()
@@ -124,10 +124,7 @@ fn a_download_that_is_not_the_published_jar_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write_all("in", &images(1, 9));
     sandbox.script("bin/javac", "exit 1");
-    sandbox.script(
-        "bin/python3",
-        "echo x > hadoop-client-api-3.5.0.jar; tar czf ../p.tar.gz *; rm *; mv ../p.tar.gz .",
-    );
+    sandbox.script("bin/mvn", "echo x > hadoop-client-api-3.5.0.jar");
     let search_path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
     let run = |flag: &str| {
         sandbox
@@ -140,5 +137,56 @@ fn a_download_that_is_not_the_published_jar_is_refused() {
     };
     assert!(run("--offline").error().contains("fetching its jars is turned off"));
     assert!(run("").error().contains("hadoop-client-api-3.5.0.jar is not the jar that was published"));
+    sandbox.script("bin/mvn", "echo '[ERROR] No route to the mirror'; echo '[ERROR] Try -X'; exit 1");
+    assert!(run("").error().contains("failed (No route to the mirror); check the network"));
     assert!(sandbox.contents("cache/hadoop").is_empty());
+}
+
+/// The cache is the shared one but for Hadoop's folder, and Maven's stand-in hands out the jars of the other tests.
+#[test]
+fn setup_fetches_the_jars_once() {
+    let Some(jars) = jars() else { return };
+    let sandbox = Sandbox::new();
+    sandbox.run("setup").code(0);
+    let links = "mkdir cache && for name in crates nvrtc nvcc; do ln -s \"$PARLAB_CACHE/$name\" cache; done";
+    sandbox.program("sh").args(["-c", links]).assert().success();
+    sandbox.script("bin/mvn", &format!("cp '{jars}'/*.jar ."));
+    let search_path = format!("{}:{}", sandbox.path("bin").display(), std::env::var("PATH").unwrap());
+    let setup = |flag: &str| {
+        let mut command = sandbox.command(&format!("setup {flag}"));
+        command.env_remove("PARLAB_HADOOP_JARS").env("PARLAB_CACHE", sandbox.path("cache"));
+        command.env("PATH", &search_path).assert().code(0)
+    };
+    assert!(setup("--offline").stdout_text().contains("fetching its jars is turned off"));
+    assert!(setup("").stderr_text().contains("Fetching the jars of Hadoop"));
+    assert!(setup("--offline").stdout_text().contains("will use Hadoop's local runner"));
+}
+
+/// The test stands in for the mapper. A task's peak varies by a chunk or two of 32 MiB with how its stages overlap.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_map_tasks_memory_does_not_grow_with_its_input() {
+    use std::io::Write;
+    use std::process::Stdio;
+
+    let sandbox = Sandbox::new();
+    sandbox.run("build sobel-batch --solution reference --target-cpu native -o job.bundle").code(0);
+    let mut command = sandbox.command("__map sobel-batch --track=cpu");
+    let mut task = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let (mut records, process) = (task.stdin.take().unwrap(), format!("/proc/{}", task.id()));
+    let image = [&b"P5 1000 1000 255\n"[..], &[7; 1_000_000]].concat();
+    let record = [&b"\0\0\0\x05a.pgm"[..], &(image.len() as u32).to_be_bytes(), &image].concat();
+    let mut peak_after = |images: usize| {
+        (0..images).for_each(|_| records.write_all(&record).unwrap());
+        let read = |file: &str| std::fs::read_to_string(file).unwrap();
+        let peak = |status: String| -> u64 {
+            status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+        };
+        let solution = read(&format!("{process}/task/{}/children", task.id()));
+        peak(read(&format!("{process}/status"))) + peak(read(&format!("/proc/{}/status", solution.trim())))
+    };
+    let [early, late] = [200, 400].map(&mut peak_after);
+    assert!(late < early + 100_000, "{early} kB after 200 MB, and {late} kB after 600 MB");
+    drop(records);
+    assert!(task.wait().unwrap().success());
 }

@@ -3,6 +3,7 @@
 pub mod hadoop;
 mod pipeline;
 mod streaming;
+mod yarn;
 
 use std::collections::BTreeMap;
 use std::fs;

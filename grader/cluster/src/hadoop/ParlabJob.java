@@ -3,8 +3,9 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintWriter;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.UUID;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.conf.Configured;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -21,6 +22,7 @@ import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.output.MultipleOutputs;
 import org.apache.hadoop.mapreduce.lib.output.SequenceFileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.output.TextOutputFormat;
+import org.apache.hadoop.util.ShutdownHookManager;
 import org.apache.hadoop.util.Tool;
 import org.apache.hadoop.util.ToolRunner;
 
@@ -30,11 +32,13 @@ import org.apache.hadoop.util.ToolRunner;
  */
 public final class ParlabJob extends Configured implements Tool {
   static final String COMMAND = "parlab.command";
-  static final String FAILURES = "parlab.failures";
   static final String COUNTERS = "parlab";
   static final String RESULTS = "results";
   static final String SKIPPED = "skipped";
   private static final int LISTED_LINES = 1000;
+
+  /** The job, from its submission to its end. */
+  private volatile Job running;
 
   /** Exits with 0 if the job succeeded. */
   public static void main(String[] arguments) throws Exception {
@@ -43,42 +47,78 @@ public final class ParlabJob extends Configured implements Tool {
 
   @Override
   public int run(String[] arguments) throws IOException, InterruptedException, ClassNotFoundException {
-    Configuration settings = getConf();
-    FileSystem cluster = FileSystem.get(settings);
+    try (PrintWriter summary = new PrintWriter("summary.txt", "UTF-8")) {
+      try {
+        return run(qualified(arguments[0]), qualified(arguments[1]), summary) ? 0 : 1;
+      } catch (IOException | IllegalArgumentException error) {
+        summary.println("refusal\t" + String.valueOf(error.getMessage()).replace('\n', ' '));
+        return 1;
+      }
+    }
+  }
+
+  private boolean run(Path input, Path output, PrintWriter summary)
+      throws IOException, InterruptedException, ClassNotFoundException {
+    FileSystem cluster = FileSystem.get(getConf());
     Path scratch = cluster.makeQualified(new Path("parlab-" + UUID.randomUUID()));
-    Path input = qualified(arguments[0]);
-    Path output = qualified(arguments[1]);
     boolean isRemote = !isLocal(scratch);
     Path jobInput = isRemote && isLocal(input) ? new Path(scratch, "input") : input;
     Path jobOutput = isRemote && isLocal(output) ? new Path(scratch, "output") : output;
-    Path failures = new Path(scratch, "failures");
-    settings.set(FAILURES, failures.toString());
-    try (PrintWriter summary = new PrintWriter("summary.txt", "UTF-8")) {
+    getConf().set(FailedAttempts.FOLDER, new Path(scratch, "failures").toString());
+    ShutdownHookManager.get()
+        .addShutdownHook(() -> clearAway(cluster, scratch, jobOutput), FileSystem.SHUTDOWN_HOOK_PRIORITY + 1);
+    if (!jobInput.equals(input)) {
+      cluster.copyFromLocalFile(input, jobInput);
+    }
+    Job job = configure(jobInput, jobOutput);
+    job.submit();
+    running = job;
+    boolean succeeded = job.waitForCompletion(true);
+    running = null;
+    FailedAttempts.list(job, summary);
+    if (!succeeded) {
+      summary.println("state\t" + job.getStatus().getFailureInfo().replace('\n', ' '));
+      removeIfEmpty(jobOutput);
+      return false;
+    }
+    for (Counter counter : job.getCounters().getGroup(COUNTERS)) {
+      summary.println("counter\t" + counter.getName() + "\t" + counter.getValue());
+    }
+    list(jobOutput, "part-r-", "bin", summary);
+    list(new Path(jobOutput, SKIPPED), "part-", "skipped", summary);
+    if (!jobOutput.equals(output)) {
+      // The folder gets its name only once it is whole.
+      FileSystem here = FileSystem.getLocal(getConf()).getRawFileSystem();
+      Path draft = new Path(output.getParent(), "." + scratch.getName());
       try {
-        if (!jobInput.equals(input)) {
-          cluster.copyFromLocalFile(input, jobInput);
-        }
-        Job job = configure(jobInput, jobOutput);
-        if (!job.waitForCompletion(true)) {
-          list(failures, "attempt", "failure", summary);
-          summary.println("state\t" + job.getStatus().getFailureInfo().replace('\n', ' '));
-          return 1;
-        }
-        for (Counter counter : job.getCounters().getGroup(COUNTERS)) {
-          summary.println("counter\t" + counter.getName() + "\t" + counter.getValue());
-        }
-        list(jobOutput, "part-r-", "bin", summary);
-        list(new Path(jobOutput, SKIPPED), "part-", "skipped", summary);
-        if (!jobOutput.equals(output)) {
-          cluster.copyToLocalFile(jobOutput, output);
-        }
-        return 0;
-      } catch (IOException error) {
-        summary.println("refusal\t" + String.valueOf(error.getMessage()).replace('\n', ' '));
-        throw error;
+        cluster.copyToLocalFile(false, jobOutput, draft, true);
+        Files.move(Paths.get(draft.toUri()), Paths.get(output.toUri()));
       } finally {
-        cluster.delete(scratch, true);
+        here.delete(draft, true);
       }
+    }
+    return true;
+  }
+
+  /** Runs as the driver ends. After a Ctrl-C, the job would otherwise go on with nobody to take its results. */
+  private void clearAway(FileSystem cluster, Path scratch, Path output) {
+    try {
+      Job job = running;
+      if (job != null) {
+        job.killJob();
+        removeIfEmpty(output);
+      }
+      cluster.delete(scratch, true);
+    } catch (IOException error) {
+      System.err.println("The job or its folder " + scratch + " may be left: " + error.getMessage());
+    }
+  }
+
+  /** A job that does not succeed leaves its folder empty, which would stand in the way of the next try. */
+  private void removeIfEmpty(Path folder) throws IOException {
+    FileSystem system = folder.getFileSystem(getConf());
+    if (system.exists(folder) && system.listStatus(folder).length == 0) {
+      system.delete(folder, false);
     }
   }
 
@@ -108,7 +148,7 @@ public final class ParlabJob extends Configured implements Tool {
     return "file".equals(path.toUri().getScheme());
   }
 
-  /** Copies the first lines of the files whose names start so. Of failures, the first file is enough. */
+  /** Copies the first lines of the files whose names start so. */
   private void list(Path folder, String start, String kind, PrintWriter summary) throws IOException {
     FileSystem system = folder.getFileSystem(getConf());
     if (!system.exists(folder)) {
@@ -121,9 +161,6 @@ public final class ParlabJob extends Configured implements Tool {
         for (String line = lines.readLine(); line != null && room-- > 0; line = lines.readLine()) {
           summary.println(kind + "\t" + line);
         }
-      }
-      if ("failure".equals(kind)) {
-        return;
       }
     }
   }

@@ -4,13 +4,11 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.File;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
+import java.util.Map;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.BinaryComparable;
 import org.apache.hadoop.io.BytesWritable;
 import org.apache.hadoop.io.IntWritable;
@@ -21,29 +19,28 @@ import org.apache.hadoop.mapreduce.lib.output.MultipleOutputs;
 
 /**
  * Pipes every record of a task through one native process, which so sets up one GPU context. The frames are described
- * in task.rs.
+ * in frames.rs.
  */
 public final class PipeMapper extends Mapper<Text, BytesWritable, IntWritable, LongWritable> {
   @Override
   public void run(Context context) throws IOException, InterruptedException {
-    Configuration settings = context.getConfiguration();
     File log = File.createTempFile("parlab", ".log");
     Process process = null;
     try {
-      // The job's files lie in the task's own folder.
-      process = new ProcessBuilder(settings.get(ParlabJob.COMMAND).split(" ")).redirectError(log).start();
+      process = command(context).redirectError(log).start();
       pipe(context, process);
     } catch (IOException | RuntimeException error) {
       // Its pipes are closed by now, so it ends by itself.
       boolean failed = process != null && process.waitFor() != 0;
       String said = new String(Files.readAllBytes(log.toPath()), StandardCharsets.UTF_8).trim();
       String cause = failed && !said.isEmpty() ? said : error.toString();
-      // Hadoop's local runner only logs a task's exception, so the driver is told through a file.
-      Path report = new Path(settings.get(ParlabJob.FAILURES), context.getTaskAttemptID().toString());
-      try (OutputStream file = report.getFileSystem(settings).create(report)) {
-        file.write(((failed ? process.exitValue() : -1) + "\n" + cause).getBytes(StandardCharsets.UTF_8));
+      IOException failure = new IOException(cause, error);
+      try {
+        FailedAttempts.record(context, failed ? process.exitValue() : FailedAttempts.NO_CODE, cause);
+      } catch (IOException unrecorded) {
+        failure.addSuppressed(unrecorded);
       }
-      throw new IOException(cause, error);
+      throw failure;
     } finally {
       if (process != null) {
         process.destroy();
@@ -51,6 +48,20 @@ public final class PipeMapper extends Mapper<Text, BytesWritable, IntWritable, L
       System.err.write(Files.readAllBytes(log.toPath()));
       Files.delete(log.toPath());
     }
+  }
+
+  /** The job's files, with its libraries, lie in the task's own folder. */
+  private static ProcessBuilder command(Context context) {
+    ProcessBuilder command = new ProcessBuilder(context.getConfiguration().get(ParlabJob.COMMAND).split(" "));
+    Map<String, String> variables = command.environment();
+    if (variables.containsKey("CONTAINER_ID")) {
+      String folder = new File("").getAbsolutePath();
+      variables.merge("LD_LIBRARY_PATH", folder, (first, last) -> first + File.pathSeparator + last);
+      // YARN gives a task no home, and clears this folder away even if the task is killed.
+      variables.putIfAbsent("PARLAB_CACHE", folder + "/cache");
+      variables.put("TMPDIR", folder);
+    }
+    return command;
   }
 
   /** Sends on this thread and receives on another, since the process answers a chunk of records at a time. */
@@ -76,14 +87,17 @@ public final class PipeMapper extends Mapper<Text, BytesWritable, IntWritable, L
 
   private static Void receive(Context context, Process process) throws IOException, InterruptedException {
     MultipleOutputs<IntWritable, LongWritable> outputs = new MultipleOutputs<>(context);
+    Text key = new Text();
+    // One buffer serves every frame, so that garbage does not make the heap grow.
+    BytesWritable value = new BytesWritable();
     try (DataInputStream frames = new DataInputStream(new BufferedInputStream(process.getInputStream()))) {
       for (int kind = frames.read(); kind >= 0; kind = frames.read()) {
-        Text key = new Text(field(frames));
-        byte[] value = field(frames);
+        key.readWithKnownLength(frames, frames.readInt());
+        value.readFields(frames);
         if (kind == 'R') {
-          outputs.write(ParlabJob.RESULTS, key, new BytesWritable(value), "results/part");
+          outputs.write(ParlabJob.RESULTS, key, value, "results/part");
         } else if (kind == 'S') {
-          outputs.write(ParlabJob.SKIPPED, key, new Text(value), "skipped/part");
+          outputs.write(ParlabJob.SKIPPED, key, new Text(value.copyBytes()), "skipped/part");
         } else if (kind == 'H') {
           context.write(new IntWritable(Integer.parseInt(key.toString())), new LongWritable(number(value)));
         } else {
@@ -102,13 +116,7 @@ public final class PipeMapper extends Mapper<Text, BytesWritable, IntWritable, L
     records.write(field.getBytes(), 0, field.getLength());
   }
 
-  private static byte[] field(DataInputStream frames) throws IOException {
-    byte[] bytes = new byte[frames.readInt()];
-    frames.readFully(bytes);
-    return bytes;
-  }
-
-  private static long number(byte[] digits) {
-    return Long.parseLong(new String(digits, StandardCharsets.US_ASCII));
+  private static long number(BytesWritable digits) {
+    return Long.parseLong(new String(digits.copyBytes(), StandardCharsets.US_ASCII));
   }
 }

@@ -8,14 +8,27 @@ use std::process::{Command, Stdio};
 use parlab_base::error::{OrMachine, Result};
 use parlab_base::{files, os, terminal};
 
-use super::jars;
 use super::java::{self, MAIN_CLASS};
-use super::summary::{self, Summary};
+use super::summary::Summary;
 use super::task::{self, BUNDLE};
+use super::{failure, jars};
 
 const PROGRAM: &str = "parlab";
 const JAR: &str = "parlab.jar";
 
+/// These go before the user's properties.
+const PROPERTIES: [&str; 4] = [
+    // A map task's only output to sort is its histogram.
+    "mapreduce.task.io.sort.mb=4",
+    // Most of a task's memory is its native processes', where Hadoop would give Java four fifths.
+    "mapreduce.job.heap.memory-mb.ratio=0.3",
+    // With this, results appear only once the whole job has succeeded.
+    "mapreduce.fileoutputcommitter.algorithm.version=1",
+    // The reducer has little to fetch, and would keep a map task from its place while it waited.
+    "mapreduce.job.reduce.slowstart.completedmaps=1",
+];
+
+/// The Hadoop that takes this machine's jobs.
 pub struct Client {
     /// The user's own command, if there is one.
     program: Option<PathBuf>,
@@ -23,7 +36,7 @@ pub struct Client {
 }
 
 /// A job, ready to be submitted.
-pub struct JobSpec<'a> {
+pub(super) struct JobSpec<'a> {
     pub folder: &'a Path,
     pub name: String,
     /// Absolute paths of this machine, or addresses.
@@ -31,6 +44,8 @@ pub struct JobSpec<'a> {
     pub output: OsString,
     /// The arguments after [`task::COMMAND`], none of which holds a space.
     pub task_arguments: Vec<String>,
+    /// Libraries that travel to the tasks.
+    pub libraries: Vec<PathBuf>,
     /// Each `NAME=VALUE`.
     pub properties: &'a [String],
 }
@@ -49,19 +64,33 @@ impl Client {
         Ok(Self { program: None, class_path })
     }
 
+    /// The user's own `hadoop`, unless this is the local runner.
+    pub fn program(&self) -> Option<&Path> {
+        self.program.as_deref()
+    }
+
     /// Whether the tasks are sure to run on this machine.
     pub fn is_local(&self) -> bool {
         self.program.is_none()
     }
 
     /// Runs the job to its end. Its folder must hold [`BUNDLE`].
-    pub fn submit(&self, job: &JobSpec, cache: &Path) -> Result<Summary> {
+    pub(super) fn submit(&self, job: &JobSpec, cache: &Path) -> Result<Summary> {
         files::write(&job.folder.join(JAR), java::build_jar(&self.class_path, cache)?)?;
         let program = std::env::current_exe().and_then(|program| fs::copy(program, job.folder.join(PROGRAM)));
         program.or_machine("copy this program for the job")?;
         let task = format!("./{PROGRAM} {} {}", task::COMMAND, job.task_arguments.join(" "));
         let mut properties =
             vec![format!("parlab.command={task}"), format!("mapreduce.job.name={}", job.name)];
+        properties.extend(PROPERTIES.map(str::to_owned));
+        let mut shipped = vec![PROGRAM.to_owned(), BUNDLE.to_owned()];
+        for library in &job.libraries {
+            // Hadoop would take some characters of the library's own path for a pattern or a separator.
+            let name = library.file_name().unwrap_or_default();
+            std::os::unix::fs::symlink(library, job.folder.join(name))
+                .or_machine("gather the job's files")?;
+            shipped.push(name.to_string_lossy().into_owned());
+        }
         let mut command = match &self.program {
             Some(program) => {
                 let mut command = Command::new(program);
@@ -81,12 +110,11 @@ impl Client {
                     format!("hadoop.tmp.dir={scratch}/tmp"),
                     format!("mapreduce.jobtracker.staging.root.dir={scratch}/staging"),
                     "mapreduce.client.progressmonitor.pollinterval=100".to_owned(),
-                    "mapreduce.task.io.sort.mb=4".to_owned(),
                 ]);
                 command
             }
         };
-        command.args([MAIN_CLASS, "-files", &format!("{PROGRAM},{BUNDLE}")]);
+        command.args([MAIN_CLASS, "-files", &shipped.join(",")]);
         // Of two values for a property, Hadoop takes the later.
         command.args(properties.iter().chain(job.properties).flat_map(|property| ["-D", property]));
         command.args([&job.input, &job.output]).current_dir(job.folder).stdin(Stdio::null());
@@ -108,7 +136,7 @@ impl Client {
         if status.success() {
             Ok(Summary::parse(&summary))
         } else {
-            Err(summary::failure(&summary, &text(&log)))
+            Err(failure::explain(&summary, &text(&log)))
         }
     }
 }

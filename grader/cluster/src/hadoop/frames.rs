@@ -51,14 +51,10 @@ impl Sink for FrameWriter {
 
 fn read_field(input: &mut impl Read) -> io::Result<Vec<u8>> {
     let mut length = [0; 4];
-    let mut bytes = Vec::new();
     input.read_exact(&mut length)?;
-    let length = u32::from_be_bytes(length).into();
-    if input.take(length).read_to_end(&mut bytes)? as u64 == length {
-        Ok(bytes)
-    } else {
-        Err(io::ErrorKind::UnexpectedEof.into())
-    }
+    // A buffer that grew step by step would leave holes in the heap.
+    let mut bytes = vec![0; u32::from_be_bytes(length) as usize];
+    input.read_exact(&mut bytes).map(|()| bytes)
 }
 
 /// `None` after the last record.

@@ -9,7 +9,8 @@ use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, hash, os, private, terminal};
 
 pub const MAIN_CLASS: &str = "ParlabJob";
-const SOURCES: [(&str, &str); 3] = [
+const SOURCES: [(&str, &str); 4] = [
+    ("FailedAttempts.java", include_str!("FailedAttempts.java")),
     ("ParlabJob.java", include_str!("ParlabJob.java")),
     ("PipeMapper.java", include_str!("PipeMapper.java")),
     ("TotalReducer.java", include_str!("TotalReducer.java")),

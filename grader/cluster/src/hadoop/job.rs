@@ -5,6 +5,7 @@ use std::path::Path;
 use parlab_base::error::{Error, OrMachine, Result};
 use parlab_base::{files, private, terminal};
 use parlab_compile::{Built, Unit, pack};
+use parlab_cuda::Toolchain;
 use parlab_engine::Context;
 use parlab_engine::stream::sink::Skips;
 use parlab_engine::stream::source::Source;
@@ -65,10 +66,15 @@ impl<'a> MapReduceJob<'a> {
         let client = Client::find(&context.cache, context.offline, self.force_local)?;
         if !client.is_local() {
             context.builder.aim_at(self.target_cpu);
-        } else if track == Track::Gpu {
-            // A task fetches nothing, so the compiler is fetched here. If that fails, the task reports it.
-            let _ = context.gpus();
         }
+        // A task fetches nothing, so the compiler is fetched here. If that fails, a task that has none reports it.
+        let gpus = (track == Track::Gpu).then(|| context.gpus().ok()).flatten();
+        let libraries = match gpus.map(|gpus| &gpus.toolchain) {
+            Some(Toolchain::Nvrtc { library, builtins, .. }) if !client.is_local() => {
+                vec![library.clone(), builtins.clone()]
+            }
+            _ => Vec::new(),
+        };
 
         let folder = private::temporary_folder().or_machine("make the job's folder")?;
         self.write_bundle(context, &folder.path().join(BUNDLE))?;
@@ -87,12 +93,10 @@ impl<'a> MapReduceJob<'a> {
             input,
             output: input::absolute(self.output)?,
             task_arguments: [&[lab.name.clone(), format!("--track={track}")], &self.task_flags[..]].concat(),
+            libraries,
             properties: self.properties,
         };
-        let mut summary = client.submit(&spec, &context.cache).inspect_err(|_| {
-            // A failed job leaves its folder empty, which would stand in the way of the next try.
-            let _ = std::fs::remove_dir(self.output);
-        })?;
+        let mut summary = client.submit(&spec, &context.cache)?;
         summary.skipped += unread_count;
         summary.skips.0.splice(0..0, unread.0);
         if summary.items == 0 {

@@ -4,7 +4,6 @@ use std::io::{self, BufReader};
 use std::time::Duration;
 
 use parlab_base::error::{Error, Exit, OrMachine, Result};
-use parlab_base::os;
 use parlab_engine::stream::{self, Reading};
 use parlab_engine::{Context, Solution};
 use parlab_reference::{Precision, Settings};
@@ -46,7 +45,7 @@ pub fn serve(context: &Context, mut solution: Solution, call: &Call) -> Result<(
     frames.flush()
 }
 
-/// Adds the node's name to a fault of its GPU or libraries, with what `parlab doctor` finds there.
+/// Adds to a fault of the node's GPU or libraries what `parlab doctor` finds there.
 pub fn with_doctor_findings(error: Error) -> Error {
     if error.exit != Exit::Machine {
         return error;
@@ -56,5 +55,5 @@ pub fn with_doctor_findings(error: Error) -> Error {
     let findings = report
         .gpu_problems()
         .map(|check| format!("\n`parlab doctor` there says of {}: {}", check.name, check.text));
-    Error::machine(format!("on {}: {error}{}", os::host_name(), findings.collect::<String>()))
+    Error::machine(format!("{error}{}", findings.collect::<String>()))
 }

@@ -1,0 +1,32 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- With this, `mvn dependency:copy -DoutputDirectory=DIR` fetches the jars that jars.sha256 lists. -->
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>parlab</groupId>
+  <artifactId>local-runner</artifactId>
+  <version>1</version>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.6.1</version>
+        <configuration>
+          <artifactItems>
+            <artifactItem>
+              <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-api</artifactId><version>3.5.0</version>
+            </artifactItem>
+            <artifactItem>
+              <groupId>org.apache.hadoop</groupId><artifactId>hadoop-client-runtime</artifactId><version>3.5.0</version>
+            </artifactItem>
+            <artifactItem>
+              <groupId>org.slf4j</groupId><artifactId>jcl-over-slf4j</artifactId><version>2.0.17</version>
+            </artifactItem>
+            <artifactItem>
+              <groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId><version>2.0.17</version>
+            </artifactItem>
+          </artifactItems>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
