@@ -3,15 +3,23 @@
 #
 #   .ci/slurm.sh start DIR    then: export PARLAB_TEST_SLURM=DIR/slurm.conf
 #   .ci/slurm.sh stop DIR
+#
+# With `start DIR LOGIN NODE...`, it runs on those hosts of `.ci/hosts.sh start DIR`, and ends with them.
 set -euo pipefail
 PATH=$PATH:/usr/sbin
 
-if (($# != 2)) || [[ $1 != start && $1 != stop ]]; then
-    echo "usage: $0 start|stop DIR" >&2
+if (($# < 2)) || [[ $1 != start && $1 != stop ]]; then
+    echo "usage: $0 start|stop DIR [LOGIN NODE...]" >&2
     exit 2
 fi
 folder=$(realpath -m "$2")
 export SLURM_CONF=$folder/slurm.conf
+login=${3:-} nodes=("${@:4}")
+
+# Runs a command on a host, or else here.
+on() {
+    if [[ $1 ]]; then "$(dirname "$0")/hosts.sh" on "$folder" "$@"; else "${@:2}"; fi
+}
 
 # Waits up to 30 s for a command to succeed.
 eventually() {
@@ -23,6 +31,10 @@ eventually() {
 }
 
 daemon() {
+    if [[ $login ]]; then
+        on "$host" "$@" </dev/null >"$folder/$1-$host.log" 2>&1 &
+        return
+    fi
     "$@" </dev/null >"$folder/$1.log" 2>&1 &
     echo "$! $1" >>"$folder/pids"
 }
@@ -63,14 +75,15 @@ await() {
 }
 
 is_idle() {
-    [[ $(sinfo --noheader --format=%T 2>/dev/null) == idle ]]
+    [[ $(on "$login" sinfo --noheader --format=%T 2>/dev/null) == idle ]]
 }
 
 start() {
-    local user port address
+    local user port address controller host=$login lines
     # The daemons listen on the address of the machine's own name.
-    address=$(getent ahostsv4 "$(hostname)" | awk 'NR == 1 { print $1 }') || true
-    if [[ $address != 127.* ]]; then
+    controller=${login:-$(hostname -s)}
+    address=$(on "$login" getent ahostsv4 "${login:-$(hostname)}" | awk 'NR == 1 { print $1 }') || true
+    if [[ ! $login && $address != 127.* ]]; then
         echo "Slurm would not stay on loopback; put '127.0.0.1 $(hostname)' first in /etc/hosts" >&2
         exit 1
     fi
@@ -82,9 +95,15 @@ start() {
     ln -sf /dev/null "$folder/gpu0"
     ln -sf /dev/zero "$folder/gpu1"
     echo "Name=gpu File=$folder/gpu[0-1] Flags=nvidia_gpu_env" >"$folder/gres.conf"
+    lines="GresTypes=gpu"$'\n'"NodeName=$controller NodeAddr=$address CPUs=4 RealMemory=4000 Gres=gpu:2"
+    if [[ $login ]]; then
+        rm "$folder/gres.conf"
+        # A node that has died is noticed in seconds, where a real cluster waits for minutes.
+        lines="SlurmdTimeout=10"$'\n'$(printf 'NodeName=%s CPUs=2 RealMemory=4000\n' "${nodes[@]}")
+    fi
     cat >"$SLURM_CONF" <<END
 ClusterName=lab
-SlurmctldHost=$(hostname -s)($address)
+SlurmctldHost=$controller($address)
 SlurmctldPort=$port
 SlurmdPort=$((port + 1))
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
@@ -93,9 +112,9 @@ SlurmdUser=$user
 AuthType=auth/munge
 AuthInfo=socket=$folder/munge.sock
 StateSaveLocation=$folder/state
-SlurmdSpoolDir=$folder/spool
+SlurmdSpoolDir=$folder/spool/%n
 SlurmctldPidFile=$folder/ctld.pid
-SlurmdPidFile=$folder/d.pid
+SlurmdPidFile=$folder/d-%n.pid
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 MpiDefault=none
@@ -106,15 +125,16 @@ SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
 SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=2
-GresTypes=gpu
-NodeName=$(hostname -s) NodeAddr=$address CPUs=4 RealMemory=4000 Gres=gpu:2
+$lines
 PartitionName=lab Nodes=ALL Default=YES MaxTime=30 State=UP
 END
     daemon munged --foreground --force --key-file="$folder/munge.key" --socket="$folder/munge.sock" \
         --pid-file="$folder/munge.pid" --seed-file="$folder/munge.seed"
     await test -S "$folder/munge.sock"
     daemon slurmctld -D -c
-    daemon slurmd -D
+    for host in "${nodes[@]:-}"; do
+        daemon slurmd -D
+    done
     await is_idle
 }
 

@@ -8,6 +8,7 @@ mod call_log;
 mod calls;
 mod collectives;
 mod data;
+mod echo;
 mod errors;
 mod foreign;
 mod library;
@@ -41,6 +42,7 @@ pub fn serve(entry: EntryPoint, files: &'static [&'static str]) {
     let arguments: Vec<_> = std::env::args_os().collect();
     let number = |position: usize| arguments.get(position)?.to_str()?.parse::<usize>().ok();
     let outcome = match (arguments.get(1).map(Path::new), number(2), number(3)) {
+        (Some(mode), ..) if mode == Path::new(ranks::RELAY) => watcher::relay(&arguments[2..]),
         (Some(folder), Some(size), Some(rank)) => work(folder, rank, size, entry, files),
         (Some(folder), Some(_), None) => watcher::watch(folder),
         _ => Err(io::ErrorKind::InvalidInput.into()),
@@ -91,9 +93,18 @@ fn work(
     let mut pool = None;
     let mut worlds = BTreeMap::new();
     while let Ok(command) = pipes::next_command() {
+        if let RankCommand::Echo { peer, sizes } = &command {
+            let nanoseconds =
+                sizes.iter().map(|&bytes| echo::one_way(rank as i32, *peer as i32, bytes)).collect();
+            let ((), summary) =
+                call_log::record(SimpleCommunicator::world().as_raw(), size as u32, false, || ());
+            pipes::tell(&RankEvent::Done { nanoseconds, summary });
+        }
         let RankCommand::Run { job, ranks, repeats, timed, schedule } = command else { continue };
         if timed && pool.is_none() {
-            take_own_cores(rank, size);
+            let on_host =
+                |name: &str| std::env::var(format!("OMPI_COMM_WORLD_LOCAL_{name}")).ok()?.parse().ok();
+            take_own_cores(on_host("RANK").unwrap_or(rank), on_host("SIZE").unwrap_or(size));
         }
         let arena = harness::map_arena(&arena_file, &mut mapped, job.arena_bytes)?;
         let world = worlds.entry(ranks).or_insert_with(|| World::of_first(ranks));

@@ -46,6 +46,11 @@ pub fn watch(folder: &Path) -> io::Result<()> {
     let mut child = Command::new(std::env::current_exe()?)
         .args(std::env::args_os().skip(1))
         .arg(rank.to_string())
+        // The launcher gives every host the first one's settings, and these are each host's own.
+        .env("OMPI_MCA_btl_vader_backing_directory", folder)
+        .envs(
+            std::env::var_os(ranks::NETWORK_VARIABLE).map(|network| ("OMPI_MCA_btl_tcp_if_include", network)),
+        )
         .stdin(Stdio::null())
         .stdout(prints.try_clone()?)
         .stderr(prints)
@@ -65,4 +70,20 @@ pub fn watch(folder: &Path) -> io::Result<()> {
         }
     });
     Ok(())
+}
+
+/// Stands in for `ssh`, whose `arguments` are a host and a command. The grader starts that command there, confined.
+pub fn relay(arguments: &[std::ffi::OsString]) -> io::Result<()> {
+    die_with_parent();
+    let words: Vec<_> = arguments.iter().map(|word| word.to_string_lossy()).collect();
+    let host = words.first().and_then(|host| host.strip_prefix(ranks::HOST_PREFIX)?.parse().ok());
+    let (host, folder) =
+        host.zip(std::env::var_os(ranks::FOLDER_VARIABLE)).ok_or(io::ErrorKind::InvalidInput)?;
+    let mut lifeline = File::open(ranks::path(Path::new(&folder), ranks::LIFELINE, 0))?;
+    wire::send(
+        File::options().write(true).open(ranks::path(Path::new(&folder), ranks::DAEMON, host))?,
+        &words[1..].join(" "),
+    )?;
+    // The launcher takes the end of this process for that of the daemon.
+    lifeline.read_to_end(&mut Vec::new()).map(drop)
 }

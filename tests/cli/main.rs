@@ -31,6 +31,7 @@ mod mpi_causes;
 mod mpi_launch;
 mod mpi_orders;
 mod mpi_rules;
+mod nodes;
 mod own_lab;
 mod parallel;
 mod partitions;

@@ -16,7 +16,7 @@ use parlab_runner::device::cards::Cards;
 use parlab_runner::device::gpus::{DeviceHandle, Gpus, NoGpu};
 use parlab_runner::device::lease::Lease;
 use parlab_runner::device::spec::DeviceChoice;
-use parlab_runner::{Failure, Outcome};
+use parlab_runner::{Failure, Hosts, Outcome};
 use parlab_sandbox::Confinement;
 
 use crate::oracle::{Oracle, OwnPrograms};
@@ -40,6 +40,9 @@ pub struct Context {
     /// `None` while the user runs their own code.
     pub confinement: Option<Confinement>,
     own_programs: OwnPrograms,
+    /// Lists the hosts for ranks. Without it, they are those of the Slurm job, if this is in one.
+    pub host_file: Option<PathBuf>,
+    hosts: OnceLock<Result<Option<Arc<Hosts>>>>,
     yardsticks: Mutex<HashMap<String, [f64; 2]>>,
     gpus: OnceLock<Result<Gpus, NoGpu>>,
 }
@@ -55,6 +58,8 @@ impl Context {
             estimated_card: Default::default(),
             confinement: None,
             own_programs: OwnPrograms::default(),
+            host_file: None,
+            hosts: OnceLock::new(),
             yardsticks: Mutex::default(),
             gpus: OnceLock::new(),
         }
@@ -105,6 +110,11 @@ impl Context {
             Ok(gpus.with_second_compiler(Arc::new(second)))
         };
         self.gpus.get_or_init(find).as_ref()
+    }
+
+    /// The hosts that ranks are spread over, or `None` if they stay on this machine.
+    pub fn hosts(&self) -> Result<Option<Arc<Hosts>>> {
+        self.hosts.get_or_init(|| Ok(Hosts::find(self.host_file.as_deref())?.map(Arc::new))).clone()
     }
 
     /// The cards, if they have been looked for.

@@ -94,7 +94,10 @@ fn handed_out(lab: &Lab, with_baseline: bool) -> Vec<String> {
     let stub = student_folder::stub_files(lab).into_iter().map(|file| format!("{STUB}/{file}"));
     let (track, language) =
         (lab.baseline_track(), lab.language_at(BASELINE, lab.baseline_track()).unwrap_or_default());
-    let helpers = lab.shipped(BASELINE).into_iter().flat_map(|baseline| baseline.files.into_keys());
+    let sources = |baseline: parlab_lab::Submission| {
+        Vec::from_iter(baseline.sources(lab, track).map(|(name, _)| name.to_owned()))
+    };
+    let helpers = lab.shipped(BASELINE).into_iter().flat_map(sources);
     let baseline = lab.files(track, language).into_iter().chain([language.main_file(track)]).chain(helpers);
     let baseline = baseline.filter(|_| with_baseline).map(|file| format!("{BASELINE}/{file}"));
     let paths =

@@ -63,6 +63,7 @@ impl<'a> Solution<'a> {
             Ok(launcher) => launcher,
             Err(lacking) => return Ok(Err(Failure::new(Verdict::Skipped, None, lacking.message))),
         };
+        let hosts = launcher.map(|_| context.hosts()).transpose()?.flatten();
         let unit = Unit::new(lab, submission, track).built_as(build);
         let parts = unit.parts();
         let make = || {
@@ -104,7 +105,9 @@ impl<'a> Solution<'a> {
         Ok(context.device_for(track, lease).map(|device| {
             let start = |program| -> Box<dyn Executor> {
                 match launcher {
-                    Some(launcher) => Box::new(MpiExecutor::new(program, lab, launcher, oracle.detached())),
+                    Some(launcher) => {
+                        Box::new(MpiExecutor::new(program, lab, launcher, hosts.clone(), oracle.detached()))
+                    }
                     None => Box::new(ProcessExecutor::new(
                         program,
                         device.clone().map(|device| device.for_lab(&lab.manifest)),
@@ -167,6 +170,11 @@ impl<'a> Solution<'a> {
     /// One call, for its outputs alone.
     pub fn outputs(&mut self, inputs: &Values, call: &Call) -> Outcome<Values> {
         Ok(self.call(std::slice::from_ref(inputs), call)?.outputs.pop().unwrap_or_default())
+    }
+
+    /// How fast messages go between the hosts of its ranks, and within one.
+    pub fn measure_network(&mut self) -> Outcome<Vec<parlab_report::NetworkLink>> {
+        self.executor.measure_network()
     }
 
     /// Ends its processes, so that the next call starts afresh.

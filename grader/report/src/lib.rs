@@ -5,6 +5,7 @@
 pub mod bench;
 mod bench_estimates;
 mod build;
+mod cluster;
 mod credit;
 mod diagnosis;
 pub mod divergence;
@@ -24,6 +25,7 @@ pub mod trajectory;
 mod verdict;
 
 pub use build::Build;
+pub use cluster::{ClusterTiming, NetworkLink, ScalingPoint};
 pub use credit::CaseCredit;
 pub use diagnosis::Diagnosis;
 pub use report::{LabReport, Machine, Report};

@@ -5,6 +5,8 @@ use parlab_lab::BASELINE;
 use parlab_reference::Precision;
 use serde::{Deserialize, Serialize};
 
+use crate::cluster::ClusterTiming;
+
 /// What the measurements of the solution being graded are filed under.
 pub const SOLUTION: &str = "solution";
 
@@ -236,6 +238,9 @@ pub struct MpiTiming {
     /// With fewer, points for speed are withheld.
     pub fewest_cores: usize,
     pub sent: Vec<Sent>,
+    /// Present if the ranks were spread over several hosts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cluster: Option<ClusterTiming>,
 }
 
 /// What a solution sends in one call on the scored input.

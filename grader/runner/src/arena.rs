@@ -52,6 +52,26 @@ impl Contents<'_> {
     }
 }
 
+/// Where the arrays of `job` lie that are `wanted`.
+pub(crate) fn stretches(
+    signature: &Signature,
+    job: &CallBatch,
+    wanted: impl Fn(Access) -> bool,
+) -> Vec<std::ops::Range<u64>> {
+    let stretch =
+        |(parameter, argument): (&parlab_reference::Parameter, &Argument)| match (parameter.kind, argument) {
+            (Kind::Array { access, .. }, &Argument::Array { offset, bytes }) if wanted(access) => {
+                Some(offset..offset + bytes)
+            }
+            _ => None,
+        };
+    job.calls
+        .iter()
+        .flat_map(|arguments| signature.parameters.iter().zip(arguments))
+        .filter_map(stretch)
+        .collect()
+}
+
 impl Arena {
     pub fn new() -> io::Result<Self> {
         os::shared_memory().map(Self::in_file)
@@ -69,6 +89,10 @@ impl Arena {
     /// From now on, large inputs are written by all threads. It must have come from [`Arena::new`].
     pub(crate) fn prefer_speed(&mut self) {
         self.may_map = os::SHARED_MEMORY_IS_SEALED;
+    }
+
+    pub(crate) fn file(&self) -> &File {
+        &self.file
     }
 
     pub fn descriptor(&self) -> io::Result<OwnedFd> {

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use parlab_api::wire;
+use parlab_base::error::Result;
 use parlab_cuda::Trace;
 use parlab_reference::mpi::{Fact, Traffic};
 use parlab_reference::{Observation, Values};
-use parlab_report::{CompilerMessage, Link, PeakMemory};
+use parlab_report::{CompilerMessage, Link, NetworkLink, PeakMemory};
 
 use crate::call::Call;
 use crate::device::spec::Target;
@@ -93,6 +94,21 @@ pub trait Executor: Send + Sync {
     /// What probing inputs show of a failure on ranks. `observed` is every case that gave an answer.
     fn examine(&mut self, _failed: &Values, _observed: &[Observation], _: &Call) -> Vec<Fact> {
         Vec::new()
+    }
+
+    /// The hosts that its ranks are spread over, if they are.
+    fn host_names(&self) -> &[String] {
+        &[]
+    }
+
+    /// The cores that are used on each of those.
+    fn cores_of_a_host(&self) -> Result<usize> {
+        Ok(parlab_base::os::cores())
+    }
+
+    /// How fast messages go between them, and within one.
+    fn measure_network(&mut self) -> Outcome<Vec<NetworkLink>> {
+        Ok(Vec::new())
     }
 
     /// How fast the card of the last call copies to and from pinned memory.

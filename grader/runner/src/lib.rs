@@ -25,6 +25,7 @@ pub use failure::{Ending, Failure, Outcome};
 pub use fake::FakeExecutor;
 pub use mpi::executor::{Judge, MpiExecutor};
 pub use mpi::launcher::Launcher;
+pub use mpi::spread::{Hosts, agent};
 pub use process::ProcessExecutor;
 pub use program::Program;
 pub use thread_times::ThreadTimes;

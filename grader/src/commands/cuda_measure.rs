@@ -40,7 +40,8 @@ impl Measure {
         }
         files::check_writable(&self.out)?;
         let context =
-            MachineOptions { device: DeviceChoice::Cuda, offline: self.offline, bundle: None }.context()?;
+            MachineOptions { device: DeviceChoice::Cuda, offline: self.offline, ..MachineOptions::default() }
+                .context()?;
         let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
         let measured = parlab_engine::estimate::measure_card(gpus, self.name.as_deref())?;
         files::write(&self.out, measured.card.to_file())?;

@@ -107,7 +107,8 @@ impl Run {
         }
         let device = if self.estimate { DeviceChoice::Sim } else { self.device };
         self.check_outputs()?;
-        let context = MachineOptions { device, offline: self.options.offline, bundle: None }.context()?;
+        let context = MachineOptions { device, offline: self.options.offline, ..MachineOptions::default() }
+            .context()?;
         let gpus = context.gpus().map_err(|none| Error::machine(&none.reason))?;
         // An argument may read the very file that it is dumped to, so no launch writes there itself.
         // The device process is told the paths as JSON.

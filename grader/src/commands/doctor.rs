@@ -10,6 +10,7 @@ use parlab_cluster::doctor::{ClusterReport, MachineReport, OPTIONAL_CHECKS, Requ
 use parlab_cluster::slurm::Settings;
 use serde::Serialize;
 
+use super::options::MachineOptions;
 use super::slurm_options::SlurmOptions;
 
 /// Say what this machine has, test its cards, and name the fix for each fault
@@ -27,6 +28,12 @@ pub struct Doctor {
     /// How long the driver, a card or a tool may take to answer
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = value_parser!(u32).range(1..))]
     time_limit: u32,
+    /// Also start ranks on the hosts that this file lists [default: those of the Slurm job, if this is in one]
+    #[arg(long, value_name = "FILE", conflicts_with = "slurm")]
+    hosts: Option<std::path::PathBuf>,
+    /// Take the program for that from this file of `parlab build`, and need no Rust here
+    #[arg(long, value_name = "FILE", conflicts_with = "slurm")]
+    bundle: Option<std::path::PathBuf>,
     /// Print one JSON document instead of text
     #[arg(long)]
     json: bool,
@@ -48,7 +55,14 @@ impl Doctor {
             self.print(&report, report.render())?;
             report.healthy
         } else {
-            let report = MachineReport::collect(&requirements);
+            let context = MachineOptions {
+                hosts: self.hosts.clone(),
+                bundle: self.bundle.clone(),
+                offline: true,
+                ..MachineOptions::default()
+            }
+            .context()?;
+            let report = MachineReport::collect(&requirements).with_ranks(&context)?;
             self.print(&report, report.render())?;
             report.healthy
         };

@@ -97,6 +97,8 @@ enum Command {
     ProgramDevice,
     #[command(name = parlab_cluster::hadoop::task::COMMAND, hide = true)]
     MapTask(hadoop::MapTask),
+    #[command(name = parlab_runner::agent::COMMAND, hide = true)]
+    Agent,
     #[command(name = slurm::CPU_COMMAND, hide = true)]
     Cpu,
     #[command(name = "__prebuild", hide = true)]
@@ -147,6 +149,7 @@ impl Cli {
             Command::Doctor(command) => command.run(),
             Command::Demo(command) => command.run(),
             Command::Completions(command) => command.run(&Self::command()),
+            Command::Agent => parlab_runner::agent::main().map(|()| Exit::Passed),
             Command::Cpu => {
                 terminal::say(slurm::node_cpu());
                 Ok(Exit::Passed)

@@ -22,6 +22,9 @@ pub struct MachineOptions {
     /// Take the programs from this file of `parlab build`, and need no Rust here
     #[arg(long, value_name = "FILE")]
     pub bundle: Option<PathBuf>,
+    /// Spread an mpi track's ranks over the hosts that this file lists [default: those of the Slurm job, if this is in one]
+    #[arg(long, value_name = "FILE")]
+    pub hosts: Option<PathBuf>,
     /// Fetch nothing from the network
     #[arg(long, env = "PARLAB_OFFLINE", value_parser = clap::builder::FalseyValueParser::new())]
     pub offline: bool,
@@ -29,7 +32,10 @@ pub struct MachineOptions {
 
 impl MachineOptions {
     pub fn context(&self) -> Result<Context> {
-        Context::open(KIT, self.bundle.as_deref(), self.offline, self.device)
+        let mut context = Context::open(KIT, self.bundle.as_deref(), self.offline, self.device)?;
+        context.host_file.clone_from(&self.hosts);
+        self.hosts.iter().try_for_each(|_| context.hosts().map(drop))?;
+        Ok(context)
     }
 
     pub fn names_device(&self) -> bool {

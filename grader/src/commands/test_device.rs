@@ -35,7 +35,8 @@ fn real_of_crate() -> Option<Precision> {
 impl TestDevice {
     pub fn run(self) -> Result<Exit> {
         let context =
-            MachineOptions { device: DeviceChoice::Sim, bundle: None, offline: self.offline }.context()?;
+            MachineOptions { device: DeviceChoice::Sim, offline: self.offline, ..MachineOptions::default() }
+                .context()?;
         let device = context.gpus().map_err(|none| Error::machine(&none.reason))?.best(&Lease::default());
         let (submission, real) = (Submission::of_kernels(Path::new(""))?, self.real.or_else(real_of_crate));
         let (printed, faults): (_, Vec<_>) =

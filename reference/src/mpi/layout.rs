@@ -8,7 +8,7 @@ pub const RANKS: &str = "ranks";
 /// The setting, and the input, that says how often the function is called on the same input.
 pub const REPEATS: &str = "repeats";
 /// Each rank takes two processes and a few open files of the grader's.
-const MAX_RANKS: usize = 32;
+pub const MAX_RANKS: usize = 32;
 const DEFAULT_RANKS: usize = 2;
 const MAX_REPEATS: usize = 1_000_000;
 

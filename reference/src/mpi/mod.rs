@@ -8,4 +8,4 @@ mod layout;
 pub mod sobel;
 
 pub use crate::distributed::{Distributed, Fact, ParameterView, Partition, Probe, Probed, Traffic};
-pub use layout::{RANKS, REPEATS, RankLayout, collect, on_rank};
+pub use layout::{MAX_RANKS, RANKS, REPEATS, RankLayout, collect, on_rank};

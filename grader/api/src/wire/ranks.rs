@@ -22,6 +22,16 @@ pub const LIFELINE: &str = "lifeline";
 pub const BOARD: &str = "board";
 /// The length of that file.
 pub const BOARD_BYTES: u64 = 4096;
+/// The pipe on which the launcher's command for the daemon of another host comes back. It has that host's number.
+pub const DAEMON: &str = "daemon";
+/// With this first argument, a rank's program stands in for `ssh`, and writes the command to that pipe.
+pub const RELAY: &str = "relay";
+/// The variable that gives such a program the folder of the pipes.
+pub const FOLDER_VARIABLE: &str = "PARLAB_RANKS_FOLDER";
+/// The variable that gives the ranks of a host the network on which they reach the others.
+pub const NETWORK_VARIABLE: &str = "PARLAB_RANKS_NETWORK";
+/// The launcher knows each other host as this, and its number.
+pub const HOST_PREFIX: &str = "parlab-host";
 /// The tunable that asks each rank for its processor time outside MPI.
 pub const OWN_TIME: &str = "parlab-own-time";
 /// Stands for any rank, or any tag.
@@ -49,6 +59,8 @@ message! {
         Run { job: CallBatch, ranks: u32, repeats: u32, timed: bool, schedule: Option<Schedule> },
         /// Answered with [`RankEvent::Place`], by a rank that is waiting.
         Locate,
+        /// Send a message of each of these sizes to `peer` and back. [`RankEvent::Done`] has the best times one way.
+        Echo { peer: u32, sizes: Vec<u32> },
     }
 }
 

@@ -136,7 +136,7 @@ impl Dispatcher<'_> {
     fn plan_batch(&mut self, jobs: &[GradingJob]) -> Result<TrackBatch> {
         let track = jobs[0].track;
         let wants_gpu = track == Track::Gpu && self.task_settings.device != DeviceChoice::Sim;
-        let request = self.settings.request(wants_gpu, TASK_MINUTES)?;
+        let request = self.settings.request_for(&[track], wants_gpu, TASK_MINUTES)?;
         let mut pending = Vec::new();
         for job in jobs {
             let result = self.store.result(&job.path(self.assignment))?;

@@ -57,6 +57,7 @@ pub enum Diagnosis {
     NodeBusy,
     PartitionClosed,
     JobFailed,
+    RanksFail,
 }
 
 /// The same name as in JSON.

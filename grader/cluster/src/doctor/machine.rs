@@ -1,7 +1,9 @@
 //! Every check of this machine, in one report.
 
+use parlab_base::error::Result;
 use parlab_base::terminal::{self, Text};
 use parlab_base::{format, os};
+use parlab_engine::Context;
 use parlab_runner::device::queries;
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +53,12 @@ impl MachineReport {
         let healthy = checks.iter().all(|check| check.status != Status::Fault);
         let parlab = env!("CARGO_PKG_VERSION").to_owned();
         Self { format: FORMAT, parlab, host: os::host_name(), healthy, checks, processor, cards }
+    }
+
+    /// Adds the check of ranks on other hosts, if `context` has any.
+    pub fn with_ranks(mut self, context: &Context) -> Result<Self> {
+        self.checks.extend(super::ranks::check(context)?);
+        Ok(Self { healthy: self.checks.iter().all(|check| check.status != Status::Fault), ..self })
     }
 
     /// The checks that could explain why a gpu track cannot run here.

@@ -10,6 +10,7 @@ mod driver;
 mod machine;
 mod process;
 mod processor;
+mod ranks;
 mod requirements;
 mod tools;
 

@@ -48,7 +48,7 @@ pub fn ask(program: &str, arguments: &[&str]) -> Option<Result<String>> {
 pub fn srun(request: &Request, script: &str, stdout: Stdio) -> Result<Option<String>> {
     let mut command = Command::new("srun");
     command
-        .args(["--job-name=parlab", "--quit-on-interrupt"])
+        .args(["--job-name=parlab", "--quit-on-interrupt", "--wait=0"])
         .args(request.flags())
         .args(["/bin/sh", "-c", script]);
     let output = command.stdin(Stdio::null()).stdout(stdout).stderr(Stdio::inherit()).output();

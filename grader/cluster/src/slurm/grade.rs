@@ -30,7 +30,11 @@ pub fn grade_on_node(
     files::check_writable(&out.join("report.json"))?;
     let has_gpu_track = work.iter().any(|(.., tracks)| tracks.contains(&Track::Gpu));
     let wants_gpu = has_gpu_track && context.device != DeviceChoice::Sim;
-    let request = settings.request(wants_gpu, JOB_MINUTES)?;
+    let request = settings.request_for(
+        &Vec::from_iter(work.iter().flat_map(|(.., tracks)| tracks.clone())),
+        wants_gpu,
+        JOB_MINUTES,
+    )?;
     if wants_gpu && request.gpus == 0 {
         terminal::note("Slurm offers this job no GPU, so none is asked for.");
     }
@@ -56,6 +60,8 @@ pub fn grade_on_node(
     let colour = if std::io::stdout().is_terminal() { "CLICOLOR_FORCE=1 " } else { "" };
     // `srun` ends with 1 for its own failures too, so the code comes back in a file.
     let script = format!("{colour}{parlab} {}; echo $? >{}", arguments.join(" "), shell_word(&exit_file));
+    // The first node grades, and starts ranks on the others.
+    let script = format!("[ \"${{SLURM_PROCID:-0}}\" = 0 ] || exit 0; {script}");
     terminal::clear_progress();
     terminal::note(&format!("Built for {cpu}. Asking Slurm for: {}", request.flags().join(" ")));
     client::srun(&request, &script, Stdio::inherit())?;

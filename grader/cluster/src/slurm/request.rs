@@ -2,11 +2,13 @@
 
 use std::num::NonZeroU32;
 
-/// One task's share of one node.
+/// One task's share of each of its nodes.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Request {
     pub partition: Option<String>,
     pub account: Option<String>,
+    /// Only the mpi track has a use for more than one.
+    pub nodes: u32,
     pub gpus: u32,
     pub cpus: u32,
     pub memory_mb: Option<NonZeroU32>,
@@ -19,7 +21,7 @@ pub struct Request {
 impl Request {
     /// The smallest request that lands on the same kind of node, so that it waits little.
     pub fn for_probe(&self) -> Self {
-        Self { cpus: 1, minutes: self.minutes.min(2), exclusive: false, ..self.clone() }
+        Self { nodes: 1, cpus: 1, minutes: self.minutes.min(2), exclusive: false, ..self.clone() }
     }
 
     /// The last value that `options` give to a flag, in any of Slurm's spellings.
@@ -35,7 +37,11 @@ impl Request {
 
     /// For `sbatch` and `srun` alike.
     pub fn flags(&self) -> Vec<String> {
-        let fixed = ["--nodes=1", "--ntasks=1", "--export=ALL"].map(str::to_owned);
+        let fixed = [
+            format!("--nodes={}", self.nodes),
+            format!("--ntasks={}", self.nodes),
+            "--export=ALL".to_owned(),
+        ];
         let chosen = [
             Some(format!("--cpus-per-task={}", self.cpus)),
             Some(format!("--time={}", self.minutes)),

@@ -4,6 +4,7 @@ use std::num::{NonZeroU32, NonZeroUsize};
 
 use parlab_base::error::{Error, Result};
 use parlab_base::terminal;
+use parlab_lab::Track;
 use serde::Deserialize;
 
 use super::nodes::Node;
@@ -23,6 +24,7 @@ pub struct Settings {
     account: Option<String>,
     gpus: Option<u32>,
     cpus: Option<NonZeroU32>,
+    pub nodes: Option<NonZeroU32>,
     memory_mb: Option<NonZeroU32>,
     minutes: Option<NonZeroU32>,
     exclusive: bool,
@@ -51,11 +53,17 @@ impl Settings {
     }
 
     /// What a task asks for. `minutes` serves if no limit is set, and the partition allows it.
-    pub fn request(&self, wants_gpu: bool, minutes: u32) -> Result<Request> {
+    fn request(&self, wants_gpu: bool, minutes: u32) -> Result<Request> {
         let cluster = Cluster::survey(&self.as_named(minutes))?;
         let (request, passed_over) = self.request_among(&cluster, wants_gpu, minutes, partitions::refusal)?;
         passed_over.iter().for_each(|why| terminal::note(why));
         Ok(request)
+    }
+
+    /// The same for a task of these `tracks`.
+    pub fn request_for(&self, tracks: &[Track], wants_gpu: bool, minutes: u32) -> Result<Request> {
+        let nodes = self.nodes.filter(|_| tracks.contains(&Track::Mpi)).map_or(1, u32::from);
+        Ok(Request { nodes, ..self.request(wants_gpu, minutes)? })
     }
 
     /// A request for the partition that was named, or else for the best that is open. With it come sentences on
@@ -119,6 +127,7 @@ impl Settings {
         let gpus = if wants_gpu { self.gpus.unwrap_or(has_gpu.into()) } else { 0 };
         offered.retain(|node| gpus == 0 || node.gpus > 0);
         Request {
+            nodes: 1,
             gpus,
             cpus: self
                 .cpus

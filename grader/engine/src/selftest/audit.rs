@@ -19,6 +19,9 @@ use crate::context::Context;
 use crate::oracle::Oracle;
 use crate::solution::Solution;
 
+/// Makes a wrong output from a right one.
+type Change<'a> = &'a dyn Fn(&Array) -> Array;
+
 pub(super) struct Audit<'a> {
     /// Each has its remedy.
     pub faults: Vec<String>,
@@ -101,7 +104,7 @@ impl<'a> Audit<'a> {
             array.bytes_mut().fill(like.element().junk());
             array
         };
-        let changes: [(&str, &dyn Fn(&Array) -> Array); 6] = [
+        let changes: [(&str, Change); 6] = [
             ("junk", &junk),
             ("zeros", &|like| filled(like, 0.0)),
             ("-1", &|like| filled(like, -1.0)),

@@ -1,10 +1,11 @@
 //! What to time of an mpi track: the ladder at the scored input, time against size, and ranks against threads.
 
 use parlab_base::error::{Error, Result};
+use parlab_lab::Track;
 use parlab_lab::manifest::TimingPlan;
-use parlab_reference::Settings;
-use parlab_reference::mpi::{Distributed, RANKS, RankLayout};
-use parlab_report::{Measurement, MpiTiming, SOLUTION, Sent, Timing};
+use parlab_reference::mpi::{Distributed, MAX_RANKS, RANKS, RankLayout};
+use parlab_reference::{Setting, Settings};
+use parlab_report::{ClusterTiming, Measurement, MpiTiming, SOLUTION, ScalingPoint, Sent, Timing};
 use parlab_runner::Call;
 
 use super::input::{FEW_SAMPLES, MANY_SAMPLES, TimedInput};
@@ -15,10 +16,15 @@ use super::timed_solution::TimedSolution;
 /// Where a recipe leaves the ranks open there is one a core, up to this: each holds its own copy of the arrays.
 const MOST_RANKS: usize = 8;
 
+/// Less work than this takes no time beside the latency of a link, however slow that is.
+const SMALL_WORK: f64 = 1e5;
+
 struct Schedule<'a, 'b> {
     solutions: &'b mut [TimedSolution<'a>],
     uses_threads: bool,
+    /// Of all the hosts together.
     cores: usize,
+    hosts: usize,
     seed: u64,
     measurements: Vec<Measurement>,
 }
@@ -33,10 +39,17 @@ pub fn measure(
     timing: Timing,
 ) -> Result<Timing, TimingError> {
     solutions.iter_mut().for_each(|timed| timed.solution.prefer_speed());
+    let hosts = solutions[0].solution.executor.host_names().to_vec();
+    let cores = if hosts.is_empty() {
+        timing.cores
+    } else {
+        hosts.len() * solutions[0].solution.executor.cores_of_a_host()?
+    };
     let mut schedule = Schedule {
         solutions,
         uses_threads: problem.uses_threads(),
-        cores: timing.cores,
+        cores,
+        hosts: hosts.len().max(1),
         seed,
         measurements: Vec::new(),
     };
@@ -64,7 +77,9 @@ pub fn measure(
         let is_extra = number >= scored_count && input.blank.work != scored.blank.work;
         schedule.run(input, names, if is_extra { plan.sample_seconds } else { f64::INFINITY })?;
     }
+    let cluster = (!hosts.is_empty()).then(|| schedule.on_cluster(hosts, plan, extent)).transpose()?;
     let mpi = MpiTiming {
+        cluster,
         library,
         ranks: scored.blank.ranks.unwrap_or(1),
         threads: scored.threads,
@@ -75,6 +90,7 @@ pub fn measure(
     };
     let Measurement { input: scored_input, precision: scored_precision, .. } = scored.blank;
     Ok(Timing {
+        cores,
         scored_input,
         also_scored: others.into_iter().map(|input| input.blank.input).collect(),
         scored_precision,
@@ -108,7 +124,7 @@ impl Schedule<'_, '_> {
         let mut inputs = Vec::new();
         let counts = thread_counts(cores).into_iter().filter(|count| count.is_power_of_two()).chain([cores]);
         for ranks in counts.clone().filter(|&ranks| self.uses_threads && ranks <= 2 * MOST_RANKS) {
-            for threads in counts.clone().filter(|threads| ranks * threads <= cores) {
+            for threads in counts.clone().filter(|&threads| threads <= self.most_threads(ranks)) {
                 let input = self.input(plan.scored.settings().with(RANKS, ranks as f64), Some(threads))?;
                 if (&input.blank, threads) != (&scored.blank, scored.threads) {
                     inputs.push(input);
@@ -118,15 +134,96 @@ impl Schedule<'_, '_> {
         Ok(inputs)
     }
 
+    /// The cores for each rank on the host that has most of them.
+    fn most_threads(&self, ranks: usize) -> usize {
+        self.cores / self.hosts / ranks.div_ceil(self.hosts)
+    }
+
+    /// The links and the solution's scaling, which only plots need.
+    fn on_cluster(
+        &mut self,
+        hosts: Vec<String>,
+        plan: &TimingPlan,
+        extent: Extent,
+    ) -> Result<ClusterTiming, TimingError> {
+        let mut cluster = ClusterTiming {
+            hosts,
+            cores_each: self.cores / self.hosts,
+            links: Vec::new(),
+            strong: Vec::new(),
+            weak: Vec::new(),
+        };
+        if extent != Extent::Plots {
+            return Ok(cluster);
+        }
+        self.solutions.iter_mut().for_each(|timed| timed.solution.stop());
+        let trusted =
+            self.solutions.iter().rposition(|timed| timed.solution.track == Track::Mpi).unwrap_or(0);
+        cluster.links = self.solutions[trusted]
+            .solution
+            .measure_network()
+            .map_err(|failure| failure.into_error("the links between the hosts"))?;
+        let most = self.cores.min(MAX_RANKS);
+        let mut counts: Vec<_> =
+            (1..=most).filter(|count| count.is_power_of_two()).chain([self.hosts, most]).collect();
+        counts.sort_unstable();
+        counts.dedup();
+        let scored = plan.scored.settings();
+        let size = self.size_setting(&scored);
+        for &ranks in &counts {
+            let strong = scored.clone().with(RANKS, ranks as f64);
+            let weak = size.as_ref().map(|(name, all)| {
+                strong.clone().with(name, (all * ranks as f64 / most as f64).round().max(1.0))
+            });
+            cluster.strong.extend(self.point(strong)?);
+            cluster.weak.extend(if ranks == most {
+                cluster.strong.last().cloned().filter(|_| weak.is_some())
+            } else {
+                weak.map(|weak| self.point(weak)).transpose()?.flatten()
+            });
+        }
+        Ok(cluster)
+    }
+
+    /// The setting of `recipe` that the work is in proportion to, with its value.
+    fn size_setting(&self, recipe: &Settings) -> Option<(String, f64)> {
+        let work = |recipe: Settings| Some(self.input(recipe, Some(1)).ok()?.blank.work);
+        let whole = work(recipe.clone())?;
+        let numbers = recipe.0.iter().filter_map(|(name, value)| {
+            if let &Setting::Number(value) = value { Some((name.clone(), value)) } else { None }
+        });
+        numbers.filter(|(name, _)| name != RANKS).find(|(name, value)| {
+            work(recipe.clone().with(name, (value / 2.0).round()))
+                .is_some_and(|half| (half / whole - 0.5).abs() < 0.05)
+        })
+    }
+
+    /// `None` if the recipe does not suit so few ranks.
+    fn point(&mut self, recipe: Settings) -> Result<Option<ScalingPoint>, TimingError> {
+        let Ok(input) = self.input(recipe, Some(1)) else { return Ok(None) };
+        let measured = measure_all(&input, &mut [&mut self.solutions[0]])?.pop();
+        Ok(measured.map(|measured| ScalingPoint {
+            ranks: measured.ranks.unwrap_or(1),
+            seconds: measured.median(|sample| sample.rank_seconds).unwrap_or_else(|| measured.seconds()),
+            work: measured.work,
+            input: measured.input,
+        }))
+    }
+
     /// By default, the ranks share out the cores.
     fn input(&self, mut recipe: Settings, threads: Option<usize>) -> Result<TimedInput> {
         if !recipe.0.contains_key(RANKS) {
-            recipe = recipe.with(RANKS, self.cores.clamp(2, MOST_RANKS) as f64);
+            recipe = recipe.with(
+                RANKS,
+                self.cores.clamp(2, MOST_RANKS).next_multiple_of(self.hosts).min(MAX_RANKS) as f64,
+            );
         }
         let lab = self.solutions[0].solution.lab;
         let ranks = RankLayout::read(&recipe).map_err(|error| Error::usage(error.message))?.ranks;
-        let mut input = TimedInput::new(lab, recipe, lab.precisions()[0], self.cores, self.seed)?;
-        input.threads = threads.unwrap_or(if self.uses_threads { (self.cores / ranks).max(1) } else { 1 });
+        let mut input =
+            TimedInput::new(lab, recipe, lab.precisions()[0], self.cores / self.hosts, self.seed)?;
+        input.threads =
+            threads.unwrap_or(if self.uses_threads { self.most_threads(ranks).max(1) } else { 1 });
         input.blank.ranks = Some(ranks);
         input.samples = FEW_SAMPLES;
         // A batch is sized by its memory, and outputs outweigh inputs here.
@@ -168,7 +265,8 @@ impl Schedule<'_, '_> {
             let basis =
                 own.filter(|known| known.work <= input.blank.work).max_by(|a, b| a.work.total_cmp(&b.work));
             // A small input's time is all latency, and says nothing of a large one's.
-            let basis = basis.filter(|basis| basis.seconds() > patience_seconds / 100.0);
+            let basis =
+                basis.filter(|basis| basis.work >= SMALL_WORK && basis.seconds() > patience_seconds / 100.0);
             if !names.contains(&timed.name) {
                 timed.solution.stop();
             } else if basis

@@ -1,5 +1,6 @@
 //! A report in the terminal, as a page, and as a folder of files.
 
+mod cluster;
 mod mpi;
 pub mod page;
 mod plots;

@@ -45,13 +45,17 @@ pub fn charts(lab: &LabReport, machine: &Machine, timing: &Timing, mpi: &MpiTimi
     } else {
         String::new()
     };
-    let layout = counted(mpi.ranks, "rank", "ranks") + &threads;
+    let on_hosts =
+        mpi.cluster.as_ref().map(|cluster| format!(" on {}", counted(cluster.hosts.len(), "host", "hosts")));
+    let layout = counted(mpi.ranks, "rank", "ranks") + &threads + &on_hosts.unwrap_or_default();
     let by_size = by_size(lab, timing, mpi).map(|body| chart("time", "time against size", layout, body));
     let by_layout = by_layout(timing, mpi).map(|body| {
         let size = timing.scored_input.split(" on ").next().unwrap_or_default();
         chart("ranks-and-threads", "ranks against threads", format!("{}, {size}", lab.solution), body)
     });
-    by_size.into_iter().chain(by_layout).collect()
+    let of_cluster = mpi.cluster.iter().flat_map(|cluster| super::cluster::bodies(lab, cluster));
+    let of_cluster = of_cluster.map(|(name, title, setting, body)| chart(name, title, setting, body));
+    by_size.into_iter().chain(by_layout).chain(of_cluster).collect()
 }
 
 fn by_size(lab: &LabReport, timing: &Timing, mpi: &MpiTiming) -> Option<Body> {

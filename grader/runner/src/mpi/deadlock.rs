@@ -58,11 +58,11 @@ pub fn name(ranks: &[usize]) -> String {
 }
 
 /// Every rank, with those that do the same together.
-pub fn describe(ranks: &[RankState]) -> String {
+pub fn describe(ranks: &[RankState], on_hosts: &dyn Fn(&[usize]) -> String) -> String {
     let firsts = (0..ranks.len()).filter(|&rank| !ranks[..rank].contains(&ranks[rank]));
     let clause = |first: usize| {
         let alike: Vec<_> = (first..ranks.len()).filter(|&rank| ranks[rank] == ranks[first]).collect();
-        format!("{} {}", name(&alike), ranks[first].words()[usize::from(alike.len() > 1)])
+        format!("{}{} {}", name(&alike), on_hosts(&alike), ranks[first].words()[usize::from(alike.len() > 1)])
     };
     firsts.map(clause).collect::<Vec<_>>().join("; ")
 }

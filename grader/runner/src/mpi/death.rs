@@ -43,13 +43,16 @@ impl Deaths {
         })
     }
 
-    /// `place` is where the first rank was, and `printed` is what it printed.
-    pub fn failure(&self, place: Option<String>, printed: &str) -> Option<Box<Failure>> {
+    /// `place` is where the first rank was, `printed` is what it printed, and `on_host` follows its name.
+    pub fn failure(&self, place: Option<String>, printed: &str, on_host: &str) -> Option<Box<Failure>> {
         let (rank, event) = self.first()?;
         let at = place.as_ref().map(|place| format!(" at {place}")).unwrap_or_default();
         let mut failure = match event {
             RankEvent::Fault { diagnosis, message, .. } if diagnosis == "machine" => {
-                return Some(Failure::machine(format!("MPI failed: rank {rank} {}", shorten(message))));
+                return Some(Failure::machine(format!(
+                    "MPI failed: rank {rank}{on_host} {}",
+                    shorten(message)
+                )));
             }
             RankEvent::Fault { diagnosis, message, .. } => {
                 let (verdict, diagnosis) = match Diagnosis::from(diagnosis.as_str()) {
@@ -61,7 +64,7 @@ impl Deaths {
                 return Some(Failure::new(
                     verdict,
                     diagnosis,
-                    format!("rank {rank} {}{place}", shorten(message)),
+                    format!("rank {rank}{on_host} {}{place}", shorten(message)),
                 ));
             }
             RankEvent::Panicked { message, file, .. } => match misuse(message, file) {
@@ -79,7 +82,7 @@ impl Deaths {
             later.sort_unstable();
             let later =
                 if later.is_empty() { String::new() } else { format!(", before {}", deadlock::name(&later)) };
-            failure.message = format!("rank {rank} died first{later}: {}", failure.message);
+            failure.message = format!("rank {rank}{on_host} died first{later}: {}", failure.message);
         }
         Some(failure)
     }

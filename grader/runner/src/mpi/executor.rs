@@ -12,14 +12,17 @@ use parlab_base::error::Result;
 use parlab_base::format;
 use parlab_lab::{BASELINE, Definition, Lab, Origin};
 use parlab_reference::mpi::{self, Distributed, Fact, Probed, RankLayout, Traffic};
-use parlab_reference::{Judgement, Observation, Precision, Values};
-use parlab_report::{Diagnosis, PeakMemory, Verdict};
+use parlab_reference::{Access, Judgement, Observation, Precision, Values};
+use parlab_report::{Diagnosis, NetworkLink, PeakMemory, Verdict};
 use rayon::prelude::*;
 
 use super::launcher::Launcher;
+use super::links;
 use super::monitor::{Finished, Monitor};
 use super::orders::{self, Search, Tried};
 use super::session::Session;
+use super::spread::Hosts;
+use crate::arena;
 use crate::call::Call;
 use crate::device::spec::Target;
 use crate::executor::{Executor, RankRecord, Run};
@@ -42,7 +45,10 @@ pub struct MpiExecutor {
     /// Whether MPI's calls run unchecked, at full speed.
     is_timed: bool,
     judge: Arc<Judge>,
-    session: Option<Session>,
+    /// Where the ranks are spread, if not all are on this machine.
+    hosts: Option<Arc<Hosts>>,
+    /// The launch on this machine, and that on the hosts.
+    sessions: [Option<Session>; 2],
     /// Those of the latest job, even if it failed.
     wildcards: Vec<(usize, Wildcard)>,
 }
@@ -78,7 +84,7 @@ impl Executor for MpiExecutor {
     }
 
     fn stop(&mut self) {
-        self.session = None;
+        self.sessions = Default::default();
     }
 
     fn duplicate(&self, _: Option<Target>) -> Box<dyn Executor> {
@@ -86,7 +92,8 @@ impl Executor for MpiExecutor {
             program: self.program.clone(),
             problem: Arc::clone(&self.problem),
             judge: Arc::clone(&self.judge),
-            session: None,
+            hosts: self.hosts.clone(),
+            sessions: Default::default(),
             wildcards: Vec::new(),
             ..*self
         })
@@ -97,6 +104,21 @@ impl Executor for MpiExecutor {
         self.stop();
         self.launched = 1;
         self.is_timed = true;
+    }
+
+    fn host_names(&self) -> &[String] {
+        self.hosts.as_ref().map_or(&[], |hosts| &hosts.names)
+    }
+
+    fn cores_of_a_host(&self) -> Result<usize> {
+        self.hosts.as_ref().map_or(Ok(parlab_base::os::cores()), |hosts| hosts.cores_each())
+    }
+
+    fn measure_network(&mut self) -> Outcome<Vec<NetworkLink>> {
+        self.stop();
+        self.hosts
+            .as_deref()
+            .map_or(Ok(Vec::new()), |hosts| links::measure(self.launcher, hosts, &self.program))
     }
 
     fn examine(&mut self, failed: &Values, observed: &[Observation], call: &Call) -> Vec<Fact> {
@@ -127,7 +149,13 @@ impl Executor for MpiExecutor {
 }
 
 impl MpiExecutor {
-    pub fn new(program: Program, lab: &Lab, launcher: &'static Launcher, judge: Arc<Judge>) -> Self {
+    pub fn new(
+        program: Program,
+        lab: &Lab,
+        launcher: &'static Launcher,
+        hosts: Option<Arc<Hosts>>,
+        judge: Arc<Judge>,
+    ) -> Self {
         let layouts =
             lab.manifest.cases.iter().filter_map(|case| RankLayout::read(&case.input.settings()).ok());
         let launched = layouts.map(|layout| layout.ranks).max().unwrap_or(1);
@@ -138,7 +166,8 @@ impl MpiExecutor {
             launched,
             is_timed: false,
             judge,
-            session: None,
+            hosts,
+            sessions: Default::default(),
             wildcards: Vec::new(),
         }
     }
@@ -187,16 +216,21 @@ impl MpiExecutor {
         };
         let needed = RankLayout::of(first).ranks;
         let size = needed.max(self.launched);
-        let mut session = match self.session.take().filter(|session| session.ranks.len() == size) {
+        // Ranks keep to a schedule through memory that they share.
+        let hosts = self.hosts.as_deref().filter(|_| !matches!(mode, Mode::Scheduled(_)));
+        let place = usize::from(hosts.is_some());
+        let mut session = match self.sessions[place].take().filter(|session| session.ranks.len() == size) {
             Some(session) => session,
-            None => Session::start(self.launcher, &self.program, size)?,
+            None => Session::start(self.launcher, hosts, &self.program, size)?,
         };
         let outcome = self.run_job(&mut session, lab, inputs, call, &mode);
+        // Ranks that have lost a peer hang or die as if by a fault of their own.
+        let outcome = outcome.map_err(|failure| session.launch.check_links().err().unwrap_or(failure));
         self.wildcards = std::mem::take(&mut session.wildcards);
         let printed = shorten(&session.printed());
         match outcome {
             Ok(run) => {
-                self.session = Some(session);
+                self.sessions[place] = Some(session);
                 Ok(Run { printed, ..run })
             }
             Err(failure) => Err(Box::new(Failure { printed, ..*failure })),
@@ -219,9 +253,12 @@ impl MpiExecutor {
         let of_ranks = session.ranks.par_iter_mut().zip(&shares);
         let jobs = of_ranks.map(|(rank, shares)| rank.arena.load_job(signature, precision, shares, call));
         let jobs = jobs.collect::<std::io::Result<Vec<_>>>().map_err(Failure::no_room)?;
-        session.array_bytes = jobs.iter().map(CallBatch::array_bytes).max().unwrap_or(0);
+        session.allow(jobs.iter().map(CallBatch::array_bytes).max().unwrap_or(0));
+        for (rank, job) in jobs.iter().enumerate() {
+            session.send_arrays(rank, &arena::stretches(signature, job, |_| true))?;
+        }
         let schedule = if let Mode::Scheduled(schedule) = mode { Some(schedule) } else { None };
-        schedule.iter().try_for_each(|_| session.clear_board()).map_err(Failure::no_room)?;
+        schedule.iter().try_for_each(|_| session.launch.clear_board())?;
         let command = |job: &CallBatch| RankCommand::Run {
             job: job.clone(),
             ranks: ranks as u32,
@@ -231,17 +268,21 @@ impl MpiExecutor {
         };
         let commands: Vec<_> = jobs.iter().map(command).collect();
 
-        let cpu_before = session.cpu_time();
+        let cpu_before = session.launch.cpu_time();
         let started = Instant::now();
-        session.thaw();
+        session.launch.set_frozen(false);
         commands.iter().enumerate().for_each(|(rank, command)| session.command(rank, command));
         let finished =
             Monitor::new(session, &self.program, ranks, repeats as u32, call.time_limit).until_the_end()?;
-        session.freeze();
+        session.launch.set_frozen(true);
         let elapsed = started.elapsed();
-        let cpu_time = session.cpu_time().zip(cpu_before).map(|(after, before)| after.saturating_sub(before));
+        let cpu_time =
+            session.launch.cpu_time().zip(cpu_before).map(|(after, before)| after.saturating_sub(before));
 
         let record = RankRecord { library: session.library.clone(), ..record(&finished, inputs.len()) };
+        for (rank, job) in jobs.iter().enumerate() {
+            session.fetch_arrays(rank, &arena::stretches(signature, job, |access| access != Access::In))?;
+        }
         let read = |index: usize| {
             let of_ranks = session.ranks.par_iter().zip(&jobs);
             let outputs =

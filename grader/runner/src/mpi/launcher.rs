@@ -1,4 +1,4 @@
-//! Finds MPI's tools, and writes the command that starts ranks on this machine and no other.
+//! Finds MPI's tools, and writes the commands that start ranks.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -11,6 +11,8 @@ use parlab_base::layer::Layer;
 use parlab_base::os::{self, variable};
 use parlab_sandbox::{Confinement, Ended};
 
+use serde::{Deserialize, Serialize};
+
 use super::network;
 
 /// Names the launcher: a program such as `mpirun.mpich`, or `srun`.
@@ -18,17 +20,21 @@ const LAUNCHER_VARIABLE: &str = "PARLAB_MPI_LAUNCHER";
 /// What a launcher inherits of an outer job, and would take for its own.
 const JOB_VARIABLES: [&str; 7] = ["SLURM_", "PMI_", "PMIX_", "OMPI_COMM_", "PBS_", "LSB_", "PE_HOSTFILE"];
 /// What Open MPI reads or runs, below the folder that it is installed in.
-const INSTALLED: [&str; 9] = [
+const INSTALLED: [&str; 11] = [
     "lib",
     "lib64",
     "share/openmpi",
     "share/pmix",
     "share/prte",
     "bin/prterun",
+    "bin/orted",
+    "bin/prted",
     "etc/openmpi-mca-params.conf",
     "etc/pmix-mca-params.conf",
     "etc/prte-mca-params.conf",
 ];
+/// Bound to a core, a rank would leave rayon one thread.
+pub(super) const OPEN_MPI_FLAGS: [&str; 4] = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"];
 const VERSION_TIME: Duration = Duration::from_secs(60);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +45,14 @@ enum Family {
     Slurm,
     /// It is given only what the standard asks of `mpiexec`.
     Other,
+}
+
+/// Where one host has the ranks' program, their shared memory, and other files.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Folders {
+    pub program: PathBuf,
+    pub shared: PathBuf,
+    pub scratch: PathBuf,
 }
 
 #[derive(Debug)]
@@ -88,6 +102,11 @@ impl Launcher {
             .ok_or_else(|| Error::machine(format!("MPI is not here; {}", os::HOW_TO_INSTALL_MPI)))
     }
 
+    /// One that is known to be Open MPI's.
+    pub(super) fn open_mpi(program: PathBuf) -> Self {
+        Self { program, family: Family::OpenMpi }
+    }
+
     fn identify(program: PathBuf) -> Self {
         let mut command = Command::new(&program);
         command.arg("--version");
@@ -116,29 +135,46 @@ impl Launcher {
         INSTALLED.iter().map(|part| prefix.join(part)).chain(settings).chain([real.clone()]).collect()
     }
 
+    pub fn is_open_mpi(&self) -> bool {
+        self.family == Family::OpenMpi
+    }
+
     /// Whether it must end by itself, to give its allocation back.
     pub fn holds_an_allocation(&self) -> bool {
         self.family == Family::Slurm
     }
 
-    /// Starts `ranks` copies of `program`. Their shared memory goes into `shared`, and other files into `scratch`.
-    pub fn command(&self, ranks: usize, program: &Path, shared: &Path, scratch: &Path) -> Command {
-        let mut command = Command::new(&self.program);
+    /// `program`, with the settings that MPI's processes on any host get.
+    pub(super) fn prepared(program: &Path, folders: &Folders) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&folders.scratch).env("TMPDIR", &folders.scratch).envs(SETTINGS);
+        // Open MPI 5 takes this as another name for its own setting, as it does `vader` for `sm`.
+        command.env("OMPI_MCA_btl_vader_backing_directory", &folders.shared);
+        command
+    }
+
+    /// The same, so that it knows nothing of any job that the grader is in.
+    pub(super) fn outside_any_job(program: &Path, folders: &Folders) -> Command {
+        let mut command = Self::prepared(program, folders);
+        let is_of_a_job =
+            |name: &OsString| JOB_VARIABLES.iter().any(|job| name.to_string_lossy().starts_with(job));
+        std::env::vars_os()
+            .map(|(name, _)| name)
+            .filter(is_of_a_job)
+            .for_each(|name| _ = command.env_remove(name));
+        command
+    }
+
+    /// Starts `ranks` copies of the program, on this machine and no other.
+    pub fn command(&self, ranks: usize, folders: &Folders) -> Command {
+        let mut command = Self::outside_any_job(&self.program, folders);
         if self.holds_an_allocation() {
             // Below a shell, it is not killed with the grader: it sees its ranks end, and frees their cores.
-            command = Command::new("/bin/sh");
+            command = Self::prepared(Path::new("/bin/sh"), folders);
             command.args(["-c", "\"$@\"; exit", "sh"]).arg(&self.program);
-        } else {
-            let is_of_a_job =
-                |name: &OsString| JOB_VARIABLES.iter().any(|job| name.to_string_lossy().starts_with(job));
-            std::env::vars_os()
-                .map(|(name, _)| name)
-                .filter(is_of_a_job)
-                .for_each(|name| _ = command.env_remove(name));
         }
         match self.family {
-            // Bound to a core, a rank would leave rayon one thread.
-            Family::OpenMpi => command.args(["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]),
+            Family::OpenMpi => command.args(OPEN_MPI_FLAGS),
             Family::Hydra => {
                 command.args(["-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1"])
             }
@@ -153,10 +189,11 @@ impl Launcher {
             }
             Family::Other => &mut command,
         };
-        command.arg("-n").arg(ranks.to_string()).arg(program).arg(shared).arg(ranks.to_string());
-        command.current_dir(scratch).env("TMPDIR", scratch).envs(SETTINGS);
-        // Open MPI 5 takes this as another name for its own setting, as it does `vader` for `sm`.
-        command.env("OMPI_MCA_btl_vader_backing_directory", shared);
+        command
+            .arg("-n")
+            .arg(ranks.to_string())
+            .args([&folders.program, &folders.shared])
+            .arg(ranks.to_string());
         command.env("OMPI_MCA_mpi_yield_when_idle", if ranks > os::cores() { "1" } else { "0" });
         command
     }

@@ -55,6 +55,8 @@ pub struct Monitor<'a> {
     states: Vec<Progress>,
     deaths: Deaths,
     rounds: u64,
+    /// When the first of those rounds began.
+    still_since: Instant,
     repeats: u32,
     time_limit: Duration,
     deadline: Instant,
@@ -73,7 +75,17 @@ impl<'a> Monitor<'a> {
         // Ranks report after each hundredth of the repeats.
         let time_limit = time_limit.saturating_mul(repeats.div_ceil(100));
         let deadline = Instant::now() + time_limit;
-        Self { session, program, states, deaths: Deaths::default(), rounds: 0, repeats, time_limit, deadline }
+        Self {
+            session,
+            program,
+            states,
+            deaths: Deaths::default(),
+            rounds: 0,
+            still_since: Instant::now(),
+            repeats,
+            time_limit,
+            deadline,
+        }
     }
 
     pub fn until_the_end(mut self) -> Outcome<Vec<Finished>> {
@@ -85,12 +97,19 @@ impl<'a> Monitor<'a> {
             if self.states.iter().all(|state| state.finished.is_some()) {
                 return Ok(self.states.into_iter().filter_map(|state| state.finished).collect());
             }
-            if self.rounds >= STUCK_ROUNDS + self.session.array_bytes / BYTES_A_ROUND
+            if self.rounds == 0 {
+                self.still_since = Instant::now();
+            }
+            if self.is_stuck_for(STUCK_ROUNDS + self.session.array_bytes / BYTES_A_ROUND)
                 || Instant::now() > self.deadline
             {
                 return Err(self.give_up());
             }
         }
+    }
+
+    fn is_stuck_for(&self, rounds: u64) -> bool {
+        self.rounds >= rounds && self.still_since.elapsed() >= self.session.launch.transit_time()
     }
 
     fn listen(&mut self) -> Outcome<()> {
@@ -163,20 +182,24 @@ impl<'a> Monitor<'a> {
     }
 
     fn explain_death(&mut self) -> Box<Failure> {
-        self.listen_until(GRACE, |monitor| monitor.states.len() == 1);
+        self.listen_until(GRACE + self.session.launch.transit_time() / 4, |monitor| {
+            monitor.states.len() == 1
+        });
         let first = |monitor: &Self| monitor.deaths.first().map_or(0, |death| death.0);
         self.listen_until(LOCATING_TIME, |monitor| {
             monitor.states.get(first(monitor)).is_none_or(|state| state.place.is_some())
         });
         let rank = first(self);
-        self.deaths.failure(self.place(rank), &self.session.printed_by(rank)).unwrap_or_else(tampered)
+        self.deaths
+            .failure(self.place(rank), &self.session.printed_by(rank), &self.session.on_hosts(&[rank]))
+            .unwrap_or_else(tampered)
     }
 
     fn give_up(&mut self) -> Box<Failure> {
         let is_waiting = |state: &Progress| {
             state.finished.is_none() && state.heard.as_ref().is_some_and(|heard| heard.at.elapsed() < SILENCE)
         };
-        let is_stuck = self.rounds >= STUCK_ROUNDS;
+        let is_stuck = self.is_stuck_for(STUCK_ROUNDS);
         let waits = |rank: &usize| {
             is_waiting(&self.states[*rank]) || is_stuck && self.states[*rank].finished.is_none()
         };
@@ -201,7 +224,7 @@ impl<'a> Monitor<'a> {
                 *place = self.place(rank).unwrap_or_default();
             }
         }
-        let list = shorten(&deadlock::describe(&ranks));
+        let list = shorten(&deadlock::describe(&ranks, &|ranks| self.session.on_hosts(ranks)));
         if is_stuck {
             return Failure::new(
                 Verdict::TimedOut,

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use parlab_base::error::{Error, Result};
 use parlab_base::{os, terminal};
-use parlab_sandbox::{Child, Confinement, Loopback, OutputPipe, Sandbox, can_keep_to_loopback, on_loopback};
+use parlab_sandbox::{
+    Child, Confinement, OutputPipe, Sandbox, Supervisor, can_keep_to_loopback, on_loopback,
+};
 
 /// Lets MPI start where it cannot be kept off the network.
 const OPEN_VARIABLE: &str = "PARLAB_MPI_OPEN_NETWORK";
@@ -34,7 +36,7 @@ pub fn spawn(
     mut command: Command,
     sandbox: Option<Arc<Sandbox>>,
     output: OutputPipe,
-) -> io::Result<(Child, Option<Loopback>)> {
+) -> io::Result<(Child, Option<Supervisor>)> {
     static WARNING: std::sync::Once = std::sync::Once::new();
     let is_private = os::ranks::has_private_networks();
     if sandbox.is_some() && !is_private {

@@ -1,23 +1,20 @@
-//! One launch: the launcher's process, and each rank's shared memory and pipes.
+//! One launch as the grader sees it: each rank's arrays, and what it has said and printed.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
-use std::path::Path;
-
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use parlab_api::wire::ranks::{self, RankCommand, RankEvent, Wildcard};
+use parlab_api::wire::ranks::{RankCommand, RankEvent, Wildcard};
 use parlab_api::wire::{self, MAX_FRAME_BYTES};
 use parlab_base::error::{Error, Result};
-use parlab_base::{format, os, private};
+use parlab_base::format;
 use parlab_lab::manifest::Limits;
 use parlab_report::Verdict;
-use parlab_sandbox::{Child, Ended, Loopback, OutputPipe, take_frame};
-use rustix::event::{PollFd, PollFlags, Timespec};
+use parlab_sandbox::{Ended, take_frame};
 
+use super::launch::{Excess, Heard, Launch};
 use super::launcher::Launcher;
-use super::network;
+use super::node::{self, Node};
+use super::spread::{Hosts, Spread};
 use crate::arena::Arena;
 use crate::failure::{Failure, Outcome, tampered};
 use crate::program::Program;
@@ -25,21 +22,10 @@ use crate::program::Program;
 /// Sets how many seconds MPI may take to start.
 const START_VARIABLE: &str = "PARLAB_MPI_START_SECONDS";
 const START_SECONDS: f64 = 60.0;
-const TICK: Duration = Duration::from_millis(25);
-const LOOK_INTERVAL: Duration = Duration::from_millis(100);
-const ENDING_TIME: Duration = Duration::from_secs(10);
-const LAUNCHER_OUTPUT_BYTES: usize = 1 << 16;
-/// The launcher's own processes, beside two for each rank.
-const SPARE_PROCESSES: usize = 3;
 
 pub struct Rank {
     pub arena: Arena,
     pid: u32,
-    commands: File,
-    events: File,
-    /// A second reader of the events, which sees their end once the rank has gone and `events` is closed.
-    last_events: File,
-    prints: File,
     received: Vec<u8>,
     printed: Vec<u8>,
 }
@@ -52,121 +38,51 @@ pub struct Session {
     pub array_bytes: u64,
     /// The calls of the latest job that take whichever message comes first, each with its rank.
     pub wildcards: Vec<(usize, Wildcard)>,
-    launcher: Child,
-    board: File,
-
-    holds_an_allocation: bool,
-    lifeline: Option<File>,
+    pub launch: Box<dyn Launch>,
     limits: Limits,
-    next_look: Instant,
-
-    _loopback: Option<Loopback>,
-    _scratch: Option<private::TempDir>,
-}
-
-/// Makes a pipe and opens both of its ends, so that neither side waits for the other to open it.
-fn pipe(path: &Path) -> io::Result<File> {
-    os::ranks::make_pipe(path)?;
-    File::options().read(true).write(true).custom_flags(libc::O_NONBLOCK).open(path)
-}
-
-impl Rank {
-    fn new(folder: &Path, rank: usize) -> io::Result<Self> {
-        let path = |file| ranks::path(folder, file, rank);
-        Ok(Self {
-            arena: Arena::in_file(File::create_new(path(ranks::ARENA))?),
-            pid: 0,
-            commands: pipe(&path(ranks::COMMANDS))?,
-            events: pipe(&path(ranks::EVENTS))?,
-            last_events: File::options()
-                .read(true)
-                .custom_flags(libc::O_NONBLOCK)
-                .open(path(ranks::EVENTS))?,
-            prints: pipe(&path(ranks::PRINTS))?,
-            received: Vec::new(),
-            printed: Vec::new(),
-        })
-    }
-
-    fn next_event(&mut self) -> Outcome<Option<RankEvent>> {
-        let frame = take_frame(&mut self.received, MAX_FRAME_BYTES).map_err(|_| tampered())?;
-        frame.map(|frame| wire::receive(frame.as_slice())).transpose().map_err(|_| tampered())
-    }
 }
 
 impl Session {
-    /// Starts `size` ranks, and waits until MPI is up on each. No solution has run yet, so any failure is the machine's.
-    pub fn start(launcher: &Launcher, program: &Program, size: usize) -> Outcome<Self> {
-        let cannot = |error: io::Error| {
+    /// Starts `size` ranks, on `hosts` or else here, and waits until MPI is up on each. No solution has run yet, so any
+    /// failure is the machine's.
+    pub fn start(
+        launcher: &'static Launcher,
+        hosts: Option<&Hosts>,
+        program: &Program,
+        size: usize,
+    ) -> Outcome<Self> {
+        let cannot = |error: std::io::Error| {
             Failure::machine(format!("cannot start {}: {error}", launcher.program.display()))
         };
-        // The folder goes as soon as every rank holds its files, so that even a killed grader leaves no arrays behind.
-        let shared =
-            private::temporary_folder_in(&os::ranks::memory_folder(), "parlab-ranks-").map_err(cannot)?;
-        let mut session = Self::launch(launcher, program, size, shared.path()).map_err(cannot)?;
-        let Err(why) = session.await_start() else { return Ok(session) };
-        let printed = session.launcher.output().take() + &session.printed();
-        let said = printed.lines().map(str::trim).filter(|line| line.contains(char::is_alphabetic)).take(6);
-        let said = Some(said.collect::<Vec<_>>().join(" ")).filter(|said| !said.is_empty());
-        Err(Failure::machine(format!(
-            "MPI did not start, which is no fault of the solution: {why}. See whether `{} -n 2 hostname` works.{}",
-            format::shell_word(&launcher.program),
-            said.map(|said| format!(" It said: {said}")).unwrap_or_default()
-        )))
-    }
-
-    fn launch(launcher: &Launcher, program: &Program, size: usize, shared: &Path) -> io::Result<Self> {
-        let ranks = (0..size).map(|rank| Rank::new(shared, rank)).collect::<io::Result<_>>()?;
-        let lifeline = Some(pipe(&ranks::path(shared, ranks::LIFELINE, 0))?);
-        let board = File::create_new(ranks::path(shared, ranks::BOARD, 0))?;
-        board.set_len(ranks::BOARD_BYTES)?;
-        let sandbox = program
-            .confinement
-            .as_ref()
-            .map(|all| {
-                all.for_ranks(
-                    &program.path,
-                    launcher.installation(),
-                    vec![shared.to_owned()],
-                    program.memory_bytes(),
-                )
-            })
-            .transpose()?;
-        let scratch = sandbox.is_none().then(private::temporary_folder).transpose()?;
-        let sandbox = sandbox.map(|sandbox| program.fit(sandbox));
-        let mut command = match (&sandbox, &scratch) {
-            (Some(sandbox), _) => {
-                sandbox.hand_over(shared)?;
-                launcher.command(size, &sandbox.program(), shared, sandbox.scratch())
-            }
-            (_, scratch) => launcher.command(
-                size,
-                &program.path,
-                shared,
-                scratch.as_ref().map_or(shared, |own| own.path()),
+        let (arenas, launch): (std::io::Result<Vec<_>>, Box<dyn Launch>) = match hosts {
+            Some(hosts) => (
+                (0..size).map(|_| Arena::new()).collect(),
+                Box::new(Spread::start(launcher, hosts, program, size)?),
             ),
+            None => {
+                let node = Node::alone(launcher, program, size).map_err(cannot)?;
+                (
+                    (0..size).map(|rank| node.arena(rank)?.try_clone().map(Arena::in_file)).collect(),
+                    Box::new(node),
+                )
+            }
         };
-        // Ranks share their cores with each other, so their threads never spin.
-        program.prepare(&mut command, false);
-        let output = OutputPipe::new(LAUNCHER_OUTPUT_BYTES)?;
-        let (child, loopback) = match launcher.holds_an_allocation() {
-            true => (Child::spawn(command, None, output, Vec::new())?, None),
-            false => network::spawn(command, sandbox, output)?,
-        };
-        Ok(Self {
-            launcher: child,
-            _loopback: loopback,
-            holds_an_allocation: launcher.holds_an_allocation(),
+        let rank = |arena| Rank { arena, pid: 0, received: Vec::new(), printed: Vec::new() };
+        let ranks = arenas.map_err(cannot)?.into_iter().map(rank).collect();
+        let mut session = Self {
+            ranks,
             library: String::new(),
             array_bytes: 0,
             wildcards: Vec::new(),
-            board,
-            next_look: Instant::now() + LOOK_INTERVAL,
-            _scratch: scratch,
-            ranks,
-            lifeline,
+            launch,
             limits: program.limits,
-        })
+        };
+        let Err(why) = session.await_start() else { return Ok(session) };
+        let advice = [session.launch.explain_start(), node::gist(&session.printed())].join(" ");
+        Err(Failure::machine(format!(
+            "MPI did not start, which is no fault of the solution: {why}. {}",
+            advice.trim_end()
+        )))
     }
 
     fn await_start(&mut self) -> Result<()> {
@@ -187,116 +103,87 @@ impl Session {
                     RankEvent::Ready { pid, library } => {
                         (self.ranks[rank].pid, self.library) = (pid, library)
                     }
-                    _ => return Err(Error::machine(format!("rank {rank} ended"))),
+                    _ => return Err(Error::machine(format!("rank {rank}{} ended", self.on_hosts(&[rank])))),
                 }
             }
         }
         // What MPI prints as it starts belongs to no case.
         self.printed();
-        self.freeze();
+        self.allow(0);
+        self.launch.set_frozen(true);
         Ok(())
     }
 
-    /// A confined job stays in one process group, which is stopped except while the grader waits for it.
-    pub fn freeze(&self) {
-        if self.launcher.sandbox().is_some() {
-            self.launcher.freeze();
+    /// Makes room in each rank's memory for arrays of this size.
+    pub fn allow(&mut self, array_bytes: u64) {
+        self.array_bytes = array_bytes;
+        let pids: Vec<_> = self.ranks.iter().map(|rank| rank.pid).collect();
+        self.launch.watch(&pids, (u64::from(self.limits.memory_mb) << 20) + 3 * array_bytes);
+    }
+
+    /// Such as ` (on a and b)`, or nothing if all ranks are on this machine.
+    pub fn on_hosts(&self, ranks: &[usize]) -> String {
+        let mut hosts = Vec::new();
+        for (host, _) in ranks.iter().filter_map(|&rank| self.launch.host(rank)) {
+            hosts.extend((!hosts.contains(&host)).then_some(host));
         }
+        if hosts.is_empty() { String::new() } else { format!(" (on {})", format::listed(&hosts)) }
     }
 
-    pub fn thaw(&self) {
-        if self.launcher.sandbox().is_some() {
-            self.launcher.thaw();
-        }
-    }
-
-    /// Readies the ranks' board for a job that has a schedule.
-    pub fn clear_board(&self) -> io::Result<()> {
-        self.board.write_all_at(&[0; ranks::BOARD_BYTES as usize], 0)
-    }
-
-    /// The processor time of all ranks.
-    pub fn cpu_time(&self) -> Option<Duration> {
-        self.ranks.iter().map(|rank| os::cpu_time(rank.pid)).sum()
-    }
-
-    /// If the rank does not take the order, waiting for its answer says why.
     pub fn command(&mut self, rank: usize, command: &RankCommand) {
         let mut frame = Vec::new();
-        let deadline = Instant::now() + ENDING_TIME;
         let _ = wire::send(&mut frame, command);
-        let mut rest = frame.as_slice();
-        while !rest.is_empty() && Instant::now() < deadline {
-            match self.ranks[rank].commands.write(rest) {
-                Ok(count) => rest = &rest[count..],
-                Err(_) => std::thread::sleep(Duration::from_micros(100)),
-            }
-        }
+        self.launch.command(rank, &frame);
     }
 
-    /// Waits briefly, and returns whatever the ranks have said.
+    pub fn send_arrays(&mut self, rank: usize, stretches: &[Range<u64>]) -> Outcome<()> {
+        self.launch.send_arrays(rank, self.ranks[rank].arena.file(), stretches)
+    }
+
+    pub fn fetch_arrays(&mut self, rank: usize, stretches: &[Range<u64>]) -> Outcome<()> {
+        self.launch.fetch_arrays(rank, self.ranks[rank].arena.file(), stretches)
+    }
+
+    /// Waits briefly, and returns whatever the ranks have said. Their times are by the grader's clock.
     pub fn listen(&mut self) -> Outcome<Vec<(usize, RankEvent)>> {
-        let had_exited = self.launcher.has_exited();
-        let pipes = self.ranks.iter().flat_map(|rank| [&rank.events, &rank.prints]);
-        let mut sources: Vec<_> = pipes.map(|pipe| PollFd::new(pipe, PollFlags::IN)).collect();
-        let _ = rustix::event::poll(&mut sources, Timespec::try_from(TICK).ok().as_ref());
-        let is_ready: Vec<bool> = sources.iter().map(|source| !source.revents().is_empty()).collect();
-        let mut heard = Vec::new();
-        let output_bytes = (self.limits.output_kb as usize) << 10;
-        for ((number, rank), is_ready) in self.ranks.iter_mut().enumerate().zip(is_ready.chunks(2)) {
-            // Each read ends with `WouldBlock` once its pipe is empty.
-            if is_ready[0] {
-                let _ = (&rank.events).take(MAX_FRAME_BYTES as u64).read_to_end(&mut rank.received);
+        let news = self.launch.listen()?;
+        let mut all = Vec::new();
+        for Heard { rank: number, events, prints } in news.heard {
+            let ahead = self.launch.host(number).map_or(0, |(_, ahead)| ahead);
+            let rank = self.ranks.get_mut(number).ok_or_else(tampered)?;
+            rank.received.extend(events);
+            rank.printed.extend(prints);
+            while let Some(frame) = take_frame(&mut rank.received, MAX_FRAME_BYTES).map_err(|_| tampered())? {
+                let mut event = wire::receive(frame.as_slice()).map_err(|_| tampered())?;
+                if let RankEvent::Fault { at, .. }
+                | RankEvent::Panicked { at, .. }
+                | RankEvent::Ended { at, .. } = &mut event
+                {
+                    *at = at.wrapping_add_signed(-ahead);
+                }
+                all.push((number, event));
             }
-            if is_ready.contains(&true) {
-                let _ = (&rank.prints).take(output_bytes as u64 + 1).read_to_end(&mut rank.printed);
-            }
-            if rank.printed.len() > output_bytes {
-                return Err(Failure::over_limit(
-                    &format!("rank {number}"),
-                    Ended::TooMuchOutput,
-                    &self.limits,
-                ));
-            }
-            while let Some(event) = rank.next_event()? {
-                heard.push((number, event));
+            if rank.printed.len() > (self.limits.output_kb as usize) << 10 {
+                return Err(Failure::over_limit(&self.name(number), Ended::TooMuchOutput, &self.limits));
             }
         }
-        if had_exited && heard.is_empty() {
-            return Err(Failure::machine(format!("MPI's launcher ended ({})", self.launcher.end())));
+        match (news.ended, news.excess) {
+            (Some(how), _) => Err(Failure::machine(format!("MPI's launcher ended ({how})"))),
+            (_, Some(Excess::Processes)) => {
+                Err(Failure::new(Verdict::OverLimit, None, "it started processes of its own"))
+            }
+            (_, Some(Excess::Memory { rank })) => {
+                Err(Failure::over_limit(&self.name(rank), Ended::OutOfMemory, &self.limits))
+            }
+            (_, Some(Excess::Violation { rank, what })) => {
+                Err(Failure::new(Verdict::OverLimit, None, format!("{} {what}", self.name(rank))))
+            }
+            (None, None) => Ok(all),
         }
-        if Instant::now() >= self.next_look {
-            self.next_look = Instant::now() + LOOK_INTERVAL;
-            self.look_for_excess()?;
-        }
-        Ok(heard)
     }
 
-    fn look_for_excess(&self) -> Outcome<()> {
-        let memory_bytes = (u64::from(self.limits.memory_mb) << 20) + 3 * self.array_bytes;
-        // A confined rank's word for its own number is not trusted.
-        let processes = match self.launcher.sandbox() {
-            Some(_) => os::ranks::group_members(self.launcher.id()),
-            None => self.ranks.iter().map(|rank| rank.pid).collect(),
-        };
-        if processes.len() > 2 * self.ranks.len() + SPARE_PROCESSES {
-            return Err(Failure::new(Verdict::OverLimit, None, "it started processes of its own"));
-        }
-        for pid in processes {
-            let excess = match os::private_bytes(pid) {
-                Some(bytes) if bytes > memory_bytes => Some(Ended::OutOfMemory),
-                _ => self
-                    .launcher
-                    .sandbox()
-                    .and_then(|sandbox| sandbox.policy.excess(pid))
-                    .map(Ended::Violation),
-            };
-            if let Some(excess) = excess {
-                let rank = self.ranks.iter().position(|rank| rank.pid == pid).unwrap_or(0);
-                return Err(Failure::over_limit(&format!("rank {rank}"), excess, &self.limits));
-            }
-        }
-        Ok(())
+    fn name(&self, rank: usize) -> String {
+        format!("rank {rank}{}", self.on_hosts(&[rank]))
     }
 
     /// What one rank has printed since [`Session::printed`] was last called.
@@ -312,30 +199,5 @@ impl Session {
             self.ranks[rank].printed.clear();
         }
         all
-    }
-}
-
-impl Drop for Session {
-    /// Returns once every rank has gone, wherever the launcher put it.
-    fn drop(&mut self) {
-        self.lifeline = None;
-        // A confined job ends with its process group. Other ranks end at the lifeline's hang-up, and may need a
-        // launcher that is still there to wait for them.
-        if self.launcher.sandbox().is_some() {
-            self.launcher.end();
-        }
-        let deadline = Instant::now() + ENDING_TIME;
-        let pipes: Vec<File> = self.ranks.drain(..).map(|rank| rank.last_events).collect();
-        for mut pipe in pipes {
-            while io::copy(&mut pipe, &mut io::sink())
-                .is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
-                && Instant::now() < deadline
-            {
-                std::thread::sleep(Duration::from_millis(1));
-            }
-        }
-        if self.holds_an_allocation {
-            self.launcher.ask_to_end(deadline);
-        }
     }
 }

@@ -43,12 +43,19 @@ pub fn filter_all_threads(_: &Policy) -> io::Result<()> {
     Ok(())
 }
 
-pub struct Loopback;
+pub struct Supervisor;
 
 pub fn can_keep_to_loopback() -> bool {
     false
 }
 
-pub fn on_loopback<T>(_: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Loopback)> {
+pub fn on_loopback<T>(_: impl FnOnce() -> io::Result<T>) -> io::Result<(T, Supervisor)> {
     Err(io::ErrorKind::Unsupported.into())
+}
+
+pub fn among_peers<T>(
+    _: std::sync::Arc<crate::peers::Peers>,
+    start: impl FnOnce() -> io::Result<T>,
+) -> io::Result<(T, Supervisor)> {
+    on_loopback(start)
 }

@@ -108,7 +108,8 @@ fn parse_index(text: &str) -> Result<[u32; 3], &'static str> {
 impl Debug {
     pub fn run(self) -> Result<Exit> {
         let context =
-            MachineOptions { device: DeviceChoice::Sim, bundle: None, offline: self.offline }.context()?;
+            MachineOptions { device: DeviceChoice::Sim, offline: self.offline, ..MachineOptions::default() }
+                .context()?;
         let [(lab, submission)] = &self.solution.choose(None, self.lab.as_slice())?[..] else {
             return Err(Error::usage(
                 "name one lab, as in `parlab debug sobel`; `parlab status` shows which of them fail",

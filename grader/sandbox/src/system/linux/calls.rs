@@ -66,9 +66,10 @@ const MPI: &[c_long] = &[
 ];
 
 /// PMIx stops if it cannot set the modes of its own files, which their folder already guards. Landlock does not cover
-/// these calls, so they report success and do nothing.
+/// these calls, so they report success and do nothing. So does the one by which a daemon's starter would leave its group.
 const FEIGNED_FOR_MPI: &[c_long] = &[
     SYS_fchmodat,
+    SYS_setpgid,
     #[cfg(target_arch = "x86_64")]
     SYS_chmod,
 ];

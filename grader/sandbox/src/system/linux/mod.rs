@@ -4,7 +4,9 @@ mod calls;
 mod errno;
 mod files;
 mod loopback;
+mod peers;
 mod steps;
+mod supervisor;
 mod users;
 
 use std::ffi::CString;
@@ -25,7 +27,9 @@ use users::no_new_privileges;
 use crate::policy::{MAX_THREADS, Policy, ProcessKind};
 
 pub use files::{libraries, linker, search_path};
-pub use loopback::{Loopback, can_keep_to_loopback, on_loopback};
+pub use loopback::{can_keep_to_loopback, on_loopback};
+pub use peers::among_peers;
+pub use supervisor::Supervisor;
 pub use users::next_user;
 
 /// Above the descriptors that a child is handed.
