@@ -1,6 +1,7 @@
 """Holds back every packet that a test host sends to the others, as netem would in a kernel that has it.
 
-Run it on a host of hosts.sh, with the delay in milliseconds. It prints a line when it is ready, and the delay lasts until it ends.
+Run it on a host of hosts.sh, with the delay in milliseconds. It prints a line when it is ready, and the delay
+lasts until it ends.
 """
 
 import fcntl

@@ -50,6 +50,13 @@ const LAST_WORDS_BYTES: usize = 256 << 10;
 /// The result of running a solution.
 pub type Outcome<T> = Result<T, Box<Failure>>;
 
+/// Why the system could not load a program that has `printed` this, if a library is absent or too old.
+pub(crate) fn loader_complaint(printed: &str) -> Option<String> {
+    let signs = ["error while loading shared libraries", "not found (required by"];
+    let line = printed.lines().find(|line| signs.iter().any(|sign| line.contains(sign)))?;
+    Some(line.split_once(": ").map_or(line, |(_, cause)| cause).to_owned())
+}
+
 impl Failure {
     pub fn new(
         verdict: Verdict,

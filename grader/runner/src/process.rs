@@ -8,7 +8,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use parlab_api::wire::{self, SolutionStatus};
-use parlab_base::{format, private};
+use parlab_base::{format, os, private};
 use parlab_cuda::{BuildFailure, DeviceError, OperationKind, Real, Source};
 use parlab_lab::KERNEL_FILE;
 use parlab_reference::{Precision, Values};
@@ -22,7 +22,7 @@ use crate::device::messages::Compiled;
 use crate::device::process::DeviceProcess;
 use crate::device::spec::{DeviceSpec, Target};
 use crate::executor::{Executor, Run, SetUp};
-use crate::failure::{Ending, Failure, Outcome, kernel_message, shorten, tampered};
+use crate::failure::{Ending, Failure, Outcome, kernel_message, loader_complaint, shorten, tampered};
 use crate::program::Program;
 use crate::thread_times::ThreadTimes;
 
@@ -83,7 +83,13 @@ impl ProcessExecutor {
         self.program.prepare(&mut command, self.is_timed);
         let mut solution = Child::spawn(command, sandbox, output, descriptors).map_err(cannot_start)?;
         let greeting = solution.receive(self.budget(START_TIME, 0));
-        if self.status(greeting, solution.output(), START_TIME)? != SolutionStatus::Ready {
+        let greeting = self.status(greeting, solution.output(), START_TIME).map_err(|failure| {
+            let unloadable = |cause| {
+                Failure::machine(format!("on {}, the program cannot be loaded: {cause}", os::host_name()))
+            };
+            loader_complaint(&failure.printed).map(unloadable).unwrap_or(failure)
+        });
+        if greeting? != SolutionStatus::Ready {
             return Err(tampered());
         }
         solution.freeze();

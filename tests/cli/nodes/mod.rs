@@ -66,6 +66,13 @@ impl Cluster {
             .count()
     }
 
+    fn hide_library(&self, host: &str, name: &str) {
+        let line = format!(
+            "mount --bind /dev/null $(realpath $(ldconfig -p | awk '/{name} / {{ print $NF; exit }}'))"
+        );
+        self.on(host, &line).assert().success();
+    }
+
     fn cut_power(&self, host: &str) {
         self.script("hosts.sh", "stop").arg(host).assert().success();
     }

@@ -234,10 +234,7 @@ fn the_doctor_names_the_host_and_the_library_and_a_host_file_its_line() {
     assert!(ranks("gone").contains("on nowhere, parlab did not start"));
     assert!(cluster.run("parlab doctor --hosts odd").code(2).error().contains("odd: line 2"));
 
-    cluster
-        .on("c", "mount --bind /dev/null $(realpath $(ldconfig -p | awk '/libmpi.so.40/ { print $NF }'))")
-        .output()
-        .unwrap();
+    cluster.hide_library("c", "libmpi.so.40");
     let fault = ranks("hostfile");
     assert!(
         fault.contains(r#""fault""#)

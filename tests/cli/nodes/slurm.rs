@@ -89,3 +89,20 @@ fn ranks_are_spread_over_the_nodes_of_a_job() {
     assert!(sandbox.read("out/feedback/crashing.html").contains("rank 2 (on n3) died first"));
     assert_eq!(HOSTS.map(|host| cluster.ranks_on(host)), [0; 4]);
 }
+
+#[test]
+fn a_node_that_lacks_a_library_is_at_fault_and_not_the_work() {
+    let Some(cluster) = Cluster::start(classroom(), &["n1"]) else { return };
+    cluster
+        .sandbox
+        .copy("labs/sobel/solution/openmp-01-plain", "work")
+        .run("build ./sobel --dir work -o work.bundle")
+        .code(0);
+    cluster.hide_library("n1", "libgomp.so.1");
+    let track = cluster.run("parlab check --bundle work.bundle --track cpu --json").code(3).track();
+    assert!(
+        track["message"].to_string().contains("n1, the program cannot be loaded")
+            && track["message"].to_string().contains("libgomp"),
+        "{track}"
+    );
+}

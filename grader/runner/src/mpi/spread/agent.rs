@@ -19,13 +19,12 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 use super::commands;
 pub use super::link::COMMAND;
 use super::link::{self, GREETING, Link, Order, PIECE_BYTES, Report, SECRET_BYTES, SILENCE};
+use crate::failure::loader_complaint;
 use crate::mpi::launch::Launch;
 use crate::mpi::launcher::Launcher;
 use crate::mpi::node::{Node, gist};
 
 const CONNECTING_TIME: Duration = Duration::from_secs(60);
-/// What the loader says before the name of a library that it lacks, or that is too old.
-const LOADER_WORDS: [&str; 2] = ["error while loading shared libraries", "not found (required by"];
 
 pub fn main() -> Result<()> {
     let mut secret = [0; SECRET_BYTES];
@@ -250,11 +249,7 @@ impl Agent {
                 .unwrap_or_default()
         };
         let all = [loads(self.node.folders.program.clone()), said.clone()].concat();
-        let complaint = all.lines().find(|line| LOADER_WORDS.iter().any(|words| line.contains(words)));
-        complaint.map_or_else(
-            || gist(&said),
-            |line| line.split_once(": ").map_or(line, |(_, cause)| cause).to_owned(),
-        )
+        loader_complaint(&all).unwrap_or_else(|| gist(&said))
     }
 }
 
