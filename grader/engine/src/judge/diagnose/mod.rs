@@ -77,6 +77,9 @@ pub(super) fn of_wrong_answer<'a>(
     if solution.track == Track::Mpi && !mistakes.is_empty() && solution.lab.problem.custom().is_none() {
         return Ok(mistakes);
     }
+    if mistakes.is_empty() && patterns::is_shuffled(solution, observed)? {
+        mistakes.push(Diagnosis::OutputsMisplaced.into());
+    }
     let unsteady = threads::unsteadiness(solution, trial, outputs, judgement, observed)?;
     let alone =
         if solution.track == Track::Cpu { threads::on_one_thread(solution, trial, observed)? } else { None };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use parlab_base::error::Result;
 use parlab_lab::Lab;
 use parlab_lab::custom::Custom;
-use parlab_reference::{Observation, Values};
+use parlab_reference::{Array, Observation, Values};
 use parlab_report::Diagnosis;
 
 use crate::judge::causes::Suspect;
@@ -20,6 +20,31 @@ pub fn by_values(solution: &Solution, observed: &[Observation]) -> Result<Option
     };
     let expected = observed.iter().map(|seen| solution.oracle.expected_if_needed(custom, &seen.inputs));
     Ok(pattern(&solution.oracle, custom, observed, &expected.collect::<Result<Vec<_>>>()?).map(Suspect::from))
+}
+
+/// Whether every wrong answer is a list that holds the right values in another order, as appending by an atomic gives.
+/// That order differs from run to run, so no twin can match it.
+pub fn is_shuffled(solution: &Solution, observed: &[Observation]) -> Result<bool> {
+    let Some(custom) = solution.lab.problem.custom() else { return Ok(false) };
+    if custom.spec.outputs().all(|output| output.length().is_none()) {
+        return Ok(false);
+    }
+    let sorted = |array: &Array| {
+        let mut values: Vec<_> = (0..array.len()).map(|index| array.get(index)).collect();
+        values.sort_by(f64::total_cmp);
+        values
+    };
+    let mut any_shuffled = false;
+    for seen in observed.iter().filter(|seen| !seen.passed) {
+        let expected = solution.oracle.expected_if_needed(custom, &seen.inputs)?;
+        for pair in solution.oracle.comparison(custom, &seen.inputs, &expected, &seen.outputs).pairs() {
+            if sorted(&pair.got) != sorted(&pair.expected) {
+                return Ok(false);
+            }
+            any_shuffled |= pair.wrong().next().is_some();
+        }
+    }
+    Ok(any_shuffled)
 }
 
 fn pattern(

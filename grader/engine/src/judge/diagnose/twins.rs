@@ -134,16 +134,20 @@ pub(super) fn same_mistake(
         // One that does not build is for `selftest` to report.
         let Ok(mut twin) = twin? else { continue };
         let suited: Vec<_> = observed.iter().filter(|seen| twin.suits(&seen.inputs)).collect();
-        let (junk, pools) = (
-            twin.solution.junk(),
-            if twin.solution.track == Track::Cpu { &THREADS[..] } else { &THREADS[..1] },
-        );
-        let mut gives = |seen: &Observation, threads| {
-            twin.outputs(&seen.inputs, threads)
-                .is_some_and(|theirs| agrees(solution, custom, seen, &theirs, junk))
+        let (junk, is_gpu) = (twin.solution.junk(), twin.solution.track == Track::Gpu);
+        let pools = if is_gpu { &THREADS[..1] } else { &THREADS[..] };
+        let mut shares_a_failure = false;
+        let mut gives = |seen: &Observation, threads| match twin.outputs(&seen.inputs, threads) {
+            Some(theirs) => {
+                shares_a_failure |= !seen.passed;
+                agrees(solution, custom, seen, &theirs, junk)
+            }
+            // Where the simulator has a finding, a card may give any answer.
+            None => is_gpu,
         };
         if suited.iter().any(|seen| !seen.passed)
             && suited.iter().all(|seen| pools.iter().any(|&threads| gives(seen, threads)))
+            && shares_a_failure
         {
             return Ok(named(&twin.name));
         }
