@@ -54,12 +54,12 @@ impl NetworkLink {
         self.from == self.to
     }
 
-    /// Such as `a to b: 21 µs, 1.2 GB/s`.
+    /// Such as `from a to b: 21 µs, 1.2 GB/s`.
     pub fn describe(&self) -> String {
         let ends = if self.is_within_a_host() {
             format!("within {}", self.from)
         } else {
-            format!("{} to {}", self.from, self.to)
+            format!("from {} to {}", self.from, self.to)
         };
         format!("{ends}: {}, {} GB/s", duration(self.latency_seconds), figure(self.bytes_per_second * 1e-9))
     }

@@ -213,8 +213,11 @@ fn the_report_tells_links_apart_and_the_latency_follows_a_delay() {
         [5e4, 1e5, 1e5]
     );
     for plot in ["links", "strong-scaling", "weak-scaling"] {
-        assert!(cluster.sandbox.read(&format!("report/cast-{plot}.svg")).contains("a and b"));
+        let plot = cluster.sandbox.read(&format!("report/cast-{plot}.svg"));
+        // One rank has nothing to broadcast, so a speedup over it would mean nothing.
+        assert!(plot.contains("a and b") && !plot.contains("ideal"));
     }
+    assert!(cluster.sandbox.read("report/report.html").contains("The link from a to b: "));
 }
 
 #[test]

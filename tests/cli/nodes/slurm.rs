@@ -68,6 +68,15 @@ fn a_class_in_every_language_gets_its_local_marks_though_one_node_dies_and_one_i
     assert!(ran.stderr_text().contains("1 task was cancelled, pre-empted or lost"), "{}", ran.stderr_text());
     assert_eq!(verdicts(&ran.json()), verdicts(&local));
     assert_eq!(sandbox.read("spread/grades.csv"), sandbox.read("out/grades.csv"));
+
+    for (student, host_code) in [("in-cuda", "cuda-01-plain/gpu.cu"), ("in-rust", "../stub/gpu.rs")] {
+        let name = host_code.rsplit('/').next().unwrap();
+        sandbox.copy(&format!("labs/sobel/solution/{host_code}"), &format!("kernels/{student}/{name}"));
+        sandbox.copy("labs/sobel/solution/01-plain/kernel.cu", &format!("kernels/{student}/kernel.cu"));
+    }
+    let class =
+        cluster.run("parlab class grade kernels --lab ./sobel --track gpu --out of-kernels --slurm --json");
+    assert_eq!(verdicts(&class.code(0).json()), ["in-cuda passed", "in-rust passed"]);
 }
 
 #[test]

@@ -197,6 +197,13 @@ fn try_more_seeds(
         if always_fails && failure.is_none() {
             continue;
         }
+        // A race may stay hidden until it is provoked, as it is when work is graded.
+        if role == SolutionKind::Mistake && failure.is_none() {
+            let (conclusion, ..) = judge::check(solution, &mut judge::Controls::default(), &selection)?;
+            if conclusion.verdict == first.verdict {
+                continue;
+            }
+        }
         extremes.extend(margins::of_solution(solution.submission.label(), role, seed, &cases));
         match (role, failure) {
             (SolutionKind::Mistake, None) => return Ok(Some(format!("It passes with seed {seed}."))),

@@ -10,13 +10,22 @@ use crate::chart::{Axis, Body, Series, Stroke};
 const MOST_LINKS: usize = 5;
 
 /// Each with the end of its file's name, its title, and what it was measured on.
-pub fn bodies(lab: &LabReport, cluster: &ClusterTiming) -> Vec<(&'static str, &'static str, String, Body)> {
+///
+/// More ranks give a collective call more to do, so it has times and no speedup.
+pub fn bodies(
+    lab: &LabReport,
+    cluster: &ClusterTiming,
+    is_collective: bool,
+) -> Vec<(&'static str, &'static str, String, Body)> {
     let hosts =
         format!("{}, of {} each", listed(&cluster.hosts), counted(cluster.cores_each, "core", "cores"));
     let size = |point: &ScalingPoint| point.input.split(" on ").next().unwrap_or_default().to_owned();
     let setting = |input: String| {
         format!("{}, {input}, on {hosts}. Ranks of one thread, dealt out to the hosts in turn", lab.solution)
     };
+    let linear = |label: &str| Axis { label: label.to_owned(), logarithmic: false, ticks: Vec::new() };
+    let times =
+        |points| scaling(lab, points, linear("milliseconds a call"), &|point| 1e3 * point.seconds, None);
     let mut all = Vec::new();
     if !cluster.links.is_empty() {
         all.push((
@@ -29,14 +38,22 @@ pub fn bodies(lab: &LabReport, cluster: &ClusterTiming) -> Vec<(&'static str, &'
     if let [first, _, ..] = &cluster.strong[..] {
         let speedup = |point: &ScalingPoint| first.seconds / point.seconds;
         let axis = Axis::logarithmic(format!("speedup over {}", counted(first.ranks, "rank", "ranks")));
-        let body =
-            scaling(lab, &cluster.strong, axis, &speedup, &|point| point.ranks as f64 / first.ranks as f64);
+        let ideal = |point: &ScalingPoint| point.ranks as f64 / first.ranks as f64;
+        let body = if is_collective {
+            times(&cluster.strong)
+        } else {
+            scaling(lab, &cluster.strong, axis, &speedup, Some(&ideal))
+        };
         all.push(("strong-scaling", "strong scaling: one problem on more ranks", setting(size(first)), body));
     }
     if let [first, .., last] = &cluster.weak[..] {
         let pace = |point: &ScalingPoint| point.work / point.seconds / point.ranks as f64;
-        let axis = Axis { label: "efficiency, in percent".to_owned(), logarithmic: false, ticks: Vec::new() };
-        let body = scaling(lab, &cluster.weak, axis, &|point| 100.0 * pace(point) / pace(first), &|_| 100.0);
+        let efficiency = |point: &ScalingPoint| 100.0 * pace(point) / pace(first);
+        let body = if is_collective {
+            times(&cluster.weak)
+        } else {
+            scaling(lab, &cluster.weak, linear("efficiency, in percent"), &efficiency, Some(&|_| 100.0))
+        };
         let sizes = format!("from {} to {}", size(first), size(last));
         all.push(("weak-scaling", "weak scaling: the same work for each rank", setting(sizes), body));
     }
@@ -66,7 +83,13 @@ fn links(links: &[NetworkLink]) -> Body {
 
 type Height<'a> = &'a dyn Fn(&ScalingPoint) -> f64;
 
-fn scaling(lab: &LabReport, points: &[ScalingPoint], y: Axis, measured: Height, ideal: Height) -> Body {
+fn scaling(
+    lab: &LabReport,
+    points: &[ScalingPoint],
+    y: Axis,
+    measured: Height,
+    ideal: Option<Height>,
+) -> Body {
     let line = |label: &str, colour, stroke, height: Height| Series {
         label: label.to_owned(),
         colour,
@@ -75,12 +98,7 @@ fn scaling(lab: &LabReport, points: &[ScalingPoint], y: Axis, measured: Height, 
     };
     let x =
         Axis { ticks: points.iter().map(|point| point.ranks as f64).collect(), ..Axis::logarithmic("ranks") };
-    Body::Lines {
-        x,
-        y,
-        series: vec![
-            line(&lab.solution, BLUE, Stroke::Dots, measured),
-            line("ideal", GRAY, Stroke::Dashed, ideal),
-        ],
-    }
+    let mut series = vec![line(&lab.solution, BLUE, Stroke::Dots, measured)];
+    series.extend(ideal.map(|ideal| line("ideal", GRAY, Stroke::Dashed, ideal)));
+    Body::Lines { x, y, series }
 }

@@ -53,7 +53,8 @@ pub fn charts(lab: &LabReport, machine: &Machine, timing: &Timing, mpi: &MpiTimi
         let size = timing.scored_input.split(" on ").next().unwrap_or_default();
         chart("ranks-and-threads", "ranks against threads", format!("{}, {size}", lab.solution), body)
     });
-    let of_cluster = mpi.cluster.iter().flat_map(|cluster| super::cluster::bodies(lab, cluster));
+    let of_cluster =
+        mpi.cluster.iter().flat_map(|cluster| super::cluster::bodies(lab, cluster, mpi.baseline.is_some()));
     let of_cluster = of_cluster.map(|(name, title, setting, body)| chart(name, title, setting, body));
     by_size.into_iter().chain(by_layout).chain(of_cluster).collect()
 }

@@ -50,8 +50,10 @@ pub fn speed_sentence(lab: &LabReport, track: &TrackReport) -> Option<String> {
     let other_baseline = timing.mpi.as_ref().and_then(|mpi| mpi.baseline.as_ref());
     let rung =
         other_baseline.map(|name| format!(" This lab's baseline is {name}.")).unwrap_or_default() + &rung;
+    let network = timing.mpi.iter().flat_map(|mpi| &mpi.cluster).flat_map(|cluster| &cluster.links);
+    let network: String = network.take(2).map(|link| format!(" The link {}.", link.describe())).collect();
     Some(format!(
-        "{time}{what} for {}{precision} (spread {:.0}%), or {rate}.{rung}{link}",
+        "{time}{what} for {}{precision} (spread {:.0}%), or {rate}.{rung}{link}{network}",
         timing.scored_input,
         100.0 * summary.spread
     ))
