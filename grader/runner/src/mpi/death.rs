@@ -116,7 +116,7 @@ mod tests {
         deaths.add(1, RankEvent::Ended { at: 2, status: libc::SIGTERM as u32 });
         deaths.add(2, RankEvent::Ended { at: 3, status: libc::SIGSEGV as u32 });
         assert_eq!(
-            deaths.failure(None, "").unwrap().message,
+            deaths.failure(None, "", "").unwrap().message,
             "rank 2 died first, before ranks 0 and 1: it touched memory that is not its own"
         );
     }
