@@ -124,3 +124,19 @@ fn each_scored_input_is_timed_and_has_its_chart() {
     assert!(sandbox.read("report/edges-cpu-ladder.svg").contains("512 x 512"));
     assert!(sandbox.read("report/edges-cpu-ladder-2.svg").contains("16 x 9,000"));
 }
+
+#[test]
+fn a_finished_part_earns_its_points_beside_a_todo() {
+    let sandbox = Sandbox::new();
+    let sums = "let mut sum = 0_u32; for (to, value) in sums.iter_mut().zip(values) { sum = sum.wrapping_add(*value); *to = sum }";
+    sandbox.copy("labs/scan/stub/cpu.rs", "work/cpu.rs").edit(
+        "work/cpu.rs",
+        "let _ = (values, sums);\n    todo!()",
+        sums,
+    );
+    sandbox.edit("work/cpu.rs", "    0\n", "    todo!()\n");
+    let track = sandbox.run("grade scan --dir work --track cpu --json").code(1).track();
+    let part = &track["score"]["parts"][1];
+    assert_eq!([&track["verdict"], &part["name"]], ["not_started", "part-1"]);
+    assert_eq!(part["earned"], 12.0);
+}

@@ -112,7 +112,12 @@ impl TrackReport {
     /// Whether it ran and failed in a way that leaves room for partial credit.
     pub fn may_be_a_near_miss(&self) -> bool {
         use Diagnosis::{BrokeHarness, BrokeTheTools, NoKernel, RequirementNotMet};
-        matches!(self.verdict, Verdict::Wrong | Verdict::Crashed | Verdict::TimedOut | Verdict::OverLimit)
+        let is_partly_written = self.verdict == Verdict::NotStarted && self.tally().passed > 0;
+        (is_partly_written
+            || matches!(
+                self.verdict,
+                Verdict::Wrong | Verdict::Crashed | Verdict::TimedOut | Verdict::OverLimit
+            ))
             && !self.cases.is_empty()
             && !matches!(self.diagnosis, Some(NoKernel | RequirementNotMet | BrokeHarness | BrokeTheTools))
     }
