@@ -6,7 +6,7 @@ use super::state::{LoopSearch, Stop};
 use super::unset::Decision;
 use super::warp::{Join, Path, State};
 use crate::FindingKind;
-use crate::alu::{Row, first_lane, vectorised};
+use crate::alu::{LANES, Row, first_lane, vectorised};
 use crate::memory::address;
 use crate::program::{Op, OpKind, Register, RuntimeValue, Strength};
 
@@ -18,7 +18,7 @@ const CYCLES_PER_EFFORT: u64 = 64;
 impl WarpContext<'_> {
     /// Returns `None` once every lane has exited or waits at a barrier.
     pub fn run_warp(&mut self) -> Option<Stop> {
-        let mut yields = 0;
+        let (mut yields, mut all_yields) = (0, 0);
         loop {
             let Some(path) = self.warp.take_ready() else {
                 if self.warp.paths.iter().all(|path| path.state == State::AtBarrier) {
@@ -46,7 +46,9 @@ impl WarpContext<'_> {
                 Pause::Yield => {
                     self.warp.paths.push(path);
                     yields += usize::from(!self.unblock());
-                    if yields >= self.warp.paths.len() {
+                    // Lanes that part and meet again in a waiting loop are unblocked each time round.
+                    all_yields += 1;
+                    if yields >= self.warp.paths.len() || all_yields > 2 * LANES {
                         return Some(Stop::Spinning);
                     }
                 }
