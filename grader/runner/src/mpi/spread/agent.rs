@@ -18,7 +18,7 @@ use rustix::event::{PollFd, PollFlags, Timespec};
 
 use super::commands;
 pub use super::link::COMMAND;
-use super::link::{self, GREETING, Link, Order, PIECE_BYTES, Report, SECRET_BYTES, SILENCE};
+use super::link::{self, GREETING, Link, Order, Report, SECRET_BYTES, SILENCE};
 use crate::failure::loader_complaint;
 use crate::mpi::launch::Launch;
 use crate::mpi::launcher::Launcher;
@@ -206,8 +206,8 @@ impl Agent {
                 self.node.arena(rank).and_then(write).or_machine("make room for a rank's arrays")?;
             }
             Order::Read { rank, offset, len } => {
-                for start in (offset..offset + len).step_by(PIECE_BYTES as usize) {
-                    let mut piece = vec![0; PIECE_BYTES.min(offset + len - start) as usize];
+                for (start, len) in link::pieces(&(offset..offset + len)) {
+                    let mut piece = vec![0; len as usize];
                     let is_whole = self
                         .node
                         .arena(rank)

@@ -13,7 +13,7 @@ use parlab_base::parallel;
 
 use super::commands::host_of;
 use super::hosts::{Hosts, Started};
-use super::link::{self, Link, Order, PIECE_BYTES, Report};
+use super::link::{self, Link, Order, Report, pieces};
 use crate::failure::{Failure, Outcome, tampered};
 use crate::mpi::launch::{Launch, News};
 use crate::mpi::launcher::Launcher;
@@ -219,13 +219,6 @@ impl Spread {
     fn host_of(&self, rank: usize) -> usize {
         host_of(rank, self.agents.len())
     }
-}
-
-fn pieces(stretch: &Range<u64>) -> impl Iterator<Item = (u64, u64)> {
-    stretch
-        .clone()
-        .step_by(PIECE_BYTES as usize)
-        .map(|offset| (offset, PIECE_BYTES.min(stretch.end - offset)))
 }
 
 impl Launch for Spread {

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, SocketAddrV4, TcpStream, ToSocketAddrs};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
@@ -25,7 +26,7 @@ pub const SECRET_BYTES: usize = 64;
 /// A host that has not answered for this long is lost. Its kernel answers, so its load does not matter.
 pub const SILENCE: Duration = Duration::from_secs(8);
 /// Arrays travel in pieces of this size.
-pub const PIECE_BYTES: u64 = 1 << 20;
+const PIECE_BYTES: u64 = 1 << 20;
 const MAX_BYTES: usize = 256 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -152,4 +153,12 @@ pub fn receive<T: DeserializeOwned>(mut stream: &TcpStream) -> io::Result<(T, Ve
         stream.read_exact(&mut bytes).map(|()| bytes)
     });
     Ok((serde_json::from_slice(&json?)?, bytes?))
+}
+
+/// The offset and length of each piece in which `stretch` travels. Both ends must cut it alike.
+pub fn pieces(stretch: &Range<u64>) -> impl Iterator<Item = (u64, u64)> {
+    stretch
+        .clone()
+        .step_by(PIECE_BYTES as usize)
+        .map(|offset| (offset, PIECE_BYTES.min(stretch.end - offset)))
 }
